@@ -1,0 +1,78 @@
+"""Machine code kept between runs, in a private per-user folder.
+
+An entry is named by a hash of all that shaped it, so a stale one is never found, and begins with a checksum, so a
+damaged one is rebuilt. The cache only saves time: where it cannot be used, everything is compiled afresh.
+"""
+
+import contextlib
+import hashlib
+import os
+import pickle
+import stat
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+def load(recipe: object) -> Any | None:
+    """What `save` stored for this recipe, if it is intact."""
+    try:
+        path = _entry(recipe)
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return pickle.loads(payload) if checksum == _checksum(path, payload) else None
+
+
+def save(recipe: object, payload: bytes) -> None:
+    """Store a pickle atomically, under a recipe whose `repr` names all that went into it."""
+    with contextlib.suppress(OSError):
+        path = _entry(recipe)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch, path.name)
+            draft.write_bytes(_checksum(path, payload) + payload)
+            draft.replace(path)
+
+
+def source_digest(*files: Path) -> str:
+    """A hash of source files, for a recipe."""
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _checksum(path: Path, payload: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + payload).digest()
+
+
+def _entry(recipe: object) -> Path:
+    return _private_folder() / hashlib.sha256(repr((recipe, _toolchain())).encode()).hexdigest()
+
+
+def _private_folder() -> Path:
+    folder = Path(os.environ.get("VECFIX_CACHE_DIR") or platformdirs.user_cache_dir("vecfix")) / "kernels"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if sys.platform != "win32":
+        status = folder.stat()
+        # Entries are run as code, so nobody else may be able to plant one.
+        if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+            raise PermissionError(f"others can write to {folder}")
+    return folder
+
+
+@cache
+def _toolchain() -> tuple[object, ...]:
+    import llvmlite
+    import numba
+    import numpy
+    from llvmlite import binding
+    from numba.core import codegen, config
+
+    processor = config.CPU_NAME or binding.get_host_cpu_name(), config.CPU_FEATURES, codegen.get_host_cpu_features()
+    versions = sys.version, numba.__version__, llvmlite.__version__, numpy.__version__
+    return binding.get_process_triple(), processor, versions, config.BOUNDSCHECK
