@@ -1,0 +1,27 @@
+"""From scene files to pictures: scenes, renderers, tiles, dithering, export and the command line."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pipelines.errors import PipelineError, SceneError
+    from pipelines.frame import Frame
+    from pipelines.rendering import render
+    from pipelines.scene import load_scene
+
+__all__ = ["Frame", "PipelineError", "SceneError", "load_scene", "render"]
+
+# Imported on first use, so that `vecfix --help` does not wait for numpy.
+_HOMES = {
+    "Frame": "frame",
+    "PipelineError": "errors",
+    "SceneError": "errors",
+    "load_scene": "scene",
+    "render": "rendering",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

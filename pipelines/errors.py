@@ -1,0 +1,9 @@
+"""Failures that the user can put right. Each message is one line that gives the place and the cause."""
+
+
+class PipelineError(Exception):
+    """An input cannot be turned into the output that was asked for."""
+
+
+class SceneError(PipelineError):
+    """A scene file cannot be read, or describes no valid scene."""
