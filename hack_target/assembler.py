@@ -1,0 +1,153 @@
+"""Hack assembly to machine words, and machine words to and from the text of a `.hack` file.
+
+Accepts what either official tool accepts, except what one of them would turn into a wrong program.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hack_target import machine
+from hack_target.errors import AssemblyError
+
+_SYMBOL = re.compile(r"[A-Za-z_.$:][A-Za-z0-9_.$:]*")
+_SYMBOL_RULE = "a name has letters, digits and _ . $ : and does not start with a digit"
+_TOO_LONG = f"the ROM is full: it holds {machine.ROM_WORDS:,} instructions"
+
+_DESTINATIONS = {"": 0} | {
+    "".join(order) + "=": code
+    for code, text in enumerate(machine.DESTINATIONS)
+    for order in permutations(text[:-1])
+    if order
+}
+_COMPUTATIONS = {text: code for code, text in machine.COMPUTATIONS.items()}
+_COMPUTATIONS |= {f"{y}{sign}D": _COMPUTATIONS[f"D{sign}{y}"] for y in "AM" for sign in "+&|"}
+_JUMPS = {text: code for code, text in enumerate(machine.JUMPS)}
+
+
+class Program(NamedTuple):
+    """Machine words, and the address of every label and variable."""
+
+    rom: NDArray[np.uint16]
+    symbols: dict[str, int]
+
+
+class _BadLine(Exception):
+    """The cause of an `AssemblyError`, before its place is known."""
+
+
+def assemble(text: str, name: str = "<asm>") -> NDArray[np.uint16]:
+    """The machine words of a program. `name` is what errors call the file."""
+    return assemble_with_symbols(text, name).rom
+
+
+def assemble_with_symbols(text: str, name: str = "<asm>") -> Program:
+    """As `assemble`, for callers that go on to patch or inspect the program."""
+    symbols = _Symbols()
+    instructions: list[tuple[int, str]] = []
+    words = []
+    try:
+        for line, statement in _statements(text):
+            if statement.startswith("("):
+                symbols.define(statement, len(instructions), line)
+            elif len(instructions) == machine.ROM_WORDS:
+                raise _BadLine(_TOO_LONG)
+            else:
+                instructions.append((line, statement))
+        for line, statement in instructions:  # noqa: B007 - the handler reports `line`
+            words.append(_load(statement[1:], symbols) if statement.startswith("@") else _compute(statement))
+    except _BadLine as cause:
+        raise AssemblyError(name, line, str(cause)) from None
+    return Program(np.array(words, np.uint16), symbols.addresses)
+
+
+def to_hack_text(rom: ArrayLike) -> str:
+    """The content of a `.hack` file: sixteen binary digits a line."""
+    digits = np.unpackbits(machine.as_rom(rom).astype(">u2").view(np.uint8)).reshape(-1, 16) + ord("0")
+    return np.insert(digits, 16, ord("\n"), axis=1).tobytes().decode("ascii")
+
+
+def from_hack_text(text: str, name: str = "<hack>") -> NDArray[np.uint16]:
+    """The machine words of a `.hack` file."""
+    words: list[int] = []
+    for line, digits in _statements(text):
+        if not re.fullmatch("[01]{16}", digits):
+            raise AssemblyError(name, line, f"expected 16 binary digits, found {_quote(digits)}")
+        if len(words) == machine.ROM_WORDS:
+            raise AssemblyError(name, line, _TOO_LONG)
+        words.append(int(digits, 2))
+    return np.array(words, np.uint16)
+
+
+class _Symbols:
+    """Labels as they are defined; any other name becomes the next variable."""
+
+    def __init__(self) -> None:
+        self.addresses = dict(machine.SYMBOLS)
+        self._label_lines: dict[str, int] = {}
+        self._next_variable = machine.FIRST_VARIABLE
+
+    def define(self, statement: str, address: int, line: int) -> None:
+        label = statement[1:-1]
+        if not (statement.endswith(")") and _SYMBOL.fullmatch(label)):
+            raise _BadLine(f"{_quote(statement)} is not a label: write (NAME), where {_SYMBOL_RULE}")
+        if label in self._label_lines:
+            raise _BadLine(f"label {_quote(label)} is already defined on line {self._label_lines[label]}")
+        if label in machine.SYMBOLS:
+            raise _BadLine(f"label {_quote(label)} is a predefined symbol")
+        self.addresses[label], self._label_lines[label] = address, line
+
+    def resolve(self, symbol: str) -> int:
+        if symbol not in self.addresses:
+            if self._next_variable == machine.SCREEN:
+                raise _BadLine(f"no RAM is left below the screen for variable {_quote(symbol)}")
+            self.addresses[symbol] = self._next_variable
+            self._next_variable += 1
+        if self.addresses[symbol] == machine.ROM_WORDS:
+            raise _BadLine(f"label {_quote(symbol)} lies past the end of the ROM")
+        return self.addresses[symbol]
+
+
+def _statements(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that says something, by number, without its comment and spaces."""
+    # Not `splitlines`, which would also break at a form feed and so disagree with an editor's line numbers.
+    for line, content in enumerate(io.StringIO(text.removeprefix("\ufeff"), newline=None), start=1):
+        if statement := "".join(content.partition("//")[0].split()):
+            yield line, statement
+
+
+def _load(operand: str, symbols: _Symbols) -> int:
+    if _SYMBOL.fullmatch(operand):
+        return symbols.resolve(operand)
+    if not re.fullmatch("-?[0-9]+", operand):
+        raise _BadLine(f"{_quote('@' + operand)} needs a decimal number or a name, where {_SYMBOL_RULE}")
+    digits = operand.lstrip("0") or "0"
+    if operand.startswith("-") or len(digits) > 5 or int(digits) > machine.LARGEST_CONSTANT:
+        raise _BadLine(f"{_quote('@' + operand)} is out of range: a constant is 0 to {machine.LARGEST_CONSTANT}")
+    return int(digits)
+
+
+def _compute(statement: str) -> int:
+    assignment, semicolon, jump = statement.partition(";")
+    destination, equals, computation = assignment.rpartition("=")
+    return machine.encode(
+        _field("destination", _DESTINATIONS, destination + equals, statement),
+        _field("computation", _COMPUTATIONS, computation, statement),
+        _field("jump", _JUMPS, semicolon + jump, statement),
+    )
+
+
+def _field(kind: str, codes: dict[str, int], text: str, statement: str) -> int:
+    if text not in codes:
+        hint = ": write it in capitals" if text.upper() in codes else ""
+        raise _BadLine(f"unknown {kind} {_quote(text.strip('=;'))} in {_quote(statement)}{hint}")
+    return codes[text]
+
+
+def _quote(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")

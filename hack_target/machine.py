@@ -1,0 +1,70 @@
+"""The Hack computer's memory map and instruction set, as defined by Nisan and Schocken's nand2tetris course.
+
+An instruction is either `0vvv vvvv vvvv vvvv`, which loads A, or `111a cccc ccdd djjj`: compute, store, jump.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hack_target.errors import HackError
+from hack_target.screen import as_words
+
+ROM_WORDS = 32768
+FIRST_VARIABLE = 16
+SCREEN = 16384
+KEYBOARD = 24576
+LARGEST_CONSTANT = 0x7FFF
+
+SYMBOLS = {
+    **{f"R{number}": number for number in range(FIRST_VARIABLE)},
+    **{"SP": 0, "LCL": 1, "ARG": 2, "THIS": 3, "THAT": 4, "SCREEN": SCREEN, "KBD": KEYBOARD},
+}
+
+_ALU_CODES = {
+    "0": 0b101010,
+    "1": 0b111111,
+    "-1": 0b111010,
+    "D": 0b001100,
+    "A": 0b110000,
+    "!D": 0b001101,
+    "!A": 0b110001,
+    "-D": 0b001111,
+    "-A": 0b110011,
+    "D+1": 0b011111,
+    "A+1": 0b110111,
+    "D-1": 0b001110,
+    "A-1": 0b110010,
+    "D+A": 0b000010,
+    "D-A": 0b010011,
+    "A-D": 0b000111,
+    "D&A": 0b000000,
+    "D|A": 0b010101,
+}
+
+# Each field by its value, in the spelling that both official tools accept.
+COMPUTATIONS = {code: text for text, code in _ALU_CODES.items()} | {
+    0b1000000 | code: text.replace("A", "M") for text, code in _ALU_CODES.items() if "A" in text
+}
+DESTINATIONS = ("", "M=", "D=", "MD=", "A=", "AM=", "AD=", "AMD=")
+JUMPS = ("", ";JGT", ";JEQ", ";JGE", ";JLT", ";JNE", ";JLE", ";JMP")
+
+
+def encode(destination: int, computation: int, jump: int) -> int:
+    """The compute instruction with these fields."""
+    return 0b111 << 13 | computation << 6 | destination << 3 | jump
+
+
+def spell(word: int) -> str:
+    """One instruction as assembly; an undocumented ALU code is shown in binary."""
+    if word <= LARGEST_CONSTANT:
+        return f"@{word}"
+    code = word >> 6 & 0b1111111
+    return DESTINATIONS[word >> 3 & 0b111] + COMPUTATIONS.get(code, f"<{code:07b}>") + JUMPS[word & 0b111]
+
+
+def as_rom(words: ArrayLike) -> NDArray[np.uint16]:
+    """Refuse anything but a program that fits the ROM."""
+    rom = as_words(words)
+    if rom.size > ROM_WORDS:
+        raise HackError(f"the ROM holds {ROM_WORDS:,} instructions, not {rom.size:,}")
+    return rom
