@@ -1,0 +1,28 @@
+"""The `vecfix` command, a module to each subcommand. They import numpy and numba only once they run."""
+
+import click
+
+from pipelines.cli.hack import hack
+from pipelines.cli.render import render
+from pipelines.errors import PipelineError
+
+_INTERRUPTED = 130
+
+
+class _Vecfix(click.Group):
+    """Gives every subcommand the same exit statuses."""
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except PipelineError as error:
+            raise click.ClickException(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("Interrupted", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group("vecfix", cls=_Vecfix, commands=[render, hack], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="vecfix")
+def main() -> None:
+    """Render scenes in exact Q16.16 fixed point, for the nand2tetris Hack screen and as ordinary pictures."""

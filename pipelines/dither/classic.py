@@ -1,0 +1,91 @@
+"""The `classic` renderer's dither: a square root for gamma, then serpentine Floyd-Steinberg on int16 errors.
+
+Errors are stored at half scale, which is how a 16-bit machine holds them. Every quirk here shows in the picture.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecfix import FixError
+from vecfix.native import native
+
+_WHITE = 1 << 16
+_ROOT_LIMIT = 1 << 27
+_BABYLONIAN_STEPS = 20
+
+
+def classic_dither(linear: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """True for white. Raises `FixError` where the frame is too bright for the errors to fit."""
+    height, width = linear.shape
+    bits = np.empty((height, width), np.bool_)
+    y, x = _diffuse(linear, bits, np.zeros(width, np.int16), np.zeros(width, np.int16))
+    if y < 0:
+        return bits
+    cause = "light cannot be negative" if linear[y, x] < 0 else "too bright; lower the intensities or colors"
+    raise FixError(f"dithering overflows at pixel ({x}, {y}): {cause}", element=(y, x))
+
+
+@native
+def classic_sqrt(raw: int) -> int:
+    """The original's root, with ten fraction bits, of 0 <= raw < 2**27."""
+    radicand = 16 * raw
+    root = int(math.sqrt(radicand))  # IEEE 754 rounds a root correctly, so this is the exact floor on every machine
+    if radicand and radicand == root * (root + 2):
+        # Just below a square the Babylonian method swings between root and root + 1, and its last step decides.
+        guess = 45056 if radicand >= 1 << 24 else 2816 if radicand >= 1 << 16 else 176 if radicand >= 1 << 8 else 11
+        steps_left = _BABYLONIAN_STEPS
+        while guess != root:
+            guess = (guess + radicand // guess) >> 1
+            steps_left -= 1
+        root += steps_left & 1
+    return 64 * root
+
+
+@native
+def _shift_toward_zero(value: int, places: int) -> int:
+    return (value + ((value >> 63) & ((1 << places) - 1))) >> places
+
+
+@native
+def _excess(error: int) -> int:
+    """Zero if it fits int16. Free of branches, so that several can be tested at once."""
+    return (error + (1 << 15)) >> 16
+
+
+@native
+def _diffuse(
+    linear: NDArray[np.int32], bits: NDArray[np.bool_], this_row: NDArray[np.int16], next_row: NDArray[np.int16]
+) -> tuple[int, int]:
+    """Fill `bits`. Returns (y, x) of the first pixel that overflows, or (-1, -1)."""
+    height, width = linear.shape
+    carry = 0
+    for y in range(height):
+        start, stride = (width - 1, -1) if y & 1 else (0, 1)
+        last_column = width - 1 - start
+        # The next row's errors around x add up in registers, and each is stored once it is complete.
+        below = ahead = 0
+        for step in range(width):
+            x = np.uint64(start + stride * step)  # unsigned, or numba would test for a negative index
+            light = linear[y, x]
+            if not 0 <= light < _ROOT_LIMIT:
+                return y, start + stride * step
+            value = classic_sqrt(light) + 2 * this_row[x] + 2 * carry
+            white = value >= _WHITE // 2
+            bits[y, x] = white
+            sixteenth = _shift_toward_zero(value - _WHITE * white, 4)
+            if step != last_column:  # the last column leaves the carry as it was, in either direction
+                carry = _shift_toward_zero(7 * sixteenth, 1)
+            behind = 0
+            if step > 0:
+                behind = below + _shift_toward_zero(3 * sixteenth, 1)
+                next_row[np.uint64(start + stride * (step - 1))] = behind
+            below = ahead + _shift_toward_zero(5 * sixteenth, 1)
+            ahead = _shift_toward_zero(sixteenth, 1)
+            # `ahead` is a fraction of `below`'s share, so it cannot be the first to overflow.
+            if _excess(carry) or (_excess(behind) | _excess(below) and y < height - 1):
+                return y, start + stride * step
+        next_row[start + stride * (width - 1)] = below
+        this_row, next_row = next_row, this_row
+    return -1, -1

@@ -1,0 +1,1 @@
+"""Turning frames into files: the table of formats, their encoders, and atomic writes."""
