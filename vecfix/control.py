@@ -1,0 +1,180 @@
+"""Choosing, looping and looking up, element by element. All of these take values alone or nested in containers."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+from vecfix import kernels, tree
+from vecfix.graph import Block, Branch, Loop
+from vecfix.mask import Mask
+from vecfix.numbers import Fix, Int32, alike, as_value, beside_fix
+from vecfix.primitives import MAX, Mode
+from vecfix.tracing import Symbol, Trace, active_trace
+from vecfix.value import Value, compute
+
+T = TypeVar("T")
+
+
+def where(mask: Any, a: T, b: Any) -> T:
+    """`a` where the mask is set and `b` elsewhere. Both are computed for every element, so either can fault."""
+    mask = Mask(mask)
+
+    def choose(a: Any, b: Any) -> Value | None:
+        if a is None and b is None:
+            return None
+        a, b = _same_type(a, b)
+        return compute(type(a), "select", mask, a, b)
+
+    return tree.map_leaves(choose, a, b)
+
+
+def branch(mask: Any, then: Callable[[], T], otherwise: Any) -> T:
+    """`then()` where the mask is set, and `otherwise` elsewhere, which may be a function too.
+
+    A function runs only for its own elements: it cannot fault for the others, and costs nothing where it has none.
+    """
+    trace = active_trace()
+    if trace is None:
+        return kernels.trace(lambda: branch(mask, then, otherwise)).run("limbs")
+    mask = Mask(mask)
+    if not callable(otherwise):
+        return _one_sided(trace, mask, then, otherwise)
+    return _one_sided(trace, ~mask, otherwise, _one_sided(trace, mask, then, None))
+
+
+def _one_sided(trace: Trace, mask: Mask, then: Callable[[], Any], otherwise: Any) -> Any:
+    taken = None
+
+    def body() -> list[Symbol]:
+        nonlocal taken
+        taken = then()
+        taken = (
+            kernels.as_values(taken) if otherwise is None else tree.map_leaves(_first_of_same_type, taken, otherwise)
+        )
+        return _symbols(trace, taken)
+
+    block = trace.block_of(body)
+    if otherwise is None:  # the other side follows, and fills these lanes
+        otherwise = tree.with_values(taken, (value.adopt(0) for value in tree.values_in(taken)))
+    skipped = tree.map_leaves(_converted, taken, otherwise)
+    results = trace.fresh(len(block.yields))
+    [mask_id], fallbacks = trace.ids([mask.symbol_in(trace)]), trace.ids(_symbols(trace, skipped))
+    trace.append(Branch(trace.ids(results), mask_id, block, fallbacks, trace.source()))
+    return _standing_for(taken, results)
+
+
+def loop(
+    condition: Callable[[T], Any],
+    body: Callable[[T], Any],
+    state: T,
+    *,
+    limit: int,
+    on_limit: Literal["raise", "stop"] = "raise",
+) -> T:
+    """`while condition(state): state = body(state)`, for each element on its own, for at most `limit` passes."""
+    if on_limit not in ("raise", "stop"):
+        raise ValueError(f"on_limit must be 'raise' or 'stop', not {on_limit!r}")
+    if not isinstance(limit, int) or not 0 <= limit <= MAX:
+        raise ValueError(f"limit must be a whole Python number, 0 or more, not {limit!r}")
+    trace = active_trace()
+    if trace is None:
+        return kernels.trace(lambda: loop(condition, body, state, limit=limit, on_limit=on_limit)).run("limbs")
+    start = kernels.as_values(state)
+    initial = trace.ids(_symbols(trace, start))
+    carried, results = trace.fresh(len(initial)), trace.fresh(len(initial))
+
+    def block_of(function: Callable[[Any], Any]) -> Block:
+        return trace.block_of(lambda: _symbols(trace, function(_standing_for(start, trace.localised(carried)))))
+
+    def following(current: Any) -> Any:
+        returned = body(current)
+        if returned is None:
+            raise TypeError("a loop's body must return the next state")
+        following = tree.map_leaves(_converted, current, returned)
+        if len(tree.values_in(following)) != len(initial):
+            raise TypeError(f"a loop's state starts as {current!r:.80}, so its body cannot return {returned!r:.80}")
+        return following
+
+    test, step = block_of(lambda current: Mask(condition(current))), block_of(following)
+    ids = trace.ids(results), trace.ids(carried), initial
+    trace.append(Loop(*ids, test, step, limit, on_limit == "raise", trace.source()))
+    return _standing_for(start, results)
+
+
+def for_each(
+    stop: Any, body: Callable[[Int32, T], Any], state: T, *, start: Any = 0, until: Callable[[T], Any] | None = None
+) -> T:
+    """`for index in range(start, stop): state = body(index, state)`. An element leaves early once `until(state)`."""
+
+    def goes_on(carried: tuple[Int32, T]) -> Mask:
+        index, state = carried
+        return index < stop if until is None else (index < stop) & ~Mask(until(state))
+
+    def step(carried: tuple[Int32, T]) -> tuple[Int32, T]:
+        index, state = carried
+        return compute(Int32, "add", index, Int32(1), mode=Mode(overflow="wrap")), body(index, state)
+
+    return loop(goes_on, step, (Int32(start), state), limit=MAX, on_limit="stop")[1]
+
+
+def gather(table: T, index: Any) -> T:
+    """`table[index]` for each element. A table is one-dimensional, and comes into a kernel from outside."""
+    trace = active_trace()
+    if trace is None:
+        return kernels.trace(lambda: gather(table, index)).run("limbs")
+    position = Int32(index).symbol_in(trace)
+
+    def look_up(column: Any) -> Value | None:
+        if column is None:
+            return None
+        if not isinstance(column, Value):
+            raise TypeError(f"a table is a Fix, Int32 or Mask, such as Fix([1, 2, 3]), not {table!r:.60}")
+        return column.adopt(symbol=trace.record("gather", [position], Mode(_slot(trace, column))))
+
+    return tree.map_leaves(look_up, table)
+
+
+def count(table: Any) -> Int32:
+    """The number of rows in a table. In a kernel this is a run-time value, so one kernel serves any length."""
+    column, trace = tree.values_in(table)[0], active_trace()
+    if trace is None:
+        return Int32(len(column))
+    return Int32.adopt(symbol=trace.record("count", [], Mode(_slot(trace, column))))
+
+
+def _slot(trace: Trace, column: Value) -> int:
+    slot = column.symbol_in(trace).slot
+    if slot is None:
+        raise TypeError("a table cannot be computed inside the kernel, branch or loop that reads it; make it outside")
+    return slot
+
+
+def _symbols(trace: Trace, values: Any) -> list[Symbol]:
+    return [value.symbol_in(trace) for value in tree.values_in(values)]
+
+
+def _standing_for(model: Any, symbols: list[Symbol]) -> Any:
+    pairs = zip(tree.values_in(model), symbols, strict=True)
+    return tree.with_values(model, (value.adopt(symbol=symbol) for value, symbol in pairs))
+
+
+def _same_type(a: Any, b: Any) -> tuple[Value, Value]:
+    if isinstance(a, Fix) or isinstance(b, Fix):
+        return alike(a, b)
+    a, b = as_value(a), as_value(b)
+    return (a, b) if type(a) is type(b) else alike(a, b)
+
+
+def _first_of_same_type(a: Any, b: Any) -> Value | None:
+    return None if a is None else _same_type(a, b)[0]
+
+
+def _converted(like: Value | None, leaf: Any) -> Value | None:
+    if like is None:
+        return None
+    if type(leaf) is type(like):
+        return leaf
+    if isinstance(like, Fix):
+        return beside_fix(leaf)
+    if isinstance(as_value(leaf), Fix):
+        raise TypeError(f"this state starts as {type(like).__name__} but becomes a Fix; start it as Fix(0), not 0")
+    return Mask(leaf) if isinstance(like, Mask) else Int32(leaf)

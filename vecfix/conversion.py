@@ -1,0 +1,43 @@
+"""Python and numpy numbers to raw 32-bit values, refusing any that would change by more than rounding."""
+
+from typing import Any
+
+import numpy as np
+
+from vecfix.errors import FixError, current_source
+from vecfix.primitives import MAX, MIN, ONE
+
+
+def fixed(values: Any, *, keep_nonzero: bool = False) -> np.ndarray:
+    """To the nearest step of Q16.16, ties to even."""
+    given = np.asarray(values)
+    if given.dtype.kind not in "biufO" or (given.dtype.kind == "O" and not all(map(_is_real, given.flat))):
+        raise TypeError(f"a Fix is made from real numbers, not {values!r:.60}")
+    bounded = given.clip(MIN, MAX) if given.dtype.kind == "O" else given  # a Python integer can outgrow a float
+    with np.errstate(over="ignore"):
+        raw = np.rint(np.asarray(bounded, np.float64) * ONE)
+    _refuse(~((raw >= MIN) & (raw <= MAX)), given, "does not fit in Q16.16, which holds -32768 to 32767.99998")
+    if keep_nonzero:
+        _refuse((raw == 0) & (given != 0), given, "would become zero in Q16.16, whose step is 1/65536")
+    return raw.astype(np.int32)
+
+
+def whole(values: Any) -> np.ndarray:
+    given = np.asarray(values)
+    is_whole = (
+        all(isinstance(value, int) for value in given.flat) if given.dtype.kind == "O" else given.dtype.kind in "biu"
+    )
+    if given.size and not is_whole:
+        raise TypeError(f"expected whole numbers, not {values!r:.60}")
+    _refuse((given < MIN) | (given > MAX), given, "does not fit in 32 bits")
+    return given.astype(np.int32)
+
+
+def _is_real(value: object) -> bool:
+    return hasattr(value, "__float__")
+
+
+def _refuse(bad: Any, given: np.ndarray, reason: str) -> None:
+    if np.any(bad):
+        element = tuple(map(int, np.unravel_index(np.argmax(bad), given.shape)))
+        raise FixError(f"{given[element]} {reason}", current_source(), element)

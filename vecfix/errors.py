@@ -1,0 +1,65 @@
+"""The error that arithmetic raises, and the source lines that it points to."""
+
+import linecache
+import os
+import sys
+from pathlib import Path
+from types import FrameType
+from typing import NamedTuple
+
+_PACKAGE = f"{Path(__file__).parent}{os.sep}"
+_OPERATORS = {"truediv": "div", "init": "convert"}
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.number}"
+
+    @property
+    def text(self) -> str:
+        return linecache.getline(self.file, self.number).strip()
+
+
+class Source(NamedTuple):
+    """The vecfix function that user code called, and the lines that led there, innermost first."""
+
+    operation: str
+    lines: tuple[Line, ...]
+
+
+def current_source(outermost: FrameType | None = None) -> Source:
+    """The running operation's source: its caller, and that line's callers inside the frame `outermost`."""
+    function, lines = "", list[Line]()
+    frame: FrameType | None = sys._getframe()
+    while frame and not (lines and outermost is None):
+        if frame is outermost:
+            outermost = None
+        elif not frame.f_code.co_filename.startswith(_PACKAGE):
+            lines.append(Line(frame.f_code.co_filename, frame.f_lineno))
+        elif not lines:
+            function = frame.f_code.co_name
+        frame = frame.f_back
+    if function.startswith("__"):
+        function = function.strip("_")
+        function = function if function == "rshift" else function.removeprefix("r")
+    return Source(_OPERATORS.get(function, function), tuple(lines))
+
+
+class FixError(ArithmeticError):
+    """An operation has no result: `reason` says why, `source` where, and `element` for which index."""
+
+    def __init__(self, reason: str, source: Source, element: tuple[int, ...] = (), place: str = "") -> None:
+        super().__init__(reason, source, element, place)
+        self.reason, self.source, self.element = reason, source, element
+        self.place = place or (f"element {list(element)}" if element else "")
+
+    @property
+    def operation(self) -> str:
+        return self.source.operation
+
+    def __str__(self) -> str:
+        where = f" at {self.source.lines[0]}" if self.source.lines else ""
+        return f"{self.operation}{where}{self.place and ', '}{self.place}: {self.reason}"

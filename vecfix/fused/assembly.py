@@ -1,0 +1,239 @@
+"""Writes one LLVM function as text. Instructions read the same on a single number and on a vector of lanes."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+
+I1, I32, I64, F64, POINTER = "i1", "i32", "i64", "double", "ptr"
+_BITS = {I1: 1, I32: 32, I64: 64}
+
+
+@dataclass(frozen=True, eq=False)
+class Register:
+    """A value of the function. Integer operators wrap, `>>` keeps the sign, and comparisons are signed."""
+
+    function: "Function"
+    name: str
+    kind: str
+    lanes: int
+
+    @property
+    def type(self) -> str:
+        return _type(self.kind, self.lanes)
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.name}"
+
+    def like(self, other: "Operand") -> "Register":
+        return other if isinstance(other, Register) else self.function.constant(other, self.kind, self.lanes)
+
+    def binary(self, instruction: str, other: "Operand", kind: str | None = None) -> "Register":
+        return self.function.assign(f"{instruction} {self}, {self.like(other).name}", kind or self.kind, self.lanes)
+
+    def _arithmetic(self, instruction: str, other: "Operand") -> "Register":
+        return self.binary(f"f{instruction}" if self.kind == F64 else instruction, other)
+
+    def __add__(self, other: "Operand") -> "Register":
+        return self._arithmetic("add", other)
+
+    def __sub__(self, other: "Operand") -> "Register":
+        return self._arithmetic("sub", other)
+
+    def __mul__(self, other: "Operand") -> "Register":
+        return self._arithmetic("mul", other)
+
+    def __truediv__(self, other: "Operand") -> "Register":
+        return self.binary("fdiv", other)
+
+    def __and__(self, other: "Operand") -> "Register":
+        return self.binary("and", other)
+
+    def __or__(self, other: "Operand") -> "Register":
+        return self.binary("or", other)
+
+    def __xor__(self, other: "Operand") -> "Register":
+        return self.binary("xor", other)
+
+    def __invert__(self) -> "Register":
+        return self ^ -1
+
+    def __neg__(self) -> "Register":
+        return self.like(0) - self
+
+    def __lshift__(self, other: "Operand") -> "Register":
+        return self.binary("shl", other)
+
+    def __rshift__(self, other: "Operand") -> "Register":
+        return self.binary("ashr", other)
+
+    def unsigned_shift(self, other: "Operand") -> "Register":
+        return self.binary("lshr", other)
+
+    def compare(self, predicate: str, other: "Operand") -> "Register":
+        return self.binary(f"{'f' if self.kind == F64 else 'i'}cmp {predicate}", other, I1)
+
+    def __lt__(self, other: "Operand") -> "Register":
+        return self.compare("olt" if self.kind == F64 else "slt", other)
+
+    def __gt__(self, other: "Operand") -> "Register":
+        return self.like(other) < self
+
+    def choose(self, a: "Operand", b: "Register") -> "Register":
+        return self.function.assign(f"select {self}, {b.like(a)}, {b}", b.kind, b.lanes)
+
+    def cast(self, instruction: str, kind: str) -> "Register":
+        result = self.function.assign(f"{instruction} {self} to {_type(kind, self.lanes)}", kind, self.lanes)
+        if self.kind == F64:  # a dead lane may be out of range, which LLVM would let poison the whole vector
+            return self.function.assign(f"freeze {result}", kind, self.lanes)
+        return result
+
+    def to(self, kind: str) -> "Register":
+        """A signed conversion; a true comparison becomes -1."""
+        if F64 in (kind, self.kind):
+            return self.cast("sitofp" if kind == F64 else "fptosi", kind)
+        return self.cast("sext" if _BITS[kind] > _BITS[self.kind] else "trunc", kind)
+
+    def intrinsic(self, name: str, *others: "Operand") -> "Register":
+        return self.function.intrinsic(name, self.kind, self.lanes, [self, *map(self.like, others)])
+
+    def any(self) -> "Register":
+        """Whether any bit of any lane is set."""
+        merged = self if self.lanes == 1 else self.function.intrinsic("vector.reduce.umax", self.kind, 1, [self])
+        return merged.compare("ne", 0)
+
+    def spread(self, lanes: int) -> "Register":
+        """One number in every lane."""
+        if lanes == self.lanes:
+            return self
+        vector = _type(self.kind, lanes)
+        if not self.name.startswith("%"):
+            return Register(self.function, f"splat ({self})", self.kind, lanes)
+        first = self.function.assign(f"insertelement {vector} poison, {self}, i32 0", self.kind, lanes)
+        shuffle = f"shufflevector {first}, {vector} poison, {_type(I32, lanes)} zeroinitializer"
+        return self.function.assign(shuffle, self.kind, lanes)
+
+    def offset(self, index: "Register | int", kind: str = I32) -> "Register":
+        """The address `index` items past this one."""
+        index = index if isinstance(index, Register) else self.function.constant(index, I64)
+        return self.function.assign(f"getelementptr {kind}, {self}, {index}", POINTER, index.lanes)
+
+    def load(self, kind: str = I32, lanes: int = 1) -> "Register":
+        if self.lanes == 1:
+            return self.function.assign(f"load {_type(kind, lanes)}, {self}, align 4", kind, lanes)
+        everywhere, nothing = (self.function.constant(bit, each, self.lanes) for bit, each in ((-1, I1), (0, kind)))
+        return self.function.gather(self, everywhere, nothing)
+
+    def store(self, value: "Register") -> None:
+        self.function.write(f"store {value}, {self}, align 4")
+
+
+Operand = Register | int | float
+
+
+class Function:
+    """`i64 name(ptr arguments)`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.arguments = Register(self, "%arguments", POINTER, 1)
+        self.block = "entry"
+        self._numbers = count()
+        self._declarations: dict[str, None] = {}
+        self._stack: list[str] = []
+        self._lines: list[str] = []
+
+    def __str__(self) -> str:
+        header = f"define i64 @{self.name}(ptr %arguments) nounwind {{"
+        return "\n".join([*self._declarations, header, "entry:", *self._stack, *self._lines, "}"])
+
+    def write(self, line: str) -> None:
+        self._lines.append(line)
+
+    def assign(self, instruction: str, kind: str, lanes: int) -> Register:
+        register = Register(self, f"%v{next(self._numbers)}", kind, lanes)
+        self.write(f"{register.name} = {instruction}")
+        return register
+
+    def constant(self, number: int | float, kind: str = I32, lanes: int = 1) -> Register:
+        text = f"0x{struct.pack('>d', number).hex()}" if kind == F64 else str(number)
+        return Register(self, text, kind, 1).spread(lanes)
+
+    def buffer(self, lanes: int) -> Register:
+        register = Register(self, f"%v{next(self._numbers)}", POINTER, 1)
+        self._stack.append(f"{register.name} = alloca [{lanes} x i32], align 16")
+        return register
+
+    def intrinsic(self, name: str, kind: str, lanes: int, operands: Sequence[Register]) -> Register:
+        first = operands[0]
+        suffix = (f"v{first.lanes}" if first.lanes > 1 else "") + first.kind.replace(F64, "f64")
+        callee = f"{_type(kind, lanes)} @llvm.{name}.{suffix}"
+        self._declarations[f"declare {callee}({', '.join(operand.type for operand in operands)})"] = None
+        return self.assign(f"call {callee}({', '.join(map(str, operands))})", kind, lanes)
+
+    def gather(self, addresses: Register, mask: Register, otherwise: Register) -> Register:
+        callee = f"{otherwise.type} @llvm.masked.gather.v{mask.lanes}{otherwise.kind}.v{mask.lanes}p0"
+        self._declarations[f"declare {callee}({addresses.type}, i32, {mask.type}, {otherwise.type})"] = None
+        return self.assign(f"call {callee}({addresses}, i32 4, {mask}, {otherwise})", otherwise.kind, mask.lanes)
+
+    def label(self) -> str:
+        return f"b{next(self._numbers)}"
+
+    def begin(self, label: str) -> None:
+        self.write(f"{label}:")
+        self.block = label
+
+    def jump(self, label: str) -> None:
+        self.write(f"br label %{label}")
+
+    def leave_if(self, condition: Register, label: str) -> str:
+        """Go to `label` or carry on. Returns the block that made the jump."""
+        origin, onward = self.block, self.label()
+        self.write(f"br {condition}, label %{label}, label %{onward}")
+        self.begin(onward)
+        return origin
+
+    def merge(self, *arrivals: tuple[str, Register]) -> Register:
+        """At the start of a block: the value that depends on where control came from."""
+        first = arrivals[0][1]
+        return self.assign(_phi(arrivals), first.kind, first.lanes)
+
+    @contextmanager
+    def repeating(self, initial: Sequence[Register]) -> Iterator[list[Register]]:
+        """An endless loop. The list holds the state of this pass; replace its items with that of the next."""
+        before, top = self.block, self.label()
+        self.jump(top)
+        self.begin(top)
+        place = len(self._lines)
+        current = [self.assign("", value.kind, value.lanes) for value in initial]
+        state = list(current)
+        yield state
+        for line, (register, first, following) in enumerate(zip(current, initial, state, strict=True), place):
+            self._lines[line] = f"{register.name} = {_phi([(before, first), (self.block, following)])}"
+        self.jump(top)
+
+    @contextmanager
+    def counting(self, stop: Register, step: int = 1) -> Iterator[Register]:
+        done = self.label()
+        with self.repeating([stop.like(0)]) as state:
+            self.leave_if(~(state[0] < stop), done)
+            yield state[0]
+            state[0] += step
+        self.begin(done)
+
+    @contextmanager
+    def only_if(self, condition: Register) -> Iterator[str]:
+        """Yields the block from which the body is skipped."""
+        after = self.label()
+        yield self.leave_if(~condition, after)
+        self.jump(after)
+        self.begin(after)
+
+
+def _type(kind: str, lanes: int) -> str:
+    return kind if lanes == 1 else f"<{lanes} x {kind}>"
+
+
+def _phi(arrivals: Sequence[tuple[str, Register]]) -> str:
+    return f"phi {arrivals[0][1].type} " + ", ".join(f"[{value.name}, %{block}]" for block, value in arrivals)

@@ -1,0 +1,128 @@
+"""Emits the statements of one stage for one group of lanes.
+
+A value that is the same in every live lane is a single number, and a branch or loop on one is an ordinary jump. A
+block runs only while some lane in it is live.
+"""
+
+import operator
+from dataclasses import dataclass, field
+from functools import reduce
+
+from vecfix.fused.assembly import I32, I64, Function, Register
+from vecfix.fused.operations import Operation, blend
+from vecfix.graph import Block, Branch, Loop, Node
+from vecfix.graph.hoist import Axes, Schedule
+
+Table = tuple[Register, Register]  # address and length
+
+
+@dataclass
+class _Scope:
+    live: Register | None  # None when every lane is
+    faults: dict[int, Register] = field(default_factory=dict)  # flags not yet tested, by their number of lanes
+    reciprocals: dict[int, Register] = field(default_factory=dict)
+
+
+@dataclass
+class BlockEmitter:
+    function: Function
+    schedule: Schedule
+    lanes: int
+    tables: dict[int, Table]
+    values: dict[int, Register]
+    on_fault: str  # the label to go to when a live lane has faulted
+    _notes: dict[int, Register] = field(default_factory=dict)
+
+    def block(self, block: Block, live: Register | None = None) -> list[Register]:
+        scope = _Scope(live)
+        for statement in block.statements:
+            if isinstance(statement, Node):
+                self._node(statement, scope)
+                continue
+            if isinstance(statement, Loop) or any(isinstance(inner, Loop) for inner in statement.body.walk()):
+                self._test_faults(scope)  # what a faulty lane holds could keep it looping
+            results = self._branch(statement, live) if isinstance(statement, Branch) else self._loop(statement, live)
+            self.values.update(zip(statement.results, results, strict=True))
+        self._test_faults(scope)
+        return [self.values[value] for value in block.yields]
+
+    def _width(self, value: int) -> int:
+        return self.lanes if self.schedule.axes[value] & Axes.COLUMN else 1
+
+    def _test_faults(self, scope: _Scope) -> None:
+        for flags in scope.faults.values():
+            self.function.leave_if((flags if flags.lanes == 1 else _among(scope.live, flags)).any(), self.on_fault)
+        scope.faults.clear()
+
+    def _node(self, node: Node, scope: _Scope) -> None:
+        operands, faults = [self.values[arg] for arg in node.args], []
+        match node.op:
+            case "input":
+                return
+            case "const":
+                result = self.function.constant(node.mode.number)
+            case "count":
+                result = self.tables[node.mode.number][1]
+            case "note":
+                result = self._notes[node.args[0]]
+            case "recall":
+                result, faults = operands[0], operands
+            case "gather":
+                address, length = self.tables[node.mode.number]
+                inside = operands[0].compare("ult", length.spread(operands[0].lanes))
+                index = operands[0] & inside.to(I32)
+                result, faults = address.offset(index.cast("zext", I64)).load(), [(~inside).to(I32)]
+            case _:
+                operation = Operation(node, operands, self.schedule.ranges, scope.reciprocals)
+                result, faults = operation.result, operation.faults
+        self.values[node.id] = result
+        if node.id in self.schedule.speculated:
+            self._notes[node.id] = reduce(operator.or_, (flags.spread(result.lanes) for flags in faults))
+        elif node.may_fault:
+            for flags in faults:
+                earlier = scope.faults.get(flags.lanes)
+                scope.faults[flags.lanes] = flags if earlier is None else earlier | flags
+
+    def _branch(self, branch: Branch, live: Register | None) -> list[Register]:
+        mask, widths = self.values[branch.mask], [self._width(result) for result in branch.results]
+        otherwise = [self.values[value].spread(width) for value, width in zip(branch.otherwise, widths, strict=True)]
+        taking = mask if mask.lanes == 1 else _among(live, mask)
+        with self.function.only_if(taking.any()) as skipped:
+            yields = self.block(branch.body, live if mask.lanes == 1 else taking)
+            taken = [value.spread(width) for value, width in zip(yields, widths, strict=True)]
+            if mask.lanes > 1:
+                taken = [blend(mask, *sides) for sides in zip(taken, otherwise, strict=True)]
+            finished = self.function.block
+        return [self.function.merge((skipped, a), (finished, b)) for a, b in zip(otherwise, taken, strict=True)]
+
+    def _loop(self, loop: Loop, live: Register | None) -> list[Register]:
+        """Where lanes leave at different times, a second copy of the state keeps what each had when it left."""
+        function, size, done = self.function, len(loop.state), self.function.label()
+        diverges = self._width(loop.condition.yields[0]) > 1
+        start = [self.values[a].spread(self._width(b)) for a, b in zip(loop.initial, loop.state, strict=True)]
+        if diverges:
+            start += [*(value.spread(self.lanes) for value in start), live or function.constant(-1, I32, self.lanes)]
+        with function.repeating([*start, function.constant(0)]) as carried:
+            state, kept, passes = carried[:size], carried[size:-2], carried[-1]
+            if diverges:
+                live = carried[-2]
+                state = [copy if value.lanes > 1 else value for value, copy in zip(state, kept, strict=True)]
+            self.values.update(zip(loop.state, state, strict=True))
+            [going] = self.block(loop.condition, live)
+            if diverges:
+                live = going = _among(live, going)
+            function.leave_if(~going.any(), done)
+            function.leave_if(passes.compare("eq", loop.limit), self.on_fault if loop.may_fault else done)
+            following = [a.spread(b.lanes) for a, b in zip(self.block(loop.body, live), state, strict=True)]
+            if diverges:
+                following += [
+                    *(blend(going, a.spread(self.lanes), b) for a, b in zip(following, kept, strict=True)),
+                    going,
+                ]
+            carried[:] = [*following, passes + 1]
+        function.begin(done)
+        return kept if diverges else state
+
+
+def _among(live: Register | None, flags: Register) -> Register:
+    return flags if live is None else flags & live

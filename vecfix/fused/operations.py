@@ -1,0 +1,192 @@
+"""The primitives as SIMD instructions, using what is known of their operands' ranges.
+
+No instruction traps, whatever a dead lane holds. A fault is only flagged, as nonzero bits in its lane.
+"""
+
+from vecfix.fused.assembly import F64, I1, I32, I64, Register
+from vecfix.graph import Node
+from vecfix.graph.ranges import Range, Ranges, exact_range, sum_range
+from vecfix.primitives import MAX, MIN, WIDE
+
+# Multiplying by a reciprocal errs by three roundings at most. This bias makes the error upward, and under 2^-50.
+_BIAS = 1 + 2**-51
+
+
+def blend(mask: Register, a: Register, b: Register) -> Register:
+    return mask.compare("ne", 0).choose(a, b) if mask.lanes == 1 else (a & mask) | (b & ~mask)
+
+
+class Operation:
+    """Emits one node. `reciprocals` lets divisions by one value share a hardware division."""
+
+    def __init__(self, node: Node, operands: list[Register], ranges: Ranges, reciprocals: dict[int, Register]) -> None:
+        self.faults: list[Register] = []
+        self._node, self._mode, self._ranges, self._reciprocals = node, node.mode, ranges, reciprocals
+        self._operands, self._lanes = operands, max(operand.lanes for operand in operands)
+        self._exact = exact_range(node, ranges)
+        self._overflow = "wrap" if self._exact.inside(MIN, MAX) else node.mode.overflow
+        self.result = self._wide() if node.op in WIDE else self._narrow()
+
+    def _range(self, operand: int) -> Range:
+        return self._ranges[self._node.args[operand]]
+
+    def _narrow(self) -> Register:
+        op = self._node.op
+        if op == "select":  # a mask that is the same in all lanes stays a single number
+            return blend(self._operands[0], *(operand.spread(self._lanes) for operand in self._operands[1:]))
+        match op, [operand.spread(self._lanes) for operand in self._operands]:
+            case (("add" | "sub"), [a, b]):
+                return self._sum(op, a, b)
+            case "abs", [a]:
+                magnitude = a.intrinsic("smax", -a)
+                return (
+                    magnitude if self._overflow == "wrap" else self._unless_lost(magnitude, magnitude >> 31, a.like(0))
+                )
+            case (("min" | "max"), [a, b]):
+                return a.intrinsic(f"s{op}", b)
+            case (("and" | "or" | "xor"), [a, b]):
+                return a.binary(op, b)
+            case "shift_left", [a, count]:
+                return self._shift_left(a, count & 31)
+            case "shift_right", [a, count]:
+                return a >> (count & 31)
+            case "bit_length", [a]:
+                return a.like(32) - a.intrinsic("ctlz", a.function.constant(0, I1))
+            case "less", [a, b]:
+                return (a < b).to(I32)
+            case "equal", [a, b]:
+                return a.compare("eq", b).to(I32)
+            case "within", [a]:
+                low, high = self._mode.bounds
+                self.faults.append(a ^ a.intrinsic("smax", low).intrinsic("smin", high))
+                return a
+        raise NotImplementedError(op)
+
+    def _sum(self, op: str, a: Register, b: Register) -> Register:
+        if self._overflow == "saturate":
+            return a.intrinsic(f"s{op}.sat", b)
+        wrapped = a.binary(op, b)
+        if self._overflow == "raise":
+            self.faults.append(wrapped ^ a.intrinsic(f"s{op}.sat", b))
+        return wrapped
+
+    def _shift_left(self, a: Register, count: Register) -> Register:
+        shifted = a << count
+        if self._overflow == "wrap":
+            return shifted
+        return self._unless_lost(shifted, (shifted >> count) ^ a, a)
+
+    def _unless_lost(self, wrapped: Register, lost: Register, signed_like: Register) -> Register:
+        if self._overflow == "saturate":
+            return lost.compare("ne", 0).choose((signed_like >> 31) ^ MAX, wrapped)
+        self.faults.append(lost)
+        return wrapped
+
+    def _fit(self, wide: Register, shift: int = 0) -> Register:
+        """`wide >> shift` in 32 bits."""
+        wrapped = (wide >> shift).to(I32)
+        if self._overflow == "wrap":
+            return wrapped
+        high = (wide >> 32).to(I32)
+        lost = (high + (1 << shift - 1)).unsigned_shift(shift) if shift else high ^ (wrapped >> 31)
+        return self._unless_lost(wrapped, lost, high)
+
+    def _wide(self) -> Register:
+        total = sum_range(self._node, self._ranges)
+        if self._node.op == "scale":
+            return self._scale(total)
+        return self._root(total) if self._node.op == "root" else self._divide(total)
+
+    def _products(self, kind: str) -> list[Register]:
+        factors = [operand.spread(self._lanes) for operand in self._operands[: 2 * len(self._mode.signs)]]
+        return [a.to(kind) * b.to(kind) for a, b in zip(factors[0::2], factors[1::2], strict=True)]
+
+    def _signed_sum(self, terms: list[Register]) -> Register:
+        (sign, first), *rest = sorted(zip(self._mode.signs, terms, strict=True), key=lambda term: -term[0])
+        total = first if sign > 0 else -first
+        for sign, term in rest:
+            total = total + term if sign > 0 else total - term
+        return total
+
+    def _total(self, bounds: Range) -> tuple[Register, Register]:
+        """The sum modulo 2^64, and the sum held just inside 64 bits, which is past where any result fits."""
+        products = self._products(I64)
+        wrapped, limit = self._signed_sum(products), 2**63 - 2**31
+        if bounds.inside(-limit, limit):
+            return wrapped, wrapped
+        # The products' top halves tell, to within their number, what the top half of the true sum is.
+        rough = self._signed_sum([product >> 32 for product in products])
+        overflowed = (rough - (wrapped >> 32) + 128).compare("ugt", 256)
+        held = overflowed.choose((rough >> 63) ^ (2**63 - 1), wrapped)
+        return wrapped, held.intrinsic("smax", -limit).intrinsic("smin", limit)
+
+    def _total_as_float(self, bounds: Range) -> Register:
+        """For a sum that float64 holds exactly. One product is made there, as many CPUs convert 64-bit lanes slowly."""
+        return self._signed_sum(self._products(F64)) if len(self._mode.signs) == 1 else self._total(bounds)[0].to(F64)
+
+    def _scale(self, bounds: Range) -> Register:
+        shift, rounding = self._mode.number, self._mode.rounding
+        wrapped, held = self._total(bounds)
+        total = wrapped if self._overflow == "wrap" else held
+        if shift and rounding == "nearest":
+            total += (wrapped.unsigned_shift(shift) & 1) + ((1 << shift - 1) - 1)
+        elif shift and rounding == "zero" and bounds.low < 0:
+            total += (held >> 63).unsigned_shift(64 - shift)
+        return self._fit(total, shift)
+
+    def _divide(self, bounds: Range) -> Register:
+        divisor = self._operands[-1]
+        if self._range(-1).holds(0):
+            self.faults.append(divisor.compare("eq", 0).to(I32))
+        fits_floats = bounds.magnitude <= 2**50 and (self._mode.overflow != "wrap" or self._exact.inside(MIN, MAX))
+        if self._mode.rounding == "nearest" or not fits_floats:
+            return self._divide_magnitudes(bounds, divisor.spread(self._lanes))
+        # The quotient is at least 1/divisor from the next whole number, which is more than either way can err.
+        if self._mode.rounding == "floor":
+            ratio = (self._total_as_float(bounds) / divisor.to(F64).spread(self._lanes)).intrinsic("floor")
+        else:
+            ratio = self._total_as_float(bounds) * self._reciprocal().spread(self._lanes)
+        if self._overflow == "saturate":
+            ratio = (ratio < MIN).choose(MIN, (ratio > MAX).choose(MAX, ratio))
+        elif self._overflow == "raise":
+            self.faults.append((~((ratio > MIN - 1) & (ratio < MAX + 1))).to(I32))
+        return ratio.to(I32)
+
+    def _reciprocal(self) -> Register:
+        key = self._node.args[-1]
+        if key not in self._reciprocals:
+            divisor = self._operands[-1].to(F64)
+            self._reciprocals[key] = divisor.like(_BIAS) / divisor
+        return self._reciprocals[key]
+
+    def _divide_magnitudes(self, bounds: Range, divisor: Register) -> Register:
+        total = self._total(bounds)[1]
+        top, bottom = total.intrinsic("smax", -total), divisor.intrinsic("smax", -divisor).cast("zext", I64)
+        negative = (total >> 63) ^ (divisor >> 31).to(I64)
+        if self._mode.overflow == "wrap" and self._exact.magnitude >= 2**32 - 1:
+            quotient = top.binary("udiv", bottom.intrinsic("umax", 1))
+        else:  # a guess that is right or one too large, unless it is far past fitting
+            guess = (total.to(F64) * self._reciprocal().spread(self._lanes)).intrinsic("fabs")
+            quotient = (guess < 2**32 - 1).choose(guess, guess.like(2**32 - 1)).cast("fptoui", I32).cast("zext", I64)
+            quotient += (top - quotient * bottom) >> 63
+        if self._mode.rounding != "zero":
+            remainder = top - quotient * bottom
+            if self._mode.rounding == "floor":
+                quotient -= (remainder > 0).to(I64) & negative
+            else:
+                quotient -= (remainder > (bottom - (quotient & 1)) >> 1).to(I64)
+        return self._fit((quotient ^ negative) - negative)
+
+    def _root(self, bounds: Range) -> Register:
+        if bounds.magnitude < 2**52:  # here float64 cannot round a root up to the next whole number
+            square = self._total_as_float(bounds)
+            if bounds.low < 0:
+                self.faults.append((square < 0).to(I32))
+            return square.intrinsic("sqrt").to(I32)
+        total = self._total(bounds)[1]
+        high = (total >> 32).to(I32)
+        if bounds.low < 0 or self._overflow == "raise":
+            self.faults.append(high >> (30 if self._overflow == "raise" else 31))
+        guess = total.to(F64).intrinsic("sqrt")
+        root = (guess < MAX).choose(guess, guess.like(MAX)).to(I32)
+        return root + ((total - root.to(I64) * root.to(I64)) >> 63).to(I32)

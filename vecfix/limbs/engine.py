@@ -1,0 +1,129 @@
+"""Walks a graph with the limb routines. A branch or loop gathers its live lanes, and works on those alone."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from vecfix.engines import Job
+from vecfix.graph import Block, Branch, Graph, Loop, Node
+from vecfix.graph.fold import fold
+from vecfix.limbs import operations, planes
+from vecfix.limbs.planes import Limbs
+
+Values = dict[int, Limbs]
+
+
+def execute(graph: Graph, job: Job) -> tuple[list[np.ndarray], range]:
+    """The results, and the lowest element that faulted, if one did."""
+    walk, shape = _Walk(job), (job.rows, job.columns)
+    results = walk.block(_folded(graph), {}, np.arange(job.rows * job.columns).reshape(shape))
+    suspects = range(walk.first_fault, min(walk.first_fault + 1, job.rows * job.columns))
+    return [np.broadcast_to(planes.join(limbs), shape).copy() for limbs in results], suspects
+
+
+@lru_cache(maxsize=32)
+def _folded(graph: Graph) -> Block:
+    return fold(graph).body
+
+
+class _Walk:
+    """Outside all branches and loops a value has rows and columns, or just one of either, so what belongs to a row is
+    computed once a row. Inside, lanes lie in a line. `elements` gives each lane's place in the job, in rising order.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.first_fault = job.rows * job.columns
+
+    def block(self, block: Block, outer: Values, elements: np.ndarray) -> list[Limbs]:
+        values = dict(outer)
+        for statement, spent in zip(block.statements, block.last_reads, strict=True):
+            if isinstance(statement, Node):
+                values[statement.id] = self._node(statement, [values[arg] for arg in statement.args], elements)
+            else:
+                values.update(zip(statement.results, self._compound(statement, values, elements), strict=True))
+            for value in spent:
+                del values[value]
+        return [values[value] for value in block.yields]
+
+    def _node(self, node: Node, operands: list[Limbs], elements: np.ndarray) -> Limbs:
+        number, faults = node.mode.number, None
+        if node.op == "gather":
+            result, faults = gather(self._job.tables[number], operands[0])
+        elif node.op in ("const", "count"):
+            result = planes.split(np.array(number if node.op == "const" else len(self._job.tables[number])))
+        elif node.op == "input":
+            result = planes.split(self._job.lanes[number])
+        else:
+            result, faults = operations.apply(node.op, node.mode, operands)
+        if faults is not None:
+            self._flag(elements[np.broadcast_to(faults, elements.shape)])
+        return result
+
+    def _flag(self, elements: np.ndarray) -> None:
+        self.first_fault = int(elements.min(initial=self.first_fault))
+
+    def _compound(self, statement: Branch | Loop, values: Values, elements: np.ndarray) -> list[Limbs]:
+        shape = np.broadcast_shapes((1,) * elements.ndim, *(values[value].shape[1:] for value in statement.reads))
+        values = {value: operations.flatten(values[value], shape) for value in statement.reads}
+        elements = elements[tuple(slice(length) for length in shape)].reshape(-1)
+        if isinstance(statement, Branch):
+            results = self._branch(statement, values, elements)
+        else:
+            results = self._loop(statement, values, elements)
+        return [limbs.reshape(4) if limbs.size == 4 else limbs.reshape(4, *shape) for limbs in results]
+
+    def _inner(self, block: Block, values: Values, elements: np.ndarray) -> list[Limbs]:
+        return [limbs.reshape(4, -1) for limbs in self.block(block, values, elements)]
+
+    def _branch(self, branch: Branch, values: Values, elements: np.ndarray) -> list[Limbs]:
+        live = values[branch.mask][0] != 0
+        if live.all():
+            return self._inner(branch.body, values, elements)
+        results = [values[value] for value in branch.otherwise]
+        if live.any():
+            lanes = np.flatnonzero(live)
+            results = [planes.resized(limbs, 4, elements) for limbs in results]
+            taken = self._inner(branch.body, _pick(values, branch.body.reads, lanes), elements[lanes])
+            _scatter(results, lanes, taken)
+        return results
+
+    def _loop(self, loop: Loop, values: Values, elements: np.ndarray) -> list[Limbs]:
+        state = [values[value] for value in loop.initial]
+        results: list[Limbs] = []
+        everyone, places = elements, np.arange(len(elements))
+        for passes in range(loop.limit + 1):
+            values = values | dict(zip(loop.state, state, strict=True))
+            # A lane at or past the first fault no longer matters, and what it holds could keep it looping.
+            live = (self._inner(loop.condition, values, elements)[0][0] != 0) & (elements < self.first_fault)
+            if passes == loop.limit and loop.may_fault:
+                self._flag(elements[live])
+            if passes == loop.limit or not live.any():
+                break
+            if not live.all():
+                results = results or [planes.zeros(4, everyone) for _ in state]
+                done, lanes = np.flatnonzero(~live), np.flatnonzero(live)
+                _scatter(results, places[done], [planes.pick(limbs, done) for limbs in state])
+                values, elements, places = _pick(values, values, lanes), elements[lanes], places[lanes]
+            state = self._inner(loop.body, values, elements)
+        if results:
+            _scatter(results, places, state)
+        return results or state
+
+
+def gather(table: np.ndarray, index: Limbs) -> operations.Outcome:
+    places = planes.join(index)
+    outside = (places < 0) | (places >= len(table))
+    found = table.take(places, mode="clip") if len(table) else np.zeros_like(places)
+    return planes.split(found), outside if outside.any() else None
+
+
+def _pick(values: Values, wanted: Iterable[int], lanes: np.ndarray) -> Values:
+    return {value: planes.pick(values[value], lanes) for value in wanted}
+
+
+def _scatter(results: list[Limbs], lanes: np.ndarray, parts: list[Limbs]) -> None:
+    for result, part in zip(results, parts, strict=True):
+        for plane, part_plane in zip(result, part, strict=True):
+            plane[lanes] = part_plane

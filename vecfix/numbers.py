@@ -1,0 +1,296 @@
+"""`Fix` (Q16.16) and `Int32`, and how they mix with each other and with Python's numbers."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Self, TypeVar, cast, get_args
+
+import numpy as np
+
+from vecfix import conversion
+from vecfix.mask import Mask
+from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, Mode, Overflow, Rounding
+from vecfix.value import Value, compute
+
+Operator = TypeVar("Operator", bound=Callable[..., Any])
+
+
+def _operator(method: Operator) -> Operator:
+    """Let a type that is built on numbers, such as `Vec3`, handle an operator between it and one."""
+
+    @wraps(method)
+    def deferring(self: Any, other: Any) -> Any:
+        defers = other is None or (getattr(other, "__array_ufunc__", 0) is None and not isinstance(other, Value))
+        return NotImplemented if defers else method(self, other)
+
+    deferring.__code__ = deferring.__code__.replace(co_name=method.__name__)  # errors name the operator
+    return cast(Operator, deferring)
+
+
+class Number(Value):
+    """Arithmetic for both types. With a `Fix` or a float on either side, the result is a `Fix`."""
+
+    __slots__ = ()
+    _POINT: int  # how many bits lie after the binary point
+
+    @_operator
+    def __add__(self, other: Any) -> Self:
+        return add(self, other)
+
+    @_operator
+    def __sub__(self, other: Any) -> Self:
+        return sub(self, other)
+
+    @_operator
+    def __rsub__(self, other: Any) -> Self:
+        return sub(other, self)
+
+    @_operator
+    def __mul__(self, other: Any) -> Self:
+        return mul(self, other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    @_operator
+    def __truediv__(self, other: Any) -> "Fix":
+        return div(self, other)
+
+    @_operator
+    def __rtruediv__(self, other: Any) -> "Fix":
+        return div(other, self)
+
+    @_operator
+    def __floordiv__(self, other: Any) -> Self:
+        a, b = alike(self, other)
+        return type(a)(_floor_quotient(a, b, "raise"))
+
+    @_operator
+    def __rfloordiv__(self, other: Any) -> Self:
+        a, b = alike(other, self)
+        return a // b
+
+    @_operator
+    def __mod__(self, other: Any) -> Self:
+        a, b = alike(self, other)
+        return sub(a, mul(b, _floor_quotient(a, b, "wrap"), overflow="wrap"), overflow="wrap")
+
+    @_operator
+    def __rmod__(self, other: Any) -> Self:
+        a, b = alike(other, self)
+        return a % b
+
+    def __pow__(self, exponent: int) -> Self:
+        """A whole power, by squaring."""
+        if not isinstance(exponent, int) or exponent < 0:
+            raise TypeError("** takes a whole Python number, 0 or more; write vecfix.pow(x, y) for any other power")
+        if exponent < 2:
+            return self if exponent else self * 0 + 1
+        even = (self * self) ** (exponent // 2)
+        return even * self if exponent % 2 else even
+
+    def __neg__(self) -> Self:
+        return sub(0, self)
+
+    def __pos__(self) -> Self:
+        return self
+
+    def __abs__(self) -> Self:
+        return compute(type(self), "abs", self)
+
+    def __lshift__(self, bits: Any) -> Self:
+        return compute(type(self), "shift_left", self, Int32(bits).within(0, 31))
+
+    def __rshift__(self, bits: Any) -> Self:
+        return compute(type(self), "shift_right", self, Int32(bits).within(0, 31))
+
+    def __lt__(self, other: Any) -> Mask:
+        return compute(Mask, "less", *alike(self, other))
+
+    def __gt__(self, other: Any) -> Mask:
+        return compute(Mask, "less", *alike(other, self))
+
+    def __le__(self, other: Any) -> Mask:
+        return ~(self > other)
+
+    def __ge__(self, other: Any) -> Mask:
+        return ~(self < other)
+
+    @_operator
+    def __eq__(self, other: Any) -> Mask:  # type: ignore[override]
+        return compute(Mask, "equal", *alike(self, other))
+
+    @_operator
+    def __ne__(self, other: Any) -> Mask:  # type: ignore[override]
+        return ~(self == other)
+
+    def __float__(self) -> float:
+        return float(self._to_numpy())
+
+    def __int__(self) -> int:
+        return int(self._to_numpy())
+
+    def within(self, low: float, high: float) -> Self:
+        """The same value, faulting outside `low` to `high`. A kernel drops the later checks that this makes needless."""
+        bounds = cast(Any, type(self))([low, high]).raw
+        return compute(type(self), "within", self, mode=Mode(bounds=(int(bounds[0]), int(bounds[1]))))
+
+
+class Int32(Number):
+    """Whole numbers, for counting, indexing and bit work."""
+
+    __slots__ = ()
+    _POINT = 0
+
+    def __init__(self, values: Any) -> None:
+        if isinstance(values, Fix):
+            raise TypeError("a Fix is not a whole number; write x.to_int() to floor it")
+        if isinstance(values, Value):
+            ones = values._as(Int32) & 1 if isinstance(values, Mask) else values
+            self._hold(ones._raw, ones._limbs, ones._symbol)
+        else:
+            self._hold(conversion.whole(values))
+
+    def __index__(self) -> int:
+        if self._symbol:
+            raise TypeError("an Int32 in a kernel has no value yet; write for_each for `range`, and gather to index")
+        return self.raw.__index__()
+
+    def __and__(self, other: Any) -> "Int32":
+        return compute(Int32, "and", self, Int32(other))
+
+    def __or__(self, other: Any) -> "Int32":
+        return compute(Int32, "or", self, Int32(other))
+
+    def __xor__(self, other: Any) -> "Int32":
+        return compute(Int32, "xor", self, Int32(other))
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
+
+    def __invert__(self) -> "Int32":
+        return self ^ -1
+
+    def __rlshift__(self, other: int) -> "Int32":
+        return Int32(other) << self
+
+    def __rrshift__(self, other: int) -> "Int32":
+        return Int32(other) >> self
+
+    def bit_length(self) -> "Int32":
+        """The place of the highest set bit, counting from 1: 0 for 0, and 32 for any negative number."""
+        return compute(Int32, "bit_length", self)
+
+    def isqrt(self) -> "Int32":
+        return compute(Int32, "root", self, Int32(1), mode=Mode(signs=(1,)))
+
+
+class Fix(Number):
+    """Q16.16: -32768 to just under 32768, in steps of 1/65536."""
+
+    __slots__ = ()
+    _POINT = FRACTION_BITS
+
+    def __init__(self, values: Any) -> None:
+        """From values, to the nearest step, ties to even."""
+        if isinstance(values, Value):
+            fix = values if isinstance(values, Fix) else Int32(values) << FRACTION_BITS
+            self._hold(fix._raw, fix._limbs, fix._symbol)
+        else:
+            self._hold(conversion.fixed(values))
+
+    @classmethod
+    def from_raw(cls, raw: Any) -> "Fix":
+        """From whole numbers of steps, or an `Int32` of them."""
+        return Int32(raw)._as(Fix)
+
+    @property
+    def steps(self) -> Int32:
+        """`raw` as an `Int32`, which a kernel can use too."""
+        return self._as(Int32)
+
+    def to_float(self) -> np.ndarray:
+        """Exact."""
+        return np.asarray(self.raw / ONE)
+
+    _to_numpy = to_float
+
+    def to_int(self) -> Int32:
+        """The floor."""
+        return self.steps >> FRACTION_BITS
+
+    def sqrt(self) -> "Fix":
+        return compute(Fix, "root", self, Int32(ONE), mode=Mode(signs=(1,)))
+
+
+SMALLEST, LARGEST = Fix.from_raw(MIN), Fix.from_raw(MAX)
+
+
+def add(a: Any, b: Any, *, overflow: Overflow = "raise") -> Any:
+    a, b = alike(a, b)
+    return compute(type(a), "add", a, b, mode=checked_mode(overflow))
+
+
+def sub(a: Any, b: Any, *, overflow: Overflow = "raise") -> Any:
+    a, b = alike(a, b)
+    return compute(type(a), "sub", a, b, mode=checked_mode(overflow))
+
+
+def mul(a: Any, b: Any, *, overflow: Overflow = "raise", rounding: Rounding = "zero") -> Any:
+    a, b = numbers(a, b)
+    mode = checked_mode(overflow, rounding)._replace(number=min(a._POINT, b._POINT), signs=(1,))
+    return compute(Fix if a._POINT or b._POINT else Int32, "scale", a, b, mode=mode)
+
+
+def div(a: Any, b: Any, *, overflow: Overflow = "raise", rounding: Rounding = "zero") -> Fix:
+    a, b = numbers(a, b)
+    # A whole number over a Fix is scaled up by 2^32, which only the two factors together can hold.
+    if a._POINT < b._POINT:
+        a = Fix(a)
+    scale = Int32(1 << (FRACTION_BITS + b._POINT - a._POINT))
+    return compute(Fix, "divide", a, scale, b, mode=checked_mode(overflow, rounding)._replace(signs=(1,)))
+
+
+def minimum(a: Any, b: Any) -> Any:
+    a, b = alike(a, b)
+    return compute(type(a), "min", a, b)
+
+
+def maximum(a: Any, b: Any) -> Any:
+    a, b = alike(a, b)
+    return compute(type(a), "max", a, b)
+
+
+def as_value(thing: Any) -> Value:
+    """Booleans become a `Mask`, whole numbers an `Int32`, and other numbers a `Fix`."""
+    if isinstance(thing, Value):
+        return thing
+    kind = np.asarray(thing).dtype.kind
+    return Mask(thing) if kind == "b" else Int32(thing) if kind in "iu" else beside_fix(thing)
+
+
+def beside_fix(thing: Any) -> Fix:
+    """As `Fix(thing)`, but a number that rounds to zero is an error: `x * 1e-6` is surely a mistake."""
+    return Fix(thing) if isinstance(thing, Value) else Fix.adopt(conversion.fixed(thing, keep_nonzero=True))
+
+
+def numbers(a: Any, b: Any) -> tuple[Any, Any]:
+    """Both as numbers. Anything but an `Int32` that stands beside a `Fix` becomes a `Fix`."""
+    if not isinstance(a, Fix) and not isinstance(b, Fix):
+        a, b = (value if isinstance(value := as_value(thing), Number) else Int32(value) for thing in (a, b))
+        return a, b
+    return (a if isinstance(a, Number) else beside_fix(a)), (b if isinstance(b, Number) else beside_fix(b))
+
+
+def alike(a: Any, b: Any) -> tuple[Any, Any]:
+    """Both as numbers of one type."""
+    a, b = numbers(a, b)
+    return (a, b) if type(a) is type(b) else (Fix(a), Fix(b))
+
+
+def checked_mode(overflow: Overflow, rounding: Rounding = "zero") -> Mode:
+    for name, choice, choices in ("overflow", overflow, Overflow), ("rounding", rounding, Rounding):
+        if choice not in get_args(choices):
+            raise ValueError(f"{name} must be one of {', '.join(map(repr, get_args(choices)))}, not {choice!r}")
+    return Mode(rounding=rounding, overflow=overflow)
+
+
+def _floor_quotient(a: Number, b: Number, overflow: Overflow) -> Int32:
+    return compute(Int32, "divide", a, Int32(1), b, mode=Mode(signs=(1,), rounding="floor", overflow=overflow))

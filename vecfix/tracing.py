@@ -1,0 +1,92 @@
+"""Records operations into a graph while a kernel's function runs."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from vecfix.errors import Source, current_source
+from vecfix.graph import Block, Graph, Node, Statement
+from vecfix.graph.prune import prune
+from vecfix.primitives import Mode
+
+
+class Symbol(NamedTuple):
+    """A value that is not known until the kernel runs."""
+
+    id: int
+    home: list[Statement]  # the block that made it
+    slot: int | None = None  # for an input, which may also be read as a table
+
+
+class Trace:
+    """Its inputs are the kernel's arguments, then the arrays that the function uses from outside."""
+
+    def __init__(self) -> None:
+        self.inputs: list[np.ndarray] = []
+        self._ids = count()
+        self._open: list[list[Statement]] = [[]]
+        self._captured: dict[int, Symbol] = {}
+        self._outermost = sys._getframe()
+
+    def graph_of(self, function: Callable[[], Sequence[Symbol]]) -> Graph:
+        """Run the function, and keep only what feeds its results."""
+        self._outermost = sys._getframe()
+        token = _active.set(self)
+        try:
+            yields = self.ids(function())
+        finally:
+            _active.reset(token)
+        return Graph(prune(Block(tuple(self._open[0]), yields), keep_faults=False))
+
+    def block_of(self, function: Callable[[], Sequence[Symbol]]) -> Block:
+        self._open.append([])
+        try:
+            yields = self.ids(function())
+            return Block(tuple(self._open[-1]), yields)
+        finally:
+            self._open.pop()
+
+    def ids(self, symbols: Sequence[Symbol]) -> tuple[int, ...]:
+        if not all(any(symbol.home is block for block in self._open) for symbol in symbols):
+            raise TypeError("this value was made inside a branch, loop or kernel that has ended; return it from there")
+        return tuple(symbol.id for symbol in symbols)
+
+    def fresh(self, number: int) -> list[Symbol]:
+        return [Symbol(next(self._ids), self._open[-1]) for _ in range(number)]
+
+    def localised(self, symbols: Sequence[Symbol]) -> list[Symbol]:
+        """The same values, usable only until the current block ends."""
+        return [symbol._replace(home=self._open[-1]) for symbol in symbols]
+
+    def source(self) -> Source:
+        return current_source(self._outermost)
+
+    def append(self, statement: Statement) -> None:
+        self._open[-1].append(statement)
+
+    def record(self, op: str, args: Sequence[Symbol], mode: Mode) -> Symbol:
+        [result] = self.fresh(1)
+        self.append(Node(result.id, op, self.ids(args), mode, self.source()))
+        return result
+
+    def input(self, raw: np.ndarray) -> Symbol:
+        symbol = Symbol(next(self._ids), self._open[0], len(self.inputs))
+        self._open[0].append(Node(symbol.id, "input", (), Mode(len(self.inputs)), self.source()))
+        self.inputs.append(raw)
+        return symbol
+
+    def capture(self, raw: np.ndarray) -> Symbol:
+        """A known value: a single number is a constant, and an array is one more input."""
+        if raw.ndim == 0:
+            return self.record("const", (), Mode(int(raw)))
+        if id(raw) not in self._captured:
+            self._captured[id(raw)] = self.input(raw)
+        return self._captured[id(raw)]
+
+
+_active: ContextVar[Trace | None] = ContextVar("trace", default=None)
+active_trace = _active.get

@@ -1,0 +1,140 @@
+"""What `Fix`, `Int32` and `Mask` share: an immutable array of 32-bit values, or a kernel's stand-in for one."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from vecfix import primitives
+from vecfix.errors import FixError, current_source
+from vecfix.limbs import operations, planes
+from vecfix.primitives import Mode
+from vecfix.tracing import Symbol, Trace, active_trace
+
+V = TypeVar("V", bound="Value")
+PLAIN = Mode()
+
+
+class Value:
+    """Held packed in int32, as limbs, or both: each form is made when it is first asked for."""
+
+    __slots__ = ("_limbs", "_raw", "_symbol")
+    __array_ufunc__ = None  # so that `array + value` comes here instead of leaving fixed point
+
+    _raw: np.ndarray | None
+    _limbs: np.ndarray | None
+    _symbol: Symbol | None
+
+    def _hold(self, raw: Any = None, limbs: np.ndarray | None = None, symbol: Symbol | None = None) -> None:
+        self._raw = None if raw is None else _frozen(np.asarray(raw, np.int32))
+        self._limbs = None if limbs is None else _frozen(limbs)
+        self._symbol = symbol
+
+    @classmethod
+    def adopt(cls, raw: Any = None, limbs: np.ndarray | None = None, symbol: Symbol | None = None) -> Self:
+        """Wrap one of the three forms, unchecked and uncopied: nothing else may write to it."""
+        value = cls.__new__(cls)
+        value._hold(raw, limbs, symbol)
+        return value
+
+    def _as(self, kind: type[V]) -> V:
+        """The same bits, read as another type."""
+        return kind.adopt(self._raw, self._limbs, self._symbol)
+
+    def symbol_in(self, trace: Trace) -> Symbol:
+        return self._symbol or trace.capture(self.raw)
+
+    @property
+    def raw(self) -> np.ndarray:
+        """The bits, as int32."""
+        if self._raw is None:
+            if self._limbs is None:
+                raise TypeError(
+                    f"a {type(self).__name__} in a kernel has no value yet, so Python and numpy cannot read it; "
+                    "use vecfix's own functions, such as vecfix.sin, where and gather"
+                )
+            self._raw = _frozen(planes.join(self._limbs))
+        return self._raw
+
+    @property
+    def limbs(self) -> np.ndarray:
+        """The four 8-bit limbs, least significant first, as int16 of shape (4, ...)."""
+        if self._limbs is None:
+            self._limbs = _frozen(planes.split(self.raw))
+        return self._limbs
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.raw.shape if self._limbs is None else self._limbs.shape[1:]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def reshape(self, *shape: Any) -> Self:
+        return self.adopt(self.raw.reshape(*shape))
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def __iter__(self) -> Iterator[Self]:
+        return map(self.adopt, self.raw)
+
+    def __getitem__(self, index: Any) -> Self:
+        """Index as in numpy. An `Int32` index, and any index in a kernel, is a `gather`."""
+        from vecfix.control import gather
+        from vecfix.numbers import Int32
+
+        if isinstance(index, Int32) or (self._symbol and isinstance(index, int)):
+            return gather(self, index)
+        return self.adopt(self.raw[np.asarray(index) if isinstance(index, Value) else index])
+
+    def _to_numpy(self) -> np.ndarray:
+        return self.raw
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self._to_numpy(), dtype, copy=copy)
+
+    def tolist(self) -> Any:
+        return self._to_numpy().tolist()
+
+    def __bool__(self) -> bool:
+        if self._symbol or self.ndim:
+            raise TypeError(
+                f"a {type(self).__name__} has a value for each element, so `if`, `while`, `and`, `or`, `not`, `min` and "
+                "`max` cannot test it; write where(mask, a, b), branch(...), loop(...), &, |, ~, minimum or maximum"
+            )
+        return bool(self.raw)
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        if self._symbol:
+            return f"{name}(<traced>)"
+        return f"{name}({np.array2string(self._to_numpy(), separator=', ', prefix=name + '(', precision=5)})"
+
+
+def compute(kind: type[V], op: str, *operands: Value, mode: Mode = PLAIN) -> V:
+    """Apply a primitive: into the graph while a kernel is traced, and otherwise at once, on limbs."""
+    if trace := active_trace():
+        return kind.adopt(symbol=trace.record(op, [operand.symbol_in(trace) for operand in operands], mode))
+    shape = np.broadcast_shapes(*(operand.shape for operand in operands))
+    if 0 in shape:
+        return kind.adopt(np.empty(shape, np.int32))
+    limbs, faults = operations.apply(op, mode, [operand.limbs for operand in operands])
+    if faults is not None:
+        element = tuple(map(int, np.unravel_index(faults.argmax(), shape)))
+        try:
+            primitives.evaluate(op, mode, [int(np.broadcast_to(operand.raw, shape)[element]) for operand in operands])
+        except primitives.Fault as fault:
+            raise FixError(str(fault), current_source(), element) from None
+    return kind.adopt(limbs=limbs)
+
+
+def _frozen(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array

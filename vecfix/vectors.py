@@ -1,0 +1,131 @@
+"""`Vec3`: three `Fix` components, each across all elements."""
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vecfix.numbers import Fix, Int32, beside_fix
+from vecfix.value import Value
+from vecfix.wide import Wide, product
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Vec3:
+    """Operators work component by component, and a number beside a vector stands for all three.
+
+    It indexes like an array whose last axis is x, y, z. It always unpacks as `x, y, z = vector`.
+    """
+
+    x: Fix
+    y: Fix
+    z: Fix
+    __array_ufunc__ = None
+
+    def __init__(self, x: Any, y: Any, z: Any) -> None:
+        for name, component in zip("xyz", (x, y, z), strict=True):
+            object.__setattr__(self, name, Fix(component))
+
+    @classmethod
+    def of(cls, values: Any) -> "Vec3":
+        """From three numbers, an array of shape (..., 3), or one number or `Fix` for all three."""
+        if isinstance(values, Vec3):
+            return values
+        if isinstance(values, tuple | list) and any(isinstance(each, Value) for each in values):
+            return cls(*values)
+        if isinstance(values, Value) or np.ndim(values) == 0:
+            return cls(*[beside_fix(values)] * 3)
+        if np.shape(values)[-1] != 3:
+            raise ValueError(f"a Vec3 needs a last axis of 3, not shape {np.shape(values)}")
+        return cls(*np.moveaxis(np.asarray(values), -1, 0))
+
+    def __iter__(self) -> Iterator[Fix]:
+        return iter((self.x, self.y, self.z))
+
+    def map(self, function: Callable[..., Any], *others: Any) -> "Vec3":
+        """Apply a function to each component, with the matching components of any other vectors."""
+        columns = [[other] * 3 if isinstance(other, Value) else Vec3.of(other) for other in others]
+        return Vec3(*map(function, self, *columns))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*(component.shape for component in self))
+
+    @property
+    def raw(self) -> np.ndarray:
+        """int32, of shape (..., 3)."""
+        return np.stack(np.broadcast_arrays(*(component.raw for component in self)), axis=-1)
+
+    def to_float(self) -> np.ndarray:
+        return Fix.adopt(self.raw).to_float()
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, Int32):
+            return self.map(lambda component: component[index])
+        if not self.shape:
+            return (self.x, self.y, self.z)[index]
+        return self.map(lambda component: Fix.adopt(np.broadcast_to(component.raw, self.shape))[index])
+
+    def __add__(self, other: Any) -> "Vec3":
+        return self.map(operator.add, other)
+
+    def __sub__(self, other: Any) -> "Vec3":
+        return self.map(operator.sub, other)
+
+    def __rsub__(self, other: Any) -> "Vec3":
+        return Vec3.of(other).map(operator.sub, self)
+
+    def __mul__(self, other: Any) -> "Vec3":
+        return self.map(operator.mul, other)
+
+    def __truediv__(self, other: Any) -> "Vec3":
+        return self.map(operator.truediv, other)
+
+    def __rtruediv__(self, other: Any) -> "Vec3":
+        return Vec3.of(other).map(operator.truediv, self)
+
+    def __mod__(self, other: Any) -> "Vec3":
+        return self.map(operator.mod, other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> "Vec3":
+        return self.map(operator.neg)
+
+    def __abs__(self) -> "Vec3":
+        return self.map(abs)
+
+    def __eq__(self, other: Any) -> Any:
+        x, y, z = map(operator.eq, self, Vec3.of(other))
+        return x & y & z
+
+    def __ne__(self, other: Any) -> Any:
+        return ~(self == other)
+
+    def wide_dot(self, other: Any) -> Wide:
+        x, y, z = map(product, self, Vec3.of(other))
+        return x + y + z
+
+    def dot(self, other: Any) -> Fix:
+        """Rounded once."""
+        return self.wide_dot(other).narrow()
+
+    def wide_cross(self, other: Any) -> tuple[Wide, Wide, Wide]:
+        x, y, z = Vec3.of(other)
+        return (
+            product(self.y, z) - product(self.z, y),
+            product(self.z, x) - product(self.x, z),
+            product(self.x, y) - product(self.y, x),
+        )
+
+    def cross(self, other: Any) -> "Vec3":
+        return Vec3(*(component.narrow() for component in self.wide_cross(other)))
+
+    def length(self) -> Fix:
+        """Exact to the last step, for every vector whose length fits."""
+        return self.wide_dot(self).sqrt()
+
+    def unit(self) -> "Vec3":
+        return self / self.length()

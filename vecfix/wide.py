@@ -1,0 +1,71 @@
+"""Sums of products, kept exact until one last step brings them back to 32 bits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from vecfix.mask import Mask
+from vecfix.numbers import Fix, Int32, Number, beside_fix, checked_mode
+from vecfix.primitives import FRACTION_BITS, Mode, Overflow, Rounding
+from vecfix.value import compute
+
+MAX_TERMS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Wide:
+    """A sum of products of raw values; a product of two `Fix` has 32 fraction bits. Add and subtract freely."""
+
+    terms: tuple[tuple[int, Number, Number], ...]
+    __array_ufunc__ = None
+
+    def __add__(self, other: Any) -> "Wide":
+        """A number counts as its product with 1.0."""
+        terms = self.terms + _as_wide(other).terms
+        if len(terms) > MAX_TERMS:
+            raise ValueError(f"a wide sum holds at most {MAX_TERMS} products")
+        return Wide(terms)
+
+    __radd__ = __add__
+
+    def __neg__(self) -> "Wide":
+        return Wide(tuple((-sign, a, b) for sign, a, b in self.terms))
+
+    def __sub__(self, other: Any) -> "Wide":
+        return self + -_as_wide(other)
+
+    def __rsub__(self, other: Any) -> "Wide":
+        return -self + other
+
+    def narrow(self, shift: int = FRACTION_BITS, *, rounding: Rounding = "zero", overflow: Overflow = "raise") -> Fix:
+        """The `Fix` whose raw value is the sum over 2^shift, rounded once."""
+        if not 0 <= shift <= 31:
+            raise ValueError(f"shift must be 0 to 31, not {shift}")
+        return self._finish("scale", checked_mode(overflow, rounding)._replace(number=shift))
+
+    def over(self, divisor: Any, *, rounding: Rounding = "zero", saturate: bool = False) -> Fix:
+        """The `Fix` whose raw value is the sum over the divisor's raw value, rounded once."""
+        return self._finish("divide", checked_mode("saturate" if saturate else "raise", rounding), _factor(divisor))
+
+    def sqrt(self, *, saturate: bool = False) -> Fix:
+        """The `Fix` whose raw value is the floor of the sum's root."""
+        return self._finish("root", Mode(overflow="saturate" if saturate else "raise"))
+
+    def is_negative(self) -> Mask:
+        return self.narrow(31, rounding="floor", overflow="saturate") < 0
+
+    def _finish(self, op: str, mode: Mode, *divisor: Number) -> Fix:
+        factors = [factor for _, *pair in self.terms for factor in pair]
+        return compute(Fix, op, *factors, *divisor, mode=mode._replace(signs=tuple(term[0] for term in self.terms)))
+
+
+def product(a: Any, b: Any) -> Wide:
+    """The exact product of two raw values. A Python number becomes a `Fix` first."""
+    return Wide(((1, _factor(a), _factor(b)),))
+
+
+def _factor(thing: Any) -> Number:
+    return thing if isinstance(thing, Int32) else beside_fix(thing)
+
+
+def _as_wide(thing: Any) -> Wide:
+    return thing if isinstance(thing, Wide) else product(beside_fix(thing), 1)
