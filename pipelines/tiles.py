@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# Enough to hide the cost of a task on `fused`, yet few enough for the planes of `limbs` to stay in cache.
-_BAND_PIXELS = 1 << 15
+# Enough to hide the fixed cost of a task on either engine, yet few enough to share out a Hack-sized frame.
+_BAND_PIXELS = 1 << 16
 
 
 class Tile(NamedTuple):

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from vecfix import FixError
+from vecfix.errors import FixError, Source
 from vecfix.native import native
 
 _WHITE = 1 << 16
@@ -23,8 +23,8 @@ def classic_dither(linear: NDArray[np.int32]) -> NDArray[np.bool_]:
     y, x = _diffuse(linear, bits, np.zeros(width, np.int16), np.zeros(width, np.int16))
     if y < 0:
         return bits
-    cause = "light cannot be negative" if linear[y, x] < 0 else "too bright; lower the intensities or colors"
-    raise FixError(f"dithering overflows at pixel ({x}, {y}): {cause}", element=(y, x))
+    cause = "light cannot be negative" if linear[y, x] < 0 else "the error overflows; the frame is too bright"
+    raise FixError(cause, Source("dither", ()), (y, x), f"pixel ({x}, {y})")
 
 
 @native

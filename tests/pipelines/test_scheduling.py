@@ -8,7 +8,7 @@ import pytest
 
 from pipelines.scheduling import trace
 from pipelines.tiles import cut
-from vecfix import FixError
+from vecfix.errors import FixError, Source
 
 SIDES = [None, 1, 7, 32, 1000]
 
@@ -24,7 +24,7 @@ class Numbering:
     def run(self, columns, rows, engine):
         for y, x in sorted(self.faults):
             if y in rows and x in columns:
-                raise FixError("fault", element=(y, x))
+                raise FixError("fault", Source("add", ()), (y, x))
         return np.add.outer(np.array(rows) * self.size[0], columns).astype(np.int32)
 
 

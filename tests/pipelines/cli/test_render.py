@@ -68,6 +68,13 @@ def test_the_shipped_scenes_render_with_no_options(vecfix, request):
     assert sha256(Path("out/classic.screen.bin").read_bytes()) == CLASSIC_SCREEN
 
 
+def test_the_example_in_the_manual_renders(vecfix, request):
+    manual = (request.config.rootpath / "docs" / "scenes.md").read_text(encoding="utf-8")
+    Path("example.toml").write_text(manual.split("```toml")[1].split("```")[0])
+    assert vecfix("render", "example.toml").exit_code == 0
+    assert 0.1 < np.asarray(Image.open("out/example.png")).mean() < 0.9
+
+
 def test_writes_every_format_at_the_size_asked(vecfix, data):
     result = vecfix("render", data / "tilted.toml", "-o", "a/b", "--size", "33x7", "-f", "gray,verifier", "-f", "npy")
     assert result.exit_code == 0
@@ -78,7 +85,7 @@ def test_writes_every_format_at_the_size_asked(vecfix, data):
 
 
 def test_a_frame_too_large_for_hack_gets_a_png_alone(vecfix, data):
-    assert vecfix("render", data / "classic.toml", "--size", "513x2").exit_code == 0
+    assert vecfix("render", data / "classic.toml", "--size", "513x200").exit_code == 0
     assert written() == ["classic.png"]
 
 
