@@ -4,9 +4,11 @@ Its carries depend on the data and every screen is different, so the host cannot
 """
 
 import time
+from collections.abc import Iterator
 
 import numpy as np
 
+from benchmarks.harness import Figure
 from hack_target.emulator import Computer
 from hack_target.screen import HEIGHT, WIDTH, pack
 from hack_target.verifier import PASSED, VERDICT_CELL, verifier_rom
@@ -34,5 +36,5 @@ def _one_pass(frames: np.ndarray) -> float:
     return sum(computer.cycles for computer in computers) / seconds
 
 
-if __name__ == "__main__":
-    print(f"{instructions_per_second() / 1e6:.0f} million instructions a second")
+def figures() -> Iterator[Figure]:
+    yield Figure("emulator, verifier ROM over noise", instructions_per_second() / 1e6, "M/s", at_least=400)

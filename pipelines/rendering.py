@@ -23,4 +23,4 @@ def render(
         if count is not None and count < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
     program = program_for(scene, frame)
-    return Frame(Fix.from_raw(trace(program, cut(program.size, tile), engine, workers)), classic_dither)
+    return Frame(Fix.adopt(trace(program, cut(program.size, tile), engine, workers)), classic_dither)

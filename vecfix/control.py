@@ -1,4 +1,4 @@
-"""Choosing, looping and looking up, element by element. All of these take values alone or nested in containers."""
+"""Choosing and looping, element by element. All of these take values alone or nested in containers."""
 
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
@@ -114,38 +114,6 @@ def for_each(
         return compute(Int32, "add", index, Int32(1), mode=Mode(overflow="wrap")), body(index, state)
 
     return loop(goes_on, step, (Int32(start), state), limit=MAX, on_limit="stop")[1]
-
-
-def gather(table: T, index: Any) -> T:
-    """`table[index]` for each element. A table is one-dimensional, and comes into a kernel from outside."""
-    trace = active_trace()
-    if trace is None:
-        return kernels.trace(lambda: gather(table, index)).run("limbs")
-    position = Int32(index).symbol_in(trace)
-
-    def look_up(column: Any) -> Value | None:
-        if column is None:
-            return None
-        if not isinstance(column, Value):
-            raise TypeError(f"a table is a Fix, Int32 or Mask, such as Fix([1, 2, 3]), not {table!r:.60}")
-        return column.adopt(symbol=trace.record("gather", [position], Mode(_slot(trace, column))))
-
-    return tree.map_leaves(look_up, table)
-
-
-def count(table: Any) -> Int32:
-    """The number of rows in a table. In a kernel this is a run-time value, so one kernel serves any length."""
-    column, trace = tree.values_in(table)[0], active_trace()
-    if trace is None:
-        return Int32(len(column))
-    return Int32.adopt(symbol=trace.record("count", [], Mode(_slot(trace, column))))
-
-
-def _slot(trace: Trace, column: Value) -> int:
-    slot = column.symbol_in(trace).slot
-    if slot is None:
-        raise TypeError("a table cannot be computed inside the kernel, branch or loop that reads it; make it outside")
-    return slot
 
 
 def _symbols(trace: Trace, values: Any) -> list[Symbol]:

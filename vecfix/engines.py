@@ -26,7 +26,7 @@ def run(graph: Graph, inputs: Sequence[np.ndarray], engine: str = "fused") -> li
     """The graph's raw results, each in the shape to which its int32 inputs broadcast."""
     if engine not in ENGINES:
         raise ValueError(f"unknown engine {engine!r}; choose {' or '.join(ENGINES)}")
-    if any(inputs[slot].ndim != 1 for slot in graph.table_slots):
+    if any(inputs[slot].ndim != 1 for slot in graph.table_widths):
         raise ValueError("a table must have one dimension; flatten it with .reshape(-1)")
     shape = np.broadcast_shapes(*{inputs[slot].shape for slot in graph.lane_slots})
     if 0 in shape:
@@ -35,7 +35,7 @@ def run(graph: Graph, inputs: Sequence[np.ndarray], engine: str = "fused") -> li
         math.prod(shape[:-1]),
         shape[-1] if shape else 1,
         {slot: _in_two_dimensions(inputs[slot], shape) for slot in graph.lane_slots},
-        {slot: inputs[slot] for slot in graph.table_slots},
+        {slot: inputs[slot] for slot in graph.table_widths},
     )
     results, suspects = importlib.import_module(f"vecfix.{engine}.engine").execute(graph, job)
     for suspect in suspects:

@@ -8,6 +8,7 @@ from types import FrameType
 from typing import NamedTuple
 
 _PACKAGE = f"{Path(__file__).parent}{os.sep}"
+_PLUMBING = f"{_PACKAGE}kernels.py", f"{_PACKAGE}tracing.py"
 _OPERATORS = {"truediv": "div", "init": "convert"}
 
 
@@ -39,7 +40,7 @@ def current_source(outermost: FrameType | None = None) -> Source:
             outermost = None
         elif not frame.f_code.co_filename.startswith(_PACKAGE):
             lines.append(Line(frame.f_code.co_filename, frame.f_lineno))
-        elif not lines:
+        elif not lines and not frame.f_code.co_filename.endswith(_PLUMBING):
             function = frame.f_code.co_name
         frame = frame.f_back
     if function.startswith("__"):

@@ -11,7 +11,6 @@ from vecfix import engines, tree
 from vecfix.graph import Graph
 from vecfix.numbers import Fix, as_value
 from vecfix.tracing import Symbol, Trace, active_trace
-from vecfix.value import Value
 
 Result = TypeVar("Result")
 
@@ -27,8 +26,8 @@ class Call(NamedTuple):
 
     def run(self, engine: str) -> Any:
         raws = engines.run(self.graph, self.inputs, engine)
-        kinds = map(type, tree.values_in(self.results))
-        return tree.with_values(self.results, (kind.adopt(raw) for kind, raw in zip(kinds, raws, strict=True)))
+        pairs = zip(tree.values_in(self.results), raws, strict=True)
+        return tree.with_values(self.results, (result.adopt(raw) for result, raw in pairs))
 
 
 def trace(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Call:
@@ -84,7 +83,7 @@ def kernel(function: Callable[..., Result]) -> Kernel[Result]:
     return Kernel(function)
 
 
-def _from_numpy(leaf: Any) -> Value | Any:
+def _from_numpy(leaf: Any) -> Any:
     if not isinstance(leaf, np.ndarray):
         return leaf
     return Fix(leaf) if leaf.dtype.kind == "f" else as_value(leaf)

@@ -17,13 +17,12 @@ Operator = TypeVar("Operator", bound=Callable[..., Any])
 def _operator(method: Operator) -> Operator:
     """Let a type that is built on numbers, such as `Vec3`, handle an operator between it and one."""
 
-    @wraps(method)
     def deferring(self: Any, other: Any) -> Any:
         defers = other is None or (getattr(other, "__array_ufunc__", 0) is None and not isinstance(other, Value))
         return NotImplemented if defers else method(self, other)
 
     deferring.__code__ = deferring.__code__.replace(co_name=method.__name__)  # errors name the operator
-    return cast(Operator, deferring)
+    return cast(Operator, wraps(method)(deferring))
 
 
 class Number(Value):
@@ -129,7 +128,7 @@ class Number(Value):
         return int(self._to_numpy())
 
     def within(self, low: float, high: float) -> Self:
-        """The same value, faulting outside `low` to `high`. A kernel drops the later checks that this makes needless."""
+        """The same value, faulting outside `low` to `high`. A kernel drops the checks that this makes needless."""
         bounds = cast(Any, type(self))([low, high]).raw
         return compute(type(self), "within", self, mode=Mode(bounds=(int(bounds[0]), int(bounds[1]))))
 

@@ -26,6 +26,8 @@ class Mode(NamedTuple):
     rounding: Rounding = "zero"
     overflow: Overflow = "raise"
     bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands
+    width: int = 1  # `count` and `gather` see their input as rows of this many cells
+    column: int = 0  # the cell that `gather` takes from the row that an `index` has checked
 
 
 class Fault(Exception):
@@ -63,6 +65,10 @@ def evaluate(op: str, mode: Mode, operands: Sequence[int]) -> int:
         if not mode.bounds[0] <= operands[0] <= mode.bounds[1]:
             raise Fault("raw value {} is outside {} to {}".format(operands[0], *mode.bounds))
         return operands[0]
+    if op == "index":
+        if not 0 <= operands[0] < operands[1]:
+            raise Fault("index {} is outside a table of {}".format(*operands))
+        return operands[0]
     total = sum(sign * a * b for sign, a, b in products(mode, operands))
     if op == "root":
         if total < 0:
@@ -77,12 +83,6 @@ def evaluate(op: str, mode: Mode, operands: Sequence[int]) -> int:
 def products(mode: Mode, operands: Sequence[int]) -> list[tuple[int, int, int]]:
     """The sign and two factors of each term of a wide operation."""
     return list(zip(mode.signs, operands[0::2], operands[1::2], strict=False))
-
-
-def gather(table: Sequence[int], index: int) -> int:
-    if not 0 <= index < len(table):
-        raise Fault(f"index {index} is outside a table of {len(table)}")
-    return int(table[index])
 
 
 def _quotient(dividend: int, divisor: int, rounding: Rounding) -> int:

@@ -49,9 +49,9 @@ class _Replay:
                 case "input":
                     return self._lanes[slot]
                 case "count":
-                    return len(self._tables[slot])
+                    return len(self._tables[slot]) // node.mode.width
                 case "gather":
-                    return primitives.gather(self._tables[slot], *operands)
+                    return int(self._tables[slot][operands[0] * node.mode.width + node.mode.column])
             return primitives.evaluate(node.op, node.mode, operands)
         except primitives.Fault as fault:
             raise FixError(str(fault), node.source, self._element) from None
@@ -67,6 +67,7 @@ class _Replay:
             if not wants_more or (passes == loop.limit and not loop.may_fault):
                 return state
             if passes == loop.limit:
-                reason = f"still running after its limit of {loop.limit} passes; end it sooner, raise `limit`, or pass on_limit='stop'"
+                advice = "end it sooner, raise `limit`, or pass on_limit='stop'"
+                reason = f"still running at its limit of {loop.limit} passes; {advice}"
                 raise FixError(reason, loop.source, self._element)
             state, passes = self.block(loop.body), passes + 1

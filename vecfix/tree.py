@@ -47,7 +47,7 @@ def signature(tree: Any) -> Hashable:
     """All about a tree but the contents and shapes of its values."""
     items = _parts(tree)
     if items is None:
-        return type(tree) if isinstance(tree, Value) else (type(tree), tree)
+        return type(tree), None if isinstance(tree, Value) else tree
     return type(tree), *((key, signature(item)) for key, item in items.items())
 
 

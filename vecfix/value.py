@@ -87,8 +87,8 @@ class Value:
 
     def __getitem__(self, index: Any) -> Self:
         """Index as in numpy. An `Int32` index, and any index in a kernel, is a `gather`."""
-        from vecfix.control import gather
         from vecfix.numbers import Int32
+        from vecfix.tables import gather
 
         if isinstance(index, Int32) or (self._symbol and isinstance(index, int)):
             return gather(self, index)
@@ -106,8 +106,8 @@ class Value:
     def __bool__(self) -> bool:
         if self._symbol or self.ndim:
             raise TypeError(
-                f"a {type(self).__name__} has a value for each element, so `if`, `while`, `and`, `or`, `not`, `min` and "
-                "`max` cannot test it; write where(mask, a, b), branch(...), loop(...), &, |, ~, minimum or maximum"
+                f"a {type(self).__name__} has a value for each element, so Python's if, while, and, or, not, min and "
+                "max cannot test it; write where(mask, a, b), branch(...), loop(...), &, |, ~, minimum or maximum"
             )
         return bool(self.raw)
 

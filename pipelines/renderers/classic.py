@@ -7,11 +7,13 @@ import numpy as np
 from pipelines.program import Program
 from pipelines.renderers.classic_arithmetic import PI, cross, dot, sqrt, truncated, unit, whole
 from pipelines.scene import classic as model
-from vecfix import Fix, Int32, Mask, Vec3, branch, count, for_each, gather, kernel, where
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, kernel, where
 from vecfix.numbers import LARGEST
 
 _SHADOW_BIAS = Fix.from_raw(3276)
 _CHECKER_OFFSET = 1000
+_UNIT = 2  # a short vector's rough length can leave its unit vector well over 1
+_SQUARABLE = 181.0193  # the largest number whose square fits
 
 
 class Objects(NamedTuple):
@@ -40,37 +42,36 @@ _MISS = Crossing(Mask(False), Fix(0))
 
 
 @kernel
-def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, objects: Objects, lights: Lights) -> Fix:
+def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, objects: Table[Objects], lights: Table[Lights]) -> Fix:
     across = (2 * ((Fix(x) + 0.5) / width) - 1) * (width / height)
-    direction = _bounded(unit(Vec3(across, 1 - 2 * ((Fix(y) + 0.5) / height), -1)))
+    direction = _bounded(unit(Vec3(across, 1 - 2 * ((Fix(y) + 0.5) / height), -1)), _UNIT)
 
     def keep_nearer(index: Int32, nearest: tuple[Int32, Fix]) -> tuple[Int32, Fix]:
-        hits, distance = _crossing(gather(objects, index), Vec3(0, 0, 0), direction)
+        hits, distance = _crossing(objects[index], Vec3(0, 0, 0), direction)
         return where(hits & (distance <= nearest[1]), (index, distance), nearest)
 
     index, distance = for_each(count(objects), keep_nearer, (Int32(-1), LARGEST))
-    return branch(index >= 0, lambda: _shade(gather(objects, index), direction * distance, objects, lights), 0)
+    return branch(index >= 0, lambda: _shade(objects[index], direction * distance, objects, lights), 0)
 
 
-def _bounded(direction: Vec3) -> Vec3:
-    """Saying that a unit vector is short spares the checks on many of its products."""
-    return direction.map(lambda component: component.within(-2, 2))
+def _bounded(vector: Vec3, bound: float) -> Vec3:
+    """One check on each component spares the checks on many of their products."""
+    return vector.map(lambda component: component.within(-bound, bound))
 
 
 def _crossing(thing: Objects, origin: Vec3, direction: Vec3) -> Crossing:
-    offset = thing.position - origin
-
     def plane() -> Crossing:
-        inward = -thing.normal
+        inward = -_bounded(thing.normal, _UNIT)
         facing = dot(inward, direction)
 
         def from_the_front() -> Crossing:
-            distance = dot(offset, inward) / facing
+            distance = dot(thing.position - origin, inward) / facing
             return Crossing(distance >= 0, distance)
 
         return branch(facing > 0, from_the_front, _MISS)
 
     def sphere() -> Crossing:
+        offset = _bounded(thing.position - origin, _SQUARABLE)
         along = dot(offset, direction)
         room = thing.radius * thing.radius - (dot(offset, offset) - along * along)
 
@@ -83,19 +84,21 @@ def _crossing(thing: Objects, origin: Vec3, direction: Vec3) -> Crossing:
     return branch(thing.is_plane, plane, sphere)
 
 
-def _shade(thing: Objects, point: Vec3, objects: Objects, lights: Lights) -> Fix:
+def _shade(thing: Objects, point: Vec3, objects: Table[Objects], lights: Table[Lights]) -> Fix:
     normal = branch(thing.is_plane, lambda: thing.normal, lambda: unit(point - thing.position))
+    normal = _bounded(normal, _UNIT)
     color = branch(thing.is_checker, lambda: _checker(thing, point), thing.colors[0])
 
     def add_light(index: Int32, total: Fix) -> Fix:
-        light = gather(lights, index)
+        light = lights[index]
+        light = light._replace(towards=_bounded(light.towards, _UNIT))
         facing = dot(normal, light.towards)
 
         def is_lit() -> Mask:
             origin = point + light.towards * _SHADOW_BIAS
             return ~for_each(
                 count(objects),
-                lambda index, _: _crossing(gather(objects, index), origin, light.towards).hits,
+                lambda index, _: _crossing(objects[index], origin, light.towards).hits,
                 Mask(False),
                 until=lambda blocked: blocked,
             )
@@ -111,28 +114,37 @@ def _checker(plane: Objects, point: Vec3) -> Fix:
 
 
 def program(scene: model.ClassicScene) -> Program:
-    width, height = scene.size
-    towards = -unit(_vectors([light.direction for light in scene.lights]))
-    lights = Lights(towards, truncated([light.intensity for light in scene.lights]))
-    return Program.of(trace_pixel.bind, scene.size, Fix(width), Fix(height), _table(scene.objects), lights)
+    directions = _vectors([light.direction for light in scene.lights])
+    lights = Lights(_towards(directions), truncated([light.intensity for light in scene.lights]))
+    tables = Table.of(_columns(scene.objects)), Table.of(lights)
+    return Program.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), *tables)
 
 
-def _table(things: tuple[model.Sphere | model.Plane, ...]) -> Objects:
-    checkers = [getattr(thing, "checker", None) for thing in things]
-    colors = [
-        checker.colors if checker else (thing.color,) * 2 for thing, checker in zip(things, checkers, strict=True)
-    ]
-    normal = unit(_vectors([getattr(thing, "normal", (0, 1, 0)) for thing in things]))
+@kernel
+def _towards(direction: Vec3) -> Vec3:
+    return -unit(direction)
+
+
+@kernel
+def _normal_and_checker_axes(normal: Vec3) -> tuple[Vec3, tuple[Vec3, Vec3]]:
+    normal = unit(normal)
     across = cross(-normal, Vec3(0, 0, 1))
     across = where(across == 0, cross(-normal, Vec3(0, 1, 0)), across)
+    return normal, (across, cross(-normal, across))
+
+
+def _columns(things: tuple[model.Sphere | model.Plane, ...]) -> Objects:
+    checkers = [getattr(thing, "checker", None) for thing in things]
+    colors = [each.colors if each else (thing.color,) * 2 for thing, each in zip(things, checkers, strict=True)]
     first, second = np.reshape(colors, (-1, 2)).T
+    normal, axes = _normal_and_checker_axes(_vectors([getattr(thing, "normal", (0, 1, 0)) for thing in things]))
     return Objects(
         is_plane=Mask([thing.type == "plane" for thing in things]),
         position=_vectors([thing.point if thing.type == "plane" else thing.center for thing in things]),
         radius=truncated([getattr(thing, "radius", 0) for thing in things]),
         normal=normal,
         is_checker=Mask([checker is not None for checker in checkers]),
-        checker_axes=(across, cross(-normal, across)),
+        checker_axes=axes,
         colors=(truncated(first), truncated(second)),
     )
 

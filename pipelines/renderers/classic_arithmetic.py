@@ -25,7 +25,7 @@ def sqrt(value: Fix) -> Fix:
 
 
 def _last_babylonian_guess(square: Int32) -> Int32:
-    first = where(square >= 2**24, 45056, where(square >= 2**16, 2816, where(square >= 2**8, 176, Int32(11))))
+    first = where(square < 2**8, Int32(11), where(square < 2**16, 176, where(square < 2**24, 2816, 45056)))
     guess = loop(lambda _: True, lambda g: (g + square // g) >> 1, first, limit=_BABYLONIAN_STEPS, on_limit="stop")
     return guess.within(1, 46341)
 

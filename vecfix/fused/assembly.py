@@ -85,9 +85,14 @@ class Register:
 
     def cast(self, instruction: str, kind: str) -> "Register":
         result = self.function.assign(f"{instruction} {self} to {_type(kind, self.lanes)}", kind, self.lanes)
-        if self.kind == F64:  # a dead lane may be out of range, which LLVM would let poison the whole vector
-            return self.function.assign(f"freeze {result}", kind, self.lanes)
-        return result
+        # A dead lane may be out of range, which LLVM would let poison the whole vector.
+        return self.function.assign(f"freeze {result}", kind, self.lanes) if instruction.startswith("fpto") else result
+
+    def fenced(self) -> "Register":
+        """The same 64-bit lanes, computed once. LLVM would otherwise repeat a product to fuse it into each use."""
+        if self.lanes == 1:
+            return self
+        return self.cast("bitcast", F64).intrinsic("arithmetic.fence").cast("bitcast", I64)
 
     def to(self, kind: str) -> "Register":
         """A signed conversion; a true comparison becomes -1."""
@@ -98,10 +103,13 @@ class Register:
     def intrinsic(self, name: str, *others: "Operand") -> "Register":
         return self.function.intrinsic(name, self.kind, self.lanes, [self, *map(self.like, others)])
 
+    def highest(self) -> "Register":
+        """Of all lanes, unsigned."""
+        return self if self.lanes == 1 else self.function.intrinsic("vector.reduce.umax", self.kind, 1, [self])
+
     def any(self) -> "Register":
         """Whether any bit of any lane is set."""
-        merged = self if self.lanes == 1 else self.function.intrinsic("vector.reduce.umax", self.kind, 1, [self])
-        return merged.compare("ne", 0)
+        return self.highest().compare("ne", 0)
 
     def spread(self, lanes: int) -> "Register":
         """One number in every lane."""
@@ -117,12 +125,16 @@ class Register:
     def offset(self, index: "Register | int", kind: str = I32) -> "Register":
         """The address `index` items past this one."""
         index = index if isinstance(index, Register) else self.function.constant(index, I64)
-        return self.function.assign(f"getelementptr {kind}, {self}, {index}", POINTER, index.lanes)
+        return self.function.assign(f"getelementptr {kind}, {self}, {index}", POINTER, max(self.lanes, index.lanes))
 
     def load(self, kind: str = I32, lanes: int = 1) -> "Register":
+        return self.function.assign(f"load {_type(kind, lanes)}, {self}, align 4", kind, lanes)
+
+    def read_only(self) -> "Register":
+        """Load from memory that never changes, by one address or by one for each lane."""
         if self.lanes == 1:
-            return self.function.assign(f"load {_type(kind, lanes)}, {self}, align 4", kind, lanes)
-        everywhere, nothing = (self.function.constant(bit, each, self.lanes) for bit, each in ((-1, I1), (0, kind)))
+            return self.function.assign(f"load i32, {self}, align 4, !invariant.load !{{}}", I32, 1)
+        everywhere, nothing = (self.function.constant(bit, kind, self.lanes) for bit, kind in ((-1, I1), (0, I32)))
         return self.function.gather(self, everywhere, nothing)
 
     def store(self, value: "Register") -> None:

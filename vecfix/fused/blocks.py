@@ -5,12 +5,13 @@ block runs only while some lane in it is live.
 """
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
 from vecfix.fused.assembly import I32, I64, Function, Register
 from vecfix.fused.operations import Operation, blend
-from vecfix.graph import Block, Branch, Loop, Node
+from vecfix.graph import Block, Branch, Loop, Node, Statement
 from vecfix.graph.hoist import Axes, Schedule
 
 Table = tuple[Register, Register]  # address and length
@@ -35,14 +36,18 @@ class BlockEmitter:
 
     def block(self, block: Block, live: Register | None = None) -> list[Register]:
         scope = _Scope(live)
-        for statement in block.statements:
-            if isinstance(statement, Node):
+        for place, statement in enumerate(block.statements):
+            if isinstance(statement, Node) and statement.op == "gather":
+                self._gather(statement, block.statements[place:], live)
+            elif isinstance(statement, Node):
                 self._node(statement, scope)
-                continue
-            if isinstance(statement, Loop) or any(isinstance(inner, Loop) for inner in statement.body.walk()):
-                self._test_faults(scope)  # what a faulty lane holds could keep it looping
-            results = self._branch(statement, live) if isinstance(statement, Branch) else self._loop(statement, live)
-            self.values.update(zip(statement.results, results, strict=True))
+            else:
+                # What a faulty lane holds could keep it looping, and untested flags would hold on to registers.
+                self._test_faults(scope)
+                results = (
+                    self._branch(statement, live) if isinstance(statement, Branch) else self._loop(statement, live)
+                )
+                self.values.update(zip(statement.results, results, strict=True))
         self._test_faults(scope)
         return [self.values[value] for value in block.yields]
 
@@ -62,16 +67,11 @@ class BlockEmitter:
             case "const":
                 result = self.function.constant(node.mode.number)
             case "count":
-                result = self.tables[node.mode.number][1]
+                result = self.tables[node.mode.number][1].binary("udiv", node.mode.width)
             case "note":
                 result = self._notes[node.args[0]]
             case "recall":
                 result, faults = operands[0], operands
-            case "gather":
-                address, length = self.tables[node.mode.number]
-                inside = operands[0].compare("ult", length.spread(operands[0].lanes))
-                index = operands[0] & inside.to(I32)
-                result, faults = address.offset(index.cast("zext", I64)).load(), [(~inside).to(I32)]
             case _:
                 operation = Operation(node, operands, self.schedule.ranges, scope.reciprocals)
                 result, faults = operation.result, operation.faults
@@ -82,6 +82,32 @@ class BlockEmitter:
             for flags in faults:
                 earlier = scope.faults.get(flags.lanes)
                 scope.faults[flags.lanes] = flags if earlier is None else earlier | flags
+
+    def _gather(self, first: Node, onward: Sequence[Statement], live: Register | None) -> None:
+        """Read all that the block needs of a row. Neighbouring lanes mostly want the same row, which is far cheaper."""
+        if first.id in self.values:
+            return
+        function, row, (cells, _) = self.function, self.values[first.args[0]], self.tables[first.mode.number]
+        nodes = [
+            node
+            for node in onward
+            if isinstance(node, Node)
+            and (node.op, node.args, node.mode.number) == ("gather", first.args, first.mode.number)
+        ]
+
+        def read(row: Register) -> list[Register]:
+            start = cells.offset((row * first.mode.width).cast("zext", I64))
+            return [start.offset(node.mode.column).read_only() for node in nodes]
+
+        if row.lanes == 1:
+            results = read(row)
+        else:
+            shared = _among(live, row).highest()
+            together = [value.spread(row.lanes) for value in read(shared)]
+            with function.only_if(_among(live, row ^ shared.spread(row.lanes)).any()) as agreed:
+                apart, differed = read(row), function.block
+            results = [function.merge((agreed, a), (differed, b)) for a, b in zip(together, apart, strict=True)]
+        self.values.update(zip((node.id for node in nodes), results, strict=True))
 
     def _branch(self, branch: Branch, live: Register | None) -> list[Register]:
         mask, widths = self.values[branch.mask], [self._width(result) for result in branch.results]

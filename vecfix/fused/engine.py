@@ -23,7 +23,6 @@ from vecfix.graph.hoist import Axes, hoist
 
 LANES = 16
 
-_PADDING = np.zeros(1, np.int32)  # a lane that is out of range reads row 0, even of an empty table
 _lock = threading.Lock()
 
 
@@ -38,11 +37,15 @@ def execute(graph: Graph, job: Job) -> tuple[list[np.ndarray], range]:
         compiled = _compile(graph, tuple(axes_of(array) for array in job.lanes.values()))
     scratch = np.empty((job.columns + LANES) * compiled.column_values, np.int32)
     lanes = [np.ascontiguousarray(array, np.int32) for array in job.lanes.values()]
-    tables = [np.ascontiguousarray(table, np.int32) for table in job.tables.values()]
+    # A lane whose index is out of range reads row 0, even of an empty table.
+    tables = [
+        np.ascontiguousarray(table, np.int32) if len(table) else np.zeros(graph.table_widths[slot], np.int32)
+        for slot, table in job.tables.items()
+    ]
     results = [np.empty((job.rows, job.columns), np.int32) for _ in graph.body.yields]
     words = [job.rows, job.columns, *map(_address, [scratch, *lanes])]
-    for table in tables:
-        words += _address(table if len(table) else _PADDING), len(table)
+    for slot, table in zip(job.tables, tables, strict=True):
+        words += _address(table), len(job.tables[slot])
     arguments = np.array([*words, *map(_address, results)], np.uint64)
     first = compiled.call(_address(arguments))
     return results, range(0) if first < 0 else range(first, min(first + LANES, job.rows * job.columns))
@@ -70,7 +73,7 @@ def _compile(graph: Graph, axes: tuple[Axes, ...]) -> _Compiled:
             inputs = dict(zip(graph.lane_slots, axes, strict=True))
             schedule = hoist(fold(graph), inputs)
             column_values = len(schedule.stages[Axes.COLUMN].yields)
-            library = _build(name, stages.emit(name, schedule, inputs, graph.table_slots, LANES))
+            library = _build(name, stages.emit(name, schedule, inputs, list(graph.table_widths), LANES))
             disk.save(recipe, pickle.dumps((library.serialize_using_object_code(), column_values)))
         address = library.get_pointer_to_function(name)
     return _Compiled(ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(address), column_values)

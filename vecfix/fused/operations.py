@@ -10,6 +10,7 @@ from vecfix.primitives import MAX, MIN, WIDE
 
 # Multiplying by a reciprocal errs by three roundings at most. This bias makes the error upward, and under 2^-50.
 _BIAS = 1 + 2**-51
+_WHOLE_BITS, _WHOLE_BITS_HIGH = 1.5 * 2**52, 0x43380000
 
 
 def blend(mask: Register, a: Register, b: Register) -> Register:
@@ -56,9 +57,13 @@ class Operation:
                 return (a < b).to(I32)
             case "equal", [a, b]:
                 return a.compare("eq", b).to(I32)
+            case "index", [index, rows]:
+                inside = index.compare("ult", rows).to(I32)
+                self.faults.append(~inside)
+                return index & inside
             case "within", [a]:
                 low, high = self._mode.bounds
-                self.faults.append(a ^ a.intrinsic("smax", low).intrinsic("smin", high))
+                self.faults.append((a - low).intrinsic("usub.sat", high - low))
                 return a
         raise NotImplementedError(op)
 
@@ -66,7 +71,9 @@ class Operation:
         if self._overflow == "saturate":
             return a.intrinsic(f"s{op}.sat", b)
         wrapped = a.binary(op, b)
-        if self._overflow == "raise":
+        if self._overflow == "raise" and self._exact.inside(0, 2**32 - 1):
+            self.faults.append(wrapped >> 31)
+        elif self._overflow == "raise":
             self.faults.append(wrapped ^ a.intrinsic(f"s{op}.sat", b))
         return wrapped
 
@@ -131,8 +138,11 @@ class Operation:
         if shift and rounding == "nearest":
             total += (wrapped.unsigned_shift(shift) & 1) + ((1 << shift - 1) - 1)
         elif shift and rounding == "zero" and bounds.low < 0:
-            total += (held >> 63).unsigned_shift(64 - shift)
-        return self._fit(total, shift)
+            # The bias is `shift` copies of the sign, and the top bits of any sum whose result matters are just that.
+            is_extended = bounds.magnitude < 2 ** (64 - shift) or (shift <= 16 and self._overflow != "wrap")
+            total = total.fenced()
+            total += (total if is_extended else held >> 63).unsigned_shift(64 - shift)
+        return self._fit(total.fenced(), shift)
 
     def _divide(self, bounds: Range) -> Register:
         divisor = self._operands[-1]
@@ -146,11 +156,12 @@ class Operation:
             ratio = (self._total_as_float(bounds) / divisor.to(F64).spread(self._lanes)).intrinsic("floor")
         else:
             ratio = self._total_as_float(bounds) * self._reciprocal().spread(self._lanes)
-        if self._overflow == "saturate":
-            ratio = (ratio < MIN).choose(MIN, (ratio > MAX).choose(MAX, ratio))
-        elif self._overflow == "raise":
-            self.faults.append((~((ratio > MIN - 1) & (ratio < MAX + 1))).to(I32))
-        return ratio.to(I32)
+        if self._overflow == "wrap":
+            return ratio.to(I32)
+        # Adding this leaves a whole number in the float's low bits, as a 64-bit integer would hold it.
+        bits = (ratio.intrinsic("trunc") + _WHOLE_BITS).cast("bitcast", I64)
+        wrapped, high = bits.to(I32), (bits >> 32).to(I32) - _WHOLE_BITS_HIGH
+        return self._unless_lost(wrapped, high ^ (wrapped >> 31), high)
 
     def _reciprocal(self) -> Register:
         key = self._node.args[-1]

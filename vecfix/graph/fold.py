@@ -13,6 +13,7 @@ from vecfix import primitives
 from vecfix.errors import Source
 from vecfix.graph.prune import prune
 from vecfix.graph.ranges import ANY, Range, Ranges, can_fault, result_range
+from vecfix.graph.sink import sink
 from vecfix.graph.statements import Block, Branch, Graph, Ids, Loop, Node, Statement
 from vecfix.primitives import Mode
 
@@ -27,9 +28,8 @@ class Folded(NamedTuple):
 def fold(graph: Graph) -> Folded:
     folder = _Folder()
     body = folder.block(graph.body)
-    return Folded(
-        prune(Block((*folder.constants.values(), *body.statements), body.yields), keep_faults=True), folder.ranges
-    )
+    body = Block((*folder.constants.values(), *body.statements), body.yields)
+    return Folded(sink(prune(body, keep_faults=True)), folder.ranges)
 
 
 class _Folder:

@@ -49,7 +49,7 @@ def can_fault(node: Node, ranges: Ranges) -> bool:
     if node.op == "within":
         return not ranges[node.args[0]].inside(*node.mode.bounds)
     return (
-        node.op == "gather"
+        node.op == "index"
         or (node.op == "divide" and ranges[node.args[-1]].holds(0))
         or (node.op == "root" and sum_range(node, ranges).low < 0)
         or (node.mode.overflow == "raise" and not exact_range(node, ranges).inside(MIN, MAX))
@@ -73,7 +73,7 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
     match node.op, [ranges[arg] for arg in node.args]:
         case "const", _:
             return Range(node.mode.number, node.mode.number)
-        case "count", _:
+        case "count" | "index", _:  # never a constant: memory is read through an index before its fault is tested
             return Range(0, MAX)
         case "within", [a]:
             return a.clipped(*node.mode.bounds)

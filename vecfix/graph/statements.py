@@ -129,11 +129,12 @@ class Graph:
     @cached_property
     def lane_slots(self) -> Ids:
         """The inputs that are read lane by lane, and so broadcast together."""
-        return self._slots("input")
+        return tuple(sorted(mode.number for mode in self._modes("input")))
 
     @cached_property
-    def table_slots(self) -> Ids:
-        return self._slots("gather", "count")
+    def table_widths(self) -> dict[int, int]:
+        """The inputs that are read as tables, with the cells in a row of each."""
+        return dict(sorted((mode.number, mode.width) for mode in self._modes("count")))
 
-    def _slots(self, *ops: str) -> Ids:
-        return tuple(sorted({s.mode.number for s in self.body.walk() if isinstance(s, Node) and s.op in ops}))
+    def _modes(self, op: str) -> Iterator[Mode]:
+        return (node.mode for node in self.body.walk() if isinstance(node, Node) and node.op == op)

@@ -10,6 +10,7 @@ from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
 from vecfix.limbs import operations, planes
 from vecfix.limbs.planes import Limbs
+from vecfix.primitives import Mode
 
 Values = dict[int, Limbs]
 
@@ -50,9 +51,11 @@ class _Walk:
     def _node(self, node: Node, operands: list[Limbs], elements: np.ndarray) -> Limbs:
         number, faults = node.mode.number, None
         if node.op == "gather":
-            result, faults = gather(self._job.tables[number], operands[0])
-        elif node.op in ("const", "count"):
-            result = planes.split(np.array(number if node.op == "const" else len(self._job.tables[number])))
+            result = _gather(self._job.tables[number], node.mode, operands[0])
+        elif node.op == "count":
+            result = planes.split(np.array(len(self._job.tables[number]) // node.mode.width))
+        elif node.op == "const":
+            result = planes.split(np.array(number))
         elif node.op == "input":
             result = planes.split(self._job.lanes[number])
         else:
@@ -112,11 +115,9 @@ class _Walk:
         return results or state
 
 
-def gather(table: np.ndarray, index: Limbs) -> operations.Outcome:
-    places = planes.join(index)
-    outside = (places < 0) | (places >= len(table))
-    found = table.take(places, mode="clip") if len(table) else np.zeros_like(places)
-    return planes.split(found), outside if outside.any() else None
+def _gather(cells: np.ndarray, mode: Mode, row: Limbs) -> Limbs:
+    """Memory is addressed whole; only arithmetic is held to 16 bits."""
+    return planes.split(cells[mode.column :: mode.width][planes.join(row)]) if len(cells) else row
 
 
 def _pick(values: Values, wanted: Iterable[int], lanes: np.ndarray) -> Values:

@@ -57,6 +57,9 @@ def _narrow(op: str, mode: Mode, operands: list[Limbs]) -> Outcome:
             return _spread(mask_of(~planes.nonzero(a ^ b))), None
         case "select", [mask, a, b]:
             return select(mask[0], a, b), None
+        case "index", [index, rows]:
+            inside = _less(index, rows) & ~sign_of(index)
+            return index & inside, inside == 0
         case "within", [a]:
             low, high = (planes.split(np.array([bound])) for bound in mode.bounds)
             return a, (_less(a, low) | _less(high, a)) != 0

@@ -1,0 +1,42 @@
+"""Timing, and the figures that a benchmark reports."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parent.parent
+SCENES = ROOT / "scenes"
+
+
+class MissingPeer(Exception):
+    """The message says how to install it."""
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    unit: str
+    at_most: float | None = None
+    at_least: float | None = None
+    detail: str = ""
+
+    def __str__(self) -> str:
+        target = ""
+        if self.at_most is not None:
+            target = f"<= {self.at_most:g} {'met' if self.value <= self.at_most else 'MISSED'}"
+        if self.at_least is not None:
+            target = f">= {self.at_least:g} {'met' if self.value >= self.at_least else 'MISSED'}"
+        return f"  {self.name:<54}{self.value:>9.4g} {self.unit:<6}{target:<16}{self.detail}".rstrip()
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def best_seconds(action: Callable[[], object], repeats: int = 30) -> float:
+    """After one run to warm up. Noise only ever adds time, so the best run is the truest."""
+    action()
+    return min(seconds(action) for _ in range(repeats))

@@ -1,0 +1,39 @@
+"""Moves an operation into the one branch that uses it, so that it is skipped with that branch."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from vecfix.graph.statements import Block, Branch, Loop, Node, Statement
+
+
+def sink(block: Block) -> Block:
+    """An operation that may fault stays: the lanes that skip the branch must still find its fault."""
+    users: dict[int, set[int | None]] = defaultdict(set)  # the place of a branch, or None for any other use
+    moved: dict[int, list[Statement]] = defaultdict(list)
+    kept: list[tuple[int, Statement]] = []
+    for value in block.yields:
+        users[value].add(None)
+    for place, statement in reversed(list(enumerate(block.statements))):
+        home = None
+        if isinstance(statement, Node) and not statement.may_fault and statement.args and len(users[statement.id]) == 1:
+            [home] = users[statement.id]
+        if home is None:
+            kept.append((place, statement))
+        else:
+            moved[home].append(statement)
+        if isinstance(statement, Branch):
+            uses = [(value, place) for value in statement.body.reads]
+            uses_outside = [statement.mask, *statement.otherwise]
+        else:
+            uses, uses_outside = [], list(statement.reads)
+        for value, user in [*uses, *((value, home) for value in uses_outside)]:
+            users[value].add(user)
+    return Block(tuple(_entered(statement, moved[place][::-1]) for place, statement in reversed(kept)), block.yields)
+
+
+def _entered(statement: Statement, arrivals: list[Statement]) -> Statement:
+    if isinstance(statement, Branch):
+        return replace(statement, body=sink(Block((*arrivals, *statement.body.statements), statement.body.yields)))
+    if isinstance(statement, Loop):
+        return replace(statement, condition=sink(statement.condition), body=sink(statement.body))
+    return statement

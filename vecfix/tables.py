@@ -1,0 +1,89 @@
+"""Read-only data that a kernel looks up by index."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, overload
+
+import numpy as np
+
+from vecfix import kernels, tree
+from vecfix.numbers import Int32
+from vecfix.primitives import MAX, Mode
+from vecfix.tracing import Trace, active_trace
+from vecfix.value import Value, compute
+
+Row = TypeVar("Row")
+
+
+class _Layout:
+    """The shape of a row, which is built into a kernel while the cells stay run-time data."""
+
+    def __init__(self, columns: Any) -> None:
+        kinds = tree.values_in(columns)
+        self.row, self.width = tree.with_values(columns, (column.adopt(0) for column in kinds)), len(kinds)
+        self._signature = tree.signature(columns)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Layout) and self._signature == other._signature
+
+    def __hash__(self) -> int:
+        return hash(self._signature)
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Generic[Row]):
+    """Columns packed row by row: one bounds check and one stretch of memory serve a whole row."""
+
+    cells: Int32
+    layout: _Layout
+
+    @classmethod
+    def of(cls, columns: Row) -> "Table[Row]":
+        """From one-dimensional values of one length, nested in any way; a single value fills its column."""
+        raws = np.broadcast_arrays(*(column.raw for column in tree.values_in(columns)))
+        if not raws or raws[0].ndim != 1 or len(raws[0]) * len(raws) > MAX:
+            raise ValueError("a table needs one-dimensional columns, and fewer than 2^31 cells")
+        return cls(Int32.adopt(np.stack(raws, axis=1).reshape(-1)), _Layout(columns))
+
+    def __getitem__(self, index: Any) -> Row:
+        return gather(self, index)
+
+
+@overload
+def gather(table: Table[Row], index: Any) -> Row: ...
+@overload
+def gather(table: Row, index: Any) -> Row: ...
+def gather(table: Any, index: Any) -> Any:
+    """`table[index]` for each element, from a `Table` or from one-dimensional values made outside the kernel."""
+    trace = active_trace()
+    if trace is None:
+        return kernels.trace(lambda: gather(table, index)).run("limbs")
+    if isinstance(table, Table):
+        cells, layout = table.cells, table.layout
+        return tree.with_values(layout.row, _row(trace, cells, tree.values_in(layout.row), index))
+    if not tree.values_in(table):
+        raise TypeError(f"a table is a Fix, Int32, Mask or Table, such as Fix([1, 2, 3]), not {table!r:.60}")
+    return tree.with_values(table, [_row(trace, column, [column], index)[0] for column in tree.values_in(table)])
+
+
+def count(table: Any) -> Int32:
+    """The number of rows in a table. In a kernel this is a run-time value, so one kernel serves any length."""
+    cells, width = tree.values_in(table)[0], table.layout.width if isinstance(table, Table) else 1
+    trace = active_trace()
+    return Int32(len(cells) // width) if trace is None else _count(trace, cells, width)
+
+
+def _count(trace: Trace, cells: Value, width: int) -> Int32:
+    return Int32.adopt(symbol=trace.record("count", [], Mode(_slot(trace, cells), width=width)))
+
+
+def _row(trace: Trace, cells: Value, kinds: list[Value], index: Any) -> list[Value]:
+    row = compute(Int32, "index", Int32(index), _count(trace, cells, len(kinds))).symbol_in(trace)
+    modes = (Mode(_slot(trace, cells), width=len(kinds), column=column) for column in range(len(kinds)))
+    return [kind.adopt(symbol=trace.record("gather", [row], mode)) for kind, mode in zip(kinds, modes, strict=True)]
+
+
+def _slot(trace: Trace, cells: Value) -> int:
+    slot = cells.symbol_in(trace).slot
+    if slot is None:
+        raise TypeError("a table must be an array made outside the kernel, branch or loop that reads it")
+    return slot
