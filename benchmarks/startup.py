@@ -20,7 +20,7 @@ def figures() -> Iterator[Figure]:
 
         def render() -> None:
             with tempfile.TemporaryDirectory() as output:
-                arguments = [COMMAND, "render", SCENES / "classic.toml", "-o", output]
+                arguments: list[str | Path] = [COMMAND, "render", SCENES / "classic.toml", "-o", output]
                 subprocess.run(arguments, env=os.environ | {"VECFIX_CACHE_DIR": cache}, check=True, capture_output=True)
 
         yield Figure("vecfix render classic.toml, empty cache", seconds(render), "s", 15)

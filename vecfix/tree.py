@@ -1,7 +1,7 @@
 """Values nested in tuples, lists, dicts and dataclasses, such as `Vec3`, are handled leaf by leaf."""
 
 import dataclasses
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from vecfix.value import Value
@@ -43,7 +43,7 @@ def with_values(tree: Any, values: Iterable[Value]) -> Any:
     return map_leaves(lambda leaf: next(supply) if isinstance(leaf, Value) else leaf, tree)
 
 
-def signature(tree: Any) -> Hashable:
+def signature(tree: Any) -> tuple[Any, ...]:
     """All about a tree but the contents and shapes of its values."""
     items = _parts(tree)
     if items is None:

@@ -20,7 +20,7 @@ def sqrt(value: Fix) -> Fix:
     square = value.steps.within(0, 2**27 - 1) << 4
     root = square.isqrt()
     # Babylonian steps settle on the floor root, except one short of a square, where they swing about it for ever.
-    swings = root * (root + 2) - square == 0
+    swings = square - root * root == root << 1
     return Fix.from_raw(branch(swings & (square > 0), lambda: _last_babylonian_guess(square), root) << 6)
 
 

@@ -34,8 +34,8 @@ def babylonian(n):
     return guess
 
 
-def test_every_root_that_swings(engine):
-    raws = [(k * k - 1) // 16 for k in range(2, 46341) if (k * k - 1) % 16 == 0]
+def test_every_root_that_swings_and_the_largest(engine):
+    raws = [(k * k - 1) // 16 for k in range(2, 46341) if (k * k - 1) % 16 == 0] + [2**27 - 1]
     assert kernel(sqrt)(Fix.from_raw(raws), engine=engine).raw.tolist() == [64 * babylonian(16 * raw) for raw in raws]
 
 
