@@ -127,10 +127,10 @@ class Number(Value):
     def __int__(self) -> int:
         return int(self._to_numpy())
 
-    def within(self, low: float, high: float) -> Self:
+    def within(self, low: float, high: float, reason: str = "") -> Self:
         """The same value, faulting outside `low` to `high`. A kernel drops the checks that this makes needless."""
         bounds = cast(Any, type(self))([low, high]).raw
-        return compute(type(self), "within", self, mode=Mode(bounds=(int(bounds[0]), int(bounds[1]))))
+        return compute(type(self), "within", self, mode=Mode(bounds=(int(bounds[0]), int(bounds[1])), reason=reason))
 
 
 class Int32(Number):

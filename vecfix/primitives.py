@@ -26,6 +26,7 @@ class Mode(NamedTuple):
     rounding: Rounding = "zero"
     overflow: Overflow = "raise"
     bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands
+    reason: str = ""  # what `within` says when it faults, in place of the bounds
     width: int = 1  # `count` and `gather` see their input as rows of this many cells
     column: int = 0  # the cell that `gather` takes from the row that an `index` has checked
 
@@ -63,7 +64,7 @@ def evaluate(op: str, mode: Mode, operands: Sequence[int]) -> int:
         return mode.number
     if op == "within":
         if not mode.bounds[0] <= operands[0] <= mode.bounds[1]:
-            raise Fault("raw value {} is outside {} to {}".format(operands[0], *mode.bounds))
+            raise Fault(mode.reason or "raw value {} is outside {} to {}".format(operands[0], *mode.bounds))
         return operands[0]
     if op == "index":
         if not 0 <= operands[0] < operands[1]:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from vecfix.numbers import Fix, Int32, beside_fix
-from vecfix.value import Value
+from vecfix.primitives import Mode
+from vecfix.value import Value, compute
 from vecfix.wide import Wide, product
 
 
@@ -128,4 +129,11 @@ class Vec3:
         return self.wide_dot(self).sqrt()
 
     def unit(self) -> "Vec3":
-        return self / self.length()
+        """To the nearest step or its neighbour, however short or long the vector is."""
+        x, y, z = (component.steps ^ component.steps >> 31 for component in self)
+        spare = 31 - (x | y | z).bit_length()
+        # With 24 bits in the largest component, the length is precise, and its root and quotients stay cheap.
+        scaled = self.map(lambda part: compute(Fix, "shift_left", part, spare, mode=Mode(overflow="wrap")) >> 7)
+        length = scaled.length().within(64, 512, "a vector of length zero has no direction")
+        halves = (product(component, 2).over(length).steps for component in scaled)
+        return Vec3(*(Fix.from_raw(half + 1 + (half >> 31) >> 1) for half in halves))

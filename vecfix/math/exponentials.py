@@ -1,0 +1,93 @@
+"""Exponentials, logarithms and powers, by way of base 2."""
+
+from typing import Any
+
+from vecfix.control import where
+from vecfix.math.common import clamp, floor
+from vecfix.math.working import by_component, magnitude, nearest, negated_if, plus, polynomial, times
+from vecfix.numbers import SMALLEST, Fix, Int32, add, maximum, minimum
+from vecfix.primitives import MAX, MIN, ONE
+from vecfix.wide import product
+
+_LOG2_E = 1549082005  # Q30
+_LN_2 = 46516320  # Q26
+_ROOT_2 = 1518500249  # Q30
+_LARGEST_EXPONENT = 681391  # the last step below log(32768)
+_TOO_LARGE = "overflow: the result is too large for Q16.16, which holds -32768 to 32767.99998"
+
+# Minimax polynomials. The logarithms hold for 1 + t from the root of 1/2 to the root of 2.
+_EXP2 = (744260972, 257944253, 59576866, 10388937, 1338725, 232067)  # (2^t - 1) / t for t from 0 to 1, Q30
+_LOG = (67109082, -33555751, 22349465, -16697585, 13827570, -12684894, 7937245)  # log(1 + t) / t, Q26
+_LOG2 = (  # log2(1 + t) / t, Q30
+    *(1549082006, -774541002, 516360167, -387270249, 309856520, -258224964),
+    *(220177772, -191740902, 184319703, -183283240, 107079655),
+)
+
+
+def exp(x: Any) -> Any:
+    """A result below half a step is 0."""
+    return by_component(lambda x: _exp(Fix(x)), x)
+
+
+def log(x: Any) -> Any:
+    """The natural logarithm."""
+    return by_component(lambda x: _log(Fix(x)), x)
+
+
+def pow(x: Any, y: Any) -> Any:
+    """`x` to the power `y`. A negative `x` needs a whole `y`, and `pow(0, 0)` is 1."""
+    return by_component(lambda x, y: _pow(Fix(x), Fix(y)), x, y)
+
+
+def _exp(x: Fix) -> Fix:
+    held = maximum(x, -12).steps.within(MIN, _LARGEST_EXPONENT, _TOO_LARGE)
+    return _exp2(times(held, _LOG2_E, 30) >> 16, times(held, _LOG2_E, 16) & (1 << 30) - 1)
+
+
+def _log(x: Fix) -> Fix:
+    exponent, t = _split(x.steps.within(1, MAX, "the logarithm of zero or a negative number"))
+    return nearest(plus(exponent * _LN_2, times(t, polynomial(_LOG, t, 31), 31)), 26)
+
+
+def _pow(x: Fix, y: Fix) -> Fix:
+    is_zero, is_one = x == 0, y == 1
+    y_fraction = y.steps & ONE - 1
+    fractional = where(x < 0, y_fraction, 0).within(0, 0, "a negative number to a power that is not whole")
+    infinite = Int32(is_zero & (y < 0)).within(0, 0, "zero to a negative power")
+    # Both are 0. A kernel keeps only the checks that feed its result.
+    whole, fraction = _times_log2(y, where(is_zero, ONE, maximum(magnitude(x), 1)) | fractional | infinite)
+
+    signs = x.steps & times(y.steps, 1 << 15, 0)  # negative for an odd power of a negative number
+    is_smallest = (signs < 0) & (whole == 15) & (fraction == 0)  # -32768 fits, though its magnitude does not
+    power = _exp2(where(is_one | is_smallest, 0, whole).within(MIN, 14, _TOO_LARGE), fraction)
+    is_whole = ((x.steps & ONE - 1 | y_fraction) == 0) & (y > 0)
+    power = negated_if(signs, where(is_whole, floor(add(power, 0.5, overflow="saturate")), power))
+    return where(is_one | (is_zero & (y > 0)), x, where(is_smallest, SMALLEST, power))
+
+
+def _times_log2(y: Fix, steps: Int32) -> tuple[Int32, Int32]:
+    """The floor of y * log2(x), and the rest in Q30. Past 18 either way, only its being so is right."""
+    exponent, t = _split(steps)
+    # With an exponent the logarithm is at least 1/2 in size, so a larger y changes nothing.
+    held = clamp(y, -37, 37).steps
+    exact = held * exponent
+    # Taking y * t first keeps the precision of a base near 1 under a large power.
+    scaled = product(where(exponent == 0, y.steps, held), t).narrow(20, rounding="floor", overflow="saturate").steps
+    rest = plus(times(scaled, polynomial(_LOG2, t, 31), 31), (exact & ONE - 1) << 10)  # Q26
+    return (exact >> 16) + (rest >> 26), (rest & (1 << 26) - 1) << 4
+
+
+def _split(steps: Int32) -> tuple[Int32, Int32]:
+    """A positive `Fix` as 2^exponent * (1 + t), exactly, with t in Q31 and as near 0 as can be."""
+    bits = steps.bit_length()
+    mantissa = times(steps, 1 << 31 - bits, 0)  # 1 to 2, Q30
+    is_high = mantissa > _ROOT_2
+    return bits - 17 + Int32(is_high), where(is_high, mantissa, plus(mantissa, mantissa)) ^ MIN
+
+
+def _exp2(whole: Int32, fraction: Int32) -> Fix:
+    """2^(whole + fraction), for a whole part up to 14 and a fraction in Q30."""
+    mantissa = minimum(times(fraction, polynomial(_EXP2, fraction, 30), 30), (1 << 30) - 1) + (1 << 30)
+    shift = 14 - clamp(whole, -17, 14)
+    rounded = plus(mantissa >> shift, plus(mantissa, mantissa) >> shift & 1)
+    return Fix.from_raw(where(whole < -17, 0, rounded))

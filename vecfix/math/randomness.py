@@ -1,0 +1,35 @@
+"""Counter-based random numbers: a hash of their arguments, so the order of work cannot change them."""
+
+from typing import Any
+
+from vecfix.math.working import plus, times
+from vecfix.numbers import Fix, Int32, as_value
+
+_GOLDEN = 0x9E3779B9 - 2**32  # 2^32 over the golden ratio, which sets neighbouring counters far apart
+
+
+def random_bits(*counters: Any, prefix: Any = 0) -> Int32:
+    """32 random bits. `random_bits(c, prefix=random_bits(a, b))` is `random_bits(a, b, c)`, for the cost of one."""
+    if not counters:
+        raise TypeError("a random number needs at least one counter, as in random(seed, pixel)")
+    state = Int32(prefix)
+    for counter in map(as_value, counters):
+        bits = counter.steps if isinstance(counter, Fix) else Int32(counter)
+        state = _scrambled(plus(state, times(plus(bits, 1), _GOLDEN, 0)))
+    return state
+
+
+def random(*counters: Any, prefix: Any = 0) -> Fix:
+    """From 0 to just under 1: the top 16 of `random_bits`."""
+    return Fix.from_raw(_top(random_bits(*counters, prefix=prefix), 16))
+
+
+def _scrambled(bits: Int32) -> Int32:
+    """One to one. The constants are those of `lowbias32`, from Chris Wellons's Hash Prospector (public domain)."""
+    bits = times(bits ^ _top(bits, 16), 0x7FEB352D, 0)
+    bits = times(bits ^ _top(bits, 17), 0x846CA68B - 2**32, 0)
+    return bits ^ _top(bits, 16)
+
+
+def _top(bits: Int32, count: int) -> Int32:
+    return bits >> 32 - count & (1 << count) - 1

@@ -1,0 +1,75 @@
+"""Sines, tangents and angles, in radians.
+
+An angle is first turned into a phase: a 32-bit fraction of a turn, so that wrapping drops the whole turns.
+"""
+
+from typing import Any
+
+from vecfix.control import where
+from vecfix.math.working import by_component, magnitude, minus, nearest, negated_if, plus, polynomial, times
+from vecfix.numbers import Fix, Int32, maximum, minimum
+from vecfix.primitives import MAX, MIN, ONE
+from vecfix.wide import product
+
+PI, TAU = Fix.from_raw(205887), Fix.from_raw(411775)
+
+_TURNS_PER_RADIAN = 2935890503282001226  # Q64
+_QUARTER_TURN = 1 << 30
+_PI = 1686629713  # Q29
+
+# Minimax polynomials in t^2.
+_SINE = (1686624006, -693522168, 85291980, -4652627)  # sin(t pi/2) / t for t up to 1, Q30
+_COTANGENT = (683565272, -562209295, -92499063, -21520639, -6293066)  # t cot(t pi/2) for t up to 1/2, Q30
+_ARCTANGENT = (536868824, -178871258, 106342403, -71045969, 42747635, -18041126, 3657052)  # atan(t) / t up to 1, Q29
+
+
+def sin(x: Any) -> Any:
+    return by_component(lambda x: _sine(_phase(Fix(x))), x)
+
+
+def cos(x: Any) -> Any:
+    return by_component(lambda x: _sine(plus(_phase(Fix(x)), _QUARTER_TURN)), x)
+
+
+def tan(x: Any) -> Any:
+    return by_component(lambda x: _tangent(Fix(x)), x)
+
+
+def atan2(y: Any, x: Any) -> Any:
+    """The angle of the point (x, y), from -PI to PI. It is 0 at the origin."""
+    return by_component(lambda y, x: _angle(Fix(y), Fix(x)), y, x)
+
+
+def _phase(x: Fix, point: int = 32) -> Int32:
+    """The low 32 bits of the angle in turns, with `point` fraction bits."""
+    whole, fraction = divmod(_TURNS_PER_RADIAN >> 49 - point, 1 << 31)
+    # Rounding toward zero keeps sin exactly odd and cos exactly even.
+    return plus(times(x.steps, whole, 0), product(x, Int32(fraction)).narrow(31, overflow="wrap").steps)
+
+
+def _sine(phase: Int32) -> Fix:
+    t = _QUARTER_TURN - abs((phase & MAX) - _QUARTER_TURN)
+    return negated_if(phase, nearest(times(t, polynomial(_SINE, times(t, t, 30), 30), 30), 30))
+
+
+def _tangent(x: Fix) -> Fix:
+    phase = _phase(x)
+    t = times(phase, 4, 0) >> 2  # quarter turns from the nearest zero or pole, Q30
+    by_pole = (minus(phase, t) & _QUARTER_TURN) != 0
+    cotangent = polynomial(_COTANGENT, times(t, t, 30), 30)
+    # Close to a pole the divisor has few bits left, so it is found again with eight more.
+    is_close = by_pole & (abs(t) < 1 << 22)
+    divisor = where(is_close, _phase(x, 40), where(by_pole, t, cotangent))
+    dividend = product(where(by_pole, minus(0, cotangent), t), where(is_close, Int32(ONE << 8), ONE))
+    tangent = dividend.over(where(divisor == 0, 1, divisor), rounding="nearest", saturate=True)
+    reason = "overflow: the angle is so near a right angle that its tangent does not fit in Q16.16"
+    return Fix.from_raw(tangent.steps.within(MIN + 1, MAX - 1, reason))
+
+
+def _angle(y: Fix, x: Fix) -> Fix:
+    rise, run = magnitude(y), magnitude(x)
+    shorter, longer = minimum(rise, run), maximum(maximum(rise, run), 1)
+    t = product(shorter, Int32(1 << 19)).over(longer, saturate=True).steps
+    angle = times(t, polynomial(_ARCTANGENT, times(t, t, 8), 30), 19)
+    angle = where(rise > run, minus(_PI // 2, angle), angle)
+    return negated_if(y.steps, nearest(where(x < 0, minus(_PI, angle), angle), 29))
