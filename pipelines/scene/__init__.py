@@ -1,6 +1,9 @@
 """Scenes: validated, immutable data, read from TOML. Loading one never runs code."""
 
+from pipelines.scene.advice import warnings_for
 from pipelines.scene.classic import ClassicScene
-from pipelines.scene.loading import Scene, load_scene
+from pipelines.scene.kinds import Scene
+from pipelines.scene.loading import load_scene
+from pipelines.scene.raytrace import RaytraceScene
 
-__all__ = ["ClassicScene", "Scene", "load_scene"]
+__all__ = ["ClassicScene", "RaytraceScene", "Scene", "load_scene", "warnings_for"]

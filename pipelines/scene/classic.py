@@ -1,23 +1,58 @@
 """What the `classic` renderer can draw: grey spheres and planes, under directional lights."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
-from pipelines.scene.values import Direction, NonNegative, Positive, Side, Table, Vector
+from pipelines.limits import MAX_LIGHTS, MAX_OBJECTS
+from pipelines.scene.values import ONE, BaseScene, Direction, NonNegative, Positive, Table, Triple, Vector
 
 DEFAULT_COLOR = 0.8
+_ROOT_LIMIT = 2048 * ONE
+
+
+def _can_be_normalised(vector: Triple) -> Triple:
+    """The renderer's own sum: it truncates each component, and then each square."""
+    squared_length = sum(int(component * ONE) ** 2 // ONE for component in vector)
+    if not 1 <= squared_length < _ROOT_LIMIT:
+        fault = "long" if squared_length else "short"
+        raise ValueError(f"too {fault} for the classic renderer's arithmetic; give it a length from 0.01 to 45")
+    return vector
+
+
+def _survives_truncation(radius: float) -> float:
+    if radius * ONE < 1:
+        raise ValueError(f"{radius} would be cut to 0; the smallest step of Q16.16 is 1/{ONE}")
+    return radius
+
+
+def _is_one_number(value: Any) -> Any:
+    if isinstance(value, list):
+        raise ValueError('should be one number: the classic renderer is grey; renderer = "raytrace" has colour')
+    return value
+
+
+_Heading = Annotated[Direction, AfterValidator(_can_be_normalised)]
+_Grey = Annotated[NonNegative, BeforeValidator(_is_one_number)]
 
 
 class Sphere(Table):
+    """A ball."""
+
     type: Literal["sphere"] = "sphere"
     center: Vector
-    radius: Positive
-    color: NonNegative = DEFAULT_COLOR
+    """The middle of the sphere."""
+    radius: Annotated[Positive, AfterValidator(_survives_truncation)]
+    """Half its width."""
+    color: _Grey = DEFAULT_COLOR
+    """Linear grey: 0 is black, 1 is white."""
 
 
 class Checker(Table):
-    colors: tuple[NonNegative, NonNegative]
+    """Unit squares in two greys."""
+
+    colors: tuple[_Grey, _Grey]
+    """The two greys."""
 
 
 class Plane(Table):
@@ -25,25 +60,45 @@ class Plane(Table):
 
     type: Literal["plane"] = "plane"
     point: Vector
-    normal: Direction
-    color: NonNegative = DEFAULT_COLOR
+    """Any point on the plane."""
+    normal: _Heading
+    """Points to the side that can be seen."""
     checker: Checker | None = None
+    """A pattern of two greys, in place of color."""
+    color: _Grey = DEFAULT_COLOR
+    """Linear grey: 0 is black, 1 is white."""
 
-    @model_validator(mode="after")
-    def _has_one_finish(self) -> Self:
-        if self.checker is not None and "color" in self.model_fields_set:
+    @field_validator("color")
+    @classmethod
+    def _is_the_only_finish(cls, color: float, info: ValidationInfo) -> float:
+        if info.data.get("checker"):
             raise ValueError("give color or checker, not both")
-        return self
+        return color
 
 
 class DirectionalLight(Table):
+    """Parallel light from far away."""
+
     type: Literal["directional"] = "directional"
-    direction: Direction  # the way the light travels
-    intensity: NonNegative
+    direction: _Heading
+    """The way the light travels."""
+    intensity: _Grey
+    """At 3.14, a white surface that faces the light is white."""
 
 
-class ClassicScene(Table):
+_Shape = Annotated[Sphere | Plane, Field(discriminator="type")]
+
+
+class ClassicScene(BaseScene):
+    """A scene for the original Hack ray tracer, whose camera is fixed."""
+
     renderer: Literal["classic"]
-    size: tuple[Side, Side] = (512, 256)
-    objects: tuple[Annotated[Sphere | Plane, Field(discriminator="type")], ...] = Field(default=(), alias="object")
-    lights: tuple[DirectionalLight, ...] = Field(default=(), alias="light")
+    """Which renderer draws the scene."""
+    objects: tuple[_Shape, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
+    """The things in the scene, each an [[object]] table."""
+    lights: tuple[DirectionalLight, ...] = Field(default=(), alias="light", max_length=MAX_LIGHTS)
+    """The lights, each a [[light]] table."""
+
+    @property
+    def has_light(self) -> bool:
+        return any(light.intensity for light in self.lights)

@@ -1,69 +1,76 @@
-"""From a TOML file to a scene, or to one line that says what is wrong with the file."""
+"""From a TOML file to a scene, or to a line for each thing that is wrong with the file."""
 
 import os
-import reprlib
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Any
 
-from pydantic import Field, TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import ValidationError
 
 from pipelines.errors import SceneError
-from pipelines.scene.classic import ClassicScene
-
-Scene: TypeAlias = ClassicScene
-
-_VALIDATOR: TypeAdapter[Scene] = TypeAdapter(Annotated[Scene, Field(discriminator="renderer")])
-
-# pydantic speaks of Python's types; a scene's author wrote TOML.
-_CAUSES = {
-    "extra_forbidden": "unknown key",
-    "missing": "missing",
-    "model_attributes_type": "should be a table",
-    "model_type": "should be a table",
-    "too_long": "should have {max_length} items, not {actual_length}",
-    "tuple_type": "should be an array",
-    "union_tag_invalid": "{discriminator} should be one of {expected_tags}, not {tag!r}",
-    "union_tag_not_found": "the key {discriminator} is missing",
-    "value_error": "{error}",
-}
+from pipelines.limits import MAX_SCENE_BYTES
+from pipelines.scene.assets import Assets
+from pipelines.scene.keys import KeyPath, assign, format_key_path, parse_key_path
+from pipelines.scene.kinds import DEFAULT_RENDERER, MODELS, Scene
+from pipelines.scene.lines import Lines
+from pipelines.scene.problems import Problem, not_one_of, problems_in
 
 
-def load_scene(path: str | os.PathLike[str]) -> Scene:
-    """Read and validate a scene file. Raises `SceneError` naming the file, the place and the cause."""
+def load_scene(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scene:
+    """Read and validate a scene file, and the files that it names.
+
+    `overrides` replaces values before validation, as in `{"camera.fov": 40, "object[0].radius": 2}`.
+    Raises `SceneError`, with the file, place and cause of each mistake on a line of its own.
+    """
+    text, document = _read(Path(path))
+    problems: list[Problem] = []
+    overridden: list[KeyPath] = []
+    for key, value in (overrides or {}).items():
+        try:
+            overridden.append(parse_key_path(key))
+        except ValueError as error:
+            raise SceneError(f"{path}: {error}") from error
+        try:
+            assign(document, overridden[-1], value)
+        except ValueError as error:
+            problems.append(Problem(overridden[-1], str(error)))
+
+    renderer = document.get("renderer", DEFAULT_RENDERER)
+    if isinstance(renderer, str) and renderer in MODELS:
+        try:
+            scene = MODELS[renderer].model_validate(document, by_name=False, context=Assets(Path(path).parent))
+            if not problems:
+                return scene
+        except ValidationError as error:
+            problems += problems_in(error, renderer)
+    else:
+        problems.append(Problem(("renderer",), not_one_of(MODELS, renderer)))
+    raise SceneError(_report(path, problems, Lines(text), overridden))
+
+
+def _read(path: Path) -> tuple[str, dict[str, Any]]:
     try:
-        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        with path.open("rb") as file:
+            content = file.read(MAX_SCENE_BYTES + 1)
+        if len(content) > MAX_SCENE_BYTES:
+            raise SceneError(f"{path}: larger than the {MAX_SCENE_BYTES >> 20} MiB limit for a scene file")
+        text = content.decode("utf-8-sig")
+        return text, tomllib.loads(text)
     except OSError as error:
         raise SceneError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise SceneError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise SceneError(f"{path}: not valid TOML: {error}") from error
-    try:
-        return _VALIDATOR.validate_python(document, by_name=False)
-    except ValidationError as error:
-        raise SceneError(f"{path}: {'; '.join(map(_describe, error.errors()))}") from error
 
 
-def _describe(problem: ErrorDetails) -> str:
-    if problem["type"] in _CAUSES:
-        cause = _CAUSES[problem["type"]].format(**problem.get("ctx", {}))
-    else:
-        cause = f"{problem['msg'].removeprefix('Input ')}, not {reprlib.repr(problem['input'])}"
-    place = _key_path(problem["loc"])
-    return f"{place}: {cause}" if place else cause
-
-
-def _key_path(location: tuple[int | str, ...]) -> str:
-    """`object[2].radius`, from a pydantic location, which also names each model that a `renderer` or `type` chose."""
-    steps = list(location[1:])
-    if steps[:1] == ["object"]:
-        del steps[2:3]
-    return "".join(map(_step, steps)).removeprefix(".")
-
-
-def _step(key: int | str) -> str:
-    if isinstance(key, int):
-        return f"[{key}]"
-    return f".{key}" if key.isidentifier() else f".{key!r}"
+def _report(file: str | os.PathLike[str], problems: list[Problem], lines: Lines, overridden: list[KeyPath]) -> str:
+    """A line for each problem, in the order of the file."""
+    entries = []
+    for path, cause in problems:
+        is_overridden = any(path[: len(other)] == other for other in overridden)
+        line = None if is_overridden else lines.find(path)
+        place = f"{file}:{line}" if line else file
+        entries.append((line or 0, f"{place}: {format_key_path(path)}{' (overridden)' * is_overridden}: {cause}"))
+    return "\n".join(entry for _, entry in sorted(entries, key=lambda entry: entry[0]))

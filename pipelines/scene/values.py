@@ -1,18 +1,23 @@
 """The kinds of value that scenes are made of, each with its limits."""
 
-from typing import Annotated
+from typing import Annotated, Any, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from pipelines.limits import MAX_SIDE
+from pipelines.limits import MAX_COORDINATE, MAX_FRAMES, MAX_LIGHT, MAX_SIDE, MIN_LENGTH
 
+Triple: TypeAlias = tuple[float, float, float]
+
+ONE = 1 << 16  # raw Q16.16 steps
 _Q16_BOUND = 32768
 
 
 class Table(BaseModel):
-    """A TOML table: immutable, and with no keys but its own."""
+    """A TOML table: immutable, and with no keys but its own. A field's docstring describes it in the JSON Schema."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", validate_by_name=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", validate_by_name=True, use_attribute_docstrings=True, defer_build=True
+    )
 
 
 def _fits_q16(number: float) -> float:
@@ -21,16 +26,58 @@ def _fits_q16(number: float) -> float:
     return number
 
 
-def _has_length(vector: tuple[float, float, float]) -> tuple[float, float, float]:
+def _has_length(vector: Triple) -> Triple:
     if not any(vector):
         raise ValueError("a direction cannot have zero length")
     return vector
 
 
-_Finite = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Number = Annotated[_Finite, AfterValidator(_fits_q16)]
-Positive = Annotated[_Finite, Field(gt=0), AfterValidator(_fits_q16)]
-NonNegative = Annotated[_Finite, Field(ge=0), AfterValidator(_fits_q16)]
+def _is_not_eight_bit(channel: Any) -> Any:
+    if isinstance(channel, int | float) and 1 < channel <= 255:
+        linear = (channel / 255) ** 2.2
+        raise ValueError(f"colours run from 0 to 1, not to 255; sRGB level {channel:g} is about {linear:.2g}")
+    return channel
+
+
+def _or_one_for_all(item: Any) -> BeforeValidator:
+    """Lets one number stand for three. It is validated alone, so that a mistake in it is reported once."""
+    single = TypeAdapter(item)
+
+    def spread(value: Any) -> Any:
+        if isinstance(value, str):
+            raise ValueError(f"should be a number or an array of three numbers, not {value[:40]!r}")
+        return value if isinstance(value, list | tuple) else (single.validate_python(value),) * 3
+
+    return BeforeValidator(spread, json_schema_input_type=item | tuple[item, item, item])
+
+
+Finite = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Number = Annotated[Finite, AfterValidator(_fits_q16)]
+Positive = Annotated[Finite, Field(gt=0), AfterValidator(_fits_q16)]
+NonNegative = Annotated[Finite, Field(ge=0), AfterValidator(_fits_q16)]
+Share = Annotated[Finite, Field(ge=0, le=1)]
+Coordinate = Annotated[Finite, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Length = Annotated[Finite, Field(ge=MIN_LENGTH, le=MAX_COORDINATE)]
+Whole = Annotated[int, Field(strict=True)]
+Side = Annotated[Whole, Field(ge=1, le=MAX_SIDE)]
+
 Vector = tuple[Number, Number, Number]
 Direction = Annotated[Vector, AfterValidator(_has_length)]
-Side = Annotated[int, Field(strict=True, ge=1, le=MAX_SIDE)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+Lengths = Annotated[tuple[Length, Length, Length], _or_one_for_all(Length)]
+
+_Channel = Annotated[Share, BeforeValidator(_is_not_eight_bit)]
+_Brightness = Annotated[Finite, Field(ge=0, le=MAX_LIGHT)]
+Color = Annotated[tuple[_Channel, _Channel, _Channel], _or_one_for_all(_Channel)]
+Radiance = Annotated[tuple[_Brightness, _Brightness, _Brightness], _or_one_for_all(_Brightness)]
+
+BLACK: Triple = (0.0, 0.0, 0.0)
+
+
+class BaseScene(Table):
+    """The keys that every renderer takes."""
+
+    size: tuple[Side, Side] = (512, 256)
+    """Width and height of the frame, in pixels."""
+    frames: Annotated[Whole, Field(ge=1, le=MAX_FRAMES)] = 1
+    """How many frames the scene has."""

@@ -1,0 +1,92 @@
+"""What a `raytrace` object is made of: its colour, checker or texture, and how it reflects, refracts and glows."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
+
+from pipelines.scene.assets import Assets, Picture
+from pipelines.scene.values import BLACK, Color, Finite, Length, Radiance, Share, Table, Triple
+
+_FINISHES = "checker", "texture", "color"
+
+
+class Checker(Table):
+    """Squares on a plane, or cubes through a solid, in two colours."""
+
+    colors: tuple[Color, Color]
+    """The two colours, each a number or [r, g, b] from 0 to 1."""
+    size: Length = 1.0
+    """The side of one square."""
+
+
+def _read_picture(name: Any, info: ValidationInfo) -> Picture:
+    if isinstance(name, Picture):
+        return name
+    if not isinstance(name, str) or not name or not name.isprintable():
+        raise ValueError("should be the name of a picture file, with / between folders")
+    return (info.context or Assets(Path())).picture(name)
+
+
+class Texture(Table):
+    """A picture that gives a surface its colour."""
+
+    picture: Annotated[Picture, PlainValidator(_read_picture, json_schema_input_type=str)] = Field(alias="file")
+    """A picture file, relative to the scene file."""
+    size: Length = 1.0
+    """On a plane, the width of one tile."""
+
+    @property
+    def pixels(self) -> NDArray[np.int32]:
+        """Raw Q16.16 linear light, of shape (h, w) if grey and (h, w, 3) if not."""
+        return self.picture.pixels
+
+
+def _name_to_table(value: Any) -> Any:
+    return {"file": value} if isinstance(value, str) else value
+
+
+class Material(Table):
+    """The keys that every object takes."""
+
+    checker: Checker | None = None
+    """A pattern of two colours, in place of color."""
+    texture: Annotated[Texture | None, BeforeValidator(_name_to_table, json_schema_input_type=str | Texture)] = None
+    """A picture file, relative to the scene file, in place of color."""
+    color: Color = (0.8, 0.8, 0.8)
+    """Linear, from 0 to 1: a number or [r, g, b]. Glass is 1 unless told."""
+    reflect: Share = 0.0
+    """The share of light that is mirrored."""
+    glass: Share = 0.0
+    """The share of the surface that is clear."""
+    ior: Annotated[Finite, Field(ge=1, le=4)] = 1.5
+    """The index of refraction of the glass."""
+    emit: Radiance = BLACK
+    """The surface's own light: a number or [r, g, b]. It does not light other surfaces."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _glass_is_clear(cls, table: Any) -> Any:
+        if isinstance(table, dict) and table.get("glass") and not any(key in table for key in _FINISHES):
+            return {**table, "color": 1}
+        return table
+
+    @field_validator("texture", "color")
+    @classmethod
+    def _is_the_only_finish(cls, finish: Any, info: ValidationInfo) -> Any:
+        for other in _FINISHES:
+            if finish and info.data.get(other):
+                raise ValueError(f"give {info.field_name} or {other}, not both")
+        return finish
+
+    @property
+    def is_color(self) -> bool:
+        if self.texture and self.texture.pixels.ndim == 3:
+            return True
+        return has_hue(self.color, self.emit, *(self.checker.colors if self.checker else ()))
+
+
+def has_hue(*colors: Triple) -> bool:
+    return any(min(color) != max(color) for color in colors)

@@ -1,0 +1,60 @@
+"""What the `raytrace` renderer can draw: shapes with materials, under lights, seen by a camera."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pipelines.limits import MAX_BOUNCES, MAX_LIGHTS, MAX_OBJECTS, MAX_SAMPLES
+from pipelines.scene.camera import Camera
+from pipelines.scene.lights import DirectionalLight, Light, PointLight
+from pipelines.scene.materials import Checker, Material, Texture, has_hue
+from pipelines.scene.shapes import Box, Cylinder, Plane, Shape, Sphere
+from pipelines.scene.values import BLACK, BaseScene, Radiance, Whole
+
+__all__ = [
+    "Box",
+    "Camera",
+    "Checker",
+    "Cylinder",
+    "DirectionalLight",
+    "Light",
+    "Material",
+    "Plane",
+    "PointLight",
+    "RaytraceScene",
+    "Shape",
+    "Sphere",
+    "Texture",
+]
+
+
+class RaytraceScene(BaseScene):
+    """A scene for the default ray tracer."""
+
+    renderer: Literal["raytrace"] = "raytrace"
+    """Which renderer draws the scene."""
+    background: Radiance = BLACK
+    """What a ray that hits nothing sees: a number or [r, g, b]."""
+    ambient: Radiance = BLACK
+    """Light that reaches every surface, even in shadow: a number or [r, g, b]."""
+    samples: Annotated[Whole, Field(ge=1, le=MAX_SAMPLES)] = 1
+    """Rays for each pixel. More give smoother edges."""
+    bounces: Annotated[Whole, Field(ge=0, le=MAX_BOUNCES)] = 4
+    """How many times a ray may be mirrored or refracted."""
+    camera: Camera = Camera()
+    """Where the scene is seen from."""
+    objects: tuple[Shape, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
+    """The things in the scene, each an [[object]] table."""
+    lights: tuple[Light, ...] = Field(default=(), alias="light", max_length=MAX_LIGHTS)
+    """The lights, each a [[light]] table."""
+
+    @property
+    def is_color(self) -> bool:
+        """False if one channel is enough to draw it."""
+        intensities = (light.intensity for light in self.lights)
+        return has_hue(self.background, self.ambient, *intensities) or any(thing.is_color for thing in self.objects)
+
+    @property
+    def has_light(self) -> bool:
+        glows = (thing.emit for thing in self.objects)
+        return any(map(any, (self.background, self.ambient, *glows, *(light.intensity for light in self.lights))))
