@@ -5,7 +5,8 @@ from typing import Any
 from vecfix.math.working import plus, times
 from vecfix.numbers import Fix, Int32, as_value
 
-_GOLDEN = 0x9E3779B9 - 2**32  # 2^32 over the golden ratio, which sets neighbouring counters far apart
+_GOLDEN = 0x9E3779B9 - 2**32  # 2^32 over the golden ratio; without it, zero would hash to zero
+_SPREAD = 0x6A09E667  # the fraction of the root of 2: odd, and it sets neighbouring counters far apart
 
 
 def random_bits(*counters: Any, prefix: Any = 0) -> Int32:
@@ -15,7 +16,7 @@ def random_bits(*counters: Any, prefix: Any = 0) -> Int32:
     state = Int32(prefix)
     for counter in map(as_value, counters):
         bits = counter.steps if isinstance(counter, Fix) else Int32(counter)
-        state = _scrambled(plus(state, times(plus(bits, 1), _GOLDEN, 0)))
+        state = _scrambled(plus(plus(state, _GOLDEN), times(bits, _SPREAD, 0)))
     return state
 
 
