@@ -59,7 +59,7 @@ def _pow(x: Fix, y: Fix) -> Fix:
 
     signs = x.steps & times(y.steps, 1 << 15, 0)  # negative for an odd power of a negative number
     is_smallest = (signs < 0) & (whole == 15) & (fraction == 0)  # -32768 fits, though its magnitude does not
-    power = _exp2(where(is_one | is_smallest, 0, whole).within(MIN, 14, _TOO_LARGE), fraction)
+    power = _exp2(where(is_one | is_smallest, Int32(0), whole).within(MIN, 14, _TOO_LARGE), fraction)
     is_whole = ((x.steps & ONE - 1 | y_fraction) == 0) & (y > 0)
     power = negated_if(signs, where(is_whole, floor(add(power, 0.5, overflow="saturate")), power))
     return where(is_one | (is_zero & (y > 0)), x, where(is_smallest, SMALLEST, power))
