@@ -7,7 +7,7 @@ import click
 
 from benchmarks.harness import MissingPeer
 
-SUITES = ("frames", "startup", "emulator")
+SUITES = ("frames", "dither", "startup", "emulator")
 
 
 @click.command()

@@ -1,12 +1,15 @@
 """A rendered picture: its linear light, and the forms derived from it on first use."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.dither import Dither
+from pipelines.dither.diffusion import FLOYD_STEINBERG
+from pipelines.luminance import bands, luminance
 from pipelines.srgb import to_srgb
 from vecfix import Fix
 
@@ -15,19 +18,43 @@ from vecfix import Fix
 class Frame:
     """Arrays are indexed [y, x] from the top left, and are read-only because every export shares them."""
 
-    linear: Fix
-    dither: Dither = field(repr=False)
+    linear: Fix  # of shape (height, width), or (height, width, 3) in colour
+    dither: Dither = field(default=FLOYD_STEINBERG, repr=False)
+    _forms: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
+    @property
     def gray(self) -> NDArray[np.uint8]:
-        """8-bit sRGB, before dithering."""
-        gray = to_srgb(self.linear.raw)
-        gray.flags.writeable = False
-        return gray
+        """8-bit sRGB of the luminance, before dithering."""
+        return self._once("gray", _gray)
 
-    @cached_property
+    @property
+    def rgb(self) -> NDArray[np.uint8]:
+        """8-bit sRGB of shape (height, width, 3). A grey frame has three equal channels."""
+        return self._once("rgb", _rgb)
+
+    @property
     def bits(self) -> NDArray[np.bool_]:
         """The dithered picture; True is white."""
-        bits = self.dither(self.linear.raw)
-        bits.flags.writeable = False
-        return bits
+        return self._once("bits", self.dither)
+
+    def _once(self, name: str, derive: Callable[[NDArray[np.int32]], NDArray[Any]]) -> NDArray[Any]:
+        """Python 3.11's `cached_property` has one lock for all frames. Threads that race here get the same array."""
+        if name not in self._forms:
+            form = derive(self.linear.raw)
+            form.flags.writeable = False
+            self._forms.setdefault(name, form)
+        return self._forms[name]
+
+
+def _gray(linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+    gray = np.empty(linear.shape[:2], np.uint8)
+    for band in bands(linear):
+        gray[band] = to_srgb(luminance(linear[band]))
+    return gray
+
+
+def _rgb(linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+    rgb = np.empty((*linear.shape[:2], 3), np.uint8)
+    for band in bands(linear):
+        rgb[band] = np.atleast_3d(to_srgb(linear[band]))
+    return rgb

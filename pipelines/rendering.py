@@ -1,6 +1,7 @@
 """`render`: from a scene to a frame."""
 
 from pipelines.dither.classic import classic_dither
+from pipelines.dither.diffusion import FLOYD_STEINBERG
 from pipelines.frame import Frame
 from pipelines.renderers import program_for
 from pipelines.scene import Scene
@@ -23,4 +24,5 @@ def render(
         if count is not None and count < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
     program = program_for(scene, frame)
-    return Frame(Fix.adopt(trace(program, cut(program.size, tile), engine, workers)), classic_dither)
+    dither = classic_dither if scene.renderer == "classic" else FLOYD_STEINBERG
+    return Frame(Fix.adopt(trace(program, cut(program.size, tile), engine, workers)), dither)

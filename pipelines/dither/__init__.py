@@ -6,5 +6,5 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-# Takes raw Q16.16 light of shape (height, width), and returns True for white.
+# Takes raw Q16.16 light of shape (height, width) or (height, width, 3), and returns True for white.
 Dither: TypeAlias = Callable[[NDArray[np.int32]], NDArray[np.bool_]]

@@ -44,11 +44,6 @@ def classic_sqrt(raw: int) -> int:
 
 
 @native
-def _shift_toward_zero(value: int, places: int) -> int:
-    return (value + ((value >> 63) & ((1 << places) - 1))) >> places
-
-
-@native
 def _excess(error: int) -> int:
     """Zero if it fits int16. Free of branches, so that several can be tested at once."""
     return (error + (1 << 15)) >> 16
@@ -74,15 +69,18 @@ def _diffuse(
             value = classic_sqrt(light) + 2 * this_row[x] + 2 * carry
             white = value >= _WHITE // 2
             bits[y, x] = white
-            sixteenth = _shift_toward_zero(value - _WHITE * white, 4)
+            error = value - _WHITE if white else value
+            # Every shift rounds toward zero, and all the shares have the error's sign.
+            negative = int(error < 0)
+            sixteenth = (error + 15 if negative else error) >> 4
             if step != last_column:  # the last column leaves the carry as it was, in either direction
-                carry = _shift_toward_zero(7 * sixteenth, 1)
+                carry = (7 * sixteenth + negative) >> 1
             behind = 0
             if step > 0:
-                behind = below + _shift_toward_zero(3 * sixteenth, 1)
+                behind = below + ((3 * sixteenth + negative) >> 1)
                 next_row[np.uint64(start + stride * (step - 1))] = behind
-            below = ahead + _shift_toward_zero(5 * sixteenth, 1)
-            ahead = _shift_toward_zero(sixteenth, 1)
+            below = ahead + ((5 * sixteenth + negative) >> 1)
+            ahead = (sixteenth + negative) >> 1
             # `ahead` is a fraction of `below`'s share, so it cannot be the first to overflow.
             if _excess(carry) or (_excess(behind) | _excess(below) and y < height - 1):
                 return y, start + stride * step

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from pipelines.errors import PipelineError
+from pipelines.export import Content
 
 if TYPE_CHECKING:
     from pipelines.frame import Frame
@@ -16,10 +17,10 @@ if TYPE_CHECKING:
 class Format:
     name: str
     suffix: str
-    encoder: str  # "module:function" in this package, from a frame to bytes
+    encoder: str  # "module:function" in this package, from a frame to the file's content
     for_hack: bool = False  # the frame must fit the Hack screen
 
-    def encode(self, frame: "Frame") -> bytes:
+    def encode(self, frame: "Frame") -> Content:
         return resolve_name(f"{__package__}.{self.encoder}")(frame)
 
     def path(self, stem: Path) -> Path:
@@ -31,6 +32,7 @@ FORMATS = {
     for entry in (
         Format("png", ".png", "pictures:dithered_png"),
         Format("gray", ".gray.png", "pictures:gray_png"),
+        Format("rgb", ".rgb.png", "pictures:rgb_png"),
         Format("npy", ".npy", "pictures:linear_npy"),
         Format("screen", ".screen.bin", "hack:screen_bin", for_hack=True),
         Format("verifier", ".verify.hack", "hack:verifier_hack", for_hack=True),

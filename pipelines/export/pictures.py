@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pipelines.export import Content
 from pipelines.frame import Frame
 
 
@@ -17,10 +18,15 @@ def gray_png(frame: Frame) -> bytes:
     return _png(frame.gray)
 
 
-def linear_npy(frame: Frame) -> bytes:
-    file = BytesIO()
-    np.save(file, frame.linear.raw.astype("<i4", copy=False))
-    return file.getvalue()
+def rgb_png(frame: Frame) -> bytes:
+    return _png(frame.rgb)
+
+
+def linear_npy(frame: Frame) -> Content:
+    raw = np.ascontiguousarray(frame.linear.raw, "<i4")
+    header = BytesIO()
+    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(raw))
+    return header.getvalue(), raw.data.cast("B")
 
 
 def _png(pixels: NDArray[np.bool_ | np.uint8]) -> bytes:

@@ -1,7 +1,6 @@
 """Atomic writes."""
 
 import errno
-from pathlib import Path
 
 import pytest
 
@@ -15,16 +14,15 @@ def test_a_file_gets_the_permissions_of_any_other(tmp_path):
     assert (tmp_path / "ours").stat().st_mode == (tmp_path / "plain").stat().st_mode
 
 
-def test_a_full_disk_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
+def test_a_full_disk_leaves_the_old_file_and_no_litter(tmp_path):
     write_atomically(tmp_path / "picture", b"old")
 
-    def fill_the_disk(path, content):
-        path.write_text("half")
+    def fill_the_disk():
+        yield b"half"
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     with pytest.raises(PipelineError, match="picture: No space left"):
-        write_atomically(tmp_path / "picture", b"new")
+        write_atomically(tmp_path / "picture", fill_the_disk())
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"picture": b"old"}
 
 

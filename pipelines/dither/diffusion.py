@@ -1,0 +1,127 @@
+"""Serpentine error diffusion in linear light, in integers, from a table of weights.
+
+No error is rounded away or dropped at the sides, so even the faintest light adds up to its share of white dots.
+Errors wait in two int16 rows, in units of two raw steps, so a row holds ±1.0. An error is about that at worst, and only
+part of it goes down. Stores saturate all the same, so no picture or table can make a row overflow.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.luminance import WHITE, bands, luminance
+from vecfix.native import native
+
+_REACH = 2  # columns to either side
+_Row = tuple[int, int, int, int, int]
+
+
+@dataclass(frozen=True)
+class Diffusion:
+    """A dither, given by the shares of a pixel's error that its neighbours get. Rows run in the scan's direction."""
+
+    divisor: int
+    ahead: tuple[int, int]
+    below: _Row
+    two_below: _Row = (0, 0, 0, 0, 0)
+
+    def __call__(self, linear: NDArray[np.int32]) -> NDArray[np.bool_]:
+        bits = np.empty(linear.shape[:2], np.bool_)
+        this_row, next_row = np.zeros((2, linear.shape[1]), np.int16)
+        carried = np.array([0, 0, 0, 0, 1], np.int64)  # what one band hands to the next; the last seeds the noise
+        for band in bands(linear):
+            _scanner(self)(luminance(linear[band]), bits[band], _thresholds(), this_row, next_row, carried)
+        return bits
+
+
+FLOYD_STEINBERG = Diffusion(16, ahead=(7, 0), below=(0, 3, 5, 1, 0))
+
+
+@cache
+def _thresholds() -> NDArray[np.int32]:
+    """For each level of light, the pair (lowest, spread) of the threshold at which light plus error gives white.
+
+    Under a fixed threshold of 1/2, a dark area stays empty for hundreds of rows while its error builds up. The curve
+    of `lowest` is fitted to keep the mean error near zero at every level, so an area owes little to its neighbours.
+    Each pixel draws from the spread, or a flat area's dots would fall due together, in ruled lines and patches.
+    It is widest where dots are sparse, and narrow in the middle tones, which it would make grainy.
+    """
+    dark = np.arange(WHITE // 2 + 1, dtype=np.int64)
+    root = np.searchsorted(dark**3 * 4, dark * WHITE**2)  # the cube root of a quarter of the light: 1/2 at 1/2
+    spread = WHITE // 5 + (WHITE - 2 * root) ** 2 // WHITE
+    lowest = root - spread * root * (WHITE // 2 + root) // WHITE**2
+    lowest[0] = 1 << 30  # pure black, and its mirror image pure white, take no dot: they only pass error on
+    darker, lighter = np.stack([lowest, spread], 1), np.stack([WHITE - lowest - spread, spread], 1)
+    return np.concatenate([darker, lighter[-2::-1]]).astype(np.int32).ravel()
+
+
+def _binary_weights(table: Diffusion) -> tuple[int, list[int]]:
+    """(places, weights): the shares over 2**places, so that a shift divides. Their sum is rounded only once."""
+    places = table.divisor.bit_length() - 1 if table.divisor.bit_count() == 1 else 12
+    totals = accumulate((*table.ahead, *table.below, *table.two_below), initial=0)
+    return places, [after - before for before, after in pairwise((n << places) // table.divisor for n in totals)]
+
+
+@cache
+def _scanner(table: Diffusion) -> Callable[..., None]:
+    """The scan, with the weights as constants: a zero weight costs nothing."""
+    places, (a1, a2, b0, b1, b2, b3, b4, c0, c1, c2, c3, c4) = _binary_weights(table)
+    is_deep = any(table.two_below)
+    step_fraction, unit_fraction = (1 << places) - 1, (2 << places) - 1
+
+    def scan(
+        light: NDArray[np.int32],
+        bits: NDArray[np.bool_],
+        thresholds: NDArray[np.int32],
+        this_row: NDArray[np.int16],
+        next_row: NDArray[np.int16],
+        carried: NDArray[np.int64],
+    ) -> None:
+        height, width = light.shape
+        # Shares for the next two pixels, and what the two rows were too coarse to take. They follow the scan round.
+        ahead1, ahead2, near_rest, far_rest = carried[0], carried[1], carried[2], carried[3]
+        noise = carried[4]
+        for y in range(height):
+            start, stride = (width - 1, -1) if y & 1 else (0, 1)
+            # The sums for the columns around x stay in registers until they are complete.
+            near0 = near1 = near2 = near3 = far0 = far1 = far2 = far3 = 0
+            behind = np.uint64(start)  # unsigned, or numba would test for a negative index
+            for step in range(width + 2 * _REACH):
+                error = 0
+                if step < width:
+                    x = np.uint64(start + stride * step)
+                    level = np.uint32(light[y, x])
+                    value = np.int64(level) + 2 * this_row[x] + (ahead1 >> places)
+                    this_row[x] = 0  # from here on it collects for the row after next
+                    noise = noise * 69069 & 0xFFFFFFFF  # a congruential generator, the same for every frame
+                    white = value >= thresholds[2 * level] + (noise * thresholds[2 * level + 1] >> 32)
+                    bits[y, x] = white
+                    error = value - WHITE if white else value
+                    near_rest += ahead1 & step_fraction
+                    ahead1, ahead2 = ahead2 + a1 * error, a2 * error
+                # Shares that fall off a side go to the column at that side.
+                if _REACH < step < width + _REACH:
+                    behind = np.uint64(start + stride * (step - _REACH))
+                near = near0 + b0 * error + near_rest
+                near0, near1, near2, near3 = near1 + b1 * error, near2 + b2 * error, near3 + b3 * error, b4 * error
+                next_row[behind] = _saturated(next_row[behind] + (near >> places + 1))
+                near_rest = near & unit_fraction
+                if is_deep:
+                    far = far0 + c0 * error + far_rest
+                    far0, far1, far2, far3 = far1 + c1 * error, far2 + c2 * error, far3 + c3 * error, c4 * error
+                    this_row[behind] = _saturated(this_row[behind] + (far >> places + 1))
+                    far_rest = far & unit_fraction
+            this_row, next_row = next_row, this_row
+        carried[0], carried[1], carried[2], carried[3], carried[4] = ahead1, ahead2, near_rest, far_rest, noise
+
+    scan.__qualname__ += f"[{table}, {WHITE}]"  # the cache tells compiled functions apart by name
+    return native(scan)
+
+
+@native
+def _saturated(error: int) -> int:
+    return error if np.int16(error) == error else (error >> 63) ^ 0x7FFF

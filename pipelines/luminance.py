@@ -1,0 +1,36 @@
+"""Rec. 709 luminance, and the bands of rows that let a large frame be converted without a large temporary."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecfix.native import native
+
+WHITE = 1 << 16
+# 0.2126, 0.7152 and 0.0722 in Q16.16. They add up to exactly 1, so equal channels keep their value.
+_RED, _GREEN, _BLUE = 13933, 46871, 4732
+_BAND_PIXELS = 1 << 15
+
+
+def bands(linear: NDArray[np.int32]) -> Iterator[slice]:
+    """Runs of rows that fit the processor's cache, from the top. Each starts on an even row."""
+    height, width = linear.shape[:2]
+    rows = 2 * max(1, _BAND_PIXELS // (2 * width))
+    return (slice(top, top + rows) for top in range(0, height, rows))
+
+
+def luminance(linear: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Of raw light of shape (H, W) or (H, W, 3), each channel clamped to 0..1 first."""
+    if linear.ndim == 2:
+        return np.ascontiguousarray(linear.clip(0, WHITE))
+    light = np.empty(linear.shape[:2], np.int32)
+    _weigh(linear.clip(0, WHITE).ravel(), light.ravel())
+    return light
+
+
+@native
+def _weigh(channels: NDArray[np.int32], light: NDArray[np.int32]) -> None:
+    for i in range(len(light)):
+        total = _RED * channels[3 * i] + _GREEN * channels[3 * i + 1] + _BLUE * channels[3 * i + 2]
+        light[i] = (total + WHITE // 2) >> 16
