@@ -25,7 +25,7 @@ class Mode(NamedTuple):
     signs: tuple[int, ...] = ()  # 1 or -1 for each product of a wide operation
     rounding: Rounding = "zero"
     overflow: Overflow = "raise"
-    bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands
+    bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands, or a `gather` is sure to find
     reason: str = ""  # what `within` says when it faults, in place of the bounds
     width: int = 1  # `count` and `gather` see their input as rows of this many cells
     column: int = 0  # the cell that `gather` takes from the row that an `index` has checked

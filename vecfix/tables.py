@@ -6,27 +6,45 @@ from typing import Any, Generic, TypeVar, overload
 import numpy as np
 
 from vecfix import kernels, tree
-from vecfix.numbers import Int32
-from vecfix.primitives import MAX, Mode
+from vecfix.numbers import Fix, Int32
+from vecfix.primitives import MAX, MIN, ONE, Mode
 from vecfix.tracing import Trace, active_trace
 from vecfix.value import Value, compute
 
 Row = TypeVar("Row")
 
 
-class _Layout:
-    """The shape of a row, which is built into a kernel while the cells stay run-time data."""
+class Between:
+    """Bounds on a column. They are checked once, as the table is made, and a kernel drops checks that they cover."""
 
-    def __init__(self, columns: Any) -> None:
-        kinds = tree.values_in(columns)
-        self.row, self.width = tree.with_values(columns, (column.adopt(0) for column in kinds)), len(kinds)
-        self._signature = tree.signature(columns)
+    def __init__(self, low: float, high: float) -> None:
+        self.low, self.high = low, high
+
+
+class _Layout:
+    """The types and bounds of a row, which are built into a kernel while the cells stay run-time data."""
+
+    def __init__(self, columns: Any, bounds: Any) -> None:
+        self.bounds: list[tuple[int, int]] = []
+        self.row = tree.map_leaves(self._blank, columns, bounds)
+        self.width = len(self.bounds)
+        self._key = tree.signature(columns), *self.bounds
+
+    def _blank(self, column: Any, bound: Between | None) -> Any:
+        if not isinstance(column, Value):
+            return column
+        step = ONE if isinstance(column, Fix) else 1
+        low, high = (round(bound.low * step), round(bound.high * step)) if bound else (MIN, MAX)
+        if bound and column.size and not low <= column.raw.min() <= column.raw.max() <= high:
+            raise ValueError(f"a column must lie between {bound.low} and {bound.high}, but holds {column!r}")
+        self.bounds.append((low, high))
+        return column.adopt(0)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Layout) and self._signature == other._signature
+        return isinstance(other, _Layout) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._signature)
+        return hash(self._key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +55,15 @@ class Table(Generic[Row]):
     layout: _Layout
 
     @classmethod
-    def of(cls, columns: Row) -> "Table[Row]":
-        """From one-dimensional values of one length, nested in any way; a single value fills its column."""
+    def of(cls, columns: Row, bounds: Any = None) -> "Table[Row]":
+        """From one-dimensional values of one length, nested in any way; a single value fills its column.
+
+        `bounds` is nested alike, with a `Between` or None for each column or group of columns.
+        """
         raws = np.broadcast_arrays(*(column.raw for column in tree.values_in(columns)))
         if not raws or raws[0].ndim != 1 or len(raws[0]) * len(raws) > MAX:
             raise ValueError("a table needs one-dimensional columns, and fewer than 2^31 cells")
-        return cls(Int32.adopt(np.stack(raws, axis=1).reshape(-1)), _Layout(columns))
+        return cls(Int32.adopt(np.stack(raws, axis=1).reshape(-1)), _Layout(columns, bounds))
 
     def __getitem__(self, index: Any) -> Row:
         return gather(self, index)
@@ -59,10 +80,12 @@ def gather(table: Any, index: Any) -> Any:
         return kernels.trace(lambda: gather(table, index)).run("limbs")
     if isinstance(table, Table):
         cells, layout = table.cells, table.layout
-        return tree.with_values(layout.row, _row(trace, cells, tree.values_in(layout.row), index))
+        return tree.with_values(layout.row, _row(trace, cells, tree.values_in(layout.row), layout.bounds, index))
     if not tree.values_in(table):
         raise TypeError(f"a table is a Fix, Int32, Mask or Table, such as Fix([1, 2, 3]), not {table!r:.60}")
-    return tree.with_values(table, [_row(trace, column, [column], index)[0] for column in tree.values_in(table)])
+    return tree.with_values(
+        table, [_row(trace, column, [column], [(MIN, MAX)], index)[0] for column in tree.values_in(table)]
+    )
 
 
 def count(table: Any) -> Int32:
@@ -76,9 +99,10 @@ def _count(trace: Trace, cells: Value, width: int) -> Int32:
     return Int32.adopt(symbol=trace.record("count", [], Mode(_slot(trace, cells), width=width)))
 
 
-def _row(trace: Trace, cells: Value, kinds: list[Value], index: Any) -> list[Value]:
+def _row(trace: Trace, cells: Value, kinds: list[Value], bounds: list[tuple[int, int]], index: Any) -> list[Value]:
     row = compute(Int32, "index", Int32(index), _count(trace, cells, len(kinds))).symbol_in(trace)
-    modes = (Mode(_slot(trace, cells), width=len(kinds), column=column) for column in range(len(kinds)))
+    mode = Mode(_slot(trace, cells), width=len(kinds))
+    modes = (mode._replace(column=column, bounds=bound) for column, bound in enumerate(bounds))
     return [kind.adopt(symbol=trace.record("gather", [row], mode)) for kind, mode in zip(kinds, modes, strict=True)]
 
 

@@ -1,9 +1,10 @@
 """Each renderer turns a scene into a per-pixel program."""
 
+import importlib
+
 from pipelines.program import Program
-from pipelines.renderers import classic
 from pipelines.scene import Scene
 
 
 def program_for(scene: Scene, frame: int = 0) -> Program:
-    return classic.program(scene)
+    return importlib.import_module(f"{__name__}.{scene.renderer}").program(scene)

@@ -105,15 +105,17 @@ class Operation:
         return self._root(total) if self._node.op == "root" else self._divide(total)
 
     def _products(self, kind: str) -> list[Register]:
-        factors = [operand.spread(self._lanes) for operand in self._operands[: 2 * len(self._mode.signs)]]
-        return [a.to(kind) * b.to(kind) for a, b in zip(factors[0::2], factors[1::2], strict=True)]
+        factors = self._operands[: 2 * len(self._mode.signs)]
+        pairs = zip(factors[0::2], factors[1::2], strict=True)
+        return [a.spread(max(a.lanes, b.lanes)).to(kind) * b.spread(max(a.lanes, b.lanes)).to(kind) for a, b in pairs]
 
     def _signed_sum(self, terms: list[Register]) -> Register:
-        (sign, first), *rest = sorted(zip(self._mode.signs, terms, strict=True), key=lambda term: -term[0])
+        """Terms that all lanes share come first, so that they add up as single numbers."""
+        (sign, first), *rest = sorted(zip(self._mode.signs, terms, strict=True), key=lambda t: (t[1].lanes, -t[0]))
         total = first if sign > 0 else -first
         for sign, term in rest:
-            total = total + term if sign > 0 else total - term
-        return total
+            total = total.spread(term.lanes) + term if sign > 0 else total.spread(term.lanes) - term
+        return total.spread(self._lanes)
 
     def _total(self, bounds: Range) -> tuple[Register, Register]:
         """The sum modulo 2^64, and the sum held just inside 64 bits, which is past where any result fits."""

@@ -75,6 +75,8 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
             return Range(node.mode.number, node.mode.number)
         case "count" | "index", _:  # never a constant: memory is read through an index before its fault is tested
             return Range(0, MAX)
+        case "gather", _:
+            return Range(*node.mode.bounds)
         case "within", [a]:
             return a.clipped(*node.mode.bounds)
         case "add", [a, b]:

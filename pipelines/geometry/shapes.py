@@ -1,0 +1,63 @@
+"""The table of a scene's shapes: every kind is a centre, three axes and a half size along each."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from pipelines import exact
+from pipelines.geometry.directions import FINE, Axes, fine_vectors
+from pipelines.scene import raytrace as model
+from vecfix import Fix, Int32, Table, Vec3, branch
+from vecfix.tables import Between
+
+T = TypeVar("T")
+
+KINDS = ("plane", "sphere", "box", "cylinder")
+
+
+class Shape(NamedTuple):
+    kind: Int32
+    center: Vec3
+    reach: Fix  # the radius of a sphere that holds it
+    half: Vec3
+    axes: Axes
+
+
+_BOUNDS = (None, Between(-2048, 2048), Between(0, 4096), Between(0, 4096), FINE)
+
+
+def by_kind(kind: Int32, cases: Mapping[str, Callable[[], T]], present: Collection[str]) -> T:
+    """Run the case for each lane's kind. A kind that the scene lacks adds no code."""
+    first, *rest = (name for name in cases if name in present)
+    if not rest:
+        return cases[first]()
+    return branch(kind == KINDS.index(first), cases[first], partial(by_kind, kind, cases, rest))
+
+
+def shape_table(things: Sequence[Any]) -> Table[Shape]:
+    placements = [_placement(thing) for thing in things]
+    centers, halves = (np.reshape([row[column] for row in placements], (-1, 3)) for column in (0, 1))
+    axes = np.reshape([row[2] for row in placements], (-1, 3, 3))
+    columns = Shape(
+        kind=Int32([KINDS.index(thing.type) for thing in things]),
+        center=Vec3.of(centers),
+        reach=Fix([row[3] + 2**-13 for row in placements]),
+        half=Vec3.of(halves),
+        axes=Axes(*map(fine_vectors, axes.swapaxes(0, 1))),
+    )
+    return Table.of(columns, _BOUNDS)
+
+
+def _placement(thing: Any) -> tuple[exact.Triple, exact.Triple, exact.Axes, float]:
+    if isinstance(thing, model.Plane):
+        return thing.point, (0, 0, 0), exact.axes_around(thing.normal), 0
+    if isinstance(thing, model.Sphere):
+        return thing.center, (thing.radius,) * 3, exact.rotated_axes(thing.rotate), thing.radius
+    if isinstance(thing, model.Box):
+        half = exact.scaled(thing.size, 0.5)
+        return thing.center, half, exact.rotated_axes(thing.rotate), exact.length(half)
+    spine = exact.moved(thing.top, thing.base, -1)
+    half = thing.radius, exact.length(spine) / 2, thing.radius
+    return exact.moved(thing.base, spine, 0.5), half, exact.axes_around(spine), exact.length((*half[:2], 0))

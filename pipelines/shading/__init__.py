@@ -1,0 +1,1 @@
+"""Light, materials and lamps: what the ray and path tracers share once a ray has hit."""

@@ -1,0 +1,97 @@
+"""Directional and point lights, and what they cast on a surface."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipelines import exact
+from pipelines.geometry import directions
+from pipelines.geometry.directions import FINE, along, fine_vectors, limited, normalized
+from pipelines.geometry.planes import CLEARANCE
+from pipelines.geometry.rays import Ray
+from pipelines.geometry.world import Surface, World
+from pipelines.shading.light import Light, as_light, plus, times
+from vecfix import Fix, Int32, Table, Vec3, branch, count, for_each, maximum, product, tree, where
+from vecfix.numbers import LARGEST
+from vecfix.tables import Between
+
+_RANGE_BITS = 8
+
+
+class _Sun(NamedTuple):
+    towards: Vec3
+    brightness: Light  # of a white surface that faces it
+
+
+class _Bulb(NamedTuple):
+    position: Vec3
+    # The distance at which a white surface would show 1, times 2^_RANGE_BITS. Unlike its square, the intensity, this
+    # keeps its precision from the dimmest light to the brightest.
+    range: Fix
+    tint: Light
+
+
+@dataclass(frozen=True)
+class Lamps:
+    suns: Table[_Sun] | None
+    bulbs: Table[_Bulb] | None
+
+    @classmethod
+    def of(cls, lights: Sequence[Any], is_color: bool) -> "Lamps":
+        suns, bulbs = ([light for light in lights if light.type == kind] for kind in ("directional", "point"))
+        return cls(_suns(suns, is_color) if suns else None, _bulbs(bulbs, is_color) if bulbs else None)
+
+    def shining_on(self, world: World, surface: Surface, start: Ray, total: Light) -> Light:
+        """`total`, plus what a white surface would show by the lamps that `start`, its departure, can see."""
+        suns, bulbs = self.suns, self.bulbs
+
+        def add_light(towards: Vec3, limit: Fix, cast: Callable[[Fix], Light], total: Light) -> Light:
+            cosine = limited(along(surface.normal, towards))
+
+            def unless_shadowed() -> Light:
+                return where(world.blocks(start._replace(direction=towards), limit), total, plus(total, cast(cosine)))
+
+            return branch(cosine > 0, unless_shadowed, total)
+
+        def add_sun(sun: _Sun, total: Light) -> Light:
+            return add_light(sun.towards, LARGEST, partial(tree.map_leaves, directions.times, sun.brightness), total)
+
+        def add_bulb(bulb: _Bulb, total: Light) -> Light:
+            # The shadow ray starts just off the surface, and stops just short of a bulb that is set into another.
+            offset = bulb.position - start.origin
+            distance = maximum(offset.length(), Fix.from_raw(1))
+            return add_light(normalized(offset), distance - 8 * CLEARANCE, partial(_glow, bulb, distance), total)
+
+        def add_bulbs(bulbs: Table[_Bulb]) -> Light:
+            return for_each(count(bulbs), lambda index, total: add_bulb(bulbs[index], total), total)
+
+        if suns:
+            total = for_each(count(suns), lambda index, total: add_sun(suns[index], total), total)
+        return branch(~surface.is_far, partial(add_bulbs, bulbs), total) if bulbs else total
+
+
+def _glow(bulb: _Bulb, distance: Fix, cosine: Fix) -> Light:
+    closeness = product(bulb.range, Int32(1 << (20 - _RANGE_BITS))).over(distance, saturate=True)  # 20 fraction bits
+    white = product(directions.times(closeness, cosine), closeness).narrow(24, rounding="floor", overflow="saturate")
+    return times(white, bulb.tint)
+
+
+def _suns(lights: Sequence[Any], is_color: bool) -> Table[_Sun]:
+    towards = fine_vectors([exact.scaled(exact.unit(light.direction), -1) for light in lights])
+    brightness = as_light([exact.scaled(light.intensity, 1 / math.pi) for light in lights], is_color)
+    return Table.of(_Sun(towards, brightness), (FINE, Between(0, 16384)))
+
+
+def _bulbs(lights: Sequence[Any], is_color: bool) -> Table[_Bulb]:
+    intensities = np.array([light.intensity for light in lights], np.float64)
+    peaks = intensities.max(axis=1)
+    columns = _Bulb(
+        position=Vec3.of([light.position for light in lights]),
+        range=Fix(np.sqrt(peaks / math.pi) * 2**_RANGE_BITS),
+        tint=as_light(intensities / np.where(peaks, peaks, 1)[:, None], is_color),
+    )
+    return Table.of(columns, (Between(-2048, 2048), Between(0, 32767), Between(0, 1)))

@@ -1,0 +1,83 @@
+"""What each shape is made of, and its colour at a hit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pipelines.geometry.directions import bounded, stretched
+from pipelines.geometry.world import Surface, World
+from pipelines.shading.light import Light, as_light
+from pipelines.shading.textures import Atlas
+from vecfix import Fix, Int32, Table, branch, maximum, product, where
+from vecfix.tables import Between
+
+# A solid's checker is read just under its surface, as a flat face often lies right between two cells.
+_CHECKER_DEPTH = 1 / 2048
+
+
+class Material(NamedTuple):
+    color: Light
+    second_color: Light
+    checker_size: Fix  # 0 for none
+    texture: Int32  # -1 for none
+    emit: Light
+    reflect: Fix
+    glass: Fix
+    ior: Fix
+
+
+_SHARE = Between(0, 1)
+_BOUNDS = (_SHARE, _SHARE, Between(0, 2048), None, Between(0, 32767), _SHARE, _SHARE, Between(1, 4))
+
+
+@dataclass(frozen=True)
+class Materials:
+    """A row for each of the world's shapes."""
+
+    table: Table[Material]
+    atlas: Atlas | None
+    has_checkers: bool
+
+    @classmethod
+    def of(cls, things: Sequence[Any], is_color: bool) -> "Materials":
+        colors = [thing.checker.colors if thing.checker else (thing.color,) * 2 for thing in things]
+        textures = list(dict.fromkeys(thing.texture for thing in things if thing.texture))
+        numbers = {texture: number for number, texture in enumerate(textures)}
+        columns = Material(
+            color=as_light([first for first, _ in colors], is_color),
+            second_color=as_light([second for _, second in colors], is_color),
+            checker_size=Fix([thing.checker.size if thing.checker else 0 for thing in things]),
+            texture=Int32([numbers.get(thing.texture, -1) for thing in things]),
+            emit=as_light([thing.emit for thing in things], is_color),
+            reflect=Fix([thing.reflect for thing in things]),
+            glass=Fix([thing.glass for thing in things]),
+            ior=Fix([thing.ior for thing in things]),
+        )
+        atlas = Atlas.of(textures, is_color) if textures else None
+        return cls(Table.of(columns, _BOUNDS), atlas, any(thing.checker for thing in things))
+
+    def at(self, world: World, surface: Surface) -> Material:
+        """With `color` as the pattern or picture has it there."""
+        material, atlas = self.table[surface.hit.shape], self.atlas
+        color = material.color
+        if self.has_checkers:
+            color = branch(material.checker_size > 0, lambda: _checker(material, world, surface), color)
+        if atlas:
+            color = branch(material.texture >= 0, lambda: atlas.color(material.texture, world, surface), color)
+        return material._replace(color=color)
+
+
+def _checker(material: Material, world: World, surface: Surface) -> Light:
+    def parity(*coordinates: Fix) -> Int32:
+        size, odd = maximum(material.checker_size, Fix.from_raw(1)), Int32(0)
+        for coordinate in coordinates:
+            odd ^= product(coordinate, unit).over(size, rounding="floor", saturate=True).steps
+        return odd & 1
+
+    def on_solid() -> Int32:
+        inward = stretched(where(surface.hit.is_behind, surface.normal, -surface.normal), Fix(_CHECKER_DEPTH))
+        return parity(*(bounded(local, 8192) + world.shapes[surface.hit.shape].axes.to_local(inward)))
+
+    local, unit = world.local_point(surface)
+    odd = branch(world.is_plane(surface), lambda: parity(local.x, local.z), on_solid)
+    return where(odd == 0, material.color, material.second_color)
