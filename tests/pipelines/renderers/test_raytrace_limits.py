@@ -1,0 +1,122 @@
+"""Seeded random `raytrace` scenes, out to every limit that the loader accepts, render without a fault."""
+
+from random import Random
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pipelines import load_scene, render
+from tests.pipelines.renderers.float_tracer import X, Y
+from tests.pipelines.renderers.scene_files import box, camera, checker, cylinder, lamp, plane, sphere, sun, write_scene
+
+
+class Dice(Random):
+    """Draws values that favour the ends of their ranges, and places that favour what is already there."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.scale = self.choice([0.01, 3, 3, 100, 2000])
+        self.origin = np.array([self.choice([0, 0, 2000, -2000]) for _ in range(3)])
+        self.landmarks = [self.origin.astype(float)]
+
+    def between(self, least, most):
+        return self.choice([least, most, least * (most / least) ** self.random()])
+
+    def share(self):
+        return self.choice([0, 1, 0.001, 0.999, round(self.random(), 3)])
+
+    def brightness(self):
+        return self.choice([0, 1, 32767, self.between(0.001, 32767)])
+
+    def length(self):
+        return self.choice([self.between(0.001, 2000), self.scale, self.scale * self.uniform(0.1, 1)])
+
+    def direction(self):
+        parts = [self.choice([0, 0, 1, -1, 0.001, 2000, self.uniform(0.1, 1)]) for _ in range(3)]
+        return parts if any(parts) else self.direction()
+
+    def place(self):
+        nearby = self.origin + [self.uniform(-2, 2) * self.scale for _ in range(3)]
+        corner = np.array([self.choice([-2000.0, 2000.0]) for _ in range(3)])
+        landmark = self.choice(self.landmarks)
+        self.landmarks.append(self.choice([nearby, nearby, corner, landmark, landmark]).clip(-2000, 2000))
+        return self.landmarks[-1]
+
+    def place_apart_from(self, other):
+        place = self.choice([self.place(), (other + self.choice([-0.0011, 0.0011]) * Y).clip(-2000, 2000)])
+        return place if np.linalg.norm(place - other) > 0.00105 else self.place_apart_from(other)
+
+    def shape(self, kind):
+        at, size = self.place(), self.length()
+        rotate = [self.choice([0, 0, 45, 90, self.uniform(-360, 360)]) for _ in range(3)]
+        self.landmarks.append(at + size * X)  # on the sphere, on an unturned box, or on an upright cylinder's rim
+        if kind is sphere:
+            return sphere(at, size, rotate=rotate)
+        if kind is box:
+            return box(at, [min(2 * size, 2000), self.length(), self.length()], rotate=rotate)
+        if kind is cylinder:
+            return cylinder(at, self.place_apart_from(at), size)
+        return plane(at, self.direction())
+
+    def material(self):
+        return {"reflect": self.share(), "glass": self.share(), "ior": self.between(1, 4), "emit": self.brightness()}
+
+    def scene(self, materials):
+        """Every scene has each feature at least once, so that all share a few compiled kernels."""
+        objects = []
+        for kind in sphere, plane, box, cylinder:
+            shapes = [self.shape(kind), self.shape(kind)]
+            if not materials:
+                objects += [shape | {"color": self.share()} for shape in shapes]
+                continue
+            texture = {"file": "noise.png"} | ({"size": self.length()} if kind is plane else {})
+            objects += [
+                shapes[0] | self.material() | {"checker": checker(self.length(), [self.share(), 1])},
+                shapes[1] | self.material() | {"texture": texture},
+            ]
+        twin = {"reflect": 0.5, "glass": 0.5, "emit": 1} if materials else {}
+        objects.append(self.choice(objects) | twin)
+        self.shuffle(objects)
+        position = self.place()
+        return {
+            "size": self.choice([[24, 16], [15, 15], [1, 1], [1, 300], [2048, 1]]),
+            "samples": self.choice([2, 3]) if materials else 1,
+            "bounces": self.choice([1, 2, 4, 6]),
+            "background": self.brightness(),
+            "ambient": self.brightness(),
+            "camera": camera(position, self.place_apart_from(position), self.between(0.01, 179), up=self.direction()),
+            "object": objects,
+            "light": [
+                sun(self.direction(), self.brightness()),
+                lamp(self.place(), self.brightness()),
+                lamp(self.place(), 32767),
+            ],
+        }
+
+
+def assert_renders(document, folder):
+    Image.fromarray(np.random.default_rng(1).integers(0, 256, (3, 7), dtype=np.uint8)).save(folder / "noise.png")
+    light = render(load_scene(write_scene(folder / "scene.toml", document))).linear.raw
+    assert list(light.shape[::-1]) == document["size"]
+    assert light.min() >= 0  # an overflow that wrapped would be negative
+
+
+@pytest.mark.parametrize("materials", [False, True], ids=["matte", "every material"])
+@pytest.mark.parametrize("seed", range(60))
+def test_a_random_scene_renders(seed, materials, tmp_path):
+    assert_renders(Dice(seed).scene(materials), tmp_path)
+
+
+@pytest.mark.parametrize("fov", [0.01, 179])
+@pytest.mark.parametrize("size", [[16384, 1], [1, 16384]])
+def test_the_longest_frames_render_through_any_lens(size, fov, tmp_path):
+    document = Dice(0).scene(materials=False) | {"size": size}
+    document["camera"]["fov"] = fov
+    assert_renders(document, tmp_path)
+
+
+@pytest.mark.parametrize("most", [{"samples": 1024, "bounces": 1}, {"samples": 2, "bounces": 30}], ids=str)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_most_samples_and_bounces_render(seed, most, tmp_path):
+    assert_renders(Dice(seed).scene(materials=True) | {"size": [2, 2]} | most, tmp_path)
