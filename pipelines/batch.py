@@ -1,8 +1,9 @@
 """Carrying out a job: load its scene, render it, and write its files."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from hack_target.errors import HackError
 from pipelines.errors import PipelineError
@@ -10,7 +11,7 @@ from pipelines.export.files import write_atomically
 from pipelines.export.formats import Format, choose_formats
 from pipelines.jobs import Job
 from pipelines.rendering import render
-from pipelines.scene import load_scene
+from pipelines.scene import load_scene, warnings_for
 from vecfix import FixError
 
 
@@ -20,6 +21,7 @@ class Settings:
 
     formats: Sequence[Format] = ()  # empty for the defaults
     size: tuple[int, int] | None = None  # None for each scene's own
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # values by key path
     engine: str = "fused"
     workers: int | None = None
     tile: int | None = None
@@ -31,11 +33,11 @@ class Outcome:
     verified: bool  # a Hack screen was checked on the emulator
 
 
-def run_job(job: Job, settings: Settings) -> Outcome:
+def run_job(job: Job, settings: Settings, warn: Callable[[Path, str], None]) -> Outcome:
     """Raises `PipelineError` naming the scene file. Nothing is written unless every format could be encoded."""
-    scene = load_scene(job.source)
-    if settings.size:
-        scene = scene.model_copy(update={"size": settings.size})
+    scene = load_scene(job.source, {**settings.overrides, **({"size": settings.size} if settings.size else {})})
+    for warning in warnings_for(scene):
+        warn(job.source, warning)
     try:
         formats = choose_formats(settings.formats, scene.size)
         frame = render(scene, settings.engine, settings.workers, settings.tile)

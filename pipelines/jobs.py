@@ -14,11 +14,11 @@ class Job:
     stem: Path  # each format adds its suffix to this
 
 
-def find_jobs(path: Path, output: Path) -> list[Job]:
-    """One job for a file, or one for each `*.toml` under a folder, with its sub-folders mirrored in `output`."""
+def find_scenes(path: Path) -> list[Path]:
+    """A file itself, or each `*.toml` under a folder."""
     try:
         if not path.is_dir():
-            return [Job(path, output / path.stem)]
+            return [path]
         sources = sorted(
             file for file in path.rglob("*") if _is_scene_file(file.relative_to(path)) and not file.is_dir()
         )
@@ -26,7 +26,15 @@ def find_jobs(path: Path, output: Path) -> list[Job]:
         raise PipelineError(f"{error.filename}: {error.strerror}") from error
     if not sources:
         raise PipelineError(f"{path}: no *.toml scenes in this folder")
-    return [Job(source, output / source.relative_to(path).with_suffix("")) for source in sources]
+    return sources
+
+
+def find_jobs(path: Path, output: Path) -> list[Job]:
+    """One job for each scene, with the sub-folders of a folder mirrored in `output`."""
+    return [
+        Job(source, output / (path.stem if source == path else source.relative_to(path).with_suffix("")))
+        for source in find_scenes(path)
+    ]
 
 
 def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:

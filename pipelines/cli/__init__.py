@@ -2,8 +2,10 @@
 
 import click
 
+from pipelines.cli.check import check
 from pipelines.cli.hack import hack
 from pipelines.cli.render import render
+from pipelines.cli.schema import schema
 from pipelines.errors import PipelineError
 
 _INTERRUPTED = 130
@@ -22,7 +24,12 @@ class _Vecfix(click.Group):
             ctx.exit(_INTERRUPTED)
 
 
-@click.group("vecfix", cls=_Vecfix, commands=[render, hack], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "vecfix",
+    cls=_Vecfix,
+    commands=[render, check, schema, hack],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="vecfix")
 def main() -> None:
     """Render scenes in exact Q16.16 fixed point, for the nand2tetris Hack screen and as ordinary pictures."""

@@ -1,11 +1,17 @@
-"""Parsers for option values, as click callbacks. A bad value is wrong usage, with exit status 2."""
+"""Options that commands share, and parsers for their values. A bad value is wrong usage, with exit status 2."""
 
 import re
+import tomllib
+from pathlib import Path
+from typing import Any
 
 import click
 
 from pipelines.export.formats import FORMATS, Format
 from pipelines.limits import MAX_SIDE
+
+# click would call an unreadable path wrong usage, and stop the whole batch.
+ANY_PATH = click.Path(readable=False, path_type=Path)
 
 
 def parse_formats(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[Format]:
@@ -26,3 +32,40 @@ def parse_engine(_context: click.Context, _option: click.Parameter, name: str) -
     from vecfix import ENGINES
 
     return click.Choice(ENGINES, case_sensitive=False).convert(name, None, None)
+
+
+def parse_overrides(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+    from pipelines.scene.keys import parse_key_path
+
+    overrides: dict[str, Any] = {}
+    for text in texts:
+        key, _, value = map(str.strip, text.partition("="))
+        if not value:
+            raise click.BadParameter(f"{text!r} is not KEY=VALUE, such as camera.fov=40.")
+        try:
+            parse_key_path(key)
+        except ValueError as error:
+            raise click.BadParameter(f"{error}.") from error
+        overrides.pop(key, None)  # they apply in order, so a repeated key moves to the end
+        overrides[key] = _toml_or_string(value)
+    return overrides
+
+
+def _toml_or_string(text: str) -> Any:
+    """A shell strips quotes, so what is not one TOML value is a string."""
+    try:
+        [value] = tomllib.loads(f"value = {text}").values()
+    except (ValueError, RecursionError):
+        return text
+    return value
+
+
+scene_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=ANY_PATH)
+set_option = click.option(
+    "--set",
+    "overrides",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=parse_overrides,
+    help="Replace a value in each scene, as in camera.fov=40 or object.0.radius=2. May be repeated.",
+)

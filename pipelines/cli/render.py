@@ -5,18 +5,16 @@ from typing import Any
 
 import click
 
-from pipelines.cli.options import parse_engine, parse_formats, parse_size
+from pipelines.cli.messages import show_error, show_warning
+from pipelines.cli.options import ANY_PATH, parse_engine, parse_formats, parse_size, scene_paths, set_option
 from pipelines.errors import PipelineError
 from pipelines.export.formats import DEFAULT_FORMATS, FORMATS
 from pipelines.jobs import Job, distinct_jobs, find_jobs
 
-# click would call an unreadable path wrong usage, and stop the whole batch.
-_ANY_PATH = click.Path(readable=False, path_type=Path)
-
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_ANY_PATH)
-@click.option("-o", "--output", metavar="DIR", type=_ANY_PATH, default="out", help="Where to write.  [default: out]")
+@scene_paths
+@click.option("-o", "--output", metavar="DIR", type=ANY_PATH, default="out", help="Where to write.  [default: out]")
 @click.option(
     "-f",
     "--format",
@@ -27,6 +25,7 @@ _ANY_PATH = click.Path(readable=False, path_type=Path)
     help=f"Any of {', '.join(FORMATS)}.  [default: png, and screen if the frame fits the Hack screen]",
 )
 @click.option("--size", metavar="WxH", callback=parse_size, help="Frame size, in place of each scene's own.")
+@set_option
 @click.option(
     "--engine",
     metavar="NAME",
@@ -52,13 +51,13 @@ def render(context: click.Context, paths: tuple[Path, ...], output: Path, **opti
         try:
             jobs += find_jobs(path, output)
         except PipelineError as error:
-            click.ClickException(str(error)).show()
+            show_error(error)
             failed = True
     for job in distinct_jobs(jobs, settings.formats or DEFAULT_FORMATS):
         try:
-            outcome = run_job(job, settings)
+            outcome = run_job(job, settings, show_warning)
         except PipelineError as error:
-            click.ClickException(str(error)).show()
+            show_error(error)
             failed = True
         else:
             files = ", ".join(map(str, outcome.files))

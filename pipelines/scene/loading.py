@@ -1,7 +1,9 @@
 """From a TOML file to a scene, or to a line for each thing that is wrong with the file."""
 
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -56,13 +58,24 @@ def _read(path: Path) -> tuple[str, dict[str, Any]]:
         if len(content) > MAX_SCENE_BYTES:
             raise SceneError(f"{path}: larger than the {MAX_SCENE_BYTES >> 20} MiB limit for a scene file")
         text = content.decode("utf-8-sig")
-        return text, tomllib.loads(text)
     except OSError as error:
         raise SceneError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise SceneError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+    try:
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise SceneError(f"{path}: not valid TOML: {error}") from error
+        raise SceneError(f"{path}: not valid TOML: {error}{_lookalike(text, str(error))}") from error
+    if not document:
+        raise SceneError(f"{path}: the file is empty, or has only comments")
+    return text, document
+
+
+def _lookalike(text: str, complaint: str) -> str:
+    """Names a pasted no-break space, curly quote or minus sign, which looks right where tomllib points."""
+    place = re.search(r"line (\d+), column (\d+)\)$", complaint)
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    return "" if found.isascii() else f"; the character there is {unicodedata.name(found, repr(found))}"
 
 
 def _report(file: str | os.PathLike[str], problems: list[Problem], lines: Lines, overridden: list[KeyPath]) -> str:

@@ -1,21 +1,28 @@
-"""Scene files: good ones as people save them, and the one line that each bad one gets."""
+"""Scene files: good ones as people save them, and the line that each mistake gets."""
 
 import pickle
+import re
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from pipelines import SceneError, load_scene
+from pipelines import SceneError, limits, load_scene
+from pipelines.scene import warnings_for
 
 CLASSIC = 'renderer = "classic"\n'
 SPHERE = CLASSIC + '[[object]]\ntype = "sphere"\ncenter = [0, 0, -3]\n'
 PLANE = CLASSIC + '[[object]]\ntype = "plane"\npoint = [0, 0, 0]\n'
+BALL = '[[object]]\ntype = "sphere"\ncenter = [0, 0, -3]\nradius = 1\n'
+ROD = '[[object]]\ntype = "cylinder"\nradius = 1\nbase = [0, 1, 0]\n'
+SUN = '[[light]]\ntype = "directional"\ndirection = [0, -1, 0]\n'
 
 
 @pytest.fixture
 def load(tmp_path):
-    def load(text, encoding="utf-8"):
+    def load(text, encoding="utf-8", overrides=None):
         (tmp_path / "scène.toml").write_bytes(text.encode(encoding))
-        return load_scene(tmp_path / "scène.toml")
+        return load_scene(tmp_path / "scène.toml", overrides)
 
     return load
 
@@ -40,39 +47,187 @@ def test_other_encodings_are_named(load):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "'renderer' is missing"),
-        ('renderer = "Classic"', "should be one of 'classic', not 'Classic'"),
-        (CLASSIC + "size = [1, 2", "not valid TOML"),
-        pytest.param(CLASSIC + "size = " + "[" * 5000, "not valid TOML", id="deep"),
-        (CLASSIC + "size = [16385, 1]", "size[0]: should be less than or equal to 16384"),
-        (CLASSIC + "size = [4, 2.5]", "size[1]: should be a valid integer"),
-        (CLASSIC + "size = [1, 2, 3]", "size: should have 2 items, not 3"),
-        (CLASSIC + "[camera]", "camera: unknown key"),
-        (CLASSIC + "[[objects]]", "objects: unknown key"),
-        (CLASSIC + '"a\\nb" = 1', "'a\\nb': unknown key"),
-        (CLASSIC + "[object]", "object: should be an array"),
-        (CLASSIC + "object = [1]", "object[0]: should be a table"),
-        (CLASSIC + '[[object]]\ntype = "box"', "object[0]: 'type' should be one of 'sphere', 'plane', not 'box'"),
-        (CLASSIC + "[[light]]\ndirection = [0, 1, 0]\nintensity = -1", "light[0].intensity: should be greater"),
-        (SPHERE, "object[0].radius: missing"),
+        ('renderer = "Classic"', ":1: renderer: should be 'raytrace' or 'classic', not 'Classic'; did you mean"),
+        ("renderer = [1]", "renderer: should be"),
+        ("\n", "the file is empty"),
+        ("size = [1, 1]\r\nsamples =\u00a01", "the character there is NO-BREAK SPACE"),
+        ("size = [1, 2", "not valid TOML"),
+        pytest.param("size = " + "[" * 5000, "not valid TOML", id="deep"),
+        pytest.param("#" * (limits.MAX_SCENE_BYTES + 1), "4 MiB limit", id="long"),
+        pytest.param(BALL * 10_001, "object: should have at most 10000 items", id="objects"),
+        pytest.param((SUN + "intensity = 1\n") * 257, "light: should have at most 256 items", id="lights"),
+        ("size = [16385, 1]", "size[0]: should be at most 16384"),
+        ("size = [4, 2.5]", "size[1]: should be a whole number"),
+        ("size = [1, 2, 3]", "size: should have at most 2 items, not 3"),
+        ("samples = 1025", "samples: should be at most 1024"),
+        ("bounces = 31", "bounces: should be at most 30"),
+        ("frames = 1_000_000_000", "frames: should be at most"),
+        ("ambient = 32768", "ambient: should be at most 32767"),
+        ("ambient = 1" + "0" * 400, "ambient: should be a number"),
+        ("[[objects]]", "objects: unknown key; did you mean 'object'?"),
+        ("[camera]\nFOV = 3", ":2: camera.FOV: unknown key; did you mean 'fov'?"),
+        ("[camera]\nsamples = 3", "must come before the first [table]"),
+        ("camera.look_at = [0, 0, 1e-9]", "camera.look_at: is the camera's own position"),
+        ('"a\\nb" = 1', "'a\\nb': unknown key"),
+        ("[object]", "write [[object]]"),
+        ("object = [1]", "object[0]: should be a table"),
+        ("[[object]]", "object[0].type: missing"),
+        ('[[object]]\ntype = "cilinder"', "did you mean 'cylinder'?"),
+        ("[[object]]\ntype = [1]", "object[0].type: should be 'sphere' or"),
+        (BALL + "color = [1, 128, 0]", ":5: object[0].color[1]: colours run from 0 to 1, not to 255"),
+        (BALL + "color = -1", "object[0].color: should be at least 0"),
+        (BALL + 'color = "red"', "should be a number or an array of three numbers"),
+        (BALL + "color = [1, 0]", "color[2]: missing; the array has only 2"),
+        (BALL + "color = 1\nchecker.colors = [0, 1]", "give color or checker, not both"),
+        (BALL + "checker = { colors = [0, 1], sise = 1 }", "checker.sise: unknown key; did you mean 'size'?"),
+        (BALL + 'texture = "absent.png"', "absent.png: No such file"),
+        (BALL + 'texture = "maps\\table.png"', "with / between folders"),
+        (BALL.replace("-3", "-2001"), ":3: object[0].center[2]: should be at least -2000"),
+        (ROD + "top = [0, 1.0009, 0]", "top: should be at least 0.001 from base"),
+        (CLASSIC + "[camera]", "camera: the classic renderer cannot honour this key"),
+        (CLASSIC + '[[object]]\ntype = "box"', "object[0].type: the classic renderer cannot honour 'box'"),
+        (CLASSIC + SUN + "intensity = -1", "light[0].intensity: should be at least 0"),
+        (SPHERE, ":2: object[0].radius: missing"),
         (SPHERE + "radius = nan", "object[0].radius: should be a finite number"),
         (SPHERE + "radius = 32768", "object[0].radius: Q16.16 holds only"),
-        (SPHERE + "radius = -1", "object[0].radius: should be greater than 0"),
-        (SPHERE + "radius = true", "object[0].radius: should be a valid number"),
-        (SPHERE + 'radius = "1"', "object[0].radius: should be a valid number"),
-        (SPHERE + "radius = 1\ncolor = [1, 0, 0]", "object[0].color: should be a valid number"),
+        (SPHERE + "radius = -1", "object[0].radius: should be more than 0"),
+        (SPHERE + "radius = 0.00001", "would be cut to 0"),
+        (SPHERE + "radius = true", "object[0].radius: should be a number, not true"),
+        (SPHERE + 'radius = "1"', "object[0].radius: should be a number"),
+        (SPHERE + "radius = 1\ncolor = [1, 0, 0]", "the classic renderer is grey"),
         (PLANE + "normal = [0, 0, 0]", "object[0].normal: a direction cannot have zero length"),
-        (PLANE + "normal = [0, 1, 0]\ncolor = 1\nchecker = { colors = [1, 0] }", "object[0]: give color or checker"),
-        (PLANE + "normal = [0, 1, 0]\nchecker = { colors = [1, 0], size = 2 }", "object[0].checker.size: unknown"),
+        (PLANE + "normal = [0.0039, 0.0039, 0.0039]", "object[0].normal: too short"),
+        (PLANE + "normal = [32, 32, 0]", "object[0].normal: too long"),
+        (PLANE + "normal = [0, 1, 0]\ncolor = 1\nchecker = { colors = [1, 0] }", "give color or checker"),
+        (PLANE + "normal = [0, 1, 0]\nchecker = { colors = [1, 0], size = 2 }", "checker.size: the classic renderer"),
     ],
 )
-def test_a_bad_scene_gets_one_line_with_file_place_and_cause(load, text, message):
+def test_a_mistake_gets_one_line_with_file_place_and_cause(load, text, message):
     with pytest.raises(SceneError) as error:
         load(text)
     [line] = str(error.value).splitlines()
-    assert "scène.toml: " in line and message in line
+    assert "scène.toml:" in line and message in line
 
 
-def test_all_errors_are_reported_at_once(load):
-    with pytest.raises(SceneError, match=r"radius: missing; object\[0\].radios: unknown key"):
-        load(SPHERE + "radios = 1")
+@pytest.mark.parametrize(
+    "text",
+    [PLANE + "normal = [0, 0.00390625, 0]", PLANE + "normal = [32, 31.99998, 0]", ROD + "top = [0, 1.001, 0]"],
+)
+def test_the_edges_of_the_limits_are_accepted(load, text):
+    assert len(load(text).objects) == 1
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_all_mistakes_are_reported_at_once_on_their_lines(load, line_end):
+    text = f"""\
+title = '''
+[[object]] # "
+'''
+size = [  # ]
+  1, 1,
+]
+{BALL}
+  [[ "object" ]]
+type = "sphere"
+radius = -1
+[object.checker]
+colors = [0, 2]
+[camera]
+fov = 0"""
+    with pytest.raises(SceneError) as error:
+        load(text.replace("\n", line_end))
+    assert re.findall(r"toml:(\d+): (\S+):", str(error.value)) == [
+        ("1", "title"),
+        ("12", "object[1].center"),
+        ("14", "object[1].radius"),
+        ("16", "object[1].checker.colors[1]"),
+        ("18", "camera.fov"),
+    ]
+
+
+def test_no_line_is_given_where_it_could_be_wrong(load):
+    with pytest.raises(SceneError, match=r"toml: object\[0\].type"):
+        load("object = [\n{},\n]")
+
+
+def test_raytrace_is_the_default_and_colours_are_triples(load):
+    scene = load(BALL + BALL + "glass = 0.5\n" + BALL + "glass = 1\ncolor = 0.5")
+    assert (scene.renderer, scene.bounces, scene.camera.fov, scene.is_color) == ("raytrace", 4, 90, False)
+    assert [thing.color for thing in scene.objects] == [(0.8,) * 3, (1,) * 3, (0.5,) * 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["ambient = {}", "background = {}", SUN + "intensity = {}", BALL + "emit = {}", BALL + "checker.colors = [0, {}]"],
+)
+def test_any_hue_makes_a_colour_scene(load, text):
+    assert load(text.format([1, 1, 0])).is_color and not load(text.format([1, 1, 1])).is_color
+
+
+def test_a_scene_carries_its_textures_and_is_compared_by_their_content(load, tmp_path):
+    for name, colour in ("a.png", "red"), ("b.bmp", "red"), ("c.png", "white"):
+        Image.new("RGB", (3, 2), colour).save(tmp_path / name)
+    a, b, c = (load((BALL + f'texture = "{name}"\n') * 2) for name in ("a.png", "b.bmp", "c.png"))
+    (tmp_path / "a.png").unlink()
+    copy = pickle.loads(pickle.dumps(a))
+    assert len({a, b, copy}) == 1 and a != c and a.is_color and not c.is_color
+    assert copy.objects[0].texture.pixels is copy.objects[1].texture.pixels
+    assert np.array_equal(copy.objects[0].texture.pixels, np.full((2, 3, 3), [65536, 0, 0]))
+    with pytest.raises(SceneError, match="only for a plane"):
+        load(BALL + 'texture = { file = "c.png", size = 2 }')
+
+
+def test_textures_share_one_limit(load, tmp_path, monkeypatch):
+    monkeypatch.setattr("pipelines.scene.assets.MAX_PICTURE_PIXELS", 10)
+    for name in "ab":
+        Image.new("L", (3, 2)).save(tmp_path / f"{name}.png")
+    with pytest.raises(SceneError, match=r"object\[1\].*3x2 is too large.*leave 4"):
+        load(f'{BALL}texture = "a.png"\n{BALL}texture = "b.png"')
+
+
+def test_overrides_give_the_scene_that_the_file_would(load):
+    overrides = {"object[0].radius": 2, "object.0.center.2": -5, "camera.fov": 40, "size": (8, 4)}
+    written = "size = [8, 4]\ncamera.fov = 40\n" + BALL.replace("-3", "-5").replace("= 1", "= 2")
+    assert load(BALL, overrides=overrides) == load(written)
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        ("object.0.radius", "toml: object[0].radius (overridden): should be at least"),
+        ("object.1.radius", "there is no object[1]"),
+        ("object.radius", "say which item"),
+        ("object.0.radius.x", "not a table"),
+        ("camera.0", "not an array"),
+        ("camera.fow", "did you mean 'fov'"),
+        ("a..b", "not a key path"),
+    ],
+)
+def test_overrides_are_validated(load, key, message):
+    with pytest.raises(SceneError, match=re.escape(message)):
+        load(BALL, overrides={key: -1})
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (BALL, "no light"),
+        (CLASSIC, "no light"),
+        (SUN + "intensity = 0", "no light"),
+        (SUN + "intensity = 200", None),
+        (BALL + "emit = [0, 0, 1]", None),
+        ("ambient = 0.1", None),
+        ("background = 2", None),
+        ("background = [135, 206, 235]", "not 255"),
+        (SPHERE + "radius = 1\ncolor = 200\n" + SUN + "intensity = 1", "not 255"),
+    ],
+)
+def test_likely_slips_get_a_warning(load, text, warning):
+    assert [warning in found for found in warnings_for(load(text))] == [True] * bool(warning)
+
+
+def test_the_examples_in_the_manual_load(load, request):
+    manual = (request.config.rootpath / "docs" / "scenes.md").read_text(encoding="utf-8")
+    scenes = [load(example) for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)]
+    assert {scene.renderer for scene in scenes} == {"raytrace", "classic"}
+    assert all(scene.has_light for scene in scenes)

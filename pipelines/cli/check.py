@@ -1,0 +1,43 @@
+"""`vecfix check`: validate scene files and folders without rendering them."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pipelines.cli.messages import show_error, show_warning
+from pipelines.cli.options import scene_paths, set_option
+from pipelines.errors import PipelineError
+from pipelines.jobs import find_scenes
+
+
+@click.command()
+@scene_paths
+@set_option
+@click.pass_context
+def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, Any]) -> None:
+    """Validate scenes without rendering them.
+
+    Reports every mistake in each file, and in every *.toml under a folder.
+    """
+    from pipelines.scene import load_scene, warnings_for
+
+    failed = False
+    sources: list[Path] = []
+    for path in paths:
+        try:
+            sources += find_scenes(path)
+        except PipelineError as error:
+            show_error(error)
+            failed = True
+    for source in dict.fromkeys(sources):
+        try:
+            scene = load_scene(source, overrides)
+        except PipelineError as error:
+            show_error(error)
+            failed = True
+        else:
+            for warning in warnings_for(scene):
+                show_warning(source, warning)
+            click.echo(f"{source}: ok", err=True)
+    context.exit(1 if failed else 0)

@@ -1,0 +1,11 @@
+"""`vecfix schema`: the JSON Schema of scene files."""
+
+import click
+
+
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of scene files, for editors."""
+    from pipelines.scene.schema import scene_schema
+
+    click.echo(scene_schema(), nl=False)

@@ -1,0 +1,66 @@
+"""The JSON Schema of scene files, for editors. It is generated from the models that validate them."""
+
+import json
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core import core_schema
+
+from pipelines.scene.kinds import DEFAULT_RENDERER, MODELS
+
+
+class _ForToml(GenerateJsonSchema):
+    """TOML has no null, and draft 7 is the most widely read."""
+
+    schema_dialect = "http://json-schema.org/draft-07/schema#"
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        result = super().default_schema(schema)
+        if not isinstance(result.get("default"), int | float | str | list):
+            result.pop("default", None)
+        return result
+
+    def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
+        result = super().tuple_schema(schema)
+        if "prefixItems" in result:  # all of a scene's arrays hold one kind of item
+            result["items"] = result.pop("prefixItems")[0]
+        return result
+
+    def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
+        return {"oneOf": super().tagged_union_schema(schema)["oneOf"], "required": [schema["discriminator"]]}
+
+
+def scene_schema() -> str:
+    """As JSON text."""
+    references, definitions = models_json_schema(
+        [(model, "validation") for model in MODELS.values()],
+        ref_template="#/definitions/{model}",
+        schema_generator=_ForToml,
+    )
+    # A condition for each renderer, since `oneOf` would have an editor list every renderer's complaints.
+    choices = [
+        {
+            "if": {
+                "properties": {"renderer": {"const": name}},
+                "required": [] if name == DEFAULT_RENDERER else ["renderer"],
+            },
+            "then": references[model, "validation"],
+        }
+        for name, model in MODELS.items()
+    ]
+    renderer = {"description": "Which renderer draws the scene.", "enum": list(MODELS), "default": DEFAULT_RENDERER}
+    schema = {
+        "$schema": _ForToml.schema_dialect,
+        "title": "vecfix scene",
+        "type": "object",
+        "properties": {"renderer": renderer},
+        "allOf": choices,
+        "definitions": definitions["$defs"],
+    }
+    return json.dumps(schema, indent=2) + "\n"
