@@ -6,7 +6,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from pipelines.scene.kinds import DEFAULT_RENDERER, MODELS
+from pipelines.scene.kinds import MODELS
 
 
 class _ForToml(GenerateJsonSchema):
@@ -43,24 +43,11 @@ def scene_schema() -> str:
         ref_template="#/definitions/{model}",
         schema_generator=_ForToml,
     )
-    # A condition for each renderer, since `oneOf` would have an editor list every renderer's complaints.
-    choices = [
-        {
-            "if": {
-                "properties": {"renderer": {"const": name}},
-                "required": [] if name == DEFAULT_RENDERER else ["renderer"],
-            },
-            "then": references[model, "validation"],
-        }
-        for name, model in MODELS.items()
-    ]
-    renderer = {"description": "Which renderer draws the scene.", "enum": list(MODELS), "default": DEFAULT_RENDERER}
     schema = {
         "$schema": _ForToml.schema_dialect,
         "title": "vecfix scene",
-        "type": "object",
-        "properties": {"renderer": renderer},
-        "allOf": choices,
+        # Not if/then, which is newer than the draft 4 that Taplo promises to support.
+        "anyOf": list(references.values()),
         "definitions": definitions["$defs"],
     }
     return json.dumps(schema, indent=2) + "\n"
