@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import ROOT, SCENES, Figure, best_seconds, seconds
@@ -13,15 +14,38 @@ from benchmarks.harness import ROOT, SCENES, Figure, best_seconds, seconds
 COMMAND = Path(sys.executable).with_name("vecfix")
 
 
+def _scattered(count: int) -> str:
+    """A scene with every shape, light and finish but a texture."""
+    shapes = (
+        'type = "sphere"\ncenter = [{x}, 0, {z}]\nradius = 0.5\nglass = 1',
+        'type = "box"\ncenter = [{x}, 0, {z}]\nsize = 0.7\nreflect = 0.5',
+        'type = "cylinder"\nbase = [{x}, -1, {z}]\ntop = [{x}, 0, {z}]\nradius = 0.3\ncolor = [1, 0.5, 0]',
+    )
+    objects = [shapes[n % 3].format(x=n % 23 - 2, z=-3 - n // 23) for n in range(count - 1)]
+    objects.append('type = "plane"\npoint = [0, -1, 0]\nnormal = [0, 1, 0]\nchecker = { colors = [0.9, 0.1] }')
+    lights = (
+        'type = "point"\nposition = [0, 4, 0]\nintensity = 50',
+        'type = "directional"\ndirection = [1, -1, 0]\nintensity = 1',
+    )
+    return "".join([*(f"[[object]]\n{each}\n" for each in objects), *(f"[[light]]\n{each}\n" for each in lights)])
+
+
+def _render(scene: Path, cache: str, *options: str) -> None:
+    with tempfile.TemporaryDirectory() as output:
+        arguments: list[str | Path] = [COMMAND, "render", scene, "-o", output, *options]
+        subprocess.run(arguments, env=os.environ | {"VECFIX_CACHE_DIR": cache}, check=True, capture_output=True)
+
+
 def figures() -> Iterator[Figure]:
     for package in "vecfix", "pipelines", "hack_target":
         compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as cache:
-
-        def render() -> None:
-            with tempfile.TemporaryDirectory() as output:
-                arguments: list[str | Path] = [COMMAND, "render", SCENES / "classic.toml", "-o", output]
-                subprocess.run(arguments, env=os.environ | {"VECFIX_CACHE_DIR": cache}, check=True, capture_output=True)
-
+        render = partial(_render, SCENES / "classic.toml", cache)
         yield Figure("vecfix render classic.toml, empty cache", seconds(render), "s", 15)
         yield Figure("vecfix render classic.toml, cached", best_seconds(render, 5), "s", 1.5)
+    for count in 5, 500:
+        with tempfile.TemporaryDirectory() as cache:
+            scene = Path(cache, "scattered.toml")
+            scene.write_text(_scattered(count))
+            time = seconds(partial(_render, scene, cache, "--size", "64x32"))
+            yield Figure(f"raytrace, {count} objects of all kinds, empty cache", time, "s", 10)

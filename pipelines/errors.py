@@ -1,4 +1,4 @@
-"""Failures that the user can put right. Each message is one line that gives the place and the cause."""
+"""Failures that the user can put right. Each line of a message gives the place and the cause."""
 
 
 class PipelineError(Exception):

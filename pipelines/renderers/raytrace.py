@@ -9,6 +9,7 @@ from pipelines.geometry import optics
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.world import Surface, World, planes_first
+from pipelines.geometry.zoom import zoomed
 from pipelines.program import Program
 from pipelines.scene import RaytraceScene
 from pipelines.shading.lamps import Lamps
@@ -132,6 +133,7 @@ def _bounce(
 
 
 def program(scene: RaytraceScene) -> Program:
+    scene = zoomed(scene)
     things, is_color = planes_first(scene.objects), scene.is_color
     stage = Stage(
         world=World.of(things),

@@ -1,24 +1,28 @@
 """What each shape is made of, and its colour at a hit."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 from pipelines.geometry.directions import bounded, stretched
+from pipelines.geometry.periods import Frequency
 from pipelines.geometry.world import Surface, World
 from pipelines.shading.light import Light, as_light
 from pipelines.shading.textures import Atlas
-from vecfix import Fix, Int32, Table, branch, maximum, product, where
+from vecfix import Fix, Int32, Mask, Table, branch, sub, where
 from vecfix.tables import Between
 
 # A solid's checker is read just under its surface, as a flat face often lies right between two cells.
-_CHECKER_DEPTH = 1 / 2048
+_CHECKER_DEPTH = 1 / 256  # of a cell
 
 
 class Material(NamedTuple):
     color: Light
     second_color: Light
-    checker_size: Fix  # 0 for none
+    is_checker: Mask
+    checker: Frequency
     texture: Int32  # -1 for none
     emit: Light
     reflect: Fix
@@ -27,7 +31,7 @@ class Material(NamedTuple):
 
 
 _SHARE = Between(0, 1)
-_BOUNDS = (_SHARE, _SHARE, Between(0, 2048), None, Between(0, 32767), _SHARE, _SHARE, Between(1, 4))
+_BOUNDS = (_SHARE, _SHARE, None, None, None, Between(0, 32767), _SHARE, _SHARE, Between(1, 4))
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ class Materials:
         columns = Material(
             color=as_light([first for first, _ in colors], is_color),
             second_color=as_light([second for _, second in colors], is_color),
-            checker_size=Fix([thing.checker.size if thing.checker else 0 for thing in things]),
+            is_checker=Mask([thing.checker is not None for thing in things]),
+            checker=Frequency.of([thing.checker.size if thing.checker else 1 for thing in things]),
             texture=Int32([numbers.get(thing.texture, -1) for thing in things]),
             emit=as_light([thing.emit for thing in things], is_color),
             reflect=Fix([thing.reflect for thing in things]),
@@ -61,23 +66,21 @@ class Materials:
         material, atlas = self.table[surface.hit.shape], self.atlas
         color = material.color
         if self.has_checkers:
-            color = branch(material.checker_size > 0, lambda: _checker(material, world, surface), color)
+            color = branch(material.is_checker, lambda: _checker(material, world, surface), color)
         if atlas:
             color = branch(material.texture >= 0, lambda: atlas.color(material.texture, world, surface), color)
         return material._replace(color=color)
 
 
 def _checker(material: Material, world: World, surface: Surface) -> Light:
-    def parity(*coordinates: Fix) -> Int32:
-        size, odd = maximum(material.checker_size, Fix.from_raw(1)), Int32(0)
-        for coordinate in coordinates:
-            odd ^= product(coordinate, unit).over(size, rounding="floor", saturate=True).steps
-        return odd & 1
+    local, unit = world.local_point(surface)
+    x, y, z = (material.checker.phase(coordinate, unit) for coordinate in local)
 
     def on_solid() -> Int32:
-        inward = stretched(where(surface.hit.is_behind, surface.normal, -surface.normal), Fix(_CHECKER_DEPTH))
-        return parity(*(bounded(local, 8192) + world.shapes[surface.hit.shape].axes.to_local(inward)))
+        outward = where(surface.hit.is_behind, -surface.normal, surface.normal)
+        depths = stretched(bounded(world.shapes[surface.hit.shape].axes.to_local(outward)), Fix(_CHECKER_DEPTH))
+        under = (sub(phase, depth.steps, overflow="wrap") for phase, depth in zip((x, y, z), depths, strict=True))
+        return reduce(operator.xor, under)
 
-    local, unit = world.local_point(surface)
-    odd = branch(world.is_plane(surface), lambda: parity(local.x, local.z), on_solid)
+    odd = branch(world.is_plane(surface), lambda: x ^ z, on_solid) & 0x10000
     return where(odd == 0, material.color, material.second_color)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.geometry.directions import bounded, limited, normalized
+from pipelines.geometry.periods import Frequency
 from pipelines.geometry.shapes import Shape, by_kind
 from pipelines.geometry.world import Surface, World
 from pipelines.scene import raytrace as model
@@ -19,7 +20,7 @@ from vecfix.tables import Between
 class _Picture(NamedTuple):
     start: Int32
     size: tuple[Int32, Int32]
-    tile: tuple[Fix, Fix]  # its size on a plane
+    tile: tuple[Frequency, Frequency]  # across and down a plane
 
 
 class _Place(NamedTuple):
@@ -39,18 +40,15 @@ class Atlas:
         heights, widths = np.array([texture.pixels.shape[:2] for texture in textures]).T
         starts, texels = texel_table(tuple(_Pixels(texture.pixels) for texture in textures), is_color)
         tiles = np.array([texture.size for texture in textures])
-        tile = Fix(tiles), Fix(np.clip(tiles * heights / widths, 2**-16, 32767))
+        tile = Frequency.of(tiles), Frequency.of(tiles * heights / widths)
         return cls(Table.of(_Picture(starts, (Int32(widths), Int32(heights)), tile)), texels)
 
     def color(self, number: Int32, world: World, surface: Surface) -> Light:
-        picture, shape, (local, unit) = (
-            self.pictures[number],
-            world.shapes[surface.hit.shape],
-            world.local_point(surface),
-        )
+        picture, shape = self.pictures[number], world.shapes[surface.hit.shape]
+        local, unit = world.local_point(surface)
 
-        def tiled(coordinate: Fix, tile: Fix) -> Fix:
-            return Fix.from_raw((((coordinate % tile) / tile).steps * unit) & 0xFFFF)
+        def tiled(coordinate: Fix, tile: Frequency) -> Fix:
+            return Fix.from_raw(tile.phase(coordinate, unit) & 0xFFFF)
 
         cases = {
             "plane": lambda: _place(tiled(local.x, picture.tile[0]), tiled(local.z, picture.tile[1]), True, True),

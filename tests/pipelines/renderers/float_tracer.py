@@ -182,8 +182,9 @@ class Thing:
         if self.texture:
             return self.shape.texture(self.pixels, point, self.texture.get("size", 1))
         if self.checker:
-            inside = point * (X + Z) if isinstance(self.shape, Plane) else point - self.shape.normal(point) / 2048
-            odd = np.floor(inside / self.checker.get("size", 1)).sum(1, keepdims=True) % 2
+            cells = point / self.checker.get("size", 1)
+            inside = cells * (X + Z) if isinstance(self.shape, Plane) else cells - self.shape.normal(point) / 256
+            odd = np.floor(inside).sum(1, keepdims=True) % 2
             first, second = map(vector, self.checker["colors"])
             return np.where(odd, second, first)
         return np.broadcast_to(self.color, point.shape)

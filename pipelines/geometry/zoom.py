@@ -1,0 +1,51 @@
+"""Enlarges a scene of tiny things by a power of two. The picture is the same, but Q16.16 resolves it better."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_SIZES = "radius", "size"
+_PLACES = "center", "point", "base", "top", "position", "look_at"
+_AMPLE_SIZE = 0.5
+_MOST_EXTENT = 256  # leaves the world 32 times as wide as the scene, for long shadows
+_MOST_INTENSITY = 32767
+
+
+def zoomed(scene: Model) -> Model:
+    parts: Any = scene
+    solids = [thing for thing in parts.objects if thing.type != "plane"]
+    smallest = min((size for thing in solids for size in _numbers(thing, _SIZES)), default=_AMPLE_SIZE)
+    if smallest >= _AMPLE_SIZE:
+        return scene
+    patterns = [thing.checker or thing.texture for thing in parts.objects]
+    everything = [parts.camera, *parts.objects, *parts.lights, *patterns]
+    extent = max(abs(number) for part in everything for number in _numbers(part, _SIZES + _PLACES))
+    intensity = max((max(light.intensity) for light in parts.lights if light.type == "point"), default=0)
+    factor = 1
+    while smallest * factor < _AMPLE_SIZE and extent * factor * 2 <= _MOST_EXTENT:
+        if intensity * (factor * 2) ** 2 > _MOST_INTENSITY:
+            break
+        factor *= 2
+    objects, lights = (tuple(_scaled(part, factor) for part in group) for group in (parts.objects, parts.lights))
+    return scene.model_copy(update={"camera": _scaled(parts.camera, factor), "objects": objects, "lights": lights})
+
+
+def _numbers(part: Any, keys: tuple[str, ...]) -> Iterator[float]:
+    for key in keys:
+        value = vars(part).get(key) if part else None
+        yield from () if value is None else value if isinstance(value, tuple) else (value,)
+
+
+def _scaled(part: Any, factor: int) -> Any:
+    changes = {}
+    for key, value in vars(part).items():
+        if value is not None and key in ("checker", "texture"):
+            changes[key] = _scaled(value, factor)
+        elif value is not None and key in _SIZES + _PLACES:
+            changes[key] = tuple(each * factor for each in value) if isinstance(value, tuple) else value * factor
+        elif key == "intensity" and part.type == "point":
+            changes[key] = tuple(each * factor**2 for each in value)
+    return part.model_copy(update=changes)
