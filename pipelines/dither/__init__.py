@@ -1,10 +1,48 @@
-"""Dithering: from linear light to one bit a pixel."""
+"""Dithering: from linear light to one bit a pixel. Importing this package loads no numpy; choosing a dither does."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from pipelines.scene import Scene
 
 # Takes raw Q16.16 light of shape (height, width) or (height, width, 3), and returns True for white.
-Dither: TypeAlias = Callable[[NDArray[np.int32]], NDArray[np.bool_]]
+Dither: TypeAlias = Callable[["NDArray[np.int32]"], "NDArray[np.bool_]"]
+
+_HOMES = {
+    "floyd-steinberg": "diffusion:FLOYD_STEINBERG",
+    "atkinson": "diffusion:ATKINSON",
+    "stucki": "diffusion:STUCKI",
+    "bayer": "ordered:BAYER",
+    "blue-noise": "ordered:BLUE_NOISE",
+    "threshold": "ordered:THRESHOLD",
+}
+NAMES = tuple(_HOMES)
+DEFAULT = "floyd-steinberg"
+
+
+def dither_for(scene: "Scene") -> Dither:
+    """The dither that a still scene asks for. It can be pickled."""
+    if scene.renderer == "classic" and scene.dither is None:
+        return _toned("classic:classic_dither", scene.exposure, scene.contrast)
+    return named_dither(scene.dither, scene.exposure, scene.contrast)
+
+
+def named_dither(name: str | None = None, exposure: float = 0, contrast: float = 1) -> Dither:
+    """One of `NAMES`, or the default for None, after `exposure` in stops and `contrast` about mid grey."""
+    if name is not None and name not in NAMES:
+        raise ValueError(f"dither must be one of {', '.join(NAMES)}, not {name!r}")
+    return _toned(_HOMES[name or DEFAULT], exposure, contrast)
+
+
+def _toned(home: str, exposure: float, contrast: float) -> Dither:
+    dither = resolve_name(f"{__name__}.{home}")
+    if exposure == 0 and contrast == 1:
+        return dither
+    from pipelines.dither.tone import Toned
+
+    return Toned(dither, exposure, contrast)

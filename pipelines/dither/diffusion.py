@@ -29,16 +29,24 @@ class Diffusion:
     below: _Row
     two_below: _Row = (0, 0, 0, 0, 0)
 
+    @property
+    def keeps_tone(self) -> bool:
+        """All of the error is passed on."""
+        return sum((*self.ahead, *self.below, *self.two_below)) == self.divisor
+
     def __call__(self, linear: NDArray[np.int32]) -> NDArray[np.bool_]:
         bits = np.empty(linear.shape[:2], np.bool_)
         this_row, next_row = np.zeros((2, linear.shape[1]), np.int16)
         carried = np.array([0, 0, 0, 0, 1], np.int64)  # what one band hands to the next; the last seeds the noise
+        thresholds = _thresholds() if self.keeps_tone else _halfway_thresholds()
         for band in bands(linear):
-            _scanner(self)(luminance(linear[band]), bits[band], _thresholds(), this_row, next_row, carried)
+            _scanner(self)(luminance(linear[band]), bits[band], thresholds, this_row, next_row, carried)
         return bits
 
 
 FLOYD_STEINBERG = Diffusion(16, ahead=(7, 0), below=(0, 3, 5, 1, 0))
+STUCKI = Diffusion(42, ahead=(8, 4), below=(2, 4, 8, 4, 2), two_below=(1, 2, 4, 2, 1))
+ATKINSON = Diffusion(8, ahead=(1, 1), below=(0, 1, 1, 1, 0), two_below=(0, 0, 1, 0, 0))
 
 
 @cache
@@ -57,6 +65,14 @@ def _thresholds() -> NDArray[np.int32]:
     lowest[0] = 1 << 30  # pure black, and its mirror image pure white, take no dot: they only pass error on
     darker, lighter = np.stack([lowest, spread], 1), np.stack([WHITE - lowest - spread, spread], 1)
     return np.concatenate([darker, lighter[-2::-1]]).astype(np.int32).ravel()
+
+
+@cache
+def _halfway_thresholds() -> NDArray[np.int32]:
+    """A table that drops error builds none up, and a fixed threshold is what gives it clean shadows and highlights."""
+    thresholds = np.tile(np.array([WHITE // 2, 0], np.int32), WHITE + 1)
+    thresholds[[0, -2]] = _thresholds()[[0, -2]]  # pure black and white
+    return thresholds
 
 
 def _binary_weights(table: Diffusion) -> tuple[int, list[int]]:
