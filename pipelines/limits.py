@@ -5,7 +5,8 @@ MAX_OBJECTS = 10_000
 MAX_LIGHTS = 256
 MAX_SAMPLES = 1024
 MAX_BOUNCES = 30
-MAX_FRAMES = 1  # every scene is a still
+MAX_FRAMES = 100_000
+MIN_FPS, MAX_FPS = 0.01, 1000
 MAX_SCENE_BYTES = 4 << 20
 MAX_PICTURE_PIXELS = 8192 * 4096  # of one picture, and of all a scene's textures together
 

@@ -7,4 +7,5 @@ from pipelines.scene import Scene
 
 
 def program_for(scene: Scene, frame: int = 0) -> Program:
-    return importlib.import_module(f"{__name__}.{scene.renderer}").program(scene)
+    """All frames of a scene share one graph, and the very arrays of whatever holds still."""
+    return importlib.import_module(f"{__name__}.{scene.renderer}").program(scene.at(frame))

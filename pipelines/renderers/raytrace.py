@@ -142,8 +142,8 @@ def program(scene: RaytraceScene) -> Program:
         ambient=as_light(scene.ambient, is_color),
         background=as_light(scene.background, is_color),
         bounces=Int32(scene.bounces),
-        has_mirrors=any(thing.reflect for thing in things),
-        has_glass=any(thing.glass for thing in things),
+        has_mirrors=any(scene.values_of(things, "reflect")),
+        has_glass=any(scene.values_of(things, "glass")),
     )
     samples = _sample_places(scene.samples) if scene.samples > 1 else None
     return Program.of(trace_pixel.bind, scene.size, Camera.of(scene.camera, scene.size), stage, samples)

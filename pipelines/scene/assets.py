@@ -36,6 +36,10 @@ class Assets:
         self._pictures: dict[Path, Picture | PipelineError] = {}
         self._pixels_left = MAX_PICTURE_PIXELS
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(self._pictures)
+
     def picture(self, name: str) -> Picture:
         """Raises `ValueError`, which pydantic files under the key that is being validated."""
         path = self._folder / name

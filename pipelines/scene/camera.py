@@ -1,14 +1,17 @@
 """Where a scene is seen from."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from pipelines.scene.values import ONE, Direction, Finite, Point, Table, Triple
+from pipelines import exact
+from pipelines.scene.values import ONE, Direction, Finite, Number, Point, Table, Triple
 
 
 class Camera(Table):
     """A pinhole camera."""
+
+    related_keys = ("position", "look_at", "orbit")
 
     position: Point = (0.0, 0.0, 0.0)
     """Where the camera is."""
@@ -18,6 +21,26 @@ class Camera(Table):
     """The direction that appears upright."""
     fov: Annotated[Finite, Field(ge=0.01, le=179)] = 90.0
     """The vertical field of view, in degrees."""
+    orbit: Number = 0.0
+    """Degrees that it circles look_at over the whole animation, anticlockwise as seen from up; 360 makes a loop."""
+
+    def changed(self, values: dict[str, Any]) -> Self:
+        """The frame's `orbit` is spent on moving the camera."""
+        now = vars(self) | values
+        if now["look_at"] is None or not any(now["up"]):  # nothing to circle, which validation reports
+            return super().changed(values)
+        if now["orbit"] % 360:
+            arm = exact.turned(exact.moved(now["position"], now["look_at"], -1), exact.unit(now["up"]), now["orbit"])
+            # Rounded, so that a camera which circles at the limit of the coordinates stays within it.
+            values = values | {"position": tuple(round(each, 10) for each in exact.moved(now["look_at"], arm))}
+        return super().changed(values | {"orbit": 0.0})
+
+    @field_validator("orbit")
+    @classmethod
+    def _has_a_centre(cls, orbit: float, info: ValidationInfo) -> float:
+        if orbit and info.data.get("look_at", ()) is None:
+            raise ValueError("needs a look_at to circle around")
+        return orbit
 
     @field_validator("look_at")
     @classmethod

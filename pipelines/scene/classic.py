@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from pipelines.limits import MAX_LIGHTS, MAX_OBJECTS
-from pipelines.scene.values import ONE, BaseScene, Direction, NonNegative, Positive, Table, Triple, Vector
+from pipelines.scene.base import BaseScene
+from pipelines.scene.values import ONE, Direction, NonNegative, Positive, Table, Triple, Vector
 
 DEFAULT_COLOR = 0.8
 _ROOT_LIMIT = 2048 * ONE
@@ -101,4 +102,4 @@ class ClassicScene(BaseScene):
 
     @property
     def has_light(self) -> bool:
-        return any(light.intensity for light in self.lights)
+        return any(self.values_of(self.lights, "intensity"))

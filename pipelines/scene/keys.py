@@ -1,6 +1,5 @@
 """Key paths such as `object[0].radius`: reading them, writing them, and setting the value that one names."""
 
-import copy
 import re
 from typing import Any, TypeAlias
 
@@ -17,15 +16,25 @@ def parse_key_path(text: str) -> KeyPath:
 
 
 def format_key_path(path: KeyPath) -> str:
-    steps = (f"[{key}]" if isinstance(key, int) else f".{key if key.isidentifier() else repr(key)}" for key in path)
+    steps = (f"[{key}]" if isinstance(key, int) else f".{key if _is_bare(key) else repr(key)}" for key in path)
     return "".join(steps).removeprefix(".")
 
 
-def assign(document: dict[str, Any], path: KeyPath, value: Any) -> None:
-    """Set a value, adding the tables that lead to it. Raises `ValueError` if the document has no such place."""
+def _is_bare(key: str) -> bool:
+    return key.isidentifier() or key.isdigit()
+
+
+def assign(document: dict[str, Any], path: KeyPath, value: Any) -> KeyPath:
+    """Set a value, adding the tables that lead to it. Raises `ValueError` if the document has no such place.
+
+    In a table of keyframes a number is a frame, which the returned path has as a key and not as an index.
+    """
     holder: Any = document
     for depth, step in enumerate(path):
         name = format_key_path(path[:depth]) or "the scene"
+        if isinstance(step, int) and isinstance(holder, dict) and any(str(key).isdigit() for key in holder):
+            step = str(step)
+            path = (*path[:depth], step, *path[depth + 1 :])
         if isinstance(step, int):
             if not isinstance(holder, list):
                 raise ValueError(f"{name} is not an array in this file")
@@ -36,6 +45,14 @@ def assign(document: dict[str, Any], path: KeyPath, value: Any) -> None:
         elif not isinstance(holder, dict):
             raise ValueError(f"{name} is not a table in this file")
         if depth == len(path) - 1:
-            holder[step] = list(value) if isinstance(value, tuple) else copy.deepcopy(value)
+            holder[step] = _as_toml(value)
         else:
             holder = holder[step] if isinstance(step, int) else holder.setdefault(step, {})
+    return path
+
+
+def _as_toml(value: Any) -> Any:
+    """A copy, made of what tomllib would give."""
+    if isinstance(value, dict):
+        return {str(key): _as_toml(item) for key, item in value.items()}
+    return [_as_toml(item) for item in value] if isinstance(value, list | tuple) else value

@@ -17,6 +17,7 @@ from pipelines.scene.keys import KeyPath, assign, format_key_path, parse_key_pat
 from pipelines.scene.kinds import DEFAULT_RENDERER, MODELS, Scene
 from pipelines.scene.lines import Lines
 from pipelines.scene.problems import Problem, not_one_of, problems_in
+from pipelines.scene.tracks import TrackReader, problems_between_keyframes
 
 
 def load_scene(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scene:
@@ -34,21 +35,32 @@ def load_scene(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None
         except ValueError as error:
             raise SceneError(f"{path}: {error}") from error
         try:
-            assign(document, overridden[-1], value)
+            overridden[-1] = assign(document, overridden[-1], value)
         except ValueError as error:
             problems.append(Problem(overridden[-1], str(error)))
 
     renderer = document.get("renderer", DEFAULT_RENDERER)
     if isinstance(renderer, str) and renderer in MODELS:
-        try:
-            scene = MODELS[renderer].model_validate(document, by_name=False, context=Assets(Path(path).parent))
-            if not problems:
-                return scene
-        except ValidationError as error:
-            problems += problems_in(error, renderer)
+        scene, found = _validate(document, renderer, Assets(Path(path).parent))
+        problems += found
+        if scene and not problems:
+            return scene
     else:
         problems.append(Problem(("renderer",), not_one_of(MODELS, renderer)))
     raise SceneError(_report(path, problems, Lines(text), overridden))
+
+
+def _validate(document: dict[str, Any], renderer: str, assets: Assets) -> tuple[Scene | None, list[Problem]]:
+    reader = TrackReader(document, MODELS[renderer])
+    last = max((keyframes.frames[-1] for keyframes in reader.tracks.values()), default=0)
+    document.setdefault("frames", last + 1)
+    try:
+        scene = MODELS[renderer].model_validate(document, by_name=False, context=assets)
+    except ValidationError as error:
+        others = [problem for problem in problems_in(error, renderer) if not reader.has_reported(problem.path)]
+        return None, reader.problems + others
+    scene = scene.loaded(reader.tracks, assets.paths)
+    return scene, reader.problems + list(problems_between_keyframes(scene))
 
 
 def _read(path: Path) -> tuple[str, dict[str, Any]]:

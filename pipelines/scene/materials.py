@@ -81,12 +81,6 @@ class Material(Table):
                 raise ValueError(f"give {info.field_name} or {other}, not both")
         return finish
 
-    @property
-    def is_color(self) -> bool:
-        if self.texture and self.texture.pixels.ndim == 3:
-            return True
-        return has_hue(self.color, self.emit, *(self.checker.colors if self.checker else ()))
-
 
 def has_hue(*colors: Triple) -> bool:
     return any(min(color) != max(color) for color in colors)

@@ -1,14 +1,16 @@
 """pydantic's errors, retold for someone who wrote TOML: a key path, a cause, and what they may have meant."""
 
 import difflib
+import re
 import reprlib
 from collections.abc import Collection, Iterator
 from functools import cache
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from pipelines.scene.fields import keys_of, types_of
 from pipelines.scene.keys import KeyPath
 from pipelines.scene.kinds import MODELS
 from pipelines.scene.values import Table
@@ -49,20 +51,27 @@ def _retell(details: ErrorDetails, renderer: str) -> Problem:
     if kind == "extra_forbidden":
         return Problem(path, _unknown_key(renderer, location))
     if kind == "union_tag_not_found" and isinstance(value, dict):
-        return Problem((*path, "type"), f"missing; should be {' or '.join(map(repr, _types(tables)))}")
+        return Problem((*path, "type"), f"missing; should be {' or '.join(map(repr, types_of(tables)))}")
     if kind == "union_tag_invalid":
         return Problem((*path, "type"), _unknown_type(renderer, location, value["type"]))
     if kind == "literal_error" and path[-1] == "type":
         return Problem(path, _unknown_type(renderer, location[:-1], value))
     if kind == "tuple_type" and tables and isinstance(value, dict):
         return Problem(path, f"should be an array of tables; write [[{path[-1]}]], with two pairs of brackets")
-    if kind == "missing" and isinstance(path[-1], int):
-        return Problem(path, f"missing; the array has only {len(value)}")
-    cause = _CAUSES.get(kind)
-    if cause is None:
-        return Problem(path, details["msg"].removeprefix("Input "))
+    if kind == "literal_error":
+        return Problem(path, not_one_of(re.findall("'(.*?)'", details["ctx"]["expected"]), value))
+    return Problem(path, cause_of(details))
+
+
+def cause_of(details: ErrorDetails) -> str:
+    """What is wrong with a value, wherever it is."""
+    kind, value = details["type"], details["input"]
+    if kind == "missing" and isinstance(details["loc"][-1], int):
+        return f"missing; the array has only {len(value)}"
+    if kind not in _CAUSES:
+        return details["msg"].removeprefix("Input ")
     written = str(value).lower() if isinstance(value, bool) else reprlib.repr(value)
-    return Problem(path, cause.format(input=written, **details.get("ctx", {})))
+    return _CAUSES[kind].format(input=written, **details.get("ctx", {}))
 
 
 def _unknown_key(renderer: str, location: KeyPath) -> str:
@@ -78,9 +87,9 @@ def _unknown_key(renderer: str, location: KeyPath) -> str:
 
 def _unknown_type(renderer: str, location: KeyPath, value: Any) -> str:
     for other in MODELS:
-        if value in list(_types(_follow(other, location)[1])):
+        if value in list(types_of(_follow(other, location)[1])):
             return f'the {renderer} renderer cannot honour {value!r}; renderer = "{other}" can'
-    return not_one_of(_types(_follow(renderer, location)[1]), value)
+    return not_one_of(types_of(_follow(renderer, location)[1]), value)
 
 
 def _suggestion(word: Any, choices: Collection[str]) -> str:
@@ -94,7 +103,7 @@ def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[Table
     tables: tuple[type[Table], ...] = (MODELS[renderer],)
     for step in location:
         if isinstance(step, str) and len(tables) > 1:
-            types = _types(tables)
+            types = types_of(tables)
             if step in types:  # not a key: pydantic names the model that `type` chose
                 tables = (types[step],)
                 continue
@@ -107,16 +116,4 @@ def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[Table
 @cache
 def _keys(tables: tuple[type[Table], ...]) -> dict[str, tuple[type[Table], ...]]:
     """Each key of these models, with the models that its value could have."""
-    fields = (item for table in tables for item in table.model_fields.items())
-    return {field.alias or name: _tables_in(field.annotation) for name, field in fields}
-
-
-@cache
-def _types(tables: tuple[type[Table], ...]) -> dict[str, type[Table]]:
-    return {table.model_fields["type"].default: table for table in tables if "type" in table.model_fields}
-
-
-def _tables_in(annotation: Any) -> tuple[type[Table], ...]:
-    if arguments := get_args(annotation):
-        return tuple(table for argument in arguments for table in _tables_in(argument))
-    return (annotation,) if isinstance(annotation, type) and issubclass(annotation, Table) else ()
+    return {word: key.tables for table in tables for word, key in keys_of(table).items()}

@@ -1,15 +1,17 @@
 """What the `raytrace` renderer can draw: shapes with materials, under lights, seen by a camera."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from pipelines.limits import MAX_BOUNCES, MAX_LIGHTS, MAX_OBJECTS, MAX_SAMPLES
+from pipelines.scene.base import BaseScene
 from pipelines.scene.camera import Camera
 from pipelines.scene.lights import DirectionalLight, Light, PointLight
 from pipelines.scene.materials import Checker, Material, Texture, has_hue
 from pipelines.scene.shapes import Box, Cylinder, Plane, Shape, Sphere
-from pipelines.scene.values import BLACK, BaseScene, Radiance, Whole
+from pipelines.scene.values import BLACK, Radiance, Triple, Whole
 
 __all__ = [
     "Box",
@@ -50,11 +52,17 @@ class RaytraceScene(BaseScene):
 
     @property
     def is_color(self) -> bool:
-        """False if one channel is enough to draw it."""
-        intensities = (light.intensity for light in self.lights)
-        return has_hue(self.background, self.ambient, *intensities) or any(thing.is_color for thing in self.objects)
+        """False if one channel is enough to draw every frame."""
+        checkers = self.values_of((thing.checker for thing in self.objects if thing.checker), "colors")
+        return has_hue(
+            *self._radiances(), *self.values_of(self.objects, "color"), *(each for pair in checkers for each in pair)
+        ) or any(thing.texture and thing.texture.pixels.ndim == 3 for thing in self.objects)
 
     @property
     def has_light(self) -> bool:
-        glows = (thing.emit for thing in self.objects)
-        return any(map(any, (self.background, self.ambient, *glows, *(light.intensity for light in self.lights))))
+        return any(map(any, self._radiances()))
+
+    def _radiances(self) -> Iterator[Triple]:
+        yield from self.values_of([self], "background", "ambient")
+        yield from self.values_of(self.objects, "emit")
+        yield from self.values_of(self.lights, "intensity")

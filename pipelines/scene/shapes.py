@@ -58,6 +58,8 @@ class Box(Solid):
 class Cylinder(Solid):
     """A rod with flat ends."""
 
+    related_keys = ("base", "top")
+
     type: Literal["cylinder"] = "cylinder"
     base: Point
     """The centre of one end."""

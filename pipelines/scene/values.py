@@ -1,10 +1,10 @@
 """The kinds of value that scenes are made of, each with its limits."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from pipelines.limits import MAX_COORDINATE, MAX_FRAMES, MAX_LIGHT, MAX_SIDE, MIN_LENGTH
+from pipelines.limits import MAX_COORDINATE, MAX_LIGHT, MAX_SIDE, MIN_LENGTH
 
 Triple: TypeAlias = tuple[float, float, float]
 
@@ -18,6 +18,15 @@ class Table(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", validate_by_name=True, use_attribute_docstrings=True, defer_build=True
     )
+
+    # Fields of fractional numbers that cannot have keyframes. Those of whole numbers and of text never can.
+    fixed_keys: ClassVar[tuple[str, ...]] = ()
+    # Fields that are validated against each other, and so on every frame if one of them moves.
+    related_keys: ClassVar[tuple[str, ...]] = ()
+
+    def changed(self, values: dict[str, Any]) -> Self:
+        """With one frame's values for its moving fields."""
+        return self.model_copy(update=values)
 
 
 def _fits_q16(number: float) -> float:
@@ -72,12 +81,3 @@ Color = Annotated[tuple[_Channel, _Channel, _Channel], _or_one_for_all(_Channel)
 Radiance = Annotated[tuple[_Brightness, _Brightness, _Brightness], _or_one_for_all(_Brightness)]
 
 BLACK: Triple = (0.0, 0.0, 0.0)
-
-
-class BaseScene(Table):
-    """The keys that every renderer takes."""
-
-    size: tuple[Side, Side] = (512, 256)
-    """Width and height of the frame, in pixels."""
-    frames: Annotated[Whole, Field(ge=1, le=MAX_FRAMES)] = 1
-    """How many frames the scene has."""

@@ -1,0 +1,109 @@
+"""What the scenes of every renderer have in common: the job's keys, and a still for each frame."""
+
+import hashlib
+import json
+import operator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PrivateAttr
+
+from pipelines.limits import MAX_FPS, MAX_FRAMES, MIN_FPS
+from pipelines.scene.keyframes import Keyframes
+from pipelines.scene.memo import Memo
+from pipelines.scene.motion import Tracks, keyed_values, motion_of, moved
+from pipelines.scene.values import Finite, Side, Table, Whole
+
+_ORBIT = "camera", "orbit"
+
+
+@dataclass(frozen=True)
+class _Source:
+    """What loading finds besides the values of the fields."""
+
+    tracks: Tracks = field(default_factory=dict)
+    keyed_values: dict[str, list[Any]] = field(default_factory=dict)  # a still keeps those of its animation
+    assets: tuple[Path, ...] = field(default=(), compare=False)
+    memo: Memo = field(default_factory=Memo)
+
+
+class BaseScene(Table):
+    """The keys that every renderer takes. A field with keyframes holds its value at frame 0."""
+
+    fixed_keys = ("fps",)
+
+    size: tuple[Side, Side] = (512, 256)
+    """Width and height of the frame, in pixels."""
+    frames: Annotated[Whole, Field(ge=1, le=MAX_FRAMES)] = 1
+    """How many frames the scene has. Without it, an animation runs through its last keyframe."""
+    fps: Annotated[Finite, Field(ge=MIN_FPS, le=MAX_FPS)] = 25.0
+    """Frames a second."""
+    dither: Literal["floyd-steinberg", "atkinson", "stucki", "bayer", "blue-noise", "threshold"] | None = None
+    """How light becomes black and white. Without it, the renderer chooses."""
+    exposure: Annotated[Finite, Field(ge=-16, le=16)] = 0.0
+    """Brightens the picture, in stops: 1 doubles the light."""
+    contrast: Annotated[Finite, Field(ge=0, le=16)] = 1.0
+    """Above 1, spreads the tones apart; below 1, draws them together."""
+
+    _source: _Source = PrivateAttr(default_factory=_Source)
+
+    def loaded(self, tracks: Tracks, assets: Iterable[Path]) -> Self:
+        """With the keyframes and files that were found as it was read."""
+        scene = self.model_copy()
+        scene._source = _Source(tracks, keyed_values(self, tracks), tuple(assets))
+        return scene
+
+    def at(self, frame: int) -> Self:
+        """The still scene of one frame."""
+        if not 0 <= operator.index(frame) < self.frames:
+            raise IndexError(f"there is no frame {frame}: the scene has {self.frames}, counted from 0")
+        motion = self.motion
+        if not motion and self.frames == 1:
+            return self
+        still: Self = moved(self, {**motion, "frames": Keyframes((0,), (1,))}, frame)
+        still._source = replace(self._source, tracks={})
+        return still
+
+    @property
+    def tracks(self) -> Tracks:
+        """All keyframes, by their place. A plain `orbit` is a steady turn that ends one frame after the last."""
+        tracks, orbit = self._source.tracks, getattr(vars(self).get("camera"), "orbit", 0)
+        return {_ORBIT: Keyframes((0, self.frames), (0.0, orbit)), **tracks} if orbit else tracks
+
+    @property
+    def motion(self) -> dict[Any, Any]:
+        tracks = self.tracks
+        return self.memo.get("motion", (tracks,), lambda: motion_of(tracks)) if tracks else {}
+
+    def values_of(self, parts: Iterable[Table], *names: str) -> Iterator[Any]:
+        """The values of these fields in the parts, and at any keyframe of the animation.
+
+        A renderer decides from these what to build into its graph, so that all frames share one.
+        """
+        keyed = self._source.keyed_values
+        for name in names:
+            yield from keyed.get(name, ())
+        yield from (getattr(part, name) for part in parts for name in names)
+
+    @property
+    def memo(self) -> Memo:
+        """Shared by all its frames."""
+        return self._source.memo
+
+    @property
+    def assets(self) -> tuple[Path, ...]:
+        """The files that were read for it, other than the scene file."""
+        return self._source.assets
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of all that decides its pictures: not of paths, comments or layout."""
+        tracks = sorted(self.tracks.items(), key=repr)
+        content = vars(self), tracks, self._source.keyed_values
+        return hashlib.sha256(json.dumps(content, default=_plain, sort_keys=True).encode()).hexdigest()
+
+
+def _plain(part: Any) -> Any:
+    return vars(part) if isinstance(part, Table) else part.digest

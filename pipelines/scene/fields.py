@@ -1,0 +1,59 @@
+"""Reading the models' annotations: which tables a key can hold, and whether it can have keyframes."""
+
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
+
+from pipelines.scene.values import Table
+
+
+class Key(NamedTuple):
+    name: str  # of its field
+    annotation: Any
+    tables: tuple[type[Table], ...]
+    can_move: bool
+
+
+@cache
+def keys_of(model: type[Table]) -> dict[str, Key]:
+    """By the name that each has in a file."""
+    return {
+        field.alias or name: Key(
+            name,
+            field.rebuild_annotation(),
+            _tables_in(field.annotation),
+            name not in model.fixed_keys and _is_continuous(field.annotation),
+        )
+        for name, field in model.model_fields.items()
+    }
+
+
+@cache
+def types_of(tables: tuple[type[Table], ...]) -> dict[str, type[Table]]:
+    return {table.model_fields["type"].default: table for table in tables if "type" in table.model_fields}
+
+
+def item_annotations(annotation: Any) -> tuple[Any, ...]:
+    """Of an array of fixed length; of anything else, none."""
+    bare = _bare(annotation)
+    return get_args(bare) if get_origin(bare) is tuple and ... not in get_args(bare) else ()
+
+
+def _bare(annotation: Any) -> Any:
+    """Without its limits, and without the None of a key that may be left out."""
+    if get_origin(annotation) is Annotated:
+        return _bare(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType) and get_args(annotation)[1:] == (type(None),):
+        return _bare(get_args(annotation)[0])
+    return annotation
+
+
+def _is_continuous(annotation: Any) -> bool:
+    items = item_annotations(annotation)
+    return all(map(_is_continuous, items)) if items else _bare(annotation) is float
+
+
+def _tables_in(annotation: Any) -> tuple[type[Table], ...]:
+    if arguments := get_args(annotation):
+        return tuple(table for argument in arguments for table in _tables_in(argument))
+    return (annotation,) if isinstance(annotation, type) and issubclass(annotation, Table) else ()

@@ -1,0 +1,62 @@
+"""Applying keyframes to a scene. The parts that hold still are shared by all frames, not copied."""
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Any, TypeAlias
+
+from pipelines.scene.keyframes import Keyframes
+from pipelines.scene.keys import KeyPath
+from pipelines.scene.values import Table
+
+# Keyframes by their path of field names and indices.
+Tracks: TypeAlias = Mapping[KeyPath, Keyframes]
+# The same, as a tree that follows the scene's.
+Motion: TypeAlias = "Keyframes | dict[Any, Motion]"
+
+
+def motion_of(tracks: Tracks) -> dict[Any, Any]:
+    root: dict[Any, Any] = {}
+    for path, keyframes in tracks.items():
+        reduce(lambda node, step: node.setdefault(step, {}), path[:-1], root)[path[-1]] = keyframes
+    return root
+
+
+def moved(part: Any, motion: Motion, frame: int) -> Any:
+    if isinstance(motion, Keyframes):
+        return motion.at(frame)
+    if isinstance(part, Table):
+        return part.changed({name: moved(getattr(part, name), each, frame) for name, each in motion.items()})
+    items = list(part)
+    for index, each in motion.items():
+        items[index] = moved(items[index], each, frame)
+    return tuple(items)
+
+
+def follow(part: Any, path: KeyPath) -> Any:
+    """What a path leads to, in a scene or in its motion."""
+    for step in path:
+        part = getattr(part, str(step)) if isinstance(part, Table) else part[step]
+    return part
+
+
+def field_path(path: KeyPath) -> KeyPath:
+    """Without the indices that pick an item of a field's array."""
+    return field_path(path[:-1]) if isinstance(path[-1], int) else path
+
+
+def last_keyframe(motion: Motion) -> int:
+    return motion.frames[-1] if isinstance(motion, Keyframes) else max(map(last_keyframe, motion.values()), default=0)
+
+
+def keyed_values(scene: Table, tracks: Tracks) -> dict[str, list[Any]]:
+    """By field name, values that stand for all that the moving fields ever hold."""
+    root = motion_of(tracks)
+    found: dict[str, list[Any]] = {}
+    for path in dict.fromkeys(map(field_path, tracks)):
+        motion, start = follow(root, path), follow(scene, path)
+        if isinstance(motion, Keyframes):
+            values: Iterable[Any] = motion.values
+        else:  # items that move apart from each other can make, between keyframes, what no keyframe has
+            values = {moved(start, motion, frame) for frame in range(last_keyframe(motion) + 1)}
+        found.setdefault(str(path[-1]), []).extend(values)
+    return {name: sorted(set(values)) for name, values in found.items()}
