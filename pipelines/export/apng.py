@@ -1,0 +1,47 @@
+"""A looping, 1-bit animated PNG of the dithered frames. Pillow's writer would hold them all in memory."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import BinaryIO
+
+import numpy as np
+
+from pipelines.export import Append, MovieInfo
+from pipelines.export.timing import delays
+from pipelines.frame import Frame
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_TICKS_A_SECOND = 1000  # browsers round any finer fraction to this, frame by frame
+_SHORTEST = 11  # and play anything shorter as 100 ms
+
+
+def compress(frame: Frame) -> bytes:
+    """Each row starts with a zero, for no filter."""
+    return zlib.compress(np.pad(np.packbits(frame.bits, axis=1), ((0, 0), (1, 0))).tobytes())
+
+
+@contextmanager
+def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
+    schedule = delays(info, _TICKS_A_SECOND, _SHORTEST)
+    sequence = count()
+
+    def chunk(kind: bytes, body: bytes) -> None:
+        file.writelines((struct.pack(">I", len(body)), kind, body, struct.pack(">I", zlib.crc32(kind + body))))
+
+    def append(piece: bytes) -> None:
+        for delay in next(schedule, ()):
+            number = next(sequence)
+            chunk(b"fcTL", struct.pack(">III8xHH2x", number, *info.size, delay, _TICKS_A_SECOND))
+            if number == 0:
+                chunk(b"IDAT", piece)
+            else:
+                chunk(b"fdAT", struct.pack(">I", next(sequence)) + piece)
+
+    file.write(_SIGNATURE)
+    chunk(b"IHDR", struct.pack(">IIB4x", *info.size, 1))
+    chunk(b"acTL", struct.pack(">I4x", sum(map(len, delays(info, _TICKS_A_SECOND, _SHORTEST)))))
+    yield append
+    chunk(b"IEND", b"")

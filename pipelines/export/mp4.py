@@ -1,0 +1,51 @@
+"""H.264 video of the dithered frames, through PyAV. Each frame is predicted from the last, so the writer compresses."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import count
+from typing import BinaryIO
+
+import numpy as np
+
+from pipelines.errors import PipelineError
+from pipelines.export import Append, MovieInfo
+from pipelines.frame import Frame
+
+_BLACK, _WHITE, _NO_COLOUR = np.uint8(16), np.uint8(235), 128  # video's limited range
+_X264 = {
+    "preset": "ultrafast",  # no deblocking to blur the dots, and the profile that every player has
+    "qp": "24",  # not 0: lossless needs a profile that browsers lack
+    "threads": "1",  # the bytes depend on the number
+    "x264-params": "cpu-independent=1:colorprim=bt709:transfer=bt709:colormatrix=bt709",
+}
+
+
+def pack(frame: Frame) -> bytes:
+    """4:2:0 needs even sides, so an odd one repeats its last row or column."""
+    return np.packbits(np.pad(frame.bits, [(0, side % 2) for side in frame.bits.shape], "edge")).tobytes()
+
+
+@contextmanager
+def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
+    import av  # here, because workers need not have it
+
+    width, height = (side + side % 2 for side in info.size)
+    planes = np.full((height * 3 // 2, width), _NO_COLOUR, np.uint8)
+    numbers = count()
+
+    def append(piece: bytes) -> None:
+        bits = np.unpackbits(np.frombuffer(piece, np.uint8), count=width * height).reshape(height, width)
+        planes[:height] = _BLACK + bits * (_WHITE - _BLACK)
+        picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
+        picture.pts = next(numbers)
+        container.mux(stream.encode(picture))
+
+    try:
+        with av.open(file, "w", "mp4", options={"fflags": "+bitexact"}) as container:
+            stream = container.add_stream("libx264", Fraction(info.fps).limit_denominator(100_000), dict(_X264))
+            stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+            yield append
+            container.mux(stream.encode())
+    except (av.FFmpegError, av.codec.codec.UnknownCodecError) as error:
+        raise PipelineError(f"PyAV cannot encode {info.name}.mp4: {error}") from error
