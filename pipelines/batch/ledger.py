@@ -90,10 +90,12 @@ class Ledger:
                     digest = _hash(file)
                 with self._mutex, record.locked():
                     self.check_not_input(path)
-                    replaced = self._make_way(path, draft, digest) if os.path.lexists(path) else None
+                    present = self._make_way(path, draft, digest) if os.path.lexists(path) else None
+                    before = record.entry(name) if present else None
+                    replaced = present if present and before and before.vouches_for(present) else None
                     # Recorded first: however the run ends, the record vouches for the file that is there.
                     record.put(name, owner, Entry(key, size, digest, replaced))
-                    if replaced == digest:
+                    if present == digest:
                         draft.unlink()
                     else:
                         draft.replace(path)

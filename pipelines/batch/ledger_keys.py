@@ -5,19 +5,18 @@ from functools import cache
 from pathlib import Path
 
 _PACKAGES = "vecfix", "hack_target", "pipelines"
-_SOURCES = {".py", ".asm"}
 
 
 @cache
 def code_digest() -> str:
-    """A hash of vecfix's source. Where it is installed, and the line endings of a checkout, make no difference."""
+    """A hash of vecfix's code and tables. Where it is installed, and the line endings of a checkout, make no difference."""
     root = Path(__file__).parents[2]
     digest = hashlib.sha256()
     for name in sorted(
         file.relative_to(root).as_posix()
         for package in _PACKAGES
         for file in (root / package).rglob("[!.]*")
-        if file.suffix in _SOURCES
+        if file.parent.name != "__pycache__" and file.is_file()
     ):
         source = (root / name).read_bytes().replace(b"\r\n", b"\n")
         digest.update(f"{name}\0{len(source)}\0".encode() + source)

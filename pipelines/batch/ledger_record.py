@@ -16,8 +16,8 @@ VERSION = 1
 
 # Names are bytes, since a file's need not be Unicode. `drafts` holds the folders in which each run has written.
 _SCHEMA = f"""
+PRAGMA page_size = 1024;
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
 BEGIN;
 CREATE TABLE IF NOT EXISTS files (name PRIMARY KEY, owner, key, size, digest, replaced) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_owner ON files (owner, name);
@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS drafts (run, folder, PRIMARY KEY (run, folder)) WITHO
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+_FEW_FLUSHES = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000"
 _ENTRY = "SELECT key, size, digest, replaced FROM files WHERE name = ?"
 
 
@@ -48,9 +49,10 @@ class Record:
         self._home.mkdir(parents=True, exist_ok=True)
         if any(path.is_symlink() for path in (self._home, *self._home.iterdir())):
             raise PipelineError(f"{self._home}: vecfix's record cannot be or hold a link; delete it")
-        self._turn = _Lock(self._home / "turn.lock")
+        self._turn = _Lock(self._home / "turn.lock", patience=0.1)
         with self.locked():
             self._database = self._open()
+            self._database.executescript(_FEW_FLUSHES)
             self._alive = _Lock(self._home / f"{self._run}.run")
             self._alive.try_acquire()
             self._clean_up_after_dead_runs()
@@ -63,7 +65,7 @@ class Record:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keeps other runs from changing the folder or the record."""
-        while not self._turn.try_acquire(seconds=0.1):  # short waits let Ctrl-C through
+        while not self._turn.try_acquire():  # short waits let Ctrl-C through
             pass
         try:
             yield
@@ -105,7 +107,6 @@ class Record:
                 database.close()
                 raise PipelineError(f"{path}: is in a newer format ({version}); upgrade vecfix, or use another -o")
             if version == VERSION and database.execute("PRAGMA quick_check").fetchone() == ("ok",):
-                database.execute("PRAGMA synchronous = NORMAL")
                 return database
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
@@ -149,16 +150,15 @@ def entries_around(path: Path, skip: Path) -> Iterator[Entry]:
 class _Lock:
     """An empty database: SQLite's locks work on every system, and die with their process."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, patience: float = 0) -> None:
         if path.exists() and path.stat().st_size:
             os.truncate(path, 0)
-        self._database = _connect(path, seconds=0)
+        self._database = _connect(path, patience)
 
-    def try_acquire(self, seconds: float = 0) -> bool:
+    def try_acquire(self) -> bool:
         try:
-            self._database.executescript(
-                f"PRAGMA busy_timeout = {1000 * seconds:.0f}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE"
-            )
+            self._database.execute("PRAGMA journal_mode = MEMORY")
+            self._database.execute("BEGIN EXCLUSIVE")
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
                 raise
