@@ -1,9 +1,15 @@
 """The `vecfix` command, a module to each subcommand. They import numpy and numba only once they run."""
 
+import os
+import sys
+from typing import Any
+
 import click
 
 from pipelines.cli.check import check
 from pipelines.cli.hack import hack
+from pipelines.cli.init import init
+from pipelines.cli.preview import preview
 from pipelines.cli.render import render
 from pipelines.cli.schema import schema
 from pipelines.errors import PipelineError
@@ -13,6 +19,16 @@ _INTERRUPTED = 130
 
 class _Vecfix(click.Group):
     """Gives every subcommand the same exit statuses."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """As a program. An ordinary exit would wait for threads, which nothing can stop inside a kernel or LLVM."""
+        try:
+            return super().__call__(*args, **kwargs)
+        except SystemExit as ending:
+            if ending.code == _INTERRUPTED:
+                sys.stdout.flush()
+                os._exit(_INTERRUPTED)
+            raise
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -27,7 +43,7 @@ class _Vecfix(click.Group):
 @click.group(
     "vecfix",
     cls=_Vecfix,
-    commands=[render, check, schema, hack],
+    commands=[render, preview, init, check, schema, hack],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="vecfix")
