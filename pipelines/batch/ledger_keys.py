@@ -9,7 +9,7 @@ _PACKAGES = "vecfix", "hack_target", "pipelines"
 
 @cache
 def code_digest() -> str:
-    """A hash of vecfix's code and tables. Where it is installed, and the line endings of a checkout, make no difference."""
+    """A hash of vecfix's code and tables. Its location and line endings make no difference."""
     root = Path(__file__).parents[2]
     digest = hashlib.sha256()
     for name in sorted(

@@ -1,7 +1,7 @@
 """H.264 video of the dithered frames, through PyAV. Each frame is predicted from the last, so the writer compresses."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from itertools import count
 from typing import BinaryIO
@@ -41,11 +41,15 @@ def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
         picture.pts = next(numbers)
         container.mux(stream.encode(picture))
 
+    container = av.open(file, "w", "mp4", options={"fflags": "+bitexact"})
     try:
-        with av.open(file, "w", "mp4", options={"fflags": "+bitexact"}) as container:
-            stream = container.add_stream("libx264", Fraction(info.fps).limit_denominator(100_000), dict(_X264))
-            stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-            yield append
-            container.mux(stream.encode())
+        stream = container.add_stream("libx264", Fraction(info.fps).limit_denominator(100_000), dict(_X264))
+        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        yield append
+        container.mux(stream.encode())
+        container.close()
     except (av.FFmpegError, av.codec.codec.UnknownCodecError) as error:
         raise PipelineError(f"PyAV cannot encode {info.name}.mp4: {error}") from error
+    finally:
+        with suppress(av.FFmpegError, OSError):  # after a failure this fails too, and would hide the cause
+            container.close()

@@ -20,8 +20,8 @@ def noise(size, count):
     return np.random.default_rng(0).random((count, *size[::-1])) < 0.5
 
 
-def movie(name, pictures, fps=25):
-    file, entry = BytesIO(), FORMATS[name]
+def movie(name, pictures, fps=25, file=None):
+    file, entry = file or BytesIO(), FORMATS[name]
     with entry.movie(file, MovieInfo("a", pictures[0].shape[::-1], fps, len(pictures))) as append:
         for bits in pictures:
             append(pickle.loads(pickle.dumps(entry.encode(Frame(Fix.from_raw(bits.astype(np.int32) << 16))))))
@@ -70,16 +70,16 @@ def test_mp4_is_crisp_and_ordinary(size, count, fps):
 
 
 @pytest.mark.parametrize("name", ["gif", "apng", "mp4"])
-def test_a_full_disk_is_reported(name):
+@pytest.mark.parametrize("size", [(2, 2), (256, 256)])
+def test_a_full_disk_is_reported(name, size):
     class FullDisk(BytesIO):
         def write(self, _):
             raise OSError(28, "No space left on device")
 
     if name == "mp4":
         pytest.importorskip("av")
-    entry = FORMATS[name]
-    with pytest.raises(OSError, match="No space"), entry.movie(FullDisk(), MovieInfo("a", (2, 2), 25, 1)) as append:
-        append(entry.encode(Frame(Fix(np.ones((2, 2))))))
+    with pytest.raises(OSError, match="No space"):
+        movie(name, noise(size, 9), file=FullDisk())
 
 
 def test_a_missing_frame_is_an_error():
