@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 from pipelines import Frame
-from pipelines.export.files import write_atomically
 from pipelines.export.formats import FORMATS
 from vecfix import Fix
 
@@ -15,7 +14,8 @@ def test_files_hold_the_frame(tmp_path, shape):
     raw = np.random.default_rng(0).integers(-9000, 90_000, shape, dtype=np.int32)
     frame = Frame(Fix.from_raw(raw))
     for entry in map(FORMATS.get, ["png", "gray", "rgb", "npy"]):
-        write_atomically(entry.path(tmp_path / "a"), entry.encode(frame))
+        content = entry.encode(frame)
+        entry.path(tmp_path / "a").write_bytes(content if isinstance(content, bytes) else b"".join(content))
     for name, pixels in ("a.png", frame.bits), ("a.gray.png", frame.gray), ("a.rgb.png", frame.rgb):
         with Image.open(tmp_path / name) as image:
             np.testing.assert_array_equal(np.asarray(image), pixels, strict=True)
