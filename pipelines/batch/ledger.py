@@ -69,12 +69,12 @@ class Ledger:
             if os.path.lexists(path):
                 self._judge(path, _digest(path), draft=None)
 
-    def write(self, path: Path, content: Content, key: str, owner: str) -> None:
+    def write(self, path: Path, content: Content, key: str, owner: Path | str) -> None:
         with self.writing(path, key, owner) as file:
             file.writelines([content] if isinstance(content, bytes) else content)
 
     @contextmanager
-    def writing(self, path: Path, key: str, owner: str) -> Iterator[BinaryIO]:
+    def writing(self, path: Path, key: str, owner: Path | str) -> Iterator[BinaryIO]:
         """A seekable draft, which takes the path's place if the block succeeds."""
         self.check_not_input(path)
         name = self._name(path)
@@ -94,7 +94,7 @@ class Ledger:
                     before = record.entry(name) if present else None
                     replaced = present if present and before and before.vouches_for(present) else None
                     # Recorded first: however the run ends, the record vouches for the file that is there.
-                    record.put(name, owner, Entry(key, size, digest, replaced))
+                    record.put(name, self._label(owner), Entry(key, size, digest, replaced))
                     if present == digest:
                         draft.unlink()
                     else:
@@ -104,11 +104,11 @@ class Ledger:
                     draft.unlink()
                 raise
 
-    def remove_surplus(self, owner: str, keep: Callable[[Path], bool]) -> None:
+    def remove_surplus(self, owner: Path | str, keep: Callable[[Path], bool]) -> None:
         """Remove the owner's files that `keep` rejects, if they are as we wrote them, and folders left empty."""
         with self._mutex, _explained("tidy", self.folder):
             if record := self._existing_record():
-                for name in record.names(owner):
+                for name in record.names(self._label(owner)):
                     if not keep(self.folder / name):
                         with record.locked():
                             self._remove(name, record)
@@ -185,6 +185,10 @@ class Ledger:
         if self._record is None and (self.folder / DATABASE).exists():
             self._record = Record(self.folder)
         return self._record
+
+    def _label(self, owner: Path | str) -> str:
+        """A path, such as an output's stem, stays the same owner when the folder moves."""
+        return owner if isinstance(owner, str) else "/".join(owner.parts[len(self.folder.parts) :])
 
     def _name(self, path: Path) -> str:
         depth = len(self.folder.parts)

@@ -124,6 +124,15 @@ def test_only_our_unchanged_surplus_inside_the_folder_is_removed(tmp_path):
     assert outputs(tmp_path / "outside") == ["0"]
 
 
+def test_an_owner_that_is_a_path_moves_with_the_folder(tmp_path):
+    with Ledger(tmp_path / "out") as ledger:
+        ledger.write(tmp_path / "out/a/0", b"", "key", tmp_path / "out/a")
+    folder = (tmp_path / "out").rename(tmp_path / "moved")
+    with Ledger(folder) as ledger:
+        ledger.remove_surplus(folder / "a", lambda _: False)
+    assert outputs(folder) == []
+
+
 def test_nested_output_folders_know_each_others_files(tmp_path):
     for turn in range(4):
         write(*[(tmp_path, "sub/a.png"), (tmp_path / "sub", "a.png")][turn % 2], picture(turn))
