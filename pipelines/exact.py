@@ -6,7 +6,6 @@ everywhere; nothing here calls libm or BLAS.
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 
 Triple = tuple[float, float, float]
 Axes = tuple[Triple, Triple, Triple]
@@ -21,8 +20,9 @@ _PI = 0x3243F6A8885A308D31319  # times 2^80
 
 def cos_sin(degrees: float) -> tuple[float, float]:
     """Exact at every quarter turn."""
-    quarters, rest = divmod(Fraction(degrees), 90)
-    angle, term, sums = int(rest * _PI / 180), 1 << _BITS, [0, 0, 0, 0]
+    numerator, denominator = float(degrees).as_integer_ratio()
+    quarters, rest = divmod(numerator, 90 * denominator)
+    angle, term, sums = rest * _PI // (180 * denominator), 1 << _BITS, [0, 0, 0, 0]
     power = 0
     while term:
         sums[(power + quarters) % 4] += term

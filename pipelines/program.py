@@ -10,6 +10,8 @@ from vecfix import FixError, Int32, engines
 from vecfix.graph import Graph
 from vecfix.kernels import Call
 
+_ANY_PIXEL = Int32(0)
+
 
 @dataclass(frozen=True)
 class Program:
@@ -22,7 +24,7 @@ class Program:
     @classmethod
     def of(cls, bind: Callable[..., Call], size: tuple[int, int], *args: Any) -> "Program":
         """From the `bind` of a kernel `f(x, y, *args)` that returns linear light, as a `Fix` or a `Vec3`."""
-        call = bind(Int32(0), Int32(0), *args)
+        call = bind(_ANY_PIXEL, _ANY_PIXEL, *args)
         return cls(call.graph, tuple(call.inputs[2:]), size)
 
     @property
@@ -30,7 +32,7 @@ class Program:
         return len(self.graph.body.yields)
 
     def inputs(self, columns: range, rows: range) -> list[np.ndarray]:
-        x, y = (np.arange(span.start, span.stop, dtype=np.int32) for span in (columns, rows))
+        x, y = (np.arange(span.start, span.stop, span.step, dtype=np.int32) for span in (columns, rows))
         return [x, y[:, None], *self.values]
 
     def run(self, columns: range, rows: range, engine: str) -> np.ndarray:

@@ -66,16 +66,17 @@ class Kernel(Generic[Result]):
 
     def bind(self, *args: Any, **kwargs: Any) -> Call:
         """The call, ready to run. Only arguments with a new signature are traced."""
-        arguments = tree.map_leaves(_from_numpy, (args, kwargs))
-        signature, raws = tree.signature(arguments), [value.raw for value in tree.values_in(arguments)]
+        values, signature = tree.flatten((args, kwargs), _from_numpy)
+        raws = [value.raw for value in values]
         with self._lock:
-            if signature not in self._traces:
+            call = self._traces.get(signature)
+            if call is None:
                 if len(self._traces) == _REMEMBERED_TRACES:
                     del self._traces[next(iter(self._traces))]
-                call = trace(self._function, *arguments[0], **arguments[1])
-                self._traces[signature] = call._replace(inputs=call.inputs[len(raws) :])
-            call = self._traces[signature]
-        return call._replace(inputs=raws + call.inputs)
+                positional, named = tree.map_leaves(_from_numpy, (args, kwargs))
+                call = trace(self._function, *positional, **named)
+                call = self._traces[signature] = call._replace(inputs=call.inputs[len(raws) :])
+        return Call(call.graph, raws + call.inputs, call.results)
 
 
 def kernel(function: Callable[..., Result]) -> Kernel[Result]:

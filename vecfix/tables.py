@@ -29,6 +29,7 @@ class _Layout:
         self.row = tree.map_leaves(self._blank, columns, bounds)
         self.width = len(self.bounds)
         self._key = tree.signature(columns), *self.bounds
+        self._hash = hash(self._key)
 
     def _blank(self, column: Any, bound: Between | None) -> Any:
         if not isinstance(column, Value):
@@ -44,7 +45,7 @@ class _Layout:
         return isinstance(other, _Layout) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._key)
+        return self._hash
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Values nested in tuples, lists, dicts and dataclasses, such as `Vec3`, are handled leaf by leaf."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -31,10 +32,7 @@ def map_leaves(function: Callable[..., Any], *trees: Any) -> Any:
 
 
 def values_in(tree: Any) -> list[Value]:
-    items = _parts(tree)
-    if items is None:
-        return [tree] if isinstance(tree, Value) else []
-    return [value for item in items.values() for value in values_in(item)]
+    return flatten(tree)[0]
 
 
 def with_values(tree: Any, values: Iterable[Value]) -> Any:
@@ -45,17 +43,40 @@ def with_values(tree: Any, values: Iterable[Value]) -> Any:
 
 def signature(tree: Any) -> tuple[Any, ...]:
     """All about a tree but the contents and shapes of its values."""
-    items = _parts(tree)
-    if items is None:
-        return type(tree), None if isinstance(tree, Value) else tree
-    return type(tree), *((key, signature(item)) for key, item in items.items())
+    return flatten(tree)[1]
+
+
+def flatten(tree: Any, convert: Callable[[Any], Any] | None = None) -> tuple[list[Value], tuple[Any, ...]]:
+    """`values_in` and `signature` in one walk. `convert` is first applied to each leaf that is not a value."""
+    values: list[Value] = []
+    marks: list[Any] = []
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Value):
+            values.append(node)
+            marks.append(type(node))
+        elif (items := _parts(node)) is not None:
+            marks.append((type(node), *items))
+            waiting += reversed(items.values())
+        elif convert and (converted := convert(node)) is not node:
+            waiting.append(converted)
+        else:
+            marks.append((type(node), node))
+    return values, tuple(marks)
 
 
 def _parts(tree: Any) -> dict[Any, Any] | None:
     if isinstance(tree, Value):
         return None
-    if isinstance(tree, tuple | list):
+    if isinstance(tree, (tuple, list)):
         return dict(enumerate(tree))
-    if dataclasses.is_dataclass(tree) and not isinstance(tree, type):
-        return {field.name: getattr(tree, field.name) for field in dataclasses.fields(tree)}
+    kind: type = type(tree)
+    if (names := _field_names(kind)) is not None:
+        return {name: getattr(tree, name) for name in names}
     return tree if isinstance(tree, dict) else None
+
+
+@functools.lru_cache(maxsize=256)
+def _field_names(kind: type) -> tuple[str, ...] | None:
+    return tuple(field.name for field in dataclasses.fields(kind)) if dataclasses.is_dataclass(kind) else None

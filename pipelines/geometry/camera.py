@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pipelines import exact
-from pipelines.geometry.directions import FINE_LIMIT, bounded, fine_vectors, limited, normalized, over, stretched
+from pipelines.geometry.directions import FINE_LIMIT, bounded, limited, normalized, over, stretched
 from pipelines.geometry.rays import WORLD, Ray
 from pipelines.scene import raytrace as model
 from vecfix import Fix, Vec3
@@ -23,8 +23,11 @@ class Camera(NamedTuple):
         extents = sin * size[0] / size[1], -sin, cos
         across, down, ahead = exact.unit(extents)
         edges = exact.scaled(forward, ahead), exact.scaled(right, across), exact.scaled(up, down)
-        forward_, right_, down_ = map(fine_vectors, edges)
-        return cls(Vec3(*camera.position), forward_, right_, down_, (Fix(size[0] / 2), Fix(size[1] / 2)))
+        # One conversion for all: this is done for every frame in which the camera moves.
+        numbers = [*camera.position, *(each * 16384 for edge in edges for each in edge), size[0] / 2, size[1] / 2]
+        *components, half_width, half_height = Fix(numbers)
+        position, forward_, right_, down_ = (Vec3(*components[start : start + 3]) for start in range(0, 12, 3))
+        return cls(position, forward_, right_, down_, (half_width, half_height))
 
     def ray(self, x: Fix, y: Fix) -> Ray:
         """Through a point of the picture, in pixels from its top left corner."""

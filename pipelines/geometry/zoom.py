@@ -1,6 +1,6 @@
 """Enlarges a scene of tiny things by a power of two. The picture is the same, but Q16.16 resolves it better."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -16,21 +16,31 @@ _MOST_INTENSITY = 32767
 
 def zoomed(scene: Model) -> Model:
     parts: Any = scene
-    solids = [thing for thing in parts.objects if thing.type != "plane"]
-    smallest = min((size for thing in solids for size in _numbers(thing, _SIZES)), default=_AMPLE_SIZE)
-    if smallest >= _AMPLE_SIZE:
-        return scene
-    patterns = [thing.checker or thing.texture for thing in parts.objects]
-    everything = [parts.camera, *parts.objects, *parts.lights, *patterns]
-    extent = max(abs(number) for part in everything for number in _numbers(part, _SIZES + _PLACES))
-    intensity = max((max(light.intensity) for light in parts.lights if light.type == "point"), default=0)
+    contents = parts.objects, parts.lights
+    smallest, extent, intensity = parts.memo.get("extremes", contents, lambda: _extremes(*contents))
+    extent = max(extent, *map(abs, _numbers(parts.camera, _PLACES)))
     factor = 1
     while smallest * factor < _AMPLE_SIZE and extent * factor * 2 <= _MOST_EXTENT:
         if intensity * (factor * 2) ** 2 > _MOST_INTENSITY:
             break
         factor *= 2
-    objects, lights = (tuple(_scaled(part, factor) for part in group) for group in (parts.objects, parts.lights))
+    if factor == 1:
+        return scene
+    objects, lights = parts.memo.get(
+        "zoomed", (contents, factor), lambda: [tuple(_scaled(part, factor) for part in group) for group in contents]
+    )
     return scene.model_copy(update={"camera": _scaled(parts.camera, factor), "objects": objects, "lights": lights})
+
+
+def _extremes(objects: Sequence[Any], lights: Sequence[Any]) -> tuple[float, float, float]:
+    """The smallest solid, and the extent and the brightest point light that limit its enlargement."""
+    solids = [thing for thing in objects if thing.type != "plane"]
+    smallest = min((size for thing in solids for size in _numbers(thing, _SIZES)), default=_AMPLE_SIZE)
+    if smallest >= _AMPLE_SIZE:
+        return smallest, 0, 0
+    everything = [*objects, *lights, *(thing.checker or thing.texture for thing in objects)]
+    extent = max(abs(number) for part in everything for number in _numbers(part, _SIZES + _PLACES))
+    return smallest, extent, max((max(light.intensity) for light in lights if light.type == "point"), default=0)
 
 
 def _numbers(part: Any, keys: tuple[str, ...]) -> Iterator[float]:

@@ -114,10 +114,14 @@ def _checker(plane: Objects, point: Vec3) -> Fix:
 
 
 def program(scene: model.ClassicScene) -> Program:
-    directions = _vectors([light.direction for light in scene.lights])
-    lights = Lights(_towards(directions), truncated([light.intensity for light in scene.lights]))
-    tables = Table.of(_columns(scene.objects)), Table.of(lights)
-    return Program.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), *tables)
+    objects = scene.memo.get("objects", (scene.objects,), lambda: Table.of(_columns(scene.objects)))
+    lights = scene.memo.get("lights", (scene.lights,), lambda: Table.of(_lights(scene.lights)))
+    return Program.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), objects, lights)
+
+
+def _lights(lights: tuple[model.DirectionalLight, ...]) -> Lights:
+    directions = _vectors([light.direction for light in lights])
+    return Lights(_towards(directions), truncated([light.intensity for light in lights]))
 
 
 @kernel

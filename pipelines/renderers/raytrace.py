@@ -134,19 +134,25 @@ def _bounce(
 
 def program(scene: RaytraceScene) -> Program:
     scene = zoomed(scene)
-    things, is_color = planes_first(scene.objects), scene.is_color
-    stage = Stage(
-        world=World.of(things),
-        materials=Materials.of(things, is_color),
-        lamps=Lamps.of(scene.lights, is_color),
+    memo, contents = scene.memo, (scene.objects, scene.lights, scene.ambient, scene.background, scene.bounces)
+    stage = memo.get("stage", contents, lambda: _stage(scene))
+    camera = memo.get("camera", (scene.camera, scene.size), lambda: Camera.of(scene.camera, scene.size))
+    samples = memo.get("samples", (scene.samples,), lambda: _sample_places(scene.samples))
+    return Program.of(trace_pixel.bind, scene.size, camera, stage, samples if scene.samples > 1 else None)
+
+
+def _stage(scene: RaytraceScene) -> Stage:
+    things, is_color, memo = planes_first(scene.objects), scene.is_color, scene.memo
+    return Stage(
+        world=memo.get("world", (things,), lambda: World.of(things)),
+        materials=Materials.of(things, is_color, memo),
+        lamps=memo.get("lamps", (scene.lights, is_color), lambda: Lamps.of(scene.lights, is_color)),
         ambient=as_light(scene.ambient, is_color),
         background=as_light(scene.background, is_color),
         bounces=Int32(scene.bounces),
         has_mirrors=any(scene.values_of(things, "reflect")),
         has_glass=any(scene.values_of(things, "glass")),
     )
-    samples = _sample_places(scene.samples) if scene.samples > 1 else None
-    return Program.of(trace_pixel.bind, scene.size, Camera.of(scene.camera, scene.size), stage, samples)
 
 
 def _sample_places(samples: int) -> Table[tuple[Fix, Fix]]:

@@ -100,8 +100,7 @@ class BaseScene(Table):
     @property
     def fingerprint(self) -> str:
         """A hash of all that decides its pictures: not of paths, comments or layout."""
-        tracks = sorted(self.tracks.items(), key=repr)
-        content = vars(self), tracks, self._source.keyed_values
+        content = vars(self), sorted(self.tracks.items(), key=lambda item: repr(item[0])), self._source.keyed_values
         return hashlib.sha256(json.dumps(content, default=_plain, sort_keys=True).encode()).hexdigest()
 
 

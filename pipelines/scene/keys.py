@@ -37,7 +37,7 @@ def assign(document: dict[str, Any], path: KeyPath, value: Any) -> KeyPath:
             path = (*path[:depth], step, *path[depth + 1 :])
         if isinstance(step, int):
             if not isinstance(holder, list):
-                raise ValueError(f"{name} is not an array in this file")
+                raise ValueError(f"{name} is not an array in this file, and has no keyframes to add to")
             if step >= len(holder):
                 raise ValueError(f"there is no {name}[{step}]: {name} has {len(holder)}, counted from 0")
         elif isinstance(holder, list):

@@ -83,4 +83,5 @@ class Material(Table):
 
 
 def has_hue(*colors: Triple) -> bool:
-    return any(min(color) != max(color) for color in colors)
+    """Channels that take different keyframes along one path can differ by rounding, which is no hue."""
+    return any(max(color) - min(color) > 1e-10 for color in colors)

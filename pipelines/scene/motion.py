@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 from pipelines.scene.keyframes import Keyframes
@@ -44,8 +45,8 @@ def field_path(path: KeyPath) -> KeyPath:
     return field_path(path[:-1]) if isinstance(path[-1], int) else path
 
 
-def last_keyframe(motion: Motion) -> int:
-    return motion.frames[-1] if isinstance(motion, Keyframes) else max(map(last_keyframe, motion.values()), default=0)
+def keyed_frames(motion: Motion) -> set[int]:
+    return set(motion.frames) if isinstance(motion, Keyframes) else set().union(*map(keyed_frames, motion.values()))
 
 
 def keyed_values(scene: Table, tracks: Tracks) -> dict[str, list[Any]]:
@@ -57,6 +58,12 @@ def keyed_values(scene: Table, tracks: Tracks) -> dict[str, list[Any]]:
         if isinstance(motion, Keyframes):
             values: Iterable[Any] = motion.values
         else:  # items that move apart from each other can make, between keyframes, what no keyframe has
-            values = {moved(start, motion, frame) for frame in range(last_keyframe(motion) + 1)}
+            values = {moved(start, motion, frame) for frame in _telling_frames(motion)}
         found.setdefault(str(path[-1]), []).extend(values)
-    return {name: sorted(set(values)) for name, values in found.items()}
+    return {name: sorted(set(values), key=repr) for name, values in found.items()}
+
+
+def _telling_frames(motion: Motion) -> set[int]:
+    """Eases are at most cubic, so items that agree on four frames between two keyframes agree on all."""
+    frames = sorted(keyed_frames(motion))
+    return {frames[-1], *(start + (end - start) * step // 4 for start, end in pairwise(frames) for step in range(4))}

@@ -6,6 +6,8 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
+from pipelines.scene.fields import keys_of
+from pipelines.scene.keyframes import EASES
 from pipelines.scene.kinds import MODELS
 
 
@@ -34,6 +36,29 @@ class _ForToml(GenerateJsonSchema):
 
     def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
         return {"oneOf": super().tagged_union_schema(schema)["oneOf"], "required": [schema["discriminator"]]}
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        result = super().model_schema(schema)
+        model: type = schema["cls"]
+        keys = keys_of(model)
+        for word, entry in result["properties"].items():
+            if keys[word].can_move:
+                notes = {note: entry.pop(note) for note in ("description", "default") if note in entry}
+                result["properties"][word] = notes | _or_keyframes(entry)
+        return result
+
+
+def _or_keyframes(value: JsonSchemaValue) -> JsonSchemaValue:
+    keyframes = {
+        "type": "object",
+        "properties": {"ease": {"enum": list(EASES)}},
+        "patternProperties": {"^[0-9]+$": value},
+        "additionalProperties": False,
+        "minProperties": 1,
+    }
+    forms = value.get("anyOf", [value])
+    plain = (form | {"items": _or_keyframes(form["items"])} if "items" in form else form for form in forms)
+    return {"anyOf": [*plain, keyframes]}
 
 
 def scene_schema() -> str:

@@ -12,7 +12,7 @@ from pipelines.scene.base import BaseScene
 from pipelines.scene.fields import Key, item_annotations, keys_of, types_of
 from pipelines.scene.keyframes import EASES, Keyframes
 from pipelines.scene.keys import KeyPath
-from pipelines.scene.motion import field_path, follow, last_keyframe, moved
+from pipelines.scene.motion import field_path, follow, keyed_frames, moved
 from pipelines.scene.problems import Problem, cause_of, not_one_of
 from pipelines.scene.values import Table
 
@@ -103,7 +103,7 @@ def problems_between_keyframes(scene: BaseScene) -> Iterator[Problem]:
     root = scene.motion
     for path in dict.fromkeys(path[:-1] for path in fields):
         table, motion = follow(scene, path), follow(root, path)
-        for frame in range(min(scene.frames, last_keyframe(motion) + 1)):
+        for frame in range(min(scene.frames, max(keyed_frames(motion)) + 1)):
             try:
                 still = moved(table, motion, frame)
                 type(table).model_validate({name: getattr(still, name) for name in still.model_fields_set})

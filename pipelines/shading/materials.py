@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from pipelines.geometry.directions import bounded, stretched
 from pipelines.geometry.periods import Frequency
 from pipelines.geometry.world import Surface, World
+from pipelines.scene import raytrace as model
+from pipelines.scene.memo import Memo
 from pipelines.shading.light import Light, as_light
 from pipelines.shading.textures import Atlas
 from vecfix import Fix, Int32, Mask, Table, branch, sub, where
@@ -30,6 +32,7 @@ class Material(NamedTuple):
     ior: Fix
 
 
+_KEYS = operator.attrgetter(*model.Material.model_fields)
 _SHARE = Between(0, 1)
 _BOUNDS = (_SHARE, _SHARE, None, None, None, Between(0, 32767), _SHARE, _SHARE, Between(1, 4))
 
@@ -43,7 +46,13 @@ class Materials:
     has_checkers: bool
 
     @classmethod
-    def of(cls, things: Sequence[Any], is_color: bool) -> "Materials":
+    def of(cls, things: Sequence[Any], is_color: bool, memo: Memo) -> "Materials":
+        """The same object from frame to frame, while things only move."""
+        inputs = list(map(_KEYS, things)), is_color
+        return memo.get("materials", inputs, lambda: cls._build(things, is_color, memo))
+
+    @classmethod
+    def _build(cls, things: Sequence[Any], is_color: bool, memo: Memo) -> "Materials":
         colors = [thing.checker.colors if thing.checker else (thing.color,) * 2 for thing in things]
         textures = list(dict.fromkeys(thing.texture for thing in things if thing.texture))
         numbers = {texture: number for number, texture in enumerate(textures)}
@@ -58,7 +67,7 @@ class Materials:
             glass=Fix([thing.glass for thing in things]),
             ior=Fix([thing.ior for thing in things]),
         )
-        atlas = Atlas.of(textures, is_color) if textures else None
+        atlas = Atlas.of(textures, is_color, memo) if textures else None
         return cls(Table.of(columns, _BOUNDS), atlas, any(thing.checker for thing in things))
 
     def at(self, world: World, surface: Surface) -> Material:

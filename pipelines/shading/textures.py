@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,8 @@ from pipelines.geometry.periods import Frequency
 from pipelines.geometry.shapes import Shape, by_kind
 from pipelines.geometry.world import Surface, World
 from pipelines.scene import raytrace as model
+from pipelines.scene.assets import Picture
+from pipelines.scene.memo import Memo
 from pipelines.shading.light import Light
 from vecfix import PI, TAU, Fix, Int32, Mask, Table, Vec3, atan2, clamp, div, length, maximum, mix, mul, where
 from vecfix.tables import Between
@@ -36,9 +37,11 @@ class Atlas:
     texels: Table[Light]
 
     @classmethod
-    def of(cls, textures: Sequence[model.Texture], is_color: bool) -> "Atlas":
+    def of(cls, textures: Sequence[model.Texture], is_color: bool, memo: Memo) -> "Atlas":
         heights, widths = np.array([texture.pixels.shape[:2] for texture in textures]).T
-        starts, texels = texel_table(tuple(_Pixels(texture.pixels) for texture in textures), is_color)
+        pictures = tuple(dict.fromkeys(texture.picture for texture in textures))
+        start_of, texels = memo.get("texels", (pictures, is_color), lambda: _texel_table(pictures, is_color))
+        starts = Int32([start_of[texture.picture] for texture in textures])
         tiles = np.array([texture.size for texture in textures])
         tile = Frequency.of(tiles), Frequency.of(tiles * heights / widths)
         return cls(Table.of(_Picture(starts, (Int32(widths), Int32(heights)), tile)), texels)
@@ -66,30 +69,15 @@ class Atlas:
         return mix(row(top), row(bottom), down)
 
 
-class _Pixels:
-    """An array as a cache key. The frames of an animation share their arrays, so identity is enough."""
-
-    def __init__(self, array: np.ndarray) -> None:
-        self.array = array
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Pixels) and self.array is other.array
-
-    def __hash__(self) -> int:
-        return id(self.array)
-
-
-@lru_cache(maxsize=2)
-def texel_table(pictures: tuple[_Pixels, ...], is_color: bool) -> tuple[Int32, Table[Light]]:
+def _texel_table(pictures: Sequence[Picture], is_color: bool) -> tuple[dict[Picture, int], Table[Light]]:
     """Where each picture starts, and the texels of all, row by row."""
     channels, starts, parts, total = 3 if is_color else 1, {}, [], 0
-    for picture in dict.fromkeys(pictures):
-        texels = np.atleast_3d(picture.array).reshape(-1, np.atleast_3d(picture.array).shape[2])
+    for picture in pictures:
+        texels = picture.pixels.reshape(-1, np.atleast_3d(picture.pixels).shape[2])
         starts[picture], total = total, total + len(texels)
         parts.append(np.broadcast_to(texels[:, :channels], (len(texels), channels)))
     planes = [Fix.adopt(plane) for plane in np.concatenate(parts).T]
-    table = Table.of(Vec3(*planes) if is_color else planes[0], Between(0, 1))
-    return Int32([starts[picture] for picture in pictures]), table
+    return starts, Table.of(Vec3(*planes) if is_color else planes[0], Between(0, 1))
 
 
 def _place(u: Fix, v: Fix, repeats_across: bool = False, repeats_down: bool = False) -> _Place:

@@ -18,15 +18,6 @@ ROD = '[[object]]\ntype = "cylinder"\nradius = 1\nbase = [0, 1, 0]\n'
 SUN = '[[light]]\ntype = "directional"\ndirection = [0, -1, 0]\n'
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(text, encoding="utf-8", overrides=None):
-        (tmp_path / "scène.toml").write_bytes(text.encode(encoding))
-        return load_scene(tmp_path / "scène.toml", overrides)
-
-    return load
-
-
 def test_defaults(load):
     scene = load(SPHERE + "radius = 1")
     assert (scene.size, scene.lights, scene.objects[0].color) == ((512, 256), (), 0.8)
