@@ -7,7 +7,7 @@ import click
 
 from benchmarks.harness import MissingPeer
 
-SUITES = ("frames", "dither", "startup", "emulator")
+SUITES = ("frames", "batches", "dither", "startup", "emulator")
 
 
 @click.command()

@@ -7,3 +7,7 @@ class PipelineError(Exception):
 
 class SceneError(PipelineError):
     """A scene file cannot be read, or describes no valid scene."""
+
+
+class SchedulerError(PipelineError):
+    """The workers cannot be reached or used, so no input can go on."""

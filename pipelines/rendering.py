@@ -1,12 +1,13 @@
 """`render`: from a scene to a frame."""
 
-from pipelines.dither.classic import classic_dither
-from pipelines.dither.diffusion import FLOYD_STEINBERG
+from functools import partial
+
+from pipelines.dither import dither_for
 from pipelines.frame import Frame
 from pipelines.renderers import program_for
 from pipelines.scene import Scene
-from pipelines.scheduling import trace
-from pipelines.tiles import cut
+from pipelines.scheduling import Threads, trace
+from pipelines.tiles import cut, task_pixels
 from vecfix import ENGINES, Fix
 
 
@@ -24,5 +25,10 @@ def render(
         if count is not None and count < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
     program = program_for(scene, frame)
-    dither = classic_dither if scene.renderer == "classic" else FLOYD_STEINBERG
-    return Frame(Fix.adopt(trace(program, cut(program.size, tile), engine, workers)), dither)
+    threads = Threads(workers)
+    try:
+        pixels = tile**2 if tile else threads.run(partial(task_pixels, program, engine))
+        linear = trace(program, cut(program.size, tile, pixels), engine, threads)
+    finally:
+        threads.close(hurry=True)
+    return Frame(Fix.adopt(linear), dither_for(scene.at(frame)))

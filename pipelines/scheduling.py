@@ -1,46 +1,106 @@
-"""Running a per-pixel program over a frame, a tile to a dask task."""
+"""Running tasks through dask, and a per-pixel program over a frame, a tile to a task."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from operator import attrgetter
+from typing import Protocol, TypeVar
 
 import dask.threaded
 import numpy as np
+from dask.system import CPU_COUNT
 from numpy.typing import NDArray
 
 from pipelines.program import Program
 from pipelines.tiles import Tile
 from vecfix import FixError
 
+Result = TypeVar("Result")
+
 # dask's cost for each task grows with the graph, so a frame of many small tiles is fed to it in windows.
-_WINDOW_TILES = 1024
+_WINDOW_TASKS = 1024
 
 
-def trace(program: Program, tiles: Iterator[Tile], engine: str, workers: int | None) -> NDArray[np.int32]:
-    """The frame's raw linear light, from tiles in row-major order.
+class Scheduler(Protocol):
+    """Several threads may call it at once. Their tasks, which must be picklable, share the workers."""
+
+    @property
+    def workers(self) -> int: ...
+
+    def run(self, task: Callable[[], Result]) -> Result: ...
+
+    def run_here(self, task: Callable[[], Result]) -> Result:
+        """In this process, for a task whose data is not worth sending away."""
+
+    def run_each(self, tasks: Iterable[Callable[[], Result]], receive: Callable[[Result], None]) -> None:
+        """`receive` gets the results in this process, in any order and on any thread."""
+
+    def close(self, *, hurry: bool) -> None:
+        """Drop the waiting tasks. In a hurry, wait for nothing."""
+
+
+class Threads:
+    """dask's threaded scheduler, with one pool for all the graphs in flight."""
+
+    def __init__(self, workers: int | None = None) -> None:
+        self.workers: int = workers or CPU_COUNT
+        self._pool = ThreadPoolExecutor(self.workers, "vecfix-worker")
+
+    def run(self, task: Callable[[], Result]) -> Result:
+        return dask.threaded.get({"task": (task,)}, "task", pool=self._pool)
+
+    run_here = run
+
+    def run_each(self, tasks: Iterable[Callable[[], Result]], receive: Callable[[Result], None]) -> None:
+        def deliver(task: Callable[[], Result]) -> None:
+            receive(task())
+
+        tasks = iter(tasks)
+        while window := list(islice(tasks, _WINDOW_TASKS)):
+            graph = {("task", index): (partial(deliver, task),) for index, task in enumerate(window)}
+            dask.threaded.get(graph, list(graph), pool=self._pool)
+
+    def close(self, *, hurry: bool) -> None:
+        self._pool.shutdown(wait=not hurry, cancel_futures=True)
+
+
+def trace(
+    program: Program,
+    tiles: Iterator[Tile],
+    engine: str,
+    scheduler: Scheduler,
+    advance: Callable[[int], None] = lambda pixels: None,
+) -> NDArray[np.int32]:
+    """The frame's raw linear light, from tiles in row-major order. `advance` hears of each, one call at a time.
 
     If pixels fault, raises the `FixError` of the first in row-major order, whatever the tiles and their timing.
     """
     width, height = program.size
     linear = np.empty((height, width) if program.channels == 1 else (height, width, program.channels), np.int32)
-    first_fault: FixError | None = None
-    while window := list(islice(tiles, _WINDOW_TILES)):
-        if first_fault is not None and first_fault.element < window[0].corner:
-            break
-        graph = {("tile", *tile.corner): (partial(_trace_into, linear, program, tile, engine),) for tile in window}
-        outcomes = dask.threaded.get(graph, list(graph), num_workers=workers)
-        faults = [fault for fault in (first_fault, *outcomes) if fault is not None]
-        first_fault = min(faults, key=attrgetter("element"), default=None)
-    if first_fault is not None:
-        raise first_fault
+    faults: list[FixError] = []
+    lock = threading.Lock()
+
+    def receive(traced: tuple[Tile, NDArray[np.int32]] | FixError) -> None:
+        if isinstance(traced, FixError):
+            faults.append(traced)
+            return
+        tile, light = traced
+        linear[tile.region] = light
+        with lock:
+            advance(tile.pixels)
+
+    needed = takewhile(lambda tile: not faults or tile.corner < faults[0].element, tiles)
+    scheduler.run_each((partial(_trace_tile, program, tile, engine) for tile in needed), receive)
+    if faults:
+        raise min(faults, key=attrgetter("element"))
     return linear
 
 
-def _trace_into(linear: NDArray[np.int32], program: Program, tile: Tile, engine: str) -> FixError | None:
-    """Each worker copies its own tile, which leaves no serial work. A fault is returned, for the others to finish."""
+def _trace_tile(program: Program, tile: Tile, engine: str) -> tuple[Tile, NDArray[np.int32]] | FixError:
+    """A fault is returned, so that other tiles can go on to find an earlier one."""
     try:
-        linear[tile.region] = program.run(tile.columns, tile.rows, engine)
+        return tile, program.run(tile.columns, tile.rows, engine)
     except FixError as fault:
         return fault
-    return None

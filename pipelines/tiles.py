@@ -1,10 +1,20 @@
-"""Cutting a frame into rectangles that can be traced independently."""
+"""Cutting a frame into rectangles that can be traced independently, and choosing a size that keeps each one short."""
 
+import contextlib
+import math
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pipelines.program import Program
+from vecfix import FixError
+
 # Enough to hide the fixed cost of a task on either engine, yet few enough to share out a Hack-sized frame.
 _BAND_PIXELS = 1 << 16
+_TASK_SECONDS = 0.2
+_PROBE_SIDE = 16
+# What a call costs however few its pixels, in pixels. A smaller tile than this would not end much sooner.
+_OVERHEAD_PIXELS = {"fused": 16, "limbs": 8192}
 
 
 class Tile(NamedTuple):
@@ -21,11 +31,36 @@ class Tile(NamedTuple):
         """The tile's index in an array of the whole frame."""
         return slice(self.rows.start, self.rows.stop), slice(self.columns.start, self.columns.stop)
 
+    @property
+    def pixels(self) -> int:
+        return len(self.columns) * len(self.rows)
 
-def cut(size: tuple[int, int], side: int | None = None) -> Iterator[Tile]:
-    """Squares of the given side, or else full-width bands, in row-major order."""
+
+def cut(size: tuple[int, int], side: int | None = None, pixels: int = _BAND_PIXELS) -> Iterator[Tile]:
+    """Squares of the given side, or else bands or parts of a row with at most `pixels`, in row-major order."""
     width, height = size
-    across, down = (side, side) if side else (width, max(1, _BAND_PIXELS // width))
+    across, down = (side, side) if side else (min(width, pixels), max(1, min(pixels, _BAND_PIXELS) // width))
     for top in range(0, height, down):
         for left in range(0, width, across):
             yield Tile(range(left, min(left + across, width)), range(top, min(top + down, height)))
+
+
+def task_pixels(program: Program, engine: str) -> int:
+    """How many pixels make a short task on this machine, timed on a sparse grid over the whole frame."""
+    least, whole = _OVERHEAD_PIXELS[engine], math.prod(program.size)
+    if whole <= max(least, _PROBE_SIDE**2):
+        return whole
+    pixels = _probe(program, engine)
+    if pixels < whole and engine == "fused":
+        pixels = _probe(program, engine)  # the first may have timed the compiler
+    return max(least, pixels)
+
+
+def _probe(program: Program, engine: str) -> int:
+    steps = [math.ceil(side / _PROBE_SIDE) for side in program.size]
+    grid = Tile(*(range(step // 2, side, step) for side, step in zip(program.size, steps, strict=True)))
+    start = time.thread_time()
+    with contextlib.suppress(FixError):  # tracing will find the first fault
+        program.run(grid.columns, grid.rows, engine)
+    seconds = max(time.thread_time() - start, 1e-6)
+    return int(_TASK_SECONDS / seconds * (grid.pixels + _OVERHEAD_PIXELS[engine]))

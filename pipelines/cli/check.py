@@ -8,7 +8,6 @@ import click
 from pipelines.cli.messages import show_error, show_warning
 from pipelines.cli.options import scene_paths, set_option
 from pipelines.errors import PipelineError
-from pipelines.jobs import find_scenes
 
 
 @click.command()
@@ -20,6 +19,7 @@ def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, 
 
     Reports every mistake in each file, and in every *.toml under a folder.
     """
+    from pipelines.batch.scenes import find_scenes
     from pipelines.scene import load_scene, warnings_for
 
     failed = False

@@ -28,6 +28,30 @@ def parse_size(_context: click.Context, _option: click.Parameter, text: str | No
     return int(match[1]), int(match[2])
 
 
+def parse_frames(_context: click.Context, _option: click.Parameter, text: str | None) -> list[range]:
+    """Rising ranges that neither touch nor overlap."""
+    asked = []
+    for part in [] if text is None else text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", part)
+        if not match or int(match[1]) > int(match[2] or match[1]):
+            raise click.BadParameter(f"{part!r} is not a frame or a rising range of frames, as in 3,10-19.")
+        asked.append((int(match[1]), int(match[2] or match[1]) + 1))
+    spans: list[range] = []
+    for start, stop in sorted(asked):
+        if spans and start <= spans[-1].stop:
+            spans[-1] = range(spans[-1].start, max(stop, spans[-1].stop))
+        else:
+            spans.append(range(start, stop))
+    return spans
+
+
+def parse_scheduler(_context: click.Context, _option: click.Parameter, text: str) -> str:
+    address = re.fullmatch(r"(?:tcp|tls)://(?:[\w.-]+|\[[\w:.%]+\]):([0-9]{1,5})", text)
+    if text not in ("threads", "processes") and not (address and 0 < int(address[1]) < 1 << 16):
+        raise click.BadParameter(f"{text!r} is not threads, processes or tcp://HOST:PORT.")
+    return text
+
+
 def parse_engine(_context: click.Context, _option: click.Parameter, name: str) -> str:
     from vecfix import ENGINES
 

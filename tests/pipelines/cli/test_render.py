@@ -31,7 +31,8 @@ def sha256(content):
 
 
 def written(folder="out"):
-    return sorted(file.relative_to(folder).as_posix() for file in Path(folder).rglob("*") if file.is_file())
+    names = (file.relative_to(folder).as_posix() for file in Path(folder).rglob("*") if file.is_file())
+    return sorted(name for name in names if name != "index.html" and not name.startswith(".vecfix/"))
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_gives_the_pictures_of_the_original(vecfix, data, name, options):
 
 
 def test_the_shipped_scenes_render_with_no_options(vecfix, request):
-    assert vecfix("render", request.config.rootpath / "scenes").exit_code == 0
+    assert vecfix("render", request.config.rootpath / "scenes", "--frames", "0").exit_code == 0
     assert sha256(Path("out/classic.screen.bin").read_bytes()) == CLASSIC_SCREEN
 
 
@@ -146,7 +147,21 @@ def test_overflow_is_one_line_that_names_the_file(vecfix, data, old, new):
 
 
 @pytest.mark.parametrize(
-    "options", ["-f bmp", "-f png,", "--size 5", "--size 0x4", "--size 16385x4", "--engine gpu", "-j 0", "--tile 0"]
+    "options",
+    [
+        "-f bmp",
+        "-f png,",
+        "--size 5",
+        "--size 0x4",
+        "--size 16385x4",
+        "--engine gpu",
+        "-j 0",
+        "--tile 0",
+        "--frames 5-2",
+        "--frames 1,,2",
+        "--dither dots",
+        "--scheduler tcp://nowhere",
+    ],
 )
 def test_wrong_usage_exits_with_2(vecfix, data, options):
     result = vecfix("render", data / "tilted.toml", *options.split())
@@ -158,7 +173,7 @@ def test_an_interrupt_exits_with_130(vecfix, data, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("pipelines.batch.render", interrupt)
+    monkeypatch.setattr("pipelines.batch.frames.make", interrupt)
     assert vecfix("render", data / "tilted.toml").exit_code == 130
 
 

@@ -1,0 +1,67 @@
+"""Whole runs of `vecfix render`: how time and memory grow, reruns, and frames a second on two cores."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.baseline import baseline_seconds
+from benchmarks.harness import SCENES, Figure, MissingPeer
+
+_VECFIX = "from pipelines.cli import main; main()"
+# A child's peak starts at its parent's size, so a small process stands between this one and the run.
+_MEASURE = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+_MOVING_CAMERA = "\n[camera]\nposition = {{ 0 = [-1, 0, 1], {last} = [1, 1, 0] }}\n"
+
+
+class _Run(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def figures() -> Iterator[Figure]:
+    if sys.platform == "win32":
+        raise MissingPeer("peak memory is read with getrusage, which Windows lacks")
+    baseline, spheres = baseline_seconds(), (SCENES / "spheres.toml").read_text()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def animate(frames: int, formats: str) -> _Run:
+            scene = folder / "moving.toml"
+            scene.write_text(spheres + _MOVING_CAMERA.format(last=frames - 1))
+            return _render(scene, Path(tempfile.mkdtemp(dir=folder)), "-f", formats)
+
+        animate(2, "png,screen,gif")  # fills the kernel cache
+        short, long = (animate(frames, "png,screen,gif") for frames in (200, 2000))
+        memory, times = long.megabytes / short.megabytes, long.seconds / short.seconds
+        yield Figure("peak memory, 2,000 frames against 200", memory, "×", 1.2, detail=f"{long.megabytes:.0f} MB")
+        yield Figure("time, 2,000 frames against 200", times, "×", 11, detail=f"{long.seconds:.1f} s")
+        frame = animate(2000, "png,screen").seconds / 2000
+        yield Figure(
+            "a frame to png and screen, two cores", frame / baseline, "×", 2, detail=f"{1 / frame:.0f} a second"
+        )
+
+        poster = _render(
+            SCENES / "spheres.toml", folder / "poster", "--size", "8192x8192", "--set", "ambient=[0,0,0.1]"
+        )
+        yield Figure("peak memory, a colour still of 8192×8192", poster.megabytes, "MB", 2000)
+
+        (folder / "many").mkdir()
+        for index in range(200):
+            (folder / "many" / f"{index}.toml").write_text(f"{spheres}\n[camera]\nposition = [{index / 100}, 0, 0]\n")
+        _, *reruns = (_render(folder / "many", folder / "many-out") for _ in range(4))
+        yield Figure("a rerun of 200 finished scenes", min(run.seconds for run in reruns), "s", 2)
+
+
+def _render(scenes: Path, output: Path, *options: str) -> _Run:
+    """Start-up included."""
+    command = [sys.executable, "-c", _VECFIX, "render", str(scenes), "-o", str(output), "-j", "2", *options]
+    start = time.perf_counter()
+    peak = int(subprocess.check_output([sys.executable, "-c", _MEASURE, *command]))
+    return _Run(time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)

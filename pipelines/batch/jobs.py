@@ -1,0 +1,95 @@
+"""What a batch is asked to do: its inputs, where the outputs of each go, and the settings that they share."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from pipelines.errors import PipelineError
+from pipelines.export.formats import DEFAULT_FORMATS, Format
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from pipelines.dither import Dither
+    from pipelines.program import Program
+
+_FRAME_NAME = re.compile(r"([0-9]{4}|[1-9][0-9]{4,})\..+")
+
+
+class Source(Protocol):
+    """An opened input: a scene, a shader or a picture. One thread asks it for frames, in rising order.
+
+    Only `picture` and `dither` should do heavy work or imports: a batch that is up to date calls neither.
+    """
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+    @property
+    def frames(self) -> int: ...
+
+    @property
+    def fps(self) -> float: ...
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever anything that decides a frame does, vecfix's own code apart."""
+
+    @property
+    def warnings(self) -> Iterable[str]: ...
+
+    def picture(self, frame: int) -> "Program | NDArray[np.int32]":
+        """A program to trace, or raw linear light that is ready."""
+
+    def dither(self, frame: int) -> "Dither": ...
+
+
+@dataclass(frozen=True)
+class Job:
+    """An input that is opened only when its turn comes."""
+
+    path: Path
+    stem: Path  # each format adds its suffix to this
+    open: Callable[[], Source] = field(compare=False)  # its `PipelineError` names the file
+    assets: tuple[Path, ...] = ()  # other files that it may read, which no job may overwrite
+
+    def frame_stem(self, frame: int) -> Path:
+        return self.stem / f"{frame:04}"
+
+
+@dataclass(frozen=True)
+class Settings:
+    output: Path = Path("out")
+    formats: Sequence[Format] = ()  # empty for the defaults
+    frames: Sequence[range] = ()  # rising and apart; empty for all
+    engine: str = "fused"
+    scheduler: str = "threads"  # or "processes", or the address of a dask scheduler
+    workers: int | None = None
+    tile: int | None = None
+    force: bool = False
+    overwrite: bool = False
+
+
+def frame_number(path: Path) -> int | None:
+    """Of a file that is named as a frame is."""
+    match = _FRAME_NAME.fullmatch(path.name)
+    return int(match[1]) if match else None
+
+
+def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:
+    """Drop repeats of a job, and refuse two inputs that would write the same file."""
+    distinct = list({(job.path.resolve(), job.stem): job for job in jobs}.values())
+    # On macOS and Windows, names that differ only in case are one file.
+    frame_folders = {str(job.stem).casefold(): job for job in distinct}
+    writers: dict[str, Job] = {}
+    for job in distinct:
+        for path in (entry.path(job.stem) for entry in formats or DEFAULT_FORMATS):
+            other = writers.setdefault(str(path).casefold(), job)
+            if other is job and frame_number(path) is not None:
+                other = frame_folders.get(str(path.parent).casefold(), job)
+            if other is not job:
+                raise PipelineError(f"{other.path} and {job.path} would both write {path}; rename one")
+    return distinct

@@ -1,0 +1,92 @@
+"""Which files a job has, and which of them are stale."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple
+
+from pipelines.batch.jobs import Job, Settings, Source, frame_number
+from pipelines.batch.ledger import Ledger
+from pipelines.batch.ledger_keys import code_digest
+from pipelines.errors import PipelineError
+from pipelines.export.formats import Format, choose_formats
+
+_LONGEST_RANGE_NAME = 40
+
+
+class Output(NamedTuple):
+    format: Format
+    path: Path
+    key: str  # all that decides the file's bytes
+
+
+class Plan:
+    """Raises `PipelineError` if the job asks for what cannot be, or for a file that is not ours to replace."""
+
+    def __init__(self, job: Job, source: Source, settings: Settings, ledger: Ledger) -> None:
+        self.job, self.source = job, source
+        self.owner = job.stem.relative_to(settings.output).as_posix()
+        self.is_partial = bool(settings.frames)
+        self.notes: list[str] = []
+        self._spans = self._chosen_spans(settings.frames)
+        self.count, self.last = sum(map(len, self._spans)), self._spans[-1][-1]
+
+        formats = choose_formats(settings.formats, source.size, source.frames > 1)
+        self._stills = [entry for entry in formats if not entry.is_movie]
+        self.movies = self._movies([entry for entry in formats if entry.is_movie])
+
+        def is_stale(output: Output) -> bool:
+            if not settings.force and ledger.is_current(output.path, output.key):
+                return False
+            ledger.check(output.path)
+            return True
+
+        self.stale_movies = list(filter(is_stale, self.movies))
+        self._staleness = {frame: bytes(map(is_stale, self.stills(frame))) for frame in self.frames()}
+
+    def frames(self) -> Iterator[int]:
+        return (frame for span in self._spans for frame in span)
+
+    def stills(self, frame: int) -> list[Output]:
+        """The files that hold this frame alone."""
+        stem = self.job.frame_stem(frame) if self.source.frames > 1 else self.job.stem
+        return [self._output(entry, stem, frame) for entry in self._stills]
+
+    def stale_stills(self, frame: int) -> list[Output]:
+        return list(compress(self.stills(frame), self._staleness[frame]))
+
+    def keeps(self, path: Path) -> bool:
+        """False for a frame that the source no longer has."""
+        number = frame_number(path)
+        if number is None or path.parent != self.job.stem:
+            return True
+        return self.source.frames > 1 and number < self.source.frames
+
+    def _chosen_spans(self, asked: Sequence[range]) -> list[range]:
+        count = self.source.frames
+        spans = [range(span.start, min(span.stop, count)) for span in asked or [range(count)] if span.start < count]
+        if not spans:
+            raise PipelineError(f"--frames picks nothing: the last frame is {count - 1}")
+        if asked and asked[-1].stop > count:
+            self.notes.append(f"--frames goes past the last frame, which is {count - 1}")
+        return spans
+
+    def _movies(self, formats: Sequence[Format]) -> list[Output]:
+        if not self.is_partial:
+            return [self._output(entry, self.job.stem, "all") for entry in formats]
+        if self._stills:
+            self.notes += [f"--frames leaves the full movie {entry.path(self.job.stem)} alone" for entry in formats]
+            return []
+        name = "_".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in self._spans)
+        if len(name) > _LONGEST_RANGE_NAME:
+            name = _digest(name)[:12]
+        stem = self.job.stem.with_name(f"{self.job.stem.name}.frames-{name}")
+        return [self._output(entry, stem, name) for entry in formats]
+
+    def _output(self, entry: Format, stem: Path, frames: int | str) -> Output:
+        return Output(entry, entry.path(stem), _digest(code_digest(), self.source.fingerprint, entry, frames))
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

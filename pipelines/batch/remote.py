@@ -1,0 +1,106 @@
+"""Tasks as parcels for another process, and the worker's side of opening them.
+
+A parcel names its graph and its large arrays by hash. A worker that lacks one says so and is sent it, once. So a
+worker needs no files, and one that joins late or restarts needs no special care.
+"""
+
+import hashlib
+import io
+import pickle
+import platform
+import threading
+import time
+import weakref
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipelines.batch.ledger_keys import code_digest
+from vecfix.graph import Graph
+
+_LARGE_BYTES = 1 << 15
+# A worker forgets only what is both beyond the budget and idle, so a large working set is never sent twice.
+_STORE_BYTES = 256 << 20
+_IDLE_SECONDS = 30
+
+
+class Parcel(NamedTuple):
+    task: bytes
+    shared: Mapping[str, object]  # by hash
+
+
+class _Stored(NamedTuple):
+    value: object
+    size: int
+    used: float
+
+
+_hashes: dict[int, str] = {}  # on the client, by the id of a live object
+_store: dict[str, _Stored] = {}  # on a worker, least recently used first
+_store_lock = threading.Lock()
+
+
+@cache
+def identity() -> str:
+    python = ".".join(platform.python_version_tuple()[:2])
+    return f"vecfix {version('vecfix')} (code {code_digest()[:12]}) on Python {python}"
+
+
+def pack(task: Callable[[], object]) -> Parcel:
+    file, shared = io.BytesIO(), {}
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, value: object) -> str | None:
+            if not (isinstance(value, Graph) or (isinstance(value, np.ndarray) and value.nbytes >= _LARGE_BYTES)):
+                return None
+            shared[_hash_of(value)] = value
+            return _hash_of(value)
+
+    Packer(file).dump(task)
+    return Parcel(file.getvalue(), shared)
+
+
+def keep(name: str, pickled: bytes) -> None:
+    """On a worker."""
+    value, now = pickle.loads(pickled), time.monotonic()
+    with _store_lock:
+        _store[name] = _Stored(value, len(pickled), now)
+        excess = sum(entry.size for entry in _store.values()) - _STORE_BYTES
+        for other, entry in list(_store.items()):
+            if excess > 0 and now - entry.used > _IDLE_SECONDS:
+                excess -= _store.pop(other).size
+
+
+def run(task: bytes, names: list[str]) -> tuple[str, Any]:
+    """On a worker: "done" and the pickled result, "failed" and the error, or "lacks" and the names to send."""
+    with _store_lock:
+        if lacking := [name for name in names if name not in _store]:
+            return "lacks", lacking
+        for name in names:
+            _store[name] = _store.pop(name)._replace(used=time.monotonic())
+        shared = {name: _store[name].value for name in names}
+
+    class Opener(pickle.Unpickler):
+        def persistent_load(self, name: str) -> object:
+            return shared[name]
+
+    class Returner(pickle.Pickler):
+        def reducer_override(self, value: object) -> Any:
+            return (bytes, (value.tobytes(),)) if isinstance(value, memoryview) else NotImplemented
+
+    file = io.BytesIO()
+    try:
+        Returner(file).dump(Opener(io.BytesIO(task)).load()())
+    except Exception as error:  # the client reports it, in place of the worker's log
+        return "failed", error
+    return "done", file.getvalue()
+
+
+def _hash_of(value: object) -> str:
+    if id(value) not in _hashes:
+        _hashes[id(value)] = hashlib.sha256(pickle.dumps(value)).hexdigest()
+        weakref.finalize(value, _hashes.pop, id(value), None)
+    return _hashes[id(value)]

@@ -1,0 +1,102 @@
+"""Scene files as the inputs of a batch."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pipelines.batch.jobs import Job
+from pipelines.dither import Dither, dither_for
+from pipelines.errors import PipelineError
+from pipelines.limits import MAX_SCENE_BYTES
+from pipelines.scene import load_scene, warnings_for
+
+if TYPE_CHECKING:
+    from pipelines.program import Program
+
+# Other tools' settings. Any other *.toml is taken for a scene, so that a mistyped one is reported and not passed over.
+_NOT_SCENES = {
+    "cargo",
+    "hatch",
+    "mise",
+    "netlify",
+    "pdm",
+    "pixi",
+    "poetry",
+    "pylock",
+    "pyproject",
+    "ruff",
+    "taplo",
+    "uv",
+}
+
+
+class SceneSource:
+    def __init__(self, path: Path, overrides: Mapping[str, Any]) -> None:
+        self._scene = scene = load_scene(path, overrides)
+        self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
+
+    @property
+    def warnings(self) -> Iterable[str]:
+        return warnings_for(self._scene)
+
+    def picture(self, frame: int) -> "Program":
+        from pipelines.renderers import program_for
+
+        return program_for(self._scene, frame)
+
+    def dither(self, frame: int) -> Dither:
+        return dither_for(self._scene.at(frame))
+
+
+def find_scenes(path: Path) -> list[Path]:
+    """A file itself, or each scene under a folder."""
+    try:
+        if not path.is_dir():
+            return [path]
+        files = sorted(file for file in path.rglob("*") if _is_scene_file(file.relative_to(path)) and not file.is_dir())
+    except OSError as error:
+        raise PipelineError(f"{error.filename}: {error.strerror}") from error
+    if not files:
+        raise PipelineError(f"{path}: no *.toml scenes in this folder")
+    return files
+
+
+def scene_jobs(path: Path, output: Path, overrides: Mapping[str, Any]) -> list[Job]:
+    """One job for each scene, with the sub-folders of a folder mirrored in `output`."""
+    return [
+        Job(
+            file,
+            output / (path.stem if file == path else file.relative_to(path).with_suffix("")),
+            partial(SceneSource, file, overrides),
+            _files_named_in(file, overrides),
+        )
+        for file in find_scenes(path)
+    ]
+
+
+def _is_scene_file(relative: Path) -> bool:
+    """Hidden files and folders hold editors' backups and tools' settings."""
+    is_hidden = any(part.startswith(".") for part in relative.parts)
+    return relative.suffix.lower() == ".toml" and relative.stem.lower() not in _NOT_SCENES and not is_hidden
+
+
+def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...]:
+    """Found without loading the scene, so that the first job already spares the assets of the last, valid or not."""
+    try:
+        is_readable = path.is_file() and path.stat().st_size <= MAX_SCENE_BYTES
+        document = tomllib.loads(path.read_text("utf-8-sig")) if is_readable else {}
+        named = (path.parent / text for text in set(_strings([document, dict(overrides)])))
+        return tuple(filter(os.path.isfile, named))
+    except (OSError, ValueError, RecursionError):
+        return ()  # loading the scene will say what is wrong
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

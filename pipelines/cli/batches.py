@@ -1,0 +1,99 @@
+"""The options and the run of every command that makes a batch."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pipelines import dither
+from pipelines.batch.jobs import Job, Settings, distinct_jobs
+from pipelines.cli.messages import show_error
+from pipelines.cli.options import ANY_PATH, parse_engine, parse_formats, parse_frames, parse_scheduler, parse_size
+from pipelines.cli.progress import Display
+from pipelines.errors import PipelineError
+from pipelines.export.formats import FORMATS
+
+# Gives the jobs for one path on the command line, and the output folder.
+JobFinder = Callable[[Path, Path], Iterable[Job]]
+
+_COUNT = click.IntRange(min=1)
+_OPTIONS = [
+    click.option("-o", "--output", metavar="DIR", type=ANY_PATH, default="out", help="Where to write.  [default: out]"),
+    click.option(
+        "-f",
+        "--format",
+        "formats",
+        metavar="NAME,...",
+        multiple=True,
+        callback=parse_formats,
+        help=f"Any of {', '.join(FORMATS)}.  [default: png; screen if the frame fits; gif for an animation]",
+    ),
+    click.option("--size", metavar="WxH", callback=parse_size, help="Frame size, in place of each input's own."),
+    click.option("--frames", metavar="LIST", callback=parse_frames, help="Only these frames, as in 3,10-19."),
+    click.option(
+        "--dither",
+        metavar="NAME",
+        type=click.Choice(dither.NAMES, case_sensitive=False),
+        help=f"One of {', '.join(dither.NAMES)}, in place of each input's own.",
+    ),
+    click.option(
+        "--engine",
+        metavar="NAME",
+        default="fused",
+        show_default=True,
+        callback=parse_engine,
+        help="fused (SIMD) or limbs (the Hack computer's 16-bit arithmetic). Both give the same bits.",
+    ),
+    click.option(
+        "--scheduler",
+        metavar="WHERE",
+        default="threads",
+        show_default=True,
+        callback=parse_scheduler,
+        help="threads, processes, or a dask scheduler's tcp://HOST:PORT.",
+    ),
+    click.option("-j", "--workers", metavar="N", type=_COUNT, help="Threads or processes.  [default: one a core]"),
+    click.option("--tile", metavar="N", type=_COUNT, help="Trace NxN squares.  [default: sized to be quick]"),
+    click.option("--force", is_flag=True, help="Render again what is up to date."),
+    click.option("--overwrite", is_flag=True, help="Replace files that vecfix did not write."),
+    click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each frame to stdout."),
+]
+
+
+def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
+    """Makes the callback of a command that has a `paths` argument.
+
+    `finder` gets `size`, `dither` and the command's own options, which are all that change what a source shows.
+    """
+
+    @functools.wraps(finder)
+    def callback(paths: Sequence[Path], as_json: bool, **options: Any) -> None:
+        settings = Settings(**{setting.name: options.pop(setting.name) for setting in fields(Settings)})
+        click.get_current_context().exit(_run(paths, finder(**options), settings, as_json))
+
+    for option in reversed(_OPTIONS):
+        option(callback)
+    return callback
+
+
+def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_json: bool) -> int:
+    from pipelines.batch.flow import run_batch
+
+    jobs: list[Job] = []
+    unusable: list[Path] = []
+    for path in paths:
+        try:
+            jobs += find_jobs(path, settings.output)
+        except PipelineError as error:
+            show_error(error)
+            unusable.append(path)
+    jobs = distinct_jobs(jobs, settings.formats)
+    with closing(Display(len(jobs), as_json)) as display:
+        display.failures += unusable
+        run_batch(jobs, settings, display)
+    display.summarise(len(jobs) + len(unusable))
+    return 1 if display.failures else 0

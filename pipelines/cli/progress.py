@@ -1,0 +1,135 @@
+"""Showing a batch as it runs: a bar on a terminal, plain lines elsewhere, and JSON for scripts."""
+
+import json
+import sys
+import time
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pipelines.batch.jobs import Job
+from pipelines.batch.reports import FrameReport
+from pipelines.cli.messages import show_error, show_warning
+from pipelines.errors import PipelineError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_BAR_DELAY_SECONDS = 0.3  # a quicker batch needs no bar
+_PLAIN_LINE_SECONDS = 5
+
+
+class Display:
+    """A batch's `Watcher`. An input counts as one frame until it is opened, and a skipped frame as none."""
+
+    def __init__(self, jobs: int, as_json: bool) -> None:
+        self.failures: list[Path] = []
+        self._as_json, self._is_terminal = as_json, sys.stderr.isatty()
+        self._total, self._done, self._share = jobs, 0, 0.0
+        self._statuses: Counter[str] = Counter()
+        self._job_statuses: Counter[str] = Counter()
+        self._last_good: FrameReport | None = None
+        self._started = self._last_line = time.monotonic()
+        self._bar: Progress | None = None
+
+    def warn(self, path: Path, warning: str) -> None:
+        self.close()
+        show_warning(path, warning)
+
+    def job_opened(self, frames: int) -> None:
+        self._total += frames - 1
+
+    def frame_ended(self, report: FrameReport) -> None:
+        self._job_statuses[report.status] += 1
+        if report.status == "rendered":
+            self._done += 1
+            self._share = max(0, self._share - 1)
+        else:
+            self._total -= 1
+        if report.status != "failed":
+            self._last_good = report
+        elif self._job_statuses["failed"] == 1:  # the rest are likely the same, and are counted
+            self.close()
+            show_error(PipelineError(report.error))
+        if self._as_json:
+            if sys.stdout.isatty():
+                self.close()
+            click.echo(_json_line(report))
+        self._show_progress(report.job)
+
+    def job_ended(self, job: Job) -> None:
+        statuses, last = self._job_statuses, self._last_good
+        self._statuses += statuses
+        self._job_statuses, self._last_good = Counter(), None
+        if statuses["failed"]:
+            self.failures.append(job.path)
+        if last:
+            self.close()
+            click.echo(f"{click.format_filename(job.path)} -> {_describe(last, statuses)}", err=True)
+
+    def waiting(self, job: Job, share: float, workers: int) -> None:
+        self._share = share
+        self._show_progress(job, "" if workers else "waiting for workers to join")
+
+    def close(self) -> None:
+        """Takes the bar down. It comes back with the next progress."""
+        if self._bar:
+            self._bar.stop()
+
+    def summarise(self, inputs: int) -> None:
+        if inputs > 1:
+            seconds = time.monotonic() - self._started
+            click.echo(f"Frames: {_counts(self._statuses) or 'none'}, in {seconds:.1f} s", err=True)
+            if self.failures:
+                click.echo(f"Failed: {', '.join(map(click.format_filename, self.failures))}", err=True)
+
+    def _show_progress(self, job: Job, remark: str = "") -> None:
+        now, done = time.monotonic(), min(self._done + self._share, self._total)
+        is_due = now - self._last_line > (_BAR_DELAY_SECONDS if self._is_terminal else _PLAIN_LINE_SECONDS)
+        if not is_due or not self._total:
+            return
+        if done and not remark:
+            remark = f"about {timedelta(seconds=round((now - self._started) * (self._total - done) / done))} left"
+        name = click.format_filename(job.path)
+        status = ", ".join(filter(None, [f"{self._done}/{self._total} frames", f"{done / self._total:.0%}", remark]))
+        if self._is_terminal:
+            self._bar = self._bar or _new_bar()
+            self._bar.update(self._bar.task_ids[0], description=name, completed=done, total=self._total, status=status)
+            self._bar.start()
+        else:
+            self._last_line = now
+            click.echo(f"{name}: {status}", err=True)
+
+
+def _new_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[status]}")
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False)
+    bar.add_task("", status="")
+    return bar
+
+
+def _json_line(report: FrameReport) -> str:
+    fields = report._asdict()
+    return json.dumps({"scene": fields.pop("job").path, **fields}, default=str)
+
+
+def _describe(last: FrameReport, statuses: Counter[str]) -> str:
+    """A job's files, with its frames as one folder."""
+    places = dict.fromkeys(
+        click.format_filename(file.parent) + "/" if file.parent == last.job.stem else click.format_filename(file)
+        for file in last.files
+    )
+    remarks = [f"frames: {_counts(statuses)}"] if statuses.total() > 1 and statuses.keys() != {"skipped"} else []
+    remarks += ["up to date"] * (statuses.keys() == {"skipped"}) + ["verified"] * last.verified
+    return ", ".join(places) + (f" ({'; '.join(remarks)})" if remarks else "")
+
+
+def _counts(statuses: Counter[str]) -> str:
+    names = {"rendered": "rendered", "skipped": "up to date", "failed": "failed"}
+    return ", ".join(f"{statuses[status]} {name}" for status, name in names.items() if statuses[status])

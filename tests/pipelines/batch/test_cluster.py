@@ -1,0 +1,105 @@
+"""Batches on other processes, and on a cluster on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from unittest.mock import Mock
+
+import numpy as np
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+import pipelines
+from pipelines.batch import remote
+from pipelines.batch.cluster import Cluster
+from pipelines.errors import SchedulerError
+
+FORMATS = "-f", "png,screen,npy,gif,apng"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A client of an empty cluster. Its `join` adds a worker in a folder that holds no scene."""
+    workers, elsewhere = [], tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=0, **loopback) as local, Client(local, set_as_default=False) as client:
+
+        def join(count=1, **environment):
+            options = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard --no-nanny --nthreads 1"
+            command = [sys.executable, "-m", "dask", "worker", local.scheduler_address, *options.split()]
+            expected = len(client.nthreads()) + count
+            for _ in range(count):
+                workers.append(subprocess.Popen(command, cwd=elsewhere, env={**os.environ, **environment}))
+            client.wait_for_workers(expected, timeout=60)
+            return workers[-count:]
+
+        client.join = join
+        yield client
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+
+
+def test_processes_give_the_same_bytes_and_listen_on_loopback_only(ball, render, launch, contents):
+    render(ball(frames=30), *FORMATS, "-o", "threads")
+    process = launch("ball.toml", *FORMATS, "--scheduler", "processes", "-j", "2")
+    process.stdout.readline()
+    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+    sockets = [entry for member in family for entry in member.net_connections() if entry.status == psutil.CONN_LISTEN]
+    assert {entry.laddr.ip for entry in sockets} == {"127.0.0.1"}
+    _, errors = process.communicate(timeout=60)
+    assert (process.returncode, contents()) == (0, contents("threads"))
+    assert all(line.startswith("ball.toml") for line in errors.splitlines())
+
+
+def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(ball, render, launch, contents, cluster):
+    render(ball(frames=30), *FORMATS, "-o", "threads")
+    victim, _ = cluster.join(2)
+    options = "ball.toml", *FORMATS, "--scheduler", cluster.scheduler.address
+    process = launch(*options)
+    for _ in range(8):
+        process.stdout.readline()
+    victim.kill()
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 0, errors
+    assert contents() == contents("threads")
+    render(*options, "--tile", "40", "-o", "tiles")
+    assert contents("tiles") == contents("threads")
+
+
+def test_large_data_goes_to_each_worker_once_and_other_code_is_refused(cluster, tmp_path):
+    cluster.join()
+    scheduler = Cluster(cluster.scheduler.address, None)
+    try:
+        table, found = np.arange(1 << 20, dtype=np.int32), []
+        scheduler._client.run = sends = Mock(wraps=scheduler._client.run)
+        scheduler.run_each((partial(np.take, table, index) for index in range(20)), found.append)
+        assert sorted(found) == list(range(20))
+        assert sends.call_count == 1
+        assert len(remote.pack(partial(np.take, table, 0)).task) < 1000
+
+        for package in "pipelines", "hack_target", "vecfix":
+            shutil.copytree(Path(pipelines.__file__).parents[1] / package, tmp_path / "other" / package)
+        (tmp_path / "other" / "pipelines" / "newer.py").write_text("")
+        cluster.join(PYTHONPATH=str(tmp_path / "other"))
+        with pytest.raises(SchedulerError, match=r"worker tcp://127.* has vecfix .* but this is vecfix"):
+            scheduler.run_each([int] * 200, found.append)
+        with pytest.raises(SchedulerError, match="install the same"):
+            Cluster(cluster.scheduler.address, None)
+    finally:
+        scheduler.close(hurry=False)
+
+
+def test_a_scheduler_that_is_not_there_is_one_error(ball, vecfix, monkeypatch):
+    monkeypatch.setattr("pipelines.batch.cluster._CONNECT_SECONDS", 0.2)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        result = vecfix("render", ball(), "--scheduler", address)
+    assert (result.exit_code, result.stderr) == (1, f"Error: cannot reach the dask scheduler at {address}\n")
