@@ -29,7 +29,8 @@ class Cluster:
     """A task that dies with its worker is run again by dask, since a parcel depends on nothing that a worker holds."""
 
     def __init__(self, address: str, workers: int | None) -> None:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report what matters, with no traceback
+        for logger in "distributed", "distributed.client":  # we report what matters, with no traceback
+            logging.getLogger(logger).setLevel(logging.CRITICAL)
         self._address, self._errand = address, _errand()
         self._local = None
         if address == "processes":

@@ -11,7 +11,6 @@ import click
 
 from pipelines import dither
 from pipelines.batch.jobs import Job, Settings, distinct_jobs
-from pipelines.cli.messages import show_error
 from pipelines.cli.options import ANY_PATH, parse_engine, parse_formats, parse_frames, parse_scheduler, parse_size
 from pipelines.cli.progress import Display
 from pipelines.errors import PipelineError
@@ -84,16 +83,16 @@ def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_jso
     from pipelines.batch.flow import run_batch
 
     jobs: list[Job] = []
-    unusable: list[Path] = []
+    unusable: dict[Path, PipelineError] = {}
     for path in paths:
         try:
             jobs += find_jobs(path, settings.output)
         except PipelineError as error:
-            show_error(error)
-            unusable.append(path)
+            unusable[path] = error
     jobs = distinct_jobs(jobs, settings.formats)
     with closing(Display(len(jobs), as_json)) as display:
-        display.failures += unusable
+        for path, cause in unusable.items():
+            display.reject(path, cause)
         run_batch(jobs, settings, display)
     display.summarise(len(jobs) + len(unusable))
     return 1 if display.failures else 0

@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections import Counter
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,6 +40,13 @@ class Display:
         self.close()
         show_warning(path, warning)
 
+    def reject(self, path: Path, error: PipelineError) -> None:
+        """A path that gave no jobs."""
+        self.failures.append(path)
+        show_error(error)
+        if self._as_json:
+            click.echo(_json_line(path, None, "failed", error=str(error)))
+
     def job_opened(self, frames: int) -> None:
         self._total += frames - 1
 
@@ -57,7 +65,7 @@ class Display:
         if self._as_json:
             if sys.stdout.isatty():
                 self.close()
-            click.echo(_json_line(report))
+            click.echo(_json_line(report.job.path, *report[1:]))
         self._show_progress(report.job)
 
     def job_ended(self, job: Job) -> None:
@@ -114,9 +122,16 @@ def _new_bar() -> "Progress":
     return bar
 
 
-def _json_line(report: FrameReport) -> str:
-    fields = report._asdict()
-    return json.dumps({"scene": fields.pop("job").path, **fields}, default=str)
+def _json_line(
+    scene: Path,
+    frame: int | None,
+    status: str,
+    files: Sequence[Path] = (),
+    verified: bool = False,
+    error: str | None = None,
+) -> str:
+    line = {"scene": scene, "frame": frame, "status": status, "files": files, "verified": verified, "error": error}
+    return json.dumps(line, default=str)
 
 
 def _describe(last: FrameReport, statuses: Counter[str]) -> str:

@@ -96,6 +96,17 @@ def test_large_data_goes_to_each_worker_once_and_other_code_is_refused(cluster, 
         scheduler.close(hurry=False)
 
 
+def test_losing_the_scheduler_is_one_error(ball, launch, cluster):
+    cluster.join()
+    address = cluster.scheduler.address
+    process = launch(str(ball(frames=2000)), "--scheduler", address)
+    process.stdout.readline()
+    cluster.shutdown()
+    _, errors = process.communicate(timeout=60)
+    assert (process.returncode, errors.splitlines()[-1]) == (1, f"Error: cannot reach the dask scheduler at {address}")
+    assert "Traceback" not in errors
+
+
 def test_a_scheduler_that_is_not_there_is_one_error(ball, vecfix, monkeypatch):
     monkeypatch.setattr("pipelines.batch.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:

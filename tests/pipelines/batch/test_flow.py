@@ -146,6 +146,13 @@ def test_a_bad_scene_is_listed_and_a_stray_pyproject_is_not(ball, vecfix, conten
     assert result.stderr.splitlines()[-1] == f"Failed: {Path('in/b.toml')}"
 
 
+def test_json_tells_of_inputs_that_have_no_frames(ball, render):
+    Path("empty").mkdir()
+    lines = render("empty", "absent.toml", status=1)
+    assert [(line["scene"], line["frame"]) for line in lines] == [("empty", None), ("absent.toml", None)]
+    assert statuses(lines) == ["failed"] * 2
+
+
 def test_a_still_may_not_take_the_name_of_a_frame(ball, vecfix):
     ball("in/a.toml"), ball("in/a/0001.toml", frames=1)
     assert "would both write" in vecfix("render", "in").stderr
