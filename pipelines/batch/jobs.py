@@ -64,6 +64,9 @@ class Job:
 class Settings:
     output: Path = Path("out")
     formats: Sequence[Format] = ()  # empty for the defaults
+    at: tuple[int, int] = (0, 0)  # of the picture's top left corner, on the Hack screen
+    clock: int | None = None  # instructions a second that a player ROM is paced for; None for the default
+    layout: str | None = None  # of a display's bytes
     frames: Sequence[range] = ()  # rising and apart; empty for all
     engine: str = "fused"
     scheduler: str = "threads"  # or "processes", or the address of a dask scheduler

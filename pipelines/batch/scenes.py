@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pipelines.batch.jobs import Job
+from pipelines.batch.jobs import Job, Settings
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_SCENE_BYTES
@@ -64,12 +64,12 @@ def find_scenes(path: Path) -> list[Path]:
     return files
 
 
-def scene_jobs(path: Path, output: Path, overrides: Mapping[str, Any]) -> list[Job]:
-    """One job for each scene, with the sub-folders of a folder mirrored in `output`."""
+def scene_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) -> list[Job]:
+    """One job for each scene, with the sub-folders of a folder mirrored in the output folder."""
     return [
         Job(
             file,
-            output / (path.stem if file == path else file.relative_to(path).with_suffix("")),
+            settings.output / (path.stem if file == path else file.relative_to(path).with_suffix("")),
             partial(SceneSource, file, overrides),
             _files_named_in(file, overrides),
         )

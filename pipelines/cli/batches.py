@@ -11,13 +11,21 @@ import click
 
 from pipelines import dither
 from pipelines.batch.jobs import Job, Settings, distinct_jobs
-from pipelines.cli.options import ANY_PATH, parse_engine, parse_formats, parse_frames, parse_scheduler, parse_size
+from pipelines.cli.options import (
+    ANY_PATH,
+    parse_engine,
+    parse_formats,
+    parse_frames,
+    parse_position,
+    parse_scheduler,
+    parse_size,
+)
 from pipelines.cli.progress import Display
 from pipelines.errors import PipelineError
-from pipelines.export.formats import FORMATS
+from pipelines.export.formats import FORMATS, LAYOUTS
 
-# Gives the jobs for one path on the command line, and the output folder.
-JobFinder = Callable[[Path, Path], Iterable[Job]]
+# Gives the jobs for one path on the command line.
+JobFinder = Callable[[Path, Settings], Iterable[Job]]
 
 _COUNT = click.IntRange(min=1)
 _OPTIONS = [
@@ -38,6 +46,21 @@ _OPTIONS = [
         metavar="NAME",
         type=click.Choice(dither.NAMES, case_sensitive=False),
         help=f"One of {', '.join(dither.NAMES)}, in place of each input's own.",
+    ),
+    click.option(
+        "--at",
+        metavar="X,Y",
+        default="0,0",
+        show_default=True,
+        callback=parse_position,
+        help="The pixel of the Hack screen where the picture's top left corner goes.",
+    ),
+    click.option("--clock", metavar="HZ", type=_COUNT, help="Instructions a second that an animated ROM is paced for."),
+    click.option(
+        "--layout",
+        metavar="NAME",
+        type=click.Choice(LAYOUTS, case_sensitive=False),
+        help=f"The display that formats h and bin are for: {', '.join(LAYOUTS)}.",
     ),
     click.option(
         "--engine",
@@ -86,7 +109,7 @@ def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_jso
     unusable: dict[Path, PipelineError] = {}
     for path in paths:
         try:
-            jobs += find_jobs(path, settings.output)
+            jobs += find_jobs(path, settings)
         except PipelineError as error:
             unusable[path] = error
     jobs = distinct_jobs(jobs, settings.formats)

@@ -28,6 +28,15 @@ def parse_size(_context: click.Context, _option: click.Parameter, text: str | No
     return int(match[1]), int(match[2])
 
 
+def parse_position(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
+    from hack_target.screen import HEIGHT, WIDTH
+
+    match = re.fullmatch(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*", text)
+    if not match or int(match[1]) >= WIDTH or int(match[2]) >= HEIGHT:
+        raise click.BadParameter(f"{text!r} is not X,Y on the Hack screen, from 0,0 to {WIDTH - 1},{HEIGHT - 1}.")
+    return int(match[1]), int(match[2])
+
+
 def parse_frames(_context: click.Context, _option: click.Parameter, text: str | None) -> list[range]:
     """Rising ranges that neither touch nor overlap."""
     asked = []

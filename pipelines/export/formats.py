@@ -14,6 +14,7 @@ from pipelines.export import Append, Content, MovieInfo
 if TYPE_CHECKING:
     from pipelines.frame import Frame
 
+LAYOUTS = "gfx", "ssd1306", "epd-black", "epd-white", "playdate"
 _H264_BLOCKS = 139_264  # of 16×16 pixels, in a frame of the standard's highest level
 
 
