@@ -1,0 +1,92 @@
+"""A picture or an animation as a class in Jack, the language of the nand2tetris course.
+
+Importing this module is cheap, because planning a run needs `class_name` for the file's name.
+"""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hack_target.errors import HackError
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+# The Java VM emulator numbers a program's commands with a signed 16-bit integer.
+VM_COMMANDS = 32767
+LONGEST_NAME = 100
+
+# In lower case, because MAIN.jack is Main.jack on Windows and macOS.
+_COURSE_CLASSES = {"main", "array", "keyboard", "math", "memory", "output", "screen", "string", "sys"}
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+@dataclass(frozen=True)
+class JackClass:
+    """A class's source, and its size without the OS and the program around it."""
+
+    text: str
+    vm_commands: int
+    rom_words: int
+    warnings: tuple[str, ...]
+
+
+def class_name(stem: str) -> str:
+    """A Jack class name that is safe as a file name too: `my-title` gives `MyTitle`, which gives itself."""
+    spelled = "".join(map(_in_ascii, unicodedata.normalize("NFKD", stem)))
+    # An underscore stays between numbers, so that 1-12 and 11-2 name different files.
+    parts = re.findall(r"[A-Za-z0-9]+", spelled)
+    name = re.sub(r"(?<!\d)_|_(?!\d)", "", "_".join(part[0].upper() + part[1:] for part in parts))
+    if not name[:1].isalpha() or name.lower() in _COURSE_CLASSES or _WINDOWS_DEVICE.fullmatch(name.lower()):
+        name = f"Picture{name}"
+    if len(name) > LONGEST_NAME:
+        name = f"{name[: LONGEST_NAME - 8]}{zlib.crc32(name.encode()):08X}"
+    return name
+
+
+def jack_class(name: str, frames: Sequence["ArrayLike"], at: tuple[int, int] = (0, 0)) -> JackClass:
+    """The class `class_name(name)`, which draws 1-bit frames (True is white); its `draw` puts them at pixel `at`."""
+    from hack_target import jack_size, jack_source, machine, screen
+
+    pictures = [screen.as_frame(frame) for frame in frames]
+    if not 1 <= len(pictures) <= machine.LARGEST_CONSTANT:
+        raise HackError(f"a Jack class holds 1 to {machine.LARGEST_CONSTANT:,} frames, not {len(pictures):,}")
+    height, width = pictures[0].shape
+    if not width or not height or any(picture.shape != (height, width) for picture in pictures):
+        raise HackError("the frames of a Jack class must all have the same size, of at least 1x1")
+    x, y = at
+    if not (-width < x < screen.WIDTH and -height < y < screen.HEIGHT):
+        raise HackError(f"a {width}x{height} picture at {x},{y} is wholly off the Hack screen")
+
+    name = class_name(name)
+    code = jack_source.write_class(name, pictures, at)
+    commands, words = jack_size.measure(code)
+    size = f"{commands:,} VM commands, roughly {words:,} Hack instructions"
+    header = f"// Made by vecfix: {size}.\n"
+
+    warnings = []
+    if not (0 <= x <= screen.WIDTH - width and 0 <= y <= screen.HEIGHT - height):
+        warnings.append(f"{name}.draw cuts the {width}x{height} picture at {x},{y} at the edge of the screen")
+    remedy = "a smaller size or an ordered dither" if len(pictures) == 1 else "fewer frames or a smaller size"
+    if commands > VM_COMMANDS:
+        warnings.append(
+            f"class {name} ({size}) fits neither the VM emulator's {VM_COMMANDS:,} commands nor a ROM; try {remedy}"
+        )
+    elif words > machine.ROM_WORDS:
+        warnings.append(
+            f"class {name} ({size}) fits the VM emulator but hardly a ROM of {machine.ROM_WORDS:,}; "
+            f"for a ROM, try {remedy}, or the hack format"
+        )
+    return JackClass(header + code, commands, words, tuple(warnings))
+
+
+def _in_ascii(character: str) -> str:
+    """Drop accents, and spell other scripts by code point so that their names stay distinct."""
+    if character.isascii():
+        return character
+    if "\u0300" <= character <= "\u036f":
+        return ""
+    return " " if unicodedata.category(character)[0] in "PZ" else f"U{ord(character):04X}"

@@ -1,0 +1,82 @@
+"""A picture's words as few Jack calls. Jack has no data tables, so arguments are its densest way to hold numbers."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from hack_target.jack_size import INSTRUCTIONS
+from hack_target.machine import LARGEST_CONSTANT
+
+Row = tuple[int, ...]
+Frame = tuple[Row, ...]
+
+# The functions that draw as many words as they have arguments.
+PUTS = {16: "put16", 4: "put4", 1: "put"}
+
+_CALL = INSTRUCTIONS["call"] + INSTRUCTIONS["discard"]
+_ARGUMENT = INSTRUCTIONS["constant"]
+# A shared row's function without its data: entry, loop and return.
+_ROW_FUNCTION = 140
+
+
+class Call(NamedTuple):
+    function: str
+    arguments: tuple[int, ...]
+
+
+def literal(number: int) -> str:
+    """Any 16-bit word. Constants stop at 32767, and `~` reaches all the rest, where `-` would miss 0x8000."""
+    word = number & 0xFFFF
+    return str(word) if word <= LARGEST_CONSTANT else f"~{word ^ 0xFFFF}"
+
+
+def shared_rows(frames: Sequence[Frame]) -> dict[Row, str]:
+    """The rows that recur enough to earn a function, and the name of each."""
+    uses = Counter(row for frame in frames for row in frame)
+    stretches = Counter(row for frame in frames for row, _ in groupby(frame))
+    shared: dict[Row, str] = {}
+    for row, count in uses.items():
+        if count == 1 or len(set(row)) == 1:  # A plain row is a run already.
+            continue
+        own = _cost(word_calls(row))
+        # In line, a narrow row shares its calls with its neighbours; a function's call breaks that up.
+        in_line = min(own, len(row) * (_ARGUMENT + _CALL // max(PUTS)))
+        if own + _ROW_FUNCTION + stretches[row] * (2 * _CALL + _ARGUMENT) < count * in_line:
+            shared[row] = f"row{len(shared)}"
+    return shared
+
+
+def frame_calls(frame: Frame, shared: dict[Row, str]) -> Iterator[Call]:
+    """The calls that draw a frame in reading order."""
+    for function, rows in groupby(frame, shared.get):
+        if function:
+            yield Call(function, (len(list(rows)),))
+        else:
+            yield from word_calls([word for row in rows for word in row])
+
+
+def word_calls(words: Sequence[int]) -> list[Call]:
+    """The cheapest mix of runs and plain words, by dynamic programming from the last word back."""
+    end = len(words)
+    cost = [0] * (end + 1)
+    choice = [("", 0)] * end
+    run = 0
+    for start in reversed(range(end)):
+        run = run + 1 if start + 1 < end and words[start] == words[start + 1] else 1
+        cost[start], choice[start] = cost[start + run] + _CALL + 2 * _ARGUMENT, ("run", run)
+        for count, function in PUTS.items():
+            if start + count <= end and (total := cost[start + count] + _CALL + count * _ARGUMENT) < cost[start]:
+                cost[start], choice[start] = total, (function, count)
+
+    calls = []
+    start = 0
+    while start < end:
+        function, count = choice[start]
+        calls.append(Call(function, (words[start], count) if function == "run" else (*words[start : start + count],)))
+        start += count
+    return calls
+
+
+def _cost(calls: Sequence[Call]) -> int:
+    return sum(_CALL + _ARGUMENT * len(call.arguments) for call in calls)
