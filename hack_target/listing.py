@@ -1,0 +1,35 @@
+"""A generated program, as assembly to read and as the ROM that it assembles to."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hack_target.machine import LARGEST_CONSTANT
+
+
+class Listing(NamedTuple):
+    """`warning`, unless empty, tells the user where the ROM falls short of what was asked."""
+
+    text: str
+    rom: NDArray[np.uint16]
+    warning: str = ""
+
+
+def load(word: int) -> list[str]:
+    """Two instructions that put any word in D."""
+    return [f"@{word}", "D=A"] if word <= LARGEST_CONSTANT else [f"@{word ^ 0xFFFF}", "D=!A"]
+
+
+def size(lines: Iterable[str]) -> int:
+    """How many of these lines are instructions."""
+    return sum(map(_is_instruction, lines))
+
+
+def as_text(lines: Iterable[str]) -> str:
+    return "".join(f"    {line}\n" if _is_instruction(line) else f"{line}\n" for line in lines)
+
+
+def _is_instruction(line: str) -> bool:
+    return line[:1] not in ("", "(", "/")
