@@ -65,19 +65,19 @@ def jack_class(name: str, frames: Sequence["ArrayLike"], at: tuple[int, int] = (
     code = jack_source.write_class(name, pictures, at)
     commands, words = jack_size.measure(code)
     size = f"{commands:,} VM commands, roughly {words:,} Hack instructions"
-    header = f"// Made by vecfix: {size}.\n"
+    header = f"// Made by vecfix: {size}, not counting the OS.\n"
 
     warnings = []
     if not (0 <= x <= screen.WIDTH - width and 0 <= y <= screen.HEIGHT - height):
         warnings.append(f"{name}.draw cuts the {width}x{height} picture at {x},{y} at the edge of the screen")
-    remedy = "a smaller size or an ordered dither" if len(pictures) == 1 else "fewer frames or a smaller size"
+    remedy = "a smaller size" if len(pictures) == 1 else "fewer frames or a smaller size"
     if commands > VM_COMMANDS:
         warnings.append(
             f"class {name} ({size}) fits neither the VM emulator's {VM_COMMANDS:,} commands nor a ROM; try {remedy}"
         )
     elif words > machine.ROM_WORDS:
         warnings.append(
-            f"class {name} ({size}) fits the VM emulator but hardly a ROM of {machine.ROM_WORDS:,}; "
+            f"class {name} ({size}) fits the VM emulator but probably not a ROM of {machine.ROM_WORDS:,}; "
             f"for a ROM, try {remedy}, or the hack format"
         )
     return JackClass(header + code, commands, words, tuple(warnings))
