@@ -6,7 +6,7 @@ Accepts what either official tool accepts, except what one of them would turn in
 import io
 import re
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import islice, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +15,13 @@ from numpy.typing import ArrayLike, NDArray
 from hack_target import machine
 from hack_target.errors import AssemblyError
 
+RAW_WORD = ".word"  # Our own directive, for the words that Hack assembly cannot spell.
+
 _SYMBOL = re.compile(r"[A-Za-z_.$:][A-Za-z0-9_.$:]*")
 _SYMBOL_RULE = "a name has letters, digits and _ . $ : and does not start with a digit"
+_BINARY_WORD = re.compile("[01]{16}")
+_COMMENT = re.compile(r"//.*|/\*(?s:.*?)(?:\*/|(?P<unclosed>\Z))")
+_MOST_MISTAKES = 50
 _TOO_LONG = f"the ROM is full: it holds {machine.ROM_WORDS:,} instructions"
 
 _DESTINATIONS = {"": 0} | {
@@ -51,18 +56,24 @@ def assemble_with_symbols(text: str, name: str = "<asm>") -> Program:
     symbols = _Symbols()
     instructions: list[tuple[int, str]] = []
     words = []
-    try:
-        for line, statement in _statements(text):
+    mistakes = _Mistakes(name)
+    for line, statement in _statements(text):
+        try:
             if statement.startswith("("):
                 symbols.define(statement, len(instructions), line)
             elif len(instructions) == machine.ROM_WORDS:
-                raise _BadLine(_TOO_LONG)
+                mistakes.add(line, _TOO_LONG)
+                break
             else:
                 instructions.append((line, statement))
-        for line, statement in instructions:  # noqa: B007 - the handler reports `line`
-            words.append(_load(statement[1:], symbols) if statement.startswith("@") else _compute(statement))
-    except _BadLine as cause:
-        raise AssemblyError(name, line, str(cause)) from None
+        except _BadLine as cause:
+            mistakes.add(line, str(cause))
+    for line, statement in instructions:
+        try:
+            words.append(_encode(statement, symbols))
+        except _BadLine as cause:
+            mistakes.add(line, str(cause))
+    mistakes.report()
     return Program(np.array(words, np.uint16), symbols.addresses)
 
 
@@ -75,13 +86,42 @@ def to_hack_text(rom: ArrayLike) -> str:
 def from_hack_text(text: str, name: str = "<hack>") -> NDArray[np.uint16]:
     """The machine words of a `.hack` file."""
     words: list[int] = []
+    mistakes = _Mistakes(name)
     for line, digits in _statements(text):
-        if not re.fullmatch("[01]{16}", digits):
-            raise AssemblyError(name, line, f"expected 16 binary digits, found {_quote(digits)}")
         if len(words) == machine.ROM_WORDS:
-            raise AssemblyError(name, line, _TOO_LONG)
-        words.append(int(digits, 2))
+            mistakes.add(line, _TOO_LONG)
+            break
+        if _BINARY_WORD.fullmatch(digits):
+            words.append(int(digits, 2))
+        else:
+            mistakes.add(line, f"expected 16 binary digits, found {_quote(digits)}")
+    mistakes.report()
     return np.array(words, np.uint16)
+
+
+def source_line(text: str, address: int) -> tuple[int, str]:
+    """The line number and statement of the instruction at an address, in assembly or a `.hack` file."""
+    instructions = (entry for entry in _statements(text) if not entry[1].startswith("("))
+    return next(islice(instructions, address, None))
+
+
+class _Mistakes:
+    """Collects bad lines, so that one run shows them all."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._found: list[tuple[int, str]] = []
+
+    def add(self, line: int, cause: str) -> None:
+        if len(self._found) == _MOST_MISTAKES:
+            self._found.append((line, f"{cause} (stopped looking after {_MOST_MISTAKES} other mistakes)"))
+            self.report()
+        self._found.append((line, cause))
+
+    def report(self) -> None:
+        if self._found:
+            first, *later = sorted(self._found)
+            raise AssemblyError(self._name, *first, *later) from None
 
 
 class _Symbols:
@@ -116,9 +156,27 @@ class _Symbols:
 def _statements(text: str) -> Iterator[tuple[int, str]]:
     """Each line that says something, by number, without its comment and spaces."""
     # Not `splitlines`, which would also break at a form feed and so disagree with an editor's line numbers.
-    for line, content in enumerate(io.StringIO(text.removeprefix("\ufeff"), newline=None), start=1):
-        if statement := "".join(content.partition("//")[0].split()):
+    code = _COMMENT.sub(_blank, io.StringIO(text.removeprefix("\ufeff"), newline=None).read())
+    for line, content in enumerate(io.StringIO(code), start=1):
+        if statement := "".join(content.split()):
             yield line, statement
+
+
+def _blank(comment: re.Match[str]) -> str:
+    """A comment leaves its line breaks. One that is never closed leaves its opening, to be reported."""
+    return "\n" * comment[0].count("\n") if comment["unclosed"] is None else "/*"
+
+
+def _encode(statement: str, symbols: _Symbols) -> int:
+    if statement.endswith("/*"):
+        raise _BadLine("this /* comment is never closed with */")
+    if statement.startswith("@"):
+        return _load(statement[1:], symbols)
+    if statement.startswith(RAW_WORD):
+        if not _BINARY_WORD.fullmatch(digits := statement.removeprefix(RAW_WORD)):
+            raise _BadLine(f"{RAW_WORD} needs 16 binary digits, not {_quote(digits)}")
+        return int(digits, 2)
+    return _compute(statement)
 
 
 def _load(operand: str, symbols: _Symbols) -> int:

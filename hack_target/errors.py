@@ -6,14 +6,14 @@ class HackError(Exception):
 
 
 class AssemblyError(HackError):
-    """A line of an `.asm` or `.hack` file that cannot go into a ROM."""
+    """A line of an `.asm` or `.hack` file that cannot go into a ROM, and the later lines that cannot either."""
 
-    def __init__(self, name: str, line: int, cause: str) -> None:
-        super().__init__(name, line, cause)
-        self.name, self.line, self.cause = name, line, cause
+    def __init__(self, name: str, line: int, cause: str, *later: tuple[int, str]) -> None:
+        super().__init__(name, line, cause, *later)
+        self.name, self.line, self.cause, self.later = name, line, cause, later
 
     def __str__(self) -> str:
-        return f"{self.name}:{self.line}: {self.cause}"
+        return "\n".join(f"{self.name}:{line}: {cause}" for line, cause in [(self.line, self.cause), *self.later])
 
 
 class AddressError(HackError):

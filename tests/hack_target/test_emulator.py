@@ -23,6 +23,9 @@ class Chip:
         self.rom, self.ram = rom, dict(ram)
         self.pc = self.a = self.d = self.cycles = 0
 
+    def state(self):
+        return self.pc, self.a, self.d, {address: value for address, value in self.ram.items() if value}
+
     def tick(self):
         word = self.rom[self.pc]
         compute, _, _, use_m, zx, nx, zy, ny, f, no, to_a, to_d, to_m, lt, eq, gt = (b == "1" for b in f"{word:016b}")
@@ -62,10 +65,8 @@ def assert_agrees(rom, ram, limit):
         with pytest.raises(LookupError):
             chip.tick()
     elif computer.halted and chip.pc < len(rom):
-        for _ in range(100):
-            before = {address: value for address, value in chip.ram.items() if value}
-            chip.tick()
-            assert before == {address: value for address, value in chip.ram.items() if value}, rom
+        last = chip.state()
+        assert any(chip.tick() or chip.state() == last for _ in range(limit)), rom
     return "faulted" if faulted else "halted" if computer.halted else "running"
 
 
@@ -122,12 +123,14 @@ def test_writing_a_uses_the_old_a_for_m_and_the_jump():
         ("@5 D=A (END) @END M=D;JMP", True),
         ("(X) @Y 0;JMP (Z) @X 0;JMP (Y) @Z 0;JMP", True),
         ("@30000 D=A (WAIT) @WAIT D=D-1;JGT (END) @END 0;JMP", True),
+        ("@256 D=A @SP M=D (L) @SP AM=M+1 M=0 M=!M @SP M=M-1 @L 0;JMP", True),
+        ("(L) @8192 D=A @0 M=D (SWEEP) @0 MD=M-1 @SWEEP D;JGT @L 0;JMP", True),
         ("(L) D=D+1 @L 0;JMP", False),
         ("(L) @0 M=M+1 @L 0;JMP", False),
         ("(L) @SCREEN M=-1 M=0 @L 0;JMP", False),
     ],
 )
-def test_halted_means_that_nothing_changes_any_more(program, halts, monkeypatch):
+def test_halted_means_that_the_state_repeats_under_a_still_screen(program, halts, monkeypatch):
     whole, sliced = start(program), start(program)
     assert whole.run(1_000_003) == whole.halted == halts
     assert (whole.cycles == 1_000_003) != halts

@@ -1,0 +1,148 @@
+"""`vecfix hack run`: a program on the emulator, with keys, RAM values and pictures of its screen."""
+
+import json
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
+
+import click
+
+from hack_target.errors import AddressError
+from hack_target.keyboard import Typist
+from pipelines.cli.hack.saving import saving
+from pipelines.cli.hack.values import cells_to_dump, cells_to_set, key_changes, parse_cycles
+from pipelines.cli.options import ANY_PATH
+from pipelines.errors import PipelineError
+
+if TYPE_CHECKING:
+    from hack_target.emulator import Computer
+    from pipelines.cli.hack.recording import Recording
+
+_PROGRESS_CYCLES = 1 << 26
+_PROGRESS_SECONDS = 5
+
+
+@click.command()
+@click.argument("source", metavar="ROM", type=ANY_PATH)
+@click.option("--max-cycles", metavar="N", callback=parse_cycles, help="Stop after N instructions. [default: 1e10]")
+@click.option("--set", "settings", metavar="CELL=VALUE", multiple=True, help="Set RAM first, as in R0=6,R1=7.")
+@click.option("--dump", "dumps", metavar="CELLS", multiple=True, help="Print RAM at the end, as in R2,sum,256-260.")
+@click.option(
+    "--key",
+    "keys",
+    metavar="KEY[@START[-END]]",
+    multiple=True,
+    help="Hold a key (A, space, left, 65) throughout, or from one cycle to another. May be repeated.",
+)
+@click.option("--type", "text", metavar="TEXT", help="Type keys as the program reads them, as in '42{enter}'.")
+@click.option("--screen", metavar="FILE", type=ANY_PATH, help="Save the last screen, as .png or .screen.bin.")
+@click.option("--gif", metavar="FILE", type=ANY_PATH, help="Record the screen, at 25 frames a second.")
+@click.option(
+    "--frame-cycles",
+    metavar="N",
+    callback=parse_cycles,
+    help="Cycles to a frame of the GIF. [default: fit the run into 10 seconds]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the outcome to stdout as one line of JSON.")
+def run(
+    source: Path,
+    max_cycles: int | None,
+    settings: tuple[str, ...],
+    dumps: tuple[str, ...],
+    keys: tuple[str, ...],
+    text: str | None,
+    screen: Path | None,
+    gif: Path | None,
+    frame_cycles: int | None,
+    as_json: bool,
+) -> None:
+    """Run a .hack or .asm program on the emulator.
+
+    It runs until it halts or reaches the cycle limit. The limit is a failure only if you asked for
+    none of --max-cycles, --screen and --gif.
+    """
+    _check_pictures(screen, gif, frame_cycles)
+    changes = key_changes(keys, text)
+
+    from hack_target.emulator import DEFAULT_MAX_CYCLES, Computer
+    from hack_target.screen import to_bytes
+    from pipelines.cli.hack.programs import ProgramFile
+    from pipelines.cli.hack.recording import Recording, screenshot
+
+    program = ProgramFile(source, usual=".hack")
+    dumped = cells_to_dump(dumps, program.symbols)
+    computer = Computer(program.rom)
+    for address, word in cells_to_set(settings, program.symbols).items():
+        computer.ram[address] = word
+
+    try:
+        with ExitStack() as files:
+            still, movie = (files.enter_context(saving(path, source)) if path else None for path in (screen, gif))
+            recording = Recording(files.enter_context(TemporaryFile()), frame_cycles) if movie else None
+            limit = max_cycles or DEFAULT_MAX_CYCLES
+            halted = _drive(computer, Typist(computer, changes), limit, recording, program.name)
+            if screen and still:
+                is_png = screen.suffix.lower() == ".png"
+                still.write(screenshot(computer.screen, "png") if is_png else to_bytes(computer.screen))
+            if recording and movie:
+                recording.write(movie, computer.screen, linger=halted)
+    except AddressError as error:
+        fault = f"{program.place(computer.pc)}: {error}"
+        _print_state(computer, False, dumped, as_json, fault)
+        raise PipelineError(fault) from error
+
+    _print_state(computer, halted, dumped, as_json)
+    outcome = f"{program.name}: {_describe(computer, halted)}"
+    if not (halted or max_cycles or screen or gif):
+        raise PipelineError(outcome)
+    click.echo(outcome, err=True)
+    if screen:
+        click.echo(f"Screen: {click.format_filename(screen)}", err=True)
+    if gif and recording:
+        click.echo(f"Recording: {click.format_filename(gif)} (cycles a frame: {recording.interval:,})", err=True)
+
+
+def _check_pictures(screen: Path | None, gif: Path | None, frame_cycles: int | None) -> None:
+    if screen and screen.suffix.lower() not in (".png", ".bin"):
+        raise click.BadParameter(f"{screen} should end in .png or .screen.bin.", param_hint="--screen")
+    if gif and gif.suffix.lower() != ".gif":
+        raise click.BadParameter(f"{gif} should end in .gif.", param_hint="--gif")
+    if frame_cycles and not gif:
+        raise click.UsageError("--frame-cycles needs --gif.")
+
+
+def _drive(computer: "Computer", typist: Typist, limit: int, recording: "Recording | None", name: str) -> bool:
+    """Run to a halt or the limit, pausing for frames and for a line of progress."""
+    last_line = time.monotonic()
+    while computer.cycles < limit:
+        stop = min(limit, computer.cycles + _PROGRESS_CYCLES)
+        if recording:
+            if computer.cycles == recording.next_cycle:
+                recording.capture(computer.screen)
+            stop = min(stop, recording.next_cycle)
+        if typist.run_until(stop):
+            return True
+        if time.monotonic() - last_line > _PROGRESS_SECONDS:
+            last_line = time.monotonic()
+            click.echo(f"{name}: {computer.cycles:,} of at most {limit:,} cycles (see --max-cycles)", err=True)
+    return False
+
+
+def _describe(computer: "Computer", halted: bool) -> str:
+    if not halted:
+        return f"not halted: stopped at the limit of {computer.cycles:,} cycles (see --max-cycles)"
+    remark = ", waiting for the keyboard (see --key and --type)" if computer.waiting else ""
+    return f"halted after {computer.cycles:,} cycle{'s' * (computer.cycles != 1)}{remark}"
+
+
+def _print_state(computer: "Computer", halted: bool, cells: list[int], as_json: bool, error: str | None = None) -> None:
+    """Values are signed, as in the official tools."""
+    ram = dict(zip(cells, computer.ram.view("int16")[cells].tolist(), strict=True))
+    if as_json:
+        outcome = {"cycles": computer.cycles, "halted": halted, "waiting": computer.waiting}
+        a, d = ((word ^ 0x8000) - 0x8000 for word in (computer.a, computer.d))
+        click.echo(json.dumps(outcome | {"pc": computer.pc, "a": a, "d": d, "ram": ram, "error": error}))
+    else:
+        click.echo("".join(f"RAM[{address}] = {value}\n" for address, value in ram.items()), nl=False)

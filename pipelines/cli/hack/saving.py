@@ -1,0 +1,38 @@
+"""Writing one named file: all of it or nothing, and never over the input."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from pipelines.errors import PipelineError
+
+
+@contextmanager
+def saving(path: Path, source: Path) -> Iterator[BinaryIO]:
+    """A draft that becomes `path` if the block ends well. A place that cannot be written fails on entry."""
+    target = Path(os.path.realpath(path))  # a link stays a link
+    draft = target.parent / f".vecfix-{secrets.token_hex(8)}.tmp"
+    try:
+        if not target.parent.exists() and not path.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+        if (path.exists() and not path.is_file()) or target.is_dir():
+            raise PipelineError(f"cannot write {path}: it is not a file")
+        if target.exists():
+            if target.samefile(source):
+                raise PipelineError(f"cannot write {path}: it is the input")
+            if not os.access(target, os.W_OK):
+                raise PipelineError(f"cannot write {path}: it is read-only")
+        with draft.open("xb") as file:
+            yield file
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise PipelineError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,77 @@
+"""`vecfix hack asm` and `disasm`: between assembly and machine code."""
+
+import os
+from pathlib import Path
+
+import click
+
+from pipelines.cli.hack.saving import saving
+from pipelines.cli.messages import show_warning
+from pipelines.cli.options import ANY_PATH
+from pipelines.errors import PipelineError
+
+_STDOUT = Path("-")
+
+
+@click.command()
+@click.argument("source", metavar="FILE.asm", type=ANY_PATH)
+@click.option("-o", "--output", metavar="FILE", type=ANY_PATH, help="Where to write; - is stdout. [default: FILE.hack]")
+@click.option("--overwrite", is_flag=True, help="Without -o, replace a FILE.hack that holds something else.")
+def asm(source: Path, output: Path | None, overwrite: bool) -> None:
+    """Assemble a program into a .hack file.
+
+    Takes the dialects of both official tools, and lists every mistake with its line.
+    """
+    from hack_target.assembler import to_hack_text
+    from pipelines.cli.hack.programs import ProgramFile
+
+    program = ProgramFile(source, usual=".asm")
+    if not program.is_assembly:
+        raise PipelineError(f"{source}: is machine code already; `vecfix hack disasm` turns it into assembly")
+    text = to_hack_text(program.rom)
+    if output is None:
+        output = source.with_suffix(".hack")
+        if not overwrite and os.path.lexists(output) and not _holds(output, text):
+            raise PipelineError(
+                f"{output} exists and is different; replace it with --overwrite, or name a file with -o"
+            )
+    _deliver(text, source, output, program.rom.size)
+
+
+@click.command()
+@click.argument("source", metavar="FILE.hack", type=ANY_PATH)
+@click.option("-o", "--output", metavar="FILE", type=ANY_PATH, default="-", help="Where to write. [default: stdout]")
+def disasm(source: Path, output: Path) -> None:
+    """Turn a .hack file back into assembly.
+
+    The result has a label at each jump target, and assembles to the same words.
+    """
+    from hack_target.disassembler import disassemble, is_documented
+    from pipelines.cli.hack.programs import ProgramFile
+
+    program = ProgramFile(source, usual=".hack")
+    if odd := [address for address, word in enumerate(program.rom.tolist()) if not is_documented(word)]:
+        show_warning(
+            source,
+            f"undocumented instructions ({len(odd):,}, the first at {program.place(odd[0])}) are written as .word, "
+            "which the official tools do not read",
+        )
+    _deliver(disassemble(program.rom), source, output, program.rom.size)
+
+
+def _holds(path: Path, text: str) -> bool:
+    """Whether the file is this text, whatever its line endings."""
+    try:
+        return path.is_file() and path.stat().st_size < 2 * len(text) and path.read_text("ascii") == text
+    except (OSError, UnicodeDecodeError):
+        return False
+
+
+def _deliver(text: str, source: Path, output: Path, instructions: int) -> None:
+    if output == _STDOUT:
+        click.echo(text, nl=False)
+        return
+    with saving(output, source) as file:
+        file.write(text.encode("ascii"))
+    names = " -> ".join(map(click.format_filename, (source, output)))
+    click.echo(f"{names} ({instructions:,} instruction{'s' * (instructions != 1)})", err=True)
