@@ -49,7 +49,7 @@ def short_delta(screen: Screen, stale: Mask, label: str) -> Delta:
     held: dict[str, int] = {}
     for start, stop, stale_words in _runs(screen, stale):
         arguments = {"word": int(screen[start]), "length": stop - start, "cursor": SCREEN + start - 1}
-        call = []
+        call: list[str] = []
         for name, value in arguments.items():
             if held.get(name) != value:
                 call += *load(value), f"@{name}", "M=D"

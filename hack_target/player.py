@@ -1,6 +1,7 @@
 """A ROM that plays an animation for ever: for each frame it paints what changed, then waits out the frame's time."""
 
 import math
+from bisect import bisect_left
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -39,6 +40,10 @@ class _Shot(NamedTuple):
         return self.paint.cycles + (0 if self.frame else size(_REPEAT))
 
     @property
+    def late(self) -> bool:
+        return self.busy > self.cycles
+
+    @property
     def idle(self) -> int:
         return max(self.cycles - self.busy, 0)
 
@@ -64,7 +69,7 @@ class Player:
         self._size = 0
 
     def add(self, words: ArrayLike) -> None:
-        """Take the next frame's screen words. If it does not fit, raise `HackError` and keep the frames before it."""
+        """Take the next frame's screen words. Raise `HackError`, saying how many frames fit, if it does not."""
         screen, frame = as_screen(words), self._added
         stale = screen != self._shots[-1].screen if self._shots else np.ones(WORDS, np.bool_)
         cycles = self._start_of(frame + 1) - self._start_of(frame)
@@ -84,7 +89,9 @@ class Player:
         """The player, after it has shown every frame twice on the emulator, starting from a dirty screen."""
         if not self._shots:
             raise HackError("an animation needs at least one frame")
-        backdrop, first = self._opening()
+        if not (opening := self._opening(len(self._shots))):
+            raise self._refusal()
+        backdrop, first = opening
         shots = [first, *self._shots[1:]]
         lines = [
             f"// Plays {self._added:,} frames for ever on the Hack screen. Made by vecfix.",
@@ -104,48 +111,56 @@ class Player:
 
     def _reserve(self, instructions: int) -> None:
         if self._size + instructions > _ROOM:
-            fitting = f"only the first {self._added:,}" if self._added else "none"
-            raise HackError(
-                f"{fitting} of {self._frames:,} frames {'fits' if self._added == 1 else 'fit'} in the Hack ROM's "
-                f"{ROM_WORDS:,} instructions: try a smaller --size, an ordered --dither such as bayer, which keeps "
-                "still areas still, or fewer --frames"
-            )
+            raise self._refusal()
         self._size += instructions
 
-    def _opening(self) -> tuple[Delta, _Shot]:
-        """What is painted once, before the loop, and the loop's first shot.
+    def _opening(self, count: int) -> tuple[Delta, _Shot] | None:
+        """What to paint once, and the first shot, for a loop of `count` shots; None if there is no room.
 
-        `add` reserved room to paint the whole first frame on every round, so that what fits does not depend on frames
-        to come. Painting once what the last frame shares with it is quicker, and seldom much longer.
+        `add` reserves room to paint the whole first frame on every round, which does not depend on frames to come.
+        Painting only once what the last shot shares with it is quicker, and seldom much longer.
         """
-        whole = self._shots[0]
-        stale = whole.screen != self._shots[-1].screen
+        whole, *others = self._shots[:count]
+        stale = whole.screen != self._shots[count - 1].screen
         backdrop = short_delta(whole.screen, ~stale, "BACKDROP.fill")
         first = _on_time(whole._replace(paint=short_delta(whole.screen, stale, "FRAME0.fill")), stale)
-        fits = self._size - size(whole.lines) + size(backdrop.lines + first.lines) <= _ROOM
-        return (backdrop, first) if fits else (_NOTHING, whole)
+        if sum(size(shot.lines) for shot in (first, *others)) + size(backdrop.lines) <= _ROOM:
+            return backdrop, first
+        return None if others and whole.late and not first.late else (_NOTHING, whole)
+
+    def _refusal(self) -> HackError:
+        fitting = self._added
+        if self._shots and not self._opening(len(self._shots)):
+            # Whatever count the search ends on, it has seen that count fit.
+            count = bisect_left(range(1, len(self._shots)), True, key=lambda count: not self._opening(count))
+            fitting = self._shots[count].frame
+        return HackError(
+            f"{f'only the first {fitting:,}' if fitting else 'none'} of {self._frames:,} frames "
+            f"{'fits' if fitting == 1 else 'fit'} in the Hack ROM's {ROM_WORDS:,} instructions: try a smaller --size, "
+            "an ordered --dither such as bayer, which keeps still areas still, or fewer --frames"
+        )
 
     def _lateness(self, shots: list[_Shot]) -> str:
-        late = [shot for shot in shots if shot.busy > shot.cycles]
+        late = [shot for shot in shots if shot.late]
         if not late:
             return ""
         rate = self._clock * self._added / sum(shot.busy + shot.idle for shot in shots)
         return (
-            f"at {round(self._clock):,} Hz, painting outlasts {len(late):,} of {self._added:,} frames, so the ROM plays "
-            f"{float(rate):.4g} frames a second and not {float(self._fps):g}: try a smaller --size or a lower fps"
+            f"at {round(self._clock):,} Hz, painting outlasts {len(late):,} of {self._added:,} frames, so the ROM "
+            f"plays {float(rate):.4g} frames a second and not {float(self._fps):g}: try a smaller --size or a lower fps"
         )
 
 
 def _on_time(shot: _Shot, stale: Mask) -> _Shot:
     """Spend more ROM on a shot only if that keeps it from being late."""
-    if shot.busy <= shot.cycles:
+    if not shot.late:
         return shot
     quick = shot._replace(paint=quick_delta(shot.screen, stale))
-    return quick if quick.busy <= quick.cycles else shot
+    return shot if quick.late else quick
 
 
 def _check(program: Program, backdrop: Delta, shots: list[_Shot]) -> None:
-    """Play two rounds: each shot must start on its cycle, and show its picture from the start of its wait to the end."""
+    """Play two rounds: each shot must start on its cycle, and show its picture before and after its wait."""
     computer = dirty_computer(program.rom, shots[0].screen)
     computer.run(backdrop.cycles)
     for shot in shots * 2:

@@ -15,7 +15,7 @@ _CONSTANTS = {0: "0", 1: "1", 0xFFFF: "-1"}
 
 def stores(words: Mapping[int, int]) -> list[str]:
     """Instructions that write each word to its address, once, whatever the registers held."""
-    lines = []
+    lines: list[str] = []
     for address, word in words.items():
         if word in _CONSTANTS:
             lines += f"@{address}", f"M={_CONSTANTS[word]}"
