@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hack_target.assembler import Program, assemble_with_symbols
+from hack_target.clock import DEFAULT_CLOCK
 from hack_target.deltas import FILL, Delta, Mask, Screen, quick_delta, short_delta
 from hack_target.errors import HackError
 from hack_target.listing import Listing, as_text, size
@@ -16,6 +17,8 @@ from hack_target.machine import ROM_WORDS
 from hack_target.painter import dirty_computer
 from hack_target.screen import WORDS, as_screen
 from hack_target.waiting import hurry_through, wait
+
+__all__ = ["DEFAULT_CLOCK", "Player"]
 
 _REPEAT = ["@FRAME0", "0;JMP"]
 _ROOM = ROM_WORDS - size(_REPEAT + FILL)
