@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from pipelines.cli.check import check
+from pipelines.cli.convert import convert
 from pipelines.cli.hack import hack
 from pipelines.cli.init import init
 from pipelines.cli.preview import preview
@@ -43,7 +44,7 @@ class _Vecfix(click.Group):
 @click.group(
     "vecfix",
     cls=_Vecfix,
-    commands=[render, preview, init, check, schema, hack],
+    commands=[render, convert, preview, init, check, schema, hack],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="vecfix")

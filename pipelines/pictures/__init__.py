@@ -1,0 +1,1 @@
+"""Existing pictures and animations: opening them, their timing, their light, and scaling it."""

@@ -1,0 +1,44 @@
+"""Where a picture goes in a frame of another size."""
+
+from typing import NamedTuple
+
+FITS = "contain", "cover", "stretch"
+
+Size = tuple[int, int]
+
+
+class Placement(NamedTuple):
+    """The picture is scaled and centred. It is cropped where it overhangs the frame, and white fills any gap."""
+
+    frame: Size
+    scaled: Size
+
+    @property
+    def visible(self) -> Size:
+        return min(self.frame[0], self.scaled[0]), min(self.frame[1], self.scaled[1])
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """The rows and columns of the frame that the picture covers."""
+        (width, height), (frame_width, frame_height) = self.visible, self.frame
+        left, top = (frame_width - width) // 2, (frame_height - height) // 2
+        return slice(top, top + height), slice(left, left + width)
+
+
+def place(picture: Size, fit: str, size: Size | None = None, room: Size | None = None) -> Placement:
+    """In a frame of exactly `size`. With none, the picture keeps its own, or shrinks if it exceeds `room`."""
+    if size:
+        return Placement(size, _scaled(picture, size, fit))
+    frame = (min(picture[0], room[0]), min(picture[1], room[1])) if room else picture
+    scaled = _scaled(picture, frame, fit)
+    return Placement(scaled if fit == "contain" else frame, scaled)
+
+
+def _scaled(picture: Size, frame: Size, fit: str) -> Size:
+    (width, height), (frame_width, frame_height) = picture, frame
+    if fit == "stretch":
+        return frame
+    is_wider = width * frame_height > height * frame_width
+    if is_wider == (fit == "contain"):
+        return frame_width, max(1, (2 * height * frame_width + width) // (2 * width))
+    return max(1, (2 * width * frame_height + height) // (2 * height)), frame_height
