@@ -9,18 +9,18 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hack_target.errors import HackError
 from pipelines import gallery
 from pipelines.batch.jobs import Job, Settings
 from pipelines.batch.ledger import Ledger
+from pipelines.batch.movies import Movies
 from pipelines.batch.plans import Output, Plan
 from pipelines.batch.reports import FrameReport, Watcher
 from pipelines.errors import PipelineError, SchedulerError
-from pipelines.export import Append, MovieInfo
 
 if TYPE_CHECKING:
     from pipelines.scheduling import Scheduler
@@ -72,14 +72,9 @@ class _Flight:
 class _Landing:
     """The state of the one job whose files are being written."""
 
-    movies: ExitStack = field(default_factory=ExitStack)
-    appenders: dict[Output, Append] = field(default_factory=dict)
+    movies: Movies
     error: str | None = None  # the first; after it there can be no movie
     cannot_write: bool = False
-
-    def abandon_movies(self) -> None:
-        with suppress(OSError, PipelineError):  # a full disk fails the last flush too
-            self.movies.__exit__(GeneratorExit, GeneratorExit(), None)
 
 
 class _Flow:
@@ -88,7 +83,7 @@ class _Flow:
         self._scheduler: Scheduler | None = None
         self._pilots = ThreadPoolExecutor(_MAX_FRAMES_IN_FLIGHT, "vecfix-frame")
         self._flights: deque[_Flight] = deque()
-        self._landing = _Landing()
+        self._landing = _Landing(Movies(ledger, watcher))
         self.has_outputs = False
 
     def add(self, job: Job) -> None:
@@ -114,7 +109,7 @@ class _Flow:
             self._land()
 
     def close(self, *, hurry: bool) -> None:
-        self._landing.abandon_movies()
+        self._landing.movies.abandon()
         self._pilots.shutdown(wait=False, cancel_futures=True)
         if self._scheduler:
             self._scheduler.close(hurry=hurry)
@@ -159,14 +154,14 @@ class _Flow:
         except SchedulerError:
             raise
         except PipelineError as error:
-            landing.abandon_movies()
+            landing.movies.abandon()
             landing.error = landing.error or str(error)
             report = FrameReport(plan.job, flight.frame, "failed", error=str(error))
         flight.contents = None
         self._watcher.frame_ended(report)
         if flight.frame == plan.last:
             self._watcher.job_ended(plan.job)
-            self._landing = _Landing()
+            self._landing = _Landing(Movies(self._ledger, self._watcher))
 
     def _finish(self, flight: _Flight) -> FrameReport:
         plan, landing = flight.plan, self._landing
@@ -177,30 +172,34 @@ class _Flow:
             contents = flight.contents.result() if flight.contents else []
         try:
             with _blamed_on(plan.job):
-                self._write(flight, contents)
+                lost_movie = self._write(flight, contents)
         except PipelineError:
             landing.cannot_write = True  # a full disk would fail every later frame too
             raise
+        if lost_movie:
+            if landing.movies.lost.issuperset(plan.stale_movies):
+                landing.error = lost_movie
+            return FrameReport(plan.job, flight.frame, "failed", error=lost_movie)
         if flight.frame == plan.last and not landing.error:
-            outputs += plan.movies
-        files, verified = [output.path for output in outputs], any(output.format.for_hack for output in outputs)
+            outputs += [movie for movie in plan.movies if movie not in landing.movies.lost]
+        files, verified = [output.path for output in outputs], any(output.format.is_verified for output in outputs)
         return FrameReport(plan.job, flight.frame, "rendered" if flight.outputs else "skipped", files, verified)
 
-    def _write(self, flight: _Flight, contents: list[Any]) -> None:
-        plan, landing, owner = flight.plan, self._landing, flight.plan.owner
+    def _write(self, flight: _Flight, contents: list[Any]) -> str:
+        """Returns why any movies were lost. One that fails, as a full ROM does, costs no other file."""
+        plan, landing, causes = flight.plan, self._landing, []
         for output, content in zip(flight.outputs, contents, strict=True):
             if not output.format.is_movie:
-                self._ledger.write(output.path, content, output.key, owner)
+                self._ledger.write(output.path, content, output.key, plan.owner)
             elif not landing.error:
-                if output not in landing.appenders:
-                    file = landing.movies.enter_context(self._ledger.writing(output.path, output.key, owner))
-                    info = MovieInfo(plan.job.stem.name, plan.source.size, plan.source.fps, plan.count)
-                    landing.appenders[output] = landing.movies.enter_context(output.format.movie(file, info))
-                landing.appenders[output](content)
-        if flight.frame == plan.last:
-            landing.movies.close()
-            if not plan.is_partial:
-                self._ledger.remove_surplus(owner, plan.keeps)
+                try:
+                    with _blamed_on(plan.job):
+                        landing.movies.append(plan, output, content, is_last=flight.frame == plan.last)
+                except PipelineError as error:
+                    causes.append(str(error))
+        if flight.frame == plan.last and not plan.is_partial:
+            self._ledger.remove_surplus(plan.owner, plan.keeps)
+        return "\n".join(dict.fromkeys(causes))
 
 
 @contextmanager

@@ -88,8 +88,11 @@ def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:
     # On macOS and Windows, names that differ only in case are one file.
     frame_folders = {str(job.stem).casefold(): job for job in distinct}
     writers: dict[str, Job] = {}
+    companions = {entry.companion.path(Path("any")).name: entry for entry in formats if entry.companion}
     for job in distinct:
         for path in (entry.path(job.stem) for entry in formats or DEFAULT_FORMATS):
+            if needy := companions.get(path.name.casefold()):
+                raise PipelineError(f"{job.path} and format {needy.name} would both write {path}; rename the input")
             other = writers.setdefault(str(path).casefold(), job)
             if other is job and frame_number(path) is not None:
                 other = frame_folders.get(str(path.parent).casefold(), job)

@@ -63,7 +63,7 @@ class Ledger:
             raise PipelineError(f"cannot write {path}: it is the input {source}; choose another folder with -o")
 
     def check(self, path: Path) -> None:
-        """Refuse before the work is done. `write` checks too, and accepts any file that already has its bytes."""
+        """Refuse before the work is done, unless the verdict depends on the new bytes: that is left to `write`."""
         self.check_not_input(path)
         with _explained("write", path):
             if os.path.lexists(path):
@@ -159,6 +159,8 @@ class Ledger:
             return False
         entry = entry or next(iter(others), None)
         if entry is None:
+            if draft is None and stat.S_ISREG(mode):
+                return False  # it may hold the very bytes that are to come
             raise PipelineError(f"{path} was not written by vecfix; move it, or replace it with --overwrite")
         if draft is None and path.suffix in TEXT_SUFFIXES and path.stat().st_size < entry.size:
             return False  # only the new text can show whether it was cut short or edited

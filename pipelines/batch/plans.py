@@ -18,22 +18,25 @@ _LONGEST_RANGE_NAME = 40
 class Output(NamedTuple):
     format: Format
     path: Path
+    name: str  # the file's stem, before the format has its say
     key: str  # all that decides the file's bytes
 
 
 class Plan:
-    """Raises `PipelineError` if the job asks for what cannot be, or for a file that is not ours to replace."""
+    """Raises `PipelineError` if the job asks for what cannot be, or for a file that is surely not ours."""
 
     def __init__(self, job: Job, source: Source, settings: Settings, ledger: Ledger) -> None:
-        self.job, self.source = job, source
+        self.job, self.source, self._settings = job, source, settings
         self.owner = job.stem.relative_to(settings.output).as_posix()
         self.is_partial = bool(settings.frames)
         self.notes: list[str] = []
         self._spans = self._chosen_spans(settings.frames)
         self.count, self.last = sum(map(len, self._spans)), self._spans[-1][-1]
 
-        formats = choose_formats(settings.formats, source.size, source.frames > 1)
+        formats = choose_formats(settings.formats, source.size, source.frames > 1, settings.at, settings.layout)
+        formats = [entry.still if entry.still and self.count == 1 else entry for entry in formats]
         self._stills = [entry for entry in formats if not entry.is_movie]
+        self._companions = [entry.companion for entry in formats if entry.companion]
         self.movies = self._movies([entry for entry in formats if entry.is_movie])
 
         def is_stale(output: Output) -> bool:
@@ -49,9 +52,10 @@ class Plan:
         return (frame for span in self._spans for frame in span)
 
     def stills(self, frame: int) -> list[Output]:
-        """The files that hold this frame alone."""
+        """The files that hold this frame alone. Their companions come with the first."""
         stem = self.job.frame_stem(frame) if self.source.frames > 1 else self.job.stem
-        return [self._output(entry, stem, frame) for entry in self._stills]
+        companions = self._companions if frame == self._spans[0][0] else []
+        return [self._output(entry, stem, frame) for entry in self._stills + companions]
 
     def stale_stills(self, frame: int) -> list[Output]:
         return list(compress(self.stills(frame), self._staleness[frame]))
@@ -73,7 +77,7 @@ class Plan:
         return spans
 
     def _movies(self, formats: Sequence[Format]) -> list[Output]:
-        if not self.is_partial:
+        if not self.is_partial or self.source.frames == 1:
             return [self._output(entry, self.job.stem, "all") for entry in formats]
         if self._stills:
             self.notes += [f"--frames leaves the full movie {entry.path(self.job.stem)} alone" for entry in formats]
@@ -85,7 +89,10 @@ class Plan:
         return [self._output(entry, stem, name) for entry in formats]
 
     def _output(self, entry: Format, stem: Path, frames: int | str) -> Output:
-        return Output(entry, entry.path(stem), _digest(code_digest(), self.source.fingerprint, entry, frames))
+        settings = self._settings
+        entry = entry.given(name=stem.name, at=settings.at, clock=settings.clock, layout=settings.layout)
+        picture = None if entry.is_shared else (self.source.fingerprint, frames)
+        return Output(entry, entry.path(stem), stem.name, _digest(code_digest(), entry, picture))
 
 
 def _digest(*parts: object) -> str:

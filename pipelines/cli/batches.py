@@ -22,7 +22,8 @@ from pipelines.cli.options import (
 )
 from pipelines.cli.progress import Display
 from pipelines.errors import PipelineError
-from pipelines.export.formats import FORMATS, LAYOUTS
+from pipelines.export.formats import FORMATS
+from pipelines.export.layouts import LAYOUTS
 
 # Gives the jobs for one path on the command line.
 JobFinder = Callable[[Path, Settings], Iterable[Job]]
@@ -95,11 +96,20 @@ def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
     @functools.wraps(finder)
     def callback(paths: Sequence[Path], as_json: bool, **options: Any) -> None:
         settings = Settings(**{setting.name: options.pop(setting.name) for setting in fields(Settings)})
+        for entry in settings.formats:
+            if "layout" in entry.takes and settings.layout is None:
+                raise click.UsageError(f"format {entry.name} needs --layout, one of {', '.join(LAYOUTS)}.")
         click.get_current_context().exit(_run(paths, finder(**options), settings, as_json))
 
     for option in reversed(_OPTIONS):
         option(callback)
     return callback
+
+
+class _NotingDisplay(Display):
+    def note(self, path: Path, remark: str) -> None:
+        self.close()
+        click.echo(f"{click.format_filename(path)}: {remark}", err=True)
 
 
 def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_json: bool) -> int:
@@ -113,7 +123,7 @@ def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_jso
         except PipelineError as error:
             unusable[path] = error
     jobs = distinct_jobs(jobs, settings.formats)
-    with closing(Display(len(jobs), as_json)) as display:
+    with closing(_NotingDisplay(len(jobs), as_json)) as display:
         for path, cause in unusable.items():
             display.reject(path, cause)
         run_batch(jobs, settings, display)

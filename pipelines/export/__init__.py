@@ -10,10 +10,16 @@ Content: TypeAlias = bytes | tuple[bytes | memoryview, ...]
 Append: TypeAlias = Callable[[Any], None]
 
 
+def _unheard(_message: str) -> None:
+    """For a caller with no user to tell."""
+
+
 class MovieInfo(NamedTuple):
-    """What a movie's writer knows before the first frame."""
+    """What a movie's writer knows before the first frame, and its ways of speaking to the user."""
 
     name: str  # of the output, without folder or suffix
     size: tuple[int, int]
     fps: float
     frames: int
+    note: Callable[[str], None] = _unheard
+    warn: Callable[[str], None] = _unheard

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pipelines.errors import PipelineError
 from pipelines.export import Append, Content, MovieInfo
+from pipelines.export.layouts import LAYOUTS
 
 if TYPE_CHECKING:
     from pipelines.frame import Frame
 
-LAYOUTS = "gfx", "ssd1306", "epd-black", "epd-white", "playdate"
 _H264_BLOCKS = 139_264  # of 16×16 pixels, in a frame of the standard's highest level
+_BITS = "pictures:bits"
 
 
 @dataclass(frozen=True)
@@ -25,21 +26,36 @@ class Format:
     encoder: str  # "module:function" in this package, from a frame to the file's content, or to a piece of a movie
     for_hack: bool = False  # the frame must fit the Hack screen
     writer: str | None = None  # "module:function", the context manager that joins a movie's pieces
+    takes: tuple[str, ...] = ()  # keyword arguments of the writer, or of the encoder if there is none
+    options: tuple[tuple[str, object], ...] = ()  # their values
+    namer: str | None = None  # "module:function", from the input's stem to the file's
+    still: "Format | None" = None  # takes a movie's place if there is only one frame
+    companion: "Format | None" = None  # a file that must lie in the same folder
+    is_shared: bool = False  # the same name and bytes whatever the input
 
     @property
     def is_movie(self) -> bool:
         """One file holds all the frames."""
         return self.writer is not None
 
+    @property
+    def is_verified(self) -> bool:
+        """On the emulator, which cannot run Jack."""
+        return self.for_hack and self.name != "jack"
+
+    def given(self, **options: object) -> "Format":
+        """With those of the options that it takes. Its `repr` then has all that decides the bytes, frames apart."""
+        return replace(self, options=tuple((name, options[name]) for name in self.takes))
+
     def encode(self, frame: "Frame") -> Content:
-        return _load(self.encoder)(frame)
+        return _load(self.encoder)(frame, **dict(() if self.is_movie else self.options))
 
     @contextmanager
     def movie(self, file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
         """Streams into an empty, seekable file. Append each of the `info.frames` pieces, in order."""
         assert self.writer is not None
         appended = 0
-        with _load(self.writer)(file, info) as write:
+        with _load(self.writer)(file, info, **dict(self.options)) as write:
 
             def append(piece: Content) -> None:
                 nonlocal appended
@@ -51,9 +67,19 @@ class Format:
                 raise ValueError(f"a movie of {info.frames} frames was given {appended}")
 
     def path(self, stem: Path) -> Path:
-        return stem.with_name(stem.name + self.suffix)
+        return stem.with_name((_load(self.namer)(stem.name) if self.namer else stem.name) + self.suffix)
 
 
+def _screen(name: str, suffix: str, encoder: str, companion: Format | None = None) -> Format:
+    return Format(name, suffix, encoder, for_hack=True, takes=("at",), companion=companion)
+
+
+def _rom(name: str) -> Format:
+    still = _screen(name, f".{name}", f"roms:painter_{name}")
+    return replace(still, encoder=_BITS, writer=f"roms:player_{name}", takes=("at", "clock"), still=still)
+
+
+_HALT = Format("halt", ".asm", "hack:halt_asm", namer="names:halt_stem", is_shared=True)
 FORMATS = {
     entry.name: entry
     for entry in (
@@ -61,8 +87,17 @@ FORMATS = {
         Format("gray", ".gray.png", "pictures:gray_png"),
         Format("rgb", ".rgb.png", "pictures:rgb_png"),
         Format("npy", ".npy", "pictures:linear_npy"),
-        Format("screen", ".screen.bin", "hack:screen_bin", for_hack=True),
-        Format("verifier", ".verify.hack", "hack:verifier_hack", for_hack=True),
+        Format("pbm", ".pbm", "pictures:pbm"),
+        Format("xbm", ".xbm", "c_source:xbm", takes=("name",)),
+        _screen("screen", ".screen.bin", "hack:screen_bin"),
+        _screen("verifier", ".verify.hack", "hack:verifier_hack"),
+        _rom("hack"),
+        _rom("asm"),
+        _screen("tst", ".tst", "hack:script", companion=_HALT),
+        _screen("mem", ".mem", "hack:hex_words"),
+        Format("jack", ".jack", _BITS, for_hack=True, writer="jack:writer", takes=("at",), namer="names:jack_stem"),
+        Format("h", ".h", _BITS, writer="c_source:header", takes=("layout",)),
+        Format("bin", ".bin", _BITS, writer="layouts:raw", takes=("layout",)),
         Format("gif", ".gif", "gif:compress", writer="gif:movie"),
         Format("apng", ".apng", "apng:compress", writer="apng:movie"),
         Format("mp4", ".mp4", "mp4:pack", writer="mp4:movie"),
@@ -71,22 +106,31 @@ FORMATS = {
 DEFAULT_FORMATS = FORMATS["png"], FORMATS["screen"]
 
 
-def choose_formats(requested: Sequence[Format], size: tuple[int, int], is_animation: bool = False) -> Sequence[Format]:
+def choose_formats(
+    requested: Sequence[Format],
+    size: tuple[int, int],
+    is_animation: bool = False,
+    at: tuple[int, int] = (0, 0),
+    layout: str | None = None,
+) -> Sequence[Format]:
     """The requested formats if they can all hold a frame of this size; with no request, the defaults that can."""
     from hack_target.screen import HEIGHT, WIDTH
 
-    width, height = size
-    too_small = [entry for entry in FORMATS.values() if entry.for_hack and (width > WIDTH or height > HEIGHT)]
-    for entry in requested:
-        if entry in too_small:
-            raise PipelineError(
-                f"{width}x{height} does not fit the Hack screen, as format {entry.name} needs; "
-                f"use --size {WIDTH}x{HEIGHT} or less"
-            )
-    if FORMATS["mp4"] in requested:
-        _check_mp4(width, height)
+    (width, height), (x, y) = size, at
+    fits_hack = x + width <= WIDTH and y + height <= HEIGHT
     defaults = (*DEFAULT_FORMATS, FORMATS["gif"]) if is_animation else DEFAULT_FORMATS
-    return requested or [entry for entry in defaults if entry not in too_small]
+    chosen = requested or [entry for entry in defaults if fits_hack or any(at) or not entry.for_hack]
+    for entry in chosen:
+        if entry.for_hack and not fits_hack:
+            raise PipelineError(
+                f"{width}x{height}{f' at {x},{y}' * any(at)} does not fit the Hack screen, as format {entry.name} "
+                f"needs; use --size {WIDTH - x}x{HEIGHT - y} or less{', or another --at' * any(at)}"
+            )
+        if layout and "layout" in entry.takes:
+            LAYOUTS[layout].check_fit(size)
+        if entry.name == "mp4":
+            _check_mp4(width, height)
+    return chosen
 
 
 def _check_mp4(width: int, height: int) -> None:

@@ -14,6 +14,16 @@ def dithered_png(frame: Frame) -> bytes:
     return _png(frame.bits)
 
 
+def bits(frame: Frame) -> NDArray[np.bool_]:
+    """The piece of a movie whose writer does the packing."""
+    return frame.bits
+
+
+def pbm(frame: Frame) -> bytes:
+    height, width = frame.bits.shape
+    return b"P4\n%d %d\n" % (width, height) + np.packbits(~frame.bits, axis=1).tobytes()
+
+
 def gray_png(frame: Frame) -> bytes:
     return _png(frame.gray)
 

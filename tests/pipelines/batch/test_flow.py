@@ -121,7 +121,7 @@ def test_a_users_files_are_kept_without_overwrite(ball, render, contents):
     Path("out").mkdir()
     for name in "ball.gif", "index.html":
         Path("out", name).write_text("mine")
-    assert "--overwrite" in render(ball(), status=1)[0]["error"]
+    assert "--overwrite" in render(ball(), status=1)[-1]["error"]
     render("ball.toml", "-f", "png")
     assert contents()["ball.gif"] == contents()["index.html"] == b"mine"
     render("ball.toml", "--overwrite")

@@ -1,0 +1,46 @@
+"""The files that one job writes a frame at a time."""
+
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any
+
+from pipelines.batch.ledger import Ledger
+from pipelines.batch.plans import Output, Plan
+from pipelines.batch.reports import Watcher
+from pipelines.errors import PipelineError
+from pipelines.export import Append, MovieInfo
+
+
+class Movies:
+    def __init__(self, ledger: Ledger, watcher: Watcher) -> None:
+        self._ledger, self._watcher = ledger, watcher
+        self._drafts: dict[Output, tuple[ExitStack, Append]] = {}
+        self.lost: set[Output] = set()
+
+    def append(self, plan: Plan, output: Output, piece: Any, *, is_last: bool) -> None:
+        """The last piece puts the file in place. A movie that raises is lost, and ignores the rest of its pieces."""
+        if output in self.lost:
+            return
+        try:
+            draft, append = self._drafts.pop(output) if output in self._drafts else self._open(plan, output)
+            with draft:
+                append(piece)
+                if not is_last:
+                    self._drafts[output] = draft.pop_all(), append
+        except Exception:
+            self.lost.add(output)
+            raise
+
+    def abandon(self) -> None:
+        while self._drafts:
+            _, (draft, _) = self._drafts.popitem()
+            with suppress(OSError, PipelineError):  # a full disk fails the last flush too
+                draft.__exit__(GeneratorExit, GeneratorExit(), None)
+
+    def _open(self, plan: Plan, output: Output) -> tuple[ExitStack, Append]:
+        note, warn = partial(self._watcher.note, plan.job.path), partial(self._watcher.warn, plan.job.path)
+        info = MovieInfo(output.name, plan.source.size, plan.source.fps, plan.count, note, warn)
+        with ExitStack() as draft:
+            file = draft.enter_context(self._ledger.writing(output.path, output.key, plan.owner))
+            append = draft.enter_context(output.format.movie(file, info))
+            return draft.pop_all(), append

@@ -1,0 +1,112 @@
+"""Formats for 1-bit displays, read back by a C compiler and by netpbm."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pipelines.export.names import c_prefix
+
+# Whether a pixel is white, as each display's driver would find it.
+READERS = {
+    "gfx": lambda data, w, x, y: data[y * ((w + 7) // 8) + x // 8] & 0x80 >> x % 8,
+    "ssd1306": lambda data, w, x, y: data[x + y // 8 * w] & 1 << y % 8,
+    "epd-black": lambda data, w, x, y: not data[y * ((w + 7) // 8) + x // 8] & 0x80 >> x % 8,
+    "epd-white": lambda data, w, x, y: data[y * ((w + 7) // 8) + x // 8] & 0x80 >> x % 8,
+    "playdate": lambda data, w, x, y: data[y * 52 + x // 8] & 0x80 >> x % 8,
+}
+NAMES = [
+    "int",
+    "size",
+    "class",
+    "3d",
+    "café",
+    "日本",
+    "中国",
+    "_",
+    "__x",
+    "a'b",
+    "x" * 200,
+    'say "hi"',
+    "a\n#error",
+    "b*",
+]
+DUMP = """
+#include <stdio.h>
+#include "out/a.h"
+#include "out/a.h"
+int main(void) {
+    printf("%d %d %d %d\\n", A_BITMAP_WIDTH, A_BITMAP_HEIGHT, A_BITMAP_FRAMES, A_BITMAP_BYTES);
+    for (size_t i = 0; i < sizeof a_bitmap; i++) printf("%02x", ((const uint8_t *)a_bitmap)[i]);
+    return 0;
+}
+"""
+
+
+def tool(*command, stdin=None):
+    if not shutil.which(command[0]):
+        pytest.skip(f"needs {command[0]}")
+    return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=True).stdout
+
+
+def compile_and_run(compiler, source):
+    language = {"cc": "c", "c++": "c++"}[compiler]
+    tool(compiler, "-x", language, "-Wall", "-Wextra", "-pedantic", "-Werror", "-I.", "-o", "a.exe", "-", stdin=source)
+    return subprocess.check_output([Path("a.exe").resolve()], text=True)
+
+
+def plain_pixels(pbm):
+    _, width, height, *digits = tool("pnmtoplainpnm", stdin=pbm).decode().split()
+    return np.array([digit == "0" for digit in "".join(digits)]).reshape(int(height), int(width))
+
+
+@pytest.mark.parametrize("compiler", ["cc", "c++"])
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("layout", READERS)
+def test_a_header_compiles_to_the_frames(export, dots, layout, count, compiler):
+    frames = dots(21, 11, count)
+    export(frames, f"-f h,bin --layout {layout}")
+    *constants, digits = compile_and_run(compiler, DUMP.encode()).split()
+    width, height, length = {"playdate": (400, 240, 52 * 240), "ssd1306": (21, 11, 42)}.get(layout, (21, 11, 33))
+    data = bytes.fromhex(digits)
+    assert list(map(int, constants)) == [width, height, count, length]
+    assert (data, len(data)) == (Path("out/a.bin").read_bytes(), count * length)
+    for number, frame in enumerate(frames):
+        expected, own = np.ones((height, width), bool), data[number * length :]
+        expected[:11, :21] = frame
+        shown = [[bool(READERS[layout](own, width, x, y)) for x in range(width)] for y in range(height)]
+        np.testing.assert_array_equal(shown, expected)
+
+
+@pytest.mark.parametrize("compiler", ["cc", "c++"])
+def test_any_name_gives_usable_c(export, compiler):
+    source = "#define _GNU_SOURCE 1\n#include <limits.h>\n#include <stdio.h>\nint main(void) { int sum = 0;\n"
+    includes = ""
+    for number, name in enumerate(NAMES[:11] if sys.platform == "win32" else NAMES):
+        export(np.ones((1, 1, 3), bool), f"-f h,xbm --layout gfx -o {number}", [name])
+        includes += Path(f"{number}/{name}.h").read_text("ascii") + Path(f"{number}/{name}.xbm").read_text("ascii")
+        source += f"sum |= {c_prefix(name)}_bitmap[0] + {c_prefix(name)}_bits[0];\n"
+    source = source.replace("int main", includes + "int main") + 'printf("%d", sum); return 0; }\n'
+    assert compile_and_run(compiler, source.encode()) == str(0b1110_0000)
+
+
+@pytest.mark.parametrize(("name", "prefix"), [("My-Café 2", "my_cafe_2"), ("*/ x; /*", "x"), ("1", "image_1")])
+def test_identifiers_stay_readable(name, prefix):
+    assert c_prefix(name) == prefix
+
+
+@pytest.mark.parametrize("size", [(1, 1), (8, 2), (13, 7), (130, 9)])
+def test_pbm_and_xbm_agree_with_netpbm(export, dots, size):
+    frames = dots(*size)
+    export(frames, "-f pbm,xbm")
+    np.testing.assert_array_equal(plain_pixels(Path("out/a.pbm").read_bytes()), frames[0])
+    assert tool("xbmtopbm", "out/a.xbm") == Path("out/a.pbm").read_bytes()
+
+
+def test_a_layout_is_needed_and_must_fit(export, dots):
+    assert "format bin needs --layout" in export(dots(8, 8), "-f png,bin", status=2).stderr
+    assert "--size 400x240" in export(dots(401, 8), "-f png,h --layout playdate", status=1).stderr
+    assert not Path("out").exists()
