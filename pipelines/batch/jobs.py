@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from hack_target.clock import DEFAULT_CLOCK
 from pipelines.errors import PipelineError
 from pipelines.export.formats import DEFAULT_FORMATS, Format
 
@@ -65,7 +66,7 @@ class Settings:
     output: Path = Path("out")
     formats: Sequence[Format] = ()  # empty for the defaults
     at: tuple[int, int] = (0, 0)  # of the picture's top left corner, on the Hack screen
-    clock: int | None = None  # instructions a second that a player ROM is paced for; None for the default
+    clock: int = DEFAULT_CLOCK  # instructions a second that a player ROM is paced for
     layout: str | None = None  # of a display's bytes
     frames: Sequence[range] = ()  # rising and apart; empty for all
     engine: str = "fused"

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from hack_target.clock import DEFAULT_CLOCK
 from pipelines import dither
 from pipelines.batch.jobs import Job, Settings, distinct_jobs
 from pipelines.cli.options import (
@@ -56,7 +57,14 @@ _OPTIONS = [
         callback=parse_position,
         help="The pixel of the Hack screen where the picture's top left corner goes.",
     ),
-    click.option("--clock", metavar="HZ", type=_COUNT, help="Instructions a second that an animated ROM is paced for."),
+    click.option(
+        "--clock",
+        metavar="HZ",
+        type=click.IntRange(1, 10**10),
+        default=DEFAULT_CLOCK,
+        show_default=True,
+        help="Instructions a second that an animated ROM is paced for.",
+    ),
     click.option(
         "--layout",
         metavar="NAME",

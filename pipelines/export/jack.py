@@ -8,11 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hack_target.jack import class_name, jack_class
+from hack_target.machine import LARGEST_CONSTANT
+from pipelines.errors import PipelineError
 from pipelines.export import Append, MovieInfo
 
 
 @contextmanager
 def writer(file: BinaryIO, info: MovieInfo, at: tuple[int, int]) -> Iterator[Append]:
+    if info.frames > LARGEST_CONSTANT:
+        raise PipelineError(f"Jack cannot number more than {LARGEST_CONSTANT:,} frames; pick fewer with --frames")
     frames: list[NDArray[np.bool_]] = []
     yield frames.append
     name = class_name(info.name)

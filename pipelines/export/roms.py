@@ -7,7 +7,6 @@ from typing import BinaryIO
 
 from hack_target import screen
 from hack_target.assembler import to_hack_text
-from hack_target.clock import DEFAULT_CLOCK
 from hack_target.listing import Listing
 from hack_target.painter import check_painter, painter
 from hack_target.player import Player
@@ -26,9 +25,9 @@ def painter_asm(frame: Frame, at: Position) -> bytes:
 
 @contextmanager
 def _player(
-    spell: Callable[[Listing], bytes], file: BinaryIO, info: MovieInfo, at: Position, clock: int | None
+    spell: Callable[[Listing], bytes], file: BinaryIO, info: MovieInfo, at: Position, clock: int
 ) -> Iterator[Append]:
-    player = Player(info.fps, clock or DEFAULT_CLOCK, info.frames)
+    player = Player(info.fps, clock, info.frames)
     yield lambda bits: player.add(verified_words(bits, at))
     listing = player.finish()
     file.write(spell(listing))

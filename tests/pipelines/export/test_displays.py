@@ -18,22 +18,9 @@ READERS = {
     "epd-white": lambda data, w, x, y: data[y * ((w + 7) // 8) + x // 8] & 0x80 >> x % 8,
     "playdate": lambda data, w, x, y: data[y * 52 + x // 8] & 0x80 >> x % 8,
 }
-NAMES = [
-    "int",
-    "size",
-    "class",
-    "3d",
-    "café",
-    "日本",
-    "中国",
-    "_",
-    "__x",
-    "a'b",
-    "x" * 200,
-    'say "hi"',
-    "a\n#error",
-    "b*",
-]
+NAMES = ["int", "size", "class", "3d", "café", "日本", "中国", "_", "__x", "a'b", "x" * 200]
+if sys.platform != "win32":
+    NAMES += ['say "hi"', "a\n#error", "b*"]
 DUMP = """
 #include <stdio.h>
 #include "out/a.h"
@@ -85,7 +72,7 @@ def test_a_header_compiles_to_the_frames(export, dots, layout, count, compiler):
 def test_any_name_gives_usable_c(export, compiler):
     source = "#define _GNU_SOURCE 1\n#include <limits.h>\n#include <stdio.h>\nint main(void) { int sum = 0;\n"
     includes = ""
-    for number, name in enumerate(NAMES[:11] if sys.platform == "win32" else NAMES):
+    for number, name in enumerate(NAMES):
         export(np.ones((1, 1, 3), bool), f"-f h,xbm --layout gfx -o {number}", [name])
         includes += Path(f"{number}/{name}.h").read_text("ascii") + Path(f"{number}/{name}.xbm").read_text("ascii")
         source += f"sum |= {c_prefix(name)}_bitmap[0] + {c_prefix(name)}_bits[0];\n"
