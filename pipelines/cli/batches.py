@@ -114,12 +114,6 @@ def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
     return callback
 
 
-class _NotingDisplay(Display):
-    def note(self, path: Path, remark: str) -> None:
-        self.close()
-        click.echo(f"{click.format_filename(path)}: {remark}", err=True)
-
-
 def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_json: bool) -> int:
     from pipelines.batch.flow import run_batch
 
@@ -131,7 +125,7 @@ def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_jso
         except PipelineError as error:
             unusable[path] = error
     jobs = distinct_jobs(jobs, settings.formats)
-    with closing(_NotingDisplay(len(jobs), as_json)) as display:
+    with closing(Display(len(jobs), as_json)) as display:
         for path, cause in unusable.items():
             display.reject(path, cause)
         run_batch(jobs, settings, display)

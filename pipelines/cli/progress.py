@@ -68,13 +68,17 @@ class Display:
             click.echo(_json_line(report.job.path, *report[1:]))
         self._show_progress(report.job)
 
+    def note(self, path: Path, remark: str) -> None:
+        self.close()
+        click.echo(f"{click.format_filename(path)}: {remark}", err=True)
+
     def job_ended(self, job: Job) -> None:
         statuses, last = self._job_statuses, self._last_good
         self._statuses += statuses
         self._job_statuses, self._last_good = Counter(), None
         if statuses["failed"]:
             self.failures.append(job.path)
-        if last:
+        if last and last.files:
             self.close()
             click.echo(f"{click.format_filename(job.path)} -> {_describe(last, statuses)}", err=True)
 
