@@ -24,21 +24,18 @@ class Between:
 class _Layout:
     """The types and bounds of a row, which are built into a kernel while the cells stay run-time data."""
 
-    def __init__(self, columns: Any, bounds: Any) -> None:
+    def __init__(self, row: Any, bounds: Any) -> None:
         self.bounds: list[tuple[int, int]] = []
-        self.row = tree.map_leaves(self._blank, columns, bounds)
+        self.row = tree.map_leaves(self._blank, row, bounds)
         self.width = len(self.bounds)
-        self._key = tree.signature(columns), *self.bounds
+        self._key = tree.signature(row), *self.bounds
         self._hash = hash(self._key)
 
     def _blank(self, column: Any, bound: Between | None) -> Any:
         if not isinstance(column, Value):
             return column
         step = ONE if isinstance(column, Fix) else 1
-        low, high = (round(bound.low * step), round(bound.high * step)) if bound else (MIN, MAX)
-        if bound and column.size and not low <= column.raw.min() <= column.raw.max() <= high:
-            raise ValueError(f"a column must lie between {bound.low} and {bound.high}, but holds {column!r}")
-        self.bounds.append((low, high))
+        self.bounds.append((round(bound.low * step), round(bound.high * step)) if bound else (MIN, MAX))
         return column.adopt(0)
 
     def __eq__(self, other: object) -> bool:
@@ -62,9 +59,21 @@ class Table(Generic[Row]):
         `bounds` is nested alike, with a `Between` or None for each column or group of columns.
         """
         raws = np.broadcast_arrays(*(column.raw for column in tree.values_in(columns)))
-        if not raws or raws[0].ndim != 1 or len(raws[0]) * len(raws) > MAX:
-            raise ValueError("a table needs one-dimensional columns, and fewer than 2^31 cells")
-        return cls(Int32.adopt(np.stack(raws, axis=1).reshape(-1)), _Layout(columns, bounds))
+        if not raws or raws[0].ndim != 1:
+            raise ValueError("a table needs one-dimensional columns")
+        return cls.packed(np.stack(raws, axis=1), columns, bounds)
+
+    @classmethod
+    def packed(cls, cells: np.ndarray, row: Row, bounds: Any = None) -> "Table[Row]":
+        """Takes over raw int32 cells of shape (rows, columns). `row` shows the columns' types and nesting."""
+        layout = _Layout(row, bounds)
+        if cells.dtype != np.int32 or cells.shape[1:] != (layout.width,) or cells.size > MAX:
+            raise ValueError(f"a table needs fewer than 2^31 int32 cells, in rows of {layout.width}")
+        if bounds and cells.size:
+            low, high = np.transpose(layout.bounds)
+            if (outside := (cells.min(axis=0) < low) | (cells.max(axis=0) > high)).any():
+                raise ValueError(f"column {outside.argmax()} of the table is outside its bounds")
+        return cls(Int32.adopt(cells.reshape(-1)), layout)
 
     def __getitem__(self, index: Any) -> Row:
         return gather(self, index)

@@ -39,7 +39,7 @@ def nearer_hit(index: Int32, plane: Shape, ray: Ray, best: Hit) -> Hit:
         distance = abs(maximum(gap.over(maximum(closing, Fix.from_raw(1)), saturate=True), -LARGEST))
         distance = branch(distance > FAR, lambda: LARGEST - Fix.from_raw(1) - over(closing, abs(height)), distance)
         hit = Hit(2 * index + Int32(height < 0), distance)
-        return where(hit.is_before(best), hit, best)
+        return where(distance < best.distance, hit, best)
 
     return branch(is_crossed(index, plane, ray, best.distance), crossing, best)
 

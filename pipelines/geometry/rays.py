@@ -14,7 +14,7 @@ NOWHERE = Int32(-2)
 
 
 class Ray(NamedTuple):
-    """Shape `n` has two sides: `2n` is its outside or front, and `2n + 1` its inside or back.
+    """Primitive `n` has two sides: `2n` is its outside or front, and `2n + 1` its inside or back.
 
     A ray knows the side that it leaves, so no bias that depends on scale is needed to keep it from hitting that again.
     """
@@ -39,7 +39,7 @@ class Hit(NamedTuple):
         return self.side >= 0
 
     @property
-    def shape(self) -> Int32:
+    def primitive(self) -> Int32:
         return self.side >> 1
 
     @property
@@ -47,4 +47,5 @@ class Hit(NamedTuple):
         return self.side & 1 != 0
 
     def is_before(self, other: "Hit") -> Mask:
-        return self.distance < other.distance
+        """A tie goes to the lower side, so that the order of testing does not matter."""
+        return (self.distance < other.distance) | ((self.distance == other.distance) & (self.side < other.side))

@@ -14,7 +14,7 @@ from vecfix.tables import Between
 
 T = TypeVar("T")
 
-KINDS = ("plane", "sphere", "box", "cylinder")
+KINDS = ("plane", "sphere", "box", "cylinder", "mesh")
 
 
 class Shape(NamedTuple):
@@ -50,9 +50,20 @@ def shape_table(things: Sequence[Any]) -> Table[Shape]:
     return Table.of(columns, _BOUNDS)
 
 
+def shape_boxes(solids: Sequence[Any]) -> np.ndarray:
+    """The raw low and high corners of a box around each."""
+    boxes = []
+    for center, half, axes, reach in map(_placement, solids):
+        extent = [min(reach, exact.dot(half, [abs(axis[side]) for axis in axes])) for side in range(3)]
+        boxes.append([*exact.moved(center, extent, -1), *exact.moved(center, extent)])
+    return Fix(np.reshape(boxes, (-1, 6))).raw
+
+
 def _placement(thing: Any) -> tuple[exact.Triple, exact.Triple, exact.Axes, float]:
     if isinstance(thing, model.Plane):
         return thing.point, (0, 0, 0), exact.axes_around(thing.normal), 0
+    if thing.type == "mesh":  # only its checker needs these
+        return thing.position, (0, 0, 0), exact.rotated_axes(thing.rotate), 0
     if isinstance(thing, model.Sphere):
         return thing.center, (thing.radius,) * 3, exact.rotated_axes(thing.rotate), thing.radius
     if isinstance(thing, model.Box):

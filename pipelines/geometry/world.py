@@ -1,69 +1,118 @@
-"""All of a scene's shapes: what a ray hits first, whether anything is in its way, and the surface at a hit."""
+"""All of a scene's shapes: what a ray hits first, whether anything is in its way, and the surface at a hit.
+
+Shapes are numbered planes first, then solids, then meshes. Primitives are the planes and solids under the same
+numbers, and then every triangle.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pipelines.geometry import planes, solids
-from pipelines.geometry.directions import FINE_BITS, bounded, limited, stretched
+import numpy as np
+
+from pipelines.geometry import planes, solids, triangles
+from pipelines.geometry.bvh import Bvh
+from pipelines.geometry.directions import FINE_BITS, bounded, limited
+from pipelines.geometry.meshes import CLEARANCE, Meshes, Patch
 from pipelines.geometry.rays import WORLD, Hit, Ray
-from pipelines.geometry.shapes import KINDS, Shape, shape_table
-from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, maximum, product, where
+from pipelines.geometry.shapes import Shape, shape_boxes, shape_table
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, for_each, maximum, product, where
+
+# Up to this many solids, all lanes testing each in step beats each lane finding its own way through a tree.
+FEW_SOLIDS = 24
 
 
 class Surface(NamedTuple):
+    """Normals are on the side that the ray came from."""
+
     ray: Ray
     hit: Hit
-    point: Vec3
-    normal: Vec3  # on the side that the ray came from
     is_far: Mask  # outside the world, so `point` only stands in for it
+    shape: Int32
+    point: Vec3
+    face: Vec3  # the true normal
+    normal: Vec3  # for shading: on a smooth mesh, blended from the corners
+    lift: Vec3  # from the point to where a ray may leave
 
 
 @dataclass(frozen=True)
 class World:
-    shapes: Table[Shape]  # planes first
+    shapes: Table[Shape]
     plane_count: Int32
+    first_triangle: Int32  # among primitives
     kinds: frozenset[str]
+    meshes: Meshes | None
+    bvh: Bvh | None
 
     @classmethod
     def of(cls, things: Sequence[Any]) -> "World":
-        """From objects in the order that `planes_first` gives, which numbers them."""
+        """From objects in the order that `in_order` gives."""
         kinds = [thing.type for thing in things]
-        return cls(shape_table(things), Int32(kinds.count("plane")), frozenset(kinds))
+        first_solid, first_mesh = kinds.count("plane"), len(kinds) - kinds.count("mesh")
+        meshes = Meshes.of([thing.placed() for thing in things[first_mesh:]], first_mesh) if "mesh" in kinds else None
+        bvh = None
+        if meshes or first_mesh - first_solid > FEW_SOLIDS:
+            boxes = [shape_boxes(things[first_solid:first_mesh]), *([meshes.boxes()] if meshes else [])]
+            bvh = Bvh.of(np.concatenate(boxes), first_solid)
+        return cls(shape_table(things), Int32(first_solid), Int32(first_mesh), frozenset(kinds), meshes, bvh)
 
     @property
     def _solid_kinds(self) -> frozenset[str]:
-        return self.kinds - {"plane"}
+        return self.kinds - {"plane", "mesh"}
 
     def nearest(self, ray: Ray) -> Hit:
-        best = self._solid_hit(ray, Hit(), any_hit=False)
-        if "plane" not in self.kinds:
-            return best
-        return for_each(
-            self.plane_count, lambda i, best: planes.nearer_hit(_number(i), self.shapes[i], ray, best), best
-        )
+        def test_plane(index: Int32, best: Hit) -> Hit:
+            return planes.nearer_hit(_number(index), self.shapes[index], ray, best)
+
+        best = self._bounded_hit(ray, Hit(), any_hit=False)
+        return for_each(self.plane_count, test_plane, best) if "plane" in self.kinds else best
 
     def blocks(self, ray: Ray, limit: Fix) -> Mask:
         """Whether anything lies on the ray before `limit`."""
-        blocked = self._solid_hit(ray, Hit(distance=limit), any_hit=True).found
-        if "plane" not in self.kinds:
-            return blocked
-        return for_each(
-            self.plane_count, lambda i, so_far: so_far | planes.is_crossed(i, self.shapes[i], ray, limit), blocked
-        )
 
-    def _solid_hit(self, ray: Ray, best: Hit, *, any_hit: bool) -> Hit:
-        def test(index: Int32, best: Hit) -> Hit:
+        def test_plane(index: Int32, blocked: Mask) -> Mask:
+            return blocked | planes.is_crossed(index, self.shapes[index], ray, limit)
+
+        blocked = self._bounded_hit(ray, Hit(distance=limit), any_hit=True).found
+        return for_each(self.plane_count, test_plane, blocked) if "plane" in self.kinds else blocked
+
+    def _bounded_hit(self, ray: Ray, best: Hit, *, any_hit: bool) -> Hit:
+        meshes, shear = self.meshes, triangles.Shear.of(ray)
+
+        def test_solid(index: Int32, best: Hit) -> Hit:
             return solids.nearer_hit(_number(index), self.shapes[index], ray, best, self._solid_kinds)
 
-        if not self._solid_kinds:
-            return best
-        return for_each(count(self.shapes), test, best, start=self.plane_count)
+        def test_either(index: Int32, best: Hit) -> Hit:
+            def test_triangle() -> Hit:
+                assert meshes
+                return triangles.nearer_hit(
+                    _number(index), meshes.corners[_number(index) - self.first_triangle], shear, best
+                )
+
+            if not self._solid_kinds:
+                return test_triangle()
+            return branch(index < self.first_triangle, lambda: test_solid(index, best), test_triangle)
+
+        if self.bvh:
+            return self.bvh.search(ray, best, test_either if meshes else test_solid, any_hit=any_hit)
+        return for_each(self.first_triangle, test_solid, best, start=self.plane_count) if self._solid_kinds else best
 
     def surface(self, ray: Ray, hit: Hit) -> Surface:
-        shape, point = self.shapes[hit.shape], ray.at(limited(hit.distance, planes.FAR))
-        is_far = maximum(maximum(abs(point.x), abs(point.y)), abs(point.z)) > WORLD
-        is_far |= hit.distance >= planes.FAR
+        def on_triangle() -> tuple[Mask, Patch]:
+            assert self.meshes
+            return Mask(False), self.meshes.patch(hit.primitive - self.first_triangle, ray, hit)
+
+        if not self.meshes:
+            is_far, patch = self._on_shape(ray, hit)
+        elif self.kinds == {"mesh"}:
+            is_far, patch = on_triangle()
+        else:
+            is_far, patch = branch(hit.primitive < self.first_triangle, lambda: self._on_shape(ray, hit), on_triangle)
+        return Surface(ray, hit, is_far, *patch)
+
+    def _on_shape(self, ray: Ray, hit: Hit) -> tuple[Mask, Patch]:
+        shape, point = self.shapes[hit.primitive], ray.at(limited(hit.distance, planes.FAR))
+        is_far = (maximum(maximum(abs(point.x), abs(point.y)), abs(point.z)) > WORLD) | (hit.distance >= planes.FAR)
         point = bounded(branch(is_far, lambda: planes.world_exit(ray), point), WORLD)
 
         def solid_normal() -> Vec3:
@@ -73,44 +122,46 @@ class World:
         if not self._solid_kinds:
             outward = shape.axes.y
         elif "plane" in self.kinds:
-            outward = branch(hit.shape >= self.plane_count, solid_normal, shape.axes.y)
+            outward = branch(hit.primitive >= self.plane_count, solid_normal, shape.axes.y)
         else:
             outward = solid_normal()
-        return Surface(ray, hit, point, where(hit.is_behind, -outward, outward), is_far)
+        normal = where(hit.is_behind, -outward, outward)
+        away = normal - ray.direction.map(lambda each: each >> 1)
+        clearance = CLEARANCE if self.meshes else planes.CLEARANCE  # a mesh may lie flush with this shape
+        lift = away.map(lambda each: product(each, clearance).narrow(FINE_BITS, rounding="nearest"))
+        return is_far, Patch(hit.primitive, point, normal, normal, lift)
 
     def departure(self, surface: Surface) -> Ray:
         """The start of any ray that goes back out on the side that was hit; its direction is the normal."""
-        away = surface.normal - surface.ray.direction.map(lambda each: each >> 1)
-        clear = away.map(lambda each: product(each, planes.CLEARANCE).narrow(FINE_BITS, rounding="nearest"))
-        origin = bounded(surface.point + clear, WORLD)
+
+        def keep_clear(index: Int32, origin: Vec3) -> Vec3:
+            return planes.kept_clear(self.shapes[index], bounded(origin, WORLD), surface.ray, index != surface.shape)
+
+        origin = bounded(surface.point + surface.lift, WORLD)
         if "plane" in self.kinds:
-
-            def keep_clear(index: Int32, origin: Vec3) -> Vec3:
-                return planes.kept_clear(
-                    self.shapes[index], bounded(origin, WORLD), surface.ray, index != surface.hit.shape
-                )
-
             origin = bounded(for_each(self.plane_count, keep_clear, origin), WORLD)
         return Ray(origin, surface.normal, surface.hit.side)
 
     def passage(self, surface: Surface, direction: Vec3) -> Ray:
         """A ray that goes on through the surface."""
-        return Ray(surface.point - stretched(surface.normal, planes.CLEARANCE), direction, surface.hit.side ^ 1)
+        clearance = CLEARANCE if self.meshes else planes.CLEARANCE
+        under = surface.face.map(lambda each: product(each, clearance).narrow(FINE_BITS, rounding="nearest"))
+        return Ray(surface.point - under, direction, surface.hit.side ^ 1)
 
     def local_point(self, surface: Surface) -> tuple[Vec3, Int32]:
         """The hit in its shape's own axes, and the size of its units, which is 1 unless the hit is far."""
-        shape = self.shapes[surface.hit.shape]
+        shape = self.shapes[surface.shape]
         offset = branch(surface.is_far, lambda: planes.coarse_offset(shape, surface.ray), surface.point - shape.center)
         return shape.axes.to_local(offset), where(surface.is_far, Int32(1 << planes.COARSE_BITS), 1)
 
     def is_plane(self, surface: Surface) -> Mask:
-        return surface.hit.shape < self.plane_count
+        return surface.shape < self.plane_count
 
 
-def planes_first(things: Sequence[Any]) -> list[Any]:
-    return sorted(things, key=lambda thing: thing.type != KINDS[0])
+def in_order(things: Sequence[Any]) -> list[Any]:
+    return sorted(things, key=lambda thing: (thing.type == "mesh", thing.type != "plane"))
 
 
 def _number(index: Int32) -> Int32:
-    """A shape's number, with a range that shows that its sides' numbers fit."""
+    """A primitive's number, with a range that shows that its sides' numbers fit."""
     return index & (2**29 - 1)

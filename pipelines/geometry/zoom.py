@@ -36,7 +36,7 @@ def _extremes(objects: Sequence[Any], lights: Sequence[Any]) -> tuple[float, flo
     """The smallest solid, and the extent and the brightest point light that limit its enlargement."""
     solids = [thing for thing in objects if thing.type != "plane"]
     smallest = min((size for thing in solids for size in _numbers(thing, _SIZES)), default=_AMPLE_SIZE)
-    if smallest >= _AMPLE_SIZE:
+    if smallest >= _AMPLE_SIZE or any(thing.type == "mesh" for thing in solids):
         return smallest, 0, 0
     everything = [*objects, *lights, *(thing.checker or thing.texture for thing in objects)]
     extent = max(abs(number) for part in everything for number in _numbers(part, _SIZES + _PLACES))

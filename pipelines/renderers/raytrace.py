@@ -8,7 +8,7 @@ import numpy as np
 from pipelines.geometry import optics
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.rays import Ray
-from pipelines.geometry.world import Surface, World, planes_first
+from pipelines.geometry.world import Surface, World, in_order
 from pipelines.geometry.zoom import zoomed
 from pipelines.program import Program
 from pipelines.scene import RaytraceScene
@@ -142,7 +142,7 @@ def program(scene: RaytraceScene) -> Program:
 
 
 def _stage(scene: RaytraceScene) -> Stage:
-    things, is_color, memo = planes_first(scene.objects), scene.is_color, scene.memo
+    things, is_color, memo = in_order(scene.objects), scene.is_color, scene.memo
     return Stage(
         world=memo.get("world", (things,), lambda: World.of(things)),
         materials=Materials.of(things, is_color, memo),

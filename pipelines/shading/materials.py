@@ -72,7 +72,7 @@ class Materials:
 
     def at(self, world: World, surface: Surface) -> Material:
         """With `color` as the pattern or picture has it there."""
-        material, atlas = self.table[surface.hit.shape], self.atlas
+        material, atlas = self.table[surface.shape], self.atlas
         color = material.color
         if self.has_checkers:
             color = branch(material.is_checker, lambda: _checker(material, world, surface), color)
@@ -86,8 +86,8 @@ def _checker(material: Material, world: World, surface: Surface) -> Light:
     x, y, z = (material.checker.phase(coordinate, unit) for coordinate in local)
 
     def on_solid() -> Int32:
-        outward = where(surface.hit.is_behind, -surface.normal, surface.normal)
-        depths = stretched(bounded(world.shapes[surface.hit.shape].axes.to_local(outward)), Fix(_CHECKER_DEPTH))
+        outward = where(surface.hit.is_behind, -surface.face, surface.face)
+        depths = stretched(bounded(world.shapes[surface.shape].axes.to_local(outward)), Fix(_CHECKER_DEPTH))
         under = (sub(phase, depth.steps, overflow="wrap") for phase, depth in zip((x, y, z), depths, strict=True))
         return reduce(operator.xor, under)
 

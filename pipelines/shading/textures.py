@@ -47,7 +47,7 @@ class Atlas:
         return cls(Table.of(_Picture(starts, (Int32(widths), Int32(heights)), tile)), texels)
 
     def color(self, number: Int32, world: World, surface: Surface) -> Light:
-        picture, shape = self.pictures[number], world.shapes[surface.hit.shape]
+        picture, shape = self.pictures[number], world.shapes[surface.shape]
         local, unit = world.local_point(surface)
 
         def tiled(coordinate: Fix, tile: Frequency) -> Fix:

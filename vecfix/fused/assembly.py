@@ -103,6 +103,20 @@ class Register:
     def intrinsic(self, name: str, *others: "Operand") -> "Register":
         return self.function.intrinsic(name, self.kind, self.lanes, [self, *map(self.like, others)])
 
+    def among(self, live: "Register | None") -> "Register":
+        """With dead lanes cleared. None means that all are live."""
+        return self if live is None else self & live
+
+    def lane(self, index: int) -> "Register":
+        return self.function.assign(f"extractelement {self}, i32 {index}", self.kind, 1)
+
+    def shuffled(self, other: "Register", lanes: Sequence[int]) -> "Register":
+        """These lanes of the two vectors laid end to end."""
+        picks = ", ".join(f"i32 {lane}" for lane in lanes)
+        return self.function.assign(
+            f"shufflevector {self}, {other}, <{len(lanes)} x i32> <{picks}>", self.kind, len(lanes)
+        )
+
     def highest(self) -> "Register":
         """Of all lanes, unsigned."""
         return self if self.lanes == 1 else self.function.intrinsic("vector.reduce.umax", self.kind, 1, [self])

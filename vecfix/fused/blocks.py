@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
-from vecfix.fused.assembly import I32, I64, Function, Register
+from vecfix.fused.assembly import I32, Function, Register
 from vecfix.fused.operations import Operation, blend
+from vecfix.fused.rows import read_rows
 from vecfix.graph import Block, Branch, Loop, Node, Statement
 from vecfix.graph.hoist import Axes, Schedule
 
@@ -56,7 +57,7 @@ class BlockEmitter:
 
     def _test_faults(self, scope: _Scope) -> None:
         for flags in scope.faults.values():
-            self.function.leave_if((flags if flags.lanes == 1 else _among(scope.live, flags)).any(), self.on_fault)
+            self.function.leave_if((flags if flags.lanes == 1 else flags.among(scope.live)).any(), self.on_fault)
         scope.faults.clear()
 
     def _node(self, node: Node, scope: _Scope) -> None:
@@ -84,35 +85,23 @@ class BlockEmitter:
                 scope.faults[flags.lanes] = flags if earlier is None else earlier | flags
 
     def _gather(self, first: Node, onward: Sequence[Statement], live: Register | None) -> None:
-        """Read all that the block needs of a row. Neighbouring lanes mostly want the same row, which is far cheaper."""
+        """Read all that the block needs of a row."""
         if first.id in self.values:
             return
-        function, row, (cells, _) = self.function, self.values[first.args[0]], self.tables[first.mode.number]
+        row, (cells, _) = self.values[first.args[0]], self.tables[first.mode.number]
         nodes = [
             node
             for node in onward
             if isinstance(node, Node)
             and (node.op, node.args, node.mode.number) == ("gather", first.args, first.mode.number)
         ]
-
-        def read(row: Register) -> list[Register]:
-            start = cells.offset((row * first.mode.width).cast("zext", I64))
-            return [start.offset(node.mode.column).read_only() for node in nodes]
-
-        if row.lanes == 1:
-            results = read(row)
-        else:
-            shared = _among(live, row).highest()
-            together = [value.spread(row.lanes) for value in read(shared)]
-            with function.only_if(_among(live, row ^ shared.spread(row.lanes)).any()) as agreed:
-                apart, differed = read(row), function.block
-            results = [function.merge((agreed, a), (differed, b)) for a, b in zip(together, apart, strict=True)]
+        results = read_rows(cells, first.mode.width, [node.mode.column for node in nodes], row, live)
         self.values.update(zip((node.id for node in nodes), results, strict=True))
 
     def _branch(self, branch: Branch, live: Register | None) -> list[Register]:
         mask, widths = self.values[branch.mask], [self._width(result) for result in branch.results]
         otherwise = [self.values[value].spread(width) for value, width in zip(branch.otherwise, widths, strict=True)]
-        taking = mask if mask.lanes == 1 else _among(live, mask)
+        taking = mask if mask.lanes == 1 else mask.among(live)
         with self.function.only_if(taking.any()) as skipped:
             yields = self.block(branch.body, live if mask.lanes == 1 else taking)
             taken = [value.spread(width) for value, width in zip(yields, widths, strict=True)]
@@ -136,7 +125,7 @@ class BlockEmitter:
             self.values.update(zip(loop.state, state, strict=True))
             [going] = self.block(loop.condition, live)
             if diverges:
-                live = going = _among(live, going)
+                live = going = going.among(live)
             function.leave_if(~going.any(), done)
             function.leave_if(passes.compare("eq", loop.limit), self.on_fault if loop.may_fault else done)
             following = [a.spread(b.lanes) for a, b in zip(self.block(loop.body, live), state, strict=True)]
@@ -148,7 +137,3 @@ class BlockEmitter:
             carried[:] = [*following, passes + 1]
         function.begin(done)
         return kept if diverges else state
-
-
-def _among(live: Register | None, flags: Register) -> Register:
-    return flags if live is None else flags & live

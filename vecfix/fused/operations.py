@@ -91,6 +91,8 @@ class Operation:
 
     def _fit(self, wide: Register, shift: int = 0) -> Register:
         """`wide >> shift` in 32 bits."""
+        if self._overflow == "saturate":
+            return (wide >> shift).intrinsic("smax", MIN).intrinsic("smin", MAX).to(I32)
         wrapped = (wide >> shift).to(I32)
         if self._overflow == "wrap":
             return wrapped

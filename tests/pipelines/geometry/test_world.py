@@ -1,0 +1,148 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from pipelines.geometry import bvh_build, triangles
+from pipelines.geometry.directions import fine_vectors, normalized
+from pipelines.geometry.rays import Hit, Ray
+from pipelines.geometry.world import World
+from pipelines.scene.raytrace import Box, Cylinder, Sphere
+from vecfix import Fix, Vec3, count, for_each, kernel
+from vecfix.numbers import LARGEST
+
+
+def mesh_of(corners):
+    placed = SimpleNamespace(corners=Fix(corners).raw, normals=None)
+    return SimpleNamespace(type="mesh", position=(0, 0, 0), rotate=(0, 0, 0), placed=lambda: placed)
+
+
+def closed_blob(splits, lumps, seed=0):
+    """An octahedron, split and pushed in and out. Its faces point outward, and all of it sees the origin."""
+    x, y, z = np.eye(3)
+    faces = np.array([[a * x, b * y, c * z][:: a * b * c] for a in (1, -1) for b in (1, -1) for c in (1, -1)])
+    for _ in range(splits):
+        a, b, c = faces.swapaxes(0, 1)
+        ab, bc, ca = (a + b) / 2, (b + c) / 2, (c + a) / 2
+        faces = np.concatenate([np.stack(part, 1) for part in ([a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca])])
+    points, shared = np.unique(faces.reshape(-1, 3) + 0.0, axis=0, return_inverse=True)
+    radii = 1 + lumps * np.random.default_rng(seed).uniform(-1, 1, (len(points), 1))
+    return (points / np.linalg.norm(points, axis=1, keepdims=True) * radii)[shared.reshape(-1, 3)]
+
+
+def rays(origins, towards):
+    towards = towards / np.linalg.norm(towards, axis=1, keepdims=True)
+    return Ray(Vec3.of(np.broadcast_to(origins, towards.shape)), fine_vectors(towards))
+
+
+@kernel
+def nearest(world, ray):
+    return world.nearest(ray.in_range())
+
+
+@kernel
+def blocks(world, ray, limit):
+    return world.blocks(ray.in_range(), limit)
+
+
+@kernel
+def nearest_of_all(world, ray):
+    """With no hierarchy."""
+    ray, corners = ray.in_range(), world.meshes.corners
+    shear, best = triangles.Shear.of(ray), replace(world, bvh=None).nearest(ray)
+
+    def test(index, best):
+        return triangles.nearer_hit(index + world.first_triangle, corners[index], shear, best)
+
+    return for_each(count(corners), test, best)
+
+
+@kernel
+def bounce_escapes(world, ray, onward):
+    surface = world.surface(ray.in_range(), world.nearest(ray.in_range()))
+    return ~world.blocks(world.departure(surface)._replace(direction=normalized(onward)), LARGEST)
+
+
+def at_corners_and_edges(corners, rng):
+    on_edges = corners + (np.roll(corners, 1, axis=1) - corners) * rng.random((len(corners), 3, 1))
+    return np.concatenate([corners, (corners + np.roll(corners, 1, axis=1)) / 2, on_edges]).reshape(-1, 3)
+
+
+@pytest.mark.parametrize(("scale", "at"), [(1, 0), (0.01, 0), (1400, 0), (0.3, 1900)])
+@pytest.mark.parametrize(("splits", "lumps"), [(0, 0), (2, 0), (4, 0.3)])
+def test_no_ray_escapes_a_closed_mesh(scale, at, splits, lumps):
+    rng, corners = np.random.default_rng(splits), Fix(closed_blob(splits, lumps) * scale + at).to_float()
+    world = World.of([mesh_of(corners)])
+    for origin in at + np.array([[0, 0, 0], [0.125, 0, 0], *rng.uniform(-0.2, 0.2, (2, 3))]) * scale:
+        origin = Fix(origin).to_float()
+        ray = rays(origin, np.concatenate([at_corners_and_edges(corners, rng) - origin, rng.normal(size=(2000, 3))]))
+        hit = nearest(world, ray)
+        assert hit.found.all() and blocks(world, ray, LARGEST).all()
+        assert hit.is_behind.to_bool().mean() > (0.9 if lumps else 0.9999)  # a ray can graze a ridge from behind it
+
+
+@pytest.mark.parametrize("splits", [0, 3])
+def test_no_light_leaks_into_a_closed_mesh_at_its_edges(splits):
+    rng, corners = np.random.default_rng(0), closed_blob(splits, 0)
+    aims = np.concatenate([at_corners_and_edges(corners, rng) for _ in range(5)])
+    onward = Vec3.of(rng.normal(size=aims.shape))
+    assert not bounce_escapes(World.of([mesh_of(corners)]), rays(np.zeros(3), aims), onward).any()
+
+
+def test_distances_match_float64():
+    rng = np.random.default_rng(0)
+    for size, away in (1, 3), (1500, 300), (0.02, 1), (2, 1000):
+        a, b, c = corners = Fix(rng.uniform(-size, size, (3, 3))).to_float()
+        normal = np.cross(b - a, c - a) / np.linalg.norm(np.cross(b - a, c - a))
+        origin = Fix(normal * away).to_float()
+        targets = rng.dirichlet([5, 5, 5], 500) @ corners
+        hit = nearest(World.of([mesh_of(corners[None])]), rays(origin, targets - origin))
+        distances = np.linalg.norm(targets - origin, axis=1)
+        assert (hit.side == 0).all()
+        assert (abs(hit.distance.to_float() - distances) * away / distances).max() < 6 / 65536
+
+
+@pytest.mark.parametrize(("scale", "away"), [(1, 2), (0.05, 0.1), (1, 1500), (400, 500)])
+def test_the_hierarchy_gives_the_same_hit_as_testing_everything(scale, away):
+    rng = np.random.default_rng(3)
+
+    def place():
+        return tuple((rng.uniform(-2, 2, 3) * scale).tolist())
+
+    solids = [Sphere(center=place(), radius=0.2 * scale) for _ in range(15)]
+    solids += [Box(center=place(), size=0.4 * scale, rotate=(10.0 * n, 25.0 * n, 0.0)) for n in range(15)]
+    solids += [Cylinder(base=place(), top=place(), radius=0.05 * scale) for _ in range(10)]
+    soup = (rng.uniform(-2, 2, (150, 1, 3)) + rng.uniform(-0.4, 0.4, (150, 3, 3))) * scale
+    corners = np.concatenate([soup, soup[:20], closed_blob(2, 0.2) * scale, np.round(soup / scale) * scale])
+    world = World.of([*solids, solids[0], mesh_of(corners)])
+    aims = np.concatenate([at_corners_and_edges(corners, rng), rng.uniform(-2, 2, (3000, 3)) * scale])
+    towards = rng.normal(size=aims.shape)
+    towards[::3] *= rng.choice([0, 1e-7, 1e-5, 1], (len(aims[::3]), 3))  # along an axis, or nearly
+    towards[~towards.any(axis=1)] = 0, 0, 1
+    ray = rays(aims - towards / np.linalg.norm(towards, axis=1, keepdims=True) * away, towards)
+
+    expected, found = nearest_of_all(world, ray), nearest(world, ray)
+    assert expected.found.to_bool().mean() > 0.5
+    assert (found.side == expected.side).all() and (found.distance == expected.distance).all()
+    limit = Fix(rng.uniform(0.9, 1.1, len(aims)) * away)
+    assert (blocks(world, ray, limit) == (expected.distance < limit)).all()
+
+    few = Ray(ray.origin[:200], ray.direction[:200])
+    on_limbs = nearest(world, few, engine="limbs")
+    assert isinstance(on_limbs, Hit) and (on_limbs.distance == found.distance[:200]).all()
+
+
+@pytest.mark.parametrize("spread", [0, 1, 2**28])
+def test_every_octant_reaches_every_leaf_once(spread):
+    lows = np.random.default_rng(0).integers(-spread, spread + 1, (300, 3))
+    boxes = np.hstack([lows, lows + 5]).astype(np.int32)
+    nodes, links = bvh_build.build(boxes, 7)
+    assert np.array_equal(nodes, bvh_build.build(boxes, 7)[0])
+    for octant in range(8):
+        at, leaves = 0, []
+        while at != bvh_build.END:
+            child = int(nodes[at, 6])
+            leaves += [~child] * (child < 0)
+            at = links[at, octant] if child < 0 else (child >> 2) + (octant >> (child & 3) & 1)
+        assert sorted(leaves) == list(range(7, 307))
