@@ -6,18 +6,33 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pipelines.errors import PipelineError, SceneError
     from pipelines.frame import Frame
-    from pipelines.rendering import render
+    from pipelines.rendering import render, shade
     from pipelines.scene import load_scene
+    from pipelines.shaders import ShaderError, Texture, load_shader
 
-__all__ = ["Frame", "PipelineError", "SceneError", "load_scene", "render"]
+__all__ = [
+    "Frame",
+    "PipelineError",
+    "SceneError",
+    "ShaderError",
+    "Texture",
+    "load_scene",
+    "load_shader",
+    "render",
+    "shade",
+]
 
 # Imported on first use, so that `vecfix --help` does not wait for numpy.
 _HOMES = {
     "Frame": "frame",
     "PipelineError": "errors",
     "SceneError": "errors",
+    "ShaderError": "shaders",
+    "Texture": "shaders",
     "load_scene": "scene",
+    "load_shader": "shaders",
     "render": "rendering",
+    "shade": "rendering",
 }
 
 

@@ -37,6 +37,12 @@ class Frame:
         """The dithered picture; True is white."""
         return self._once("bits", self.dither)
 
+    def _repr_png_(self) -> bytes:
+        """How Jupyter shows it: before dithering, which a browser's scaling would spoil."""
+        from pipelines.export.pictures import gray_png, rgb_png
+
+        return rgb_png(self) if self.linear.ndim == 3 else gray_png(self)
+
     def _once(self, name: str, derive: Callable[[NDArray[np.int32]], NDArray[Any]]) -> NDArray[Any]:
         """Python 3.11's `cached_property` has one lock for all frames. Threads that race here get the same array."""
         if name not in self._forms:

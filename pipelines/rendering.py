@@ -1,12 +1,17 @@
-"""`render`: from a scene to a frame."""
+"""`render` and `shade`: from a scene or a shader to a frame."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from pipelines.dither import dither_for
 from pipelines.frame import Frame
+from pipelines.program import Program
 from pipelines.renderers import program_for
 from pipelines.scene import Scene
 from pipelines.scheduling import Threads, trace
+from pipelines.shaders import Pixel, Shader
+from pipelines.shaders.settings import Settings
 from pipelines.tiles import cut, task_pixels
 from vecfix import ENGINES, Fix
 
@@ -19,16 +24,37 @@ def render(
     `workers` is a number of threads, by default one for each usable core. `tile=N` traces N×N squares in place of
     full-width bands. Raises `FixError` for the first pixel whose arithmetic faults.
     """
+    return Frame(_linear(program_for(scene, frame), engine, workers, tile), dither_for(scene.at(frame)))
+
+
+def shade(
+    function: Callable[[Pixel], Any],
+    size: tuple[int, int] = Settings.size,
+    *,
+    frame: int = 0,
+    fps: float = Settings.fps,
+    engine: str = "fused",
+    workers: int | None = None,
+    tile: int | None = None,
+    dither: str | None = None,
+) -> Frame:
+    """As `render`, for a function from a pixel to its light. Raises `ShaderError` if it cannot be traced.
+
+    Each call traces it afresh, and so sees the present value of every global. An unchanged graph is not compiled again.
+    """
+    shader = Shader(function, Settings(size, fps=fps, dither=dither))
+    return Frame(_linear(shader.program(frame), engine, workers, tile), shader.dither)
+
+
+def _linear(program: Program, engine: str, workers: int | None, tile: int | None) -> Fix:
     if engine not in ENGINES:
         raise ValueError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
     for name, count in ("workers", workers), ("tile", tile):
         if count is not None and count < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
-    program = program_for(scene, frame)
     threads = Threads(workers)
     try:
         pixels = tile**2 if tile else threads.run(partial(task_pixels, program, engine))
-        linear = trace(program, cut(program.size, tile, pixels), engine, threads)
+        return Fix.adopt(trace(program, cut(program.size, tile, pixels), engine, threads))
     finally:
         threads.close(hurry=True)
-    return Frame(Fix.adopt(linear), dither_for(scene.at(frame)))

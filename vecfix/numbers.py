@@ -80,7 +80,7 @@ class Number(Value):
     def __pow__(self, exponent: int) -> Self:
         """A whole power, by squaring."""
         if not isinstance(exponent, int) or exponent < 0:
-            raise TypeError("** takes a whole Python number, 0 or more; write vecfix.pow(x, y) for any other power")
+            raise TypeError("** takes a whole Python number, 0 or more; for others write x.sqrt() or vecfix.pow(x, y)")
         if exponent < 2:
             return self if exponent else self * 0 + 1
         even = (self * self) ** (exponent // 2)

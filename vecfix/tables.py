@@ -12,6 +12,7 @@ from vecfix.tracing import Trace, active_trace
 from vecfix.value import Value, compute
 
 Row = TypeVar("Row")
+Cell = TypeVar("Cell", bound=Value)
 
 
 class Between:
@@ -98,6 +99,18 @@ def gather(table: Any, index: Any) -> Any:
     )
 
 
+def gather_cell(table: Cell, indices: tuple[Any, ...]) -> Cell:
+    """`table[row, column]` in a kernel, for any number of dimensions. Each index is checked against its own."""
+    if len(indices) != table.ndim:
+        raise TypeError(f"a table of shape {table.shape} takes an index for each dimension, as in table[row, column]")
+    if table.ndim == 1:
+        return gather(table, indices[0])
+    place = Int32(0)
+    for index, side in zip(indices, table.shape, strict=True):
+        place = place * side + compute(Int32, "index", Int32(index), Int32(side))
+    return gather(table.reshape(-1), place)
+
+
 def count(table: Any) -> Int32:
     """The number of rows in a table. In a kernel this is a run-time value, so one kernel serves any length."""
     cells, width = tree.values_in(table)[0], table.layout.width if isinstance(table, Table) else 1
@@ -120,4 +133,6 @@ def _slot(trace: Trace, cells: Value) -> int:
     slot = cells.symbol_in(trace).slot
     if slot is None:
         raise TypeError("a table must be an array made outside the kernel, branch or loop that reads it")
+    if trace.inputs[slot].ndim != 1:
+        raise ValueError("a table must have one dimension; flatten it with .reshape(-1), or write table[row, column]")
     return slot

@@ -29,7 +29,7 @@ class Trace:
         self.inputs: list[np.ndarray] = []
         self._ids = count()
         self._open: list[list[Statement]] = [[]]
-        self._captured: dict[int, Symbol] = {}
+        self._captured: dict[tuple[object, ...], Symbol] = {}
         self._outermost = sys._getframe()
 
     def graph_of(self, function: Callable[[], Sequence[Symbol]]) -> Graph:
@@ -83,9 +83,10 @@ class Trace:
         """A known value: a single number is a constant, and an array is one more input."""
         if raw.ndim == 0:
             return self.record("const", (), Mode(int(raw)))
-        if id(raw) not in self._captured:
-            self._captured[id(raw)] = self.input(raw)
-        return self._captured[id(raw)]
+        view = raw.ctypes.data, raw.shape, raw.strides  # each lookup in a grid flattens it anew
+        if view not in self._captured:
+            self._captured[view] = self.input(raw)
+        return self._captured[view]
 
 
 _active: ContextVar[Trace | None] = ContextVar("trace", default=None)

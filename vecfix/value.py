@@ -88,8 +88,11 @@ class Value:
     def __getitem__(self, index: Any) -> Self:
         """Index as in numpy. An `Int32` index, and any index in a kernel, is a `gather`."""
         from vecfix.numbers import Int32
-        from vecfix.tables import gather
+        from vecfix.tables import gather, gather_cell
 
+        indices = index if isinstance(index, tuple) else (index,)
+        if not self._symbol and any(isinstance(each, Value) and each._symbol for each in indices):
+            return gather_cell(self, indices)
         if isinstance(index, Int32) or (self._symbol and isinstance(index, int)):
             return gather(self, index)
         return self.adopt(self.raw[np.asarray(index) if isinstance(index, Value) else index])

@@ -105,6 +105,9 @@ class Vec3:
     def __ne__(self, other: Any) -> Any:
         return ~(self == other)
 
+    def __bool__(self) -> bool:
+        raise TypeError("a Vec3 has three values, so Python cannot test it; write where(v.length() > 0, a, b)")
+
     def wide_dot(self, other: Any) -> Wide:
         x, y, z = map(product, self, Vec3.of(other))
         return x + y + z

@@ -11,8 +11,10 @@ from pipelines.cli.convert import convert
 from pipelines.cli.hack import hack
 from pipelines.cli.init import init
 from pipelines.cli.preview import preview
+from pipelines.cli.profile import profile
 from pipelines.cli.render import render
 from pipelines.cli.schema import schema
+from pipelines.cli.shade import shade
 from pipelines.errors import PipelineError
 
 _INTERRUPTED = 130
@@ -44,7 +46,7 @@ class _Vecfix(click.Group):
 @click.group(
     "vecfix",
     cls=_Vecfix,
-    commands=[render, convert, preview, init, check, schema, hack],
+    commands=[render, shade, convert, preview, profile, init, check, schema, hack],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="vecfix")

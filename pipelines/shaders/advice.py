@@ -1,0 +1,58 @@
+"""What to write in place of the Python that a traced value cannot take part in."""
+
+import re
+
+import vecfix
+
+_TABLE = "make a table outside shade, T = Fix([...]), and write T[x.to_int()]"
+_FOR_EACH = "write for_each(n.to_int(), lambda i, state: ..., state)"
+_RENAMED = {"arctan2": "atan2", "power": "pow", "hypot": "length", "clip": "clamp", "fmod": "mod"}
+_SPELLED_OUT = {"atan": "vecfix.atan2(x, 1)", "arctan": "vecfix.atan2(x, 1)", "fabs": "abs(x)", "abs": "abs(x)"}
+_LIBRARY_CALL = re.compile(r"\b(?:math|np|numpy)\.(\w+)\(")
+
+_TESTED = "cannot test it"
+_READ = "has no value yet|does not support ufuncs"
+_COUNTED = "'Fix' object cannot be interpreted as an integer|has no value yet"
+
+# A pattern in the error, a pattern in the line that raised it, and the advice.
+_RULES = [
+    (_TESTED, r"^while\b", "for `while`, write state = loop(lambda s: s < 1, lambda s: s * 2, state, limit=100)"),
+    (_TESTED, r"\b(el)?if\b", "for `if`, write where(x < 1, a, b), or branch(x < 1, lambda: a, b) to skip work"),
+    (_TESTED, r"\b(and|or|not)\b", "for `and`, `or` and `not`, write (a < b) & (c < d), | and ~, with the brackets"),
+    (_TESTED, r"\b(min|max|sorted)\(", "for `min` and `max`, write vecfix.minimum(a, b) and vecfix.maximum(a, b)"),
+    (_TESTED, r"(?<![<>])[<>]=?[^<>(),]+[<>](?![<>])", "for a < x < b, write (a < x) & (x < b)"),
+    (_COUNTED, r"\brange\(", f"for `range`, {_FOR_EACH}"),
+    (_READ, r"\bint\(", "for int(x), write x.to_int() for an Int32, or vecfix.floor(x) for a Fix"),
+    (_READ, r"\bfloat\(", "for float(x), write Fix(x)"),
+    (_READ, r"\w\[|\]\[", f"to look something up, {_TABLE}"),
+    ("indices must be integers.* not (Fix|Mask)|unhashable type: '(Fix|Int32)'", "", _TABLE),
+    ("(Fix|Int32) doesn't define __round__", "", "write vecfix.floor(x + 0.5)"),
+    (r"for \*\* or pow.*'(Fix|Int32|Vec3)'", "", "write vecfix.pow(x, y)"),
+    (r"for [&|^]=?: .*'Fix'", "", "put brackets round comparisons, (a < b) & (c < d); for bits, write x.to_int()"),
+    (r"for [-+*/]=?: .*'Mask'", "", "write where(mask, a, b), or Fix(mask) for 0 and 1"),
+    (r"not supported between .*'Vec3'", "", "compare a component, such as v.x, or v.length()"),
+    ("'Pixel' object", "", "pixel has x, y, u, v, px, py, width, height, frame and time"),
+    ("recursion depth", "", "every call is traced, so end the recursion on a Python number, or write loop(...)"),
+    ("No such file or directory: ", "", 'for a file beside the shader, write Path(__file__).parent / "name"'),
+    ("division by zero", "", "keep the divisor from zero, as in a / maximum(b, 0.001); where computes both its sides"),
+    ("root of a negative", "", "write sqrt(maximum(x, 0)), or guard it with branch; where computes both its sides"),
+    ("overflow", "", "a Fix holds -32768 to 32767.99998: scale down, clamp, or write mul(a, b, overflow='saturate')"),
+    ("outside a table", "", "write clamp(index, 0, count(table) - 1), or index % count(table)"),
+]
+
+
+def advice_for(cause: str, line: str) -> list[str]:
+    """From an error's text and the user's line."""
+    found = [advice for error, code, advice in _RULES if re.search(error, cause) and re.search(code, line)]
+    if re.search(_READ, cause):
+        found += (f"for {call[0]}...), write {_ours(call[1])}" for call in _LIBRARY_CALL.finditer(line))
+    if (unknown := re.search(r"name '(\w+)' is not defined", cause)) and unknown[1] in vecfix.__all__:
+        found.append(f"write: from vecfix import {unknown[1]}")
+    return list(dict.fromkeys(found))
+
+
+def _ours(function: str) -> str:
+    name = _RENAMED.get(function, function)
+    if name in vecfix.__all__:
+        return f"vecfix.{name}(...)"
+    return _SPELLED_OUT.get(name, "it with vecfix's functions, or tabulate it outside shade")

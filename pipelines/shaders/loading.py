@@ -1,0 +1,85 @@
+"""Running a shader file, as Python would run a script, but leaving nothing behind."""
+
+import importlib
+import linecache
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pipelines.shaders.mistakes import ShaderError, explained, is_library
+from pipelines.shaders.settings import SettingError, Settings
+from pipelines.shaders.shader import Shader
+from pipelines.shaders.watchdog import watchdog
+from vecfix.errors import Line
+
+_DEFAULTS = "SIZE", "FRAMES", "FPS", "DITHER"
+_MODULE = "__shader__"
+
+
+def load_shader(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Shader:
+    """Runs the file and traces its `shade`. `overrides` replace its settings, as in `{"size": (64, 32)}`."""
+    path, overrides = Path(path), overrides or {}
+    names = [setting.name for setting in fields(Settings)]
+    if unknown := overrides.keys() - names:
+        raise ShaderError(f"{path}: a shader has no setting {min(unknown)!r}; it has {', '.join(names)}")
+    source, file = _read(path), str(path.absolute())
+    linecache.clearcache()  # or an error would show a line as it was before the last edit
+    with _as_module(file) as module:
+        with explained([Line(file, 1)]), watchdog():
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        function = getattr(module, "shade", None)
+        if not callable(function):
+            raise ShaderError(f"{path}: no function named shade; write def shade(pixel): and return the pixel's light")
+        defaults = {name.lower(): getattr(module, name) for name in _DEFAULTS if hasattr(module, name)}
+        try:
+            settings = Settings(**{**defaults, **overrides})
+        except SettingError as error:
+            lines = [] if error.name in overrides else _assignments(file, error.name.upper())
+            raise (ShaderError.at(lines, str(error)) if lines else ShaderError(f"{path}: {error}")) from error
+        return Shader(function, settings)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise ShaderError(f"{path}: is a folder, and a shader runs only when named; name one, as {path / 'x.py'}")
+        if path.suffix.lower() != ".py":
+            raise ShaderError(f"{path}: a shader is a .py file; for a scene use `vecfix render`")
+        return path.read_bytes()
+    except OSError as error:
+        raise ShaderError(f"{path}: {error.strerror}") from error
+
+
+def _assignments(file: str, name: str) -> list[Line]:
+    numbered = enumerate(linecache.getlines(file), 1)
+    return [Line(file, number) for number, text in numbered if re.match(rf"[\w ,]*\b{name}\b[^=]*=", text)][-1:]
+
+
+@contextmanager
+def _as_module(file: str) -> Iterator[ModuleType]:
+    """Modules beside the file can be imported. They are forgotten afterwards, so each load sees them afresh."""
+    folder, known, spares_disk = Path(file).resolve().parent, set(sys.modules), sys.dont_write_bytecode
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    module.__file__ = file
+    search_path, sys.dont_write_bytecode = sys.path.copy(), True
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield module
+    finally:
+        for name in [name for name in sys.modules.keys() - known if _is_users(sys.modules[name])]:
+            del sys.modules[name]
+        sys.modules.pop(_MODULE, None)
+        sys.path[:], sys.dont_write_bytecode = search_path, spares_disk
+
+
+def _is_users(module: ModuleType) -> bool:
+    attributes = getattr(module, "__dict__", {})
+    places = [attributes["__file__"]] if attributes.get("__file__") else attributes.get("__path__", ())
+    return any(not is_library(place) for place in places)

@@ -1,0 +1,99 @@
+"""Errors that point at the user's own line, however deep in a library they arose."""
+
+import os
+import site
+import sysconfig
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from pipelines.errors import PipelineError
+from pipelines.shaders.advice import advice_for
+from pipelines.shaders.watchdog import Overdue
+from vecfix import FixError
+from vecfix.errors import Line
+
+_ROOT = Path(__file__).parents[2]
+_MOST_CALLERS = 3
+
+
+class ShaderError(PipelineError):
+    """A shader cannot be loaded or traced."""
+
+    @classmethod
+    def at(cls, lines: Iterable[Line], cause: str) -> "ShaderError":
+        return cls(_report(list(lines), cause))
+
+
+class ShaderFault(FixError):
+    """A `FixError` that reads as a `ShaderError` does."""
+
+    def __str__(self) -> str:
+        lines = self.source.lines
+        inside = f" in {Path(lines[0].file).name}" if lines and is_library(lines[0].file) else ""
+        return _report(lines, f"{self.operation}{inside}{self.place and ', '}{self.place}: {self.reason}")
+
+
+@cache
+def is_library(file: str) -> bool:
+    """It is Python's, an installed package's or ours. The examples that we ship are not."""
+    path = Path(os.path.realpath(file))
+    if "example-scenes" in path.parts:
+        return False
+    return file.startswith("<frozen") or any(map(path.is_relative_to, _library_folders()))
+
+
+def own_lines(lines: Iterable[Line]) -> list[Line]:
+    """The user's lines among these, each once."""
+    return list(dict.fromkeys(line for line in lines if not is_library(line.file)))
+
+
+@cache
+def _library_folders() -> list[Path]:
+    python = *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), site.getusersitepackages()
+    ours = (_ROOT / package for package in ("vecfix", "hack_target", "pipelines"))
+    return [Path(folder).resolve() for folder in (*python, *ours)]
+
+
+@contextmanager
+def explained(fallback: Sequence[Line]) -> Iterator[None]:
+    """Turns whatever the user's code raises into a `ShaderError`. `fallback` is blamed if no line of theirs ran."""
+    try:
+        yield
+    except ShaderError:
+        raise
+    except (Exception, SystemExit, Overdue) as error:
+        lines = [Line(frame.f_code.co_filename, number) for frame, number in traceback.walk_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError) and error.filename and error.lineno:
+            lines.append(Line(error.filename, error.lineno))
+        if not own_lines(lines):
+            lines = list(fallback)
+        raise ShaderError.at(reversed(lines), _cause(error)) from error
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, FixError):
+        return f"{error.operation}: {error.reason}"
+    if isinstance(error, PipelineError | Overdue):
+        return str(error)
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    return f"{type(error).__name__}{text and ': '}{text}"
+
+
+def _report(lines: Sequence[Line], cause: str) -> str:
+    """`lines` are innermost first."""
+    own = own_lines(lines) or list(lines[-1:])
+    if not own:
+        return cause
+    first, *callers = own
+    report = [f"{_short(first)}: {cause}"]
+    report += [f"    {first.text}"] if first.text else []
+    report += [f"  called from {_short(line)}: {line.text}" for line in callers[:_MOST_CALLERS]]
+    report += [f"  hint: {advice}" for advice in advice_for(cause, first.text)]
+    return "\n".join(report)
+
+
+def _short(line: Line) -> str:
+    return str(line).removeprefix(f"{Path.cwd()}{os.sep}")

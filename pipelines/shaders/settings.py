@@ -1,0 +1,67 @@
+"""The size, length and look of a shader's animation."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+from pipelines import dither
+from pipelines.limits import MAX_FPS, MAX_SIDE, MIN_FPS
+from vecfix import Fix
+from vecfix.primitives import MAX, ONE
+
+MAX_FRAMES = MAX // ONE + 1  # `pixel.frame` is a Fix
+
+
+class SettingError(ValueError):
+    def __init__(self, name: str, wanted: str, found: object) -> None:
+        super().__init__(f"{name} must be {wanted}, not {found!r:.60}")
+        self.name = name
+
+
+@dataclass(frozen=True)
+class Settings:
+    size: tuple[int, int] = (512, 256)
+    frames: int = 1
+    fps: float = 25
+    dither: str | None = None
+    exposure: float = 0
+    contrast: float = 1
+
+    def __post_init__(self) -> None:
+        is_pair = isinstance(self.size, tuple | list) and len(self.size) == 2
+        if not is_pair or not all(_is_number(side, Integral, 1, MAX_SIDE) for side in self.size):
+            raise SettingError("size", f"(width, height), whole numbers from 1 to {MAX_SIDE}", self.size)
+        object.__setattr__(self, "size", tuple(map(int, self.size)))
+        for name, low, high in ("fps", MIN_FPS, MAX_FPS), ("exposure", -16, 16), ("contrast", 0, 16):
+            if not _is_number(getattr(self, name), Real, low, high):
+                raise SettingError(name, f"a number from {low} to {high}", getattr(self, name))
+            object.__setattr__(self, name, float(getattr(self, name)))
+        if not _is_number(self.frames, Integral, 1, self._most_frames):
+            raise SettingError("frames", f"a whole number from 1 to {self._most_frames} {self._why}", self.frames)
+        object.__setattr__(self, "frames", int(self.frames))
+        if self.dither not in (None, *dither.NAMES):
+            raise SettingError("dither", f"one of {', '.join(dither.NAMES)}", self.dither)
+
+    def clock(self, frame: int) -> tuple[Fix, Fix]:
+        """`pixel.frame` and `pixel.time`."""
+        if not _is_number(frame, Integral, 0, self._most_frames - 1):
+            raise SettingError("frame", f"a whole number from 0 to {self._most_frames - 1} {self._why}", frame)
+        return Fix(frame), Fix.from_raw(round(int(frame) * ONE / self._rate))
+
+    @property
+    def _rate(self) -> Fraction:
+        """As it was written: 0.1 is a tenth."""
+        return Fraction(str(self.fps))
+
+    @property
+    def _most_frames(self) -> int:
+        return min(MAX_FRAMES, MAX * self._rate // ONE + 1)
+
+    @property
+    def _why(self) -> str:
+        return f"at {self.fps:g} fps (pixel.frame and pixel.time must stay under {MAX_FRAMES})"
+
+
+def _is_number(value: Any, kind: type, low: float, high: float) -> bool:
+    return not isinstance(value, bool) and isinstance(value, kind) and low <= value <= high  # type: ignore[operator]

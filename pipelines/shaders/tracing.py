@@ -1,0 +1,97 @@
+"""From a shader's function to a graph that is sure to end, and gives the same picture in tiles of any size."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from pipelines.shaders.mistakes import ShaderError, explained, own_lines
+from pipelines.shaders.pixel import Pixel
+from pipelines.shaders.watchdog import watchdog
+from vecfix import Fix, Int32, Vec3, kernels
+from vecfix.errors import Line
+from vecfix.graph import Block, Branch, Graph, Loop, Node, Statement
+from vecfix.value import Value
+
+MAX_PASSES = 1 << 16  # of one loop, whatever its own limit
+MAX_OPERATIONS = 100_000
+
+_ARGUMENTS = Int32(0), Int32(0), Int32(1), Int32(1), Fix(0), Fix(0)  # stand-ins for those of `Pixel.at`
+
+
+def trace_shader(function: Callable[[Pixel], Any]) -> tuple[Graph, tuple[np.ndarray, ...]]:
+    """The graph, whose first inputs are the arguments of `Pixel.at`, and the tables that are the rest."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    definition = [Line(code.co_filename, code.co_firstlineno)] if code else []
+
+    def light(*arguments: Any) -> Fix | Vec3:
+        return _as_light(function(Pixel.at(*arguments)), definition)
+
+    with explained(definition), watchdog():
+        _check_signature(function, definition)
+        graph, inputs, _ = kernels.trace(light, *_ARGUMENTS)
+    _check_length(graph)
+    _check_arrays(graph, inputs, definition)
+    return Graph(_bounded(graph.body)), tuple(inputs[len(_ARGUMENTS) :])
+
+
+def _check_signature(function: Callable[..., Any], definition: list[Line]) -> None:
+    try:
+        inspect.signature(function).bind("pixel")
+    except TypeError as error:
+        raise ShaderError.at(definition, "a shader takes one argument; write def shade(pixel):") from error
+
+
+def _as_light(result: Any, definition: list[Line]) -> Fix | Vec3:
+    if isinstance(result, np.ndarray):
+        result = result.tolist()
+    if _is_level(result):
+        return Fix(result)
+    if isinstance(result, Vec3 | tuple | list) and [*map(_is_level, result)] == [True] * 3:
+        return Vec3(*result)
+    advice = "return light, as a Fix, Vec3, Mask, number or (red, green, blue)"
+    found = "None: is a `return` missing? It must" if result is None else f"{result!r:.60}, but it must"
+    raise ShaderError.at(definition, f"this function returned {found} {advice}")
+
+
+def _is_level(thing: Any) -> bool:
+    return isinstance(thing, Value | Real | np.bool_)
+
+
+def _check_length(graph: Graph) -> None:
+    sources = Counter(statement.source.lines for statement in graph.body.walk())
+    if sources.total() > MAX_OPERATIONS:
+        raise ShaderError.at(
+            max(sources, key=sources.__getitem__),
+            f"the shader has {sources.total():,} operations, and the limit is {MAX_OPERATIONS:,}; "
+            "a Python `for` is unrolled, so write for_each(n, lambda i, state: ..., state)",
+        )
+
+
+def _check_arrays(graph: Graph, inputs: list[np.ndarray], definition: list[Line]) -> None:
+    """An array in arithmetic would be broadcast against each tile."""
+    for node in graph.body.statements:
+        if isinstance(node, Node) and node.op == "input" and (shape := inputs[node.mode.number].shape):
+            users = (user for user in graph.body.walk() if isinstance(user, Node) and node.id in user.args)
+            raise ShaderError.at(
+                own_lines(next(users, node).source.lines) or definition,
+                f"an array of shape {shape} is used as one pixel's value; write Vec3(r, g, b) for a colour, "
+                "and table[i] or table[row, column] to look something up",
+            )
+
+
+def _bounded(block: Block) -> Block:
+    return Block(tuple(map(_bounded_statement, block.statements)), block.yields)
+
+
+def _bounded_statement(statement: Statement) -> Statement:
+    if isinstance(statement, Branch):
+        return replace(statement, body=_bounded(statement.body))
+    if isinstance(statement, Loop):
+        loop = replace(statement, condition=_bounded(statement.condition), body=_bounded(statement.body))
+        return replace(loop, limit=MAX_PASSES, may_fault=True) if loop.limit > MAX_PASSES else loop
+    return statement

@@ -1,0 +1,41 @@
+"""Stopping Python code that never ends."""
+
+import ctypes
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+MAX_SECONDS = 15.0  # of processor time, so that a busy machine or a pause in a debugger does not count
+_POLL_SECONDS = 0.1
+
+
+class Overdue(BaseException):
+    """Not an `Exception`, which the endless loop might catch."""
+
+    def __str__(self) -> str:
+        return (
+            f"Python is still running here after {MAX_SECONDS:g} s, so this loop may never end; to repeat something "
+            "for each pixel write loop(condition, body, state, limit=n), and load a slow table from a file"
+        )
+
+
+@contextmanager
+def watchdog() -> Iterator[None]:
+    """Raises `Overdue` at whichever line is running. Unlike an alarm signal, it works on any thread and on Windows."""
+    watched, deadline = ctypes.c_ulong(threading.get_ident()), time.process_time() + MAX_SECONDS
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(_POLL_SECONDS):
+            if time.process_time() > deadline:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(watched, ctypes.py_object(Overdue))
+                return
+
+    watcher = threading.Thread(target=watch, name="vecfix-watchdog", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
