@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pipelines.errors import PipelineError, SceneError
     from pipelines.frame import Frame
-    from pipelines.rendering import render, shade
+    from pipelines.rendering import render, render_shader, shade
     from pipelines.scene import load_scene
     from pipelines.shaders import ShaderError, Texture, load_shader
 
@@ -19,6 +19,7 @@ __all__ = [
     "load_scene",
     "load_shader",
     "render",
+    "render_shader",
     "shade",
 ]
 
@@ -32,6 +33,7 @@ _HOMES = {
     "load_scene": "scene",
     "load_shader": "shaders",
     "render": "rendering",
+    "render_shader": "rendering",
     "shade": "rendering",
 }
 

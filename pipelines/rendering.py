@@ -43,7 +43,20 @@ def shade(
     Each call traces it afresh, and so sees the present value of every global. An unchanged graph is not compiled again.
     """
     shader = Shader(function, Settings(size, fps=fps, dither=dither))
-    return Frame(_linear(shader.program(frame), engine, workers, tile), shader.dither)
+    return render_shader(shader, frame, engine=engine, workers=workers, tile=tile)
+
+
+def render_shader(
+    shader: Shader,
+    frame: int = 0,
+    size: tuple[int, int] | None = None,
+    *,
+    engine: str = "fused",
+    workers: int | None = None,
+    tile: int | None = None,
+) -> Frame:
+    """As `render`, for a shader that is already traced, such as `load_shader` gives."""
+    return Frame(_linear(shader.program(frame, size), engine, workers, tile), shader.dither)
 
 
 def _linear(program: Program, engine: str, workers: int | None, tile: int | None) -> Fix:

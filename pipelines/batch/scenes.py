@@ -55,6 +55,8 @@ def find_scenes(path: Path) -> list[Path]:
     """A file itself, or each scene under a folder."""
     try:
         if not path.is_dir():
+            if path.suffix.lower() == ".py":
+                raise PipelineError(f"{path}: a Python file is not a scene; run a shader with `vecfix shade`")
             return [path]
         files = sorted(file for file in path.rglob("*") if _is_scene_file(file.relative_to(path)) and not file.is_dir())
     except OSError as error:

@@ -1,4 +1,4 @@
-"""`vecfix preview`: a scene's dithered picture in the terminal."""
+"""`vecfix preview`: a scene's or shader's dithered picture in the terminal."""
 
 import os
 import shutil
@@ -15,6 +15,7 @@ from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
     from pipelines.scene import Scene
+    from pipelines.shaders import Shader
 
 _SPARE_LINES = 2  # for the prompt or the status line, and the cursor
 
@@ -29,29 +30,35 @@ _SPARE_LINES = 2  # for the prompt or the status line, and the cursor
 def preview(
     context: click.Context, source: Path, overrides: dict[str, Any], frame: int, dither: str | None, watch: bool
 ) -> None:
-    """Show a scene in the terminal.
+    """Show a scene, or a shader's .py file, in the terminal.
 
     The picture is fitted to the window, and no file is written.
     """
     from pipelines.scene import load_scene
+    from pipelines.shaders import load_shader
 
     if dither:
         overrides = {**overrides, "dither": dither}
     if watch and source.is_file():  # a mistyped name is an error, not something to wait for
         _keep_showing(source, overrides, frame)
     try:
-        scene = load_scene(source, overrides)
+        scene = load_shader(source, overrides) if _is_shader(source) else load_scene(source, overrides)
         _show(source, scene, _picture(source, scene, frame, shutil.get_terminal_size()))
     except PipelineError as error:
         show_error(error)
         context.exit(1)
 
 
+def _is_shader(source: Path) -> bool:
+    return source.suffix.lower() == ".py"
+
+
 def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
+    from pipelines.shaders.watching import watch_shader
     from pipelines.watching import watch_scene
 
     shown = None
-    for scene in watch_scene(source, overrides):
+    for scene in (watch_shader if _is_shader(source) else watch_scene)(source, overrides):
         window = shutil.get_terminal_size()
         state = str(scene) if isinstance(scene, PipelineError) else scene, window
         if state == shown:
@@ -70,27 +77,29 @@ def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
         click.echo(f"Watching {click.format_filename(source)}; Ctrl-C stops.", err=True)
 
 
-def _picture(source: Path, scene: "Scene", frame: int, window: os.terminal_size) -> list[str]:
-    from pipelines.rendering import render
+def _picture(source: Path, scene: "Scene | Shader", frame: int, window: os.terminal_size) -> list[str]:
+    from pipelines.rendering import render, render_shader
+    from pipelines.shaders import Shader
     from pipelines.terminal import braille, fit
     from vecfix import FixError
 
+    if frame >= scene.frames:
+        raise PipelineError(f"{source}: there is no frame {frame}: the scene has {scene.frames}, counted from 0")
+    size, zoom = fit(scene.size, os.terminal_size((window.columns, window.lines - _SPARE_LINES)))
     try:
-        still = scene.at(frame)
-    except IndexError as error:
-        raise PipelineError(f"{source}: {error}") from error
-    size, zoom = fit(still.size, os.terminal_size((window.columns, window.lines - _SPARE_LINES)))
-    try:
-        return braille(render(still.model_copy(update={"size": size})).bits, zoom)
+        if isinstance(scene, Shader):
+            return braille(render_shader(scene, frame, size).bits, zoom)
+        return braille(render(scene.at(frame).model_copy(update={"size": size})).bits, zoom)
     except FixError as error:
         raise PipelineError(f"{source}: at {size[0]}x{size[1]}: {error}") from error
 
 
-def _show(source: Path, scene: "Scene", picture: list[str]) -> None:
+def _show(source: Path, scene: "Scene | Shader", picture: list[str]) -> None:
     from pipelines.scene import warnings_for
+    from pipelines.shaders import Shader
 
     if sys.stdout.isatty():  # on a light theme the dots would make a negative
         picture = [click.style(line, fg=231, bg=16) for line in picture]
     click.echo("\n".join(picture).encode())  # UTF-8, as other locales' encodings have no Braille
-    for warning in warnings_for(scene):
+    for warning in () if isinstance(scene, Shader) else warnings_for(scene):
         show_warning(source, warning)

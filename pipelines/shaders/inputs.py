@@ -27,7 +27,9 @@ def files_opened() -> Iterator[list[Path]]:
         _opened.reset(token)
         # A module with bytecode is read from that, but it is the source that gets edited.
         sources = (source_from_cache(name) if _is_bytecode(name) else name for name in names)
-        paths += sorted(Path(name) for name in sources if not is_library(name) and os.path.isfile(name))
+        paths += sorted(
+            filter(os.path.isfile, (Path(name) for name in sources if "\0" not in name and not is_library(name)))
+        )
 
 
 def _is_bytecode(name: str) -> bool:
@@ -40,6 +42,6 @@ def _listen() -> None:
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and (names := _opened.get()) is not None and not isinstance(arguments[0], int):
-            names.add(os.path.abspath(os.fsdecode(arguments[0])))
+            names.add(str(Path(os.fsdecode(arguments[0])).absolute()))
 
     sys.addaudithook(hook)

@@ -87,7 +87,7 @@ def _report(lines: Sequence[Line], cause: str) -> str:
     own = own_lines(lines) or list(lines[-1:])
     if not own:
         return cause
-    first, *callers = own
+    first, *callers = [line for line in own if line.text] or own  # generated code has no text
     report = [f"{_short(first)}: {cause}"]
     report += [f"    {first.text}"] if first.text else []
     report += [f"  called from {_short(line)}: {line.text}" for line in callers[:_MOST_CALLERS]]
