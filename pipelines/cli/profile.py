@@ -1,0 +1,105 @@
+"""`vecfix profile`: where one frame's time goes, or one pixel's values."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pipelines.cli.options import ANY_PATH, parse_engine, parse_size, set_option
+from pipelines.errors import PipelineError
+
+if TYPE_CHECKING:
+    from pipelines.dither import Dither
+    from pipelines.profiling.timing import Stopwatch
+    from pipelines.program import Program
+
+
+def _parse_pixel(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*", text)):
+        raise click.BadParameter(f"{text!r} is not X,Y, such as 120,45, counted from 0,0 at the top left.")
+    return int(match[1]), int(match[2])
+
+
+@click.command()
+@click.argument("source", metavar="SCENE|SHADER.py", type=ANY_PATH)
+@click.option("--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0.")
+@click.option("--size", metavar="WxH", callback=parse_size, help="Frame size, in place of the input's own.")
+@set_option
+@click.option("--engine", metavar="NAME", default="fused", callback=parse_engine, help="Which to time: fused or limbs.")
+@click.option("--pixel", metavar="X,Y", callback=_parse_pixel, help="Print this pixel's values, line by line, instead.")
+@click.option("-o", "--output", metavar="DIR", type=ANY_PATH, default="out", help="For the heat map.  [default: out]")
+@click.option("--json", "as_json", is_flag=True, help="Print everything as one JSON object.")
+def profile(
+    source: Path,
+    frame: int,
+    size: tuple[int, int] | None,
+    overrides: dict[str, Any],
+    engine: str,
+    pixel: tuple[int, int] | None,
+    output: Path,
+    as_json: bool,
+) -> None:
+    """Find where a frame's time goes.
+
+    Reports time by stage, operations by kind and by source line, what was hoisted and the share of live lanes, and
+    writes a heat map of each pixel's operations.
+    """
+    from pipelines.profiling.subjects import open_frame
+    from pipelines.profiling.timing import Stopwatch
+
+    watch = Stopwatch()
+    program, dither = open_frame(watch, source, frame, size, overrides)
+    heading = {"source": click.format_filename(source), "frame": frame, "size": program.size}
+    if pixel:
+        _show_pixel(heading, program, *pixel, as_json)
+    else:
+        _show_frame(heading, program, dither, engine, watch, output / f"{source.stem}.heat.png", as_json)
+
+
+def _show_pixel(heading: dict[str, Any], program: "Program", x: int, y: int, as_json: bool) -> None:
+    from pipelines.profiling.pixel import follow, pixel_text
+
+    width, height = program.size
+    if x >= width or y >= height:
+        raise click.UsageError(f"--pixel {x},{y} is outside the frame, which ends at {width - 1},{height - 1}.")
+    followed = heading | follow(program, x, y)
+    click.echo(json.dumps(followed) if as_json else "\n".join(pixel_text(followed)))
+    if followed["fault"]:
+        raise PipelineError(f"{heading['source']}: pixel ({x}, {y}): {followed['fault']}")
+
+
+def _show_frame(
+    heading: dict[str, Any],
+    program: "Program",
+    dither: "Dither",
+    engine: str,
+    watch: "Stopwatch",
+    heat_map: Path,
+    as_json: bool,
+) -> None:
+    from pipelines.profiling.heat import save_heat_map
+    from pipelines.profiling.report import report_text, summarise
+    from pipelines.profiling.timing import time_frame
+    from pipelines.profiling.work import measure
+    from pipelines.scheduling import Threads
+    from vecfix import FixError
+
+    threads = Threads()
+    try:
+        time_frame(watch, program, dither, engine, threads)
+        work = measure(program, threads)
+    except FixError as error:
+        advice = "see the pixel's values with --pixel {1},{0}".format(*error.element)
+        raise PipelineError(f"{heading['source']}: {error}\n  hint: {advice}") from error
+    finally:
+        threads.close(hurry=True)
+    report = {**heading, "engine": engine, "seconds": watch.seconds, **summarise(work), "heat_map": None}
+    try:
+        save_heat_map(heat_map, work.heat)
+        report["heat_map"] = click.format_filename(heat_map)
+    finally:  # the figures are worth having even where the picture cannot be written
+        click.echo(json.dumps(report) if as_json else "\n".join(report_text(report)))

@@ -1,0 +1,50 @@
+"""Takes one frame through the stages of a render, and times each."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from hack_target.screen import HEIGHT, WIDTH
+from pipelines.dither import Dither
+from pipelines.export.hack import verified_words
+from pipelines.export.pictures import dithered_png
+from pipelines.frame import Frame
+from pipelines.program import Program
+from pipelines.scheduling import Scheduler, trace
+from pipelines.tiles import cut, task_pixels
+from vecfix import Fix, FixError
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[name] = time.perf_counter() - start
+
+
+def time_frame(watch: Stopwatch, program: Program, dither: Dither, engine: str, scheduler: Scheduler) -> None:
+    """Each stage first runs on one pixel, so that what is paid only once counts as compiling."""
+    fits_hack = program.size[0] <= WIDTH and program.size[1] <= HEIGHT
+    with watch.stage("compile"):
+        with suppress(FixError):  # the whole frame will report it
+            program.run(range(1), range(1), engine)
+        speck = Frame(Fix.adopt(np.zeros((1, 1) if program.channels == 1 else (1, 1, 3), np.int32)), dither)
+        dithered_png(speck)
+        if fits_hack:
+            verified_words(speck.bits, (0, 0))
+    tiles = cut(program.size, None, task_pixels(program, engine))
+    with watch.stage("pixels"):
+        frame = Frame(Fix.adopt(trace(program, tiles, engine, scheduler)), dither)
+    with watch.stage("dither"):
+        bits = frame.bits
+    if fits_hack:
+        with watch.stage("verify"):
+            verified_words(bits, (0, 0))
+    with watch.stage("encode"):
+        dithered_png(frame)

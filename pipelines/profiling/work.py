@@ -1,0 +1,122 @@
+"""Counts one frame's work, and adds it up by operation, by library function, by line, and by branch and loop."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Lock
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.profiling.lines import own_line
+from pipelines.profiling.meter import LANES, Meter, Site
+from pipelines.program import Program
+from pipelines.scheduling import Scheduler
+from vecfix.errors import Line
+from vecfix.graph import Branch, Node
+from vecfix.graph.hoist import Axes
+
+LEVELS = {Axes.FRAME: "frame", Axes.ROW: "row", Axes.COLUMN: "column", Axes.ELEMENT: "pixel"}
+
+_BAND_PIXELS = 1 << 16
+_NAMES = {"scale": "multiply", "less": "compare", "equal": "compare", "within": "check", "index": "check"}
+_TRIGONOMETRY = {"sin", "cos", "tan", "atan2"}
+# These take a function, so one passed by name, as in `v.map(sin)`, is recorded under their name and not its own.
+_HIGHER_ORDER = {"map", "branch", "loop", "for_each"}
+# Rough instruction counts, beside the two for each product.
+_WEIGHTS = {"divide": 8, "root": 8, "gather": 3}
+_REGISTERS_TO_A_BLOCK = 4
+
+
+@dataclass
+class Lanes:
+    """Operations issued for whole blocks of lanes, and those of them that a pixel needed."""
+
+    issued: int = 0
+    live: int = 0
+
+    @property
+    def share(self) -> float:
+        return self.live / self.issued if self.issued else 1.0
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)  # operations in the frame, by level
+    lanes: Lanes = field(default_factory=Lanes)  # of per-pixel work
+    cost: int = 0  # an estimate, in instructions
+
+    def add(self, level: str, runs: int, live: int, cost: int) -> None:
+        self.counts[level] += live
+        self.cost += cost
+        if level == "pixel":
+            self.lanes.issued += runs * LANES
+            self.lanes.live += live
+
+
+@dataclass
+class Control(Tally):
+    """A per-pixel branch or loop, with all that it encloses."""
+
+    passes: int = 0  # of its body, over all pixels
+
+
+@dataclass
+class Work:
+    heat: NDArray[np.int32]  # the operations that are each pixel's own
+    total: Tally = field(default_factory=Tally)
+    operations: dict[str, Tally] = field(default_factory=partial(defaultdict, Tally))
+    functions: dict[str, Tally] = field(default_factory=partial(defaultdict, Tally))
+    lines: dict[Line, Tally] = field(default_factory=partial(defaultdict, Tally))
+    controls: dict[tuple[str, Line], Control] = field(default_factory=partial(defaultdict, Control))
+    costly: set[str] = field(default_factory=set)  # which of trigonometry, root and division some pixel may do
+
+
+def measure(program: Program, scheduler: Scheduler) -> Work:
+    """The counts are those of a frame traced as one tile."""
+    meter, (width, height), lock = Meter(program), program.size, Lock()
+    work, tallies = Work(np.empty((height, width), np.int32)), np.zeros((len(meter.sites), 2), np.int64)
+    in_every_band = np.array([[bool(site.stage & Axes.ROW)] for site in meter.sites])
+
+    def count_band(rows: range) -> None:
+        counted, work.heat[rows.start : rows.stop] = meter.run(rows)
+        with lock:
+            tallies[:] += counted * in_every_band if rows.start else counted
+
+    step = max(1, _BAND_PIXELS // width)
+    bands = (range(top, min(top + step, height)) for top in range(0, height, step))
+    scheduler.run_each((partial(count_band, rows) for rows in bands), lambda _: None)
+    for site, (runs, live) in zip(meter.sites, tallies.tolist(), strict=True):
+        if live:
+            _add_site(work, meter, site, runs, live)
+    return work
+
+
+def _add_site(work: Work, meter: Meter, site: Site, runs: int, live: int) -> None:
+    level = LEVELS[site.stage]
+    keys = [("branch" if isinstance(owner, Branch) else "loop", own_line(owner.source)) for owner in site.owners]
+    controls = [work.controls[key] for key in dict.fromkeys(keys)] if level == "pixel" else []
+    if controls and site.block is site.owners[-1].body and keys.count(keys[-1]) == 1:
+        work.controls[keys[-1]].passes += live
+    for node in site.operations:
+        cost = runs * _weight(node, has_lanes=bool(meter.schedule.axes[node.id] & Axes.COLUMN))
+        operation, function = work.operations[_NAMES.get(node.op, node.op)], work.functions[node.source.operation]
+        for tally in work.total, operation, function, work.lines[own_line(node.source)], *controls:
+            tally.add(level, runs, live, cost)
+        if level == "pixel":
+            work.costly.update(_costly_kinds(node))
+
+
+def _weight(node: Node, has_lanes: bool) -> int:
+    return (_WEIGHTS.get(node.op, 1) + 2 * len(node.mode.signs)) * (_REGISTERS_TO_A_BLOCK if has_lanes else 1)
+
+
+def _costly_kinds(node: Node) -> list[str]:
+    function = node.source.operation
+    may_be_series = function in _HIGHER_ORDER and node.op == "scale" and node.mode.overflow == "wrap"
+    kinds = {
+        "trigonometry": function in _TRIGONOMETRY or may_be_series,
+        "root": node.op == "root",
+        "division": node.op == "divide",
+    }
+    return [kind for kind, applies in kinds.items() if applies]
