@@ -1,0 +1,40 @@
+"""Making one distance from several."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from pipelines.sdf.arithmetic import NEARBY, times
+from vecfix import Fix, branch, maximum, minimum, where
+
+
+def union(first: Fix, *others: Fix) -> Fix:
+    return reduce(minimum, others, first)
+
+
+def intersection(first: Fix, *others: Fix) -> Fix:
+    return reduce(maximum, others, first)
+
+
+def difference(solid: Fix, *holes: Fix) -> Fix:
+    return intersection(solid, *(-hole for hole in holes))
+
+
+def smooth_union(a: Fix, b: Fix, blend: Any) -> Fix:
+    """A union with the crease filled in, wherever the two distances are within `blend` of each other."""
+    width = maximum(Fix(blend), Fix.from_raw(1))
+    overlap = maximum(width - abs(a - b), 0)
+    return minimum(a, b) - times(overlap, overlap / (width * 4))
+
+
+def nearest(first: tuple[Fix, Any], *others: tuple[Fix, Any]) -> Any:
+    """Of pairs of a distance and a value, such as a colour, the value whose distance is least. The first wins a tie."""
+    least, chosen = first
+    for distance, value in others:
+        least, chosen = minimum(least, distance), where(distance < least, value, chosen)
+    return chosen
+
+
+def bounded(bound: Fix, detail: Callable[[], Fix], margin: Any = NEARBY) -> Fix:
+    """`detail()` within `margin` of a cheap shape that encloses it. Further out, the distance to that shape will do."""
+    return branch(bound < margin, detail, bound)

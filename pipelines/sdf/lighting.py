@@ -1,0 +1,50 @@
+"""What the distances near a point say about its light. Each is a loop, so a kernel holds the shape once for each."""
+
+from typing import Any
+
+from pipelines.sdf.arithmetic import NEARBY, Shape, times, unit_or_up
+from pipelines.sdf.marching import Ray, checked_direction
+from vecfix import Fix, Int32, Vec3, clamp, for_each, loop, maximum, minimum
+
+_SHORTEST_STEP = 1 / 32
+_DARK = 1 / 256
+_PROBES = 4
+
+
+def normal(shape: Shape, p: Vec3, reach: Any = 1 / 256) -> Vec3:
+    """The way out of the surface, from four corners of a cube that reaches `reach` around `p`."""
+
+    def probe(corner: Int32, slope: Vec3) -> Vec3:
+        x, y = (corner & 1) * 2 - 1, (corner & 2) - 1
+        signs = x, y, x * y
+        distance = shape(p + Vec3(*(Fix(reach) * sign for sign in signs)))
+        return slope + Vec3(*(distance * sign for sign in signs))
+
+    return unit_or_up(for_each(4, probe, Vec3(0, 0, 0)))
+
+
+def soft_shadow(shape: Shape, p: Vec3, toward_light: Any, sharpness: Any = 8, far: Any = 20, steps: int = 64) -> Fix:
+    """From 0 in full shadow to 1 in full light. A ray that only just clears something is in its half shadow."""
+    ray, widening = Ray(p, checked_direction(toward_light)), 1 / Fix(sharpness)
+
+    def step(state: tuple[Fix, Fix]) -> tuple[Fix, Fix]:
+        travelled = clamp(state[0], _SHORTEST_STEP, far)
+        room = clamp(shape(ray.at(travelled)), 0, far)
+        fringe = clamp(times(travelled, widening), _DARK, NEARBY)
+        light = minimum(room, fringe) / fringe
+        return travelled + maximum(room, _SHORTEST_STEP), minimum(state[1], light)
+
+    start = Fix(_SHORTEST_STEP), Fix(1)
+    _, light = loop(lambda state: (state[0] < far) & (state[1] > _DARK), step, start, limit=steps, on_limit="stop")
+    return clamp(light)
+
+
+def ambient_occlusion(shape: Shape, p: Vec3, normal: Vec3, reach: Any = NEARBY) -> Fix:
+    """From 1 in the open toward 0 in a crevice, by how much nearer than `p` other surfaces are to points above it."""
+    ray = Ray(p, checked_direction(normal))
+
+    def probe(index: Int32, total: Fix) -> Fix:
+        height = Fix(reach) * ((index & _PROBES - 1) + 1) / _PROBES  # the mask only tells the kernel the index's range
+        return total + clamp(shape(ray.at(height)), 0, height) / height
+
+    return clamp(for_each(_PROBES, probe, Fix(0)) / _PROBES)

@@ -1,0 +1,38 @@
+"""Smooth random patterns, in any number of dimensions."""
+
+from typing import Any
+
+from pipelines.sdf.arithmetic import times
+from vecfix import Fix, Int32, Vec3, add, fract, mul, random, random_bits
+
+
+def noise(*coordinates: Any, seed: Any = 0) -> Fix:
+    """From 0 to 1: `random(seed, x, y, ...)` at whole coordinates, and eased between them."""
+    return _between(_axes(coordinates), random_bits(seed))
+
+
+def fbm(*coordinates: Any, octaves: int = 4, seed: Any = 0) -> Fix:
+    """From 0 to 1: layers of noise, each twice as fine and half as strong as the last, with the next seed."""
+    if not isinstance(octaves, int) or not 1 <= octaves <= 14:
+        raise ValueError(f"octaves must be a whole Python number from 1 to 14, not {octaves!r}")
+    axes, total = _axes(coordinates), Fix(0)
+    for octave in range(octaves):
+        # Wrapping only makes a fine layer repeat, 65,536 of its cells away.
+        finer = (mul(axis, Int32(1 << octave), overflow="wrap") for axis in axes)
+        total += noise(*finer, seed=add(seed, octave, overflow="wrap")) << octaves - 1 - octave
+    return total / ((1 << octaves) - 1)
+
+
+def _axes(coordinates: tuple[Any, ...]) -> list[Fix]:
+    if not coordinates:
+        raise TypeError("noise needs at least one coordinate, as in noise(x, y)")
+    return [Fix(axis) for each in coordinates for axis in (each if isinstance(each, Vec3) else [each])]
+
+
+def _between(axes: list[Fix], prefix: Int32) -> Fix:
+    first, *rest = axes
+    cells, part = (first.to_int(), first.to_int() + 1), fract(first)
+    low, high = (
+        _between(rest, random_bits(cell, prefix=prefix)) if rest else random(cell, prefix=prefix) for cell in cells
+    )
+    return low + times(high - low, times(times(part, part), 3 - part * 2))

@@ -1,0 +1,53 @@
+"""The exact distance from a point `p` to each shape, negative inside. Shapes stand at the origin, with y up."""
+
+from functools import reduce
+from typing import Any
+
+from pipelines.sdf.arithmetic import dot, times, unit_or_up
+from vecfix import Fix, Vec3, clamp, length, maximum, minimum, product, where
+
+
+def sphere(p: Vec3, radius: Any) -> Fix:
+    return p.length() - radius
+
+
+def box(p: Vec3, half_size: Any) -> Fix:
+    """Reaches `half_size`, one number or three, either way along each axis."""
+    return _from_slabs(*(abs(p) - half_size))
+
+
+def plane(p: Vec3, normal: Any = (0, 1, 0), offset: Any = 0) -> Fix:
+    """Faces `normal`, and lies `offset` along it."""
+    return dot(p, Vec3.of(normal).unit()) - offset
+
+
+def capsule(p: Vec3, start: Any, end: Any, radius: Any) -> Fix:
+    """A rod with round ends."""
+    offset, span = p - start, Vec3.of(end) - start
+    axis = unit_or_up(span)
+    along = clamp(dot(offset, axis), 0, span.length())
+    return sphere(offset - axis.map(times, along), radius)
+
+
+def cylinder(p: Vec3, radius: Any, half_height: Any) -> Fix:
+    return _from_slabs(length(p.x, p.z) - radius, abs(p.y) - half_height)
+
+
+def cone(p: Vec3, radius: Any, height: Any) -> Fix:
+    """Its base lies at y = 0, and its tip at y = `height`."""
+    sine, cosine, _ = Vec3(radius, height, 0).unit()
+    past_rim = length(p.x, p.z) - radius
+    off_slope = (product(past_rim, cosine) + product(p.y, sine)).narrow(rounding="floor")
+    up_slope = (product(p.y, cosine) - product(past_rim, sine)).narrow(rounding="floor")
+    past_ends = up_slope - clamp(up_slope, 0, length(radius, height))
+    return where(maximum(past_rim, off_slope) < 0, maximum(-p.y, off_slope), length(off_slope, past_ends))
+
+
+def torus(p: Vec3, radius: Any, tube_radius: Any) -> Fix:
+    """A ring that lies flat."""
+    return length(length(p.x, p.z) - radius, p.y) - tube_radius
+
+
+def _from_slabs(*distances: Fix) -> Fix:
+    """The distance to the overlap of regions whose edges meet at right angles."""
+    return length(*(maximum(distance, 0) for distance in distances)) + minimum(reduce(maximum, distances), 0)

@@ -1,0 +1,54 @@
+"""Moving shapes. A shape is moved by moving the point the opposite way, so all but `scale` return a point."""
+
+from typing import Any
+
+from pipelines.sdf.arithmetic import Shape, times
+from vecfix import Fix, Vec3, cos, product, sin, where
+
+
+def translate(p: Vec3, offset: Any) -> Vec3:
+    return p - offset
+
+
+def rotate_x(p: Vec3, angle: Any) -> Vec3:
+    """Turns the shape's y toward z."""
+    y, z = _turned(p.y, p.z, angle)
+    return Vec3(p.x, y, z)
+
+
+def rotate_y(p: Vec3, angle: Any) -> Vec3:
+    """Turns the shape's z toward x."""
+    z, x = _turned(p.z, p.x, angle)
+    return Vec3(x, p.y, z)
+
+
+def rotate_z(p: Vec3, angle: Any) -> Vec3:
+    """Turns the shape's x toward y."""
+    x, y = _turned(p.x, p.y, angle)
+    return Vec3(x, y, p.z)
+
+
+def mirror_x(p: Vec3) -> Vec3:
+    """What stands at positive x appears at negative x too."""
+    return Vec3(abs(p.x), p.y, p.z)
+
+
+def repeat(p: Vec3, spacing: Any) -> Vec3:
+    """Copies the cell around the origin without end. An axis whose spacing is 0 does not repeat."""
+
+    def wrapped(x: Fix, period: Fix) -> Fix:
+        half = period >> 1
+        return where(period == 0, x, (x + half) % where(period == 0, Fix(1), period) - half)
+
+    return p.map(wrapped, Vec3.of(spacing))
+
+
+def scale(p: Vec3, factor: Any, shape: Shape) -> Fix:
+    """The distance to `shape`, grown by `factor`."""
+    return times(shape(p / factor), factor)
+
+
+def _turned(a: Fix, b: Fix, angle: Any) -> tuple[Fix, Fix]:
+    sine, cosine = sin(angle), cos(angle)
+    first, second = product(a, cosine) + product(b, sine), product(b, cosine) - product(a, sine)
+    return first.narrow(rounding="floor"), second.narrow(rounding="floor")
