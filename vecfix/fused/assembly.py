@@ -96,6 +96,8 @@ class Register:
 
     def to(self, kind: str) -> "Register":
         """A signed conversion; a true comparison becomes -1."""
+        if kind == self.kind:
+            return self
         if F64 in (kind, self.kind):
             return self.cast("sitofp" if kind == F64 else "fptosi", kind)
         return self.cast("sext" if _BITS[kind] > _BITS[self.kind] else "trunc", kind)

@@ -137,6 +137,8 @@ class Operation:
 
     def _scale(self, bounds: Range) -> Register:
         shift, rounding = self._mode.number, self._mode.rounding
+        if not shift and self._overflow == "wrap":  # the low half needs no wide product
+            return self._signed_sum(self._products(I32))
         wrapped, held = self._total(bounds)
         total = wrapped if self._overflow == "wrap" else held
         if shift and rounding == "nearest":
