@@ -6,11 +6,15 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dask.system import CPU_COUNT
+
 from pipelines.program import Program
 from vecfix import FixError
 
 # Enough to hide the fixed cost of a task on either engine, yet few enough to share out a Hack-sized frame.
 _BAND_PIXELS = 1 << 16
+# Each band repeats the work of its columns, so a large frame has larger bands, while every core still gets two.
+_LARGE_BAND_PIXELS = 1 << 18
 _TASK_SECONDS = 0.2
 _PROBE_SIDE = 16
 # What a call costs however few its pixels, in pixels. A smaller tile than this would not end much sooner.
@@ -39,7 +43,8 @@ class Tile(NamedTuple):
 def cut(size: tuple[int, int], side: int | None = None, pixels: int = _BAND_PIXELS) -> Iterator[Tile]:
     """Squares of the given side, or else bands or parts of a row with at most `pixels`, in row-major order."""
     width, height = size
-    across, down = (side, side) if side else (min(width, pixels), max(1, min(pixels, _BAND_PIXELS) // width))
+    band = max(_BAND_PIXELS, min(_LARGE_BAND_PIXELS, width * math.ceil(height / (2 * CPU_COUNT))))
+    across, down = (side, side) if side else (min(width, pixels), max(1, min(pixels, band) // width))
     for top in range(0, height, down):
         for left in range(0, width, across):
             yield Tile(range(left, min(left + across, width)), range(top, min(top + down, height)))
