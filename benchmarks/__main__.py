@@ -7,7 +7,7 @@ import click
 
 from benchmarks.harness import MissingPeer
 
-SUITES = ("frames", "batches", "dither", "startup", "emulator")
+SUITES = ("frames", "raycast", "batches", "dither", "startup", "emulator", "snowman")
 
 
 @click.command()

@@ -1,11 +1,12 @@
-"""Draws scenes/textures/planet.png, the map of an imaginary planet. Run it from anywhere, with no arguments."""
+"""Draws the pictures in scenes/textures. Run it from anywhere, with no arguments."""
 
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
-WIDTH, HEIGHT = 384, 192
+WIDTH, HEIGHT = 384, 192  # of the planet's map
+SIDE = 128  # of the maze's pictures
 # The sRGB colour at each altitude: deep sea, shelf, beach, grassland, desert, snow.
 ALTITUDES = [-1.0, 0.1, 0.15, 0.5, 1.2, 2.0]
 COLORS = np.array([(50, 110, 185), (75, 145, 200), (250, 240, 200), (205, 235, 165), (245, 225, 175), (255, 255, 255)])
@@ -24,7 +25,71 @@ def altitude() -> np.ndarray:
     return (waves - waves.mean()) / waves.std()
 
 
-if __name__ == "__main__":
+def planet() -> Image.Image:
     land = altitude()
     pixels = np.dstack([np.interp(land, ALTITUDES, channel) for channel in COLORS.T]).round().astype(np.uint8)
-    Image.fromarray(pixels).quantize(48).save(Path(__file__).parents[1] / "scenes/textures/planet.png", optimize=True)
+    return Image.fromarray(pixels).quantize(48)
+
+
+def masonry(courses: int, across: int, face: int, joint: int, gap: int = 3, bond: float = 0.5) -> Image.Image:
+    """Bevelled blocks, each of its own grey, with every other course shifted by `bond` of a block."""
+    y, x = np.indices((SIDE, SIDE))
+    course, down = np.divmod(y + gap // 2, SIDE // courses)
+    block, along = np.divmod(x + gap // 2 + (course % 2 * bond * SIDE // across).astype(int), SIDE // across)
+    grey = face + np.random.default_rng(face).integers(-12, 13, (courses, across))[course % courses, block % across]
+    grey = grey - 45 * ((down >= SIDE // courses - 2) | (along >= SIDE // across - 2))
+    return Image.fromarray(np.where((down < gap) | (along < gap), joint, grey).clip(0, 255).astype(np.uint8))
+
+
+def flagstones() -> Image.Image:
+    y, x = np.indices((SIDE, SIDE)) * 2 // SIDE
+    return Image.fromarray(np.where(x == y, 225, 45).astype(np.uint8))
+
+
+def door() -> Image.Image:
+    image = masonry(4, 2, 240, 30)
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((22, 14, 105, 190), 42, fill=255, outline=0, width=3)
+    draw.rounded_rectangle((32, 24, 95, 190), 32, fill=25)
+    for x, top in (48, 30), (63, 25), (79, 30):
+        draw.line((x, top, x, SIDE), fill=190, width=2)
+    for y in 58, 104:
+        draw.line((32, y, 95, y), fill=220, width=3)
+    draw.ellipse((80, 76, 91, 87), fill=255)
+    return image
+
+
+def urn() -> Image.Image:
+    """White with a black outline, so that it stands out from anything."""
+    y, x = np.indices((SIDE, 80))
+    heights, radii = [0, 7, 9, 22, 36, 52, 70, 104, 114, 120, 127], [24, 24, 17, 14, 32, 39, 36, 13, 12, 24, 25]
+    radius, off = np.interp(y, heights, radii), x - 39.5
+    grey = 255 - 150 * np.clip(off / radius, 0, 1) ** 2
+    band = (abs(y - 58) < 11) & (abs(abs(np.arcsin(np.clip(off / radius, -1, 1)) * 36 % 24 - 12) - 6 + y - 58) > 2.5)
+    grey[band | (abs(off) > radius - 3) | (y < 3) | (y >= SIDE - 3)] = 0
+    return Image.fromarray(np.dstack([grey, 255 * (abs(off) < radius)]).astype(np.uint8))
+
+
+def lantern() -> Image.Image:
+    image = Image.new("LA", (64, SIDE))
+    draw, black, white = ImageDraw.Draw(image), (0, 255), (255, 255)
+    draw.rectangle((27, 0, 36, 60), fill=white, outline=black, width=3)
+    draw.polygon([(32, 40), (63, 68), (0, 68)], fill=(170, 255), outline=black, width=3)
+    draw.polygon([(6, 68), (57, 68), (48, 127), (15, 127)], fill=white, outline=black, width=4)
+    draw.line((32, 68, 32, 127), fill=black, width=3)
+    return image
+
+
+if __name__ == "__main__":
+    pictures = {
+        "planet": planet(),
+        "brick": masonry(8, 4, 235, 30, gap=2),
+        "stone": masonry(4, 2, 240, 30),
+        "coffer": masonry(1, 1, 50, 170, gap=6, bond=0),
+        "flagstones": flagstones(),
+        "door": door(),
+        "urn": urn(),
+        "lantern": lantern(),
+    }
+    for name, picture in pictures.items():
+        picture.save(Path(__file__).parents[1] / f"scenes/textures/{name}.png", optimize=True)

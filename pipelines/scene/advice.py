@@ -3,18 +3,33 @@
 from collections.abc import Iterator
 
 from pipelines.scene.kinds import Scene
+from pipelines.scene.maps import footing
+from pipelines.scene.motion import keyed_frames, moved
+from pipelines.scene.raycast import RaycastScene
 
 _SURELY_TOO_BRIGHT = 16
 
 
 def warnings_for(scene: Scene) -> Iterator[str]:
-    if not scene.has_light:
+    if scene.renderer == "raycast":
+        yield from _walks_into_walls(scene)
+    elif not scene.has_light:
         yield "the scene has no light of any kind, so its picture is black; add a [[light]]"
     if scene.frames == 1 and any(len(keyframes.frames) > 1 for keyframes in scene.tracks.values()):
         yield "the scene has one frame, so its orbit and keyframes move nothing; set frames"
     for key, channels in _unbounded_colors(scene):
         if _SURELY_TOO_BRIGHT < max(channels) <= 255 and all(channel.is_integer() for channel in channels):
             yield f"{key}: {max(channels):g} is far brighter than white, which is 1 and not 255"
+
+
+def _walks_into_walls(scene: RaycastScene) -> Iterator[str]:
+    rows, motion = scene.rows, scene.motion.get("camera", {}).get("position", {})
+    for frame in range(min(scene.frames, max(keyed_frames(motion), default=0) + 1)):
+        x, y = moved(scene.camera.position, motion, frame)
+        if footing(rows, (x, y)) is None:
+            when = f" at frame {frame}" if motion else ""
+            yield f"camera.position: [{x:g}, {y:g}]{when} is inside a wall, which the camera sees through"
+            return
 
 
 def _unbounded_colors(scene: Scene) -> Iterator[tuple[str, tuple[float, ...]]]:
@@ -25,6 +40,6 @@ def _unbounded_colors(scene: Scene) -> Iterator[tuple[str, tuple[float, ...]]]:
             yield (
                 (f"object[{index}].checker", checker.colors) if checker else (f"object[{index}].color", (thing.color,))
             )
-    else:
+    elif scene.renderer == "raytrace":
         for key in "background", "ambient":
             yield key, max(scene.values_of([scene], key), key=max)

@@ -17,15 +17,17 @@ class Picture:
 
     digest: str
     pixels: NDArray[np.int32] = field(compare=False, repr=False)
+    alpha: NDArray[np.uint8] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def of(cls, pixels: NDArray[np.int32]) -> "Picture":
-        """Takes over raw Q16.16 linear light of shape (h, w) or (h, w, 3)."""
+    def of(cls, pixels: NDArray[np.int32], alpha: NDArray[np.uint8] | None = None) -> "Picture":
+        """Takes over raw Q16.16 linear light of shape (h, w) or (h, w, 3), laid over white, and its opacity."""
         pixels = pixels.astype("<i4", order="C", copy=False)
         pixels.flags.writeable = False
         digest = hashlib.sha256(repr(pixels.shape).encode())
         digest.update(pixels.data)
-        return cls(digest.hexdigest(), pixels)
+        digest.update(b"" if alpha is None else alpha.tobytes())
+        return cls(digest.hexdigest(), pixels, alpha)
 
 
 class Assets:
@@ -33,29 +35,45 @@ class Assets:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._pictures: dict[Path, Picture | PipelineError] = {}
+        self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
         self._pixels_left = MAX_PICTURE_PIXELS
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(self._pictures)
+        return tuple(dict.fromkeys(path for path, _ in self._pictures))
 
-    def picture(self, name: str) -> Picture:
+    def picture(self, name: str, keep_alpha: bool = False) -> Picture:
         """Raises `ValueError`, which pydantic files under the key that is being validated."""
-        path = self._folder / name
-        if path not in self._pictures:
-            self._pictures[path] = self._read(path)
-        found = self._pictures[path]
+        key = self._folder / name, keep_alpha
+        if key not in self._pictures:
+            self._pictures[key] = self._read(*key)
+        found = self._pictures[key]
         if isinstance(found, PipelineError):
             raise ValueError(str(found))
         return found
 
-    def _read(self, path: Path) -> Picture | PipelineError:
+    def _read(self, path: Path, keep_alpha: bool) -> Picture | PipelineError:
         from pipelines.reading import read_linear  # only a scene with textures waits for Pillow
 
         try:
             pixels = read_linear(path, self._pixels_left)
+            alpha = _read_alpha(path) if keep_alpha else None
         except PipelineError as error:
             return error
         self._pixels_left -= pixels.shape[0] * pixels.shape[1]
-        return Picture.of(pixels)
+        return Picture.of(pixels, alpha)
+
+
+def _read_alpha(path: Path) -> NDArray[np.uint8] | None:
+    """From 0 for clear to 255, upright, of a picture whose size has been accepted."""
+    from PIL import ImageOps
+
+    from pipelines.pictures.opening import opened
+
+    with opened(path, "far too large") as image:
+        if not image.has_transparency_data:
+            return None
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith("I"):  # converting would clip the samples before it compares them
+            return np.where(np.asarray(image) == image.info["transparency"], 0, 255).astype(np.uint8)
+        return np.asarray(image.convert("RGBA").getchannel("A"))

@@ -22,18 +22,18 @@ class Checker(Table):
     """The side of one square."""
 
 
-def _read_picture(name: Any, info: ValidationInfo) -> Picture:
+def read_picture(name: Any, info: ValidationInfo, *, keep_alpha: bool = False) -> Picture:
     if isinstance(name, Picture):
         return name
     if not isinstance(name, str) or not name or not name.isprintable():
         raise ValueError("should be the name of a picture file, with / between folders")
-    return (info.context or Assets(Path())).picture(name)
+    return (info.context or Assets(Path())).picture(name, keep_alpha)
 
 
 class Texture(Table):
     """A picture that gives a surface its colour."""
 
-    picture: Annotated[Picture, PlainValidator(_read_picture, json_schema_input_type=str)] = Field(alias="file")
+    picture: Annotated[Picture, PlainValidator(read_picture, json_schema_input_type=str)] = Field(alias="file")
     """A picture file, relative to the scene file."""
     size: Length = 1.0
     """On a plane, the width of one tile."""

@@ -38,7 +38,7 @@ def test_other_encodings_are_named(load):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('renderer = "Classic"', ":1: renderer: should be 'raytrace' or 'classic', not 'Classic'; did you mean"),
+        ('renderer = "Classic"', ":1: renderer: should be 'raytrace' or 'classic' or 'raycast', not 'Classic'; did"),
         ("renderer = [1]", "renderer: should be"),
         ("\n", "the file is empty"),
         ("size = [1, 1]\r\nsamples =\u00a01", "the character there is NO-BREAK SPACE"),

@@ -1,0 +1,5 @@
+"""The `raycast` renderer: a ray for each column finds a wall, and a row's place gives its distance on the floor."""
+
+from pipelines.renderers.raycast.pixel import program
+
+__all__ = ["program"]

@@ -1,0 +1,81 @@
+"""Pictures in one table of texels, each followed by ever smaller copies that keep distant surfaces from shimmering."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.limits import MAX_SIDE
+from pipelines.scene.assets import Picture
+from pipelines.scene.values import ONE
+from vecfix import Fix, Int32, Table, Vec3, add, maximum, minimum, mul
+
+LEVELS = MAX_SIDE.bit_length()
+_WHITE = Picture.of(np.full((1, 1), ONE, np.int32))
+
+
+class Level(NamedTuple):
+    """One copy of a picture. A share of its width or height is a whole number from 0 to 65535."""
+
+    start: Int32
+    width: Int32
+    height: Int32
+
+    def texel_at(self, across: Int32, down: Int32) -> Int32:
+        column, row = (
+            mul(share, side, overflow="wrap") >> 16 for share, side in ((across, self.width), (down, self.height))
+        )
+        return add(mul(row, self.width, overflow="wrap"), add(self.start, column, overflow="wrap"), overflow="wrap")
+
+
+@dataclass(frozen=True)
+class Atlas:
+    levels: Table[Level]
+    texels: Table[Any]  # light; in an atlas of cutouts, the light times its opacity, and the opacity
+
+    @classmethod
+    def of(cls, pictures: Iterable[Picture | None], is_color: bool, cutouts: bool = False) -> "Atlas":
+        """Pictures are numbered as they come, and None is plain white."""
+        parts: list[NDArray[np.int32]] = []
+        levels: list[tuple[int, ...]] = []
+        known: dict[Picture | None, list[tuple[int, ...]]] = {}
+        total = 0
+        for picture in pictures:
+            if picture not in known:
+                known[picture] = []
+                for copy in _halvings(_channels(picture or _WHITE, is_color, cutouts)):
+                    known[picture].append((total, copy.shape[1], copy.shape[0]))
+                    parts.append(copy.reshape(-1, copy.shape[2]))
+                    total += len(parts[-1])
+            levels += (known[picture] + known[picture][-1:] * LEVELS)[:LEVELS]
+        planes = [Fix.adopt(plane) for plane in np.concatenate(parts).T]
+        light = Vec3(*planes[:3]) if is_color else planes[0]
+        return cls(Table.of(Level(*Int32(np.transpose(levels)))), Table.of((light, planes[-1]) if cutouts else light))
+
+    def level(self, picture: Int32, footprint: Fix) -> Level:
+        """The copy with about one texel to a pixel, which spans `footprint` of the picture's longer side."""
+        whole = self.levels[picture * LEVELS]
+        texels = mul(footprint, maximum(whole.width, whole.height), overflow="saturate").to_int()
+        return self.levels[picture * LEVELS + minimum((texels >> 1).bit_length(), LEVELS - 1)]
+
+
+def _channels(picture: Picture, is_color: bool, cutouts: bool) -> NDArray[np.int32]:
+    height, width = picture.pixels.shape[:2]
+    light = np.broadcast_to(picture.pixels.reshape(height, width, -1), (height, width, 3 if is_color else 1))
+    if not cutouts:
+        return light
+    alpha = np.full((height, width), 255, np.int32) if picture.alpha is None else picture.alpha.astype(np.int32)
+    cover = (alpha[..., None] * ONE + 127) // 255
+    return np.concatenate([np.clip(light - (ONE - cover), 0, cover), cover], axis=2)  # takes away the white behind
+
+
+def _halvings(texels: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
+    yield texels
+    while max(texels.shape[:2]) > 1:
+        for _ in range(2):
+            starts = np.arange(0, max(len(texels) - 1, 1), 2)  # an odd row out joins the last pair
+            counts = np.diff(starts, append=len(texels)).astype(np.int32)[:, None, None]
+            texels = ((np.add.reduceat(texels, starts, dtype=np.int32) + counts // 2) // counts).swapaxes(0, 1)
+        yield texels

@@ -1,0 +1,81 @@
+"""Following a ray from cell to cell until it meets a wall: the DDA of Amanatides and Woo, with no rounding."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines.renderers.raycast.view import FINE
+from pipelines.scene.maps import MAX_MAP_SIDE
+from pipelines.scene.raycast import MAX_PLACE
+from vecfix import Fix, Int32, Mask, Table, clamp, fract, loop, maximum, product, where
+from vecfix.numbers import LARGEST
+from vecfix.tables import Between
+
+_MOST_STEPS = 2 * (MAX_PLACE + MAX_MAP_SIDE + 2)
+
+
+class Hit(NamedTuple):
+    wall: Int32  # which kind, from 1; 0 if the ray left the map
+    depth: Fix
+    along: Int32  # from 0 at the face's left edge to 65535 at its right
+    is_side: Mask  # the face looks up or down the map
+    squareness: Fix  # the part of the ray's direction that goes into the face
+
+
+class _Walk(NamedTuple):
+    x: Int32
+    y: Int32
+    lead: Fix  # negative if the next line to be crossed is one between columns
+    cell: Int32
+    found: Mask
+    is_side: Mask
+
+
+class Grid(NamedTuple):
+    cells: Table[Int32]  # with an open border, which stands for all that lies outside
+    width: Int32
+    height: Int32
+
+    @classmethod
+    def of(cls, rows: Sequence[str], symbols: Sequence[str]) -> "Grid":
+        kinds = {symbol: kind for kind, symbol in enumerate(symbols, start=1)}
+        cells = np.pad([[kinds.get(symbol, 0) for symbol in row] for row in rows], 1)
+        return cls(Table.of(Int32(cells.reshape(-1)), Between(0, 1 << 15)), Int32(len(rows[0])), Int32(len(rows)))
+
+    def cast(self, origin: tuple[Fix, Fix], direction: tuple[Fix, Fix]) -> Hit:
+        """The first face that the ray meets from an open cell. It crosses one line a step, so no corner leaks."""
+        (x, y), (dx, dy) = origin, direction
+        step_x, step_y = (where(each < 0, Int32(-1), 1) for each in direction)
+        gap_x, gap_y = (where(d < 0, fract(at), 1 - fract(at)) for at, d in zip(origin, direction, strict=True))
+        lead = (product(gap_x, abs(dy)) - product(gap_y, abs(dx))).narrow(rounding="floor")
+
+        def goes_on(walk: _Walk) -> Mask:
+            return ~(walk.found | _has_left(walk.x, dx, self.width) | _has_left(walk.y, dy, self.height))
+
+        def step(walk: _Walk) -> _Walk:
+            is_side = walk.lead >= 0
+            column, row = walk.x + where(is_side, 0, step_x), walk.y + where(is_side, step_y, 0)
+            cell, lead = self._at(column, row), walk.lead + where(is_side, -abs(dx), abs(dy))
+            return _Walk(column, row, lead, cell, (cell != 0) & (walk.cell == 0), is_side)
+
+        start = _Walk(x.to_int(), y.to_int(), lead, self._at(x.to_int(), y.to_int()), Mask(False), Mask(False))
+        end = loop(goes_on, step, start, limit=_MOST_STEPS)
+        line, at, inward, beside, sideways = where(end.is_side, (end.y, y, dy, x, dx), (end.x, x, dx, y, dy))
+        gap, speed = abs(Fix(line) + where(inward < 0, Fix(1), 0) - at), maximum(abs(inward), Fix.from_raw(1))
+        offset = beside - Fix(where(end.is_side, end.x, end.y))
+        along = clamp((product(gap, sideways) + product(offset, speed)).over(speed, saturate=True).steps, 0, 0xFFFF)
+        return Hit(
+            wall=where(end.found, end.cell, 0),
+            depth=where(end.found, product(gap, FINE).over(speed, saturate=True), LARGEST),
+            along=where((inward < 0) ^ end.is_side, 0xFFFF - along, along),
+            is_side=end.is_side,
+            squareness=speed / FINE,
+        )
+
+    def _at(self, x: Int32, y: Int32) -> Int32:
+        return self.cells[(clamp(y, -1, self.height) + 1) * (self.width + 2) + clamp(x, -1, self.width) + 1]
+
+
+def _has_left(cell: Int32, direction: Fix, cells: Int32) -> Mask:
+    return ((cell < 0) & (direction <= 0)) | ((cell >= cells) & (direction >= 0))
