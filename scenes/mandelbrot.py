@@ -11,7 +11,7 @@ def shade(pixel):
     scale = exp(pixel.frame * -0.1)
     cx = -0.1011 + (pixel.px * 1.2 - 0.5) * scale
     cy = 0.9563 + (pixel.py * 1.2 - 0.9563) * scale
-    limit = 24 + pixel.frame.to_int()   # finer detail takes more passes
+    limit = 24 + pixel.frame.to_int()  # finer detail takes more passes
 
     def stays(state):
         x, y, passes = state
@@ -23,4 +23,4 @@ def shade(pixel):
 
     _, _, passes = loop(stays, square_and_add, (Fix(0), Fix(0), Int32(0)), limit=1000, on_limit="stop")
     glow = passes / limit
-    return where(passes < limit, glow * (glow * 2 + 1), 0)
+    return where(passes < limit, glow * (glow * 2 + 0.5), 0)

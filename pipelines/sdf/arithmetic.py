@@ -9,6 +9,7 @@ Shape = Callable[[Vec3], Fix]  # from a point to its distance from a surface, ne
 
 # Light is dimmed only by what is this near, and `bounded` is exact this near, so its bounds never show.
 NEARBY = 0.25
+STEP = Fix.from_raw(1)  # stands in for a size of zero that would be divided by
 
 
 def times(a: Any, b: Any) -> Fix:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pipelines.sdf.arithmetic import NEARBY, Shape, times, unit_or_up
 from pipelines.sdf.marching import Ray, checked_direction
-from vecfix import Fix, Int32, Vec3, clamp, for_each, loop, maximum, minimum
+from vecfix import Fix, Int32, Vec3, add, clamp, for_each, loop, maximum, minimum
 
 _SHORTEST_STEP = 1 / 32
 _DARK = 1 / 256
@@ -32,7 +32,7 @@ def soft_shadow(shape: Shape, p: Vec3, toward_light: Any, sharpness: Any = 8, fa
         room = clamp(shape(ray.at(travelled)), 0, far)
         fringe = clamp(times(travelled, widening), _DARK, NEARBY)
         light = minimum(room, fringe) / fringe
-        return travelled + maximum(room, _SHORTEST_STEP), minimum(state[1], light)
+        return add(travelled, maximum(room, _SHORTEST_STEP), overflow="saturate"), minimum(state[1], light)
 
     start = Fix(_SHORTEST_STEP), Fix(1)
     _, light = loop(lambda state: (state[0] < far) & (state[1] > _DARK), step, start, limit=steps, on_limit="stop")

@@ -3,7 +3,7 @@
 from functools import reduce
 from typing import Any
 
-from pipelines.sdf.arithmetic import dot, times, unit_or_up
+from pipelines.sdf.arithmetic import STEP, dot, times
 from vecfix import Fix, Vec3, clamp, length, maximum, minimum, product, where
 
 
@@ -16,16 +16,17 @@ def box(p: Vec3, half_size: Any) -> Fix:
     return _from_slabs(*(abs(p) - half_size))
 
 
-def plane(p: Vec3, normal: Any = (0, 1, 0), offset: Any = 0) -> Fix:
-    """Faces `normal`, and lies `offset` along it."""
-    return dot(p, Vec3.of(normal).unit()) - offset
+def plane(p: Vec3, normal: Any = None, offset: Any = 0) -> Fix:
+    """Faces `normal`, or else up, and lies `offset` along it."""
+    return (p.y if normal is None else dot(p, Vec3.of(normal).unit())) - offset
 
 
 def capsule(p: Vec3, start: Any, end: Any, radius: Any) -> Fix:
     """A rod with round ends."""
     offset, span = p - start, Vec3.of(end) - start
-    axis = unit_or_up(span)
-    along = clamp(dot(offset, axis), 0, span.length())
+    extent = maximum(span.length(), STEP)
+    axis = span / extent
+    along = clamp(dot(offset, axis), 0, extent)
     return sphere(offset - axis.map(times, along), radius)
 
 
@@ -35,11 +36,13 @@ def cylinder(p: Vec3, radius: Any, half_height: Any) -> Fix:
 
 def cone(p: Vec3, radius: Any, height: Any) -> Fix:
     """Its base lies at y = 0, and its tip at y = `height`."""
-    sine, cosine, _ = Vec3(radius, height, 0).unit()
+    height = maximum(Fix(height), STEP)
+    slope = length(radius, height)
+    sine, cosine = radius / slope, height / slope
     past_rim = length(p.x, p.z) - radius
     off_slope = (product(past_rim, cosine) + product(p.y, sine)).narrow(rounding="floor")
     up_slope = (product(p.y, cosine) - product(past_rim, sine)).narrow(rounding="floor")
-    past_ends = up_slope - clamp(up_slope, 0, length(radius, height))
+    past_ends = up_slope - clamp(up_slope, 0, slope)
     return where(maximum(past_rim, off_slope) < 0, maximum(-p.y, off_slope), length(off_slope, past_ends))
 
 
