@@ -90,8 +90,8 @@ def _show_frame(
 
     threads = Threads()
     try:
+        work = measure(program, threads)  # first, as its wide bands find a fault soonest
         time_frame(watch, program, dither, engine, threads)
-        work = measure(program, threads)
     except FixError as error:
         advice = "see the pixel's values with --pixel {1},{0}".format(*error.element)
         raise PipelineError(f"{heading['source']}: {error}\n  hint: {advice}") from error

@@ -12,7 +12,7 @@ from pipelines.profiling.lines import own_line
 from pipelines.profiling.meter import LANES, Meter, Site
 from pipelines.program import Program
 from pipelines.scheduling import Scheduler
-from vecfix.errors import Line
+from vecfix.errors import FixError, Line
 from vecfix.graph import Branch, Node
 from vecfix.graph.hoist import Axes
 
@@ -73,19 +73,28 @@ class Work:
 
 
 def measure(program: Program, scheduler: Scheduler) -> Work:
-    """The counts are those of a frame traced as one tile."""
+    """The counts are those of a frame traced as one tile. Raises the `FixError` of the first pixel that faults."""
     meter, (width, height), lock = Meter(program), program.size, Lock()
     work, tallies = Work(np.empty((height, width), np.int32)), np.zeros((len(meter.sites), 2), np.int64)
     in_every_band = np.array([[bool(site.stage & Axes.ROW)] for site in meter.sites])
+    faults: list[FixError] = []
 
     def count_band(rows: range) -> None:
-        counted, work.heat[rows.start : rows.stop] = meter.run(rows)
+        if any(fault.element[0] < rows.start for fault in faults):
+            return
+        try:
+            counted, work.heat[rows.start : rows.stop] = meter.run(rows)
+        except FixError as fault:
+            faults.append(fault)
+            return
         with lock:
             tallies[:] += counted * in_every_band if rows.start else counted
 
     step = max(1, _BAND_PIXELS // width)
     bands = (range(top, min(top + step, height)) for top in range(0, height, step))
     scheduler.run_each((partial(count_band, rows) for rows in bands), lambda _: None)
+    if faults:
+        raise min(faults, key=lambda fault: fault.element)
     for site, (runs, live) in zip(meter.sites, tallies.tolist(), strict=True):
         if live:
             _add_site(work, meter, site, runs, live)
