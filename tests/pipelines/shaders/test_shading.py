@@ -10,7 +10,7 @@ from PIL import Image
 from pipelines import ShaderError, Texture, shade
 from pipelines.shaders import Shader
 from pipelines.shaders.settings import Settings
-from vecfix import ENGINES, Fix, FixError, Int32, Vec3
+from vecfix import ENGINES, Fix, FixError, Int32, Vec3, loop, reference
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -109,3 +109,11 @@ def test_a_frame_shows_in_jupyter():
     grey, colour = shade(lambda p: p.u, (4, 2)), shade(lambda p: (p.u, 0, 1), (4, 2))
     for frame, expected in (grey, grey.gray), (colour, colour.rgb):
         assert np.array_equal(Image.open(BytesIO(frame._repr_png_())), expected)
+
+
+def test_an_endless_loop_is_not_sought_again_in_every_tile(monkeypatch):
+    replays, replay = [], reference.replay
+    monkeypatch.setattr(reference, "replay", lambda *arguments: replays.append(1) or replay(*arguments))
+    with pytest.raises(FixError, match=r"pixel \(0, 0\): still running"):
+        shade(lambda p: loop(lambda s: s >= 0, lambda s: s, p.u, limit=99), (32, 32), tile=1, workers=1)
+    assert len(replays) < 32
