@@ -52,9 +52,9 @@ def own_lines(lines: Iterable[Line]) -> list[Line]:
 
 @cache
 def _library_folders() -> list[Path]:
-    python = *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), site.getusersitepackages()
+    python = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")] + [site.getusersitepackages()]
     ours = (_ROOT / package for package in ("vecfix", "hack_target", "pipelines"))
-    return [Path(folder).resolve() for folder in (*python, *ours)]
+    return [folder.resolve() for folder in [*map(Path, python), *ours]]
 
 
 @contextmanager
