@@ -1,12 +1,13 @@
 """Running tasks through dask, and a per-pixel program over a frame, a tile to a task."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice, takewhile
 from operator import attrgetter
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import dask.threaded
 import numpy as np
@@ -18,6 +19,7 @@ from pipelines.tiles import Tile
 from vecfix import FixError
 
 Result = TypeVar("Result")
+Task = TypeVar("Task", bound=Callable[[], Any])
 
 # dask's cost for each task grows with the graph, so a frame of many small tiles is fed to it in windows.
 _WINDOW_TASKS = 1024
@@ -34,8 +36,10 @@ class Scheduler(Protocol):
     def run_here(self, task: Callable[[], Result]) -> Result:
         """In this process, for a task whose data is not worth sending away."""
 
-    def run_each(self, tasks: Iterable[Callable[[], Result]], receive: Callable[[Result], None]) -> None:
-        """`receive` gets the results in this process, in any order and on any thread."""
+    def run_each(
+        self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
+    ) -> None:
+        """Start tasks in order, until one is not needed. `receive` gets results here, in any order, on any thread."""
 
     def close(self, *, hurry: bool) -> None:
         """Drop the waiting tasks. In a hurry, wait for nothing."""
@@ -53,13 +57,16 @@ class Threads:
 
     run_here = run
 
-    def run_each(self, tasks: Iterable[Callable[[], Result]], receive: Callable[[Result], None]) -> None:
-        def deliver(task: Callable[[], Result]) -> None:
-            receive(task())
+    def run_each(
+        self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
+    ) -> None:
+        def run_next() -> None:  # dask would start a graph's tasks in an order of its own
+            if is_needed(task := window.popleft()):
+                receive(task())
 
-        tasks = iter(tasks)
-        while window := list(islice(tasks, _WINDOW_TASKS)):
-            graph = {("task", index): (partial(deliver, task),) for index, task in enumerate(window)}
+        tasks = takewhile(is_needed, tasks)
+        while window := deque(islice(tasks, _WINDOW_TASKS)):
+            graph = {("task", index): (run_next,) for index in range(len(window))}
             dask.threaded.get(graph, list(graph), pool=self._pool)
 
     def close(self, *, hurry: bool) -> None:
@@ -91,14 +98,16 @@ def trace(
         with lock:
             advance(tile.pixels)
 
-    needed = takewhile(lambda tile: not faults or tile.corner < faults[0].element, tiles)
-    scheduler.run_each((partial(_trace_tile, program, tile, engine) for tile in needed), receive)
+    def is_needed(task: partial[Any]) -> bool:
+        return not faults or task.keywords["tile"].corner < faults[0].element
+
+    scheduler.run_each((partial(_trace_tile, program, engine, tile=tile) for tile in tiles), receive, is_needed)
     if faults:
         raise min(faults, key=attrgetter("element"))
     return linear
 
 
-def _trace_tile(program: Program, tile: Tile, engine: str) -> tuple[Tile, NDArray[np.int32]] | FixError:
+def _trace_tile(program: Program, engine: str, tile: Tile) -> tuple[Tile, NDArray[np.int32]] | FixError:
     """A fault is returned, so that other tiles can go on to find an earlier one."""
     try:
         return tile, program.run(tile.columns, tile.rows, engine)

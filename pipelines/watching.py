@@ -8,7 +8,7 @@ from typing import Any
 from pipelines.errors import SceneError
 from pipelines.scene import Scene, load_scene
 
-_POLL_SECONDS = 0.1
+POLL_SECONDS = 0.1
 _RETRY_SECONDS = 1
 
 
@@ -16,7 +16,7 @@ def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | 
     """What the files hold, several times a second for ever. It is the same object until one of them is saved."""
     paths: tuple[Path, ...] = (source,)
     while True:
-        stamps = _stamps(paths)  # before reading, so that a save during the read is not missed
+        stamps = stamps_of(paths)  # before reading, so that a save during the read is not missed
         started = time.monotonic()
         current: Scene | SceneError
         try:
@@ -28,13 +28,13 @@ def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | 
                 continue
         # A broken scene cannot say which files it needs, so it is tried again: seldom, if it is slow to read.
         retry = time.monotonic() + max(_RETRY_SECONDS, 5 * (time.monotonic() - started))
-        while _stamps(paths) == stamps and not (isinstance(current, SceneError) and time.monotonic() > retry):
+        while stamps_of(paths) == stamps and not (isinstance(current, SceneError) and time.monotonic() > retry):
             yield current
-            time.sleep(_POLL_SECONDS)
-        time.sleep(_POLL_SECONDS)  # lets the editor finish
+            time.sleep(POLL_SECONDS)
+        time.sleep(POLL_SECONDS)  # lets the editor finish
 
 
-def _stamps(paths: tuple[Path, ...]) -> list[tuple[int, ...] | None]:
+def stamps_of(paths: tuple[Path, ...]) -> list[tuple[int, ...] | None]:
     return [_stamp(path) for path in paths]
 
 

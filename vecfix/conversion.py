@@ -10,6 +10,8 @@ from vecfix.primitives import MAX, MIN, ONE
 
 def fixed(values: Any, *, keep_nonzero: bool = False) -> np.ndarray:
     """To the nearest step of Q16.16, ties to even."""
+    if type(values) in (int, float) and abs(values) < 32767 and (values == 0 or abs(values) * ONE >= 1):
+        return np.array(round(values * ONE), np.int32)  # the common case, without numpy's overheads
     given = np.asarray(values)
     if given.dtype.kind not in "biufO" or (given.dtype.kind == "O" and not all(map(_is_real, given.flat))):
         raise TypeError(f"a Fix is made from real numbers, not {values!r:.60}")
@@ -23,6 +25,8 @@ def fixed(values: Any, *, keep_nonzero: bool = False) -> np.ndarray:
 
 
 def whole(values: Any) -> np.ndarray:
+    if type(values) is int and MIN <= values <= MAX:
+        return np.array(values, np.int32)
     given = np.asarray(values)
     is_whole = (
         all(isinstance(value, int) for value in given.flat) if given.dtype.kind == "O" else given.dtype.kind in "biu"

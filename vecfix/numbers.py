@@ -96,10 +96,10 @@ class Number(Value):
         return compute(type(self), "abs", self)
 
     def __lshift__(self, bits: Any) -> Self:
-        return compute(type(self), "shift_left", self, Int32(bits).within(0, 31))
+        return compute(type(self), "shift_left", self, _shift_count(bits))
 
     def __rshift__(self, bits: Any) -> Self:
-        return compute(type(self), "shift_right", self, Int32(bits).within(0, 31))
+        return compute(type(self), "shift_right", self, _shift_count(bits))
 
     def __lt__(self, other: Any) -> Mask:
         return compute(Mask, "less", *alike(self, other))
@@ -289,6 +289,10 @@ def checked_mode(overflow: Overflow, rounding: Rounding = "zero") -> Mode:
         if choice not in get_args(choices):
             raise ValueError(f"{name} must be one of {', '.join(map(repr, get_args(choices)))}, not {choice!r}")
     return Mode(rounding=rounding, overflow=overflow)
+
+
+def _shift_count(bits: Any) -> Int32:
+    return Int32(bits) if isinstance(bits, int) and 0 <= bits <= 31 else Int32(bits).within(0, 31)
 
 
 def _floor_quotient(a: Number, b: Number, overflow: Overflow) -> Int32:

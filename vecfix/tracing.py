@@ -51,7 +51,7 @@ class Trace:
             self._open.pop()
 
     def ids(self, symbols: Sequence[Symbol]) -> tuple[int, ...]:
-        if not all(any(symbol.home is block for block in self._open) for symbol in symbols):
+        if not {id(symbol.home) for symbol in symbols}.issubset(map(id, self._open)):
             raise TypeError("this value was made inside a branch, loop or kernel that has ended; return it from there")
         return tuple(symbol.id for symbol in symbols)
 
@@ -82,7 +82,9 @@ class Trace:
     def capture(self, raw: np.ndarray) -> Symbol:
         """A known value: a single number is a constant, and an array is one more input."""
         if raw.ndim == 0:
-            return self.record("const", (), Mode(int(raw)))
+            [symbol] = self.fresh(1)
+            self.append(Node(symbol.id, "const", (), Mode(int(raw)), Source("const", ())))  # it needs no line
+            return symbol
         view = raw.ctypes.data, raw.shape, raw.strides  # each lookup in a grid flattens it anew
         if view not in self._captured:
             self._captured[view] = self.input(raw)

@@ -11,6 +11,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
 from dask.system import CPU_COUNT
@@ -18,7 +19,7 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 
 from pipelines.batch import remote
 from pipelines.errors import PipelineError, SchedulerError
-from pipelines.scheduling import Result
+from pipelines.scheduling import Result, Task
 
 _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 10
@@ -58,9 +59,11 @@ class Cluster:
     def run_here(self, task: Callable[[], Result]) -> Result:
         return task()
 
-    def run_each(self, tasks: Iterable[Callable[[], Result]], receive: Callable[[Result], None]) -> None:
-        pending: deque[Callable[[], Result]] = deque()
-        for task in tasks:
+    def run_each(
+        self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
+    ) -> None:
+        pending: deque[Callable[[], Any]] = deque()
+        for task in takewhile(is_needed, tasks):
             pending.append(self._submit(task))
             if len(pending) > 3 * self.workers:
                 receive(pending.popleft()())

@@ -211,7 +211,8 @@ def _blamed_on(job: Job, frame: int | None = None) -> Iterator[None]:
     except SchedulerError:
         raise
     except (ArithmeticError, HackError, PipelineError) as error:
-        raise PipelineError(f"{place}: {error}") from error
+        is_placed = frame is None and str(error).startswith(f"{job.path}:")
+        raise PipelineError(str(error) if is_placed else f"{place}: {error}") from error
     except OSError as error:
         raise PipelineError(f"{place}: cannot write {error.filename or job.stem}: {error.strerror}") from error
     except MemoryError as error:

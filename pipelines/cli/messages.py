@@ -8,9 +8,9 @@ from pipelines.errors import PipelineError
 
 
 def show_error(error: PipelineError) -> None:
-    """A scene's error has a line for each mistake."""
+    """A line for each mistake; indented lines quote the source or give a hint."""
     for line in str(error).split("\n"):
-        click.ClickException(line).show()
+        click.echo(line if line.startswith(" ") else f"Error: {line}", err=True)
 
 
 def show_warning(source: Path, warning: str) -> None:

@@ -92,7 +92,7 @@ def measure(program: Program, scheduler: Scheduler) -> Work:
 
     step = max(1, _BAND_PIXELS // width)
     bands = (range(top, min(top + step, height)) for top in range(0, height, step))
-    scheduler.run_each((partial(count_band, rows) for rows in bands), lambda _: None)
+    scheduler.run_each((partial(count_band, rows) for rows in bands), lambda _: None, lambda _: True)
     if faults:
         raise min(faults, key=lambda fault: fault.element)
     for site, (runs, live) in zip(meter.sites, tallies.tolist(), strict=True):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,17 +47,9 @@ class Shader:
 
 @dataclass(frozen=True)
 class _ShaderProgram(Program):
-    """Its faults point at the user's line.
-
-    Finding an endless loop is slow, so once one is found, every later tile of the frame fails with it at once.
-    """
-
-    _runaways: list[ShaderFault] = field(default_factory=list, compare=False)
+    """Its faults point at the user's line."""
 
     def run(self, columns: range, rows: range, engine: str) -> np.ndarray:
-        for known in self._runaways:
-            if known.element < (rows[0], columns[0]):
-                raise ShaderFault(*known.args)
         try:
             if engine != "fused" and self._may_run_away():
                 super().run(columns, rows, "fused")  # the same fault, in milliseconds where limbs take minutes
@@ -69,10 +61,7 @@ class _ShaderProgram(Program):
                     f"still running after {MAX_PASSES} passes, the limit for any loop in a shader; "
                     "make its condition turn false, or write a smaller limit=n with on_limit='stop'"
                 )
-            fault = ShaderFault(reason, error.source, error.element, error.place)
-            if "still running" in reason:
-                self._runaways.append(fault)
-            raise fault from None
+            raise ShaderFault(reason, error.source, error.element, error.place) from None
 
     def _may_run_away(self) -> bool:
         return any(

@@ -7,13 +7,13 @@ from typing import Any
 
 from pipelines.shaders import Shader, ShaderError, load_shader
 from pipelines.shaders.inputs import files_opened
-from pipelines.watching import _POLL_SECONDS, _stamps
+from pipelines.watching import POLL_SECONDS, stamps_of
 
 
 def watch_shader(source: Path, overrides: Mapping[str, Any]) -> Iterator[Shader | ShaderError]:
     """As `watch_scene`. The folder is watched too while the shader is broken, as a file may be missing from it."""
     while True:
-        stamp = _stamps((source,))
+        stamp = stamps_of((source,))
         current: Shader | ShaderError
         with files_opened() as files:
             try:
@@ -21,8 +21,8 @@ def watch_shader(source: Path, overrides: Mapping[str, Any]) -> Iterator[Shader 
             except ShaderError as error:
                 current = error
         others = (*files, source.parent) if isinstance(current, ShaderError) else tuple(files)
-        stamps = stamp + _stamps(others)
-        while _stamps((source, *others)) == stamps:
+        stamps = stamp + stamps_of(others)
+        while stamps_of((source, *others)) == stamps:
             yield current
-            time.sleep(_POLL_SECONDS)
-        time.sleep(_POLL_SECONDS)  # lets the editor finish
+            time.sleep(POLL_SECONDS)
+        time.sleep(POLL_SECONDS)  # lets the editor finish

@@ -79,7 +79,7 @@ def test_large_data_goes_to_each_worker_once_and_other_code_is_refused(cluster, 
     try:
         table, found = np.arange(1 << 20, dtype=np.int32), []
         scheduler._client.run = sends = Mock(wraps=scheduler._client.run)
-        scheduler.run_each((partial(np.take, table, index) for index in range(20)), found.append)
+        scheduler.run_each((partial(np.take, table, index) for index in range(20)), found.append, callable)
         assert sorted(found) == list(range(20))
         assert sends.call_count == 1
         assert len(remote.pack(partial(np.take, table, 0)).task) < 1000
@@ -89,7 +89,7 @@ def test_large_data_goes_to_each_worker_once_and_other_code_is_refused(cluster, 
         (tmp_path / "other" / "pipelines" / "newer.py").write_text("")
         cluster.join(PYTHONPATH=str(tmp_path / "other"))
         with pytest.raises(SchedulerError, match=r"worker tcp://127.* has vecfix .* but this is vecfix"):
-            scheduler.run_each([int] * 200, found.append)
+            scheduler.run_each([int] * 200, found.append, callable)
         with pytest.raises(SchedulerError, match="install the same"):
             Cluster(cluster.scheduler.address, None)
     finally:
