@@ -9,8 +9,13 @@ MAX_FRAMES = 100_000
 MIN_FPS, MAX_FPS = 0.01, 1000
 MAX_SCENE_BYTES = 4 << 20
 MAX_PICTURE_PIXELS = 8192 * 4096  # of one picture, and of all a scene's textures together
+MAX_MESH_BYTES = 512 << 20  # of one mesh's files
+MAX_TRIANGLES = 4_000_000  # of one mesh, and of all a scene's together
+MAX_CONCAVE_CORNERS = 4096  # of one face
+MAX_MESH_NODES = 100_000  # of a glTF scene
 
 # Within these, no distance between two parts of a `raytrace` scene comes near the end of Q16.16.
 MAX_COORDINATE = 2000
 MIN_LENGTH = 0.001
+MIN_TRIANGLE = 2**-11  # a mesh's typical triangle: 32 steps
 MAX_LIGHT = 32_767

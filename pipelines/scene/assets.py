@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.errors import PipelineError
-from pipelines.limits import MAX_PICTURE_PIXELS
+from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
+from pipelines.meshes.files import read_model
+from pipelines.meshes.model import Model
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,29 @@ class Assets:
         self._folder = folder
         self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
         self._pixels_left = MAX_PICTURE_PIXELS
+        self._models: dict[Path, Model | PipelineError] = {}
+        self._side_files: list[Path] = []
+        self._triangles_left = MAX_TRIANGLES
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(dict.fromkeys(path for path, _ in self._pictures))
+        return tuple(dict.fromkeys([*(path for path, _ in self._pictures), *self._models, *self._side_files]))
+
+    def model(self, name: str) -> Model:
+        """Raises `ValueError`. Each object that names a model has its own copy of the triangles, so each counts."""
+        path = self._folder / name
+        if path not in self._models and self._triangles_left >= 0:
+            try:
+                self._models[path] = read_model(path, self._side_files.append)
+            except PipelineError as error:
+                self._models[path] = error
+        found = self._models.get(path)
+        if isinstance(found, PipelineError):
+            raise ValueError(str(found))
+        self._triangles_left -= len(found.faces) if found else 0
+        if not found or self._triangles_left < 0:
+            raise ValueError(f"the scene's meshes together have more than the limit of {MAX_TRIANGLES:,} triangles")
+        return found
 
     def picture(self, name: str, keep_alpha: bool = False) -> Picture:
         """Raises `ValueError`, which pydantic files under the key that is being validated."""

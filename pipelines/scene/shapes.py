@@ -1,13 +1,17 @@
 """The objects of a `raytrace` scene."""
 
 import math
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from pipelines.limits import MIN_LENGTH
+from pipelines.meshes.model import Model
+from pipelines.meshes.placing import Placed, Placement
+from pipelines.scene.assets import Assets
 from pipelines.scene.materials import Material, Texture
-from pipelines.scene.values import Direction, Length, Lengths, Point, Triple, Vector
+from pipelines.scene.values import Direction, Length, Lengths, Point, Scale, Triple, Vector
 
 
 class Plane(Material):
@@ -77,4 +81,51 @@ class Cylinder(Solid):
         return top
 
 
-Shape = Annotated[Sphere | Plane | Box | Cylinder, Field(discriminator="type")]
+def _read_model(name: Any, info: ValidationInfo) -> Model:
+    if isinstance(name, Model):
+        return name
+    if not isinstance(name, str) or not name or not name.isprintable():
+        raise ValueError("should be the name of a mesh file, with / between folders")
+    return (info.context or Assets(Path())).model(name)
+
+
+class Mesh(Material):
+    """Triangles from a file. They are fitted, scaled, rotated and positioned, in that order."""
+
+    related_keys = ("fit", "scale", "rotate", "position")
+
+    type: Literal["mesh"] = "mesh"
+    model: Annotated[Model, PlainValidator(_read_model, json_schema_input_type=str)] = Field(alias="file")
+    """An OBJ, STL, PLY, glTF or GLB file, relative to the scene file."""
+    fit: Length | None = None
+    """Centres the model and makes its longest side this long. Without it, the file's coordinates are kept."""
+    scale: Scale = (1.0, 1.0, 1.0)
+    """Multiplies its size: a number or [x, y, z]. A negative one mirrors it."""
+    rotate: Vector = (0.0, 0.0, 0.0)
+    """Turns it about its origin: degrees about x, then y, then z."""
+    position: Point = (0.0, 0.0, 0.0)
+    """Where its origin goes; with fit, that is its centre."""
+    smooth: Annotated[bool, Field(strict=True)] = True
+    """Shades with the file's normals, or else with smooth ones that keep creases. If false, every face is flat."""
+
+    @field_validator("texture", mode="before")
+    @classmethod
+    def _has_no_texture(cls, texture: Any) -> None:
+        if texture is not None:
+            raise ValueError("a mesh cannot have a texture; give it a color or a checker")
+
+    @model_validator(mode="after")
+    def _fits_q16(self) -> Self:
+        if complaint := self.placement.complaint():
+            raise ValueError(complaint)
+        return self
+
+    @property
+    def placement(self) -> Placement:
+        return Placement(self.model, self.fit, self.scale, self.rotate, self.position)
+
+    def placed(self) -> Placed:
+        return self.placement.placed(self.smooth)
+
+
+Shape = Annotated[Sphere | Plane | Box | Cylinder | Mesh, Field(discriminator="type")]

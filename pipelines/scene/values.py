@@ -41,6 +41,12 @@ def _has_length(vector: Triple) -> Triple:
     return vector
 
 
+def _flattens_nothing(scale: Triple) -> Triple:
+    if not all(scale):
+        raise ValueError("cannot be 0 along any axis")
+    return scale
+
+
 def _is_not_eight_bit(channel: Any) -> Any:
     if isinstance(channel, int | float) and 1 < channel <= 255:
         linear = (channel / 255) ** 2.2
@@ -74,6 +80,8 @@ Vector = tuple[Number, Number, Number]
 Direction = Annotated[Vector, AfterValidator(_has_length)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 Lengths = Annotated[tuple[Length, Length, Length], _or_one_for_all(Length)]
+_Factor = Annotated[Finite, Field(ge=-1e30, le=1e30)]
+Scale = Annotated[tuple[_Factor, _Factor, _Factor], _or_one_for_all(_Factor), AfterValidator(_flattens_nothing)]
 
 _Channel = Annotated[Share, BeforeValidator(_is_not_eight_bit)]
 _Brightness = Annotated[Finite, Field(ge=0, le=MAX_LIGHT)]

@@ -1,0 +1,86 @@
+"""A mesh in its file's own coordinates, tidied: triangles with area, facing out, with a normal at each corner."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pipelines.meshes import topology
+from pipelines.meshes.polygons import MeshError, Polygons, triangulated
+from pipelines.meshes.vectors import across, batches, dot, unit
+
+_LARGEST, _SMALLEST = 1e20, 1e-20
+
+
+@dataclass(frozen=True)
+class Model:
+    """Compared and hashed by its digest alone."""
+
+    digest: str
+    vertices: np.ndarray = field(compare=False, repr=False)  # (v, 3)
+    faces: np.ndarray = field(compare=False, repr=False)  # (n, 3)
+    normals: np.ndarray | None = field(compare=False, repr=False)  # (n, 3, 3), or None if flat
+    box: np.ndarray = field(compare=False, repr=False)  # the low and the high corner
+    grain: float = field(compare=False)  # a typical triangle's length, as a share of the model's
+
+    @classmethod
+    def of(cls, polygons: Polygons) -> "Model":
+        vertices, faces, given = _triangles(polygons)
+        box = np.array([vertices.min(0), vertices.max(0)])
+        if (size := (box[1] - box[0]).max()) < _SMALLEST:
+            raise MeshError(f"it is under {_SMALLEST:g} across")
+        shrunk = (vertices - box[0]) / size
+        places = topology.welded(shrunk)
+        is_turned = topology.inside_out(shrunk, faces, places)
+        faces[is_turned] = faces[is_turned, ::-1]
+        if given is not None:
+            given[is_turned] = given[is_turned, ::-1]
+        normals = _normals(shrunk, faces, places, given)
+        digest = hashlib.sha256(repr((vertices.shape, faces.shape)).encode())
+        for array in (vertices, faces) if normals is None else (vertices, faces, normals):
+            array.flags.writeable = False
+            digest.update(np.ascontiguousarray(array).data)
+        return cls(digest.hexdigest(), vertices, faces, normals, box, _grain(shrunk, faces))
+
+
+def _triangles(polygons: Polygons) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Only those with area, and only their vertices."""
+    vertices = polygons.vertices.astype(np.float64)
+    if (strays := polygons.corners[~(np.abs(vertices) <= _LARGEST).all(1)[polygons.corners]]).size:
+        raise MeshError(
+            f"a face has a corner at {vertices[strays[0]].tolist()}; coordinates should be finite, within ±{_LARGEST:g}"
+        )
+    corners = triangulated(polygons)
+    if not len(corners):
+        raise MeshError("it has no faces; points and lines cannot be drawn")
+    faces = polygons.corners[corners]
+    has_area = np.concatenate([across(vertices[faces[part]]).any(1) for part in batches(len(faces))])
+    if not has_area.any():
+        raise MeshError("none of its faces has any area")
+    faces, is_used = faces[has_area], np.zeros(len(vertices), bool)
+    is_used[faces] = True
+    normals = None if polygons.normals is None else polygons.normals.astype(np.float32)[corners[has_area]]
+    return vertices[is_used], (np.cumsum(is_used, dtype=np.int32) - 1)[faces], normals
+
+
+def _normals(
+    vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, given: np.ndarray | None
+) -> np.ndarray | None:
+    """The file's own, on the outer side of their faces, and computed ones where it has none."""
+    if given is None:
+        return topology.smooth_normals(vertices, faces, places)
+    is_missing = np.empty(len(faces), bool)
+    for part in batches(len(faces)):
+        normals = unit(np.nan_to_num(given[part], posinf=0, neginf=0).astype(np.float64))
+        flat = unit(across(vertices[faces[part]]))[:, None]
+        is_missing[part] = ~normals.any(2).all(1)
+        is_inward = dot(normals[:, :1] + normals[:, 1:2] + normals[:, 2:], flat)[..., None] < 0
+        given[part] = np.where(is_missing[part, None, None], flat, np.where(is_inward, -normals, normals))
+    if is_missing.any() and (computed := topology.smooth_normals(vertices, faces, places)) is not None:
+        given[is_missing] = computed[is_missing]
+    return given
+
+
+def _grain(vertices: np.ndarray, faces: np.ndarray) -> float:
+    lengths = np.concatenate([np.ptp(vertices[faces[part]], axis=1).max(1) for part in batches(len(faces))])
+    return float(np.median(lengths))

@@ -1,0 +1,105 @@
+"""Putting a model into the world, and finding a scale at which Q16.16 can hold it."""
+
+import itertools
+import json
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines import exact
+from pipelines.limits import MAX_COORDINATE, MIN_LENGTH, MIN_TRIANGLE
+from pipelines.meshes.model import Model
+from pipelines.meshes.vectors import batches, dot, mapped, unit
+
+_HANDY_SIZE = 2
+
+
+class Placed(NamedTuple):
+    corners: np.ndarray  # raw Q16.16, (n, 3, 3), anticlockwise from outside
+    normals: np.ndarray | None  # unit vectors at the corners, or None if flat
+
+
+class Placement(NamedTuple):
+    model: Model
+    fit: float | None
+    scale: exact.Triple
+    rotate: exact.Triple
+    position: exact.Triple
+
+    def placed(self, smooth: bool) -> Placed:
+        model, scale = self.model, np.array(self.scale)
+        order = slice(None, None, -1 if np.count_nonzero(scale < 0) % 2 else 1)  # a mirror image winds the other way
+        corners = np.rint(self._in_world(model.vertices) * 65536).astype(np.int32)[model.faces[:, order]]
+        if not smooth or model.normals is None:
+            return Placed(corners, None)
+        normals, axes = np.empty_like(model.normals), exact.rotated_axes(self.rotate)
+        for part in batches(len(normals)):
+            normals[part] = mapped(unit(model.normals[part, order] * (np.abs(scale).min() / scale)), axes)
+        return Placed(corners, normals)
+
+    def complaint(self) -> str | None:
+        """Why Q16.16 cannot hold it, and what to write instead."""
+        if not (fault := self._fault()):
+            return None
+        if scale := self._working_scale():
+            return f"{fault}; scale = {scale} would work"
+        if self.fit is None and (scale := self._replace(fit=_HANDY_SIZE)._working_scale()):
+            return f"{fault}; it is far from its own origin, so centre it: fit = {_HANDY_SIZE} with scale = {scale}"
+        return f"{fault}; no scale works at this position, so move it nearer to [0, 0, 0]"
+
+    def _sized(self, points: np.ndarray) -> np.ndarray:
+        if self.fit is not None:
+            low, high = self.model.box
+            points = (points - (low + high) / 2) / (high - low).max() * self.fit
+        return points * self.scale
+
+    def _in_world(self, points: np.ndarray) -> np.ndarray:
+        return mapped(self._sized(points), exact.rotated_axes(self.rotate)) + self.position
+
+    @property
+    def _box_corners(self) -> np.ndarray:
+        return np.array(list(itertools.product(*self.model.box.T)))
+
+    @property
+    def size(self) -> float:
+        """Its longest side, before it is turned."""
+        low, high = self._sized(self.model.box)
+        return float(np.abs(high - low).max())
+
+    @property
+    def reach(self) -> float:
+        """No vertex is further from its position, however it is turned."""
+        corners = self._sized(self._box_corners)
+        return float(np.sqrt(dot(corners, corners).max()))
+
+    def _fault(self) -> str | None:
+        if np.abs(self._in_world(self._box_corners)).max() > MAX_COORDINATE:  # which spares most frames the vertices
+            furthest = np.abs(self._in_world(self.model.vertices)).max()
+            if furthest > MAX_COORDINATE:
+                return f"the mesh reaches {furthest:.6g} along an axis, past the limit of {MAX_COORDINATE}"
+        # Detail under a millionth of the whole is let go, so that some scale always works.
+        if self.size < MIN_LENGTH or self.size * max(self.model.grain, 2**-20) < MIN_TRIANGLE:
+            return (
+                f"the mesh is {self.size:.3g} across and its triangles about {self.size * self.model.grain:.2g}, "
+                "too small for Q16.16 to resolve"
+            )
+        return None
+
+    def _working_scale(self) -> str | None:
+        """A round number that keeps the proportions and gives a handy size; if it can, one that works at any angle."""
+        largest = max(map(abs, self.scale))
+        shape = self._replace(scale=(self.scale[0] / largest, self.scale[1] / largest, self.scale[2] / largest))
+        size, reach, room = shape.size, shape.reach, MAX_COORDINATE - max(map(abs, self.position))
+
+        def rank(number: tuple[int, float]) -> tuple[bool, bool, float]:
+            digit, factor = number
+            ratio = max(size * factor, 1e-100) / _HANDY_SIZE
+            return reach * factor > room, digit != 1, max(ratio, 1 / ratio)
+
+        numbers = [(digit, float(f"{digit}e{power}")) for digit in (1, 2, 5) for power in range(-30, 30)]
+        for _, factor in sorted(numbers, key=rank):
+            x, y, z = (float(f"{each * factor:.4g}") for each in shape.scale)
+            is_plausible = MIN_LENGTH <= size * factor <= 4 * MAX_COORDINATE and x and y and z
+            if is_plausible and not self._replace(scale=(x, y, z))._fault():
+                return f"{x:g}" if x == y == z else json.dumps([x, y, z])
+        return None

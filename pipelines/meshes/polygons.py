@@ -1,0 +1,99 @@
+"""The faces of a file as it has them, and cutting them into triangles."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines.limits import MAX_CONCAVE_CORNERS, MAX_TRIANGLES
+from pipelines.meshes.vectors import dot
+
+
+class MeshError(Exception):
+    """What is wrong with a mesh file, without the file's name."""
+
+
+class Polygons(NamedTuple):
+    vertices: np.ndarray  # (v, 3)
+    corners: np.ndarray  # the vertex at each corner, face after face
+    sizes: np.ndarray  # how many corners each face has
+    normals: np.ndarray | None = None  # at each corner; zero where the file gives none
+
+    @classmethod
+    def indexed(
+        cls, vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray, vertex_normals: np.ndarray | None = None
+    ) -> "Polygons":
+        if (strays := corners[(corners < 0) | (corners >= len(vertices))]).size:
+            raise MeshError(f"a face uses vertex {strays[0]}, but there are {len(vertices)}, counted from 0")
+        return cls(vertices, corners, sizes, None if vertex_normals is None else vertex_normals[corners])
+
+
+def check_count(triangles: int) -> None:
+    if triangles > MAX_TRIANGLES:
+        raise MeshError(f"more than the limit of {MAX_TRIANGLES:,} triangles")
+
+
+def triangulated(polygons: Polygons) -> np.ndarray:
+    """Rows of three indices into `corners`. Faces of under three corners give none."""
+    vertices, corners, sizes, _ = polygons
+    check_count(int(np.maximum(sizes - 2, 0).sum()))
+    starts, triangles = np.cumsum(sizes) - sizes, [np.empty((0, 3), np.int32)]
+    for size in np.unique(sizes[sizes >= 3]):
+        rings = (starts[sizes == size, None] + np.arange(size)).astype(np.int32)
+        if size > 3:
+            outlines = _flattened(vertices[corners[rings]].astype(np.float64))
+            is_convex = _is_convex(outlines)
+            if size > MAX_CONCAVE_CORNERS and not is_convex.all():
+                raise MeshError(f"a concave face has {size} corners, over the limit of {MAX_CONCAVE_CORNERS}")
+            triangles += _ears(rings[~is_convex], outlines[~is_convex])
+            rings = rings[is_convex]
+        triangles.append(np.stack(np.broadcast_arrays(rings[:, :1], rings[:, 1:-1], rings[:, 2:]), -1).reshape(-1, 3))
+    return np.concatenate(triangles)
+
+
+def _flattened(points: np.ndarray) -> np.ndarray:
+    """Each polygon in the two axes that show most of it, anticlockwise."""
+    points = points - points[:, :1]
+    normal = np.cumsum(np.cross(points, np.roll(points, -1, 1)), 1)[:, -1]
+    axis = np.abs(normal).argmax(1)
+    steps = np.where(dot(normal, np.eye(3)[axis])[:, None] < 0, [2, 1], [1, 2])
+    return np.take_along_axis(points, ((axis[:, None] + steps) % 3)[:, None], 2)
+
+
+def _turn(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """Positive to the left."""
+    first, second = b - a, c - a
+    return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]
+
+
+def _turns(outlines: np.ndarray) -> np.ndarray:
+    return _turn(np.roll(outlines, 1, 1), outlines, np.roll(outlines, -1, 1))
+
+
+def _is_convex(outlines: np.ndarray) -> np.ndarray:
+    return np.asarray((_turns(outlines) > 0).all(1))
+
+
+def _ears(rings: np.ndarray, outlines: np.ndarray) -> list[np.ndarray]:
+    """Ear clipping, of all polygons of one size in step."""
+    triangles, rows = [], np.arange(len(rings))[:, None]
+    tip = np.zeros_like(rows)
+    while len(rings) and (size := rings.shape[1]) > 3:
+        seeking = rows[:, 0]
+        for _ in range(size):  # a polygon that crosses itself may have no ear, and then loses any corner
+            seeking = seeking[~_is_ear(outlines[seeking], tip[seeking])]
+            if not len(seeking):
+                break
+            tip[seeking] = (tip[seeking] + 1) % size
+        triangles.append(rings[rows, (tip + np.arange(-1, 2)) % size])
+        rest = (tip + np.arange(1, size)) % size
+        rings, outlines, tip = rings[rows, rest], outlines[rows, rest], np.ones_like(rows)
+    return [*triangles, rings.reshape(-1, 3)]
+
+
+def _is_ear(outlines: np.ndarray, tip: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(outlines))[:, None]
+    a, b, c = (outlines[rows, (tip + step) % outlines.shape[1]] for step in (-1, 0, 1))
+    is_inside = (_turn(a, b, outlines) >= 0) & (_turn(b, c, outlines) >= 0) & (_turn(c, a, outlines) >= 0)
+    is_own = (outlines == a).all(2) | (outlines == b).all(2) | (outlines == c).all(2)
+    is_repeated = (a == b).all(2) | (b == c).all(2)
+    return is_repeated[:, 0] | (_turn(a, b, c)[:, 0] > 0) & ~(is_inside & ~is_own).any(1)

@@ -1,0 +1,33 @@
+"""Arrays of float vectors, along the last axis. Each step is correctly rounded and in a fixed order: no BLAS."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+_ROWS_AT_ONCE = 1 << 16
+
+
+def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Zero stays zero."""
+    lengths = np.sqrt(dot(vectors, vectors))[..., None]
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
+def mapped(vectors: np.ndarray, axes: Any) -> np.ndarray:
+    """By the linear map that takes x, y and z to `axes`."""
+    return np.stack([dot(vectors, row) for row in np.transpose(axes)], -1)
+
+
+def across(corners: np.ndarray) -> np.ndarray:
+    """Each triangle's normal, twice as long as its area."""
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def batches(count: int) -> Iterator[slice]:
+    """Few enough rows at a time to keep temporary arrays small."""
+    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE))
