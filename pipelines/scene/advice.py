@@ -40,6 +40,6 @@ def _unbounded_colors(scene: Scene) -> Iterator[tuple[str, tuple[float, ...]]]:
             yield (
                 (f"object[{index}].checker", checker.colors) if checker else (f"object[{index}].color", (thing.color,))
             )
-    elif scene.renderer == "raytrace":
+    elif scene.renderer != "raycast":
         for key in "background", "ambient":
             yield key, max(scene.values_of([scene], key), key=max)

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidationInfo, field_validator
 
 from pipelines import exact
-from pipelines.scene.values import ONE, Direction, Finite, Number, Point, Table, Triple
+from pipelines.limits import MAX_COORDINATE
+from pipelines.scene.values import ONE, Direction, Finite, Length, Number, Point, Table, Triple
 
 
 class Camera(Table):
@@ -53,3 +54,21 @@ class Camera(Table):
         ):
             raise ValueError("is the camera's own position, which gives no direction to look in")
         return look_at
+
+
+class LensCamera(Camera):
+    """A camera with a thin lens, which blurs what is out of focus."""
+
+    related_keys = (*Camera.related_keys, "aperture")  # type: ignore[assignment]
+
+    focus: Length | None = None
+    """How far ahead things are sharp. Without it, as far as look_at."""
+    aperture: Annotated[Finite, Field(ge=0, le=MAX_COORDINATE)] = 0.0
+    """The radius of the lens. At 0, everything is sharp."""
+
+    @field_validator("aperture")
+    @classmethod
+    def _has_a_focus(cls, aperture: float, info: ValidationInfo) -> float:
+        if aperture and info.data.get("look_at", ()) is None and info.data.get("focus", ()) is None:
+            raise ValueError("needs a focus or a look_at, to say what is sharp")
+        return aperture

@@ -3,10 +3,16 @@
 from typing import TypeAlias
 
 from pipelines.scene.classic import ClassicScene
+from pipelines.scene.pathtrace import PathtraceScene
 from pipelines.scene.raycast import RaycastScene
 from pipelines.scene.raytrace import RaytraceScene
 
-Scene: TypeAlias = RaytraceScene | ClassicScene | RaycastScene
+Scene: TypeAlias = RaytraceScene | ClassicScene | RaycastScene | PathtraceScene
 
-MODELS: dict[str, type[Scene]] = {"raytrace": RaytraceScene, "classic": ClassicScene, "raycast": RaycastScene}
+MODELS: dict[str, type[Scene]] = {
+    "raytrace": RaytraceScene,
+    "classic": ClassicScene,
+    "raycast": RaycastScene,
+    "pathtrace": PathtraceScene,
+}
 DEFAULT_RENDERER = "raytrace"

@@ -1,4 +1,4 @@
-"""What a `raytrace` object is made of: its colour, checker or texture, and how it reflects, refracts and glows."""
+"""What an object is made of: its colour, checker or texture, and how it reflects, refracts and glows."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -80,6 +80,17 @@ class Material(Table):
             if finish and info.data.get(other):
                 raise ValueError(f"give {info.field_name} or {other}, not both")
         return finish
+
+
+class PathMaterial(Material):
+    """The keys that every object takes under `pathtrace`."""
+
+    emit: Radiance = BLACK
+    """The light that both sides of the surface give off: a number or [r, g, b]."""
+    metal: Share = 0.0
+    """The share of the surface that mirrors light in its own colour."""
+    roughness: Share = 0.0
+    """Blurs what reflect and metal mirror: 0 is polished, and 1 nearly matt."""
 
 
 def has_hue(*colors: Triple) -> bool:
