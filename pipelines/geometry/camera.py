@@ -1,11 +1,23 @@
-"""A pinhole camera."""
+"""A pinhole camera, and a lens to put on it."""
 
 from typing import NamedTuple
 
 from pipelines import exact
-from pipelines.geometry.directions import FINE_LIMIT, bounded, limited, normalized, over, stretched
+from pipelines.geometry.directions import (
+    FINE_LIMIT,
+    along,
+    bounded,
+    fine,
+    fine_vectors,
+    limited,
+    normalized,
+    over,
+    stretched,
+    times,
+)
 from pipelines.geometry.rays import WORLD, Ray
 from pipelines.scene import raytrace as model
+from pipelines.scene.camera import LensCamera
 from vecfix import Fix, Vec3
 
 
@@ -36,6 +48,30 @@ class Camera(NamedTuple):
         sideways = bounded(stretched(self.right, across >> 1), FINE_LIMIT / 2)
         onward = bounded(self.forward.map(lambda each: each >> 1) + stretched(self.down, down >> 1), FINE_LIMIT / 2)
         return Ray(bounded(self.position, WORLD), normalized(sideways + onward))
+
+
+class Lens(NamedTuple):
+    right: Vec3
+    up: Vec3
+    forward: Vec3
+    radius: Fix
+    proportions: tuple[Fix, Fix]  # the radius and the distance in focus, as fine shares of twice their sum
+
+    @classmethod
+    def of(cls, camera: LensCamera) -> "Lens":
+        assert camera.focus
+        right, up, forward = map(fine_vectors, view_axes(camera))
+        whole = 2 * (camera.aperture + camera.focus)
+        return cls(
+            right, up, forward, Fix(camera.aperture), (fine(camera.aperture / whole), fine(camera.focus / whole))
+        )
+
+    def bent(self, ray: Ray, x: Fix, y: Fix) -> Ray:
+        """From a fine point of the unit disc, to where the pinhole's ray meets the plane in focus."""
+        spot, (radius, focus) = bounded(stretched(self.right, x) + stretched(self.up, y)), self.proportions
+        aside = stretched(spot, times(radius, along(ray.direction, self.forward)))
+        origin = bounded(ray.origin + stretched(spot, self.radius), WORLD)
+        return Ray(origin, normalized(stretched(ray.direction, focus) - aside))
 
 
 def view_axes(camera: model.Camera) -> exact.Axes:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from pipelines.limits import MAX_BOUNCES, MAX_OBJECTS
-from pipelines.scene import raytrace
+from pipelines.scene import raytrace, shapes
 from pipelines.scene.camera import LensCamera
 from pipelines.scene.materials import PathMaterial
 from pipelines.scene.values import BLACK, Radiance, Whole
@@ -13,23 +13,27 @@ from pipelines.scene.values import BLACK, Radiance, Whole
 MAX_PATHS = 32_768
 
 
-class PathSphere(PathMaterial, raytrace.Sphere):
+class PathSphere(PathMaterial, shapes.Sphere):
     """A ball."""
 
 
-class PathPlane(PathMaterial, raytrace.Plane):
+class PathPlane(PathMaterial, shapes.Plane):
     """An endless flat surface, seen from both sides."""
 
 
-class PathBox(PathMaterial, raytrace.Box):
+class PathBox(PathMaterial, shapes.Box):
     """A block with six rectangular faces."""
 
 
-class PathCylinder(PathMaterial, raytrace.Cylinder):
+class PathCylinder(PathMaterial, shapes.Cylinder):
     """A rod with flat ends."""
 
 
-PathShape = Annotated[PathSphere | PathPlane | PathBox | PathCylinder, Field(discriminator="type")]
+class PathMesh(PathMaterial, shapes.Mesh):
+    """Triangles from a model file."""
+
+
+PathShape = Annotated[PathSphere | PathPlane | PathBox | PathCylinder | PathMesh, Field(discriminator="type")]
 
 
 class PathtraceScene(raytrace.RaytraceScene):

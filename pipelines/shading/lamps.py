@@ -21,6 +21,13 @@ from vecfix.tables import Between
 
 _RANGE_BITS = 8
 
+# What a surface shows, given the direction to a lamp, its cosine, and what the lamp casts on a matt surface by cosine.
+Response = Callable[[Vec3, Fix, Callable[[Fix], Light]], Light]
+
+
+def _matt(_: Vec3, cosine: Fix, cast: Callable[[Fix], Light]) -> Light:
+    return cast(cosine)
+
 
 class _Sun(NamedTuple):
     towards: Vec3
@@ -45,7 +52,7 @@ class Lamps:
         suns, bulbs = ([light for light in lights if light.type == kind] for kind in ("directional", "point"))
         return cls(_suns(suns, is_color) if suns else None, _bulbs(bulbs, is_color) if bulbs else None)
 
-    def shining_on(self, world: World, surface: Surface, start: Ray, total: Light) -> Light:
+    def shining_on(self, world: World, surface: Surface, start: Ray, total: Light, response: Response = _matt) -> Light:
         """`total`, plus what a white surface would show by the lamps that `start`, its departure, can see."""
         suns, bulbs = self.suns, self.bulbs
 
@@ -53,7 +60,8 @@ class Lamps:
             cosine = limited(along(surface.normal, towards))
 
             def unless_shadowed() -> Light:
-                return where(world.blocks(start._replace(direction=towards), limit), total, plus(total, cast(cosine)))
+                is_blocked = world.blocks(start._replace(direction=towards), limit)
+                return where(is_blocked, total, plus(total, response(towards, cosine, cast)))
 
             return branch(cosine > 0, unless_shadowed, total)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from vecfix import Fix, Int32, Vec3, add, maximum, product, tree
+from vecfix import Fix, Int32, Vec3, add, fract, maximum, product, tree
 
 Light: TypeAlias = Any  # Fix | Vec3, which mypy cannot follow through `where` and `branch`
 
@@ -38,7 +38,7 @@ def peak(light: Light) -> Fix:
 
 
 class Tally(NamedTuple):
-    """An exact sum of up to 32,768 samples, with their whole parts and their fractions added apart."""
+    """An exact sum of light, with whole parts and fractions added apart. It holds 65,536 of the brightest samples."""
 
     high: Light
     low: Light
@@ -48,12 +48,12 @@ class Tally(NamedTuple):
         return cls(filled(like, 0), filled(like, 0))
 
     def plus(self, sample: Light) -> "Tally":
-        high = tree.map_leaves(lambda total, each: total + (each >> 16), self.high, sample)
-        low = tree.map_leaves(lambda total, each: total + Fix.from_raw(each.steps & 0xFFFF), self.low, sample)
-        return Tally(high, low)
+        low = tree.map_leaves(lambda total, each: fract(total) + fract(each), self.low, sample)
+        high = tree.map_leaves(lambda each, carry: (each >> 16) + (carry >> 16), sample, low)
+        return Tally(plus(self.high, high), tree.map_leaves(fract, low))
 
     def mean(self, samples: Int32) -> Light:
         def channel(high: Fix, low: Fix) -> Fix:
-            return (product(high, 1) + product(low, Int32(1))).over(samples, rounding="nearest")
+            return (product(high, 1) + product(low, Int32(1))).over(samples, rounding="nearest", saturate=True)
 
         return tree.map_leaves(channel, self.high, self.low)
