@@ -11,6 +11,7 @@ from pipelines.batch.jobs import Job, Settings
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_SCENE_BYTES
+from pipelines.meshes.files import side_files
 from pipelines.scene import load_scene, warnings_for
 
 if TYPE_CHECKING:
@@ -91,7 +92,8 @@ def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...
         is_readable = path.is_file() and path.stat().st_size <= MAX_SCENE_BYTES
         document = tomllib.loads(path.read_text("utf-8-sig")) if is_readable else {}
         named = (path.parent / text for text in set(_strings([document, dict(overrides)])))
-        return tuple(filter(os.path.isfile, named))
+        files = list(filter(os.path.isfile, named))
+        return (*files, *(beside for file in files for beside in side_files(file)))
     except (OSError, ValueError, RecursionError):
         return ()  # loading the scene will say what is wrong
 

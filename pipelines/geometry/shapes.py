@@ -1,6 +1,6 @@
 """The table of a scene's shapes: every kind is a centre, three axes and a half size along each."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,12 +9,14 @@ import numpy as np
 from pipelines import exact
 from pipelines.geometry.directions import FINE, Axes, fine_vectors
 from pipelines.scene import raytrace as model
+from pipelines.scene.materials import PathMaterial
 from vecfix import Fix, Int32, Table, Vec3, branch
 from vecfix.tables import Between
 
 T = TypeVar("T")
 
 KINDS = ("plane", "sphere", "box", "cylinder", "mesh")
+_MATERIAL_KEYS = frozenset(PathMaterial.model_fields)
 
 
 class Shape(NamedTuple):
@@ -34,6 +36,11 @@ def by_kind(kind: Int32, cases: Mapping[str, Callable[[], T]], present: Collecti
     if not rest:
         return cases[first]()
     return branch(kind == KINDS.index(first), cases[first], partial(by_kind, kind, cases, rest))
+
+
+def geometry_of(thing: Any) -> Hashable:
+    """All that decides where an object's surface is, and nothing of its material."""
+    return tuple(item for item in vars(thing).items() if item[0] not in _MATERIAL_KEYS)
 
 
 def shape_table(things: Sequence[Any]) -> Table[Shape]:

@@ -15,11 +15,14 @@ from pipelines.geometry.bvh import Bvh
 from pipelines.geometry.directions import FINE_BITS, bounded, limited
 from pipelines.geometry.meshes import CLEARANCE, Meshes, Patch
 from pipelines.geometry.rays import WORLD, Hit, Ray
-from pipelines.geometry.shapes import Shape, shape_boxes, shape_table
+from pipelines.geometry.recent import Recent
+from pipelines.geometry.shapes import Shape, geometry_of, shape_boxes, shape_table
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, for_each, maximum, product, where
 
 # Up to this many solids, all lanes testing each in step beats each lane finding its own way through a tree.
 FEW_SOLIDS = 24
+
+_WORLDS: "Recent[World]" = Recent()
 
 
 class Surface(NamedTuple):
@@ -46,7 +49,11 @@ class World:
 
     @classmethod
     def of(cls, things: Sequence[Any]) -> "World":
-        """From objects in the order that `in_order` gives."""
+        """From objects in the order that `in_order` gives. Objects of the same geometry get the very same world."""
+        return _WORLDS.get(tuple(map(geometry_of, things)), lambda: cls._built(things))
+
+    @classmethod
+    def _built(cls, things: Sequence[Any]) -> "World":
         kinds = [thing.type for thing in things]
         first_solid, first_mesh = kinds.count("plane"), len(kinds) - kinds.count("mesh")
         meshes = Meshes.of([thing.placed() for thing in things[first_mesh:]], first_mesh) if "mesh" in kinds else None

@@ -1,6 +1,6 @@
 """Enlarges a scene of tiny things by a power of two. The picture is the same, but Q16.16 resolves it better."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -35,12 +35,17 @@ def zoomed(scene: Model) -> Model:
 def _extremes(objects: Sequence[Any], lights: Sequence[Any]) -> tuple[float, float, float]:
     """The smallest solid, and the extent and the brightest point light that limit its enlargement."""
     solids = [thing for thing in objects if thing.type != "plane"]
-    smallest = min((size for thing in solids for size in _numbers(thing, _SIZES)), default=_AMPLE_SIZE)
-    if smallest >= _AMPLE_SIZE or any(thing.type == "mesh" for thing in solids):
+    smallest = min((size for thing in solids for size in _sizes(thing)), default=_AMPLE_SIZE)
+    if smallest >= _AMPLE_SIZE:
         return smallest, 0, 0
     everything = [*objects, *lights, *(thing.checker or thing.texture for thing in objects)]
     extent = max(abs(number) for part in everything for number in _numbers(part, _SIZES + _PLACES))
+    extent = max([extent, *(thing.placement.reach for thing in solids if thing.type == "mesh")])
     return smallest, extent, max((max(light.intensity) for light in lights if light.type == "point"), default=0)
+
+
+def _sizes(thing: Any) -> Iterable[float]:
+    return [thing.placement.size] if thing.type == "mesh" else _numbers(thing, _SIZES)
 
 
 def _numbers(part: Any, keys: tuple[str, ...]) -> Iterator[float]:
@@ -54,7 +59,7 @@ def _scaled(part: Any, factor: int) -> Any:
     for key, value in vars(part).items():
         if value is not None and key in ("checker", "texture"):
             changes[key] = _scaled(value, factor)
-        elif value is not None and key in _SIZES + _PLACES:
+        elif value is not None and key in (*_SIZES, *_PLACES, "scale"):
             changes[key] = tuple(each * factor for each in value) if isinstance(value, tuple) else value * factor
         elif key == "intensity" and part.type == "point":
             changes[key] = tuple(each * factor**2 for each in value)

@@ -1,4 +1,4 @@
-"""A mesh in its file's own coordinates, tidied: triangles with area, facing out, with a normal at each corner."""
+"""A mesh in its file's own coordinates, tidied: triangles facing out, with a normal at each corner."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -44,9 +44,9 @@ class Model:
 
 
 def _triangles(polygons: Polygons) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """Only those with area, and only their vertices."""
+    """Those with three separate corners, and their vertices. A flat sliver stays, or rounding would open a crack."""
     vertices = polygons.vertices.astype(np.float64)
-    if (strays := polygons.corners[~(np.abs(vertices) <= _LARGEST).all(1)[polygons.corners]]).size:
+    if (strays := polygons.corners[~(np.abs(vertices).max(1) <= _LARGEST)[polygons.corners]]).size:
         raise MeshError(
             f"a face has a corner at {vertices[strays[0]].tolist()}; coordinates should be finite, within ±{_LARGEST:g}"
         )
@@ -54,13 +54,17 @@ def _triangles(polygons: Polygons) -> tuple[np.ndarray, np.ndarray, np.ndarray |
     if not len(corners):
         raise MeshError("it has no faces; points and lines cannot be drawn")
     faces = polygons.corners[corners]
-    has_area = np.concatenate([across(vertices[faces[part]]).any(1) for part in batches(len(faces))])
-    if not has_area.any():
+    if not any(across(vertices[faces[part]]).any() for part in batches(len(faces))):
         raise MeshError("none of its faces has any area")
-    faces, is_used = faces[has_area], np.zeros(len(vertices), bool)
+    is_kept = np.concatenate([_has_three_corners(vertices[faces[part]]) for part in batches(len(faces))])
+    faces, is_used = faces[is_kept], np.zeros(len(vertices), bool)
     is_used[faces] = True
-    normals = None if polygons.normals is None else polygons.normals.astype(np.float32)[corners[has_area]]
+    normals = None if polygons.normals is None else polygons.normals.astype(np.float32)[corners[is_kept]]
     return vertices[is_used], (np.cumsum(is_used, dtype=np.int32) - 1)[faces], normals
+
+
+def _has_three_corners(corners: np.ndarray) -> np.ndarray:
+    return (corners != np.roll(corners, 1, 1)).any(2).all(1)
 
 
 def _normals(
@@ -73,7 +77,7 @@ def _normals(
     for part in batches(len(faces)):
         normals = unit(np.nan_to_num(given[part], posinf=0, neginf=0).astype(np.float64))
         flat = unit(across(vertices[faces[part]]))[:, None]
-        is_missing[part] = ~normals.any(2).all(1)
+        is_missing[part] = dot(normals, normals).min(1) == 0
         is_inward = dot(normals[:, :1] + normals[:, 1:2] + normals[:, 2:], flat)[..., None] < 0
         given[part] = np.where(is_missing[part, None, None], flat, np.where(is_inward, -normals, normals))
     if is_missing.any() and (computed := topology.smooth_normals(vertices, faces, places)) is not None:

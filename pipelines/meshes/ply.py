@@ -13,19 +13,23 @@ from pipelines.meshes.polygons import MeshError, Polygons, check_count
 
 _TYPE_NAMES = "char uchar short ushort int uint float double int8 uint8 int16 uint16 int32 uint32 float32 float64"
 _CODES = dict(zip(_TYPE_NAMES.split(), "bBhHiIfd" * 2, strict=True))
+_TYPE = f"({'|'.join(_CODES)})"
+_HEADER_LINE = rf"ply|format \w+ \S+|element \S+ \d+|property (list {_TYPE} )?{_TYPE} \S+|end_header"
+_NO_FACES = "it has no faces with vertex_indices; points, lines and strips cannot be drawn"
 
 
 def read_ply(content: bytes) -> Polygons:
     content = content.removeprefix(codecs.BOM_UTF8)
+    if re.match(rb"ply\rformat\s+ascii", content):
+        content = content.replace(b"\r", b"\n")
     end = re.search(rb"(?m)^[ \t]*end_header[ \t\r]*\n", content)
     if not end or not content.lstrip().startswith(b"ply"):
         raise MeshError("cut short, or not PLY in UTF-8 or binary: it has no header from ply to end_header")
-    lines = map(str.split, content[: end.end()].decode(errors="replace").splitlines())
-    header = [words for words in lines if words and words[0] in ("ply", "format", "element", "property", "end_header")]
+    header = _header(content[: end.end()])
     counts = {words[1]: int(words[2]) for words in header if words[0] == "element"}
     check_count(counts.get("face", 0))
     if not counts.get("face"):
-        raise MeshError("it has no faces; points, lines and strips cannot be drawn")
+        raise MeshError(_NO_FACES)
     body = content[end.end() :]
     if header[1][1] == "ascii":
         rows = [row for row in body.splitlines() if row.strip()]
@@ -37,6 +41,20 @@ def read_ply(content: bytes) -> Polygons:
         return _loaded(header, body)
     except ValueError:  # trimesh reads binary faces only if all have the same number of corners
         return _loaded([header[0], ["format", "ascii", "1.0"], *header[2:]], _as_text(header, body))
+
+
+def _header(text: bytes) -> list[list[str]]:
+    """The words of each line that is no comment."""
+    header = []
+    for number, line in enumerate(text.splitlines(), 1):
+        words = line.decode(errors="replace").split()
+        if words and words[0].lower() not in ("comment", "obj_info"):
+            if not re.fullmatch(_HEADER_LINE, " ".join(words)):
+                raise MeshError(f"line {number}: {' '.join(words)[:60]!r} does not belong in a PLY header")
+            header.append(words)
+    if not {"vertex_indices", "vertex_index"} & {words[-1] for words in header}:
+        raise MeshError(_NO_FACES)
+    return header
 
 
 def _loaded(header: list[list[str]], body: bytes) -> Polygons:

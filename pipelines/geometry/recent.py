@@ -1,0 +1,25 @@
+"""Sharing what is costly to build between the frames and the scenes of one process."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+from weakref import WeakValueDictionary
+
+T = TypeVar("T")
+
+
+class Recent(Generic[T]):
+    """Finds each result for as long as anything else holds it, and itself holds only the latest."""
+
+    def __init__(self) -> None:
+        self._alive: WeakValueDictionary[Hashable, T] = WeakValueDictionary()
+        self._latest: T | None = None
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        with self._lock:
+            if (found := self._alive.get(key)) is None:
+                self._latest = None  # so that two need not fit in memory
+                found = self._alive[key] = make()
+            self._latest = found
+            return found
