@@ -79,7 +79,8 @@ def _normals(
         flat = unit(across(vertices[faces[part]]))[:, None]
         is_missing[part] = dot(normals, normals).min(1) == 0
         is_inward = dot(normals[:, :1] + normals[:, 1:2] + normals[:, 2:], flat)[..., None] < 0
-        given[part] = np.where(is_missing[part, None, None], flat, np.where(is_inward, -normals, normals))
+        normals = np.where(is_inward, -normals, normals)
+        given[part] = np.where((dot(normals, flat) > 0)[..., None], normals, flat)  # else no surface could have it
     if is_missing.any() and (computed := topology.smooth_normals(vertices, faces, places)) is not None:
         given[is_missing] = computed[is_missing]
     return given

@@ -89,7 +89,7 @@ def test_random_triangles_give_the_same_bits_however_they_are_run(mesh, staged, 
     assert np.array_equal(light(scene), light(scene, **other))
 
 
-def test_normals_that_cancel_out_fall_back_on_the_face(tmp_path, staged):
+def test_normals_that_lie_in_their_face_are_not_used(tmp_path, staged):
     (tmp_path / "a.obj").write_text("v -1 -1 0\nv 1 -1 0\nv 0 1 0\nvn 1 0 0\nvn -1 0 0\nf 1//1 2//2 3//1\n")
     thing = {"type": "mesh", "file": "a.obj"}
     assert np.array_equal(*(light(staged(thing | {"smooth": smooth})) for smooth in (True, False)))
