@@ -53,16 +53,20 @@ def cut(size: tuple[int, int], side: int | None = None, pixels: int = _BAND_PIXE
 def task_pixels(program: Program, engine: str) -> int:
     """How many pixels make a short task on this machine, timed on a sparse grid over the whole frame."""
     least, whole = _OVERHEAD_PIXELS[engine], math.prod(program.size)
-    if whole <= max(least, _PROBE_SIDE**2):
+    if whole <= least:
         return whole
-    pixels = _probe(program, engine)
-    if pixels < whole and engine == "fused":
-        pixels = _probe(program, engine)  # the first may have timed the compiler
-    return max(least, pixels)
+    if engine == "fused":
+        # Where one row of the grid takes long, all of it would hold up progress. The first may time the compiler.
+        for _ in range(2):
+            if (pixels := _probe(program, engine, rows=1)) >= _PROBE_SIDE**2:
+                break
+        else:
+            return max(least, pixels)
+    return whole if whole <= _PROBE_SIDE**2 else max(least, _probe(program, engine, rows=_PROBE_SIDE))
 
 
-def _probe(program: Program, engine: str) -> int:
-    steps = [math.ceil(side / _PROBE_SIDE) for side in program.size]
+def _probe(program: Program, engine: str, rows: int) -> int:
+    steps = math.ceil(program.size[0] / _PROBE_SIDE), math.ceil(program.size[1] / rows)
     grid = Tile(*(range(step // 2, side, step) for side, step in zip(program.size, steps, strict=True)))
     start = time.thread_time()
     with contextlib.suppress(FixError):  # tracing will find the first fault

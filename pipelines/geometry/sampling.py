@@ -15,7 +15,7 @@ _ROOTS = {
     "bounce": (13, 19),
     "fate": (17, 29),
     "emitter": (6,),
-    "rounding": (23,),
+    "rounding": (23, 31),
 }
 
 
@@ -59,6 +59,13 @@ def on_circle(turn: Fix, radius: Fix) -> tuple[Fix, Fix]:
     angle = times(TAU, turn)
     x, y = (product(limited(each, 1), radius).narrow(rounding="floor") for each in (cos(angle), sin(angle)))
     return x, y
+
+
+def exactly_on_circle(turn: Fix, radius: Fix) -> tuple[Fix, Fix]:
+    """A step of Newton's method makes up for the 16 bits of the sine and cosine."""
+    x, y = on_circle(turn, FINE_ONE)
+    radius = limited(radius + times(radius, (FINE_ONE - unscaled(product(x, x) + product(y, y))) >> 1), 16385)
+    return limited(times(x, radius)), limited(times(y, radius))
 
 
 def on_disc(u: Fix, v: Fix) -> tuple[Fix, Fix]:

@@ -12,12 +12,10 @@ from pipelines.program import Program
 from pipelines.renderers.pathtrace_stage import Stage, staged
 from pipelines.scene import PathtraceScene
 from pipelines.shading.finishes import Scatterer
-from pipelines.shading.light import Light, Tally, filled, peak, plus
+from pipelines.shading.light import Light, Tally, dithered, filled, peak, plus
 from pipelines.shading.scattering import MIRRORED
 from vecfix import Fix, Int32, Mask, branch, kernel, loop, maximum, minimum, mul, product, random_bits, tree, where
 from vecfix.primitives import MAX
-
-_ROULETTE_BITS = FINE_BITS - 3  # a path plays once it carries less than 1/16
 
 
 class _Path(NamedTuple):
@@ -65,9 +63,9 @@ def trace_pixel(x: Int32, y: Int32, camera: Camera, lens: Lens | None, stage: St
 
 def _follow(path: _Path, dice: Dice, stage: Stage) -> tuple[_Path, Light, Light]:
     """The next ray, and what the pixel gets from the light that this one finds emitted, and reflected."""
-    world, none, dither = stage.world, filled(path.weight, 0), dice.single("rounding")
+    world, none, dither = stage.world, filled(path.weight, 0), dice.pair("rounding")[0]
     ended = path._replace(weight=none)
-    missed = ended, _weighted(stage.background, path.weight, dither), none
+    missed = ended, dithered(stage.background, path.weight, dither), none
     if not world.kinds:
         return missed
     hit = world.nearest(path.ray)
@@ -85,25 +83,27 @@ def _emitted(path: _Path, surface: Surface, dither: Fix, stage: Stage) -> Light:
 
     def glow() -> Light:
         share = emitters.chance_share(stage.world, surface, path.pull) if emitters else FINE_ONE
-        return _weighted(emit, _dimmed(path.weight, share), dither)
+        return dithered(emit, _dimmed(path.weight, share), dither)
 
     return branch(peak(emit) > 0, glow, 0)
 
 
 def _scatter(path: _Path, surface: Surface, dice: Dice, stage: Stage) -> tuple[_Path, Light]:
-    world, (draw, survival), dither = stage.world, dice.pair("fate"), dice.single("rounding")
+    world, (draw, survival), (dither, lamp_dither) = stage.world, dice.pair("fate"), dice.pair("rounding")
     start, material = world.departure(surface), stage.materials.at(world, surface)
     scatterer = Scatterer.picked(surface, material, stage.finishes[surface.shape], stage.has, draw)
     weight = _tinted(path.weight, scatterer.tint)
 
     def direct_light() -> Light:
         ambient = where(scatterer.is_rough, 0, stage.ambient)
-        lit = _weighted(stage.lamps.shining_on(world, surface, start, ambient, scatterer.lit), weight, dither)
+        lit = dithered(
+            stage.lamps.shining_on(world, surface, start, ambient, scatterer.lit, lamp_dither), weight, dither
+        )
         return plus(lit, _from_emitter(scatterer, start, weight, dice, stage)) if stage.emitters else lit
 
     lit = branch(scatterer.spreads & (peak(weight) > 0), direct_light, 0)
     ray, lobe, tint = scatterer.onward(world, start, *dice.pair("bounce"))
-    weight = _after_roulette(_dimmed(_tinted(path.weight, tint), lobe.kept), survival)
+    weight = _after_roulette(_dimmed(_tinted(path.weight, tint), lobe.kept), survival, path.depth)
     # A far hit has only a stand-in for its point, from which nothing is aimed.
     return _Path(ray, weight, where(surface.is_far, MIRRORED, lobe.pull), path.depth + 1), lit
 
@@ -115,15 +115,15 @@ def _from_emitter(scatterer: Scatterer, start: Ray, weight: Light, dice: Dice, s
     share = directions.times(stage.emitters.aimed_share(piece, aim.view, pull), limited(kept))
 
     def unless_shadowed() -> Light:
-        light = _weighted(stage.emits[piece.shape], _dimmed(weight, share), dice.single("rounding"))
+        light = dithered(stage.emits[piece.shape], _dimmed(weight, share), dice.pair("rounding")[0])
         return where(stage.world.blocks(start._replace(direction=aim.direction), aim.limit), 0, light)
 
     return branch((share > 0) & ~scatterer.surface.is_far, unless_shadowed, 0)
 
 
-def _after_roulette(weight: Light, draw: Fix) -> Light:
-    """A faint path is brightened by a power of two, or more likely ended, which on average changes nothing."""
-    doublings = maximum(minimum(_ROULETTE_BITS - peak(weight).steps.bit_length(), 14), 0)
+def _after_roulette(weight: Light, draw: Fix, depth: Int32) -> Light:
+    """A path under half strength is doubled, or as likely ended, until it is over. All get past their first surface."""
+    doublings = maximum(minimum(FINE_BITS - peak(weight).steps.bit_length(), where(depth == 0, Int32(0), 14)), 0)
     factor = where(draw < FINE_ONE >> doublings, 1 << doublings, 0)
     return tree.map_leaves(lambda each: mul(each, factor, overflow="wrap"), weight)
 
@@ -137,15 +137,6 @@ def _dimmed(weight: Light, share: Fix) -> Light:
     return tree.map_leaves(
         lambda each: (product(each, share) + product(Int32(1), 8192)).narrow(FINE_BITS, rounding="floor"), weight
     )
-
-
-def _weighted(light: Light, weight: Light, dither: Fix) -> Light:
-    """Rounded up or down by chance, so that light of less than a step still adds up."""
-
-    def channel(a: Fix, b: Fix) -> Fix:
-        return (product(a, b) + product(Int32(1), dither)).narrow(FINE_BITS, rounding="floor", overflow="saturate")
-
-    return tree.map_leaves(channel, light, weight)
 
 
 def program(scene: PathtraceScene) -> Program:

@@ -1,22 +1,29 @@
 """Turns a `pathtrace` scene into the tables that its kernel reads."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from pipelines import exact
 from pipelines.geometry.camera import Camera, Lens
+from pipelines.geometry.shapes import shape_boxes
 from pipelines.geometry.world import World, in_order
 from pipelines.geometry.zoom import zoomed
 from pipelines.limits import MAX_COORDINATE
+from pipelines.renderers.pathtrace_shortlist import Shortlist
 from pipelines.scene import PathtraceScene
 from pipelines.shading.emitters import Emitters
 from pipelines.shading.finishes import Features, Finish, emit_table, finish_table
 from pipelines.shading.lamps import Lamps
 from pipelines.shading.light import Light, as_light
 from pipelines.shading.materials import Materials
-from vecfix import Int32, Table
+from vecfix import Int32, Table, count
 
-_AMPLE_LIGHT = 16
+_AMPLE_LIGHT = 1
 _MOST_GAIN = 256
+_SHORTLISTED = range(4, 125)  # solids and triangles; fewer are best tested in step, and more through the tree
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ def _stage(scene: PathtraceScene) -> Stage:
     glowing = frozenset(thing.type for thing in things if any(map(any, scene.values_of([thing], "emit")))) - {"plane"}
     mirrors, rough = any(scene.values_of(things, "reflect", "metal")), any(scene.values_of(things, "roughness"))
     return Stage(
-        world=memo.get("world", (things,), lambda: World.of(things)),
+        world=memo.get("world", (things,), lambda: _world(things)),
         materials=Materials.of(things, is_color, memo),
         finishes=finish_table(things),
         has=Features(mirrors, mirrors and rough, any(scene.values_of(things, "glass"))),
@@ -79,6 +86,15 @@ def _stage(scene: PathtraceScene) -> Stage:
         samples=Int32(scene.samples),
         seed=Int32(scene.seed),
     )
+
+
+def _world(things: Sequence[Any]) -> World:
+    world, solids = World.of(things), [thing for thing in things if thing.type not in ("plane", "mesh")]
+    if len(solids) + (int(count(world.meshes.corners).raw) if world.meshes else 0) not in _SHORTLISTED:
+        return world
+    boxes = np.concatenate([shape_boxes(solids), *([world.meshes.boxes()] if world.meshes else [])])
+    search: Any = Shortlist.of(boxes, world.plane_count, Int32(len(solids)))
+    return replace(world, bvh=search)
 
 
 def _gain(scene: PathtraceScene) -> int:

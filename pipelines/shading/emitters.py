@@ -20,7 +20,7 @@ from pipelines.geometry.directions import (
     times,
 )
 from pipelines.geometry.rays import Ray
-from pipelines.geometry.sampling import Dice, across, fine_root, on_circle
+from pipelines.geometry.sampling import Dice, across, exactly_on_circle, fine_root
 from pipelines.geometry.shapes import KINDS, Shape, by_kind
 from pipelines.geometry.world import Surface, World
 from pipelines.shading.emitter_tables import WALL, Lottery, Piece, lottery
@@ -125,7 +125,7 @@ def _at_sphere(sphere: Shape, origin: Vec3, u: Fix, v: Fix) -> Aim:
     cosine = FINE_ONE - times(u, FINE_ONE - rim)
     # How far out the ray passes, in radii. Unlike the cosine, this stays precise for a far, small sphere.
     out = fine_root(limited(times(times(u, limited(view.facing)), (FINE_ONE >> 1) + (cosine >> 1)), 8192) * 2)
-    sideways = across(axis, *on_circle(v, limited(times(out, widest))))
+    sideways = across(axis, *exactly_on_circle(v, limited(times(out, widest))))
     direction = normalized(stretched(axis, cosine >> 1) + sideways.map(lambda each: each >> 1))
     slant = other_side(out)
     return Aim(direction, _short_of(times(view.distance, cosine) - times(sphere.half.x, slant), slant), view)
@@ -139,8 +139,8 @@ def _on_box(box: Shape, axis: Int32, u: Fix, v: Fix) -> tuple[Vec3, Vec3]:
 
 
 def _on_cylinder(cylinder: Shape, part: Int32, u: Fix, v: Fix) -> tuple[Vec3, Vec3]:
-    x, z = on_circle(v, FINE_ONE)
-    spoke = normalized(Vec3(x, 0, z))
+    x, z = exactly_on_circle(v, FINE_ONE)
+    spoke = Vec3(x, 0, z)
     out, up = where(part == WALL, (FINE_ONE, u - (FINE_ONE - u)), (fine_root(u), FINE_ONE))
     point = stretched(spoke, times(cylinder.half.x, out)) + Vec3(0, times(cylinder.half.y, up), 0)
     return point, where(part == WALL, spoke, Vec3(0, FINE_ONE, 0))

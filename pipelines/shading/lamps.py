@@ -14,12 +14,13 @@ from pipelines.geometry.directions import FINE, along, fine_vectors, limited, no
 from pipelines.geometry.planes import CLEARANCE
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.world import Surface, World
-from pipelines.shading.light import Light, as_light, plus, times
-from vecfix import Fix, Int32, Table, Vec3, branch, count, for_each, maximum, product, tree, where
+from pipelines.shading.light import Light, as_light, dithered, plus, times
+from vecfix import Fix, Int32, Table, Vec3, branch, count, for_each, maximum, product, where
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between
 
 _RANGE_BITS = 8
+_NONE = Fix(0)
 
 # What a surface shows, given the direction to a lamp, its cosine, and what the lamp casts on a matt surface by cosine.
 Response = Callable[[Vec3, Fix, Callable[[Fix], Light]], Light]
@@ -52,8 +53,13 @@ class Lamps:
         suns, bulbs = ([light for light in lights if light.type == kind] for kind in ("directional", "point"))
         return cls(_suns(suns, is_color) if suns else None, _bulbs(bulbs, is_color) if bulbs else None)
 
-    def shining_on(self, world: World, surface: Surface, start: Ray, total: Light, response: Response = _matt) -> Light:
-        """`total`, plus what a white surface would show by the lamps that `start`, its departure, can see."""
+    def shining_on(
+        self, world: World, surface: Surface, start: Ray, total: Light, response: Response = _matt, dither: Fix = _NONE
+    ) -> Light:
+        """`total`, plus what a white surface would show by the lamps that `start`, its departure, can see.
+
+        Light is rounded down after `dither`, a fine share of a step, is added.
+        """
         suns, bulbs = self.suns, self.bulbs
 
         def add_light(towards: Vec3, limit: Fix, cast: Callable[[Fix], Light], total: Light) -> Light:
@@ -66,13 +72,15 @@ class Lamps:
             return branch(cosine > 0, unless_shadowed, total)
 
         def add_sun(sun: _Sun, total: Light) -> Light:
-            return add_light(sun.towards, LARGEST, partial(tree.map_leaves, directions.times, sun.brightness), total)
+            return add_light(sun.towards, LARGEST, partial(dithered, sun.brightness, dither=dither), total)
 
         def add_bulb(bulb: _Bulb, total: Light) -> Light:
             # The shadow ray starts just off the surface, and stops just short of a bulb that is set into another.
             offset = bulb.position - start.origin
             distance = maximum(offset.length(), Fix.from_raw(1))
-            return add_light(normalized(offset), distance - 8 * CLEARANCE, partial(_glow, bulb, distance), total)
+            return add_light(
+                normalized(offset), distance - 8 * CLEARANCE, partial(_glow, bulb, distance, dither), total
+            )
 
         def add_bulbs(bulbs: Table[_Bulb]) -> Light:
             return for_each(count(bulbs), lambda index, total: add_bulb(bulbs[index], total), total)
@@ -82,10 +90,10 @@ class Lamps:
         return branch(~surface.is_far, partial(add_bulbs, bulbs), total) if bulbs else total
 
 
-def _glow(bulb: _Bulb, distance: Fix, cosine: Fix) -> Light:
+def _glow(bulb: _Bulb, distance: Fix, dither: Fix, cosine: Fix) -> Light:
     closeness = product(bulb.range, Int32(1 << (20 - _RANGE_BITS))).over(distance, saturate=True)  # 20 fraction bits
-    white = product(directions.times(closeness, cosine), closeness).narrow(24, rounding="floor", overflow="saturate")
-    return times(white, bulb.tint)
+    white = product(directions.times(closeness, cosine), closeness) + product(Int32(1), dither >> 6)
+    return times(white.narrow(24, rounding="floor", overflow="saturate"), bulb.tint)
 
 
 def _suns(lights: Sequence[Any], is_color: bool) -> Table[_Sun]:

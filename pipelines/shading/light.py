@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from pipelines.geometry.directions import unscaled
 from vecfix import Fix, Int32, Vec3, add, fract, maximum, product, tree
 
 Light: TypeAlias = Any  # Fix | Vec3, which mypy cannot follow through `where` and `branch`
@@ -31,6 +32,15 @@ def times(*factors: Light) -> Light:
         return (product(x, y) + product(Int32(1), 0.5)).narrow(rounding="floor", overflow="saturate")
 
     return reduce(lambda a, b: tree.map_leaves(multiply, a, b), factors)
+
+
+def dithered(light: Light, share: Light, dither: Fix) -> Light:
+    """Times a fine share. With a random fine `dither` it rounds up by chance, so that less than a step still counts."""
+
+    def channel(a: Fix, b: Fix) -> Fix:
+        return unscaled(product(a, b) + product(Int32(1), dither))
+
+    return tree.map_leaves(channel, light, share)
 
 
 def peak(light: Light) -> Fix:
