@@ -27,7 +27,7 @@ _TINY = Fix.from_raw(1)
 
 
 class Lobe(NamedTuple):
-    """What a surface does with light from one direction: it sends on pull² × kept of what a white one facing it would."""
+    """Of light from one direction, a surface sends on pull² × kept of what a matt white one facing it would."""
 
     # The root of π × the direction's probability density, with PULL_BITS of fraction. The density itself would not fit.
     pull: Fix

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 
 import numpy as np
 import pytest
@@ -57,6 +58,14 @@ def ggx(view, towards, alpha):
 def test_a_white_ball_vanishes_in_a_furnace(light, finish):
     picture = light(sphere([0, 0, 0], 1, color=1, **finish), background=1, bounces=30, camera=OUTSIDE)
     assert picture == pytest.approx(1, rel=0.01)
+
+
+@pytest.mark.parametrize("finish", [{}, {"reflect": 1}, {"glass": 1}], ids=str)
+def test_a_coarse_smooth_mesh_vanishes_in_a_furnace(light, finish, tmp_path):
+    corners = "".join(f"v {x} {y} {z}\nvn {x} {y} {z + 0.1}\n" for x, y, z in itertools.product([-1, 1], repeat=3))
+    (tmp_path / "cube.obj").write_text(corners + re.sub(r"(\d)", r"\1//\1", CUBE_FACES))
+    picture = light(cube([0, 0, 0], 1, color=1, **finish), background=1, bounces=30, camera=OUTSIDE)
+    assert picture.mean() == pytest.approx(1, rel=0.01)
 
 
 def test_a_white_hollow_vanishes_in_a_furnace(light):

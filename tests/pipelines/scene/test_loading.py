@@ -38,7 +38,10 @@ def test_other_encodings_are_named(load):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('renderer = "Classic"', ":1: renderer: should be 'raytrace' or 'classic' or 'raycast', not 'Classic'; did"),
+        (
+            'renderer = "Classic"',
+            ":1: renderer: should be 'raytrace' or 'classic' or 'raycast' or 'pathtrace', not 'Classic'; did",
+        ),
         ("renderer = [1]", "renderer: should be"),
         ("\n", "the file is empty"),
         ("size = [1, 1]\r\nsamples =\u00a01", "the character there is NO-BREAK SPACE"),
