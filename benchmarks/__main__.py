@@ -7,7 +7,7 @@ import click
 
 from benchmarks.harness import MissingPeer
 
-SUITES = ("frames", "raycast", "meshes", "batches", "dither", "startup", "emulator", "snowman")
+SUITES = ("frames", "raycast", "meshes", "batches", "dither", "startup", "emulator", "snowman", "cornell")
 
 
 @click.command()
