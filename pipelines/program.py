@@ -35,13 +35,16 @@ class Program:
         x, y = (np.arange(span.start, span.stop, span.step, dtype=np.int32) for span in (columns, rows))
         return [x, y[:, None], *self.values]
 
-    def run(self, columns: range, rows: range, engine: str) -> np.ndarray:
-        """Raw linear light, of shape (rows, columns) or (rows, columns, 3)."""
+    def blank(self, columns: range, rows: range) -> np.ndarray:
+        """Room for raw linear light, of shape (rows, columns) or (rows, columns, 3)."""
+        return np.empty((len(rows), len(columns), *(self.channels,) * (self.channels > 1)), np.int32)
+
+    def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:
+        """Returns `out`, filled, which may be this rectangle of a whole frame."""
+        out = self.blank(columns, rows) if out is None else out
         try:
-            planes = engines.run(self.graph, self.inputs(columns, rows), engine)
+            engines.run_into(self.graph, self.inputs(columns, rows), np.atleast_3d(out), engine)
         except FixError as error:
-            row, column = (0, 0, *error.element)[-2:]  # a program that ignores an axis faults all along it
-            x, y = columns[column], rows[row]
+            x, y = columns[error.element[1]], rows[error.element[0]]
             raise FixError(error.reason, error.source, (y, x), f"pixel ({x}, {y})") from None
-        planes = [np.broadcast_to(plane, (len(rows), len(columns))) for plane in planes]
-        return planes[0] if self.channels == 1 else np.stack(planes, axis=-1)
+        return out

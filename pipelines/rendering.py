@@ -1,7 +1,6 @@
 """`render` and `shade`: from a scene or a shader to a frame."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from pipelines.dither import dither_for
@@ -65,9 +64,9 @@ def _linear(program: Program, engine: str, workers: int | None, tile: int | None
     for name, count in ("workers", workers), ("tile", tile):
         if count is not None and count < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
-    threads = Threads(workers)
+    threads = Threads(workers, has_one_caller=True)
     try:
-        pixels = tile**2 if tile else threads.run(partial(task_pixels, program, engine))
+        pixels = tile**2 if tile else task_pixels(program, engine)
         return Fix.adopt(trace(program, cut(program.size, tile, pixels), engine, threads))
     finally:
         threads.close(hurry=True)

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 import dask.threaded
 import numpy as np
+from dask.local import SynchronousExecutor
 from dask.system import CPU_COUNT
 from numpy.typing import NDArray
 
@@ -27,6 +28,8 @@ _WINDOW_TASKS = 1024
 
 class Scheduler(Protocol):
     """Several threads may call it at once. Their tasks, which must be picklable, share the workers."""
+
+    shares_memory: bool  # tasks can write straight into this process's arrays
 
     @property
     def workers(self) -> int: ...
@@ -48,9 +51,12 @@ class Scheduler(Protocol):
 class Threads:
     """dask's threaded scheduler, with one pool for all the graphs in flight."""
 
-    def __init__(self, workers: int | None = None) -> None:
+    shares_memory = True
+
+    def __init__(self, workers: int | None = None, *, has_one_caller: bool = False) -> None:
         self.workers: int = workers or CPU_COUNT
-        self._pool = ThreadPoolExecutor(self.workers, "vecfix-worker")
+        is_alone = has_one_caller and self.workers == 1
+        self._pool = SynchronousExecutor() if is_alone else ThreadPoolExecutor(self.workers, "vecfix-worker")
 
     def run(self, task: Callable[[], Result]) -> Result:
         return dask.threaded.get({"task": (task,)}, "task", pool=self._pool)
@@ -85,31 +91,34 @@ def trace(
     If pixels fault, raises the `FixError` of the first in row-major order, whatever the tiles and their timing.
     """
     width, height = program.size
-    linear = np.empty((height, width) if program.channels == 1 else (height, width, program.channels), np.int32)
+    linear = program.blank(range(width), range(height))
     faults: list[FixError] = []
-    lock = threading.Lock()
+    lock, shared = threading.Lock(), linear if scheduler.shares_memory else None
 
     def receive(traced: tuple[Tile, NDArray[np.int32]] | FixError) -> None:
         if isinstance(traced, FixError):
             faults.append(traced)
             return
         tile, light = traced
-        linear[tile.region] = light
+        if not scheduler.shares_memory:
+            linear[tile.region] = light
         with lock:
             advance(tile.pixels)
 
     def is_needed(task: partial[Any]) -> bool:
         return not faults or task.keywords["tile"].corner < faults[0].element
 
-    scheduler.run_each((partial(_trace_tile, program, engine, tile=tile) for tile in tiles), receive, is_needed)
+    scheduler.run_each((partial(_trace_tile, program, engine, shared, tile=tile) for tile in tiles), receive, is_needed)
     if faults:
         raise min(faults, key=attrgetter("element"))
     return linear
 
 
-def _trace_tile(program: Program, engine: str, tile: Tile) -> tuple[Tile, NDArray[np.int32]] | FixError:
+def _trace_tile(
+    program: Program, engine: str, frame: NDArray[np.int32] | None, tile: Tile
+) -> tuple[Tile, NDArray[np.int32]] | FixError:
     """A fault is returned, so that other tiles can go on to find an earlier one."""
     try:
-        return tile, program.run(tile.columns, tile.rows, engine)
+        return tile, program.run(tile.columns, tile.rows, engine, None if frame is None else frame[tile.region])
     except FixError as fault:
         return fault

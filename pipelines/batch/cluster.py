@@ -29,6 +29,8 @@ _CENSUS_SECONDS = 2
 class Cluster:
     """A task that dies with its worker is run again by dask, since a parcel depends on nothing that a worker holds."""
 
+    shares_memory = False
+
     def __init__(self, address: str, workers: int | None) -> None:
         for logger in "distributed", "distributed.client":  # we report what matters, with no traceback
             logging.getLogger(logger).setLevel(logging.CRITICAL)

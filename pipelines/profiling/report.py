@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pipelines.profiling.lines import place
-from pipelines.profiling.meter import LANES
 from pipelines.profiling.work import LEVELS, Tally, Work
 from vecfix.errors import Line
+from vecfix.fused.stages import LANES
 
 Key = TypeVar("Key")
 Kind = TypeVar("Kind", bound=Tally)

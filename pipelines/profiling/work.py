@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.profiling.lines import own_line
-from pipelines.profiling.meter import LANES, Meter, Site
 from pipelines.program import Program
 from pipelines.scheduling import Scheduler
-from vecfix.errors import FixError, Line
+from vecfix.errors import Line
+from vecfix.fused.meter import Meter, Site
+from vecfix.fused.stages import LANES
 from vecfix.graph import Branch, Node
 from vecfix.graph.hoist import Axes
 
@@ -74,27 +75,25 @@ class Work:
 
 def measure(program: Program, scheduler: Scheduler) -> Work:
     """The counts are those of a frame traced as one tile. Raises the `FixError` of the first pixel that faults."""
-    meter, (width, height), lock = Meter(program), program.size, Lock()
+    (width, height), lock = program.size, Lock()
+    meter = Meter(program.graph, program.inputs(range(width), range(1)), (1, width))
     work, tallies = Work(np.empty((height, width), np.int32)), np.zeros((len(meter.sites), 2), np.int64)
     in_every_band = np.array([[bool(site.stage & Axes.ROW)] for site in meter.sites])
-    faults: list[FixError] = []
+    faulty_bands: list[range] = []
 
     def count_band(rows: range) -> None:
-        if any(fault.element[0] < rows.start for fault in faults):
+        if not (measured := meter.run(program.inputs(range(width), rows), (len(rows), width))):
+            faulty_bands.append(rows)
             return
-        try:
-            counted, work.heat[rows.start : rows.stop] = meter.run(rows)
-        except FixError as fault:
-            faults.append(fault)
-            return
+        counted, work.heat[rows.start : rows.stop] = measured
         with lock:
             tallies[:] += counted * in_every_band if rows.start else counted
 
     step = max(1, _BAND_PIXELS // width)
     bands = (range(top, min(top + step, height)) for top in range(0, height, step))
-    scheduler.run_each((partial(count_band, rows) for rows in bands), lambda _: None, lambda _: True)
-    if faults:
-        raise min(faults, key=lambda fault: fault.element)
+    scheduler.run_each((partial(count_band, rows) for rows in bands), lambda _: None, lambda _: not faulty_bands)
+    if faulty_bands:
+        program.run(range(width), min(faulty_bands, key=lambda rows: rows.start), "fused")  # raises the fault
     for site, (runs, live) in zip(meter.sites, tallies.tolist(), strict=True):
         if live:
             _add_site(work, meter, site, runs, live)

@@ -21,13 +21,13 @@ def sqrt(value: Fix) -> Fix:
     root = square.isqrt()
     # Babylonian steps settle on the floor root, except one short of a square, where they swing about it for ever.
     swings = square - root * root == root << 1
-    return Fix.from_raw(branch(swings & (square > 0), lambda: _last_babylonian_guess(square), root) << 6)
+    excess = branch(swings & (square > 0), lambda: Int32(_last_babylonian_guess(square) > root), 0)
+    return Fix.from_raw((root + excess) << 6)
 
 
 def _last_babylonian_guess(square: Int32) -> Int32:
     first = where(square < 2**8, Int32(11), where(square < 2**16, 176, where(square < 2**24, 2816, 45056)))
-    guess = loop(lambda _: True, lambda g: (g + square // g) >> 1, first, limit=_BABYLONIAN_STEPS, on_limit="stop")
-    return guess.within(1, 46341)
+    return loop(lambda _: True, lambda g: (g + square // g) >> 1, first, limit=_BABYLONIAN_STEPS, on_limit="stop")
 
 
 def dot(a: Vec3, b: Vec3) -> Fix:

@@ -49,11 +49,11 @@ class Shader:
 class _ShaderProgram(Program):
     """Its faults point at the user's line."""
 
-    def run(self, columns: range, rows: range, engine: str) -> np.ndarray:
+    def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:
         try:
             if engine != "fused" and self._may_run_away():
                 super().run(columns, rows, "fused")  # the same fault, in milliseconds where limbs take minutes
-            return super().run(columns, rows, engine)
+            return super().run(columns, rows, engine, out)
         except FixError as error:
             reason = error.reason
             if f"limit of {MAX_PASSES} passes" in reason:

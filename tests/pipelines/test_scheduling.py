@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from pipelines.program import Program
 from pipelines.scheduling import Threads, trace
 from pipelines.tiles import cut, task_pixels
 from vecfix.errors import FixError, Source
@@ -22,11 +23,14 @@ class Numbering:
     channels: int = 1
     faults: tuple = ()
 
-    def run(self, columns, rows, engine):
+    blank = Program.blank
+
+    def run(self, columns, rows, engine, out):
         for y, x in sorted(self.faults):
             if y in rows and x in columns:
                 raise FixError("fault", Source("add", ()), (y, x))
-        return np.add.outer(np.array(rows) * self.size[0], columns).astype(np.int32)
+        out[...] = np.add.outer(np.array(rows) * self.size[0], columns)
+        return out
 
 
 @pytest.mark.parametrize(("side", "pixels"), [*((side, 1 << 16) for side in SIDES), (None, 300), (None, 5000)])
@@ -74,7 +78,9 @@ def test_tasks_are_short_though_the_compiler_is_slow_and_only_the_ground_is_cost
     monkeypatch.setattr("pipelines.tiles.time", SimpleNamespace(thread_time=lambda: sum(spent)))
 
     class Landscape(Numbering):
-        def run(self, columns, rows, engine):
-            spent.append((0 if spent else 60) + sum(len(columns) * 1e-4 for row in rows if row >= 128))
+        blank = Program.blank
+
+    def run(self, columns, rows, engine, out):
+        spent.append((0 if spent else 60) + sum(len(columns) * 1e-4 for row in rows if row >= 128))
 
     assert 0.2 < task_pixels(Landscape(size=(512, 256)), "fused") * 1e-4 < 0.5

@@ -259,6 +259,14 @@ class Function:
         self.begin(after)
 
 
+def joined(parts: Sequence[Register]) -> Register:
+    """A power of two of equal vectors, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    front, back = joined(parts[: len(parts) // 2]), joined(parts[len(parts) // 2 :])
+    return front.shuffled(back, range(2 * front.lanes))
+
+
 def _type(kind: str, lanes: int) -> str:
     return kind if lanes == 1 else f"<{lanes} x {kind}>"
 

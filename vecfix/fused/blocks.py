@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from vecfix.fused.assembly import I32, Function, Register
-from vecfix.fused.operations import Operation, blend
+from vecfix.fused.operations import Operation, Reciprocals, blend
 from vecfix.fused.rows import read_rows
 from vecfix.graph import Block, Branch, Loop, Node, Statement
 from vecfix.graph.hoist import Axes, Schedule
@@ -22,7 +22,7 @@ Table = tuple[Register, Register]  # address and length
 class _Scope:
     live: Register | None  # None when every lane is
     faults: dict[int, Register] = field(default_factory=dict)  # flags not yet tested, by their number of lanes
-    reciprocals: dict[int, Register] = field(default_factory=dict)
+    reciprocals: Reciprocals = field(default_factory=dict)
 
 
 @dataclass

@@ -13,6 +13,9 @@ _BIAS = 1 + 2**-51
 _WHOLE_BITS, _WHOLE_BITS_HIGH = 1.5 * 2**52, 0x43380000
 
 
+Reciprocals = dict[tuple[int, int], Register]  # by the divisor's id and a factor
+
+
 def blend(mask: Register, a: Register, b: Register) -> Register:
     return mask.compare("ne", 0).choose(a, b) if mask.lanes == 1 else (a & mask) | (b & ~mask)
 
@@ -20,7 +23,7 @@ def blend(mask: Register, a: Register, b: Register) -> Register:
 class Operation:
     """Emits one node. `reciprocals` lets divisions by one value share a hardware division."""
 
-    def __init__(self, node: Node, operands: list[Register], ranges: Ranges, reciprocals: dict[int, Register]) -> None:
+    def __init__(self, node: Node, operands: list[Register], ranges: Ranges, reciprocals: Reciprocals) -> None:
         self.faults: list[Register] = []
         self._node, self._mode, self._ranges, self._reciprocals = node, node.mode, ranges, reciprocals
         self._operands, self._lanes = operands, max(operand.lanes for operand in operands)
@@ -161,7 +164,7 @@ class Operation:
         if self._mode.rounding == "floor":
             ratio = (self._total_as_float(bounds) / divisor.to(F64).spread(self._lanes)).intrinsic("floor")
         else:
-            ratio = self._total_as_float(bounds) * self._reciprocal().spread(self._lanes)
+            ratio = self._times_reciprocal(bounds)
         if self._overflow == "wrap":
             return ratio.to(I32)
         # Adding this leaves a whole number in the float's low bits, as a 64-bit integer would hold it.
@@ -169,11 +172,17 @@ class Operation:
         wrapped, high = bits.to(I32), (bits >> 32).to(I32) - _WHOLE_BITS_HIGH
         return self._unless_lost(wrapped, high ^ (wrapped >> 31), high)
 
-    def _reciprocal(self) -> Register:
-        key = self._node.args[-1]
+    def _times_reciprocal(self, bounds: Range) -> Register:
+        factor = self._range(1).constant
+        if self._mode.signs == (1,) and factor and factor > 0 and factor.bit_count() == 1:  # scaling by it is exact
+            return self._operands[0].to(F64).spread(self._lanes) * self._reciprocal(factor).spread(self._lanes)
+        return self._total_as_float(bounds) * self._reciprocal().spread(self._lanes)
+
+    def _reciprocal(self, factor: int = 1) -> Register:
+        key = self._node.args[-1], factor
         if key not in self._reciprocals:
             divisor = self._operands[-1].to(F64)
-            self._reciprocals[key] = divisor.like(_BIAS) / divisor
+            self._reciprocals[key] = divisor.like(_BIAS * factor) / divisor
         return self._reciprocals[key]
 
     def _divide_magnitudes(self, bounds: Range, divisor: Register) -> Register:

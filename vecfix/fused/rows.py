@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vecfix.fused.assembly import I32, I64, Register
+from vecfix.fused.assembly import I32, I64, Register, joined
 
 
 def read_rows(
@@ -35,7 +35,7 @@ def _read_by_fours(cells: Register, start: Register, columns: Sequence[int], wid
             first = min(column, width - 4)
             loads = [row.offset(first).load(I32, 4) for row in rows]
             squares = [_transposed(*loads[lane : lane + 4]) for lane in range(0, len(loads), 4)]
-            found.update(enumerate(map(_joined, zip(*squares, strict=True)), first))
+            found.update(enumerate(map(joined, zip(*squares, strict=True)), first))
     return [found[column] for column in columns]
 
 
@@ -45,10 +45,3 @@ def _transposed(a: Register, b: Register, c: Register, d: Register) -> list[Regi
 
     (front_ac, back_ac), (front_bd, back_bd) = zipped(a, c), zipped(b, d)
     return zipped(front_ac, front_bd) + zipped(back_ac, back_bd)
-
-
-def _joined(parts: Sequence[Register]) -> Register:
-    if len(parts) == 1:
-        return parts[0]
-    front, back = _joined(parts[: len(parts) // 2]), _joined(parts[len(parts) // 2 :])
-    return front.shuffled(back, range(2 * front.lanes))

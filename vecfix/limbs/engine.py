@@ -1,6 +1,6 @@
 """Walks a graph with the limb routines. A branch or loop gathers its live lanes, and works on those alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -15,12 +15,14 @@ from vecfix.primitives import Mode
 Values = dict[int, Limbs]
 
 
-def execute(graph: Graph, job: Job) -> tuple[list[np.ndarray], range]:
-    """The results, and the lowest element that faulted, if one did."""
-    walk, shape = _Walk(job), (job.rows, job.columns)
-    results = walk.block(_folded(graph), {}, np.arange(job.rows * job.columns).reshape(shape))
-    suspects = range(walk.first_fault, min(walk.first_fault + 1, job.rows * job.columns))
-    return [np.broadcast_to(planes.join(limbs), shape).copy() for limbs in results], suspects
+def execute(graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
+    """Fill an output for each result, or one that holds them side by side. Returns the first fault, if any."""
+    walk, elements = _Walk(job), job.rows * job.columns
+    results = walk.block(_folded(graph), {}, np.arange(elements).reshape(job.rows, job.columns))
+    targets = [target for output in outputs for target in np.moveaxis(np.atleast_3d(output), -1, 0)]
+    for target, limbs in zip(targets, results, strict=True):
+        target[...] = planes.join(limbs)
+    return range(walk.first_fault, min(walk.first_fault + 1, elements))
 
 
 @lru_cache(maxsize=32)

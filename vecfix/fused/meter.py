@@ -1,0 +1,110 @@
+"""The engine's own kernel, with counters: how often each block runs, and with how many live lanes.
+
+No graph can count this itself, as a lane cannot see its neighbours.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from vecfix import engines
+from vecfix.fused import jit
+from vecfix.fused.assembly import I32, I64, POINTER, Register
+from vecfix.fused.blocks import BlockEmitter
+from vecfix.fused.engine import Compiled, input_axes
+from vecfix.fused.stages import LANES, KernelEmitter
+from vecfix.graph import Block, Branch, Graph, Loop, Node
+from vecfix.graph.fold import fold
+from vecfix.graph.hoist import STAGES, Axes, Schedule, hoist
+
+_BOOKKEEPING = ("input", "const", "count", "note", "recall")
+_kernel_numbers = count()
+
+
+class Site(NamedTuple):
+    """A block of the schedule. Its statements all run equally often."""
+
+    stage: Axes
+    block: Block
+    owners: tuple[Branch | Loop, ...]  # what encloses it, outermost first
+
+    @property
+    def operations(self) -> list[Node]:
+        return [node for node in self.block.statements if isinstance(node, Node) and node.op not in _BOOKKEEPING]
+
+
+class Meter:
+    def __init__(self, graph: Graph, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> None:
+        """For inputs that are laid out like these."""
+        self._graph, name = graph, f"metered_{next(_kernel_numbers)}"
+        self.schedule = hoist(fold(graph), input_axes(engines.Job.of(graph, inputs, shape)))
+        self.sites = [site for stage in STAGES for site in _sites(stage, self.schedule.stages[stage], ())]
+        entry, _ = jit.build(name, _MeteredKernel(name, graph, self.schedule, self.sites).emit())
+        self._compiled = Compiled(entry, len(self.schedule.stages[Axes.COLUMN].yields))
+
+    def run(self, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
+        """Each site's runs and live lanes, and the operations that are each element's own; None after a fault."""
+        tallies, heat = np.zeros((len(self.sites), 2), np.int64), np.empty(shape, np.int32)
+        suspects = self._compiled.call(self._graph, engines.Job.of(self._graph, inputs, shape), [heat, tallies])
+        return None if suspects else (tallies, heat)
+
+
+def _sites(stage: Axes, block: Block, owners: tuple[Branch | Loop, ...]) -> Iterator[Site]:
+    yield Site(stage, block, owners)
+    for statement in block.statements:
+        if not isinstance(statement, Node):
+            for inner in statement.blocks:
+                yield from _sites(stage, inner, (*owners, statement))
+
+
+class _MeteredKernel(KernelEmitter):
+    """Its one output is the heat, and the address of the tallies follows that."""
+
+    def __init__(self, name: str, graph: Graph, schedule: Schedule, sites: list[Site]) -> None:
+        super().__init__(name, graph, schedule, outputs=1)
+        tallies = self.argument(POINTER)
+        self._counters = {
+            id(site.block): (tallies.offset(2 * index, I64), len(site.operations)) for index, site in enumerate(sites)
+        }
+        self._heat = self.function.buffer(LANES)
+
+    def statements(self, stage: Axes, column: Register, on_fault: str) -> list[Register]:
+        function, present = self.function, None
+        if stage & Axes.COLUMN:
+            numbers = Register(function, f"<{', '.join(f'i32 {lane}' for lane in range(LANES))}>", I32, LANES)
+            present = (numbers < (self.columns - column).to(I32).spread(LANES)).to(I32)
+        self._heat.store(function.constant(0, I32, LANES))
+        emitter = _MeteredEmitter(
+            function,
+            self.schedule,
+            LANES,
+            self.tables,
+            self.values,
+            on_fault,
+            counters=self._counters,
+            present=present,
+            heat=self._heat,
+        )
+        yields = emitter.block(self.schedule.stages[stage])
+        return [self._heat.load(I32, LANES)] if stage == Axes.ELEMENT else yields
+
+
+@dataclass(kw_only=True)
+class _MeteredEmitter(BlockEmitter):
+    counters: Mapping[int, tuple[Register, int]]  # by block: the address of its two tallies, and its operations
+    present: Register | None  # the lanes that lie inside the row; None where a stage has no lanes
+    heat: Register
+
+    def block(self, block: Block, live: Register | None = None) -> list[Register]:
+        runs, operations = self.counters[id(block)]
+        lanes: Register | int = 1
+        if self.present is not None:
+            counted = self.present.among(live)
+            lanes = (-self.function.intrinsic("vector.reduce.add", I32, 1, [counted])).to(I64)
+            self.heat.store(self.heat.load(I32, LANES).intrinsic("sadd.sat", counted & operations))
+        for tally, amount in (runs, 1), (runs.offset(1, I64), lanes):
+            tally.store(tally.load(I64) + amount)
+        return super().block(block, live)
