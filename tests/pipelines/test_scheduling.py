@@ -25,7 +25,8 @@ class Numbering:
 
     blank = Program.blank
 
-    def run(self, columns, rows, engine, out):
+    def run(self, columns, rows, engine, out=None):
+        out = self.blank(columns, rows) if out is None else out
         for y, x in sorted(self.faults):
             if y in rows and x in columns:
                 raise FixError("fault", Source("add", ()), (y, x))
@@ -80,7 +81,8 @@ def test_tasks_are_short_though_the_compiler_is_slow_and_only_the_ground_is_cost
     class Landscape(Numbering):
         blank = Program.blank
 
-    def run(self, columns, rows, engine, out):
+    def run(self, columns, rows, engine, out=None):
+        out = self.blank(columns, rows) if out is None else out
         spent.append((0 if spent else 60) + sum(len(columns) * 1e-4 for row in rows if row >= 128))
 
     assert 0.2 < task_pixels(Landscape(size=(512, 256)), "fused") * 1e-4 < 0.5
