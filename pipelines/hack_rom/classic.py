@@ -1,0 +1,44 @@
+"""The `classic` dither, one pixel at a time.
+
+Its two rows of errors share their cells: this row's lie ahead of the pixel, and the next row's behind it.
+"""
+
+from pipelines.hack_rom.scan import INT16, Scan
+from pipelines.luminance import WHITE
+from pipelines.renderers.classic_arithmetic import sqrt
+from vecfix import Fix, Int32, Mask, where
+from vecfix.primitives import MAX
+
+_TOO_BRIGHT = "the dither's error overflows; the frame is too bright"
+
+
+def classic_step(scan: Scan, light: Int32) -> Mask:
+    errors = scan.row()
+    carry, below, ahead = (scan.register(*INT16) for _ in range(3))
+
+    light = light.within(0, MAX, "light cannot be negative").within(0, 2**27 - 1, _TOO_BRIGHT)
+    value = sqrt(Fix.from_raw(light)).steps + (errors[scan.x] + carry.value << 1)
+    white = value >= WHITE // 2
+    sixteenth = _toward_zero(where(white, value - WHITE, value), 4)
+    # The shares are halved toward zero. They all have one sign, so one halving serves them all.
+    one = _toward_zero(sixteenth, 1)
+    three = one + sixteenth
+    five = three + sixteenth
+    carry.value = _int16(where(scan.x == scan.width - 1, carry.value, five + sixteenth))
+
+    step, has_next_row = scan.along(scan.x), scan.y < scan.height - 1
+    has_behind = step > 0
+    behind = _int16(where(has_behind & has_next_row, below.value + three, 0))
+    below.value = _int16(where(has_next_row, where(has_behind, ahead.value, 0) + five, 0))
+    ahead.value = _int16(where(has_next_row, one, 0))
+    errors.write(scan.along(step - 1), behind, when=has_behind)
+    errors.write(scan.x, below.value, when=step == scan.width - 1)
+    return white
+
+
+def _toward_zero(value: Int32, places: int) -> Int32:
+    return where(value < 0, value + ((1 << places) - 1), value) >> places
+
+
+def _int16(error: Int32) -> Int32:
+    return error.within(*INT16, _TOO_BRIGHT)

@@ -1,0 +1,59 @@
+"""The noisy threshold of error diffusion, without the host's table of half a megabyte.
+
+A table of 64 rows brackets it, which decides most pixels. Only a value inside the bracket needs the curve's cube root.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from pipelines.dither.diffusion import _thresholds
+from pipelines.hack_rom.tone import shifted_product
+from pipelines.luminance import WHITE
+from vecfix import Int32, Mask, Table, branch, loop, minimum, where
+from vecfix.tables import Between
+
+_ROW_PLACES = 10  # a row of the table serves 2^10 levels
+_DRAW_PLACES = 6  # the bracket looks at this many of the noise's top bits
+
+
+def reaches_threshold(value: Int32, level: Int32, noise: Int32) -> Mask:
+    """For a level that is neither pure black nor pure white. The noise's 32 bits are unsigned."""
+    floor, slope, margin = _brackets()[level >> _ROW_PLACES]
+    excess = value - floor - slope * (noise >> 32 - _DRAW_PLACES & (1 << _DRAW_PLACES) - 1)
+    may_reach = excess >= 0
+    return branch(may_reach & (excess < margin), lambda: value >= threshold(level, noise), may_reach)
+
+
+def threshold(level: Int32, noise: Int32) -> Int32:
+    root = _quarter_cube_root(minimum(level, WHITE - level))
+    spread = WHITE // 5 + shifted_product(WHITE - 2 * root, WHITE - 2 * root, 16)
+    lowest = root - shifted_product(spread * root, WHITE // 2 + root, 32)
+    lowest = where(level > WHITE // 2, WHITE - lowest - spread, lowest)
+    return lowest + shifted_product(noise, spread, 32) + where(noise < 0, spread, 0)
+
+
+def _quarter_cube_root(dark: Int32) -> Int32:
+    """Rounded up, and found bit by bit."""
+
+    def try_bit(state: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
+        short, bit = state
+        trial = (short | bit) & WHITE // 2 - 1
+        return where(shifted_product(trial * trial, trial, 30) < dark, trial, short), bit >> 1
+
+    short, _ = loop(lambda _: True, try_bit, (Int32(0), Int32(WHITE // 4)), limit=15, on_limit="stop")
+    return (short & WHITE // 2 - 1) + 1  # the mask only shows the compiler its range
+
+
+@cache
+def _brackets() -> Table[tuple[Int32, Int32, Int32]]:
+    """(floor, slope, margin): the threshold is from `floor + slope * draw` up to `margin` more."""
+    pairs = _thresholds().reshape(-1, 2)[:WHITE].copy()
+    pairs[0] = pairs[1]  # pure black never comes here
+    lowest, spread = pairs.T.reshape(2, -1, 1 << _ROW_PLACES)
+    slope = spread.min(axis=1) >> _DRAW_PLACES
+    floor = lowest.min(axis=1)
+    # The rise per draw is at least `slope`, so the gap is widest at the last draw.
+    margin = (lowest + spread).max(axis=1) - floor - slope * ((1 << _DRAW_PLACES) - 1)
+    floor_bounds, slope_bounds, margin_bounds = (Between(c.min(), c.max()) for c in (floor, slope, margin))
+    return Table.of((Int32(floor), Int32(slope), Int32(margin)), (floor_bounds, slope_bounds, margin_bounds))
