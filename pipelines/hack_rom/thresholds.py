@@ -5,8 +5,6 @@ A table of 64 rows brackets it, which decides most pixels. Only a value inside t
 
 from functools import cache
 
-import numpy as np
-
 from pipelines.dither.diffusion import _thresholds
 from pipelines.hack_rom.tone import shifted_product
 from pipelines.luminance import WHITE

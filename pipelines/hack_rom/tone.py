@@ -41,4 +41,4 @@ def _exposed(light: Int32, gain: int) -> Int32:
     high, low = divmod(gain, 1 << _LOW_PLACES)
     level, places = clamped(light, 0, brightest), _GAIN_PLACES - _LOW_PLACES
     scaled = level * high + shifted_product(level, Int32(low), _LOW_PLACES)
-    return where(light > brightest, WHITE, scaled + (1 << places - 1) >> places)
+    return where(light > brightest, Int32(WHITE), scaled + (1 << places - 1) >> places)
