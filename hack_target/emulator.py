@@ -1,39 +1,47 @@
-"""The Hack computer, emulated through numba at one cycle an instruction."""
+"""The Hack computer, emulated at one cycle an instruction.
+
+A run starts in the interpreter. Once it has proved long, it goes on in sprints of translated code, which does not watch
+for a halt. A halted program repeats itself for ever, so the interpreter looks after each sprint. If it finds a halt,
+the sprint is undone and interpreted: every result, to the cycle, is the interpreter's.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hack_target import interpreter as cpu
 from hack_target import machine
-from hack_target.errors import AddressError
-from vecfix.native import native
+from hack_target.errors import AddressError, HackError
 
 DEFAULT_MAX_CYCLES = 10_000_000_000
-_SLICE_CYCLES = 1 << 23  # Python sees Ctrl-C only between slices.
-_LONGEST_IDLE_LOOP = 32  # In jumps. Far below 65,536, so a counter that wraps around in D is not taken for idle.
-_LONGEST_BUSY_LOOP = 32767  # In jumps. Room for a loop that sweeps the screen, but not for a counter to wrap around.
-
-_RUNNING, _HALTED, _BAD_ACCESS, _BAD_JUMP = range(4)
-_PC, _A, _D, _CYCLES, _WAITING, _FIRST_KEY_READ = range(6)
-_QUIET_JUMPS, _LANDMARK, _LISTENED, _SNAPSHOT_REGISTERS, _DIFFERENCES, _WINDOW, _JUMPS_LEFT = range(6, 13)
-_SINCE_LANDMARK, _SINCE_SNAPSHOT = 1, 2  # The bits of _LISTENED: the keyboard has been read since then.
-_NONE = -1
-
-_COMPUTE = 1 << 15
-_READ_M, _ZERO_X, _NOT_X, _ZERO_Y, _NOT_Y, _ADD, _NOT_OUT = (1 << bit for bit in range(12, 5, -1))
-_WRITE_A, _WRITE_D, _WRITE_M, _IF_NEGATIVE, _IF_ZERO, _IF_POSITIVE = (1 << bit for bit in range(5, -1, -1))
-_JUMP = _IF_NEGATIVE | _IF_ZERO | _IF_POSITIVE
+_SLICE_CYCLES = 1 << 23  # Python sees Ctrl-C only between slices and sprints.
+_SPRINT_CYCLES = 1 << 26
+_LONG_RUN_CYCLES = 1 << 25
+_SETTLING_WINDOWS = 4  # Settling takes up to two, but they vary in length.
+_SETTLING_STEP_CYCLES = 1 << 16
 
 
 class Computer:
-    """A ROM, the RAM and the CPU's registers. All hold unsigned words, and all but the ROM start at zero."""
+    """A ROM, the RAM and the CPU's registers. All hold unsigned words, and all but the ROM start at zero.
 
-    def __init__(self, rom: ArrayLike) -> None:
+    With `profile`, it counts every jump, for `hack_target.profile`.
+    """
+
+    def __init__(self, rom: ArrayLike, profile: bool = False) -> None:
         self._rom = machine.as_rom(rom)
         self._ram = np.zeros(machine.KEYBOARD + 1, np.uint16)
-        self._state = np.zeros(_JUMPS_LEFT + 1, np.int64)
+        self._state = np.zeros(cpu.STATE_WORDS, np.int64)
         self._snapshot = np.zeros(machine.SCREEN, np.uint16)
+        self._profile = profile
+        self._tables = np.zeros(cpu.TABLE_WORDS if profile else 0, np.int64)
+        self._interpret_until = _LONG_RUN_CYCLES
         self.halted = False
         self._watch_afresh()
+
+    @property
+    def rom(self) -> NDArray[np.uint16]:
+        return self._rom
 
     @property
     def ram(self) -> NDArray[np.uint16]:
@@ -47,31 +55,37 @@ class Computer:
 
     @property
     def pc(self) -> int:
-        return int(self._state[_PC])
+        return int(self._state[cpu.PC])
 
     @property
     def a(self) -> int:
-        return int(self._state[_A])
+        return int(self._state[cpu.A])
 
     @property
     def d(self) -> int:
-        return int(self._state[_D])
+        return int(self._state[cpu.D])
 
     @property
     def cycles(self) -> int:
         """Instructions executed so far, over all runs."""
-        return int(self._state[_CYCLES])
+        return int(self._state[cpu.CYCLES])
 
     @property
     def waiting(self) -> bool:
         """It has halted in a loop that reads the keyboard, so a key may wake it."""
-        return self.halted and bool(self._state[_WAITING])
+        return self.halted and bool(self._state[cpu.WAITING])
 
     @property
     def first_key_read(self) -> int | None:
         """The cycle at which the program first read the keyboard since the last `press` or `run`."""
-        cycle = int(self._state[_FIRST_KEY_READ])
-        return None if cycle == _NONE else cycle
+        cycle = int(self._state[cpu.FIRST_KEY_READ])
+        return None if cycle == cpu.NONE else cycle
+
+    def jump_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each instruction, the jumps taken from it and the jumps to it."""
+        if not self._profile:
+            raise HackError("jumps are counted only by Computer(rom, profile=True)")
+        return self._tables[cpu.DEPARTURES :][: len(self._rom)], self._tables[cpu.ARRIVALS :][: len(self._rom)]
 
     def press(self, key: int) -> None:
         """Hold a key down, or none for 0."""
@@ -94,119 +108,68 @@ class Computer:
         Without `stop_in_loop`, the program goes round its last loop until the cycles are spent.
         """
         stop = self.cycles + max_cycles
-        outcome = _RUNNING
-        while outcome == _RUNNING and self.cycles < stop:
-            budget = int(min(stop - self.cycles, _SLICE_CYCLES))
-            outcome = _execute(self._rom, self._ram, self._snapshot, self._state, budget, stop_in_loop)
-        self.halted = outcome == _HALTED
-        if outcome == _BAD_ACCESS:
+        outcome = cpu.RUNNING
+        while outcome == cpu.RUNNING and self.cycles < stop:
+            if not (stop_in_loop and self._sprint(stop)):
+                outcome = self._execute(min(stop - self.cycles, _SLICE_CYCLES), stop_in_loop)
+        self.halted = outcome == cpu.HALTED
+        if outcome == cpu.BAD_ACCESS:
             raise self._fault(f"uses RAM[{self.a}], but the RAM ends at {machine.KEYBOARD}")
-        if outcome == _BAD_JUMP:
+        if outcome == cpu.BAD_JUMP:
             raise self._fault(f"jumps to {self.a}, but the ROM ends at {machine.ROM_WORDS - 1}")
         return self.halted
 
+    def _execute(self, budget: int, stop_in_loop: bool = True, sprinting: bool = False) -> int:
+        memory = self._rom, self._ram, self._snapshot, self._state, self._tables if self._tables.size else None
+        return cpu.execute(*memory, int(budget), stop_in_loop, sprinting)
+
+    def _sprint(self, stop: int) -> bool:
+        """Go some way towards that cycle in translated code, if that is worth it and passes no halt or fault."""
+        if self.cycles < self._interpret_until or self._state[cpu.WINDOW] < cpu.LONGEST_BUSY_LOOP:
+            return False
+        if not self._tables.size:  # The next slice finds what is hot.
+            self._tables = np.zeros(cpu.TABLE_WORDS, np.int64)
+            return False
+        reserve = _SETTLING_WINDOWS * int(self._state[cpu.WINDOW_CYCLES])
+        if stop - self.cycles < 2 * reserve:
+            return False
+
+        from hack_target.translator import translate_hot_blocks
+
+        translate_hot_blocks(self._rom, self._tables, self._profile)
+        changing: list[NDArray[Any]] = [self._ram, self._snapshot, self._state]
+        if self._profile:
+            changing.append(self._tables[cpu.DEPARTURES :])
+        saved = [array.copy() for array in changing]
+        budget = min(stop - self.cycles - reserve, _SPRINT_CYCLES)
+        settled = False
+        try:
+            settled = self._execute(budget, sprinting=True) == cpu.RUNNING and self._settle(stop)
+        finally:
+            if not settled:
+                self._interpret_until = self.cycles
+                for array, copy in zip(changing, saved, strict=True):
+                    array[:] = copy
+        return settled
+
+    def _settle(self, stop: int) -> bool:
+        """Interpret until the watch is as if it had seen the whole sprint, and say whether that came without a halt.
+
+        That takes a whole window between two snapshots, in which a halted program would repeat, and a change of RAM.
+        """
+        state = self._state
+        state[cpu.QUIET_JUMPS], state[cpu.SNAPSHOT_REGISTERS], state[cpu.SNAPSHOTS] = 0, cpu.NONE, 0
+        first_window = int(state[cpu.JUMPS_LEFT])
+        while state[cpu.SNAPSHOTS] < 2:
+            if self.cycles == stop or self._execute(min(stop - self.cycles, _SETTLING_STEP_CYCLES)) != cpu.RUNNING:
+                return False
+        jumps = first_window + state[cpu.SNAPSHOTS] * cpu.LONGEST_BUSY_LOOP - state[cpu.JUMPS_LEFT]
+        return bool(state[cpu.QUIET_JUMPS] < jumps)
+
     def _watch_afresh(self) -> None:
-        self._state[_QUIET_JUMPS:] = 0
-        self._state[_SNAPSHOT_REGISTERS] = self._state[_FIRST_KEY_READ] = _NONE
+        self._state[cpu.QUIET_JUMPS :] = 0
+        self._state[cpu.SNAPSHOT_REGISTERS] = self._state[cpu.FIRST_KEY_READ] = cpu.NONE
 
     def _fault(self, cause: str) -> AddressError:
         instruction = machine.spell(int(self._rom[self.pc]))
         return AddressError(f"instruction {self.pc} ({instruction}), after {self.cycles:,} cycles, {cause}")
-
-
-@native
-def _execute(
-    rom: NDArray[np.uint16],
-    ram: NDArray[np.uint16],
-    snapshot: NDArray[np.uint16],
-    state: NDArray[np.int64],
-    budget: int,
-    stop_in_loop: bool,
-) -> int:
-    """Run up to `budget` instructions. Indexes are unsigned, which spares numba's test for negative ones."""
-    pc, a, d = state[_PC], state[_A], state[_D]
-    quiet_jumps, landmark = state[_QUIET_JUMPS], state[_LANDMARK]
-    listened, differences, jumps_left = state[_LISTENED], state[_DIFFERENCES], state[_JUMPS_LEFT]
-    snapshot_registers = state[_SNAPSHOT_REGISTERS]
-    screen, keyboard = len(snapshot), len(ram) - 1
-    state[_WAITING] = 0
-    left = budget
-    outcome = _RUNNING
-    while left > 0 and pc < len(rom):
-        word = np.int64(rom[np.uint64(pc)])
-        if not word & _COMPUTE:
-            a = word
-            pc += 1
-            left -= 1
-            continue
-
-        if a >= keyboard and word & (_READ_M | _WRITE_M):
-            if a > keyboard:
-                outcome = _BAD_ACCESS
-                break
-            if word & _READ_M:
-                listened = _SINCE_LANDMARK | _SINCE_SNAPSHOT
-                if state[_FIRST_KEY_READ] == _NONE:
-                    state[_FIRST_KEY_READ] = state[_CYCLES] + budget - left
-        y = np.int64(ram[np.uint64(a)]) if word & _READ_M else a
-        x = 0 if word & _ZERO_X else d
-        x = ~x if word & _NOT_X else x
-        y = 0 if word & _ZERO_Y else y
-        y = ~y if word & _NOT_Y else y
-        out = x + y if word & _ADD else x & y
-        out = (~out if word & _NOT_OUT else out) & 0xFFFF
-
-        jumps = False
-        if word & _JUMP:
-            jumps = word & (_IF_NEGATIVE if out & 0x8000 else _IF_POSITIVE if out else _IF_ZERO) != 0
-            if jumps and a & 0x8000:
-                outcome = _BAD_JUMP
-                break
-        if word & _WRITE_M and a != keyboard:
-            old = ram[np.uint64(a)]
-            ram[np.uint64(a)] = out
-            quiet_jumps = quiet_jumps if old == out else 0
-            if a < screen:
-                differences += np.int64(old == snapshot[np.uint64(a)]) - np.int64(out == snapshot[np.uint64(a)])
-            elif old != out:
-                snapshot_registers = _NONE
-        target = a
-        a = out if word & _WRITE_A else a
-        d = out if word & _WRITE_D else d
-        left -= 1
-        if not jumps:
-            pc += 1
-            continue
-
-        # Brent's cycle detection over the jumps since the RAM last changed: the landmark moves at powers of two.
-        pc = target
-        registers = pc << 32 | a << 16 | d
-        if registers == landmark and quiet_jumps and stop_in_loop:
-            state[_WAITING] = listened & _SINCE_LANDMARK
-            outcome = _HALTED
-            break
-        quiet_jumps += 1
-        phase = quiet_jumps & (2 * _LONGEST_IDLE_LOOP - 1)
-        if not phase & (phase - 1):
-            landmark = registers
-            listened &= _SINCE_SNAPSHOT
-
-        # The same for a loop that changes data and changes it back, such as one that pushes and pops. It is seen later.
-        if registers == snapshot_registers and differences == 0 and stop_in_loop:
-            state[_WAITING] = listened & _SINCE_SNAPSHOT
-            outcome = _HALTED
-            break
-        jumps_left -= 1
-        if jumps_left <= 0:
-            for address in range(screen):
-                snapshot[address] = ram[address]
-            snapshot_registers, differences = registers, 0
-            listened &= _SINCE_LANDMARK
-            jumps_left = state[_WINDOW] = min(state[_WINDOW] + state[_WINDOW] // 8 + 4, _LONGEST_BUSY_LOOP)
-
-    state[_PC], state[_A], state[_D] = pc, a, d
-    state[_QUIET_JUMPS], state[_LANDMARK] = quiet_jumps, landmark
-    state[_LISTENED], state[_DIFFERENCES], state[_JUMPS_LEFT] = listened, differences, jumps_left
-    state[_SNAPSHOT_REGISTERS] = snapshot_registers
-    state[_CYCLES] += budget - left
-    return _HALTED if pc >= len(rom) else outcome

@@ -18,9 +18,10 @@ from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
     from hack_target.emulator import Computer
+    from hack_target.profile import Routine
     from pipelines.cli.hack.recording import Recording
 
-_PROGRESS_CYCLES = 1 << 26
+_PROGRESS_CYCLES = 1 << 28
 _PROGRESS_SECONDS = 5
 
 
@@ -45,6 +46,7 @@ _PROGRESS_SECONDS = 5
     callback=parse_cycles,
     help="Cycles to a frame of the GIF. [default: fit the run into 10 seconds]",
 )
+@click.option("--profile", is_flag=True, help="Print the cycles spent in each routine.")
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome to stdout as one line of JSON.")
 def run(
     source: Path,
@@ -56,6 +58,7 @@ def run(
     screen: Path | None,
     gif: Path | None,
     frame_cycles: int | None,
+    profile: bool,
     as_json: bool,
 ) -> None:
     """Run a .hack or .asm program on the emulator.
@@ -67,13 +70,15 @@ def run(
     changes = key_changes(keys, text)
 
     from hack_target.emulator import DEFAULT_MAX_CYCLES, Computer
+    from hack_target.profile import routines
     from hack_target.screen import to_bytes
     from pipelines.cli.hack.programs import ProgramFile
     from pipelines.cli.hack.recording import Recording, screenshot
 
     program = ProgramFile(source, usual=".hack")
+    assembly = program._text if program.is_assembly else None
     dumped = cells_to_dump(dumps, program.symbols)
-    computer = Computer(program.rom)
+    computer = Computer(program.rom, profile)
     for address, word in cells_to_set(settings, program.symbols).items():
         computer.ram[address] = word
 
@@ -90,10 +95,10 @@ def run(
                 recording.write(movie, computer.screen, linger=halted)
     except AddressError as error:
         fault = f"{program.place(computer.pc)}: {error}"
-        _print_state(computer, False, dumped, as_json, fault)
+        _print_state(computer, False, dumped, routines(computer, assembly) if profile else None, as_json, fault)
         raise PipelineError(fault) from error
 
-    _print_state(computer, halted, dumped, as_json)
+    _print_state(computer, halted, dumped, routines(computer, assembly) if profile else None, as_json)
     outcome = f"{program.name}: {_describe(computer, halted)}"
     if not (halted or max_cycles or screen or gif):
         raise PipelineError(outcome)
@@ -137,12 +142,24 @@ def _describe(computer: "Computer", halted: bool) -> str:
     return f"halted after {computer.cycles:,} cycle{'s' * (computer.cycles != 1)}{remark}"
 
 
-def _print_state(computer: "Computer", halted: bool, cells: list[int], as_json: bool, error: str | None = None) -> None:
+def _print_state(
+    computer: "Computer",
+    halted: bool,
+    cells: list[int],
+    profile: "list[Routine] | None",
+    as_json: bool,
+    error: str | None = None,
+) -> None:
     """Values are signed, as in the official tools."""
+    from hack_target.profile import table
+
     ram = dict(zip(cells, computer.ram.view("int16")[cells].tolist(), strict=True))
     if as_json:
         outcome = {"cycles": computer.cycles, "halted": halted, "waiting": computer.waiting}
         a, d = ((word ^ 0x8000) - 0x8000 for word in (computer.a, computer.d))
-        click.echo(json.dumps(outcome | {"pc": computer.pc, "a": a, "d": d, "ram": ram, "error": error}))
+        costs = {} if profile is None else {"profile": [routine._asdict() for routine in profile]}
+        click.echo(json.dumps(outcome | {"pc": computer.pc, "a": a, "d": d, "ram": ram, "error": error} | costs))
     else:
         click.echo("".join(f"RAM[{address}] = {value}\n" for address, value in ram.items()), nl=False)
+        if profile is not None:
+            click.echo(table(profile))

@@ -145,3 +145,18 @@ def test_an_interrupted_run_leaves_files_as_they_were(vecfix, monkeypatch):
 )  # fmt: skip
 def test_wrong_usage(vecfix, options):
     assert vecfix("hack", "run", save(ADD), *options.split()).exit_code == 2
+
+
+def test_profile(vecfix, run):
+    outcome = run(MULT, "--set", "R0=6,R1=7", "--profile")
+    assert outcome["profile"][0] == {
+        "name": "L",
+        "first": 2,
+        "last": 11,
+        "cycles": 74,
+        "share": 74 / outcome["cycles"],
+        "calls": 1,
+    }
+    assert sum(routine["cycles"] for routine in outcome["profile"]) == outcome["cycles"]
+    text = vecfix("hack", "run", "p.asm", "--set", "R0=6,R1=7", "--profile").stdout
+    assert text.splitlines()[1].split() == ["L", "74", f"{74 / outcome['cycles']:.1%}", "1", "74.0"]
