@@ -67,6 +67,6 @@ def _linear(program: Program, engine: str, workers: int | None, tile: int | None
     threads = Threads(workers, has_one_caller=True)
     try:
         pixels = tile**2 if tile else task_pixels(program, engine)
-        return Fix.adopt(trace(program, cut(program.size, tile, pixels), engine, threads))
+        return Fix.adopt(trace(program, cut(program.size, tile, pixels, threads.workers), engine, threads))
     finally:
         threads.close(hurry=True)

@@ -6,14 +6,12 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dask.system import CPU_COUNT
-
 from pipelines.program import Program
 from vecfix import FixError
 
 # Enough to hide the fixed cost of a task on either engine, yet few enough to share out a Hack-sized frame.
 _BAND_PIXELS = 1 << 16
-# Each band repeats the work of its columns, so a large frame has larger bands, while every core still gets two.
+# Each band repeats the work of its columns, so a large frame has larger bands, while every worker still gets two.
 _LARGE_BAND_PIXELS = 1 << 18
 _TASK_SECONDS = 0.2
 _PROBE_SIDE = 16
@@ -40,10 +38,10 @@ class Tile(NamedTuple):
         return len(self.columns) * len(self.rows)
 
 
-def cut(size: tuple[int, int], side: int | None = None, pixels: int = _BAND_PIXELS) -> Iterator[Tile]:
+def cut(size: tuple[int, int], side: int | None = None, pixels: int = _BAND_PIXELS, workers: int = 1) -> Iterator[Tile]:
     """Squares of the given side, or else bands or parts of a row with at most `pixels`, in row-major order."""
     width, height = size
-    band = max(_BAND_PIXELS, min(_LARGE_BAND_PIXELS, width * math.ceil(height / (2 * CPU_COUNT))))
+    band = max(_BAND_PIXELS, min(_LARGE_BAND_PIXELS, width * math.ceil(height / (2 * workers if workers > 1 else 1))))
     across, down = (side, side) if side else (min(width, pixels), max(1, min(pixels, band) // width))
     for top in range(0, height, down):
         for left in range(0, width, across):

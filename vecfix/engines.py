@@ -27,7 +27,10 @@ class Job(NamedTuple):
     def of(cls, graph: Graph, inputs: Sequence[np.ndarray], shape: Shape) -> "Job":
         if any(inputs[slot].ndim != 1 for slot in graph.table_widths):
             raise ValueError("a table must have one dimension; flatten it with .reshape(-1)")
-        lanes = {slot: _in_two_dimensions(inputs[slot], shape) for slot in graph.lane_slots}
+        lanes = {
+            slot: inputs[slot] if not inputs[slot].ndim else _in_two_dimensions(inputs[slot], shape)
+            for slot in graph.lane_slots
+        }
         tables = {slot: inputs[slot] for slot in graph.table_widths}
         return cls(math.prod(shape[:-1]), shape[-1] if shape else 1, lanes, tables)
 
@@ -72,8 +75,8 @@ def _execute(
 
 def _in_two_dimensions(array: np.ndarray, shape: Shape) -> np.ndarray:
     """The layout follows the array's own dimensions, so a tile of one row needs no kernel of its own."""
-    if array.ndim <= 1:
-        return array if array.shape in ((), shape[-1:]) else array.reshape(())
+    if array.ndim == 1:
+        return array if array.shape == shape[-1:] else array.reshape(())
     if math.prod(array.shape[:-1]) == 1 < math.prod(shape[:-1]):
         return _in_two_dimensions(array.reshape(-1), shape)
     whole = shape[:-1] + array.shape[-1:]

@@ -37,7 +37,9 @@ def make(order: Order, scheduler: Scheduler, advance: Callable[[int], None]) -> 
         outcome = order.tile**2 if order.tile else scheduler.run(partial(_whole_if_quick, order, picture))
         if isinstance(outcome, list):
             return outcome
-        picture = trace(picture, cut(picture.size, order.tile, outcome), order.engine, scheduler, advance)
+        picture = trace(
+            picture, cut(picture.size, order.tile, outcome, scheduler.workers), order.engine, scheduler, advance
+        )
     return scheduler.run_here(partial(_encode, order, picture))
 
 

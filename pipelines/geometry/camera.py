@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from pipelines import exact
 from pipelines.geometry.directions import (
-    FINE_LIMIT,
     along,
     bounded,
     fine,
@@ -12,20 +11,24 @@ from pipelines.geometry.directions import (
     limited,
     normalized,
     over,
+    over_length,
     stretched,
     times,
 )
 from pipelines.geometry.rays import WORLD, Ray
 from pipelines.scene import raytrace as model
 from pipelines.scene.camera import LensCamera
-from vecfix import Fix, Vec3
+from vecfix import Fix, Vec3, add, branch, minimum
+
+_SHORT = 16383  # the corner of the picture is a little nearer than a direction is long, so no sum can overflow
 
 
 class Camera(NamedTuple):
     position: Vec3
-    forward: Vec3  # to the middle of the picture, on a scale where its corner is a direction
+    forward: Vec3  # to the middle of the picture, on a scale where its corner is about a direction
     right: Vec3  # from the middle to the edge
     down: Vec3
+    axes: tuple[Vec3, Vec3, Vec3]  # the directions of right, down and forward
     half_size: tuple[Fix, Fix]  # in pixels
 
     @classmethod
@@ -33,21 +36,43 @@ class Camera(NamedTuple):
         right, up, forward = view_axes(camera)
         cos, sin = exact.cos_sin(camera.fov / 2)
         extents = sin * size[0] / size[1], -sin, cos
-        across, down, ahead = exact.unit(extents)
-        edges = exact.scaled(forward, ahead), exact.scaled(right, across), exact.scaled(up, down)
+        across, down, ahead = exact.scaled(exact.unit(extents), 0.999)
+        edges: tuple[exact.Triple, ...] = (
+            exact.scaled(forward, ahead),
+            exact.scaled(right, across),
+            exact.scaled(up, down),
+        )
+        edges += right, exact.scaled(up, -1), forward
         # One conversion for all: this is done for every frame in which the camera moves.
         numbers = [*camera.position, *(each * 16384 for edge in edges for each in edge), size[0] / 2, size[1] / 2]
         *components, half_width, half_height = Fix(numbers)
-        position, forward_, right_, down_ = (Vec3(*components[start : start + 3]) for start in range(0, 12, 3))
-        return cls(position, forward_, right_, down_, (half_width, half_height))
+        position, forward_, right_, down_, *axes = (Vec3(*components[start : start + 3]) for start in range(0, 21, 3))
+        return cls(position, forward_, right_, down_, (axes[0], axes[1], axes[2]), (half_width, half_height))
 
     def ray(self, x: Fix, y: Fix) -> Ray:
         """Through a point of the picture, in pixels from its top left corner."""
-        across, down = (limited(over(at - half, half)) for at, half in zip((x, y), self.half_size, strict=True))
+        across, down = self._share(0, x), self._share(1, y)
         # Bounding the halves lets them add up unchecked. The first belongs to the column, and the second to the row.
-        sideways = bounded(stretched(self.right, across >> 1), FINE_LIMIT / 2)
-        onward = bounded(self.forward.map(lambda each: each >> 1) + stretched(self.down, down >> 1), FINE_LIMIT / 2)
-        return Ray(bounded(self.position, WORLD), normalized(sideways + onward))
+        sideways = bounded(stretched(self.right, across), _SHORT)
+        onward = bounded(self.forward + stretched(self.down, down), _SHORT)
+
+        def through_an_ordinary_lens() -> Vec3:
+            squares = (part.wide_dot(part).narrow(31, rounding="floor") for part in (sideways, onward))
+            return over_length(sideways + onward, minimum(add(*squares, overflow="saturate"), 16384) + Fix.from_raw(8))
+
+        direction = branch(
+            self.forward.length() > 2048, through_an_ordinary_lens, lambda: normalized(sideways + onward)
+        )
+        return Ray(bounded(self.position, WORLD), direction)
+
+    def edge_normal(self, axis: int, at: Fix) -> Vec3:
+        """Of the plane that holds all rays through one x (axis 0) or one y (axis 1). It points to larger values."""
+        edge = (self.right, self.down)[axis]
+        ahead, aside = limited(self.forward.length()), times(limited(edge.length()), self._share(axis, at))
+        return normalized(stretched(self.axes[axis], ahead >> 1) - stretched(self.axes[2], limited(aside) >> 1))
+
+    def _share(self, axis: int, at: Fix) -> Fix:
+        return limited(over(at - self.half_size[axis], self.half_size[axis]))
 
 
 class Lens(NamedTuple):

@@ -30,6 +30,11 @@ def limited(value: Fix, bound: float = FINE_LIMIT) -> Fix:
     return maximum(minimum(value, bound), -bound)
 
 
+def cosine_of(a: Vec3, b: Vec3) -> Fix:
+    """`along` for two directions. Its range comes from dropping a spare bit, which is cheaper than limiting it."""
+    return a.wide_dot(b).narrow(FINE_BITS - 1, rounding="floor", overflow="saturate") >> 1
+
+
 def bounded(vector: Vec3, bound: float = FINE_LIMIT) -> Vec3:
     """Shows the compiler a range that it has lost sight of, so that it can drop the checks on later products."""
     return vector.map(lambda component: limited(component, bound))
@@ -66,15 +71,25 @@ def other_side(cosine: Fix) -> Fix:
 
 
 def normalized(vector: Vec3) -> Vec3:
-    """The direction of any vector whose components are below 32768. A zero vector stays zero."""
-    size = abs(vector.x).steps | abs(vector.y).steps | abs(vector.z).steps
-    # Short vectors are first lengthened, to between 2^28 and 2^31 steps, so that the root keeps its precision.
-    factor = 1 << maximum(FINE_BITS - size.bit_length(), 0)
+    """The direction of any vector, short of full length by at most one part in 2^22. A zero vector stays zero."""
+    x, y, z = (each.steps ^ (each.steps >> 31) for each in vector)
+    factor = 1 << (31 - (x | y | z | 1).bit_length())
     vector = vector.map(lambda component: mul(component, factor, overflow="wrap") >> 1)
-    inverse = product(Int32(1 << 28), FINE_ONE).over(maximum(vector.length(), 4096), saturate=True)
-    return bounded(
-        vector.map(lambda component: product(component, inverse).narrow(28, rounding="floor", overflow="wrap"))
-    )
+    return over_length(vector, vector.wide_dot(vector).narrow(31, rounding="floor"))
+
+
+def over_length(vector: Vec3, square: Fix) -> Vec3:
+    """`normalized` for a vector over 2048 long, given its squared length over 2^31; it errs by one part in 2^20."""
+    length = product(square, Int32(1 << 21)).sqrt() + Fix.from_raw(2)
+    inverse = product(FINE_ONE, Int32(1 << 20)).over(maximum(length, 32))
+    # No component reaches 1, so each fits with one more bit; dropping that shows the compiler its range.
+    return vector.map(lambda each: product(each, inverse).narrow(24, rounding="floor", overflow="wrap") >> 1)
+
+
+def rounded_steps(direction: Vec3, steps: int) -> Vec3:
+    """A move of a few steps, which is a power of two, to the nearest step."""
+    shift = FINE_BITS - steps.bit_length()
+    return direction.map(lambda each: ((each >> shift) + Fix.from_raw(1)) >> 1)
 
 
 class Axes(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecfix import Fix, Int32, mul, product
+from vecfix import Fix, Int32, add, mul, product
 
 
 class Frequency(NamedTuple):
@@ -20,8 +20,8 @@ class Frequency(NamedTuple):
 
     def phase(self, distance: Fix, unit: Int32) -> Int32:
         """The low 32 bits of `distance × unit / length` in Q16.16: bit 16 is set in every second period."""
-        correction = product(distance, self.low).narrow(rounding="floor", overflow="wrap")
-        periods = (product(distance, self.high) + product(correction, Int32(1))).narrow(
-            rounding="floor", overflow="wrap"
+        coarse = product(distance, self.high).narrow(rounding="floor", overflow="wrap")
+        periods = add(
+            coarse, product(distance, self.low).narrow(31, rounding="floor", overflow="wrap") >> 1, overflow="wrap"
         )
         return mul(periods.steps, unit, overflow="wrap")

@@ -1,6 +1,6 @@
 """Infinite planes, which a ray can meet further away than Q16.16 can count."""
 
-from pipelines.geometry.directions import along, bounded, limited, over, stretched, times
+from pipelines.geometry.directions import along, bounded, cosine_of, limited, over, stretched, times
 from pipelines.geometry.rays import WORLD, Hit, Ray
 from pipelines.geometry.shapes import Shape
 from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, product, where
@@ -20,15 +20,22 @@ def _height(plane: Shape, point: Vec3) -> Fix:
 
 def _approach(plane: Shape, ray: Ray) -> tuple[Fix, Fix]:
     """The ray's signed height above the plane, and the fine rate at which it closes in."""
-    height, climb = _height(plane, ray.origin), limited(along(ray.direction, plane.axes.y))
+    height, climb = _height(plane, ray.origin), cosine_of(ray.direction, plane.axes.y)
     return height, where(height < 0, climb, -climb)
 
 
 def is_crossed(index: Int32, plane: Shape, ray: Ray, limit: Fix) -> Mask:
     """Whether the ray meets the plane before `limit`; any limit from `FAR` on counts as none."""
     height, closing = _approach(plane, ray)
-    in_reach = (limit >= FAR) | (times(limit, closing) >= abs(height))
+    in_reach = (limit >= FAR) | (times(limited(limit, FAR), closing) >= abs(height))
     return (closing > 0) & (height != 0) & (ray.side >> 1 != index) & in_reach
+
+
+def hides(plane: Shape, witness: Vec3, lamp: Vec3, is_distant: bool) -> tuple[Mask, Mask]:
+    """Whether the plane lies between a point and a lamp's place or direction, and whether that point cannot tell."""
+    height = _height(plane, witness)
+    beyond, slack = (along(lamp, plane.axes.y), 0) if is_distant else (_height(plane, lamp), 8 * CLEARANCE)
+    return where(height < 0, beyond > slack, beyond < -slack), height == 0
 
 
 def nearer_hit(index: Int32, plane: Shape, ray: Ray, best: Hit) -> Hit:

@@ -25,9 +25,11 @@ class Shape(NamedTuple):
     reach: Fix  # the radius of a sphere that holds it
     half: Vec3
     axes: Axes
+    curvature: tuple[Int32, Fix]  # a sphere's radius times both is 2^59 steps; the first is a power of two
 
 
-_BOUNDS = (None, Between(-2048, 2048), Between(0, 4096), Between(0, 4096), FINE)
+_MARGIN = 2**-10  # for the rounding in rough tests
+_BOUNDS = (None, Between(-2048, 2048), Between(0, 4096), Between(0, 4096), FINE, (None, FINE))
 
 
 def by_kind(kind: Int32, cases: Mapping[str, Callable[[], T]], present: Collection[str]) -> T:
@@ -47,12 +49,14 @@ def shape_table(things: Sequence[Any]) -> Table[Shape]:
     placements = [_placement(thing) for thing in things]
     centers, halves = (np.reshape([row[column] for row in placements], (-1, 3)) for column in (0, 1))
     axes = np.reshape([row[2] for row in placements], (-1, 3, 3))
+    mantissas, exponents = np.frexp(np.maximum(halves[:, 0], 2**-15) * 65536)
     columns = Shape(
         kind=Int32([KINDS.index(thing.type) for thing in things]),
         center=Vec3.of(centers),
-        reach=Fix([row[3] + 2**-13 for row in placements]),
+        reach=Fix([row[3] + _MARGIN for row in placements]),
         half=Vec3.of(halves),
         axes=Axes(*map(fine_vectors, axes.swapaxes(0, 1))),
+        curvature=(Int32(1 << (30 - exponents)), Fix(2**13 / mantissas)),
     )
     return Table.of(columns, _BOUNDS)
 

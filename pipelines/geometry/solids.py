@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pipelines.geometry.directions import FINE_ONE, along, bounded, limited, normalized, over, stretched, times
 from pipelines.geometry.rays import Hit, Ray
 from pipelines.geometry.shapes import Shape, by_kind
-from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, product, where
+from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, mul, product, where
 
 _GRAZING = Fix.from_raw(64)  # a fine slope that stands in for a smaller one, to divide by
 _ROUNDING = Fix.from_raw(3)
@@ -34,11 +34,9 @@ def nearer_hit(index: Int32, solid: Shape, ray: Ray, best: Hit, kinds: Collectio
     """The ray's hit on this solid if that is nearer than `best`, and otherwise `best`."""
     offset = solid.center - ray.origin
     middle = along(offset, ray.direction)
-    ahead = maximum(middle, 0) + _ROUNDING
+    ahead = maximum(middle, 0)
+    ahead += (ahead >> 19) + _ROUNDING  # a direction is a little short of full length
     passes_by = (product(solid.reach, solid.reach) + product(ahead, ahead) - offset.wide_dot(offset)).is_negative()
-    is_near = ~passes_by & (ray.side != 2 * index) & (ahead - solid.reach - _ROUNDING <= best.distance)
-    # A ray that starts on the inner side must come out, whatever rounding in a corner would say.
-    is_enclosed = ray.side == 2 * index + 1
 
     def closely() -> Hit:
         distance = limited(middle, 16000)
@@ -46,11 +44,13 @@ def nearer_hit(index: Int32, solid: Shape, ray: Ray, best: Hit, kinds: Collectio
         spans = {name: partial(span, solid, closest, ray.direction) for name, span in _SPANS.items()}
         span = by_kind(solid.kind, spans, kinds)
         enter, exit = (distance + limited(end, 8192) for end in span)
+        # A ray that starts on the inner side must come out, whatever rounding in a corner would say.
+        is_enclosed = ray.side == 2 * index + 1
         inside = (enter <= 0) | is_enclosed
         hit = Hit(2 * index + Int32(inside), where(inside, maximum(exit, 0), enter))
         return where(((span.enter <= span.exit) & (exit > 0) | is_enclosed) & hit.is_before(best), hit, best)
 
-    return branch(is_near | is_enclosed, closely, best)
+    return branch(~passes_by & (ray.side != 2 * index) & (middle - solid.reach <= best.distance), closely, best)
 
 
 def _sphere(sphere: Shape, closest: Vec3, _: Vec3) -> Span:
@@ -92,11 +92,19 @@ def outward_normal(solid: Shape, point: Vec3, leaving: Vec3, kinds: Collection[s
     """`leaving` is a direction that points out of the solid there. It settles which face an edge belongs to."""
     offset = point - solid.center
     cases = {
-        "sphere": lambda: normalized(offset),
+        "sphere": lambda: _sphere_normal(solid, offset),
         "box": lambda: _box_normal(solid, offset, leaving),
         "cylinder": lambda: _cylinder_normal(solid, offset, leaving),
     }
     return by_kind(solid.kind, cases, kinds)
+
+
+def _sphere_normal(sphere: Shape, offset: Vec3) -> Vec3:
+    factor, inverse = sphere.curvature
+    lengthened = offset.map(lambda each: mul(each, factor, overflow="wrap"))
+    return bounded(
+        lengthened.map(lambda each: product(each, inverse).narrow(29, rounding="floor", overflow="saturate"))
+    )
 
 
 def _box_normal(box: Shape, offset: Vec3, leaving: Vec3) -> Vec3:

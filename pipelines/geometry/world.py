@@ -4,7 +4,7 @@ Shapes are numbered planes first, then solids, then meshes. Primitives are the p
 numbers, and then every triangle.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,15 +12,18 @@ import numpy as np
 
 from pipelines.geometry import planes, solids, triangles
 from pipelines.geometry.bvh import Bvh
-from pipelines.geometry.directions import FINE_BITS, bounded, limited
+from pipelines.geometry.directions import bounded, limited, rounded_steps
 from pipelines.geometry.meshes import CLEARANCE, Meshes, Patch
 from pipelines.geometry.rays import WORLD, Hit, Ray
 from pipelines.geometry.recent import Recent
 from pipelines.geometry.shapes import Shape, geometry_of, shape_boxes, shape_table
-from vecfix import Fix, Int32, Mask, Table, Vec3, branch, for_each, maximum, product, where
+from pipelines.geometry.shortlist import Shortlist
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, for_each, maximum, minimum, where
 
 # Up to this many solids, all lanes testing each in step beats each lane finding its own way through a tree.
 FEW_SOLIDS = 24
+
+EVERY_SOLID = Int32(-1)
 
 _WORLDS: "Recent[World]" = Recent()
 
@@ -37,6 +40,11 @@ class Surface(NamedTuple):
     normal: Vec3  # for shading: on a smooth mesh, blended from the corners
     lift: Vec3  # from the point to where a ray may leave
 
+    @property
+    def start(self) -> Ray:
+        """Good for meeting solids; `World.departure` also keeps to the right side of every plane."""
+        return Ray(bounded(self.point + self.lift, WORLD), self.normal, self.hit.side)
+
 
 @dataclass(frozen=True)
 class World:
@@ -45,7 +53,7 @@ class World:
     first_triangle: Int32  # among primitives
     kinds: frozenset[str]
     meshes: Meshes | None
-    bvh: Bvh | None
+    bvh: Bvh | Shortlist | None
 
     @classmethod
     def of(cls, things: Sequence[Any]) -> "World":
@@ -67,27 +75,57 @@ class World:
     def _solid_kinds(self) -> frozenset[str]:
         return self.kinds - {"plane", "mesh"}
 
-    def nearest(self, ray: Ray) -> Hit:
+    def suspects(self, may_be_hit: Callable[[Int32, Shape], Mask]) -> Int32:
+        """A bit for each solid that passes a rough test, to spare `nearest` and `blocks` the others."""
+
+        def note(index: Int32, bits: Int32) -> Int32:
+            return bits | where(may_be_hit(_number(index), self.shapes[index]), self._bit(index), 0)
+
+        if self.bvh or not self._solid_kinds:
+            return EVERY_SOLID
+        return for_each(self.first_triangle, note, Int32(0), start=self.plane_count)
+
+    def _bit(self, solid: Int32) -> Int32:
+        return 1 << minimum((_number(solid) - _number(self.plane_count)) & 31, 30)
+
+    def nearest(self, ray: Ray, suspects: Int32 | None = None) -> Hit:
         def test_plane(index: Int32, best: Hit) -> Hit:
             return planes.nearer_hit(_number(index), self.shapes[index], ray, best)
 
-        best = self._bounded_hit(ray, Hit(), any_hit=False)
+        best = self._bounded_hit(ray, Hit(), suspects, any_hit=False)
         return for_each(self.plane_count, test_plane, best) if "plane" in self.kinds else best
 
     def blocks(self, ray: Ray, limit: Fix) -> Mask:
         """Whether anything lies on the ray before `limit`."""
+        return self.solids_block(ray, limit) | self.planes_block(ray, limit)
 
-        def test_plane(index: Int32, blocked: Mask) -> Mask:
+    def solids_block(self, ray: Ray, limit: Fix, suspects: Int32 | None = None) -> Mask:
+        return self._bounded_hit(ray, Hit(distance=limit), suspects, any_hit=True).found
+
+    def planes_block(self, ray: Ray, limit: Fix) -> Mask:
+        def test(index: Int32, blocked: Mask) -> Mask:
             return blocked | planes.is_crossed(index, self.shapes[index], ray, limit)
 
-        blocked = self._bounded_hit(ray, Hit(distance=limit), any_hit=True).found
-        return for_each(self.plane_count, test_plane, blocked) if "plane" in self.kinds else blocked
+        return for_each(self.plane_count, test, Mask(False)) if "plane" in self.kinds else Mask(False)
 
-    def _bounded_hit(self, ray: Ray, best: Hit, *, any_hit: bool) -> Hit:
+    def planes_hide(self, witness: Vec3, lamp: Vec3, *, is_distant: bool) -> tuple[Mask, Mask]:
+        """`planes.hides`, for any plane: its answer holds for all points that no plane parts from the witness."""
+
+        def test(index: Int32, so_far: tuple[Mask, Mask]) -> tuple[Mask, Mask]:
+            hidden, unsure = planes.hides(self.shapes[index], witness, lamp, is_distant)
+            return so_far[0] | (hidden & ~unsure), so_far[1] | unsure
+
+        neither = Mask(False), Mask(False)
+        return for_each(self.plane_count, test, neither) if "plane" in self.kinds else neither
+
+    def _bounded_hit(self, ray: Ray, best: Hit, suspects: Int32 | None, *, any_hit: bool) -> Hit:
         meshes, shear = self.meshes, triangles.Shear.of(ray)
 
         def test_solid(index: Int32, best: Hit) -> Hit:
             return solids.nearer_hit(_number(index), self.shapes[index], ray, best, self._solid_kinds)
+
+        def test_suspect(index: Int32, best: Hit) -> Hit:
+            return branch(self._bit(index) & suspects != 0, lambda: test_solid(index, best), best)
 
         def test_either(index: Int32, best: Hit) -> Hit:
             def test_triangle() -> Hit:
@@ -102,7 +140,13 @@ class World:
 
         if self.bvh:
             return self.bvh.search(ray, best, test_either if meshes else test_solid, any_hit=any_hit)
-        return for_each(self.first_triangle, test_solid, best, start=self.plane_count) if self._solid_kinds else best
+        if not self._solid_kinds:
+            return best
+        if suspects is None:
+            return for_each(self.first_triangle, test_solid, best, start=self.plane_count)
+        return branch(
+            suspects != 0, lambda: for_each(self.first_triangle, test_suspect, best, start=self.plane_count), best
+        )
 
     def surface(self, ray: Ray, hit: Hit) -> Surface:
         def on_triangle() -> tuple[Mask, Patch]:
@@ -134,9 +178,12 @@ class World:
             outward = solid_normal()
         normal = where(hit.is_behind, -outward, outward)
         away = normal - ray.direction.map(lambda each: each >> 1)
-        clearance = CLEARANCE if self.meshes else planes.CLEARANCE  # a mesh may lie flush with this shape
-        lift = away.map(lambda each: product(each, clearance).narrow(FINE_BITS, rounding="nearest"))
-        return is_far, Patch(hit.primitive, point, normal, normal, lift)
+        return is_far, Patch(hit.primitive, point, normal, normal, rounded_steps(away, self._clearance))
+
+    @property
+    def _clearance(self) -> int:
+        """In steps. A mesh needs more, and may lie flush with any other shape."""
+        return int((CLEARANCE if self.meshes else planes.CLEARANCE).raw)
 
     def departure(self, surface: Surface) -> Ray:
         """The start of any ray that goes back out on the side that was hit; its direction is the normal."""
@@ -144,16 +191,14 @@ class World:
         def keep_clear(index: Int32, origin: Vec3) -> Vec3:
             return planes.kept_clear(self.shapes[index], bounded(origin, WORLD), surface.ray, index != surface.shape)
 
-        origin = bounded(surface.point + surface.lift, WORLD)
+        origin = surface.start.origin
         if "plane" in self.kinds:
             origin = bounded(for_each(self.plane_count, keep_clear, origin), WORLD)
         return Ray(origin, surface.normal, surface.hit.side)
 
     def passage(self, surface: Surface, direction: Vec3) -> Ray:
         """A ray that goes on through the surface."""
-        clearance = CLEARANCE if self.meshes else planes.CLEARANCE
-        under = surface.face.map(lambda each: product(each, clearance).narrow(FINE_BITS, rounding="nearest"))
-        return Ray(surface.point - under, direction, surface.hit.side ^ 1)
+        return Ray(surface.point - rounded_steps(surface.face, self._clearance), direction, surface.hit.side ^ 1)
 
     def local_point(self, surface: Surface) -> tuple[Vec3, Int32]:
         """The hit in its shape's own axes, and the size of its units, which is 1 unless the hit is far."""

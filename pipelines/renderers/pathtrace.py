@@ -97,7 +97,7 @@ def _scatter(path: _Path, surface: Surface, dice: Dice, stage: Stage) -> tuple[_
     def direct_light() -> Light:
         ambient = where(scatterer.is_rough, 0, stage.ambient)
         lit = dithered(
-            stage.lamps.shining_on(world, surface, start, ambient, scatterer.lit, lamp_dither), weight, dither
+            stage.lamps.shining_on(world, surface, ambient, None, scatterer.lit, lamp_dither), weight, dither
         )
         return plus(lit, _from_emitter(scatterer, start, weight, dice, stage)) if stage.emitters else lit
 

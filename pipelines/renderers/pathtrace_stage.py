@@ -9,10 +9,10 @@ import numpy as np
 from pipelines import exact
 from pipelines.geometry.camera import Camera, Lens
 from pipelines.geometry.shapes import shape_boxes
+from pipelines.geometry.shortlist import Shortlist
 from pipelines.geometry.world import World, in_order
 from pipelines.geometry.zoom import zoomed
 from pipelines.limits import MAX_COORDINATE
-from pipelines.renderers.pathtrace_shortlist import Shortlist
 from pipelines.scene import PathtraceScene
 from pipelines.shading.emitters import Emitters
 from pipelines.shading.finishes import Features, Finish, emit_table, finish_table
@@ -93,8 +93,7 @@ def _world(things: Sequence[Any]) -> World:
     if len(solids) + (int(count(world.meshes.corners).raw) if world.meshes else 0) not in _SHORTLISTED:
         return world
     boxes = np.concatenate([shape_boxes(solids), *([world.meshes.boxes()] if world.meshes else [])])
-    search: Any = Shortlist.of(boxes, world.plane_count, Int32(len(solids)))
-    return replace(world, bvh=search)
+    return replace(world, bvh=Shortlist.of(boxes, world.plane_count, Int32(len(solids))))
 
 
 def _gain(scene: PathtraceScene) -> int:

@@ -7,15 +7,16 @@ import numpy as np
 
 from pipelines.geometry import optics
 from pipelines.geometry.camera import Camera
-from pipelines.geometry.rays import Ray
-from pipelines.geometry.world import Surface, World, in_order
+from pipelines.geometry.culling import seen_in_pixel
+from pipelines.geometry.rays import Hit, Ray
+from pipelines.geometry.world import EVERY_SOLID, Surface, World, in_order
 from pipelines.geometry.zoom import zoomed
 from pipelines.program import Program
 from pipelines.scene import RaytraceScene
 from pipelines.shading.lamps import Lamps
 from pipelines.shading.light import Light, Tally, as_light, filled, peak, plus, times
 from pipelines.shading.materials import Material, Materials
-from vecfix import Fix, Int32, Mask, Table, branch, count, for_each, kernel, loop, maximum, minimum, where
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, kernel, loop, maximum, minimum, where
 from vecfix.primitives import MAX
 
 # Where glass splits a ray, a part that carries less than this of the pixel is dropped. That bounds a pixel's work.
@@ -32,6 +33,7 @@ class Stage:
     bounces: Int32
     has_mirrors: bool
     has_glass: bool
+    has_glass_planes: bool
 
 
 class _Path(NamedTuple):
@@ -50,27 +52,38 @@ class _Forks(NamedTuple):
 
 @kernel
 def trace_pixel(x: Int32, y: Int32, camera: Camera, stage: Stage, samples: Table[tuple[Fix, Fix]] | None) -> Light:
+    suspects = seen_in_pixel(stage.world, camera, x, y)
     if samples is None:
-        return _seen_along(camera.ray(Fix(x) + 0.5, Fix(y) + 0.5), stage)
+        return _seen_along(camera.ray(Fix(x) + 0.5, Fix(y) + 0.5), suspects, stage)
 
     def add_sample(index: Int32, tally: Tally) -> Tally:
         across, down = samples[index]
-        return tally.plus(_seen_along(camera.ray(Fix(x) + across, Fix(y) + down), stage))
+        return tally.plus(_seen_along(camera.ray(Fix(x) + across, Fix(y) + down), suspects, stage))
 
     return for_each(count(samples), add_sample, Tally.empty(stage.ambient)).mean(count(samples))
 
 
-def _seen_along(ray: Ray, stage: Stage) -> Light:
+def _seen_along(ray: Ray, suspects: Int32, stage: Stage) -> Light:
     if not stage.world.kinds:
         return stage.background
+    witness = None if stage.has_glass_planes else ray.origin  # a path gets past a plane only through glass
+    if not (stage.has_mirrors or stage.has_glass):
+        hit = stage.world.nearest(ray, suspects)
+
+        def on_surface() -> Light:
+            surface = stage.world.surface(ray, hit)
+            material = stage.materials.at(stage.world, surface)
+            return plus(material.emit, _matt(material.color, surface, witness, stage))
+
+        return branch(hit.found, on_surface, stage.background)
     first = _Path(ray, filled(stage.ambient, 1), Int32(0))
     state = first, _Forks(Int32(0), Int32(0), Int32(0)), filled(stage.ambient, 0)
-    if not (stage.has_mirrors or stage.has_glass):
-        return _follow(*state, stage)[2]
 
     def step(state: tuple[_Path, _Forks, Light]) -> tuple[_Path, _Forks, Light]:
         path, forks, total = state
-        path, forks, total = _follow(path._replace(ray=path.ray.in_range()), forks, total, stage)
+        path = path._replace(ray=path.ray.in_range())
+        hit = stage.world.nearest(path.ray, where(path.depth == 0, suspects, EVERY_SOLID))
+        path, forks, total = _follow(path, hit, forks, total, witness, stage)
         if not stage.has_glass:
             return path, forks, total
         restarts = (peak(path.weight) == 0) & (forks.waiting != 0)
@@ -85,33 +98,34 @@ def _next_fork(forks: _Forks) -> _Forks:
     return _Forks(forks.taken & (bit - 1) | bit, forks.waiting ^ bit, depth)
 
 
-def _follow(path: _Path, forks: _Forks, total: Light, stage: Stage) -> tuple[_Path, _Forks, Light]:
+def _matt(color: Light, surface: Surface, witness: Vec3 | None, stage: Stage) -> Light:
+    return times(color, stage.lamps.shining_on(stage.world, surface, stage.ambient, witness))
+
+
+def _follow(
+    path: _Path, hit: Hit, forks: _Forks, total: Light, witness: Vec3 | None, stage: Stage
+) -> tuple[_Path, _Forks, Light]:
     """Add what one ray sees, and find the next."""
-    hit = stage.world.nearest(path.ray)
     is_fresh = path.depth >= forks.fresh_from if stage.has_glass else Mask(True)
 
     def on_surface() -> tuple[Light, _Path, _Forks]:
         surface = stage.world.surface(path.ray, hit)
-        material, start = stage.materials.at(stage.world, surface), stage.world.departure(surface)
-        matt = times(material.color, times(1 - material.reflect, 1 - material.glass))
-        lit = branch(
-            is_fresh & (peak(matt) > 0), lambda: stage.lamps.shining_on(stage.world, surface, start, stage.ambient), 0
-        )
+        material = stage.materials.at(stage.world, surface)
+        color = times(material.color, times(1 - material.reflect, 1 - material.glass))
+        matt = branch(is_fresh & (peak(color) > 0), lambda: _matt(color, surface, witness, stage), 0)
         goes_on = (path.depth < stage.bounces) & ((material.reflect > 0) | (material.glass > 0))
-        onward = branch(goes_on, lambda: _bounce(path, forks, surface, start, material, stage), (ended, forks))
-        return plus(material.emit, times(matt, lit)), *onward
+        onward = branch(goes_on, lambda: _bounce(path, forks, surface, material, stage), (ended, forks))
+        return plus(material.emit, matt), *onward
 
     ended = path._replace(weight=filled(path.weight, 0))
     seen, next_path, forks = branch(hit.found, on_surface, (stage.background, ended, forks))
     return next_path, forks, plus(total, where(is_fresh, times(path.weight, seen), 0))
 
 
-def _bounce(
-    path: _Path, forks: _Forks, surface: Surface, start: Ray, material: Material, stage: Stage
-) -> tuple[_Path, _Forks]:
+def _bounce(path: _Path, forks: _Forks, surface: Surface, material: Material, stage: Stage) -> tuple[_Path, _Forks]:
     direction, depth = path.ray.direction, minimum(path.depth, 30)
     mirrored = _Path(
-        start._replace(direction=optics.reflected(direction, surface.normal)),
+        stage.world.departure(surface)._replace(direction=optics.reflected(direction, surface.normal)),
         times(path.weight, material.reflect),
         depth + 1,
     )
@@ -152,6 +166,7 @@ def _stage(scene: RaytraceScene) -> Stage:
         bounces=Int32(scene.bounces),
         has_mirrors=any(scene.values_of(things, "reflect")),
         has_glass=any(scene.values_of(things, "glass")),
+        has_glass_planes=any(scene.values_of([thing for thing in things if thing.type == "plane"], "glass")),
     )
 
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import directions
-from pipelines.geometry.directions import FINE, along, fine_vectors, limited, normalized
+from pipelines.geometry.culling import Beam
+from pipelines.geometry.directions import FINE, cosine_of, fine_vectors, normalized
 from pipelines.geometry.planes import CLEARANCE
-from pipelines.geometry.rays import Ray
 from pipelines.geometry.world import Surface, World
 from pipelines.shading.light import Light, as_light, dithered, plus, times
-from vecfix import Fix, Int32, Table, Vec3, branch, count, for_each, maximum, product, where
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, maximum, product, where
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between
 
@@ -32,6 +32,7 @@ def _matt(_: Vec3, cosine: Fix, cast: Callable[[Fix], Light]) -> Light:
 
 class _Sun(NamedTuple):
     towards: Vec3
+    beam: Beam
     brightness: Light  # of a white surface that faces it
 
 
@@ -54,33 +55,47 @@ class Lamps:
         return cls(_suns(suns, is_color) if suns else None, _bulbs(bulbs, is_color) if bulbs else None)
 
     def shining_on(
-        self, world: World, surface: Surface, start: Ray, total: Light, response: Response = _matt, dither: Fix = _NONE
+        self,
+        world: World,
+        surface: Surface,
+        total: Light,
+        witness: Vec3 | None = None,
+        response: Response = _matt,
+        dither: Fix = _NONE,
     ) -> Light:
-        """`total`, plus what a white surface would show by the lamps that `start`, its departure, can see.
+        """`total`, plus what a white surface would show by the lamps that it can see.
 
-        Light is rounded down after `dither`, a fine share of a step, is added.
+        `witness` is a point that no plane parts from the surface, if one is known for all lanes. Light is rounded down
+        after `dither`, a fine share of a step, is added.
         """
         suns, bulbs = self.suns, self.bulbs
+        start = world.departure(surface) if witness is None else surface.start
 
-        def add_light(towards: Vec3, limit: Fix, cast: Callable[[Fix], Light], total: Light) -> Light:
-            cosine = limited(along(surface.normal, towards))
+        def add_light(
+            lamp: _Sun | _Bulb, towards: Vec3, limit: Fix, cast: Callable[[Fix], Light], total: Light
+        ) -> Light:
+            cosine, ray = cosine_of(surface.normal, towards), start._replace(direction=towards)
+            hidden, unsure = Mask(False), Mask(True)
+            if witness is not None:
+                hidden, unsure = world.planes_hide(witness, lamp[0], is_distant=isinstance(lamp, _Sun))
 
             def unless_shadowed() -> Light:
-                is_blocked = world.blocks(start._replace(direction=towards), limit)
+                suspects = lamp.beam.suspects(world, ray) if isinstance(lamp, _Sun) else None
+                is_blocked = world.solids_block(ray, limit, suspects)
+                is_blocked = branch(unsure, lambda: is_blocked | world.planes_block(ray, limit), is_blocked)
                 return where(is_blocked, total, plus(total, response(towards, cosine, cast)))
 
-            return branch(cosine > 0, unless_shadowed, total)
+            return branch(~hidden, lambda: branch(cosine > 0, unless_shadowed, total), total)
 
         def add_sun(sun: _Sun, total: Light) -> Light:
-            return add_light(sun.towards, LARGEST, partial(dithered, sun.brightness, dither=dither), total)
+            return add_light(sun, sun.towards, LARGEST, partial(dithered, sun.brightness, dither=dither), total)
 
         def add_bulb(bulb: _Bulb, total: Light) -> Light:
             # The shadow ray starts just off the surface, and stops just short of a bulb that is set into another.
             offset = bulb.position - start.origin
             distance = maximum(offset.length(), Fix.from_raw(1))
-            return add_light(
-                normalized(offset), distance - 8 * CLEARANCE, partial(_glow, bulb, distance, dither), total
-            )
+            glow = partial(_glow, bulb, distance, dither)
+            return add_light(bulb, normalized(offset), distance - 8 * CLEARANCE, glow, total)
 
         def add_bulbs(bulbs: Table[_Bulb]) -> Light:
             return for_each(count(bulbs), lambda index, total: add_bulb(bulbs[index], total), total)
@@ -97,9 +112,10 @@ def _glow(bulb: _Bulb, distance: Fix, dither: Fix, cosine: Fix) -> Light:
 
 
 def _suns(lights: Sequence[Any], is_color: bool) -> Table[_Sun]:
-    towards = fine_vectors([exact.scaled(exact.unit(light.direction), -1) for light in lights])
+    axes = np.array([exact.axes_around(exact.scaled(light.direction, -1)) for light in lights])
+    across, towards, up = map(fine_vectors, axes.swapaxes(0, 1))
     brightness = as_light([exact.scaled(light.intensity, 1 / math.pi) for light in lights], is_color)
-    return Table.of(_Sun(towards, brightness), (FINE, Between(0, 16384)))
+    return Table.of(_Sun(towards, Beam(across, up), brightness), (FINE, FINE, Between(0, 16384)))
 
 
 def _bulbs(lights: Sequence[Any], is_color: bool) -> Table[_Bulb]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 
-I1, I32, I64, F64, POINTER = "i1", "i32", "i64", "double", "ptr"
+I1, I32, I64, F32, F64, POINTER = "i1", "i32", "i64", "float", "double", "ptr"
 _BITS = {I1: 1, I32: 32, I64: 64}
 
 
@@ -89,10 +89,17 @@ class Register:
         return self.function.assign(f"freeze {result}", kind, self.lanes) if instruction.startswith("fpto") else result
 
     def fenced(self) -> "Register":
-        """The same 64-bit lanes, computed once. LLVM would otherwise repeat a product to fuse it into each use."""
+        """The same lanes, whose origin LLVM cannot see.
+
+        It would otherwise repeat a product to fuse it into each use, or skip a narrowing and so multiply in 64 bits.
+        """
         if self.lanes == 1:
             return self
-        return self.cast("bitcast", F64).intrinsic("arithmetic.fence").cast("bitcast", I64)
+        return (
+            self.cast("bitcast", F64 if self.kind == I64 else F32)
+            .intrinsic("arithmetic.fence")
+            .cast("bitcast", self.kind)
+        )
 
     def to(self, kind: str) -> "Register":
         """A signed conversion; a true comparison becomes -1."""
@@ -195,7 +202,7 @@ class Function:
 
     def intrinsic(self, name: str, kind: str, lanes: int, operands: Sequence[Register]) -> Register:
         first = operands[0]
-        suffix = (f"v{first.lanes}" if first.lanes > 1 else "") + first.kind.replace(F64, "f64")
+        suffix = (f"v{first.lanes}" if first.lanes > 1 else "") + first.kind.replace(F64, "f64").replace(F32, "f32")
         callee = f"{_type(kind, lanes)} @llvm.{name}.{suffix}"
         self._declarations[f"declare {callee}({', '.join(operand.type for operand in operands)})"] = None
         return self.assign(f"call {callee}({', '.join(map(str, operands))})", kind, lanes)

@@ -29,13 +29,16 @@ class Compiled(NamedTuple):
     def call(self, graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
         """Fill the outputs. Returns a few elements among which is the lowest that faulted, if one did."""
         scratch = np.empty((job.columns + LANES) * self.column_values, np.int32)
-        lanes = [np.ascontiguousarray(array, np.int32) for array in job.lanes.values()]
+        # Single values, which are most inputs, share one array: asking numpy for an address is slow.
+        singles = np.array([0 if array.ndim else array.item() for array in job.lanes.values()], np.int32)
+        lanes = [np.ascontiguousarray(array, np.int32) if array.ndim else None for array in job.lanes.values()]
         # A lane whose index is out of range reads row 0, even of an empty table.
         tables = [
             np.ascontiguousarray(table, np.int32) if len(table) else np.zeros(graph.table_widths[slot], np.int32)
             for slot, table in job.tables.items()
         ]
-        words = [job.rows, job.columns, *(array.ctypes.data for array in (scratch, *lanes))]
+        words, start = [job.rows, job.columns, scratch.ctypes.data], singles.ctypes.data
+        words += (start + 4 * place if array is None else array.ctypes.data for place, array in enumerate(lanes))
         for given, table in zip(job.tables.values(), tables, strict=True):
             words += table.ctypes.data, len(given)
         for output in outputs:
@@ -52,12 +55,11 @@ def execute(graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
 
 
 def input_axes(job: Job) -> Mapping[int, Axes]:
-    def axes(array: np.ndarray) -> Axes:
-        if array.ndim < 2:
-            return Axes.COLUMN if array.ndim else Axes.FRAME
-        return Axes.ROW if array.shape[1] == 1 else Axes.ELEMENT
+    return {slot: _axes(array) if array.ndim else Axes.FRAME for slot, array in job.lanes.items()}
 
-    return {slot: axes(array) for slot, array in job.lanes.items()}
+
+def _axes(array: np.ndarray) -> Axes:
+    return Axes.COLUMN if array.ndim == 1 else Axes.ROW if array.shape[1] == 1 else Axes.ELEMENT
 
 
 @lru_cache(maxsize=256)

@@ -29,7 +29,7 @@ class Operation:
         self._operands, self._lanes = operands, max(operand.lanes for operand in operands)
         self._exact = exact_range(node, ranges)
         self._overflow = "wrap" if self._exact.inside(MIN, MAX) else node.mode.overflow
-        self.result = self._wide() if node.op in WIDE else self._narrow()
+        self.result = self._wide().fenced() if node.op in WIDE else self._narrow()
 
     def _range(self, operand: int) -> Range:
         return self._ranges[self._node.args[operand]]
@@ -42,7 +42,7 @@ class Operation:
             case (("add" | "sub"), [a, b]):
                 return self._sum(op, a, b)
             case "abs", [a]:
-                magnitude = a.intrinsic("smax", -a)
+                magnitude = a.intrinsic("abs", a.function.constant(0, I1))
                 return (
                     magnitude if self._overflow == "wrap" else self._unless_lost(magnitude, magnitude >> 31, a.like(0))
                 )
