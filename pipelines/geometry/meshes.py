@@ -21,7 +21,7 @@ from pipelines.geometry.directions import (
 )
 from pipelines.geometry.rays import WORLD, Hit, Ray
 from pipelines.geometry.triangles import Corners, Shear, Weights
-from vecfix import Fix, Int32, Table, Vec3, maximum, minimum, product, where
+from vecfix import Fix, Int32, Table, Vec3, branch, clamp, maximum, minimum, product, where
 from vecfix.tables import Between
 
 # A hit point keeps this many steps from its triangle's edges, and a ray leaves from half as many above it. That puts
@@ -82,18 +82,19 @@ class Meshes:
         weights = _inset(triangles.weights(corners, Shear.of(ray), hit.is_behind), facet.least_weights)
         point, face = bounded(_blend(corners, weights), WORLD), where(hit.is_behind, -facet.face, facet.face)
         lift = face.map(lambda each: product(each, CLEARANCE).narrow(FINE_BITS, rounding="nearest"))
-        if not self.is_smooth:
-            return Patch(facet.shape, point, face, face, lift)
-        normals = [where(hit.is_behind, -normal, normal) for normal in facet.normals]
-        normal = normalized(_blend(normals, weights))
-        normal = where((along(normal, ray.direction) < 0) & (along(normal, face) > 0), normal, face)
-        # Leaving from the curved surface that the normals imply keeps facets out of a shadow's edge (Hanika, 2021).
-        rises = [
-            maximum(limited(along(corner - point, each), 1024), 0)
-            for corner, each in zip(corners, normals, strict=True)
-        ]
-        bulge = stretched(face, sum(map(times, rises, weights), Fix(0)))
-        return Patch(facet.shape, point, face, normal, lift + bulge)
+        flat = Patch(facet.shape, point, face, face, lift)
+
+        def smooth() -> Patch:
+            normals = [where(hit.is_behind, -normal, normal) for normal in facet.normals]
+            normal = normalized(_blend(normals, weights))
+            normal = where((along(normal, ray.direction) < 0) & (along(normal, face) > 0), normal, face)
+            # Leaving from the curved surface that the normals imply keeps facets out of a shadow's edge (Hanika, 2021).
+            gaps = (along(corner - point, each) for corner, each in zip(corners, normals, strict=True))
+            rise = sum(map(times, (clamp(gap, 0, 1024) for gap in gaps), weights), Fix(0))
+            return flat._replace(normal=normal, lift=lift + stretched(face, rise))
+
+        a, b, c = (normal != facet.face for normal in facet.normals)
+        return branch(a | b | c, smooth, flat) if self.is_smooth else flat
 
 
 def _blend(vectors: Sequence[Vec3], weights: Weights) -> Vec3:

@@ -38,7 +38,7 @@ def time_frame(watch: Stopwatch, program: Program, dither: Dither, engine: str, 
         dithered_png(speck)
         if fits_hack:
             verified_words(speck.bits, (0, 0))
-    tiles = cut(program.size, None, task_pixels(program, engine))
+    tiles = cut(program.size, None, task_pixels(program, engine), scheduler.workers)
     with watch.stage("pixels"):
         frame = Frame(Fix.adopt(trace(program, tiles, engine, scheduler)), dither)
     with watch.stage("dither"):

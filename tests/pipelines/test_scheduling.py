@@ -79,10 +79,7 @@ def test_tasks_are_short_though_the_compiler_is_slow_and_only_the_ground_is_cost
     monkeypatch.setattr("pipelines.tiles.time", SimpleNamespace(thread_time=lambda: sum(spent)))
 
     class Landscape(Numbering):
-        blank = Program.blank
-
-    def run(self, columns, rows, engine, out=None):
-        out = self.blank(columns, rows) if out is None else out
-        spent.append((0 if spent else 60) + sum(len(columns) * 1e-4 for row in rows if row >= 128))
+        def run(self, columns, rows, engine):
+            spent.append((0 if spent else 60) + sum(len(columns) * 1e-4 for row in rows if row >= 128))
 
     assert 0.2 < task_pixels(Landscape(size=(512, 256)), "fused") * 1e-4 < 0.5

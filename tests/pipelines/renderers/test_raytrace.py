@@ -138,7 +138,7 @@ def test_one_graph_serves_50_objects_or_500(load):
 
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
 def test_both_engines_give_the_same_bits_on_a_shipped_scene(path, tmp_path):
-    shutil.copytree(SHIPPED / "textures", tmp_path / "textures")
+    shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
     document = tomllib.loads(path.read_text(encoding="utf-8")) | {"size": [16, 8]}
     if "samples" in document:
         document["samples"] = 2
