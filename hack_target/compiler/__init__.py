@@ -1,9 +1,11 @@
 """The Hack back end: a graph in, a ROM out.
 
-`compile_screen(ScreenProgram) -> Compiled` raises `HackError` for a program that does not fit.
-`explain_fault(ram, asm_text=None) -> str | None` says why a compiled ROM stopped early.
+`specialise` folds the constants in, `staging` takes out the work of rows and columns, `flow` turns masks into jumps and
+`slots` places the values. `scan` writes the listing, through `paths` and `operations`, and `fitting` makes it fit.
 """
 
+from hack_target.compiler.faults import explain_fault
+from hack_target.compiler.fitting import compile_screen
 from hack_target.compiler.program import Carry, Compiled, ScreenProgram, Store
 
-__all__ = ["Carry", "Compiled", "ScreenProgram", "Store"]
+__all__ = ["Carry", "Compiled", "ScreenProgram", "Store", "compile_screen", "explain_fault"]

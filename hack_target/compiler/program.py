@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hack_target.compiler.memory import Column
 from vecfix.errors import Source
 from vecfix.graph import Graph
 
@@ -20,7 +21,8 @@ class Carry(NamedTuple):
     result: int
 
 
-class Store(NamedTuple):
+@dataclass(frozen=True)
+class Store:
     """After each pixel, `table[index] = value`, where the mask `when` is set. These three are numbers of yields.
 
     The table is the one-dimensional input in `slot`. It starts as given, and the graph may gather from it.
@@ -66,3 +68,4 @@ class Compiled(NamedTuple):
     rom: NDArray[np.uint16]
     sizes: Sizes
     sources: Sequence[Source | None]  # by ROM address
+    stored: Mapping[int, Column]  # where each table that is stored into lies, by slot

@@ -5,6 +5,7 @@ Every rewrite keeps the bits and the faults of the graph as it was traced.
 
 import contextlib
 from collections import ChainMap
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
@@ -26,13 +27,12 @@ class Folded(NamedTuple):
 
 
 def fold(graph: Graph) -> Folded:
-    folder = _Folder()
-    body = folder.block(graph.body)
-    body = Block((*folder.constants.values(), *body.statements), body.yields)
-    return Folded(sink(prune(body, keep_faults=True)), folder.ranges)
+    return Folder().fold(graph)
 
 
-class _Folder:
+class Folder:
+    """Rebuilds a graph statement by statement. A back end that knows more about the inputs extends it."""
+
     def __init__(self) -> None:
         self.ranges: dict[int, Range] = {}
         self.constants: dict[int, Node] = {}
@@ -42,10 +42,18 @@ class _Folder:
         # Only enclosing blocks are searched: they ran first, on at least the same lanes, so they found any fault.
         self._seen: ChainMap[tuple[str, Ids, Mode], int] = ChainMap()
 
+    def fold(self, graph: Graph) -> Folded:
+        body = self.block(graph.body)
+        body = Block((*self.constants.values(), *body.statements), body.yields)
+        return Folded(sink(prune(body, keep_faults=True)), self.ranges)
+
     def block(self, block: Block) -> Block:
+        return self._nested(lambda: self._inline(block))
+
+    def _nested(self, fill: Callable[[], Ids]) -> Block:
         outer = self._statements, self._seen
         self._statements, self._seen = [], self._seen.new_child()
-        yields = self._inline(block)
+        yields = fill()
         folded = Block(tuple(self._statements), yields)
         self._statements, self._seen = outer
         return folded
@@ -75,11 +83,14 @@ class _Folder:
 
     def _branch(self, branch: Branch) -> Ids:
         mask, otherwise = self._renamed[branch.mask], self._rename(branch.otherwise)
+        return self._guarded(mask, lambda: self._inline(branch.body), otherwise, branch.source)
+
+    def _guarded(self, mask: int, fill: Callable[[], Ids], otherwise: Ids, source: Source) -> Ids:
         if self.ranges[mask].constant is not None:
-            return self._inline(branch.body) if self.ranges[mask].constant else otherwise
-        body = self.block(branch.body)
+            return fill() if self.ranges[mask].constant else otherwise
+        body = self._nested(fill)
         results = self._either(body.yields, otherwise)
-        self._statements.append(Branch(results, mask, body, otherwise, branch.source))
+        self._statements.append(Branch(results, mask, body, otherwise, source))
         return tuple(b if a == b else result for result, a, b in zip(results, body.yields, otherwise, strict=True))
 
     def _loop(self, loop: Loop) -> Ids:

@@ -1,0 +1,142 @@
+"""Compiles the fastest ROM that fits, or says what takes the room.
+
+Room is found by making calls of the coldest sums and comparisons, and then by leaving loops rolled, largest first.
+"""
+
+from collections import Counter
+from collections.abc import Set
+from dataclasses import replace
+from itertools import count
+
+from hack_target import listing, screen
+from hack_target.assembler import assemble
+from hack_target.compiler.faults import as_comment, place
+from hack_target.compiler.memory import ROOM
+from hack_target.compiler.paths import Note
+from hack_target.compiler.program import Compiled, ScreenProgram, Sizes
+from hack_target.compiler.scan import Draft, Scan, varying_inputs
+from hack_target.compiler.specialise import Specialiser
+from hack_target.compiler.staging import split
+from hack_target.errors import HackError
+from hack_target.machine import ROM_WORDS
+from vecfix.errors import Source
+from vecfix.graph.fold import Folded
+from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, Statement
+from vecfix.primitives import Mode
+
+_SLACK = 400  # instructions, for the routines and constants that new calls bring in
+_LINES_SHOWN = 6
+
+
+def compile_screen(program: ScreenProgram) -> Compiled:
+    """Raises `HackError` for a program that does not fit."""
+    if not (0 < program.width <= screen.WIDTH and 0 < program.height <= screen.HEIGHT):
+        size = f"{program.width}x{program.height}"
+        raise HackError(f"a {size} frame does not fit the {screen.WIDTH}x{screen.HEIGHT} Hack screen")
+    program = _with_checked_stores(program)
+    rolled: set[Ids] = set()
+    while True:
+        specialiser = Specialiser(program.inputs, varying_inputs(program), rolled)
+        draft = _fitted(program, specialiser.fold(program.graph), is_last_hope=not specialiser.unrolled)
+        if _size(draft) <= ROM_WORDS and draft.memory.used <= ROOM:
+            return _compiled(program, draft)
+        if not specialiser.unrolled:
+            raise HackError(_refusal(draft))
+        rolled.add(specialiser.unrolled.most_common(1)[0][0])
+
+
+def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
+    """Each store takes its index from a new yield, which has checked it."""
+    body, source = program.graph.body, Source("store", ())
+    ids = count(-1, -1)  # a trace counts upward
+    statements: list[Statement] = list(body.statements)
+    yields, stores = list(body.yields), []
+    for store in program.stores:
+        rows, always, zero = (
+            Node(next(ids), "const", (), Mode(number), source) for number in (len(program.inputs[store.slot]), -1, 0)
+        )
+        check = Node(next(ids), "index", (yields[store.index], rows.id), Mode(), source)
+        mask = always.id if store.when is None else yields[store.when]
+        checked = Branch((next(ids),), mask, Block((check,), check.results), zero.results, source)
+        statements += [rows, always, zero, checked]
+        stores.append(replace(store, index=len(yields)))
+        yields += checked.results
+    return replace(program, graph=Graph(Block(tuple(statements), tuple(yields))), stores=stores)
+
+
+def _fitted(program: ScreenProgram, folded: Folded, is_last_hope: bool) -> Draft:
+    mutable = {store.slot for store in program.stores}
+
+    def draft_with(column_words: int, calls: Set[int]) -> Draft:
+        return Scan(program, split(folded, mutable, column_words), dict(folded.ranges), calls).draft()
+
+    column_words = ROOM // program.width if program.height > 1 else 0
+    draft = draft_with(column_words, set())
+    calls: set[int] = set()
+    while True:
+        excess = _size(draft) - ROM_WORDS
+        left = sorted(each for each in draft.savings if each.instructions > 0 and each.choice not in calls)
+        if draft.memory.used > ROOM and column_words:
+            cached = draft.memory.uses["the work of each column"]
+            column_words, calls = max(0, (ROOM - draft.memory.used + cached) // program.width), set()
+        elif excess > 0 and left and (is_last_hope or excess < sum(each.instructions for each in left)):
+            for saving in left:
+                if excess > -_SLACK:
+                    calls.add(saving.choice)
+                    excess -= saving.instructions
+        elif excess > 0 and is_last_hope and column_words:
+            column_words, calls = 0, set()
+        else:
+            return draft
+        draft = draft_with(column_words, calls)
+
+
+def _sizes(draft: Draft) -> Sizes:
+    routines = sum(map(listing.size, draft.routines.values()))
+    return Sizes(listing.size(draft.code), routines, listing.size(draft.start), draft.memory.used)
+
+
+def _size(draft: Draft) -> int:
+    sizes = _sizes(draft)
+    return sizes.code + sizes.routines + sizes.tables
+
+
+def _sources(lines: list[str]) -> list[Source | None]:
+    sources, source = [], None
+    for line in lines:
+        if isinstance(line, Note) or (line.startswith("(") and "." not in line):
+            source = line.source if isinstance(line, Note) else None
+        sources += [source] * listing.size([line])
+    return sources
+
+
+def _compiled(program: ScreenProgram, draft: Draft) -> Compiled:
+    heading = [program.title, f"Compiled by vecfix. Computes and draws {program.width}x{program.height} pixels."]
+    lines = [as_comment(text) for text in heading if text]
+    for part in draft.start, draft.code, *draft.routines.values(), draft.sites:
+        lines += ["", *part]
+    text = listing.as_text(lines)
+    return Compiled(text, assemble(text), _sizes(draft), _sources(lines), draft.stored)
+
+
+def _refusal(draft: Draft) -> str:
+    if draft.memory.used > ROOM:
+        total = f"the program needs {draft.memory.used:,} words of RAM, and has room for {ROOM:,}"
+        return _account(total, Counter(draft.memory.uses).most_common())
+    sizes, files, lines = _sizes(draft), Counter[str](), Counter[str]()
+    for source, instructions in Counter(_sources(draft.code)).items():
+        if source and source.lines:
+            files[place(source.lines[0]).rpartition(":")[0]] += instructions
+            lines[f"{place(source.lines[0])}: {source.lines[0].text}"] += instructions
+    parts = [("code", sizes.code), ("arithmetic routines", sizes.routines), ("filling tables", sizes.tables)]
+    return "\n".join(
+        [
+            _account(f"the program needs {_size(draft):,} instructions, and the ROM holds {ROM_WORDS:,}", parts),
+            _account("most code comes from these files", files.most_common(_LINES_SHOWN)),
+            _account("and these lines", lines.most_common(_LINES_SHOWN)),
+        ]
+    )
+
+
+def _account(heading: str, parts: list[tuple[str, int]]) -> str:
+    return "\n".join([f"{heading}:", *(f"  {amount:>7,}  {name}" for name, amount in parts if amount)])

@@ -1,0 +1,216 @@
+"""Turns masks into control flow, for a machine that has jumps and only one lane.
+
+Branches, selects, minima and maxima all become two-way forks. A mask that is used once, to decide something, is never
+stored: its comparisons become the jumps themselves.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from hack_target.compiler.specialise import MASK
+from vecfix.errors import Source
+from vecfix.graph.prune import may_fault
+from vecfix.graph.ranges import Range
+from vecfix.graph.statements import Block, Branch, Ids, Loop, Node, Statement
+
+CLEAR, SET = 2**40, 2**40 + 1  # the ids of the two constant masks
+CONSTANTS = {CLEAR: Range(0, 0), SET: Range(-1, -1)}
+
+
+class Test(NamedTuple):
+    """`less`, `equal` or `set` of values, or `not`, `and` or `or` of other tests."""
+
+    op: str
+    values: Ids = ()
+    parts: tuple["Test", ...] = ()
+
+    @property
+    def reads(self) -> frozenset[int]:
+        return frozenset(self.values).union(*(part.reads for part in self.parts))
+
+
+@dataclass(frozen=True)
+class Path:
+    steps: tuple["Step", ...]
+    yields: Ids
+
+    @cached_property
+    def reads(self) -> frozenset[int]:
+        used = frozenset(self.yields).union(*(step.reads for step in self.steps))
+        return used.difference(*(step.results for step in self.steps))
+
+
+@dataclass(frozen=True)
+class Fork:
+    results: Ids
+    test: Test
+    then: Path
+    otherwise: Path
+    source: Source
+
+    @cached_property
+    def reads(self) -> frozenset[int]:
+        return self.test.reads | self.then.reads | self.otherwise.reads
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """`head` prepares the test, and yields what it reads."""
+
+    results: Ids
+    state: Ids
+    initial: Ids
+    head: Path
+    test: Test
+    body: Path
+    source: Source
+
+    @cached_property
+    def reads(self) -> frozenset[int]:
+        return (self.head.reads | self.body.reads).difference(self.state).union(self.initial)
+
+
+Step = Node | Fork | Repeat
+
+
+def as_path(block: Block, ranges: dict[int, Range]) -> Path:
+    return _Shaper(ranges).path(block)
+
+
+class _Shaper:
+    def __init__(self, ranges: dict[int, Range]) -> None:
+        self._ranges = ranges
+        ranges.update(CONSTANTS)
+
+    def path(self, block: Block) -> Path:
+        return self._shape(block, ends_in_test=False)[0]
+
+    def _shape(self, block: Block, ends_in_test: bool) -> tuple[Path, Test]:
+        statements = self._joined(block)
+        uses = Counter(block.yields)
+        for statement in statements:
+            uses.update(_uses(statement))
+        # Last first, so that a test takes in its masks before their own turn comes.
+        masks = {node.id: node for node in statements if self._is_logic(node) and isinstance(node, Node)}
+        taken: set[int] = set()
+
+        def test(value: int) -> Test:
+            if value not in masks or uses[value] > 1:
+                return Test("set", (value,))
+            taken.add(value)
+            return spelt(masks[value])
+
+        def spelt(node: Node) -> Test:
+            if node.op in ("less", "equal"):
+                return Test(node.op, node.args)
+            if node.op == "xor":
+                return Test("not", parts=(test(node.args[0]),))
+            return Test(node.op, parts=tuple(map(test, node.args)))
+
+        last = test(block.yields[0]) if ends_in_test else Test("set")
+        steps: list[Step] = []
+        for statement in reversed(statements):
+            if isinstance(statement, Fork):
+                steps.append(replace(statement, test=test(statement.test.values[0])))
+            elif isinstance(statement, Repeat):
+                steps.append(statement)
+            elif statement.op in ("min", "max"):
+                smaller = Test("less", statement.args if statement.op == "min" else statement.args[::-1])
+                steps.append(_choice(statement, smaller, *statement.args))
+            elif statement.id not in masks:
+                steps.append(statement)
+            elif statement.id not in taken:
+                whole = spelt(statement)
+                is_bitwise = whole.parts and all(part.op == "set" for part in whole.parts)
+                steps.append(statement if is_bitwise else _choice(statement, whole, SET, CLEAR))
+        return Path(tuple(reversed(steps)), tuple(sorted(last.reads)) if ends_in_test else block.yields), last
+
+    def _is_logic(self, step: Step) -> bool:
+        if not isinstance(step, Node) or step.op not in ("less", "equal", "and", "or", "xor"):
+            return False
+        if step.op == "xor" and self._ranges[step.args[1]].constant != -1:
+            return False
+        return step.op in ("less", "equal") or all(self._ranges[arg].inside(*MASK) for arg in step.args)
+
+    def _joined(self, block: Block) -> list[Step]:
+        """With one fork for the two sides of a branch, and one for a run of selects by the same mask."""
+        uses = Counter(block.yields)
+        for statement in block.statements:
+            uses.update(statement.reads)
+        steps: list[Step] = []
+        opposites: dict[int, int] = {}
+        previous: Branch | None = None  # the last branch, while nothing since then may fault
+        for statement in block.statements:
+            step = self._step(statement)
+            if isinstance(step, Node) and step.op == "xor" and self._is_logic(step):
+                opposites[step.id] = step.args[0]
+            elif isinstance(statement, Branch) and previous and _completes(statement, previous, opposites, uses):
+                [first] = [each for each in steps if isinstance(each, Fork) and each.results is previous.results]
+                spent = statement.mask if uses[statement.mask] == 1 else None
+                steps = [each for each in steps if each is not first and each.results != (spent,)]
+                step = _both_sides(first, step)
+                statement = None  # type: ignore[assignment]
+            elif steps and _extends(step, steps[-1]):
+                step = _side_by_side(steps.pop(), step)
+                statement = None  # type: ignore[assignment]
+            steps.append(step)
+            if isinstance(statement, Branch):
+                previous = statement if statement.results else None
+            elif statement is None or may_fault(statement):
+                previous = None
+        return steps
+
+    def _step(self, statement: Statement) -> Step:
+        if isinstance(statement, Loop):
+            head, test = self._shape(statement.condition, ends_in_test=True)
+            body = self.path(statement.body)
+            return Repeat(statement.results, statement.state, statement.initial, head, test, body, statement.source)
+        if isinstance(statement, Branch):
+            sides = self.path(statement.body), Path((), statement.otherwise)
+            return Fork(statement.results, Test("set", (statement.mask,)), *sides, statement.source)
+        if statement.op == "select":
+            return _choice(statement, Test("set", statement.args[:1]), *statement.args[1:])
+        return statement
+
+
+def _uses(step: Step) -> list[int]:
+    if isinstance(step, Fork):
+        return [*step.test.values, *step.then.reads, *step.otherwise.reads]
+    return list(step.args if isinstance(step, Node) else step.reads)
+
+
+def _choice(node: Node, test: Test, a: int, b: int) -> Fork:
+    return Fork(node.results, test, Path((), (a,)), Path((), (b,)), node.source)
+
+
+def _completes(second: Branch, first: Branch, opposites: dict[int, int], uses: Counter[int]) -> bool:
+    """Whether `second` takes the other lanes, and nothing but its `otherwise` reads `first`."""
+    only_handed_on = (uses[r] == (r in second.otherwise) and r not in second.body.reads for r in first.results)
+    return opposites.get(second.mask) == first.mask and all(only_handed_on)
+
+
+def _both_sides(first: Fork, second: Step) -> Fork:
+    assert isinstance(second, Fork)
+    made = dict(zip(first.results, first.then.yields, strict=True))
+    then = Path(first.then.steps, tuple(made.get(value, value) for value in second.otherwise.yields))
+    return Fork(second.results, first.test, then, second.then, first.source)
+
+
+def _extends(step: Step, last: Step) -> bool:
+    return (
+        isinstance(step, Fork)
+        and isinstance(last, Fork)
+        and step.test == last.test
+        and step.reads.isdisjoint(last.results)
+    )
+
+
+def _side_by_side(first: Step, second: Step) -> Fork:
+    assert isinstance(first, Fork) and isinstance(second, Fork)
+    then, otherwise = (
+        Path(a.steps + b.steps, a.yields + b.yields)
+        for a, b in ((first.then, second.then), (first.otherwise, second.otherwise))
+    )
+    return Fork(first.results + second.results, first.test, then, otherwise, first.source)

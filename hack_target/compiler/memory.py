@@ -1,0 +1,95 @@
+"""The RAM below the screen: registers, tables and slots, and the code that gives them their first contents."""
+
+from collections import defaultdict
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hack_target.compiler import wide
+from hack_target.compiler.words import ALL_ONES, SHORT, Code, stored_words
+from hack_target.machine import SCREEN
+from vecfix.graph.ranges import ANY, Range
+
+# The column and the row are values, so each takes two words.
+SEAL, FAULT_KIND, FAULT_SITE, X, Y, SCREEN_WORD = 0, 2, 3, 4, 6, 8
+LEFT, RIGHT, RESULT, RETURN = 9, 10, 11, 12  # the arguments of the shared sums and comparisons
+SCRATCH = 13  # two words
+
+_FIRST = next(address for address in range(16, SCREEN) if not any(address in span for span in wide.RESERVED))
+_END = min((span.start for span in wide.RESERVED if span.start > _FIRST), default=SCREEN)
+ROOM = _END - _FIRST
+_SHORTEST_LOOP = 8  # equal words in a row
+
+
+class Column(NamedTuple):
+    """An array of values: all their low words, then all their high words if the range does not tell them."""
+
+    start: int
+    rows: int
+    range: Range
+
+    @property
+    def high_start(self) -> int:
+        return self.start + self.rows
+
+    def read(self, ram: NDArray[np.uint16]) -> NDArray[np.int32]:
+        words = stored_words(self.range)
+        if not words:
+            return np.full(self.rows, self.range.low, np.int32)
+        low = ram[self.start : self.high_start]
+        if self.range.inside(*SHORT):
+            return low.view(np.int16).astype(np.int32)
+        high = ram[self.high_start :][: self.rows].astype(np.int32) if words == 2 else np.int32(self.range.low >> 16)
+        return high << 16 | low
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.uses: dict[str, int] = defaultdict(int)  # words, by what they are for
+        self._contents: dict[int, int] = {}
+        self._constants: dict[int, int] = {}
+
+    @property
+    def used(self) -> int:
+        return sum(self.uses.values())
+
+    def reserve(self, words: int, purpose: str) -> int:
+        start = _FIRST + self.used
+        self.uses[purpose] += words
+        return start
+
+    def column(self, rows: int, bounds: Range, purpose: str, cells: np.ndarray | None = None) -> Column:
+        words = stored_words(bounds)
+        column = Column(self.reserve(rows * words, purpose), rows, bounds)
+        if cells is not None and self.used <= ROOM:
+            halves = np.concatenate([cells, cells >> 16])[: rows * words] & ALL_ONES
+            self._contents.update(enumerate(halves.tolist(), column.start))
+        return column
+
+    def constant(self, number: int) -> int:
+        """The place of a constant, for routines that take their operands by address."""
+        if number not in self._constants:
+            self._constants[number] = self.column(1, ANY, "constants", np.array([number])).start
+        return self._constants[number]
+
+    def initialise(self, code: Code) -> None:
+        addresses: dict[int, list[int]] = defaultdict(list)
+        runs = groupby(enumerate(sorted(self._contents.items())), lambda entry: (entry[1][0] - entry[0], entry[1][1]))
+        for (_, word), entries in runs:
+            run = [address for _, (address, _) in entries]
+            if word == 0 and len(run) >= _SHORTEST_LOOP:
+                clear(code, run[0], len(run))
+            else:
+                addresses[word] += run
+        for word, places in addresses.items():
+            code.copy(word, places[0])
+            store = code.lines[-1]  # of D, or of a constant that the ALU makes
+            for address in places[1:]:
+                code.emit(f"@{address} {store}")
+
+
+def clear(code: Code, start: int, words: int) -> None:
+    again = code.label("clear")
+    code.emit(f"@{words} D=A ({again}) @{start - 1} A=D+A M=0 @{again} D=D-1;JGT")

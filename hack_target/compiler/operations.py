@@ -1,0 +1,171 @@
+"""The code of single operations, with their checks."""
+
+from collections.abc import Callable, Sequence, Set
+from itertools import count
+from typing import NamedTuple
+
+from hack_target import listing
+from hack_target.compiler import comparisons, faults, shared, sums, wide
+from hack_target.compiler.comparisons import constant
+from hack_target.compiler.memory import Column, Memory
+from hack_target.compiler.words import Code, Value, Verbatim, stored_words
+from vecfix.errors import Source
+from vecfix.graph.ranges import ANY, Range
+from vecfix.graph.statements import Node
+from vecfix.primitives import MAX, MIN
+
+_FAULT_STUB = 4  # instructions
+
+
+class Saving(NamedTuple):
+    """The instructions saved if choice number `choice` were a call, and a guess at how often it runs."""
+
+    heat: float
+    choice: int
+    instructions: int
+
+
+class Operations:
+    """Where code could be in line or a call, it is a call for the choices that are numbered in `calls`."""
+
+    def __init__(self, memory: Memory, calls: Set[int]) -> None:
+        self._numbers = count()
+        self.code, self.stubs = Code(self._numbers), Code(self._numbers)
+        self.heat = 1.0
+        self.savings: list[Saving] = []
+        self.sites: dict[str, tuple[Source, str]] = {}
+        self.wide_routines: set[str] = set()
+        self.shared_routines: set[str] = set()
+        self._memory, self._calls = memory, calls
+
+    def node(self, node: Node, operands: Sequence[Value], result: Value) -> None:
+        match node.op, operands:
+            case (("add" | "sub"), [a, b]):
+                self._sum(node, node.op, a, b, result)
+            case (("and" | "or" | "xor"), [a, b]):
+                sums.bitwise(self.code, node.op, a, b, result)
+            case "abs", [a]:
+                self._absolute(node, a, result)
+            case "within", [a]:
+                self._within(node, a, result)
+            case _:
+                self._wide(node, operands, result)
+
+    def less(self, a: Value, b: Value, yes: str, no: str) -> None:
+        def call(code: Code) -> None:
+            self._call(code, shared.LESS, a, b, None, code.label("back"))
+            code.jump(yes, "JLT")
+            code.jump(no)
+
+        self._choose(lambda code: comparisons.less(code, a, b, yes, no), call)
+
+    def gather(self, column: Column, index: Value, result: Value) -> None:
+        """The column's range holds the result's. The high word goes first, as the result may be where the index is."""
+        words = [(column.high_start, result.place + 1)] if result.keeps_high else []
+        for start, address in [*words, (column.start, result.place)]:
+            self._point_at(start, index)
+            self.code.emit(f"D=M @{address} M=D")
+
+    def scatter(self, column: Column, index: Value, value: Value) -> None:
+        words = self.code.pair(value) if stored_words(column.range) == 2 else [value.low] * stored_words(column.range)
+        for start, word in zip((column.start, column.high_start), words, strict=False):
+            # With the word added to its address in D, taking it off again gives the address, and then the word.
+            self.code.compute(index.low, "+", start)
+            self.code.combine("+", word)
+            self.code.combine("-", word, into="A")
+            self.code.emit("M=D-A")
+
+    def _point_at(self, start: int, index: Value) -> None:
+        if index.range.constant is None:
+            self.code.emit(f"@{index.place} D=M @{start} A=D+A")
+        else:
+            self.code.emit(f"@{start + index.range.low}")
+
+    def _site(self, node: Node) -> str:
+        label = self.code.label("site")
+        if node.may_fault:
+            self.sites[label] = node.source, node.mode.reason
+        return label
+
+    def _stub(self, node: Node, handler: str) -> str:
+        label = self._site(node)
+        self.stubs.emit(f"({label}) @{label} D=A @{handler} 0;JMP")
+        return label
+
+    def _choose(self, inline: Callable[[Code], None], call: Callable[[Code], None], extra: int = 0) -> None:
+        """`extra` counts instructions that the code in line puts elsewhere."""
+        choice = len(self.savings)
+        trials = Code(), Code()
+        inline(trials[0])
+        call(trials[1])
+        saved = listing.size(trials[0].lines) + extra - listing.size(trials[1].lines)
+        self.savings.append(Saving(self.heat, choice, saved))
+        (call if choice in self._calls else inline)(self.code)
+
+    def _call(self, code: Code, name: str, a: Value, b: Value, result: Value | None, back: str) -> None:
+        places = []
+        for value in a, b:
+            code.fill(value)
+            is_pooled = value.range.constant is not None and code is self.code
+            places.append(self._memory.constant(value.range.low) if is_pooled else value.place)
+        shared.call(code, name, places[0], places[1], result and result.place, back)
+        if code is self.code:
+            self.shared_routines.add(name)
+
+    def _sum(self, node: Node, op: str, a: Value, b: Value, result: Value) -> None:
+        other = b.range if op == "add" else Range(-b.range.high, -b.range.low)
+        exact = Range(a.range.low + other.low, a.range.high + other.high)
+        sign, sides = "+" if op == "add" else "-", (exact.low < MIN, exact.high > MAX)
+        if node.may_fault and (exact.high < MIN or exact.low > MAX):
+            self.code.jump(self._stub(node, faults.OVERFLOW))
+        elif node.mode.overflow == "saturate" and any(sides):
+            self._saturating_sum(sign, a, b, result, sides)
+        else:
+
+            def inline(code: Code) -> None:
+                stub = self._stub(node, faults.OVERFLOW) if node.may_fault and code is self.code else "trial"
+                sums.add(code, sign, a, b, result, *(stub if side and node.may_fault else None for side in sides))
+
+            def call(code: Code) -> None:
+                back = self._site(node) if code is self.code else "trial"
+                self._call(code, shared.sum_name(op, node.may_fault), a, b, result, back)
+
+            self._choose(inline, call, _FAULT_STUB * node.may_fault)
+
+    def _saturating_sum(self, sign: str, a: Value, b: Value, result: Value, sides: tuple[bool, bool]) -> None:
+        done, (too_low, too_high) = self.code.label("back"), (self.code.label() if side else None for side in sides)
+        sums.add(self.code, sign, a, b, result, too_low, too_high)
+        self.code.mark(done)
+        for label, limit in (too_low, MIN), (too_high, MAX):
+            if label:
+                self.stubs.mark(label)
+                self.stubs.move(constant(limit), result._replace(range=ANY))
+                self.stubs.jump(done)
+
+    def _absolute(self, node: Node, a: Value, result: Value) -> None:
+        negative, positive, done = (self.code.label() for _ in range(3))
+        comparisons.less(self.code, a, constant(0), negative, positive)
+        self.code.mark(negative)
+        self._sum(node, "sub", constant(0), a, result)
+        self.code.jump(done)
+        self.code.mark(positive)
+        self.code.move(a, result)
+        self.code.mark(done)
+
+    def _within(self, node: Node, a: Value, result: Value) -> None:
+        if node.may_fault:
+            (low, high), middle, fine = node.mode.bounds, self.code.label(), self.code.label()
+            stub = self._stub(node, faults.LABELS.get(node.mode.reason, faults.BOUNDS))
+            comparisons.less(self.code, a, constant(low), stub, middle)
+            self.code.mark(middle)
+            comparisons.less(self.code, a, constant(high + 1), fine, stub)
+            self.code.mark(fine)
+        self.code.move(a, result)
+
+    def _wide(self, node: Node, operands: Sequence[Value], result: Value) -> None:
+        for operand in dict.fromkeys(operands):
+            self.code.fill(operand)
+        places = [wide.Operand(each.place if each.range.constant is None else None, each.range) for each in operands]
+        call = wide.lower(node, places, result.place, self._site(node))
+        self.code.lines += map(Verbatim, call.lines)
+        self.wide_routines |= call.routines

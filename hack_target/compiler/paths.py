@@ -1,0 +1,130 @@
+"""Writes the code of a path: its forks, loops and copies, with comments that lead back to the Python lines."""
+
+from collections.abc import Callable, Mapping
+
+from hack_target.compiler import comparisons
+from hack_target.compiler.faults import as_comment, place
+from hack_target.compiler.flow import Fork, Path, Repeat, Test
+from hack_target.compiler.memory import SCRATCH, Column
+from hack_target.compiler.operations import Operations
+from hack_target.compiler.words import Value
+from vecfix.errors import Source
+from vecfix.graph.ranges import Ranges
+from vecfix.graph.statements import Ids, Node
+
+_PASSES = 4  # a guess, for telling hot code from cold
+
+
+class Note(str):
+    """A comment that starts the code of a statement."""
+
+    source: Source
+
+
+class PathWriter:
+    """`tables` gives the column, and the value that indexes it, for a `gather` or `cached` node."""
+
+    def __init__(
+        self,
+        operations: Operations,
+        ranges: Ranges,
+        places: Mapping[int, int],
+        tables: Callable[[Node], tuple[Column, int]],
+    ) -> None:
+        self._operations, self._code = operations, operations.code
+        self._ranges, self._places, self._tables = ranges, places, tables
+
+    def value(self, value: int) -> Value:
+        bounds = self._ranges[value]
+        return Value(self._places[value] if bounds.constant is None else SCRATCH, bounds)
+
+    def path(self, path: Path) -> None:
+        for step in path.steps:
+            if isinstance(step, Fork):
+                self._fork(step)
+            elif isinstance(step, Repeat):
+                self._repeat(step)
+            elif step.op != "input" and (step.may_fault or self._ranges[step.id].constant is None):
+                self._node(step)
+
+    def copy_all(self, sources: list[Value], targets: list[Value]) -> None:
+        """As if all at once."""
+        pending = [pair for pair in zip(sources, targets, strict=True) if pair[1].range.constant is None]
+        while pending:
+            ready = (
+                pair for pair in pending if all(other is pair or other[0].place != pair[1].place for other in pending)
+            )
+            if pair := next(ready, None):
+                self._code.move(*pair)
+                pending.remove(pair)
+            else:  # a cycle: set one of its values aside
+                held = next(a for a, b in pending if a.place != b.place and any(a.place == c.place for _, c in pending))
+                self._code.move(held, held._replace(place=SCRATCH))
+                pending = [(a._replace(place=SCRATCH) if a.place == held.place else a, b) for a, b in pending]
+
+    def jump(self, test: Test, yes: str, no: str) -> None:
+        match test.op, [self.value(value) for value in test.values]:
+            case "less", [a, b]:
+                self._operations.less(a, b, yes, no)
+            case "equal", [a, b]:
+                comparisons.equal(self._code, a, b, yes, no)
+            case "set", [mask]:
+                comparisons.equal(self._code, mask, comparisons.constant(0), no, yes)
+            case "not", _:
+                self.jump(test.parts[0], no, yes)
+            case _:
+                second = self._code.label()
+                self.jump(test.parts[0], *((second, no) if test.op == "and" else (yes, second)))
+                self._code.mark(second)
+                self.jump(test.parts[1], yes, no)
+
+    def _note(self, source: Source) -> None:
+        lines = source.lines
+        text = f"{' < '.join(map(place, lines[:3]))}: {lines[0].text[:100]}" if lines else ""
+        note = Note(as_comment(f"{source.operation} {text}".rstrip()))
+        note.source = source
+        self._code.lines.append(note)
+
+    def _node(self, node: Node) -> None:
+        self._note(node.source)
+        if node.op in ("gather", "cached"):
+            column, index = self._tables(node)
+            self._operations.gather(column, self.value(index), self.value(node.id))
+        else:
+            self._operations.node(node, [self.value(arg) for arg in node.args], self.value(node.id))
+
+    def _assign(self, sources: Ids, targets: Ids, source: Source) -> None:
+        before = len(self._code.lines)
+        self._note(source)
+        self.copy_all([self.value(value) for value in sources], [self.value(value) for value in targets])
+        if len(self._code.lines) == before + 1:
+            self._code.lines.pop()
+
+    def _fork(self, fork: Fork) -> None:
+        then, otherwise, done = (self._code.label() for _ in range(3))
+        self._note(fork.source)
+        self.jump(fork.test, then, otherwise)
+        self._operations.heat /= 2
+        for label, side in (then, fork.then), (otherwise, fork.otherwise):
+            self._code.mark(label)
+            self.path(side)
+            self._assign(side.yields, fork.results, fork.source)
+            self._code.jump(done)
+        self._operations.heat *= 2
+        self._code.mark(done)
+
+    def _repeat(self, loop: Repeat) -> None:
+        head, body, done = (self._code.label() for _ in range(3))
+        self._assign(loop.initial, loop.state, loop.source)
+        self._operations.heat *= _PASSES
+        self._code.mark(head)
+        self.path(loop.head)
+        self._note(loop.source)
+        self.jump(loop.test, body, done)
+        self._code.mark(body)
+        self.path(loop.body)
+        self._assign(loop.body.yields, loop.state, loop.source)
+        self._code.jump(head)
+        self._operations.heat /= _PASSES
+        self._code.mark(done)
+        self._assign(loop.state, loop.results, loop.source)

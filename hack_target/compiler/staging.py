@@ -1,0 +1,136 @@
+"""Takes the work of a whole row, and of a whole column, out of the pixel's block.
+
+A column's results take a table each, so only the dearest are kept when RAM is short; the pixel recomputes the others.
+Work that may fault moves only if every pixel does it. So a fault still comes at the first pixel that has one.
+"""
+
+from collections.abc import Mapping, Set
+from dataclasses import replace
+from typing import NamedTuple
+
+from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT
+from hack_target.compiler.words import stored_words
+from vecfix.graph.fold import Folded
+from vecfix.graph.hoist import Axes
+from vecfix.graph.prune import may_fault, prune
+from vecfix.graph.sink import sink
+from vecfix.graph.statements import Block, Loop, Node, Statement
+from vecfix.primitives import WIDE, Mode
+
+_INPUT_AXES = {COLUMN_SLOT: Axes.COLUMN, ROW_SLOT: Axes.ROW}
+_WIDE_COST = 10  # in narrow operations
+_MOST_ROW_VALUES = 256
+
+
+class Stages(NamedTuple):
+    """`row` and `column` yield what `pixel` takes from them. It takes a column's values by `cached` nodes."""
+
+    row: Block
+    column: Block
+    pixel: Block
+
+
+def split(folded: Folded, mutable: Set[int], column_words: int) -> Stages:
+    """`mutable` has the slots of the tables that change, and each column may keep `column_words` words."""
+    finder = _Finder(mutable)
+    finder.search(folded.body, depth=0)
+    kept: dict[Axes, list[int]] = {Axes.ROW: [], Axes.COLUMN: []}
+    room = {Axes.ROW: 2 * _MOST_ROW_VALUES, Axes.COLUMN: column_words}
+    for value in sorted(finder.worth, key=lambda value: -finder.worth[value]):
+        axis, words = finder.axes[value], stored_words(folded.ranges[value])
+        if 0 < words <= room[axis] and finder.cost[value] > (axis == Axes.COLUMN):
+            kept[axis].append(value)
+            room[axis] -= words
+    row, column = (
+        sink(prune(Block(tuple(finder.stages[axis]), tuple(values)), keep_faults=True)) for axis, values in kept.items()
+    )
+    pixel = _relieved(folded.body, finder.axes, {*row.yields, *column.yields})
+    return Stages(row, column, sink(prune(pixel, keep_faults=True)))
+
+
+class _Finder:
+    """Sorts out the statements that could move, and values those whose results the pixel reads."""
+
+    def __init__(self, mutable: Set[int]) -> None:
+        self.axes: dict[int, Axes] = {}  # only of the values that could move
+        self.cost: dict[int, int] = {}
+        self.worth: dict[int, float] = {}
+        self.stages: dict[Axes, list[Statement]] = {Axes.ROW: [], Axes.COLUMN: []}
+        self._mutable = mutable
+
+    def search(self, block: Block, depth: int) -> None:
+        for statement in block.statements:
+            axis = self._axis(statement, depth)
+            if axis != Axes.ELEMENT:
+                self._move(statement, axis)
+            elif isinstance(statement, Node):
+                self._read(statement.reads, depth)
+            else:
+                is_loop = isinstance(statement, Loop)
+                self._read(replace(statement, body=Block((), ())).reads, depth)
+                for inner in statement.blocks:
+                    self.search(inner, max(depth, 1) if is_loop else depth + 1)
+        self._read(frozenset(block.yields), depth)
+
+    def _axis(self, statement: Statement, depth: int) -> Axes:
+        if isinstance(statement, Node) and statement.op in ("const", "input"):
+            return Axes.FRAME if statement.op == "const" else _INPUT_AXES.get(statement.mode.number, Axes.ELEMENT)
+        axis = Axes.FRAME
+        for value in statement.reads:
+            axis |= self.axes.get(value, Axes.ELEMENT)
+        if axis == Axes.ELEMENT or (depth and may_fault(statement)):
+            return Axes.ELEMENT
+        for inner in Block((statement,), ()).walk():
+            changes = isinstance(inner, Node) and inner.op == "gather" and inner.mode.number in self._mutable
+            if changes or (depth and isinstance(inner, Loop)):
+                return Axes.ELEMENT
+        return axis or Axes.ROW
+
+    def _move(self, statement: Statement, axis: Axes) -> None:
+        for stage, statements in self.stages.items():
+            if axis in stage:
+                statements.append(statement)
+        nodes = [inner for inner in Block((statement,), ()).walk() if isinstance(inner, Node) and inner.args]
+        cost = sum(_WIDE_COST if node.op in WIDE else 1 for node in nodes)
+        cost += max((self.cost[value] for value in statement.reads), default=0)
+        for result in statement.results:
+            self.axes[result], self.cost[result] = axis, cost
+
+    def _read(self, values: frozenset[int], depth: int) -> None:
+        for value in sorted(values):
+            if self.axes.get(value):
+                self.worth[value] = max(self.worth.get(value, 0), self.cost[value] / 2**depth)
+
+
+def _relieved(block: Block, axes: Mapping[int, Axes], kept: Set[int]) -> Block:
+    statements: list[Statement] = []
+    for statement in block.statements:
+        if statement.results and statement.results[0] in axes:
+            if not isinstance(statement, Node):  # its kept results come from elsewhere now
+                results = tuple(~result if result in kept else result for result in statement.results)
+                statements.append(_trusted(replace(statement, results=results)))
+            elif statement.id not in kept:
+                statements.append(_trusted(statement))
+            statements += [
+                Node(result, "cached", (), Mode(), statement.source, may_fault=False)
+                for result in statement.results
+                if result in kept and axes[result] == Axes.COLUMN
+            ]
+        elif isinstance(statement, Node):
+            statements.append(statement)
+        else:
+            statement = replace(statement, body=_relieved(statement.body, axes, kept))
+            if isinstance(statement, Loop):
+                statement = replace(statement, condition=_relieved(statement.condition, axes, kept))
+            statements.append(statement)
+    return Block(tuple(statements), block.yields)
+
+
+def _trusted(statement: Statement) -> Statement:
+    """Without its checks, which an earlier stage has made."""
+    if isinstance(statement, Node):
+        return replace(statement, may_fault=False)
+    blocks = [Block(tuple(map(_trusted, block.statements)), block.yields) for block in statement.blocks]
+    if isinstance(statement, Loop):
+        return replace(statement, condition=blocks[0], body=blocks[1])
+    return replace(statement, body=blocks[0])
