@@ -2,21 +2,32 @@
 
 A value is two adjacent RAM words, low then high, in two's complement. A call site may change A, D and the RAM in
 `RESERVED`; it reads both words of an operand and writes both words of its result, which may share an operand's place.
+Its instructions must stay exactly as they are, for the steps of a sum return by their lengths.
 
 A fault jumps to one of the labels in `FAULTS`, which the program must define, with the ROM address of the site's
 label in D. So a site spends no instructions on its faults.
 """
 
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from vecfix.graph.ranges import Range
+from hack_target.compiler import tables
+from hack_target.compiler.wide_library import library, routines_used, start_up
+from hack_target.compiler.wide_source import spell_out
+from hack_target.compiler.wide_variants import load_word
+from vecfix import primitives
+from vecfix.graph.ranges import Range, exact_range, sum_range
 from vecfix.graph.statements import Node
+from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, WIDE, Mode
 
-OPERATIONS = frozenset({"scale", "divide", "root", "shift_left", "shift_right", "bit_length"})
+__all__ = ["FAULTS", "OPERATIONS", "RESERVED", "Call", "Operand", "library", "lower", "start_up"]
 
-# All other RAM below the screen is the program's: words 0 to 15, and 128 to 10239.
-RESERVED = (range(16, 128), range(10240, 16384))
+OPERATIONS = frozenset({*WIDE, "shift_left", "shift_right", "bit_length"})
+
+# All other RAM below the screen is the program's.
+RESERVED = (tables.RAM,)
 
 # The label that each fault jumps to, and its reason.
 FAULTS = {
@@ -24,6 +35,8 @@ FAULTS = {
     "fault.zero_divisor": "division by zero",
     "fault.negative_root": "the root of a negative number",
 }
+
+_TERMS_IN_COLUMNS = 12  # a product moves a column by less than 1,800
 
 
 class Operand(NamedTuple):
@@ -40,22 +53,158 @@ class Call(NamedTuple):
     routines: frozenset[str]
 
 
+class _Term(NamedTuple):
+    """If a factor is constant, `b` is."""
+
+    sign: int
+    a: Operand
+    b: Operand
+
+
 def lower(node: Node, operands: Sequence[Operand], result: int, site: str) -> Call:
     """The code for a node in `OPERATIONS`, with one operand for each of `node.args`, that writes to `result`.
 
     `site` is a label that is new to the program. The lines define it if they can fault, and maybe `site.something`.
     """
-    raise NotImplementedError
+    source = _Site(node, operands, result).source()
+    routines = routines_used(spell_out(source, "", comments=False))
+    lines = [f"({site})" if line == "(SITE)" else line for line in spell_out(source, site, comments=False)]
+    return Call(lines, frozenset(routines))
 
 
-def start_up(routines: Iterable[str]) -> list[str]:
-    """Lines that build the tables which these routines read. They run once, before any call, and fall through."""
-    raise NotImplementedError
+class _Site:
+    """Chooses the cheapest routine for one operation, and writes its call in the notation of `wide_source`."""
+
+    def __init__(self, node: Node, operands: Sequence[Operand], result: int) -> None:
+        self._op, self._mode, self._operands, self._result = node.op, node.mode, operands, result
+        node = replace(node, args=tuple(operands.index(operand) for operand in operands))
+        ranges = dict(enumerate(operand.range for operand in operands))
+        self._fits = exact_range(node, ranges).inside(MIN, MAX)
+        self._never_negative = sum_range(node, ranges).low >= 0
+        self._terms = [
+            _Term(sign, a, b) if a.range.constant is None else _Term(sign, b, a)
+            for sign, a, b in zip(node.mode.signs, operands[0::2], operands[1::2], strict=False)
+            if 0 not in (a.range.constant, b.range.constant)
+        ]
+
+    def source(self) -> list[str]:
+        constants = [operand.range.low for operand in self._operands if operand.range.constant is not None]
+        if len(constants) == len(self._operands):
+            with contextlib.suppress(primitives.Fault):  # then it must fault when it is reached
+                return _set(self._result, primitives.evaluate(self._op, self._mode, constants))
+        match self._op, self._operands:
+            case "scale", _:
+                return self._scale(self._mode)
+            case "divide", [*_, divisor]:
+                return self._divide(divisor)
+            case "root", _:
+                return self._root()
+            case "shift_left", [a, count] if count.range.constant is None:
+                return self._call(f"shift_{self._mode.overflow}", a=a, b=count)
+            case "shift_right", [a, count] if count.range.constant is None:
+                return self._call("shift_right", a=a, b=count)
+            case "shift_left", [a, count]:
+                return self._shift(a, count.range.low & 31)
+            case "shift_right", [a, count]:
+                return self._shift(a, -(count.range.low & 31))
+        return self._call("bit_length", a=self._operands[0])
+
+    def _lone_multiple(self) -> tuple[Operand, int | None]:
+        """A value and the constant that it is multiplied by, if that is all there is to the sum."""
+        match self._terms:
+            case [_Term(1, a, b)]:
+                return a, b.range.constant
+        return self._operands[0], None
+
+    def _scale(self, mode: Mode) -> list[str]:
+        if not self._terms:
+            return _set(self._result, 0)
+        is_floor = mode.number == 0 or (mode.rounding == "zero" and self._never_negative)
+        rounding = "floor" if is_floor else mode.rounding
+        a, factor = self._lone_multiple()
+        if (power := _power_of_two(factor)) is not None and (power >= mode.number or rounding != "nearest"):
+            return self._shift(a, power - mode.number, rounding)
+        is_usual = mode.number == FRACTION_BITS and (mode.overflow == "raise" or self._fits)
+        match self._terms:
+            case [_Term(1, a, b)] if is_usual and mode.rounding == "zero" and a != b:
+                return self._call("multiply", a=a, b=b)
+        overflow = "raise" if is_usual else mode.overflow
+        return [*self._sum(), f"@{self._result} D=A @narrow_{mode.number}_{rounding}_{overflow} (SITE) 0;JMP"]
+
+    def _divide(self, divisor: Operand) -> list[str]:
+        mode = self._mode
+        if (power := _power_of_two(divisor.range.constant)) is not None:
+            return self._scale(mode._replace(number=power))
+        a, factor = self._lone_multiple()
+        if self._operands[1].range.constant == ONE and self._mode.signs == (1,):
+            a, factor = self._operands[0], ONE
+        if factor == ONE and mode.rounding == "zero" and (mode.overflow == "raise" or self._fits):
+            return self._call("divide", a=a, b=divisor)
+        return [*self._sum(), *self._call(f"over_{mode.rounding}_{mode.overflow}", b=divisor)]
+
+    def _root(self) -> list[str]:
+        a, factor = self._lone_multiple()
+        if factor in (1, ONE):
+            return self._call("integer_root" if factor == 1 else "fix_root", a=a)
+        return [*self._sum(), *self._call(f"sqrt_{self._mode.overflow}")]
+
+    def _shift(self, a: Operand, left: int, rounding: str = "floor") -> list[str]:
+        """Multiplies by a power of two."""
+        overflow = "wrap" if self._fits else self._mode.overflow
+        low, high = self._result, self._result + 1
+        if a.range.constant is not None:
+            if left == 0:
+                return _set(low, a.range.constant)
+        elif left == 0:
+            return [f"@{a.place} D=M @{low} M=D @{a.place}+1 D=M @{high} M=D"]
+        elif left == 16 and overflow == "wrap":
+            return [f"@{a.place} D=M @{high} M=D @{low} M=0"]
+        elif left == -16 and rounding == "floor":
+            return [f"@{a.place}+1 D=M @{low} M=D @{high} M=0 @.done D;JGE @{high} M=-1 (.done)"]
+        return self._call(f"left_{left}_{overflow}" if left > 0 else f"right_{-left}_{rounding}", a=a)
+
+    def _call(self, routine: str, **operands: Operand) -> list[str]:
+        lines = []
+        for (register, operand), scratch in zip(operands.items(), ("constant", "spare"), strict=False):
+            if (value := operand.range.constant) is not None:
+                lines += _set(tables.ADDRESSES[scratch], value)
+            lines.append(f"@{operand.place if value is None else scratch} D=A @{register} M=D")
+        return [*lines, f"@{self._result} D=A @result M=D @.return D=A @{routine} (SITE) 0;JMP (.return)"]
+
+    def _sum(self) -> list[str]:
+        """The steps that fill the columns. Terms to subtract are added first, and then negated together."""
+        terms = sorted(self._terms, key=lambda term: term.sign)
+        subtracted = sum(term.sign < 0 for term in terms)
+        lines = ["@.steps D=A @begin_sum 0;JMP (.steps)"]
+        for done, term in enumerate(terms, start=1):
+            lines += _step(term.a, term.b)
+            lines += ["@negate_sum 0;JMP"] * (done == subtracted)
+            lines += ["@settle_sum 0;JMP"] * (done % _TERMS_IN_COLUMNS == 0)
+        return lines
 
 
-def library(routines: Iterable[str]) -> dict[str, list[str]]:
-    """The commented lines of these routines and all that they use, by name, to go where nothing falls into them.
+def _step(a: Operand, b: Operand) -> list[str]:
+    if b.range.constant is None:
+        if a == b:
+            return [f"@{a.place} D=A @add_square 0;JMP"]
+        return [f"@{a.place} D=A @a M=D @{b.place} D=A @add_product 0;JMP"]
+    if a.range.constant is None:
+        return [_set_in_eight("constant", b.range.low), f"@{a.place} D=A @add_multiple 0;JMP"]
+    spare = Operand(tables.ADDRESSES["spare"], Range(MIN, MAX))
+    return [_set_in_eight("spare", a.range.low), "@12 D=A @next M=D+M", *_step(spare, b)]
 
-    They use no assembler variables: every register is spelt as its address.
-    """
-    raise NotImplementedError
+
+def _set_in_eight(register: str, value: int) -> str:
+    return f"{load_word(value)} @{register} M=D {load_word(value >> 16)} @{register}+1 M=D"
+
+
+def _set(place: int, value: int) -> list[str]:
+    words = ((value & 0xFFFF) ^ 0x8000) - 0x8000, value >> 16
+    return [
+        f"@{address} M={word}" if abs(word) <= 1 else f"{load_word(word)} @{address} M=D"
+        for address, word in enumerate(words, start=place)
+    ]
+
+
+def _power_of_two(value: int | None) -> int | None:
+    return value.bit_length() - 1 if value is not None and value > 0 and value.bit_count() == 1 else None

@@ -1,0 +1,146 @@
+// Quotients, a bit at a time, on magnitudes.
+
+// From two words to limbs of 15 bits, whose sign bit shows a carry or a borrow.
+.macro TO_SHORT_LIMBS high low
+    SHIFT_IN {high} {low}
+    @32767 D=A @{low} M=D&M
+.end
+
+// Doubles a pair of such limbs, and leaves the high one in D.
+.macro DOUBLE_SHORT_LIMBS high low
+    @{low} D=M MD=D+M @%no_carry D;JGE
+    @32767 D=D&A @{low} M=D @{high} D=M+1 @%high 0;JMP
+(%no_carry)
+    @{high} D=M
+(%high)
+    @{high} MD=D+M
+.end
+
+// Doubles the remainder. If the divisor fits, subtracts it and sets a bit.
+.macro QUOTIENT_BIT word bit
+    @rl D=M MD=D+M @%no_carry D;JGE
+    @32767 D=D&A @rl M=D @rh D=M+1 MD=D+M @dh D=D-M @%subtract D;JGE
+    @%done 0;JMP
+(%too_much)
+    @dl D=M @rl M=D+M @dh D=M+1 @rh M=D+M @%done 0;JMP
+(%no_carry)
+    @rh D=M MD=D+M @dh D=D-M @%done D;JLT
+(%subtract)
+    @rh M=D @dl D=M @rl MD=M-D @%set D;JGE
+    @rh MD=M-1 @%too_much D;JLT
+    @32767 D=A @rl M=D&M
+(%set)
+    @{bit}-1 D=A+1 @{word} M=D|M
+(%done)
+.end
+
+.macro FOUR_BITS lowest
+    QUOTIENT_BIT lo 8*{lowest}
+    QUOTIENT_BIT lo 4*{lowest}
+    QUOTIENT_BIT lo 2*{lowest}
+    QUOTIENT_BIT lo {lowest}
+.end
+
+// The usual Q16.16 quotient, toward zero and a fault on overflow: `result` = `a` / `b`, returning to D.
+(divide)
+    @return M=D @negative M=0
+    LOAD_MAGNITUDE b dh dl
+    LOAD_MAGNITUDE a rh rl
+    @dl D=M @dh D=D|M @.long D;JEQ
+    @rl D=M @rh D=D|M @store_zero D;JEQ
+    @rh D=M @dh D=D|M @4095 A=!A D=D&A @.long D;JNE
+    TO_SHORT_LIMBS rh rl
+    TO_SHORT_LIMBS dh dl
+    @lo M=0 @hi M=0 @count M=0
+    // Double the divisor until it passes the dividend: once for each bit of the quotient's whole part.
+    @dh D=M
+(.align)
+    @rh D=D-M @.aligned D;JGT
+    @.double D;JLT
+    @dl D=M @rl D=D-M @.aligned D;JGT
+(.double)
+    @count M=M+1
+    DOUBLE_SHORT_LIMBS dh dl
+    @.align 0;JMP
+(.aligned)
+    @count D=M @.fraction D;JEQ
+    @16 D=D-A @.long D;JGE
+(.whole)
+    DOUBLE hi
+    QUOTIENT_BIT hi 1
+    @count MD=M-1 @.whole D;JGT
+(.fraction)
+    FOUR_BITS 4096
+    FOUR_BITS 256
+    FOUR_BITS 16
+    FOUR_BITS 1
+    @negative D=M @.store D;JEQ
+    NEGATE_PAIR hi lo
+(.store)
+    STORE
+(.long)
+    @negative M=0 @rounding M=0 @overflow D=A @on_overflow M=D
+    LOAD_MAGNITUDE a n2 n1
+    @n0 M=0 @n3 M=0 @n4 M=0
+    @long_division 0;JMP
+
+// Divides the columns by the value at `b`.
+(divide_sum)
+    CALL carry
+    @negative M=0 @c8 D=M @.magnitude D;JGE
+    @negative M=-1
+    NEGATE_COLUMNS
+    CALL carry
+(.magnitude)
+    COLUMNS_TO_WORDS
+    @long_division 0;JMP
+
+// Divides the magnitude n0 to n4 by the value at `b`. `rounding` is 0 toward zero, -1 for floor and 1 for nearest.
+// The quotient's bits take the place of the dividend's.
+(long_division)
+    LOAD_MAGNITUDE b dh dl
+    @dl D=M @dh D=D|M @.divisor_is_fine D;JNE
+    FAULT zero_divisor
+(.divisor_is_fine)
+    @rl M=0 @rh M=0 @n4 D=A @pointer M=D
+(.word)
+    @pointer A=M D=M @word M=D
+    @rl D=D|M @rh D=D|M @.next_word D;JEQ
+    // While the remainder is short of the divisor's high word, it takes in a whole word at once.
+    @rh D=M @.bits D;JNE
+    @rl D=M @.bits D;JLT
+    @dh D=D-M @.bits D;JGE
+    @rl D=M @rh M=D @word D=M @rl M=D
+    @pointer A=M M=0 @.next_word 0;JMP
+(.bits)
+    @16 D=A @count M=D
+(.bit)
+    DOUBLE_PAIR rh rl
+    @word D=M M=D+M @.compare D;JGE
+    @rl M=M+1
+(.compare)
+    TRY_SUBTRACTING dh dl
+    @.next_bit D;JLT
+    @rh M=D @tl D=M @rl M=D @word M=M+1
+(.next_bit)
+    @count MD=M-1 @.bit D;JGT
+    @word D=M @pointer A=M M=D
+(.next_word)
+    @pointer MD=M-1 @n0 D=D-A @.word D;JGE
+
+    @n0 D=M @lo M=D @n1 D=M @hi M=D
+    @n2 D=M @n3 D=D|M @n4 D=D|M @excess M=D
+    @rounding D=M @.nearest D;JGT
+    @negative D=D&M @store_signed D;JEQ
+    @rl D=M @rh D=D|M @store_signed D;JEQ
+(.round_away)
+    @lo MD=M+1 @store_signed D;JNE
+    @hi MD=M+1 @store_signed D;JNE
+    @excess M=1 @store_signed 0;JMP
+(.nearest)
+    DOUBLE_PAIR rh rl
+    TRY_SUBTRACTING dh dl
+    @store_signed D;JLT
+    @tl D=D|M @.round_away D;JNE
+    @lo D=M @1 D=D&A @.round_away D;JNE
+    @store_signed 0;JMP

@@ -1,0 +1,47 @@
+"""Gathers the arithmetic routines that a program uses, and the start-up code for the tables that they read."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+from hack_target.compiler.wide_source import spell_out, written_routines
+from hack_target.compiler.wide_variants import variant
+
+_BUILDERS = {
+    "build_sparse_tables": re.compile("CARRIES|BYTES|QUARTERS"),  # whatever reads QUARTERS reads LIMBS too
+    "build_quarters": re.compile("QUARTERS"),
+    "build_shifted": re.compile("SHIFTED"),
+}
+
+
+def library(routines: Iterable[str]) -> dict[str, list[str]]:
+    """The commented lines of these routines and all that they use, by name, to go where nothing falls into them.
+
+    They use no assembler variables: every register is spelt as its address.
+    """
+    found: dict[str, list[str]] = {}
+    wanted = set(routines)
+    while wanted:
+        name = wanted.pop()
+        found[name] = list(_routine(name))
+        wanted |= routines_used(found[name]).difference(found)
+    return dict(sorted(found.items()))
+
+
+def start_up(routines: Iterable[str]) -> list[str]:
+    """Lines that build the tables which these routines read. They run once, before any call, and fall through."""
+    loads = " ".join(line for lines in library(routines).values() for line in lines if line.startswith("@"))
+    return [line for builder, tables in _BUILDERS.items() if tables.search(loads) for line in _routine(builder)]
+
+
+def routines_used(lines: Iterable[str]) -> set[str]:
+    """The routines whose labels these lines load."""
+    return {match[1] for line in lines if (match := re.match(r"@([a-z]\w*)", line))} - {"fault"}
+
+
+@functools.cache
+def _routine(name: str) -> tuple[str, ...]:
+    source = written_routines().get(name) or variant(name)
+    if source is None:
+        raise ValueError(f"there is no routine {name!r}")
+    return tuple(spell_out(source, name))
