@@ -1,0 +1,125 @@
+"""`vecfix hack compile`: a scene or a shader as a ROM that computes its own picture."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hack_target.clock import DEFAULT_CLOCK
+from hack_target.errors import HackError
+from pipelines.cli.hack.saving import saving
+from pipelines.cli.messages import show_warning
+from pipelines.cli.options import ANY_PATH, parse_size, set_option
+from pipelines.dither import NAMES
+from pipelines.errors import PipelineError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from hack_target.compiler import Compiled
+    from pipelines.dither import Dither
+    from pipelines.program import Program
+
+_PROGRESS_CYCLES = 1 << 28
+_PROGRESS_SECONDS = 5
+
+
+@click.command("compile")
+@click.argument("source", metavar="SCENE|SHADER.py", type=ANY_PATH)
+@click.option("-o", "--output", metavar="FILE", type=ANY_PATH, required=True, help="Where to write: .hack or .asm.")
+@click.option("--size", metavar="WxH", callback=parse_size, help="Frame size, in place of the input's own.")
+@set_option
+@click.option("--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0.")
+@click.option("--dither", type=click.Choice(NAMES, case_sensitive=False), help="In place of the input's own.")
+@click.option("--check", is_flag=True, help="Run the ROM, and write it only if its screen is the host's frame.")
+def compile_(
+    source: Path,
+    output: Path,
+    size: tuple[int, int] | None,
+    overrides: dict[str, Any],
+    frame: int,
+    dither: str | None,
+    check: bool,
+) -> None:
+    """Compile a scene or a shader into a ROM that renders it.
+
+    The ROM holds no picture: it computes, dithers and draws each pixel on the Hack computer, and then halts.
+    """
+    if output.suffix.lower() not in (".hack", ".asm"):
+        raise click.BadParameter(f"{output} should end in .hack or .asm.", param_hint="--output")
+
+    from hack_target.assembler import to_hack_text
+    from hack_target.compiler import compile_screen
+    from pipelines.hack_rom import screen_program
+    from pipelines.profiling.subjects import open_frame
+    from pipelines.profiling.timing import Stopwatch
+    from vecfix import FixError
+
+    name, overrides = click.format_filename(source), overrides | ({"dither": dither} if dither else {})
+    try:
+        program, chosen = open_frame(Stopwatch(), source, frame, size, overrides)
+        compiled = compile_screen(screen_program(program, chosen, click.format_filename(source.name)))
+        with saving(output, source) as file:
+            try:
+                bits = _host_bits(program, chosen)
+            except FixError as fault:
+                if check:
+                    raise
+                show_warning(source, f"the ROM will stop at a fault, as the host does: {fault}")
+            cycles = _checked_cycles(compiled, bits, name) if check else None
+            file.write((compiled.text if output.suffix.lower() == ".asm" else to_hack_text(compiled.rom)).encode())
+    except (HackError, FixError) as error:
+        raise PipelineError(f"{name}: {error}") from error
+    click.echo(f"{name} -> {click.format_filename(output)}\n{_room_used(compiled)}", err=True)
+    if cycles:
+        duration = f"{_duration(cycles / DEFAULT_CLOCK)} at the web emulator's {DEFAULT_CLOCK:,} a second"
+        click.echo(f"  The screen matches the host's frame after {cycles:,} cycles: {duration}", err=True)
+
+
+def _host_bits(program: "Program", dither: "Dither") -> "NDArray[np.bool_]":
+    from pipelines.rendering import _linear
+
+    return dither(_linear(program, "fused", None, None).raw)
+
+
+def _checked_cycles(compiled: "Compiled", bits: "NDArray[np.bool_]", name: str) -> int:
+    """Runs the ROM to its halt, and raises `HackError` unless it drew these bits."""
+    import numpy as np
+
+    from hack_target import screen
+    from hack_target.compiler import explain_fault
+    from hack_target.emulator import Computer
+
+    computer, last_line = Computer(compiled.rom), time.monotonic()
+    while not computer.resume(_PROGRESS_CYCLES):
+        if time.monotonic() - last_line > _PROGRESS_SECONDS:
+            last_line = time.monotonic()
+            click.echo(f"{name}: checking, {computer.cycles:,} cycles so far", err=True)
+    if fault := explain_fault(computer.ram, compiled.text):
+        raise HackError(f"the ROM stopped where the host does not, so nothing was written: {fault}")
+    wrong = np.argwhere(screen.unpack(computer.screen ^ screen.pack(bits)) == 0)
+    if len(wrong):
+        raise HackError(
+            "the ROM's screen is not the host's frame, so nothing was written: "
+            f"pixels that differ: {len(wrong):,}, the first at ({wrong[0, 1]}, {wrong[0, 0]})"
+        )
+    return computer.cycles
+
+
+def _room_used(compiled: "Compiled") -> str:
+    from hack_target.machine import ROM_WORDS, SCREEN
+
+    sizes = compiled.sizes
+    return (
+        f"  ROM: {compiled.rom.size:,} of {ROM_WORDS:,} instructions "
+        f"(program {sizes.code:,}, arithmetic routines {sizes.routines:,}, tables {sizes.tables:,})\n"
+        f"  RAM: {sizes.ram:,} of {SCREEN:,} words"
+    )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} seconds"
+    return f"{seconds / 60:.1f} minutes" if seconds < 7200 else f"{seconds / 3600:.1f} hours"
