@@ -28,7 +28,10 @@ def less(code: Code, a: Value, b: Value, yes: str, no: str) -> None:
 def equal(code: Code, a: Value, b: Value, yes: str, no: str) -> None:
     highs = [] if a.is_short and b.is_short else [(code.pair(a)[1], code.pair(b)[1])]
     for x, y in [(a.low, b.low), *highs]:
-        if isinstance(x, Cell) or x != y:
+        if isinstance(x, int) and isinstance(y, int):
+            if x != y:
+                code.jump(no)
+        else:
             code.compute(x, "-", y)
             code.jump(no, "JNE")
     code.jump(yes)

@@ -68,10 +68,13 @@ class Memory:
             self._contents.update(enumerate(halves.tolist(), column.start))
         return column
 
+    def variable(self, first: int) -> int:
+        return self.column(1, ANY, "values", np.array([first])).start
+
     def constant(self, number: int) -> int:
         """The place of a constant, for routines that take their operands by address."""
         if number not in self._constants:
-            self._constants[number] = self.column(1, ANY, "constants", np.array([number])).start
+            self._constants[number] = self.variable(number)
         return self._constants[number]
 
     def initialise(self, code: Code) -> None:

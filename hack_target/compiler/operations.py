@@ -12,9 +12,10 @@ from hack_target.compiler.words import Code, Value, Verbatim, stored_words
 from vecfix.errors import Source
 from vecfix.graph.ranges import ANY, Range
 from vecfix.graph.statements import Node
-from vecfix.primitives import MAX, MIN
+from vecfix.primitives import MAX, MIN, Fault, evaluate
 
-_FAULT_STUB = 4  # instructions
+_FAULT_STUB, _MEMO_SIZE = 4, 28  # instructions
+_MEMO_WORTH = 4  # it saves this many times the cycles that a sum in line does
 
 
 class Saving(NamedTuple):
@@ -32,6 +33,7 @@ class Operations:
         self._numbers = count()
         self.code, self.stubs = Code(self._numbers), Code(self._numbers)
         self.heat = 1.0
+        self.remembered: set[int] = set()  # the nodes that may keep their last result
         self.savings: list[Saving] = []
         self.sites: dict[str, tuple[Source, str]] = {}
         self.wide_routines: set[str] = set()
@@ -48,6 +50,8 @@ class Operations:
                 self._absolute(node, a, result)
             case "within", [a]:
                 self._within(node, a, result)
+            case _ if node.id in self.remembered:
+                self._remembering(node, operands, result)
             case _:
                 self._wide(node, operands, result)
 
@@ -161,6 +165,32 @@ class Operations:
             comparisons.less(self.code, a, constant(high + 1), fine, stub)
             self.code.mark(fine)
         self.code.move(a, result)
+
+    def _remembering(self, node: Node, operands: Sequence[Value], result: Value) -> None:
+        firsts = [min(max(each.range.low, 1), each.range.high) for each in operands]  # any case will do to start with
+        try:
+            first_result = evaluate(node.op, node.mode, firsts)
+        except Fault:
+            return self._wide(node, operands, result)
+        variables = {each: first for each, first in zip(operands, firsts, strict=True) if each.range.constant is None}
+        choice = len(self.savings)
+        self.savings.append(Saving(self.heat * _MEMO_WORTH, choice, _MEMO_SIZE * len(variables)))
+        if choice in self._calls:
+            return self._wide(node, operands, result)
+        lasts = {each: each._replace(place=self._memory.variable(first)) for each, first in variables.items()}
+        kept = result._replace(place=self._memory.variable(first_result))
+        changed, done = self.code.label(), self.code.label()
+        for operand, last in lasts.items():
+            same = self.code.label()
+            comparisons.equal(self.code, operand, last, same, changed)
+            self.code.mark(same)
+        self.code.jump(done)
+        self.code.mark(changed)
+        for operand, last in lasts.items():
+            self.code.move(operand, last)
+        self._wide(node, operands, kept)
+        self.code.mark(done)
+        self.code.move(kept, result)
 
     def _wide(self, node: Node, operands: Sequence[Value], result: Value) -> None:
         for operand in dict.fromkeys(operands):

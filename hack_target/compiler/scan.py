@@ -12,6 +12,7 @@ from hack_target import screen
 from hack_target.compiler import faults, shared, wide
 from hack_target.compiler.flow import Path, Test, as_path
 from hack_target.compiler.memory import SCREEN_WORD, Column, Memory, X, Y, clear
+from hack_target.compiler.memos import worth_remembering
 from hack_target.compiler.operations import Operations, Saving
 from hack_target.compiler.paths import PathWriter
 from hack_target.compiler.peephole import tidy
@@ -61,12 +62,12 @@ class Scan:
             for value in self._column.yields
         }
         self._inputs = {COLUMN_SLOT: X, ROW_SLOT: Y} | {
-            slot: memory.column(1, ANY, "carried values", program.inputs[slot].reshape(1)).start
-            for slot, _ in program.carries
+            slot: memory.variable(program.inputs[slot].item()) for slot, _ in program.carries
         }
         self._x = min(ranges) - 1
         ranges[self._x] = self._varying[COLUMN_SLOT]
         self._row_places = {value: memory.reserve(2, "the work of each row") for value in self._row.yields}
+        self._operations.remembered = worth_remembering(self._pixel, ranges, self._stored.keys())
         self._writers = self._place_values()
 
     def _place_values(self) -> list[PathWriter]:

@@ -1,9 +1,10 @@
 import pytest
 
-from vecfix import ENGINES, kernel
+from tests.conformance.hack import BACK_ENDS, run_on
+from vecfix import kernel
 
 
-@pytest.fixture(params=["at once", *ENGINES])
+@pytest.fixture(params=["at once", *BACK_ENDS])
 def on_engine(request):
     """Turns a function of values into one that runs on this engine."""
     if request.param == "at once":
@@ -11,6 +12,6 @@ def on_engine(request):
 
     def wrap(function):
         traced = kernel(function)
-        return lambda *args: traced(*args, engine=request.param)
+        return lambda *args: run_on(request.param, traced, *args)
 
     return wrap

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.conformance.hack import BACK_ENDS, run_on
 from tests.conformance.operations import EDGES, MAX, MIN, OPERATIONS, any_size, operand_rows
-from vecfix import ENGINES, Fix, FixError, kernel
+from vecfix import Fix, FixError, kernel
 
 
 def columns(rows, arity):
@@ -32,7 +33,7 @@ def test_edge_and_random_values(on_engine, name):
     check(on_engine(operation.written), operation, operand_rows(operation.arity), most_faults=40)
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", BACK_ENDS)
 @pytest.mark.parametrize("name", [name for name, operation in OPERATIONS.items() if operation.arity > 1])
 def test_operands_that_the_compiler_knows_about(engine, name):
     """Constants and narrow ranges choose other instructions, and drop checks."""
@@ -45,7 +46,7 @@ def test_operands_that_the_compiler_knows_about(engine, name):
             return operation.written(*values[:place], Fix.from_raw(constant), *values[place + 1 :])
 
         traced, fixed = kernel(with_constant), {(*row[:place], constant, *row[place + 1 :]) for row in rows}
-        check(lambda *values, traced=traced: traced(*values, engine=engine), operation, sorted(fixed), 3)
+        check(lambda *values, traced=traced: run_on(engine, traced, *values), operation, sorted(fixed), 3)
 
     shifts, signed = [rng.randrange(1, 20) for _ in range(3)], rng.random() < 0.5
     bounds = [(MIN >> shift if signed else 0, MAX >> shift) for shift in shifts]
@@ -56,7 +57,7 @@ def test_operands_that_the_compiler_knows_about(engine, name):
         return operation.written(*(Fix.from_raw(value.steps.within(*bound)) for value, bound in pairs))
 
     rows = [tuple(min(max(raw, low), high) for raw, (low, high) in zip(row, bounds, strict=False)) for row in rows]
-    check(lambda *values: bounded(*values, engine=engine), operation, rows, 3)
+    check(lambda *values: run_on(engine, bounded, *values), operation, rows, 3)
 
 
 @pytest.mark.parametrize("name", OPERATIONS)

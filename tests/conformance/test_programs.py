@@ -4,8 +4,9 @@ import random
 import numpy as np
 import pytest
 
+from tests.conformance.hack import BACK_ENDS, run_on
 from tests.conformance.programs import in_vecfix, on_integers, random_inputs, random_program
-from vecfix import ENGINES, Fix, FixError, kernel
+from vecfix import Fix, FixError, kernel
 
 PROGRAMS = int(os.environ.get("VECFIX_TEST_PROGRAMS", 120))
 
@@ -22,20 +23,20 @@ def test_random_program(seed):
     faulty = [at for at, result in expected.items() if result is None]
     traced = kernel(lambda *values: (in_vecfix(program, values), *values))
     messages = set()
-    for engine in ENGINES:
+    for engine in BACK_ENDS:
         if faulty:
             with pytest.raises(FixError) as caught:
-                traced(*map(Fix.from_raw, raws), engine=engine)
+                run_on(engine, traced, *map(Fix.from_raw, raws))
             assert caught.value.element == faulty[0]
-            messages.add(str(caught.value))
+            messages |= set() if engine == "hack" else {str(caught.value)}  # RAM holds only the kind of fault
         else:
-            assert traced(*map(Fix.from_raw, raws), engine=engine)[0].raw.ravel().tolist() == list(expected.values())
+            assert run_on(engine, traced, *map(Fix.from_raw, raws))[0].raw.ravel().tolist() == list(expected.values())
     assert len(messages) <= 1
 
     if sound := [at for at, result in expected.items() if faulty and result is not None]:
         survivors = [Fix.from_raw([raw[at] for at in sound]) for raw in spread]
-        for engine in ENGINES:
-            assert traced(*survivors, engine=engine)[0].raw.tolist() == [expected[at] for at in sound]
+        for engine in BACK_ENDS:
+            assert run_on(engine, traced, *survivors)[0].raw.tolist() == [expected[at] for at in sound]
 
 
 def test_the_programs_are_a_mix_of_sound_and_faulty():
