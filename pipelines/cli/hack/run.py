@@ -69,6 +69,7 @@ def run(
     _check_pictures(screen, gif, frame_cycles)
     changes = key_changes(keys, text)
 
+    from hack_target.compiler import explain_fault
     from hack_target.emulator import DEFAULT_MAX_CYCLES, Computer
     from hack_target.profile import routines
     from hack_target.screen import to_bytes
@@ -82,12 +83,19 @@ def run(
     for address, word in cells_to_set(settings, program.symbols).items():
         computer.ram[address] = word
 
+    def print_state(halted: bool, error: str | None = None) -> None:
+        _print_state(computer, halted, dumped, routines(computer, assembly) if profile else None, as_json, error)
+
     try:
         with ExitStack() as files:
             still, movie = (files.enter_context(saving(path, source)) if path else None for path in (screen, gif))
             recording = Recording(files.enter_context(TemporaryFile()), frame_cycles) if movie else None
             limit = max_cycles or DEFAULT_MAX_CYCLES
             halted = _drive(computer, Typist(computer, changes), limit, recording, program.name)
+            if halted and (explanation := explain_fault(computer.ram, assembly)):
+                fault = f"{program.name}: after {computer.cycles:,} cycles, {explanation}"
+                print_state(True, fault)
+                raise PipelineError(fault)
             if screen and still:
                 is_png = screen.suffix.lower() == ".png"
                 still.write(screenshot(computer.screen, "png") if is_png else to_bytes(computer.screen))
@@ -95,10 +103,10 @@ def run(
                 recording.write(movie, computer.screen, linger=halted)
     except AddressError as error:
         fault = f"{program.place(computer.pc)}: {error}"
-        _print_state(computer, False, dumped, routines(computer, assembly) if profile else None, as_json, fault)
+        print_state(False, fault)
         raise PipelineError(fault) from error
 
-    _print_state(computer, halted, dumped, routines(computer, assembly) if profile else None, as_json)
+    print_state(halted)
     outcome = f"{program.name}: {_describe(computer, halted)}"
     if not (halted or max_cycles or screen or gif):
         raise PipelineError(outcome)

@@ -160,3 +160,15 @@ def test_profile(vecfix, run):
     assert sum(routine["cycles"] for routine in outcome["profile"]) == outcome["cycles"]
     text = vecfix("hack", "run", "p.asm", "--set", "R0=6,R1=7", "--profile").stdout
     assert text.splitlines()[1].split() == ["L", "74", f"{74 / outcome['cycles']:.1%}", "1", "74.0"]
+
+
+@pytest.mark.parametrize(("rom", "place"), [("rom.asm", "bad.py:3"), ("rom.hack", "ROM address")])
+def test_an_arithmetic_fault_is_explained(vecfix, rom, place):
+    Path("bad.py").write_text("SIZE = 8, 4\ndef shade(p):\n    return 1 / (p.x - 5)\n")
+    assert vecfix("hack", "compile", "bad.py", "-o", rom).exit_code == 0
+    result = vecfix("hack", "run", rom, "--json", "--screen", "s.png")
+    assert result.exit_code == 1
+    for message in (result.stderr, json.loads(result.stdout)["error"]):
+        assert place in message
+        assert "pixel (5, 0): division by zero" in message
+    assert not Path("s.png").exists()
