@@ -7,7 +7,8 @@ and `RETURN.12` never do. Code before the first routine is `(start)`.
 A routine's cycles are its own instructions, without those of the routines it calls. A call is any arrival at its first
 instruction from outside it, so the label that a call returns to should be a local one.
 
-Without labels, a routine starts at the target of each jump that the program later came back from.
+Without labels, a routine starts at the target of each jump that the program later came back from, and of each
+jump from one such routine into another.
 """
 
 import re
@@ -87,9 +88,13 @@ def _constant_targets(rom: NDArray[np.uint16]) -> NDArray[np.int64]:
 def _call_targets(
     rom: NDArray[np.uint16], targets: NDArray[np.int64], departures: NDArray[np.int64], arrivals: NDArray[np.int64]
 ) -> list[int]:
-    """Where the jumps go that have a return address after them: one that is reached by a computed jump."""
+    """A call is a jump whose next address is reached by a computed one. A tail call leaves what was called."""
     is_direct = (targets >= 0) & (targets < len(rom))
     computed_arrivals = arrivals.copy()
     np.subtract.at(computed_arrivals, targets[is_direct], departures[is_direct])
     always_jumps = rom & (COMPUTE | JUMP) == COMPUTE | JUMP
-    return targets[always_jumps & is_direct & (departures > 0) & (np.append(computed_arrivals[1:], 0) > 0)].tolist()
+    jumps = np.flatnonzero(always_jumps & is_direct & (departures > 0))
+    is_call = np.append(computed_arrivals, 0)[jumps + 1] > 0
+    called = np.unique(targets[jumps[is_call]])
+    is_tail_call = np.searchsorted(called, jumps, "right") != np.searchsorted(called, targets[jumps], "right")
+    return targets[jumps[is_call | is_tail_call]].tolist()

@@ -43,7 +43,7 @@ def test_cycles_and_calls_are_exact(limit):
 
 def test_without_labels_a_routine_is_what_was_called():
     _, found = profile(1000, None)
-    assert [(each.name, each.calls) for each in found] == [("ROM[18-29]", 5), ("ROM[0-17]", 1)]
+    assert [(each.name, each.calls) for each in found] == [("ROM[18-27]", 5), ("ROM[0-17]", 1), ("ROM[28-29]", 1)]
 
 
 def test_profiling_must_be_asked_for():
