@@ -16,9 +16,9 @@ from typing import NamedTuple
 from hack_target.compiler import tables
 from hack_target.compiler.wide_library import library, routines_used, start_up
 from hack_target.compiler.wide_source import spell_out
-from hack_target.compiler.wide_variants import load_word
+from hack_target.compiler.wide_sums import Operand, Term, set_value, steps
 from vecfix import primitives
-from vecfix.graph.ranges import Range, exact_range, sum_range
+from vecfix.graph.ranges import exact_range, sum_range
 from vecfix.graph.statements import Node
 from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, WIDE, Mode
 
@@ -36,29 +36,12 @@ FAULTS = {
     "fault.negative_root": "the root of a negative number",
 }
 
-_TERMS_IN_COLUMNS = 12  # a product moves a column by less than 1,800
-
-
-class Operand(NamedTuple):
-    """A value at `place` and `place + 1`. A constant is a range of one value, and then `place` is not read."""
-
-    place: int | None
-    range: Range
-
 
 class Call(NamedTuple):
     """Instructions and labels, one a line, that fall through at their end, and the routines that they jump to."""
 
     lines: list[str]
     routines: frozenset[str]
-
-
-class _Term(NamedTuple):
-    """If a factor is constant, `b` is."""
-
-    sign: int
-    a: Operand
-    b: Operand
 
 
 def lower(node: Node, operands: Sequence[Operand], result: int, site: str) -> Call:
@@ -82,7 +65,7 @@ class _Site:
         self._fits = exact_range(node, ranges).inside(MIN, MAX)
         self._never_negative = sum_range(node, ranges).low >= 0
         self._terms = [
-            _Term(sign, a, b) if a.range.constant is None else _Term(sign, b, a)
+            Term(sign, a, b) if a.range.constant is None else Term(sign, b, a)
             for sign, a, b in zip(node.mode.signs, operands[0::2], operands[1::2], strict=False)
             if 0 not in (a.range.constant, b.range.constant)
         ]
@@ -91,7 +74,7 @@ class _Site:
         constants = [operand.range.low for operand in self._operands if operand.range.constant is not None]
         if len(constants) == len(self._operands):
             with contextlib.suppress(primitives.Fault):  # then it must fault when it is reached
-                return _set(self._result, primitives.evaluate(self._op, self._mode, constants))
+                return set_value(self._result, primitives.evaluate(self._op, self._mode, constants))
         match self._op, self._operands:
             case "scale", _:
                 return self._scale(self._mode)
@@ -112,13 +95,13 @@ class _Site:
     def _lone_multiple(self) -> tuple[Operand, int | None]:
         """A value and the constant that it is multiplied by, if that is all there is to the sum."""
         match self._terms:
-            case [_Term(1, a, b)]:
-                return a, b.range.constant
+            case [Term(1, a, b)]:
+                return (b, ONE) if a.range.constant == ONE else (a, b.range.constant)
         return self._operands[0], None
 
     def _scale(self, mode: Mode) -> list[str]:
         if not self._terms:
-            return _set(self._result, 0)
+            return set_value(self._result, 0)
         is_floor = mode.number == 0 or (mode.rounding == "zero" and self._never_negative)
         rounding = "floor" if is_floor else mode.rounding
         a, factor = self._lone_multiple()
@@ -126,27 +109,28 @@ class _Site:
             return self._shift(a, power - mode.number, rounding)
         is_usual = mode.number == FRACTION_BITS and (mode.overflow == "raise" or self._fits)
         match self._terms:
-            case [_Term(1, a, b)] if is_usual and mode.rounding == "zero" and a != b:
+            case [Term(1, a, b)] if is_usual and mode.rounding == "zero" and a != b:
                 return self._call("multiply", a=a, b=b)
-        overflow = "raise" if is_usual else mode.overflow
-        return [*self._sum(), f"@{self._result} D=A @narrow_{mode.number}_{rounding}_{overflow} (SITE) 0;JMP"]
+        overflow = "raise" if is_usual else "wrap" if self._fits else mode.overflow
+        return [*steps(self._terms), f"@{self._result} D=A @narrow_{mode.number}_{rounding}_{overflow} (SITE) 0;JMP"]
 
     def _divide(self, divisor: Operand) -> list[str]:
         mode = self._mode
         if (power := _power_of_two(divisor.range.constant)) is not None:
             return self._scale(mode._replace(number=power))
         a, factor = self._lone_multiple()
-        if self._operands[1].range.constant == ONE and self._mode.signs == (1,):
-            a, factor = self._operands[0], ONE
-        if factor == ONE and mode.rounding == "zero" and (mode.overflow == "raise" or self._fits):
-            return self._call("divide", a=a, b=divisor)
-        return [*self._sum(), *self._call(f"over_{mode.rounding}_{mode.overflow}", b=divisor)]
+        if mode.overflow == "raise" or self._fits:
+            if (factor, mode.rounding) == (ONE, "zero"):
+                return self._call("divide", a=a, b=divisor)
+            if (factor, mode.rounding) == (1, "floor"):
+                return self._call("floor_divide", a=a, b=divisor)
+        return [*steps(self._terms), *self._call(f"over_{mode.rounding}_{mode.overflow}", b=divisor)]
 
     def _root(self) -> list[str]:
         a, factor = self._lone_multiple()
         if factor in (1, ONE):
             return self._call("integer_root" if factor == 1 else "fix_root", a=a)
-        return [*self._sum(), *self._call(f"sqrt_{self._mode.overflow}")]
+        return [*steps(self._terms), *self._call(f"sqrt_{self._mode.overflow}")]
 
     def _shift(self, a: Operand, left: int, rounding: str = "floor") -> list[str]:
         """Multiplies by a power of two."""
@@ -154,9 +138,12 @@ class _Site:
         low, high = self._result, self._result + 1
         if a.range.constant is not None:
             if left == 0:
-                return _set(low, a.range.constant)
+                return set_value(low, a.range.constant)
         elif left == 0:
             return [f"@{a.place} D=M @{low} M=D @{a.place}+1 D=M @{high} M=D"]
+        elif left == 1 and overflow == "wrap":
+            upper = f"@{a.place}+1 D=M D=D+M @{high} M=D @{a.place} D=M @.low D;JGE @{high} M=M+1"
+            return [upper, f"(.low) @{low} M=D M=D+M"]
         elif left == 16 and overflow == "wrap":
             return [f"@{a.place} D=M @{high} M=D @{low} M=0"]
         elif left == -16 and rounding == "floor":
@@ -167,43 +154,9 @@ class _Site:
         lines = []
         for (register, operand), scratch in zip(operands.items(), ("constant", "spare"), strict=False):
             if (value := operand.range.constant) is not None:
-                lines += _set(tables.ADDRESSES[scratch], value)
+                lines += set_value(tables.ADDRESSES[scratch], value)
             lines.append(f"@{operand.place if value is None else scratch} D=A @{register} M=D")
         return [*lines, f"@{self._result} D=A @result M=D @.return D=A @{routine} (SITE) 0;JMP (.return)"]
-
-    def _sum(self) -> list[str]:
-        """The steps that fill the columns. Terms to subtract are added first, and then negated together."""
-        terms = sorted(self._terms, key=lambda term: term.sign)
-        subtracted = sum(term.sign < 0 for term in terms)
-        lines = ["@.steps D=A @begin_sum 0;JMP (.steps)"]
-        for done, term in enumerate(terms, start=1):
-            lines += _step(term.a, term.b)
-            lines += ["@negate_sum 0;JMP"] * (done == subtracted)
-            lines += ["@settle_sum 0;JMP"] * (done % _TERMS_IN_COLUMNS == 0)
-        return lines
-
-
-def _step(a: Operand, b: Operand) -> list[str]:
-    if b.range.constant is None:
-        if a == b:
-            return [f"@{a.place} D=A @add_square 0;JMP"]
-        return [f"@{a.place} D=A @a M=D @{b.place} D=A @add_product 0;JMP"]
-    if a.range.constant is None:
-        return [_set_in_eight("constant", b.range.low), f"@{a.place} D=A @add_multiple 0;JMP"]
-    spare = Operand(tables.ADDRESSES["spare"], Range(MIN, MAX))
-    return [_set_in_eight("spare", a.range.low), "@12 D=A @next M=D+M", *_step(spare, b)]
-
-
-def _set_in_eight(register: str, value: int) -> str:
-    return f"{load_word(value)} @{register} M=D {load_word(value >> 16)} @{register}+1 M=D"
-
-
-def _set(place: int, value: int) -> list[str]:
-    words = ((value & 0xFFFF) ^ 0x8000) - 0x8000, value >> 16
-    return [
-        f"@{address} M={word}" if abs(word) <= 1 else f"{load_word(word)} @{address} M=D"
-        for address, word in enumerate(words, start=place)
-    ]
 
 
 def _power_of_two(value: int | None) -> int | None:

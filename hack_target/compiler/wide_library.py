@@ -8,7 +8,7 @@ from hack_target.compiler.wide_source import spell_out, written_routines
 from hack_target.compiler.wide_variants import variant
 
 _BUILDERS = {
-    "build_sparse_tables": re.compile("CARRIES|BYTES|QUARTERS"),  # whatever reads QUARTERS reads LIMBS too
+    "build_sparse_tables": re.compile("CARRIES|BYTES|QUARTERS"),  # LIMBS, read by a bare mask, leads to QUARTERS
     "build_quarters": re.compile("QUARTERS"),
     "build_shifted": re.compile("SHIFTED"),
 }

@@ -18,11 +18,6 @@ def variant(name: str) -> list[str] | None:
     return [f"// {comment}", f"({name})", *body]
 
 
-def load_word(value: int) -> str:
-    """Two instructions that put the low 16 bits of a value in D."""
-    return f"@{~value & 0x7FFF} D=!A" if value & 0x8000 else f"@{value & 0x7FFF} D=A"
-
-
 def _doublings(count: int) -> str:
     return " ".join(["AD=D+A"] * count)
 
@@ -32,6 +27,7 @@ def _narrow(shift: int, rounding: str, overflow: str) -> list[str]:
     if rounding != "floor":
         return [*lines, "CALL carry", *_bias(shift, rounding, f"narrow_{shift}_floor_{overflow}.columns")]
     lines += ["NARROW_SHORT_SUM"] * (shift == 16)
+    lines += ["WRAP_SUM"] * (shift == 0 and overflow == "wrap")
     lines += ["CALL carry", *_word_of_columns(shift, "lo"), *_word_of_columns(shift + 16, "hi")]
     return lines + (["STORE"] if overflow == "wrap" else _store_if_it_fits(shift + 31, _ON_OVERFLOW[overflow]))
 

@@ -41,35 +41,56 @@
     QUOTIENT_BIT lo {lowest}
 .end
 
-// The usual Q16.16 quotient, toward zero and a fault on overflow: `result` = `a` / `b`, returning to D.
-(divide)
+.macro LOAD_DIVISION
     @return M=D @negative M=0
     LOAD_MAGNITUDE b dh dl
     LOAD_MAGNITUDE a rh rl
-    @dl D=M @dh D=D|M @.long D;JEQ
+.end
+
+// The quotient's whole part, in `word`. Gives up unless the operands are below 2^28 and that part below 2^15.
+.macro WHOLE_QUOTIENT word give_up
+    @dl D=M @dh D=D|M @{give_up} D;JEQ
     @rl D=M @rh D=D|M @store_zero D;JEQ
-    @rh D=M @dh D=D|M @4095 A=!A D=D&A @.long D;JNE
+    @rh D=M @dh D=D|M @4095 A=!A D=D&A @{give_up} D;JNE
     TO_SHORT_LIMBS rh rl
     TO_SHORT_LIMBS dh dl
     @lo M=0 @hi M=0 @count M=0
-    // Double the divisor until it passes the dividend: once for each bit of the quotient's whole part.
+    // Double the divisor until it passes the dividend: once for each bit of the whole part.
     @dh D=M
-(.align)
-    @rh D=D-M @.aligned D;JGT
-    @.double D;JLT
-    @dl D=M @rl D=D-M @.aligned D;JGT
-(.double)
+(%align)
+    @rh D=D-M @%aligned D;JGT
+    @%double D;JLT
+    @dl D=M @rl D=D-M @%aligned D;JGT
+(%double)
     @count M=M+1
     DOUBLE_SHORT_LIMBS dh dl
-    @.align 0;JMP
-(.aligned)
-    @count D=M @.fraction D;JEQ
-    @16 D=D-A @.long D;JGE
-(.whole)
-    DOUBLE hi
-    QUOTIENT_BIT hi 1
-    @count MD=M-1 @.whole D;JGT
-(.fraction)
+    @%align 0;JMP
+(%aligned)
+    @count D=M @%done D;JEQ
+    @16 D=D-A @{give_up} D;JGE
+(%bit)
+    DOUBLE {word}
+    QUOTIENT_BIT {word} 1
+    @count MD=M-1 @%bit D;JGT
+(%done)
+.end
+
+// `result` = `a` // `b` on integers, returning to D. It faults on overflow.
+(floor_divide)
+    LOAD_DIVISION
+    @negative D=M @.long D;JNE
+    WHOLE_QUOTIENT lo .long
+    @store 0;JMP
+(.long)
+    @negative M=0 @rounding M=-1 @overflow D=A @on_overflow M=D
+    LOAD_MAGNITUDE a n1 n0
+    @n2 M=0 @n3 M=0 @n4 M=0
+    @long_division 0;JMP
+
+// The usual Q16.16 quotient, toward zero and a fault on overflow: `result` = `a` / `b`, returning to D.
+(divide)
+    LOAD_DIVISION
+    WHOLE_QUOTIENT hi .long
     FOUR_BITS 4096
     FOUR_BITS 256
     FOUR_BITS 16

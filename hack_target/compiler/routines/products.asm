@@ -125,9 +125,9 @@
     SKIP_IF_ZERO bl .high_words
     SPLIT_B
 (.high_words)
-    SPLIT_HIGH_WORD a .b_high_word
-(.b_high_word)
-    SPLIT_HIGH_WORD b .low_by_low
+    SPLIT_HIGH_WORD b .a_high_word
+(.a_high_word)
+    SPLIT_HIGH_WORD a .low_by_low
 (.low_by_low)
     SKIP_IF_ZERO bl .a_high
     SKIP_IF_ZERO al .a_high
@@ -213,6 +213,20 @@
 (add_product)
     @b M=D @8 D=A @next M=D+M
     @product 0;JMP
+
+// Step of a sum, 12 instructions long: adds the value at D times a fraction whose limbs are in b0 and b1.
+(add_fraction_multiple)
+    @a M=D @bl M=-1 @bh M=0 @12 D=A
+(.split_a)
+    @next M=D+M
+    @a A=M D=M @al M=D @product.a_high_word D;JEQ
+    SPLIT_A
+    @product.a_high_word 0;JMP
+
+// Step of a sum, 8 instructions long: adds the value at D times a whole number whose limb is in b2.
+(add_whole_multiple)
+    @a M=D @bl M=0 @bh M=-1 @b3 M=0 @8 D=A
+    @add_fraction_multiple.split_a 0;JMP
 
 // Step of a sum, 12 instructions long: adds the value at D times `constant`.
 (add_multiple)

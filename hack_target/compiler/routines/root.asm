@@ -34,24 +34,56 @@
 (%clear)
 .end
 
+// Sets a bit of the top word's root if its square, from QUARTERS by way of sum0, is then no more than that word.
+.macro TRY_BIT bit
+    @sum0 D=M @8*{bit} A=D+A D=M @word D=M-D @%too_much D;JLT
+    @rl M=D @8*{bit} D=A @sum0 M=D+M @{bit} D=A @lo M=D+M
+(%too_much)
+.end
+
+// While the root is below 8192, one word holds the remainder. A bit is set if 4 root + 1 can be taken from it.
+.macro SHORT_BIT
+    @rl D=M MD=D+M M=D+M
+    @word D=M @%second D;JGE
+    @rl M=M+1 M=M+1
+(%second)
+    @word MD=D+M M=D+M @%compare D;JGE
+    @rl M=M+1
+(%compare)
+    @lo D=M MD=D+M D=D+M @rl D=M-D @%done D;JLE
+    @rl M=D-1 @lo M=M+1
+(%done)
+.end
+
 // The root of the words from the address in D down to n0, which are less than 2^62.
 (root)
-    @pointer M=D+1 @lo M=0 @hi M=0 @rl M=0 @rh M=0
+    @pointer M=D+1 @lo M=0 @hi M=0 @rh M=0
 (.zero_word)
     @pointer MD=M-1 @n0 D=D-A @store_zero D;JLT
     @pointer A=M D=M @.zero_word D;JEQ
-    @word M=D @9 D=A @count M=D
-(.zero_pair)
-    @count M=M-1
-    @word D=M @16383 A=!A D=D&A @.short_bit D;JNE
-    @word D=M MD=D+M M=D+M @.zero_pair 0;JMP
-
+    @word M=D @rl M=D
+    @QUARTERS-1 D=A @sum0 M=D
+    @word D=M @255 A=!A D=D&A @.low_bits D;JEQ
+    @16383 A=!A D=D&A @.bit_64 D;JEQ
+    @16384 D=A @rl M=M-D @1024 D=A @sum0 M=D+M @128 D=A @lo M=D
+(.bit_64)
+    TRY_BIT 64
+    TRY_BIT 32
+    TRY_BIT 16
+(.low_bits)
+    TRY_BIT 8
+    TRY_BIT 4
+    TRY_BIT 2
+    TRY_BIT 1
+    @pointer MD=M-1 @n0 D=D-A @store D;JLT
+    @pointer A=M D=M @word M=D @3 D=A @count M=D
+    SHORT_BIT
+    SHORT_BIT
+    SHORT_BIT
+    SHORT_BIT
+    SHORT_BIT
 (.short_bit)
-    // The root is below 8192, so one word holds the remainder. The bit is set if 4 root + 1 can be taken from it.
-    TAKE_IN_BIT
-    TAKE_IN_BIT
-    @lo D=M MD=D+M D=D+M @rl D=M-D @.next_bit D;JLE
-    @rl M=D-1 @lo M=M+1
+    SHORT_BIT
 (.next_bit)
     @count MD=M-1 @.choose D;JGT
     @pointer MD=M-1 @n0 D=D-A @store D;JLT

@@ -109,6 +109,22 @@
 (%long)
 .end
 
+// Ends a call with the low 32 bits of the sum, if the two carries that matter are in reach.
+.macro WRAP_SUM
+    @c0 D=M @c1 D=D|M @4095 A=!A D=D&A @%long D;JNE
+    @c1 AD=M
+    UP_A_BYTE
+    @c0 D=D+M @result A=M M=D
+    @c0 D=M
+    CARRY_INTO c1
+    CARRY_INTO c2
+    @c3 AD=M
+    UP_A_BYTE
+    @c2 D=D+M @result A=M+1 M=D
+    JUMP_TO return
+(%long)
+.end
+
 // The last step of a sum is 4 instructions long, and brings the result's place in D.
 .macro LAST_STEP
     @result M=D @4 D=A @next D=D+M @return M=D

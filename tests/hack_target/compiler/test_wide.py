@@ -121,6 +121,7 @@ def test_roots():
     near_squares = [(max(rng.randrange(46341) >> rng.randrange(12), 1) ** 2 - k % 2,) for k in range(600)]
     for factor in 1, ONE:
         check("root", Mode(signs=(1,)), ("a", factor), SINGLES + near_squares)
+    check("root", Mode(signs=(1,)), ("a", 1), [(n * n + k,) for n in range(257) for k in (-1, 0, n)])
     for overflow in "raise", "saturate":
         check("root", Mode(signs=(1, 1), overflow=overflow), "aabb", PAIRS)
         check("root", Mode(signs=(1, 1), overflow=overflow), ("a", "a", "b", 1), [(a, b % 3 - 1) for a, b in rows(600)])
@@ -141,7 +142,7 @@ def test_right_shifts_and_bit_length():
         check("scale", Mode(count, (1,)), ("a", 1), SINGLES, OPERANDS)
 
 
-@pytest.mark.parametrize("constant", [0, 1, -1, 3276, ONE, -ONE, 2 * ONE, 205887, 2**25, MIN, MAX])
+@pytest.mark.parametrize("constant", [0, 1, -1, 3276, -65535, ONE, -ONE, 3 * ONE, -(2**24), 205887, 2**25, MIN, MAX])
 def test_constant_operands(constant):
     few = SINGLES[::3]
     for rounding in ROUNDINGS:
@@ -151,6 +152,8 @@ def test_constant_operands(constant):
     check("scale", Mode(16, (-1, 1), "floor", "wrap"), ("a", constant, constant, -7), few)
     check("scale", Mode(16, (1, 1)), ("a", 0, constant, ONE), few)
     check("scale", Mode(16, (1,)), (constant, constant), [()])
+    check("scale", Mode(0, (1, -1), overflow="wrap"), ("a", constant, constant, constant), few)
+    check("scale", Mode(31, (1, 1), "nearest", "saturate"), ("a", constant // -3, constant, MAX), few)
     check("root", Mode(signs=(1,)), (constant, ONE), [()])
     check("shift_left", Mode(), (constant, 16), [()])
     check("shift_right", Mode(), (constant, "a"), few)
@@ -162,6 +165,7 @@ def test_what_ranges_allow(bounds):
     for overflow in OVERFLOWS:
         check("scale", Mode(16, (1,), overflow=overflow), "ab", inside, bounds=bounds)
         check("scale", Mode(7, (1, 1), overflow=overflow), "abba", inside, bounds=bounds)
+    check("scale", Mode(0, (1,)), "ab", inside, bounds=bounds)
     for count in 1, 4, 16:
         check("shift_left", Mode(), ("a", count), inside, bounds=bounds)
 
