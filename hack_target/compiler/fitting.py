@@ -115,8 +115,9 @@ def _compiled(program: ScreenProgram, draft: Draft) -> Compiled:
     lines = [as_comment(text) for text in heading if text]
     for part in draft.start, draft.code, *draft.routines.values(), draft.sites:
         lines += ["", *part]
-    text = listing.as_text(lines)
-    return Compiled(text, assemble(text), _sizes(draft), _sources(lines), draft.stored)
+    text, sizes = listing.as_text(lines), _sizes(draft)
+    sources = [*[None] * sizes.tables, *_sources(draft.code), *[None] * sizes.routines]
+    return Compiled(text, assemble(text), sizes, sources, draft.stored)
 
 
 def _refusal(draft: Draft) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from hack_target.compiler.specialise import MASK
+from hack_target.compiler.shortcuts import MASK
 from vecfix.errors import Source
 from vecfix.graph.prune import may_fault
 from vecfix.graph.ranges import Range

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from hack_target.compiler.shortcuts import MASK, NO_SOURCE, Shortcuts
 from vecfix.errors import FixError, Source
-from vecfix.graph.fold import Folder
 from vecfix.graph.ranges import Range
 from vecfix.graph.statements import Block, Graph, Ids, Loop, Node
 from vecfix.primitives import MAX, MIN, Mode
@@ -19,8 +19,6 @@ from vecfix.reference import Replay
 
 OUTSIDE_TABLE = "an index is outside its table"
 AT_LIMIT = "a loop is still running at its limit"
-NO_SOURCE = Source("const", ())
-MASK = Range(-1, 0)
 
 _MOST_PASSES = 32
 _MOST_VALUES = 60_000  # far more than a ROM holds: stop unrolling, and leave it to the next attempt
@@ -31,7 +29,7 @@ class _TooLong(Exception):
     """A loop on constants is better left to the ROM."""
 
 
-class Specialiser(Folder):
+class Specialiser(Shortcuts):
     """`varying` bounds the inputs and tables that change as the ROM runs. The loops in `rolled` are not unrolled."""
 
     def __init__(self, inputs: Sequence[np.ndarray], varying: Mapping[int, Range], rolled: Set[Ids]) -> None:
@@ -43,9 +41,6 @@ class Specialiser(Folder):
     def _rename(self, ids: Ids) -> Ids:
         known = ((value, self.ranges[value].constant) for value in super()._rename(ids))
         return tuple(value if number is None else self._number(number) for value, number in known)
-
-    def _number(self, number: int) -> int:
-        return self._constant(number, NO_SOURCE)
 
     def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
         slot = mode.number
@@ -62,10 +57,6 @@ class Specialiser(Folder):
                 return super()._node("within", args[:1], Mode(bounds=(0, rows - 1), reason=OUTSIDE_TABLE), source)
             case "gather", _:
                 mode = mode._replace(bounds=self._cell_bounds(mode, self.ranges[args[0]]))
-            case "or", known if -1 in known:
-                return self._number(-1)
-            case "select", [_, -1, 0] if self.ranges[args[0]].inside(*MASK):
-                return args[0]
         return super()._node(op, args, mode, source)
 
     def _cell_bounds(self, mode: Mode, rows: Range) -> Range:

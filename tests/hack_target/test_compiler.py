@@ -1,5 +1,6 @@
 """What the conformance suite leaves out: drawing, state between pixels, fault notes, and making a program fit."""
 
+import functools
 import random
 import re
 
@@ -13,8 +14,8 @@ from hack_target.compiler import Carry, ScreenProgram, Store, compile_screen, ex
 from hack_target.compiler.operations import Operations
 from hack_target.emulator import Computer
 from hack_target.errors import HackError
-from tests.conformance.hack import run_on_hack
-from tests.conformance.operations import OPERATIONS, operand_rows
+from tests.conformance import hack
+from tests.conformance.operations import OPERATIONS, fit, operand_rows, ratio
 from tests.conformance.test_operations import check
 from vecfix import Fix, Int32, kernel
 
@@ -106,9 +107,10 @@ def test_the_listing_suits_both_official_tools():
 @pytest.mark.parametrize("name", ["add-raise", "add-wrap", "sub-raise", "sub-wrap", "neg", "abs", "less", "min"])
 def test_the_shared_routines_agree_with_the_code_in_line(name, monkeypatch):
     monkeypatch.setattr(Operations, "_choose", lambda self, inline, call, extra=0: call(self.code))
+    monkeypatch.setattr(hack, "_reading_ram", functools.cache(hack._reading_ram.__wrapped__))
     operation = OPERATIONS[name]
     traced = kernel(operation.written)
-    check(lambda *values: run_on_hack(traced, *values), operation, operand_rows(operation.arity), most_faults=6)
+    check(lambda *values: hack.run_on_hack(traced, *values), operation, operand_rows(operation.arity), most_faults=6)
 
 
 def test_speed_is_traded_for_room(monkeypatch):
@@ -139,13 +141,15 @@ def test_speed_is_traded_for_room(monkeypatch):
     assert cycles[0] < min(cycles[1:])
 
 
-def test_a_program_too_long_is_refused_with_its_largest_line():
+def test_a_program_too_long_is_refused_with_its_largest_line(monkeypatch):
+    monkeypatch.setattr(fitting, "ROM_WORDS", 2000)
+
     def long(x, y):
-        for number in range(1500):
+        for number in range(100):
             x = (x ^ y) + (x ^ 70000 * number)
         return x > 0
 
-    with pytest.raises(HackError, match=r"(?s)needs [\d,]+ instructions.*32,768.*test_compiler.py:\d+: x = "):
+    with pytest.raises(HackError, match=r"(?s)needs [\d,]+ instructions.*2,000.*test_compiler.py:\d+: x = "):
         compiled(long, (8, 8))
 
 
@@ -157,3 +161,31 @@ def test_a_table_too_large_is_refused():
 def test_a_frame_too_large_is_refused():
     with pytest.raises(HackError, match="513x2 frame does not fit"):
         compiled(pattern, (513, 2))
+
+
+@pytest.mark.parametrize("rounding", ["zero", "floor", "nearest"])
+@pytest.mark.parametrize("factors", [(46345, 46345, 7), (65536, -3, 3), (-65536, 65536, -65536), (0, -9, -9)])
+def test_sums_of_multiples(factors, rounding):
+    def total(*values):
+        a, b, c = (vf.product(value, Fix.from_raw(factor)) for value, factor in zip(values, factors, strict=True))
+        return (a - b + c).narrow(rounding=rounding, overflow="saturate")
+
+    for bits in 20, 31:
+        rows = np.random.default_rng(bits).integers(-(2**bits), 2**bits, (3, 2, 20))
+        exact = (rows * np.reshape(factors, (3, 1, 1)) * np.reshape([1, -1, 1], (3, 1, 1))).sum(axis=0)
+        expected = [fit(ratio(int(each), 65536, rounding), "saturate") for each in exact.flat]
+        assert hack.run_on_hack(kernel(total), *map(Fix.from_raw, rows)).raw.ravel().tolist() == expected
+
+
+def test_products_that_are_skipped_or_remembered():
+    cells = [-3, 0, 2, 5]
+
+    def total(row, value):
+        cell, positive = vf.gather(Int32(cells), row), vf.maximum(value, 0)
+        return cell * (cell + 9) + (positive + 4) * (positive + 4) + positive * cell
+
+    rng = np.random.default_rng(0)
+    rows, values = rng.integers(4, size=(3, 10)).repeat(3, axis=1), rng.integers(-999, 999, (3, 30))
+    cell, positive = np.take(cells, rows), np.maximum(values, 0)
+    expected = cell * (cell + 9) + (positive + 4) ** 2 + positive * cell
+    assert np.array_equal(hack.run_on_hack(kernel(total), Int32(rows), Int32(values)).raw, expected)

@@ -1,0 +1,126 @@
+"""Rewrites that pay where a product costs as much as ten sums, and a jump costs nothing. They keep bits and faults."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from vecfix.errors import Source
+from vecfix.graph.fold import Folder
+from vecfix.graph.ranges import ANY, Range, exact_range
+from vecfix.graph.statements import Ids, Node
+from vecfix.primitives import WIDE, Fault, Mode, evaluate, products
+
+NO_SOURCE = Source("const", ())
+MASK = Range(-1, 0)
+
+Term = tuple[int, int, int]  # a sign and two factors
+
+
+class Shortcuts(Folder):
+    def __init__(self) -> None:
+        super().__init__()
+        self._fallbacks: dict[int, tuple[int, int]] = {}  # a mask, and the number that a value is where that is clear
+
+    def _number(self, number: int) -> int:
+        return self._constant(number, NO_SOURCE)
+
+    def _guarded(self, mask: int, fill: Callable[[], Ids], otherwise: Ids, source: Source) -> Ids:
+        made = len(self.ranges)
+        results = super()._guarded(mask, fill, otherwise, source)
+        for result, other in zip(results, otherwise, strict=True):
+            number = self.ranges[other].constant
+            if result >= made and number is not None and self.ranges[mask].constant is None:
+                self._fallbacks[result] = mask, number
+        return results
+
+    def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
+        known = [self.ranges[arg].constant for arg in args]
+        match op, known:
+            case "or", _ if -1 in known:
+                return self._number(-1)
+            case "select", [_, -1, 0] if self.ranges[args[0]].inside(*MASK):
+                return args[0]
+            case "select", [None, _, int(number)]:
+                return self._noted(op, args, mode, source, (args[0], number))
+            case "max", [None, 0] if self.ranges[args[0]].low < 0 < self.ranges[args[0]].high:
+                is_positive = self._node("less", args[::-1], Mode(), source)
+                result = self._node("select", (is_positive, *args), Mode(), source)
+                self.ranges[result] = self.ranges[result].clipped(0, ANY.high)
+                return result
+            case "shift_left", [None, 1]:
+                return self._node("add", args[:1] * 2, mode, source)
+        if op in WIDE and len(mode.signs) > 1:
+            args, mode = self._factored(args, mode, source)
+            if op == "scale" and (result := self._without_whole_term(args, mode, source)) is not None:
+                return result
+        return self._skippable(op, args, mode, source)
+
+    def _noted(self, op: str, args: Ids, mode: Mode, source: Source, fallback: tuple[int, int]) -> int:
+        made = len(self.ranges)
+        result = super()._node(op, args, mode, source)
+        if result >= made and self.ranges[result].constant is None:  # an older value may outlive the mask
+            self._fallbacks[result] = fallback
+        return result
+
+    def _skippable(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
+        """Where a mask being clear settles a wide operation, such as the root of `maximum(x, 0)`, jump over it."""
+        compute = super()._node
+        masks = {self._fallbacks[arg][0] for arg in args if arg in self._fallbacks}
+        numbers = [self._fallbacks[arg][1] if arg in self._fallbacks else self.ranges[arg].constant for arg in args]
+        if op == "scale" and len(args) == 2 and 0 in numbers and 0 not in (self.ranges[a].constant for a in args):
+            masks, numbers = {self._fallbacks[args[numbers.index(0)]][0]}, [0, 0]
+        if len(masks) != 1 or None in numbers or op == "gather":
+            return compute(op, args, mode, source)
+        try:
+            fallback = evaluate(op, mode, [number or 0 for number in numbers])
+        except Fault:
+            return compute(op, args, mode, source)
+        [mask] = masks
+        if op not in WIDE:
+            return self._noted(op, args, mode, source, (mask, fallback))
+        if (op, args, mode) not in self._seen:
+            otherwise = (self._number(fallback),)
+            [result] = self._guarded(mask, lambda: (compute(op, args, mode, source),), otherwise, source)
+            self._seen[op, args, mode] = result
+        return self._seen[op, args, mode]
+
+    def _terms(self, args: Ids, mode: Mode) -> list[Term]:
+        args, mode = self._tidy_products(args, mode)
+        return products(mode, args)
+
+    def _factored(self, args: Ids, mode: Mode, source: Source) -> tuple[Ids, Mode]:
+        """`a*k + b*k` as `(a + b)*k`, where the sum is sure to fit."""
+        terms: list[Term] = []
+        places: dict[int, list[int]] = defaultdict(list)
+        for sign, a, b in self._terms(args, mode):
+            factor = self.ranges[b].constant
+            if factor and self.ranges[a].constant is None:
+                for place in places[abs(factor)]:
+                    first_sign, first, first_factor = terms[place]
+                    if self.ranges[first].magnitude + self.ranges[a].magnitude <= ANY.high:
+                        is_alike = sign * factor == first_sign * self.ranges[first_factor].low
+                        total = self._node("add" if is_alike else "sub", (first, a), Mode(), source)
+                        terms[place] = first_sign, total, first_factor
+                        break
+                else:
+                    places[abs(factor)].append(len(terms))
+                    terms.append((sign, a, b))
+            else:
+                terms.append((sign, a, b))
+        return _as_operands(terms, args[2 * len(mode.signs) :], mode)
+
+    def _without_whole_term(self, args: Ids, mode: Mode, source: Source) -> int | None:
+        """Rounding down, a term that is multiplied by one can be added afterwards."""
+        terms = self._terms(args, mode)
+        for place, (sign, a, b) in enumerate(terms if len(terms) > 1 and mode.rounding == "floor" else []):
+            factor = self.ranges[b].constant
+            if factor and abs(factor) == 1 << mode.number:
+                rest = _as_operands(terms[:place] + terms[place + 1 :], (), mode)
+                if exact_range(Node(0, "scale", *rest, source), self.ranges).inside(*ANY):
+                    op, operands = "add" if sign * factor > 0 else "sub", (self._node("scale", *rest, source), a)
+                    return self._node(op, operands, Mode(overflow=mode.overflow), source)
+        return None
+
+
+def _as_operands(terms: list[Term], last: Ids, mode: Mode) -> tuple[Ids, Mode]:
+    factors = [factor for _, a, b in terms for factor in (a, b)]
+    return (*factors, *last), mode._replace(signs=tuple(sign for sign, _, _ in terms))
