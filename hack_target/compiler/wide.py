@@ -109,7 +109,9 @@ class _Site:
             return self._shift(a, power - mode.number, rounding)
         is_usual = mode.number == FRACTION_BITS and (mode.overflow == "raise" or self._fits)
         match self._terms:
-            case [Term(1, a, b)] if is_usual and mode.rounding == "zero" and a != b:
+            case [Term(1, a, b)] if is_usual and a == b and rounding == "floor":
+                return self._call("square", b=a)
+            case [Term(1, a, b)] if is_usual and mode.rounding == "zero":
                 return self._call("multiply", a=a, b=b)
         overflow = "raise" if is_usual else "wrap" if self._fits else mode.overflow
         return [*steps(self._terms), f"@{self._result} D=A @narrow_{mode.number}_{rounding}_{overflow} (SITE) 0;JMP"]

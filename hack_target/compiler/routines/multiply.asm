@@ -1,4 +1,4 @@
-// The usual Q16.16 product: toward zero, and a fault on overflow.
+// The usual Q16.16 product and square: toward zero, and a fault on overflow.
 
 // The result is the value at `x`, or minus that value if its low word is not zero.
 .macro COPY_OUT x low high
@@ -78,3 +78,33 @@
 (.whole)
     BEGIN_IN_COLUMNS
     @product 0;JMP
+
+// `result` = `b` * `b`, returning to D.
+(square)
+    @return M=D
+    @b A=M+1 D=M @bh M=D @.low_word D;JEQ
+    @.long D+1;JNE
+    @1024 D=-A @bh M=D                          // what the sign adds to limb 1
+(.low_word)
+    @b A=M D=M @.long D;JEQ
+    @bl M=D
+    HIGH_LIMB 0
+    @bh D=D+M @b1 M=D
+    LOW_LIMB bl
+    @b0 M=D @QUARTERS D=D+A @a0 M=D
+    PAIR 0 a0 b1
+    // The low part of limb 0 squared is alone in its column, so it carries nothing.
+    TAKE_LAST 0
+    @word M=D M=D+M
+    @a0 D=M @b0 D=D+M A=D+1 D=M @word D=D+M
+    CARRY_OF_D
+    @word M=D
+    @b1 D=M D=D+M @QUARTERS-1 A=D+A D=M @word M=D+M
+    TAKE 0 M+1
+    @word M=D+M D=D+M
+    @result A=M M=D A=A+1 M=0
+    JUMP_TO return
+(.long)
+    CLEAR_COLUMNS
+    @narrow_16_floor_raise.columns D=A @next M=D
+    @add_square.load 0;JMP

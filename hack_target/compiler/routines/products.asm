@@ -187,6 +187,7 @@
 // Step of a sum, 4 instructions long: adds the square of the value at D.
 (add_square)
     @b M=D @4 D=A @next M=D+M
+(.load)
     @b A=M D=M @bl M=D @.high_word D;JEQ
     SPLIT_B
 (.high_word)

@@ -6,8 +6,10 @@ import random
 import numpy as np
 import pytest
 
+from hack_target import machine
 from hack_target.assembler import assemble_with_symbols, to_hack_text
 from hack_target.compiler import wide
+from hack_target.compiler.wide_source import written_routines
 from hack_target.emulator import Computer
 from vecfix import primitives
 from vecfix.graph.ranges import ANY, Range
@@ -21,7 +23,7 @@ WANTED, OUTCOME, SITE, RESULT, OPERANDS = 0, 1, 2, 20, 22
 
 
 def program(op, mode, operands, result):
-    """Runs the site once whenever RAM[WANTED] is set. Names are variables at their places; numbers are constants."""
+    """Runs the site once whenever RAM[WANTED] is set."""
     node = Node(-1, op, tuple(range(len(operands))), mode, None)
     call = wide.lower(node, operands, result, "site")
     lines = [*wide.start_up(call.routines), "(WAIT)", f"@{WANTED}", "D=M", "M=0", "@WAIT", "D;JEQ"]
@@ -86,6 +88,7 @@ def test_the_usual_product_and_quotient(result):
 def test_every_high_byte_of_a_fraction():
     fractions = [(a, b) for a in range(-ONE, ONE, 251) for b in (-65535, -257, 40503, 65535)]
     check("scale", Mode(16, (1,)), "ab", fractions + [pair[::-1] for pair in fractions])
+    check("scale", Mode(16, (1,)), "aa", [(a,) for a in range(-ONE, ONE, 37)])
 
 
 @pytest.mark.parametrize("overflow", OVERFLOWS)
@@ -170,10 +173,13 @@ def test_what_ranges_allow(bounds):
         check("shift_left", Mode(), ("a", count), inside, bounds=bounds)
 
 
-def test_an_independent_assembler_agrees_and_no_jump_writes_a(hasm):
-    operands = [wide.Operand(OPERANDS, ANY), wide.Operand(None, Range(ONE, ONE)), wide.Operand(OPERANDS + 2, ANY)]
-    for op, mode in ("divide", Mode(signs=(1,))), ("scale", Mode(16, (1,))), ("root", Mode(signs=(1,))):
-        text = program(op, mode, operands if op == "divide" else operands[::2], RESULT)
-        rom = assemble_with_symbols(text).rom
-        assert hasm(text).split() == to_hack_text(rom).split()
-        assert not np.any((rom & 0x8020 == 0x8020) & (rom & 7 != 0))
+def test_every_routine_is_in_the_subset_that_both_official_tools_accept(hasm):
+    names = {name for name in written_routines() if not name.startswith("build_")}
+    names |= {f"narrow_{shift}_{rounding}_saturate" for shift in (8, 16, 30) for rounding in ROUNDINGS}
+    names |= {"narrow_0_floor_wrap", "over_floor_wrap", "sqrt_raise", "shift_raise", "left_5_raise", "right_3_zero"}
+    lines = [*wide.start_up(names), *(f"({label})" for label in wide.FAULTS)]
+    text = "\n".join(itertools.chain(lines, *wide.library(names).values()))
+    rom = assemble_with_symbols(text).rom
+    assert hasm(text).split() == to_hack_text(rom).split()
+    assert {line for line in text.splitlines() if line[0] not in "@(/"} <= set(map(machine.spell, rom.tolist()))
+    assert not np.any((rom & 0x8020 == 0x8020) & (rom & 7 != 0)), "a jump writes A"
