@@ -109,13 +109,14 @@ def _checked_cycles(compiled: "Compiled", bits: "NDArray[np.bool_]", name: str) 
 
 
 def _room_used(compiled: "Compiled") -> str:
-    from hack_target.machine import ROM_WORDS, SCREEN
+    from hack_target.compiler.memory import ROOM
+    from hack_target.machine import ROM_WORDS
 
     sizes = compiled.sizes
     return (
         f"  ROM: {compiled.rom.size:,} of {ROM_WORDS:,} instructions "
         f"(program {sizes.code:,}, arithmetic routines {sizes.routines:,}, tables {sizes.tables:,})\n"
-        f"  RAM: {sizes.ram:,} of {SCREEN:,} words"
+        f"  RAM: {sizes.ram:,} of the {ROOM:,} words that the arithmetic routines leave free"
     )
 
 
