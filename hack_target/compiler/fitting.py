@@ -40,7 +40,7 @@ def compile_screen(program: ScreenProgram) -> Compiled:
         draft = _fitted(program, specialiser.fold(program.graph), is_last_hope=not specialiser.unrolled)
         if _size(draft) <= ROM_WORDS and draft.memory.used <= ROOM:
             return _compiled(program, draft)
-        if not specialiser.unrolled:
+        if not specialiser.unrolled or draft.memory.uses["tables"] > ROOM:
             raise HackError(_refusal(draft))
         rolled.add(specialiser.unrolled.most_common(1)[0][0])
 

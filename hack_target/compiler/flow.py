@@ -17,6 +17,7 @@ from vecfix.graph.statements import Block, Branch, Ids, Loop, Node, Statement
 
 CLEAR, SET = 2**40, 2**40 + 1  # the ids of the two constant masks
 CONSTANTS = {CLEAR: Range(0, 0), SET: Range(-1, -1)}
+_DEEPEST_TEST = 16  # a longer chain of masks is stored along the way
 
 
 class Test(NamedTuple):
@@ -92,26 +93,25 @@ class _Shaper:
         uses = Counter(block.yields)
         for statement in statements:
             uses.update(_uses(statement))
-        # Last first, so that a test takes in its masks before their own turn comes.
         masks = {node.id: node for node in statements if self._is_logic(node) and isinstance(node, Node)}
         taken: set[int] = set()
 
-        def test(value: int) -> Test:
-            if value not in masks or uses[value] > 1:
+        def test(value: int, depth: int = 0) -> Test:
+            if value not in masks or uses[value] > 1 or depth > _DEEPEST_TEST:
                 return Test("set", (value,))
             taken.add(value)
-            return spelt(masks[value])
+            return spelt(masks[value], depth + 1)
 
-        def spelt(node: Node) -> Test:
+        def spelt(node: Node, depth: int = 0) -> Test:
             if node.op in ("less", "equal"):
                 return Test(node.op, node.args)
             if node.op == "xor":
-                return Test("not", parts=(test(node.args[0]),))
-            return Test(node.op, parts=tuple(map(test, node.args)))
+                return Test("not", parts=(test(node.args[0], depth),))
+            return Test(node.op, parts=tuple(test(arg, depth) for arg in node.args))
 
         last = test(block.yields[0]) if ends_in_test else Test("set")
         steps: list[Step] = []
-        for statement in reversed(statements):
+        for statement in reversed(statements):  # so that a test takes in its masks before their own turn comes
             if isinstance(statement, Fork):
                 steps.append(replace(statement, test=test(statement.test.values[0])))
             elif isinstance(statement, Repeat):
@@ -143,7 +143,7 @@ class _Shaper:
         opposites: dict[int, int] = {}
         previous: Branch | None = None  # the last branch, while nothing since then may fault
         for statement in block.statements:
-            step = self._step(statement)
+            step = alone = self._step(statement)
             if isinstance(step, Node) and step.op == "xor" and self._is_logic(step):
                 opposites[step.id] = step.args[0]
             elif isinstance(statement, Branch) and previous and _completes(statement, previous, opposites, uses):
@@ -151,14 +151,12 @@ class _Shaper:
                 spent = statement.mask if uses[statement.mask] == 1 else None
                 steps = [each for each in steps if each is not first and each.results != (spent,)]
                 step = _both_sides(first, step)
-                statement = None  # type: ignore[assignment]
             elif steps and _extends(step, steps[-1]):
                 step = _side_by_side(steps.pop(), step)
-                statement = None  # type: ignore[assignment]
             steps.append(step)
-            if isinstance(statement, Branch):
-                previous = statement if statement.results else None
-            elif statement is None or may_fault(statement):
+            if isinstance(statement, Branch) and statement.results and step is alone:
+                previous = statement
+            elif isinstance(statement, Branch) or step is not alone or may_fault(statement):
                 previous = None
         return steps
 

@@ -29,7 +29,8 @@ def worth_remembering(path: Path, ranges: Ranges, mutable: Set[int]) -> set[int]
                     if all(map(is_steady, sides)) or not steady.isdisjoint(sides):
                         steady.add(result)
             elif isinstance(step, Node) and step.args:
-                if step.mode.number not in mutable if step.op == "gather" else all(map(is_steady, step.args)):
+                is_cell = step.op == "gather" and step.mode.number not in mutable
+                if is_cell or (step.op != "gather" and all(map(is_steady, step.args))):
                     steady.add(step.id)
                     chosen.update([step.id] if step.op in WIDE else [])
 

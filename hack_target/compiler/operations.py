@@ -171,12 +171,14 @@ class Operations:
         try:
             first_result = evaluate(node.op, node.mode, firsts)
         except Fault:
-            return self._wide(node, operands, result)
+            self._wide(node, operands, result)
+            return
         variables = {each: first for each, first in zip(operands, firsts, strict=True) if each.range.constant is None}
         choice = len(self.savings)
         self.savings.append(Saving(self.heat * _MEMO_WORTH, choice, _MEMO_SIZE * len(variables)))
         if choice in self._calls:
-            return self._wide(node, operands, result)
+            self._wide(node, operands, result)
+            return
         lasts = {each: each._replace(place=self._memory.variable(first)) for each, first in variables.items()}
         kept = result._replace(place=self._memory.variable(first_result))
         changed, done = self.code.label(), self.code.label()

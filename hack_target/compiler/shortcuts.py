@@ -50,8 +50,8 @@ class Shortcuts(Folder):
                 return self._node("add", args[:1] * 2, mode, source)
         if op in WIDE and len(mode.signs) > 1:
             args, mode = self._factored(args, mode, source)
-            if op == "scale" and (result := self._without_whole_term(args, mode, source)) is not None:
-                return result
+            if op == "scale" and (total := self._without_whole_term(args, mode, source)) is not None:
+                return total
         return self._skippable(op, args, mode, source)
 
     def _noted(self, op: str, args: Ids, mode: Mode, source: Source, fallback: tuple[int, int]) -> int:

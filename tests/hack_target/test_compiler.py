@@ -1,6 +1,7 @@
 """What the conformance suite leaves out: drawing, state between pixels, fault notes, and making a program fit."""
 
 import functools
+import operator
 import random
 import re
 
@@ -189,3 +190,35 @@ def test_products_that_are_skipped_or_remembered():
     cell, positive = np.take(cells, rows), np.maximum(values, 0)
     expected = cell * (cell + 9) + (positive + 4) ** 2 + positive * cell
     assert np.array_equal(hack.run_on_hack(kernel(total), Int32(rows), Int32(values)).raw, expected)
+
+
+def test_a_long_chain_of_masks():
+    def is_listed(x, y):
+        return functools.reduce(operator.or_, (x + y == 3 * number for number in range(1, 200)))
+
+    computer = run(compiled(is_listed, (512, 2)).rom)
+    assert np.array_equal(computer.screen, screen.pack(is_listed(np.arange(512), np.arange(2)[:, None])))
+
+
+@pytest.mark.parametrize("cells", [[], [5], [9, 2, 30, 4, 17], list(range(40, 0, -1))])
+def test_a_search_through_a_table_leaves_early(cells):
+    def search(limit):
+        def add(row, total):
+            return total + vf.gather(Int32(np.array(cells, int)), row)
+
+        return vf.for_each(len(cells), add, limit * 0, until=lambda total: total > limit)
+
+    limits = np.arange(-1, 79).reshape(2, 40)
+    totals = np.cumsum([0, *cells])
+    expected = totals[np.searchsorted(totals, limits, side="right").clip(max=len(cells))]
+    assert np.array_equal(hack.run_on_hack(kernel(search), Int32(limits)).raw, expected)
+
+
+@pytest.mark.parametrize("terms", [2, 12])
+def test_the_work_of_a_column_is_done_once_while_it_fits(terms):
+    def shade(x, y):
+        return functools.reduce(operator.xor, ((x * (70001 + 2 * term)) // 7 + y for term in range(terms))) & 8 == 0
+
+    computers = [run(compiled(shade, (512, height)).rom) for height in (2, 3)]
+    assert np.array_equal(computers[1].screen, screen.pack(shade(np.arange(512), np.arange(3)[:, None])))
+    assert computers[1].cycles - computers[0].cycles < computers[0].cycles / 3
