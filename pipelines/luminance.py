@@ -9,7 +9,7 @@ from vecfix.native import native
 
 WHITE = 1 << 16
 # 0.2126, 0.7152 and 0.0722 in Q16.16. They add up to exactly 1, so equal channels keep their value.
-_RED, _GREEN, _BLUE = 13933, 46871, 4732
+RED, GREEN, BLUE = 13933, 46871, 4732
 _BAND_PIXELS = 1 << 15
 
 
@@ -32,5 +32,5 @@ def luminance(linear: NDArray[np.int32]) -> NDArray[np.int32]:
 @native
 def _weigh(channels: NDArray[np.int32], light: NDArray[np.int32]) -> None:
     for i in range(len(light)):
-        total = _RED * channels[3 * i] + _GREEN * channels[3 * i + 1] + _BLUE * channels[3 * i + 2]
+        total = RED * channels[3 * i] + GREEN * channels[3 * i + 1] + BLUE * channels[3 * i + 2]
         light[i] = (total + WHITE // 2) >> 16

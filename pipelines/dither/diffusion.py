@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pipelines.luminance import WHITE, bands, luminance
 from vecfix.native import native
 
-_REACH = 2  # columns to either side
+REACH = 2  # columns to either side
 _Row = tuple[int, int, int, int, int]
 
 
@@ -38,7 +38,7 @@ class Diffusion:
         bits = np.empty(linear.shape[:2], np.bool_)
         this_row, next_row = np.zeros((2, linear.shape[1]), np.int16)
         carried = np.array([0, 0, 0, 0, 1], np.int64)  # what one band hands to the next; the last seeds the noise
-        thresholds = _thresholds() if self.keeps_tone else _halfway_thresholds()
+        thresholds = tone_thresholds() if self.keeps_tone else _halfway_thresholds()
         for band in bands(linear):
             _scanner(self)(luminance(linear[band]), bits[band], thresholds, this_row, next_row, carried)
         return bits
@@ -50,7 +50,7 @@ ATKINSON = Diffusion(8, ahead=(1, 1), below=(0, 1, 1, 1, 0), two_below=(0, 0, 1,
 
 
 @cache
-def _thresholds() -> NDArray[np.int32]:
+def tone_thresholds() -> NDArray[np.int32]:
     """For each level of light, the pair (lowest, spread) of the threshold at which light plus error gives white.
 
     Under a fixed threshold of 1/2, a dark area stays empty for hundreds of rows while its error builds up. The curve
@@ -71,11 +71,11 @@ def _thresholds() -> NDArray[np.int32]:
 def _halfway_thresholds() -> NDArray[np.int32]:
     """A table that drops error builds none up, and a fixed threshold is what gives it clean shadows and highlights."""
     thresholds = np.tile(np.array([WHITE // 2, 0], np.int32), WHITE + 1)
-    thresholds[[0, -2]] = _thresholds()[[0, -2]]  # pure black and white
+    thresholds[[0, -2]] = tone_thresholds()[[0, -2]]  # pure black and white
     return thresholds
 
 
-def _binary_weights(table: Diffusion) -> tuple[int, list[int]]:
+def binary_weights(table: Diffusion) -> tuple[int, list[int]]:
     """(places, weights): the shares over 2**places, so that a shift divides. Their sum is rounded only once."""
     places = table.divisor.bit_length() - 1 if table.divisor.bit_count() == 1 else 12
     totals = accumulate((*table.ahead, *table.below, *table.two_below), initial=0)
@@ -85,7 +85,7 @@ def _binary_weights(table: Diffusion) -> tuple[int, list[int]]:
 @cache
 def _scanner(table: Diffusion) -> Callable[..., None]:
     """The scan, with the weights as constants: a zero weight costs nothing."""
-    places, (a1, a2, b0, b1, b2, b3, b4, c0, c1, c2, c3, c4) = _binary_weights(table)
+    places, (a1, a2, b0, b1, b2, b3, b4, c0, c1, c2, c3, c4) = binary_weights(table)
     is_deep = any(table.two_below)
     step_fraction, unit_fraction = (1 << places) - 1, (2 << places) - 1
 
@@ -106,7 +106,7 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
             # The sums for the columns around x stay in registers until they are complete.
             near0 = near1 = near2 = near3 = far0 = far1 = far2 = far3 = 0
             behind = np.uint64(start)  # unsigned, or numba would test for a negative index
-            for step in range(width + 2 * _REACH):
+            for step in range(width + 2 * REACH):
                 error = 0
                 if step < width:
                     x = np.uint64(start + stride * step)
@@ -120,8 +120,8 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
                     near_rest += ahead1 & step_fraction
                     ahead1, ahead2 = ahead2 + a1 * error, a2 * error
                 # Shares that fall off a side go to the column at that side.
-                if _REACH < step < width + _REACH:
-                    behind = np.uint64(start + stride * (step - _REACH))
+                if REACH < step < width + REACH:
+                    behind = np.uint64(start + stride * (step - REACH))
                 near = near0 + b0 * error + near_rest
                 near0, near1, near2, near3 = near1 + b1 * error, near2 + b2 * error, near3 + b3 * error, b4 * error
                 next_row[behind] = _saturated(next_row[behind] + (near >> places + 1))

@@ -7,7 +7,7 @@ one row down the picture; ahead of it they have not. So no rows are swapped or c
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipelines.dither.diffusion import _REACH, Diffusion, _binary_weights
+from pipelines.dither.diffusion import REACH, Diffusion, binary_weights
 from pipelines.hack_rom.scan import INT16, Row, Scan
 from pipelines.hack_rom.thresholds import reaches_threshold
 from pipelines.hack_rom.tone import clamped
@@ -31,7 +31,7 @@ class _Pending(NamedTuple):
 
 
 def diffusion_step(scan: Scan, table: Diffusion, level: Int32) -> Mask:
-    places, weights = _binary_weights(table)
+    places, weights = binary_weights(table)
     ahead_weights, row_weights = weights[:2], [weights[2:7], weights[7:]][: 1 + any(table.two_below)]
     rows = [scan.row() for _ in row_weights]
     ahead = [scan.register(*_bounds(ahead_weights[first:])) for first in range(2)]
@@ -74,20 +74,20 @@ def _is_white(scan: Scan, table: Diffusion, level: Int32, value: Int32) -> Mask:
 def _settle(scan: Scan, rows: list[Row], gains: list[Int32], pending: list[_Pending], places: int) -> list[_Pending]:
     """Add the gains to the column behind. Shares that fall off a side go to the column at that side."""
     step, last = scan.along(scan.x), scan.width - 1
-    behind = scan.along(where(step > _REACH, step - _REACH, 0))
-    is_revisit = (step > 0) & (step <= _REACH)
+    behind = scan.along(where(step > REACH, step - REACH, 0))
+    is_revisit = (step > 0) & (step <= REACH)
     held = branch(is_revisit, lambda: [row[behind] for row in rows], _moved_down(rows, behind))
     cells = _gained(held, gains)
     for row, cell in zip(rows, cells, strict=True):
         row.write(behind, cell)
 
     # After a row's last pixel, the scan runs on with no error until nothing is pending.
-    steps = [min(max(beyond - _REACH, 0), last) for beyond in range(last, scan.width + 2 * _REACH)]
+    steps = [min(max(beyond - REACH, 0), last) for beyond in range(last, scan.width + 2 * REACH)]
 
     def drain() -> tuple[dict[int, list[Int32]], list[_Pending]]:
         ends, left = {steps[0]: cells}, pending
         for end in steps[1:]:
-            moves = [each.advanced([Int32(0)] * (2 * _REACH + 1), places) for each in left]
+            moves = [each.advanced([Int32(0)] * (2 * REACH + 1), places) for each in left]
             ends[end] = _gained(ends.get(end) or _moved_down(rows, scan.along(end)), [gain for gain, _ in moves])
             left = [after for _, after in moves]
         return {end: ends[end] for end in steps[1:]}, left

@@ -5,7 +5,7 @@ A table of 64 rows brackets it, which decides most pixels. Only a value inside t
 
 from functools import cache
 
-from pipelines.dither.diffusion import _thresholds
+from pipelines.dither.diffusion import tone_thresholds
 from pipelines.hack_rom.tone import shifted_product
 from pipelines.luminance import WHITE
 from vecfix import Int32, Mask, Table, branch, loop, minimum, where
@@ -46,7 +46,7 @@ def _quarter_cube_root(dark: Int32) -> Int32:
 @cache
 def _brackets() -> Table[tuple[Int32, Int32, Int32]]:
     """(floor, slope, margin): the threshold is from `floor + slope * draw` up to `margin` more."""
-    pairs = _thresholds().reshape(-1, 2)[:WHITE].copy()
+    pairs = tone_thresholds().reshape(-1, 2)[:WHITE].copy()
     pairs[0] = pairs[1]  # pure black never comes here
     lowest, spread = pairs.T.reshape(2, -1, 1 << _ROW_PLACES)
     slope = spread.min(axis=1) >> _DRAW_PLACES

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pipelines.dither.tone import _GAIN_PLACES, _contrasted, _gain
-from pipelines.luminance import _BLUE, _RED, WHITE
+from pipelines.luminance import BLUE, RED, WHITE
 from vecfix import Fix, Int32, maximum, minimum, product, where
 from vecfix.primitives import MAX
 
@@ -26,7 +26,7 @@ def luminance(channels: Sequence[Int32]) -> Int32:
         return levels[0]
     red, green, blue = levels
     # The weights add up to 1, so green needs no product of its own.
-    return (green + (_RED * (red - green) + _BLUE * (blue - green) + WHITE // 2 >> 16)).within(0, WHITE)
+    return (green + (RED * (red - green) + BLUE * (blue - green) + WHITE // 2 >> 16)).within(0, WHITE)
 
 
 def toned(channels: Sequence[Int32], exposure: float, contrast: float) -> Int32:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pipelines import luminance
-from pipelines.dither.diffusion import FLOYD_STEINBERG, Diffusion, _saturated, _thresholds
+from pipelines.dither.diffusion import FLOYD_STEINBERG, Diffusion, _saturated, tone_thresholds
 
 ONE = 65536
 STUCKI = Diffusion(42, (8, 4), (2, 4, 8, 4, 2), (1, 2, 4, 2, 1))
@@ -21,7 +21,7 @@ def float_model(light, table):
     path = [(y, x) for y in range(height) for x in range(width)[:: (-1) ** y]]
     for index, (y, x) in enumerate(path):
         value = light[y, x] + errors[y, x]
-        lowest, spread = map(int, _thresholds().reshape(-1, 2)[light[y, x]])
+        lowest, spread = map(int, tone_thresholds().reshape(-1, 2)[light[y, x]])
         bits[y, x] = value >= lowest + spread * pow(69069, index + 1, 2**32) / 2**32
         share = (value - ONE * bits[y, x]) / table.divisor
         for place, weight in zip(path[index + 1 : index + 3], table.ahead, strict=False):

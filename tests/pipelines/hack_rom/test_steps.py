@@ -6,7 +6,7 @@ import pytest
 from hack_target.errors import HackError
 from pipelines.dither import named_dither
 from pipelines.dither.classic import classic_dither
-from pipelines.dither.diffusion import _thresholds
+from pipelines.dither.diffusion import tone_thresholds
 from pipelines.dither.tone import Toned
 from pipelines.hack_rom import screen_program
 from pipelines.hack_rom.thresholds import reaches_threshold
@@ -76,7 +76,7 @@ def test_classic_faults_just_where_the_host_does(spot):
 
 @pytest.mark.parametrize("noise", [0, -1, 2**31 - 1, -(2**31), 123456789])
 def test_the_threshold_is_the_hosts_at_every_level(noise):
-    lowest, spread = _thresholds().reshape(-1, 2)[1:-1].astype(np.int64).T
+    lowest, spread = tone_thresholds().reshape(-1, 2)[1:-1].astype(np.int64).T
     least_white = lowest + (noise % 2**32 * spread >> 32)
     values = Int32(least_white + np.array([[-40_000], [-1], [0], [40_000]]))
     reached = kernel(reaches_threshold)(values, Int32(np.arange(1, 65536)), Int32(noise)).to_bool()
