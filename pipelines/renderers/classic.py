@@ -1,18 +1,20 @@
 """The `classic` renderer: bit for bit, the pictures of Alex Quach's ray tracer for the Hack computer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from pipelines.program import Program
 from pipelines.renderers.classic_arithmetic import PI, cross, dot, sqrt, truncated, unit, whole
+from pipelines.renderers.classic_culling import BEAM_BOUNDS, OUTLINE_BOUNDS, Beam, Outline, Shadow, is_between
 from pipelines.scene import classic as model
-from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, count, for_each, kernel, maximum, product, where
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, kernel, maximum, where
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between
 
 T = TypeVar("T")
+Crossing = tuple[Mask, Fix]  # whether a ray hits, and how far along
 
 _SHADOW_BIAS = Fix.from_raw(3276)
 _CHECKER_OFFSET = 1000
@@ -30,42 +32,51 @@ class Objects(NamedTuple):
     is_checker: Mask
     checker_axes: tuple[Vec3, Vec3]
     colors: tuple[Fix, Fix]
-    rough_position: Vec3  # these two are for `_may_cross`
-    reach: Fix
-
-
-_SHORT = Between(-_UNIT, _UNIT)
-_BOUNDS = None, None, None, _SHORT, None, _SHORT, None, Between(-512, 512), Between(0, 183)
+    outline: Outline
 
 
 class Lights(NamedTuple):
     towards: Vec3
     intensity: Fix
+    beam: Beam
 
 
-class _Ray(NamedTuple):
-    origin: Vec3
-    direction: Vec3
-    rough_origin: Vec3  # the same, unless it is so far away that every sphere overflows
+class Stage(NamedTuple):
+    objects: Table[Objects]
+    lights: Table[Lights]
+    furthest_sphere: Fix
 
-    @classmethod
-    def of(cls, origin: Vec3, direction: Vec3) -> "_Ray":
-        return cls(origin, direction, clamp(origin, -1024, 1024))
+
+_SHORT = Between(-_UNIT, _UNIT)
+_OBJECT_BOUNDS = None, None, None, _SHORT, None, _SHORT, None, OUTLINE_BOUNDS
+_LIGHT_BOUNDS = _SHORT, None, BEAM_BOUNDS
 
 
 @kernel
-def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, objects: Table[Objects], lights: Table[Lights]) -> Fix:
-    across = (2 * ((Fix(x) + 0.5) / width) - 1) * (width / height)
-    direction = _bounded(unit(Vec3(across, 1 - 2 * ((Fix(y) + 0.5) / height), -1)), _UNIT)
+def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, stage: Stage) -> Fix:
+    across, up = (2 * ((Fix(x) + 0.5) / width) - 1) * (width / height), 1 - 2 * ((Fix(y) + 0.5) / height)
+    direction = _bounded(unit(Vec3(across, up, -1)), _UNIT)
 
     def keep_nearer(index: Int32, nearest: tuple[Int32, Fix]) -> tuple[Int32, Fix]:
-        def if_nearer(hits: Mask, distance: Fix) -> tuple[Int32, Fix]:
+        thing = stage.objects[index]
+
+        def nearer(crossing: Crossing) -> tuple[Int32, Fix]:
+            hits, distance = crossing
             return where(hits & (distance <= nearest[1]), (index, distance), nearest)
 
-        return _cross(objects[index], _Ray.of(Vec3(0, 0, 0), direction), if_nearer, nearest)
+        def sphere() -> tuple[Int32, Fix]:
+            tests = (lambda: is_between(up, thing.outline.up)), (lambda: is_between(across, thing.outline.across))
+            return _if_all(tests, lambda: nearer(_cross_sphere(thing, Vec3(0, 0, 0), direction)), nearest)
 
-    index, distance = for_each(count(objects), keep_nearer, (Int32(-1), LARGEST))
-    return branch(index >= 0, lambda: _shade(objects[index], direction * distance, objects, lights), 0)
+        return branch(thing.is_plane, lambda: _cross_plane(thing, Vec3(0, 0, 0), direction, nearer, nearest), sphere)
+
+    index, distance = for_each(count(stage.objects), keep_nearer, (Int32(-1), LARGEST))
+    return branch(index >= 0, lambda: _shade(stage.objects[index], direction * distance, stage), 0)
+
+
+def _if_all(tests: Sequence[Callable[[], Mask]], then: Callable[[], T], otherwise: T) -> T:
+    """Each test is made only where those before it have passed."""
+    return branch(tests[0](), lambda: _if_all(tests[1:], then, otherwise), otherwise) if tests else then()
 
 
 def _bounded(vector: Vec3, bound: float) -> Vec3:
@@ -73,61 +84,60 @@ def _bounded(vector: Vec3, bound: float) -> Vec3:
     return vector.map(lambda component: component.within(-bound, bound))
 
 
-def _cross(thing: Objects, ray: _Ray, outcome: Callable[[Mask, Fix], T], miss: T) -> T:
-    """`outcome(hits, distance)`, or `miss` where the ray is nowhere near."""
+def _cross_plane(plane: Objects, origin: Vec3, direction: Vec3, outcome: Callable[[Crossing], T], miss: T) -> T:
+    inward = -plane.normal
+    facing = dot(inward, direction)
 
-    def plane() -> T:
-        inward = -thing.normal
-        facing = dot(inward, ray.direction)
+    def from_the_front() -> T:
+        distance = dot(plane.position - origin, inward) / facing
+        return outcome((distance >= 0, distance))
 
-        def from_the_front() -> T:
-            distance = dot(thing.position - ray.origin, inward) / facing
-            return outcome(distance >= 0, distance)
-
-        return branch(facing > 0, from_the_front, miss)
-
-    def sphere() -> T:
-        offset = _bounded(thing.position - ray.origin, _SQUARABLE)
-        along = dot(offset, ray.direction)
-        room = thing.radius * thing.radius - (dot(offset, offset) - along * along)
-        half_chord = sqrt(maximum(room, 0))
-        return outcome((room >= 0) & (along + half_chord >= 0), along - half_chord)
-
-    return branch(thing.is_plane, plane, lambda: branch(_may_cross(thing, ray), sphere, miss))
+    return branch(facing > 0, from_the_front, miss)
 
 
-def _may_cross(sphere: Objects, ray: _Ray) -> Mask:
-    """A cheap test with room for all of the true one's rounding. It passes whatever is far enough to overflow that."""
-    offset = sphere.rough_position - ray.rough_origin
-    ahead = maximum(offset.wide_dot(ray.direction).narrow(rounding="floor"), 0) + Fix.from_raw(4)
-    far, allowed = (
-        total.narrow(rounding="floor", overflow="saturate")
-        for total in (offset.wide_dot(offset), product(sphere.reach, sphere.reach) + product(ahead, ahead))
-    )
-    return (far <= allowed) | (far == LARGEST)
+def _cross_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Crossing:
+    offset = _bounded(sphere.position - origin, _SQUARABLE)
+    along = dot(offset, direction)
+    room = sphere.radius * sphere.radius - (dot(offset, offset) - along * along)
+    half_chord = sqrt(maximum(room, 0))
+    return (room >= 0) & (along + half_chord >= 0), along - half_chord
 
 
-def _shade(thing: Objects, point: Vec3, objects: Table[Objects], lights: Table[Lights]) -> Fix:
+def _shade(thing: Objects, point: Vec3, stage: Stage) -> Fix:
     normal = branch(thing.is_plane, lambda: thing.normal, lambda: unit(point - thing.position))
     normal = _bounded(normal, _UNIT)
     color = branch(thing.is_checker, lambda: _checker(thing, point), thing.colors[0])
 
     def add_light(index: Int32, total: Fix) -> Fix:
-        light = lights[index]
+        light = stage.lights[index]
         facing = dot(normal, light.towards)
 
         def unless_shadowed() -> Fix:
-            ray = _Ray.of(point + light.towards * _SHADOW_BIAS, light.towards)
-
-            def test(index: Int32, blocked: Mask) -> Mask:
-                return _cross(objects[index], ray, lambda hits, _: blocked | hits, blocked)
-
-            lit = ~for_each(count(objects), test, Mask(False))
+            lit = ~_is_shadowed(point + light.towards * _SHADOW_BIAS, light, stage)
             return branch(lit, lambda: total + light.intensity * facing / PI * color, total)
 
         return branch(facing > 0, unless_shadowed, total)
 
-    return for_each(count(lights), add_light, Fix(0))
+    return for_each(count(stage.lights), add_light, Fix(0))
+
+
+def _is_shadowed(origin: Vec3, light: Lights, stage: Stage) -> Mask:
+    shadow = Shadow.of(origin, light.beam, stage.furthest_sphere)
+
+    def test(index: Int32, blocked: Mask) -> Mask:
+        thing = stage.objects[index]
+
+        def plane() -> Mask:
+            return _cross_plane(thing, origin, light.towards, lambda crossing: blocked | crossing[0], blocked)
+
+        def sphere() -> Mask:
+            outline = thing.outline
+            tests = (lambda: shadow.is_in_line(outline)), (lambda: shadow.may_meet(outline, light.towards))
+            return _if_all(tests, lambda: blocked | _cross_sphere(thing, origin, light.towards)[0], blocked)
+
+        return branch(thing.is_plane, plane, sphere)
+
+    return for_each(count(stage.objects), test, Mask(False))
 
 
 def _checker(plane: Objects, point: Vec3) -> Fix:
@@ -136,14 +146,15 @@ def _checker(plane: Objects, point: Vec3) -> Fix:
 
 
 def program(scene: model.ClassicScene) -> Program:
-    objects = scene.memo.get("objects", (scene.objects,), lambda: Table.of(_columns(scene.objects), _BOUNDS))
-    lights = scene.memo.get("lights", (scene.lights,), lambda: Table.of(_lights(scene.lights), (_SHORT, None)))
-    return Program.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), objects, lights)
+    stage = scene.memo.get("stage", (scene.objects, scene.lights), lambda: _stage(scene))
+    return Program.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), stage)
 
 
-def _lights(lights: tuple[model.DirectionalLight, ...]) -> Lights:
-    directions = _vectors([light.direction for light in lights])
-    return Lights(_towards(directions), truncated([light.intensity for light in lights]))
+def _stage(scene: model.ClassicScene) -> Stage:
+    objects, towards = _columns(scene.objects), _towards(_vectors([light.direction for light in scene.lights]))
+    lights = Lights(towards, truncated([light.intensity for light in scene.lights]), Beam.of(towards.to_float()))
+    furthest = objects.outline.distance.raw[~objects.is_plane.to_bool()].max(initial=0)
+    return Stage(Table.of(objects, _OBJECT_BOUNDS), Table.of(lights, _LIGHT_BOUNDS), Fix.from_raw(furthest))
 
 
 @kernel
@@ -174,8 +185,7 @@ def _columns(things: tuple[model.Sphere | model.Plane, ...]) -> Objects:
         is_checker=Mask([checker is not None for checker in checkers]),
         checker_axes=axes,
         colors=(truncated(first), truncated(second)),
-        rough_position=_vectors(positions.clip(-512, 512)),
-        reach=Fix(radii.clip(0, 182) + 0.02),
+        outline=Outline.of(positions, radii),
     )
 
 
