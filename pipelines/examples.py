@@ -7,13 +7,13 @@ from pipelines.errors import PipelineError
 
 _IN_WHEEL = Path(__file__).with_name("example-scenes")
 _IN_CHECKOUT = Path(__file__).parents[1] / "scenes"
+ROOT = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT
 
 
 def examples() -> Iterator[tuple[Path, bytes]]:
     """The relative path and content of each file."""
-    root = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT
-    for path in sorted(root.rglob("*")):
-        relative = path.relative_to(root)
+    for path in sorted(ROOT.rglob("*")):
+        relative = path.relative_to(ROOT)
         if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in relative.parts):
             yield relative, path.read_bytes()
 

@@ -14,6 +14,7 @@ from pipelines.cli.preview import preview
 from pipelines.cli.profile import profile
 from pipelines.cli.render import render
 from pipelines.cli.schema import schema
+from pipelines.cli.selftest import selftest
 from pipelines.cli.shade import shade
 from pipelines.errors import PipelineError
 
@@ -46,7 +47,7 @@ class _Vecfix(click.Group):
 @click.group(
     "vecfix",
     cls=_Vecfix,
-    commands=[render, shade, convert, preview, profile, init, check, schema, hack],
+    commands=[render, shade, convert, preview, profile, init, check, schema, selftest, hack],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="vecfix")

@@ -1,0 +1,49 @@
+"""The kernels compile for the processors that this machine is not, and fill their widest registers."""
+
+import re
+
+import numpy as np
+import pytest
+from llvmlite import binding
+
+from pipelines import load_scene
+from pipelines.examples import ROOT
+from pipelines.renderers import program_for
+from vecfix.engines import Job
+from vecfix.fused.engine import input_axes
+from vecfix.fused.stages import KernelEmitter
+from vecfix.graph.fold import fold
+from vecfix.graph.hoist import hoist
+
+# The triple, the processor, and a 32×32→64-bit multiply on its widest registers.
+TARGETS = {
+    "x86-64": ("x86_64-unknown-linux-gnu", "x86-64", r"\spmulu?dq\s.*%xmm"),
+    "AVX2": ("x86_64-pc-windows-msvc", "x86-64-v3", r"\svpmulu?dq\s.*%ymm"),
+    "AVX-512": ("x86_64-unknown-linux-gnu", "x86-64-v4", r"\svpmulu?dq\s.*%zmm"),
+    "aarch64": ("aarch64-unknown-linux-gnu", "generic", r"\s[su]mull2?\s+v\d+\.2d"),
+    "Apple silicon": ("arm64-apple-darwin", "apple-m1", r"\s[su]mull2?\.2d\s"),
+}
+
+
+@pytest.fixture(scope="module", params=["spheres", "maze"])
+def llvm_text(request):
+    """Between them they have loops, branches, tables, products, quotients and roots."""
+    program = program_for(load_scene(ROOT / f"{request.param}.toml"), 0)
+    inputs = [np.asarray(each) for each in program.inputs(range(32), range(2))]
+    axes = input_axes(Job.of(program.graph, inputs, (2, 32)))
+    return KernelEmitter("kernel", program.graph, hoist(fold(program.graph), dict(axes)), 1).emit()
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_renderer_compiles_to_wide_instructions(llvm_text, target):
+    triple, processor, wide_multiply = TARGETS[target]
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    try:
+        machine = binding.Target.from_triple(triple).create_target_machine(cpu=processor, opt=1)
+    except RuntimeError:
+        pytest.skip(f"this build of llvmlite has no target {triple}")
+    module = binding.parse_assembly(llvm_text)
+    module.triple, module.data_layout = triple, str(machine.target_data)
+    module.verify()
+    assert re.search(wide_multiply, machine.emit_assembly(module))
