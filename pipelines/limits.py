@@ -19,3 +19,9 @@ MAX_COORDINATE = 2000
 MIN_LENGTH = 0.001
 MIN_TRIANGLE = 2**-11  # a mesh's typical triangle: 32 steps
 MAX_LIGHT = 32_767
+
+# Of a `raycast` scene.
+MAX_MAP_SIDE = 512
+MAX_WALLS = 256
+MAX_SPRITES = 1000
+MAX_PLACE = 1024  # keeps every distance far inside Q16.16

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Collection
 from itertools import product
 
+from pipelines.limits import MAX_MAP_SIDE
 from pipelines.scene.values import ONE
 
-MAX_MAP_SIDE = 512
 OPEN = ". "
 PLAIN_WALL = "#"
 

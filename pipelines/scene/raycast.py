@@ -5,16 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
-from pipelines.limits import MAX_SIDE
+from pipelines.limits import MAX_PLACE, MAX_SIDE, MAX_SPRITES, MAX_WALLS
 from pipelines.scene import maps
 from pipelines.scene.assets import Picture
 from pipelines.scene.base import BaseScene
 from pipelines.scene.materials import has_hue, read_picture
 from pipelines.scene.values import BLACK, Color, Finite, Number, Share, Table, Whole
-
-MAX_WALLS = 256
-MAX_SPRITES = 1000
-MAX_PLACE = 1024  # keeps every distance far inside Q16.16
 
 _Coordinate = Annotated[Finite, Field(ge=-MAX_PLACE, le=MAX_PLACE)]
 _Place = tuple[_Coordinate, _Coordinate]

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.renderers.raycast.view import FINE
-from pipelines.scene.maps import MAX_MAP_SIDE
-from pipelines.scene.raycast import MAX_PLACE
+from pipelines.limits import MAX_MAP_SIDE, MAX_PLACE
 from vecfix import Fix, Int32, Mask, Table, clamp, fract, loop, maximum, product, where
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between
