@@ -5,9 +5,21 @@ import platform
 
 import click
 
-from benchmarks.harness import MissingPeer
+from benchmarks.harness import unless_missing
 
-SUITES = ("frames", "raycast", "meshes", "batches", "dither", "startup", "emulator", "snowman", "cornell")
+SUITES = (
+    "frames",
+    "renderers",
+    "arithmetic",
+    "dither",
+    "batches",
+    "startup",
+    "raycast",
+    "meshes",
+    "snowman",
+    "cornell",
+    "emulator",
+)
 
 
 @click.command()
@@ -16,11 +28,8 @@ def main(suites: tuple[str, ...]) -> None:
     click.echo(f"{platform.system()} {platform.machine()}, Python {platform.python_version()}")
     for name in suites or SUITES:
         click.echo(name)
-        try:
-            for figure in importlib.import_module(f"benchmarks.{name}").figures():
-                click.echo(figure)
-        except MissingPeer as missing:
-            click.echo(f"  skipped: {missing}")
+        for row in unless_missing(importlib.import_module(f"benchmarks.{name}").figures()):
+            click.echo(row)
 
 
 main()

@@ -4,15 +4,26 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.harness import MissingPeer
 
+WIDTH, HEIGHT = 512, 256
 
-def baseline_seconds() -> float:
-    """Its best time for a 512×256 frame."""
+
+class Baseline(NamedTuple):
+    seconds: float  # the best time of a frame
+    light: NDArray[np.float64]
+
+
+def run_baseline(repeats: int = 50) -> Baseline:
     if not shutil.which("cc"):
         raise MissingPeer("baseline.c needs a C compiler: apt install gcc")
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "baseline")
+        program, frame = Path(folder, "baseline"), Path(folder, "frame")
         subprocess.run(["cc", "-O3", Path(__file__).with_suffix(".c"), "-o", program, "-lm"], check=True)
-        return float(subprocess.check_output([program, "512", "256", "50"]).split()[0])
+        printed = subprocess.check_output([program, str(WIDTH), str(HEIGHT), str(repeats), frame])
+        return Baseline(float(printed.split()[0]), np.fromfile(frame).reshape(HEIGHT, WIDTH))

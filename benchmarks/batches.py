@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.baseline import baseline_seconds
-from benchmarks.harness import SCENES, Figure, MissingPeer
+from benchmarks.baseline import run_baseline
+from benchmarks.harness import SCENES, Figure, MissingPeer, Row, unless_missing
 
 _VECFIX = "from pipelines.cli import main; main()"
 # A child's peak starts at its parent's size, so a small process stands between this one and the run.
@@ -25,10 +25,10 @@ class _Run(NamedTuple):
     megabytes: float
 
 
-def figures() -> Iterator[Figure]:
+def figures() -> Iterator[Row]:
     if sys.platform == "win32":
         raise MissingPeer("peak memory is read with getrusage, which Windows lacks")
-    baseline, spheres = baseline_seconds(), (SCENES / "spheres.toml").read_text()
+    spheres = (SCENES / "spheres.toml").read_text()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
@@ -43,9 +43,8 @@ def figures() -> Iterator[Figure]:
         yield Figure("peak memory, 2,000 frames against 200", memory, "×", 1.2, detail=f"{long.megabytes:.0f} MB")
         yield Figure("time, 2,000 frames against 200", times, "×", 11, detail=f"{long.seconds:.1f} s")
         frame = animate(2000, "png,screen").seconds / 2000
-        yield Figure(
-            "a frame to png and screen, two cores", frame / baseline, "×", 2, detail=f"{1 / frame:.0f} a second"
-        )
+        yield Figure("a frame to png and screen, two cores", frame * 1e3, "ms", detail=f"{1 / frame:.0f} a second")
+        yield from unless_missing(_against_baseline(frame))
 
         poster = _render(
             SCENES / "spheres.toml", folder / "poster", "--size", "8192x8192", "--set", "ambient=[0,0,0.1]"
@@ -57,6 +56,10 @@ def figures() -> Iterator[Figure]:
             (folder / "many" / f"{index}.toml").write_text(f"{spheres}\n[camera]\nposition = [{index / 100}, 0, 0]\n")
         _, *reruns = (_render(folder / "many", folder / "many-out") for _ in range(4))
         yield Figure("a rerun of 200 finished scenes", min(run.seconds for run in reruns), "s", 2)
+
+
+def _against_baseline(frame: float) -> Iterator[Figure]:
+    yield Figure("that frame against baseline.c", frame / run_baseline().seconds, "×", 1)
 
 
 def _render(scenes: Path, output: Path, *options: str) -> _Run:

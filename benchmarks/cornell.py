@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.harness import ROOT, SCENES, Figure
+from benchmarks.harness import ROOT, SCENES, Figure, best_seconds
 from benchmarks.mitsuba_scene import CPU_VARIANTS, LLVM, MitsubaScene
 from pipelines import load_scene, render
 from pipelines.scene import Scene
@@ -70,13 +70,9 @@ def _ours(samples: int, seed: int) -> Picture:
 
 
 def _timed(renderer: Renderer) -> tuple[float, Picture]:
-    """The best CPU time after a run to warm up, and the picture. Its seed is one that no pass uses."""
-    picture, times = renderer(TIMED_SAMPLES, 0), []
-    for _ in range(3):
-        start = time.process_time()
-        renderer(TIMED_SAMPLES, 0)
-        times.append(time.process_time() - start)
-    return min(times), picture
+    """The best CPU time, and the picture. Its seed is one that no pass uses."""
+    draw = partial(renderer, TIMED_SAMPLES, 0)
+    return best_seconds(draw, 2, time.process_time), draw()
 
 
 def _passes(renderer: Renderer, count: int) -> Picture:

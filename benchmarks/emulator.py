@@ -13,8 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import SCENES, Figure
-from benchmarks.startup import COMMAND
+from benchmarks.harness import COMMAND, SCENES, Figure
 from hack_target.emulator import Computer
 from hack_target.screen import HEIGHT, WIDTH, pack
 from hack_target.verifier import PASSED, VERDICT_CELL, verifier_rom

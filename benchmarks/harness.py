@@ -1,12 +1,14 @@
 """Timing, and the figures that a benchmark reports."""
 
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
 SCENES = ROOT / "scenes"
+COMMAND = Path(sys.executable).with_name("vecfix")
 
 
 class MissingPeer(Exception):
@@ -30,13 +32,26 @@ class Figure(NamedTuple):
         return f"  {self.name:<54}{self.value:>9.4g} {self.unit:<6}{target:<16}{self.detail}".rstrip()
 
 
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
+Row = Figure | str
+
+
+def unless_missing(rows: Iterable[Row]) -> Iterator[Row]:
+    """A peer's rows, or else how to install it. They must be lazy, as a generator's are."""
+    try:
+        yield from rows
+    except MissingPeer as missing:
+        yield f"  skipped: {missing}"
+
+
+def seconds(action: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     action()
-    return time.perf_counter() - start
+    return clock() - start
 
 
-def best_seconds(action: Callable[[], object], repeats: int = 30) -> float:
+def best_seconds(
+    action: Callable[[], object], repeats: int = 30, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """After one run to warm up. Noise only ever adds time, so the best run is the truest."""
     action()
-    return min(seconds(action) for _ in range(repeats))
+    return min(seconds(action, clock) for _ in range(repeats))

@@ -60,9 +60,11 @@ def _described(scene: Any, sampler: str) -> Plugin:
     parts = [*map(_shape, scene.objects), *map(_light, scene.lights)]
     if any(scene.background):
         parts.append({"type": "constant", "radiance": _rgb(scene.background)})
+    # No ray can hit a point or directional light, so a ray sampled from the surface would be wasted.
+    direct = {"type": "direct", "emitter_samples": 1, "bsdf_samples": 0}
     return {
         "type": "scene",
-        "integrator": {"type": "path", "max_depth": 2 if is_direct else scene.bounces + 2},
+        "integrator": direct if is_direct else {"type": "path", "max_depth": scene.bounces + 2},
         "sensor": _sensor(scene) | {"sampler": {"type": sampler}},
         **{f"part{number}": part for number, part in enumerate(parts)},
     }

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
+from benchmarks.difference import difference, srgb
 from benchmarks.float_snowman import float_snowman
 from benchmarks.harness import SCENES, Figure, best_seconds
-from pipelines import Frame, shade
+from pipelines import shade
 from pipelines.shaders import load_shader
-from vecfix import Fix
 
 SIDE = 720
 
@@ -23,6 +21,4 @@ def figures() -> Iterator[Figure]:
     for name, action in ("the shader, traced once", traced), ("pipelines.shade, which traces it each time", afresh):
         time = best_seconds(action, 8)
         yield Figure(name, time / peer, "×", 1, detail=f"{time * 1e3:.0f} ms")
-    apart = np.abs(afresh().rgb.astype(int) - Frame(Fix(float_snowman(SIDE))).rgb).max(axis=-1)
-    close, detail = 100 * (apart <= 2).mean(), f"mean difference {apart.mean():.3f}"
-    yield Figure("pixels within 2 sRGB levels of float64", close, "%", at_least=99.5, detail=detail)
+    yield difference("float64", afresh().rgb, srgb(float_snowman(SIDE)), at_least=99.5)
