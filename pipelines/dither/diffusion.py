@@ -101,36 +101,38 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
         # Shares for the next two pixels, and what the two rows were too coarse to take. They follow the scan round.
         ahead1, ahead2, near_rest, far_rest = carried[0], carried[1], carried[2], carried[3]
         noise = carried[4]
+        # The sums for the columns around x stay in registers until they are complete. Each row leaves them at zero.
+        near0 = near1 = near2 = near3 = far0 = far1 = far2 = far3 = 0
+
+        def pass_down(error: int, behind: np.uint64) -> None:
+            nonlocal near0, near1, near2, near3, near_rest, far0, far1, far2, far3, far_rest
+            near = near0 + b0 * error + near_rest
+            near0, near1, near2, near3 = near1 + b1 * error, near2 + b2 * error, near3 + b3 * error, b4 * error
+            next_row[behind] = _saturated(next_row[behind] + (near >> places + 1))
+            near_rest = near & unit_fraction
+            if is_deep:
+                far = far0 + c0 * error + far_rest
+                far0, far1, far2, far3 = far1 + c1 * error, far2 + c2 * error, far3 + c3 * error, c4 * error
+                this_row[behind] = _saturated(this_row[behind] + (far >> places + 1))
+                far_rest = far & unit_fraction
+
         for y in range(height):
             start, stride = (width - 1, -1) if y & 1 else (0, 1)
-            # The sums for the columns around x stay in registers until they are complete.
-            near0 = near1 = near2 = near3 = far0 = far1 = far2 = far3 = 0
-            behind = np.uint64(start)  # unsigned, or numba would test for a negative index
-            for step in range(width + 2 * REACH):
-                error = 0
-                if step < width:
-                    x = np.uint64(start + stride * step)
-                    level = np.uint32(light[y, x])
-                    value = np.int64(level) + 2 * this_row[x] + (ahead1 >> places)
-                    this_row[x] = 0  # from here on it collects for the row after next
-                    noise = noise * 69069 & 0xFFFFFFFF  # a congruential generator, the same for every frame
-                    white = value >= thresholds[2 * level] + (noise * thresholds[2 * level + 1] >> 32)
-                    bits[y, x] = white
-                    error = value - WHITE if white else value
-                    near_rest += ahead1 & step_fraction
-                    ahead1, ahead2 = ahead2 + a1 * error, a2 * error
+            for step in range(width):
+                x = np.uint64(start + stride * step)  # unsigned, or numba would test for a negative index
+                level = np.uint32(light[y, x])
+                value = np.int64(level) + 2 * this_row[x] + (ahead1 >> places)
+                this_row[x] = 0  # from here on it collects for the row after next
+                noise = noise * 69069 & 0xFFFFFFFF  # a congruential generator, the same for every frame
+                white = value >= thresholds[2 * level] + (noise * thresholds[2 * level + 1] >> 32)
+                bits[y, x] = white
+                error = value - WHITE if white else value
+                near_rest += ahead1 & step_fraction
+                ahead1, ahead2 = ahead2 + a1 * error, a2 * error
                 # Shares that fall off a side go to the column at that side.
-                if REACH < step < width + REACH:
-                    behind = np.uint64(start + stride * (step - REACH))
-                near = near0 + b0 * error + near_rest
-                near0, near1, near2, near3 = near1 + b1 * error, near2 + b2 * error, near3 + b3 * error, b4 * error
-                next_row[behind] = _saturated(next_row[behind] + (near >> places + 1))
-                near_rest = near & unit_fraction
-                if is_deep:
-                    far = far0 + c0 * error + far_rest
-                    far0, far1, far2, far3 = far1 + c1 * error, far2 + c2 * error, far3 + c3 * error, c4 * error
-                    this_row[behind] = _saturated(this_row[behind] + (far >> places + 1))
-                    far_rest = far & unit_fraction
+                pass_down(error, np.uint64(start + stride * max(step - REACH, 0)))
+            for step in range(width - REACH, width + REACH):
+                pass_down(0, np.uint64(start + stride * min(max(step, 0), width - 1)))
             this_row, next_row = next_row, this_row
         carried[0], carried[1], carried[2], carried[3], carried[4] = ahead1, ahead2, near_rest, far_rest, noise
 
