@@ -13,7 +13,8 @@ from vecfix import FixError
 _BAND_PIXELS = 1 << 16
 # Each band repeats the work of its columns, so a large frame has larger bands, while every worker still gets two.
 _LARGE_BAND_PIXELS = 1 << 18
-_TASK_SECONDS = 0.2
+# A call on limbs walks the whole graph in Python, which would be a third of a shorter task.
+_TASK_SECONDS = {"fused": 0.2, "limbs": 1.0}
 _PROBE_SIDE = 16
 # What a call costs however few its pixels, in pixels. A smaller tile than this would not end much sooner.
 _OVERHEAD_PIXELS = {"fused": 16, "limbs": 8192}
@@ -70,4 +71,4 @@ def _probe(program: Program, engine: str, rows: int) -> int:
     with contextlib.suppress(FixError):  # tracing will find the first fault
         program.run(grid.columns, grid.rows, engine)
     seconds = max(time.thread_time() - start, 1e-6)
-    return int(_TASK_SECONDS / seconds * (grid.pixels + _OVERHEAD_PIXELS[engine]))
+    return int(_TASK_SECONDS[engine] / seconds * (grid.pixels + _OVERHEAD_PIXELS[engine]))
