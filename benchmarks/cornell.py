@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.harness import ROOT, SCENES, Figure, best_seconds
-from benchmarks.mitsuba_scene import CPU_VARIANTS, LLVM, MitsubaScene
+from benchmarks.harness import ROOT, SCENES, Figure, MissingPeer, Row, best_seconds
+from benchmarks.mitsuba_scene import LLVM, SCALAR, MitsubaScene
 from pipelines import load_scene, render
 from pipelines.scene import Scene
 
@@ -29,10 +29,15 @@ EVEN_SAMPLER = "multijitter"
 TEST_DATA = ROOT / "tests" / "pipelines" / "data" / "cornell_mitsuba.json"
 
 
-def figures() -> Iterator[Figure]:
-    peers = {variant: _timed(MitsubaScene(_cornell(SIDE), variant).render) for variant in CPU_VARIANTS}
+def figures() -> Iterator[Row]:
+    peers = {SCALAR: _timed(MitsubaScene(_cornell(SIDE), SCALAR).render)}
+    try:
+        peers[LLVM] = _timed(MitsubaScene(_cornell(SIDE), LLVM).render)
+    except MissingPeer as missing:
+        yield missing.row
+    faster = min(peers, key=lambda variant: peers[variant][0])
     our_time, our_picture = _timed(_ours)
-    their_passes = _passes(MitsubaScene(_cornell(SIDE), LLVM, EVEN_SAMPLER).render, PASSES)
+    their_passes = _passes(MitsubaScene(_cornell(SIDE), faster, EVEN_SAMPLER).render, PASSES)
     our_passes = _passes(_ours, PASSES)
     yield from _agreement(block_means(our_passes), block_means(their_passes))
 
@@ -41,7 +46,7 @@ def figures() -> Iterator[Figure]:
         name = f"Mitsuba {variant}, {SIDE}×{SIDE}, {TIMED_SAMPLES} samples"
         yield Figure(name, seconds, "s", detail=error(picture))
     yield Figure("pathtrace, the same samples and depth", our_time, "s", detail=error(our_picture))
-    yield Figure("pathtrace against the faster variant", our_time / min(each for each, _ in peers.values()), "×", 1)
+    yield Figure("pathtrace against the faster variant", our_time / peers[faster][0], "×", 1)
 
 
 def block_means(pictures: Picture) -> Picture:

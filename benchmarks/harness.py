@@ -14,6 +14,10 @@ COMMAND = Path(sys.executable).with_name("vecfix")
 class MissingPeer(Exception):
     """The message says how to install it."""
 
+    @property
+    def row(self) -> str:
+        return f"  skipped: {self}"
+
 
 class Figure(NamedTuple):
     name: str
@@ -40,7 +44,7 @@ def unless_missing(rows: Iterable[Row]) -> Iterator[Row]:
     try:
         yield from rows
     except MissingPeer as missing:
-        yield f"  skipped: {missing}"
+        yield missing.row
 
 
 def seconds(action: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
