@@ -7,12 +7,20 @@ MAX_SAMPLES = 1024
 MAX_BOUNCES = 30
 MAX_FRAMES = 100_000
 MIN_FPS, MAX_FPS = 0.01, 1000
+MAX_STOPS = 16  # of exposure, either way
+MAX_CONTRAST = 16
 MAX_SCENE_BYTES = 4 << 20
 MAX_PICTURE_PIXELS = 8192 * 4096  # of one picture, and of all a scene's textures together
+MAX_CONVERTED_PIXELS = 1 << 27  # of a picture to convert, which Pillow holds whole at up to four bytes a pixel
 MAX_MESH_BYTES = 512 << 20  # of one mesh's files
 MAX_TRIANGLES = 4_000_000  # of one mesh, and of all a scene's together
 MAX_CONCAVE_CORNERS = 4096  # of one face
 MAX_MESH_NODES = 100_000  # of a glTF scene
+MAX_HACK_PROGRAM_BYTES = 16 << 20
+
+MAX_SHADER_OPERATIONS = 100_000
+MAX_SHADER_PASSES = 1 << 16  # of one loop, whatever its own limit
+MAX_SHADER_SECONDS = 15.0  # to load or to trace, in processor time, so that a busy machine or a debugger does not count
 
 # Within these, no distance between two parts of a `raytrace` scene comes near the end of Q16.16.
 MAX_COORDINATE = 2000
@@ -25,3 +33,5 @@ MAX_MAP_SIDE = 512
 MAX_WALLS = 256
 MAX_SPRITES = 1000
 MAX_PLACE = 1024  # keeps every distance far inside Q16.16
+
+MAX_PATHS = 32_768  # for each pixel of a `pathtrace` scene

@@ -4,13 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from pipelines.limits import MAX_BOUNCES, MAX_OBJECTS
+from pipelines.limits import MAX_BOUNCES, MAX_OBJECTS, MAX_PATHS
 from pipelines.scene import raytrace, shapes
 from pipelines.scene.camera import LensCamera
 from pipelines.scene.materials import PathMaterial
 from pipelines.scene.values import BLACK, Radiance, Whole
-
-MAX_PATHS = 32_768
 
 
 class PathSphere(PathMaterial, shapes.Sphere):
