@@ -1,0 +1,96 @@
+"""The manual's links and paths lead somewhere, and it leaves out no command, option, format or scene."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from pipelines.cli import main
+from pipelines.export.formats import FORMATS
+
+ROOT = Path(__file__).resolve().parent.parent
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
+SOURCE_PATH = r"(?<![\w./-])(?:vecfix|pipelines|hack_target|benchmarks|tests|tools|scenes|docs|\.ci)/[\w./-]*[\w/]"
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor of each relative link."""
+    for name, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / name).resolve() if name else page, anchor
+
+
+def commands(command=main, name="vecfix"):
+    if not isinstance(command, click.Group):
+        return {name: command}
+    context, found = click.Context(command), {}
+    for word in command.list_commands(context):
+        found |= commands(command.get_command(context, word), f"{name} {word}")
+    return found
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w#-])--?[a-z][a-z-]*", text))
+
+
+def options_of(command):
+    return {name for each in command.params if isinstance(each, click.Option) and not each.hidden for name in each.opts}
+
+
+def section(command):
+    found = re.search(rf"^## `{command}`\n(.*?)(?=^## |\Z)", prose(DOCS / "commands.md"), re.MULTILINE | re.DOTALL)
+    assert found, f"docs/commands.md has no heading for {command}"
+    return found[1]
+
+
+@each_page
+def test_relative_links_resolve(page):
+    broken = [(path, to) for path, to in links(page) if not path.exists() or (to and to not in anchors(path))]
+    assert not broken
+
+
+@each_page
+def test_named_source_paths_exist(page):
+    assert not [path for path in re.findall(SOURCE_PATH, page.read_text("utf-8")) if not (ROOT / path).exists()]
+
+
+def test_the_readme_links_to_every_page():
+    assert set(PAGES[1:]) <= {path for path, _ in links(ROOT / "README.md")}
+
+
+@pytest.mark.parametrize("name", commands())
+def test_every_command_and_option_is_documented(name):
+    text = section(name)
+    if "the options of `render`" in text:
+        text += section("vecfix render")
+    assert not options_of(commands()[name]) - options_in(text)
+
+
+def test_no_documented_option_is_unknown():
+    known = {"-h", "--help"}.union(options_of(main), *map(options_of, commands().values()))
+    assert not options_in(prose(DOCS / "commands.md")) - known
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_is_documented_with_its_suffix(name):
+    assert re.search(rf"^\|[^|]*`{name}`[^|]*\|[^|]*`{FORMATS[name].suffix}`", prose(DOCS / "formats.md"), re.MULTILINE)
+
+
+def test_the_gallery_shows_every_scene():
+    scenes = [*ROOT.glob("scenes/*.toml"), *ROOT.glob("scenes/*.py")]
+    pictures = {DOCS / "gallery" / f"{scene.stem}.png" for scene in scenes}
+    assert pictures == set(DOCS.glob("gallery/*.png"))
+    assert {*scenes, *pictures} <= {path for path, _ in links(DOCS / "gallery.md")}

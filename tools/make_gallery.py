@@ -1,0 +1,53 @@
+"""Writes the manual's pictures: a small one of each shipped scene, and two animations. Takes no arguments."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+from pipelines import Frame, load_scene, load_shader, render, shade
+from pipelines.cli import main
+
+ROOT = Path(__file__).resolve().parent.parent
+SCENES, DOCS = ROOT / "scenes", ROOT / "docs"
+WIDTH = 384  # two fit side by side on a page, which would blur their dots if it had to shrink them
+FRAMES = {"bounce": 6, "mandelbrot": 12, "maze": 70}  # where frame 0 shows little
+
+
+def fitted(size: tuple[int, int]) -> tuple[int, int]:
+    return WIDTH, WIDTH * size[1] // size[0]
+
+
+def picture(path: Path) -> Frame:
+    frame = FRAMES.get(path.stem, 0)
+    if path.suffix == ".py":
+        shader = load_shader(path)
+        return shade(shader.function, fitted(shader.size), frame=frame, fps=shader.fps)
+    return render(load_scene(path, {"size": list(fitted(load_scene(path).size))}), frame=frame)
+
+
+def vecfix(*words: object) -> None:
+    if status := main([str(word) for word in words], standalone_mode=False):
+        raise SystemExit(status)
+
+
+def write_stills() -> None:
+    (DOCS / "gallery").mkdir(exist_ok=True)
+    for path in [*SCENES.glob("*.toml"), *SCENES.glob("*.py")]:
+        Image.fromarray(picture(path).bits).save(DOCS / "gallery" / f"{path.stem}.png", optimize=True)
+
+
+def write_animations(scratch: Path) -> None:
+    vecfix("render", SCENES / "carousel.toml", "-f", "gif", "-o", scratch)
+    shutil.copy(scratch / "carousel.gif", DOCS)
+    vecfix("hack", "compile", SCENES / "mirror.toml", "-o", scratch / "mirror.hack")
+    vecfix("hack", "run", scratch / "mirror.hack", "--gif", scratch / "mirror.gif")
+    with Image.open(scratch / "mirror.gif") as recording:  # Pillow keeps only what changes between frames
+        recording.save(DOCS / "three-ways.gif", save_all=True)
+
+
+if __name__ == "__main__":
+    write_stills()
+    with TemporaryDirectory() as folder:
+        write_animations(Path(folder))
