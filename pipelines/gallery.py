@@ -4,19 +4,20 @@ import html
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
 from pipelines.export.formats import FORMATS
+from pipelines.export.names import FRAME_NUMBER
+from pipelines.folders import visible_files
 
 NAME = "index.html"
 
 _MOVIES = (".gif", ".apng", ".mp4")
 _PICTURES = (".png", ".rgb.png", ".gray.png")
 _DOUBLE_SUFFIXES = tuple(entry.suffix for entry in FORMATS.values() if entry.suffix.count(".") > 1)
-_FRAME_NUMBER = re.compile(r"[0-9]{4}|[1-9][0-9]{4,}")
 
 # A large picture scrolls: shrinking a dithered one would fill it with moiré.
 _HEAD = """\
@@ -49,36 +50,27 @@ class _Item:
     frames: dict[str, list[int]] = field(default_factory=dict)  # their numbers, by suffix
 
 
-def page(output_folder: Path) -> bytes:
-    """The bytes of its `index.html`. They depend only on which files there are."""
+def page(output_folder: Path, stems: Container[str] = ()) -> bytes:
+    """The bytes of its `index.html`. `stems` are the inputs' own, such as `trip/2024`, which are not frames."""
     lines = []
-    for folder, items in sorted(_survey(output_folder).items(), key=lambda pair: pair[0].split("/")):
+    for folder, items in sorted(_survey(output_folder, stems).items(), key=lambda pair: pair[0].split("/")):
         if folder:
             lines.append(f"<h2>{_text(folder)}</h2>")
         lines += ["<section>", *(_figure(folder, stem, items[stem]) for stem in sorted(items)), "</section>"]
     return (_HEAD + "\n".join(lines or ["<p>Nothing here yet.</p>"]) + "\n</html>\n").encode()
 
 
-def _survey(root: Path) -> dict[str, dict[str, _Item]]:
+def _survey(root: Path, stems: Container[str]) -> dict[str, dict[str, _Item]]:
     """Items by folder and stem. A folder is "" or ends in a slash."""
     items: dict[str, dict[str, _Item]] = defaultdict(lambda: defaultdict(_Item))
-    for parts, names in _visible_files(root):
-        folder = "".join(f"{part}/" for part in parts)
-        frames: dict[str, list[int]] = defaultdict(list)
-        for stem, suffix in map(_split, names):
-            if parts and suffix not in _MOVIES and _FRAME_NUMBER.fullmatch(stem):
-                frames[suffix].append(int(stem))
-            elif parts or stem + suffix != NAME:
-                items[folder][stem].suffixes.add(suffix)
-        if frames:
-            items[folder.removesuffix(f"{parts[-1]}/")][parts[-1]].frames = frames
+    for file in visible_files(root):
+        *parts, name = file.parts[len(root.parts) :]
+        folder, (stem, suffix) = "".join(f"{part}/" for part in parts), _split(name)
+        if parts and suffix not in _MOVIES and re.fullmatch(FRAME_NUMBER, stem) and folder + stem not in stems:
+            items[folder.removesuffix(f"{parts[-1]}/")][parts[-1]].frames.setdefault(suffix, []).append(int(stem))
+        elif parts or name != NAME:
+            items[folder][stem].suffixes.add(suffix)
     return items
-
-
-def _visible_files(root: Path) -> Iterator[tuple[tuple[str, ...], list[str]]]:
-    for top, folders, files in os.walk(root):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield Path(top).relative_to(root).parts, [name for name in files if not name.startswith(".")]
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -23,7 +23,7 @@ def render(
     `workers` is a number of threads, by default one for each usable core. `tile=N` traces N×N squares in place of
     full-width bands. Raises `FixError` for the first pixel whose arithmetic faults.
     """
-    return Frame(_linear(program_for(scene, frame), engine, workers, tile), dither_for(scene.at(frame)))
+    return Frame(linear_frame(program_for(scene, frame), engine, workers, tile), dither_for(scene.at(frame)))
 
 
 def shade(
@@ -55,10 +55,11 @@ def render_shader(
     tile: int | None = None,
 ) -> Frame:
     """As `render`, for a shader that is already traced, such as `load_shader` gives."""
-    return Frame(_linear(shader.program(frame, size), engine, workers, tile), shader.dither)
+    return Frame(linear_frame(shader.program(frame, size), engine, workers, tile), shader.dither)
 
 
-def _linear(program: Program, engine: str, workers: int | None, tile: int | None) -> Fix:
+def linear_frame(program: Program, engine: str = "fused", workers: int | None = None, tile: int | None = None) -> Fix:
+    """The light of any program's whole frame, on threads of its own."""
     if engine not in ENGINES:
         raise ValueError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
     for name, count in ("workers", workers), ("tile", tile):

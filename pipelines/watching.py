@@ -1,14 +1,20 @@
-"""Following a scene file, and the files that it names, as they are edited. It polls, which works on any disk."""
+"""Following a scene or a shader, and the files that it reads, as they are edited. It polls, which works on any disk."""
 
+import math
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pipelines.errors import SceneError
 from pipelines.scene import Scene, load_scene
+from pipelines.shaders import Shader, ShaderError, load_shader
+from pipelines.shaders.inputs import files_opened
 
-POLL_SECONDS = 0.1
+_Held = TypeVar("_Held")
+_Stamp = tuple[int, ...] | None
+
+_POLL_SECONDS = 0.1
 _RETRY_SECONDS = 1
 
 
@@ -16,7 +22,7 @@ def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | 
     """What the files hold, several times a second for ever. It is the same object until one of them is saved."""
     paths: tuple[Path, ...] = (source,)
     while True:
-        stamps = stamps_of(paths)  # before reading, so that a save during the read is not missed
+        stamps = _stamps(paths)  # before reading, so that a save during the read is not missed
         started = time.monotonic()
         current: Scene | SceneError
         try:
@@ -28,17 +34,37 @@ def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | 
                 continue
         # A broken scene cannot say which files it needs, so it is tried again: seldom, if it is slow to read.
         retry = time.monotonic() + max(_RETRY_SECONDS, 5 * (time.monotonic() - started))
-        while stamps_of(paths) == stamps and not (isinstance(current, SceneError) and time.monotonic() > retry):
-            yield current
-            time.sleep(POLL_SECONDS)
-        time.sleep(POLL_SECONDS)  # lets the editor finish
+        yield from _until_saved(current, paths, stamps, retry if isinstance(current, SceneError) else math.inf)
 
 
-def stamps_of(paths: tuple[Path, ...]) -> list[tuple[int, ...] | None]:
+def watch_shader(source: Path, overrides: Mapping[str, Any]) -> Iterator[Shader | ShaderError]:
+    """As `watch_scene`. The folder is watched too while the shader is broken, as a file may be missing from it."""
+    while True:
+        stamp = _stamp(source)
+        current: Shader | ShaderError
+        with files_opened() as files:
+            try:
+                current = load_shader(source, overrides)
+            except ShaderError as error:
+                current = error
+        others = (*files, source.parent) if isinstance(current, ShaderError) else tuple(files)
+        yield from _until_saved(current, (source, *others), [stamp, *_stamps(others)])
+
+
+def _until_saved(
+    current: _Held, paths: tuple[Path, ...], stamps: list[_Stamp], deadline: float = math.inf
+) -> Iterator[_Held]:
+    while _stamps(paths) == stamps and time.monotonic() <= deadline:
+        yield current
+        time.sleep(_POLL_SECONDS)
+    time.sleep(_POLL_SECONDS)  # lets the editor finish
+
+
+def _stamps(paths: tuple[Path, ...]) -> list[_Stamp]:
     return [_stamp(path) for path in paths]
 
 
-def _stamp(path: Path) -> tuple[int, ...] | None:
+def _stamp(path: Path) -> _Stamp:
     """The inode shows a save by rename, even one that keeps the size and the time."""
     try:
         status = path.stat()

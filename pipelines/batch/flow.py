@@ -227,12 +227,12 @@ def _scheduler_for(settings: Settings) -> "Scheduler":
     try:
         from pipelines.batch.cluster import Cluster
     except ModuleNotFoundError as error:
-        raise SchedulerError(f"--scheduler {settings.scheduler} needs: pip install 'vecfix[cluster]'") from error
+        raise SchedulerError(f"--scheduler {settings.scheduler} needs: pip install distributed") from error
     return Cluster(settings.scheduler, settings.workers)
 
 
 def _write_gallery(settings: Settings, ledger: Ledger, watcher: Watcher) -> None:
-    path, page = settings.output / gallery.NAME, gallery.page(settings.output)
+    path, page = settings.output / gallery.NAME, gallery.page(settings.output, ledger.owners())
     key = hashlib.sha256(page).hexdigest()
     try:
         if not ledger.is_current(path, key):

@@ -1,5 +1,6 @@
 """What a batch is asked to do: its inputs, where the outputs of each go, and the settings that they share."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from hack_target.clock import DEFAULT_CLOCK
 from pipelines.errors import PipelineError
 from pipelines.export.formats import DEFAULT_FORMATS, Format
+from pipelines.export.names import FRAME_NUMBER
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from pipelines.dither import Dither
     from pipelines.program import Program
 
-_FRAME_NAME = re.compile(r"([0-9]{4}|[1-9][0-9]{4,})\..+")
+_FRAME_NAME = re.compile(rf"({FRAME_NUMBER})\..+")
 
 
 class Source(Protocol):
@@ -56,6 +58,7 @@ class Job:
     stem: Path  # each format adds its suffix to this
     open: Callable[[], Source] = field(compare=False)  # its `PipelineError` names the file
     assets: tuple[Path, ...] = ()  # other files that it may read, which no job may overwrite
+    default_formats: tuple[Format, ...] = ()  # if not the usual ones
 
     def frame_stem(self, frame: int) -> Path:
         return self.stem / f"{frame:04}"
@@ -77,6 +80,13 @@ class Settings:
     overwrite: bool = False
 
 
+def output_stem(file: Path, top: Path, output: Path, suffix: str | None = None) -> Path:
+    """For a file that is `top` or lies under it, with the sub-folders mirrored in the output folder."""
+    stem = file.name[: -len(suffix)] if suffix else file.stem
+    folder = output if file == top else output / file.parent.relative_to(top)
+    return folder / (stem if stem.strip(".") else file.name)  # nothing but dots would name a folder
+
+
 def frame_number(path: Path) -> int | None:
     """Of a file that is named as a frame is."""
     match = _FRAME_NAME.fullmatch(path.name)
@@ -85,13 +95,13 @@ def frame_number(path: Path) -> int | None:
 
 def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:
     """Drop repeats of a job, and refuse two inputs that would write the same file."""
-    distinct = list({(job.path.resolve(), job.stem): job for job in jobs}.values())
+    distinct = list({(os.path.realpath(job.path), job.stem): job for job in jobs}.values())
     # On macOS and Windows, names that differ only in case are one file.
     frame_folders = {str(job.stem).casefold(): job for job in distinct}
     writers: dict[str, Job] = {}
     companions = {entry.companion.path(Path("any")).name: entry for entry in formats if entry.companion}
     for job in distinct:
-        for path in (entry.path(job.stem) for entry in formats or DEFAULT_FORMATS):
+        for path in (entry.path(job.stem) for entry in formats or job.default_formats or DEFAULT_FORMATS):
             if needy := companions.get(path.name.casefold()):
                 raise PipelineError(f"{job.path} and format {needy.name} would both write {path}; rename the input")
             other = writers.setdefault(str(path).casefold(), job)

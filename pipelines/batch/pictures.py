@@ -1,6 +1,5 @@
 """Existing pictures, animations and Hack screens as the inputs of a batch."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,10 +11,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from hack_target import screen
-from pipelines.batch.jobs import Job, Settings
-from pipelines.batch.ledger_record import HOME, entries_around
+from pipelines.batch.jobs import Job, Settings, output_stem
+from pipelines.batch.ledger import HOME, is_untouched_output
 from pipelines.dither import DEFAULT, Dither, named_dither
 from pipelines.errors import PipelineError
+from pipelines.export.formats import FORMATS
+from pipelines.folders import visible_files
 from pipelines.pictures.fitting import Placement, Size, place
 from pipelines.pictures.reel import SCREEN_SUFFIX, Reel, is_screen
 
@@ -76,15 +77,17 @@ def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list
     """One job for each picture, with the sub-folders of a folder mirrored in the output folder."""
     jobs = []
     for file in find_pictures(path, settings.output):
-        folder = settings.output if file == path else settings.output / file.parent.relative_to(path)
-        jobs.append(Job(file, folder / _stem(file), partial(PictureSource, file, conversion, settings)))
+        stem = output_stem(file, path, settings.output, SCREEN_SUFFIX if is_screen(file) else None)
+        source = partial(PictureSource, file, conversion, settings)
+        # The usual defaults would copy a screen, and in its own folder would be refused.
+        jobs.append(Job(file, stem, source, default_formats=(FORMATS["png"],) * is_screen(file)))
     return jobs
 
 
 def find_pictures(path: Path, output: Path) -> list[Path]:
     """A file itself, or each picture under a folder, but for what conversions of that folder have written."""
     try:
-        files = sorted(_pictures_under(path, output.resolve())) if path.is_dir() else [path]
+        files = sorted(_pictures_under(path, output)) if path.is_dir() else [path]
     except OSError as error:
         raise PipelineError(f"{error.filename}: {error.strerror}") from error
     if not files:
@@ -93,39 +96,18 @@ def find_pictures(path: Path, output: Path) -> list[Path]:
 
 
 def _pictures_under(top: Path, output: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    is_in_place = top.resolve() == output
-    for root, folders, names in os.walk(top, onerror=refuse):
-        # Hidden files and folders hold thumbnails and other systems' metadata.
-        folders[:] = [name for name in folders if name[0] != "." and Path(root, name).resolve() != output]
-        for file in (Path(root, name) for name in names if name[0] != "."):
-            if is_screen(file) or file.suffix.lower() in _picture_suffixes():
-                may_be_output = is_in_place or _in_output_folder_under(top, file)
-                if not (may_be_output and _is_ours(file)):
-                    yield file
+    is_in_place = os.path.realpath(top) == os.path.realpath(output)
+    for file in visible_files(top, skip=output, strict=True):
+        if is_screen(file) or file.suffix.lower() in _picture_suffixes():
+            may_be_output = is_in_place or _in_output_folder_under(top, file)
+            if not (may_be_output and is_untouched_output(file)):
+                yield file
 
 
 def _in_output_folder_under(top: Path, file: Path) -> bool:
     return any((top / folder / HOME).is_dir() for folder in file.relative_to(top).parents[:-1])
 
 
-def _is_ours(file: Path) -> bool:
-    """vecfix wrote it, and nobody has changed it."""
-    entries = list(entries_around(file, skip=file))
-    if not entries or not file.is_file():
-        return False
-    with file.open("rb") as content:
-        digest = hashlib.file_digest(content, "sha256").digest()
-    return any(entry.vouches_for(digest) for entry in entries)
-
-
 @cache
 def _picture_suffixes() -> set[str]:
     return {suffix for suffix, kind in Image.registered_extensions().items() if kind not in _NOT_PICTURES}
-
-
-def _stem(file: Path) -> str:
-    stem = file.name[: -len(SCREEN_SUFFIX)] if is_screen(file) else file.stem
-    return stem if stem.strip(".") else file.name  # nothing but dots would name a folder

@@ -6,9 +6,9 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
+from pipelines.batch.installation import code_digest
 from pipelines.batch.jobs import Job, Settings, Source, frame_number
 from pipelines.batch.ledger import Ledger
-from pipelines.batch.ledger_keys import code_digest
 from pipelines.errors import PipelineError
 from pipelines.export.formats import Format, choose_formats
 
@@ -33,7 +33,8 @@ class Plan:
         self._spans = self._chosen_spans(settings.frames)
         self.count, self.last = sum(map(len, self._spans)), self._spans[-1][-1]
 
-        formats = choose_formats(settings.formats, source.size, source.frames > 1, settings.at, settings.layout)
+        asked = settings.formats or job.default_formats
+        formats = choose_formats(asked, source.size, source.frames > 1, settings.at, settings.layout)
         formats = [entry.still if entry.still and self.count == 1 else entry for entry in formats]
         self._stills = [entry for entry in formats if not entry.is_movie]
         self._companions = [entry.companion for entry in formats if entry.companion]

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pipelines.batch.ledger_keys import code_digest
+from pipelines.batch.installation import code_digest
 from vecfix.graph import Graph
 
 _LARGE_BYTES = 1 << 15

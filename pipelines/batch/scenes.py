@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pipelines.batch.jobs import Job, Settings
+from pipelines.batch.jobs import Job, Settings, output_stem
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
+from pipelines.folders import visible_files
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.meshes.files import side_files
 from pipelines.scene import load_scene, warnings_for
@@ -59,7 +60,7 @@ def find_scenes(path: Path) -> list[Path]:
             if path.suffix.lower() == ".py":
                 raise PipelineError(f"{path}: a Python file is not a scene; run a shader with `vecfix shade`")
             return [path]
-        files = sorted(file for file in path.rglob("*") if _is_scene_file(file.relative_to(path)) and not file.is_dir())
+        files = sorted(filter(_is_scene_file, visible_files(path)))
     except OSError as error:
         raise PipelineError(f"{error.filename}: {error.strerror}") from error
     if not files:
@@ -72,7 +73,7 @@ def scene_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) -> 
     return [
         Job(
             file,
-            settings.output / (path.stem if file == path else file.relative_to(path).with_suffix("")),
+            output_stem(file, path, settings.output),
             partial(SceneSource, file, overrides),
             _files_named_in(file, overrides),
         )
@@ -80,10 +81,8 @@ def scene_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) -> 
     ]
 
 
-def _is_scene_file(relative: Path) -> bool:
-    """Hidden files and folders hold editors' backups and tools' settings."""
-    is_hidden = any(part.startswith(".") for part in relative.parts)
-    return relative.suffix.lower() == ".toml" and relative.stem.lower() not in _NOT_SCENES and not is_hidden
+def _is_scene_file(file: Path) -> bool:
+    return file.suffix.lower() == ".toml" and file.stem.lower() not in _NOT_SCENES
 
 
 def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...]:

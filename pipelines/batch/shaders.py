@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from pipelines.batch.jobs import Job, Settings
+from pipelines.batch.jobs import Job, Settings, output_stem
 from pipelines.dither import Dither
 from pipelines.program import Program
 from pipelines.shaders import Shader, ShaderError, load_shader
@@ -39,4 +39,4 @@ def shader_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) ->
             if path.suffix.lower() != ".py":
                 raise
             loaded = error
-    return [Job(path, settings.output / path.stem, lambda: ShaderSource(loaded), tuple(inputs))]
+    return [Job(path, output_stem(path, path, settings.output), lambda: ShaderSource(loaded), tuple(inputs))]

@@ -10,16 +10,16 @@ from typing import Any
 import click
 
 from hack_target.clock import DEFAULT_CLOCK
-from pipelines import dither
 from pipelines.batch.jobs import Job, Settings, distinct_jobs
 from pipelines.cli.options import (
     ANY_PATH,
+    dither_option,
     parse_engine,
     parse_formats,
     parse_frames,
     parse_position,
     parse_scheduler,
-    parse_size,
+    size_option,
 )
 from pipelines.cli.progress import Display
 from pipelines.errors import PipelineError
@@ -41,14 +41,9 @@ _OPTIONS = [
         callback=parse_formats,
         help=f"Any of {', '.join(FORMATS)}.  [default: png; screen if the frame fits; gif for an animation]",
     ),
-    click.option("--size", metavar="WxH", callback=parse_size, help="Frame size, in place of each input's own."),
+    size_option,
     click.option("--frames", metavar="LIST", callback=parse_frames, help="Only these frames, as in 3,10-19."),
-    click.option(
-        "--dither",
-        metavar="NAME",
-        type=click.Choice(dither.NAMES, case_sensitive=False),
-        help=f"One of {', '.join(dither.NAMES)}, in place of each input's own.",
-    ),
+    dither_option,
     click.option(
         "--at",
         metavar="X,Y",

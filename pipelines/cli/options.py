@@ -2,16 +2,29 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from pipelines.dither import NAMES as DITHERS
 from pipelines.export.formats import FORMATS, Format
 from pipelines.limits import MAX_SIDE
 
+
+class _AnyPath(click.Path):
+    """An empty argument, as an unset shell variable gives, would stand for the whole working folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":
+            self.fail("the path is empty; write . for the working folder.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
 # click would call an unreadable path wrong usage, and stop the whole batch.
-ANY_PATH = click.Path(readable=False, path_type=Path)
+ANY_PATH = _AnyPath(readable=False, path_type=Path)
+_POINT = re.compile(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*")
 
 
 def parse_formats(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[Format]:
@@ -19,7 +32,7 @@ def parse_formats(_context: click.Context, _option: click.Parameter, lists: tupl
     return [FORMATS[click.Choice(FORMATS).convert(name, None, None)] for name in dict.fromkeys(names)]
 
 
-def parse_size(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+def _parse_size(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
     match = re.fullmatch(r"(\d{1,9})[xX×](\d{1,9})", text.strip())
@@ -28,10 +41,18 @@ def parse_size(_context: click.Context, _option: click.Parameter, text: str | No
     return int(match[1]), int(match[2])
 
 
+def parse_pixel(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := _POINT.fullmatch(text)):
+        raise click.BadParameter(f"{text!r} is not X,Y, such as 120,45, counted from 0,0 at the top left.")
+    return int(match[1]), int(match[2])
+
+
 def parse_position(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
     from hack_target.screen import HEIGHT, WIDTH
 
-    match = re.fullmatch(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*", text)
+    match = _POINT.fullmatch(text)
     if not match or int(match[1]) >= WIDTH or int(match[2]) >= HEIGHT:
         raise click.BadParameter(f"{text!r} is not X,Y on the Hack screen, from 0,0 to {WIDTH - 1},{HEIGHT - 1}.")
     return int(match[1]), int(match[2])
@@ -67,7 +88,7 @@ def parse_engine(_context: click.Context, _option: click.Parameter, name: str) -
     return click.Choice(ENGINES, case_sensitive=False).convert(name, None, None)
 
 
-def parse_overrides(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+def _parse_overrides(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
     from pipelines.scene.keys import parse_key_path
 
     overrides: dict[str, Any] = {}
@@ -93,12 +114,34 @@ def _toml_or_string(text: str) -> Any:
     return value
 
 
+def with_choices(overrides: dict[str, Any], **choices: Any) -> dict[str, Any]:
+    """An option of its own, such as `--size`, wins over `--set` if it is given."""
+    return overrides | {key: value for key, value in choices.items() if value is not None}
+
+
+def overrides_option(description: str) -> Callable[[Any], Any]:
+    return click.option(
+        "--set",
+        "overrides",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_parse_overrides,
+        help=f"{description}. May be repeated.",
+    )
+
+
 scene_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=ANY_PATH)
-set_option = click.option(
-    "--set",
-    "overrides",
-    metavar="KEY=VALUE",
-    multiple=True,
-    callback=parse_overrides,
-    help="Replace a value in each scene, as in camera.fov=40 or object.0.radius=2. May be repeated.",
+scene_or_shader = click.argument("source", metavar="SCENE|SHADER.py", type=ANY_PATH)
+set_option = overrides_option("Replace a value in each scene, as in camera.fov=40 or object.0.radius=2")
+size_option = click.option(
+    "--size", metavar="WxH", callback=_parse_size, help="Frame size, in place of the input's own."
+)
+frame_option = click.option(
+    "--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0."
+)
+dither_option = click.option(
+    "--dither",
+    metavar="NAME",
+    type=click.Choice(DITHERS, case_sensitive=False),
+    help=f"One of {', '.join(DITHERS)}, in place of the input's own.",
 )

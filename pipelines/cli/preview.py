@@ -9,22 +9,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pipelines.cli.messages import show_error, show_warning
-from pipelines.cli.options import ANY_PATH, set_option
-from pipelines.dither import NAMES
+from pipelines.cli.options import dither_option, frame_option, scene_or_shader, set_option, with_choices
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
-    from pipelines.scene import Scene
-    from pipelines.shaders import Shader
+    from pipelines.subjects import Subject
 
 _SPARE_LINES = 2  # for the prompt or the status line, and the cursor
 
 
 @click.command()
-@click.argument("source", metavar="SCENE", type=ANY_PATH)
+@scene_or_shader
 @set_option
-@click.option("--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0.")
-@click.option("--dither", type=click.Choice(NAMES, case_sensitive=False), help="In place of the scene's own.")
+@frame_option
+@dither_option
 @click.option("--watch", is_flag=True, help="Redraw when the scene or a file that it names is saved.")
 @click.pass_context
 def preview(
@@ -34,31 +32,26 @@ def preview(
 
     The picture is fitted to the window, and no file is written.
     """
-    from pipelines.scene import load_scene
-    from pipelines.shaders import load_shader
+    from pipelines.subjects import load_subject
 
-    if dither:
-        overrides = {**overrides, "dither": dither}
-    if watch and source.is_file():  # a mistyped name is an error, not something to wait for
+    overrides = with_choices(overrides, dither=dither)
+    # A mistyped name is an error, not something to wait for.
+    if watch and os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         _keep_showing(source, overrides, frame)
     try:
-        scene = load_shader(source, overrides) if _is_shader(source) else load_scene(source, overrides)
+        scene = load_subject(source, overrides)
         _show(source, scene, _picture(source, scene, frame, shutil.get_terminal_size()))
     except PipelineError as error:
         show_error(error)
         context.exit(1)
 
 
-def _is_shader(source: Path) -> bool:
-    return source.suffix.lower() == ".py"
-
-
 def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
-    from pipelines.shaders.watching import watch_shader
-    from pipelines.watching import watch_scene
+    from pipelines.subjects import is_shader
+    from pipelines.watching import watch_scene, watch_shader
 
     shown = None
-    for scene in (watch_shader if _is_shader(source) else watch_scene)(source, overrides):
+    for scene in (watch_shader if is_shader(source) else watch_scene)(source, overrides):
         window = shutil.get_terminal_size()
         state = str(scene) if isinstance(scene, PipelineError) else scene, window
         if state == shown:
@@ -77,14 +70,14 @@ def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
         click.echo(f"Watching {click.format_filename(source)}; Ctrl-C stops.", err=True)
 
 
-def _picture(source: Path, scene: "Scene | Shader", frame: int, window: os.terminal_size) -> list[str]:
+def _picture(source: Path, scene: "Subject", frame: int, window: os.terminal_size) -> list[str]:
     from pipelines.rendering import render, render_shader
     from pipelines.shaders import Shader
+    from pipelines.subjects import check_frame
     from pipelines.terminal import braille, fit
     from vecfix import FixError
 
-    if frame >= scene.frames:
-        raise PipelineError(f"{source}: there is no frame {frame}: the scene has {scene.frames}, counted from 0")
+    check_frame(source, scene, frame)
     size, zoom = fit(scene.size, os.terminal_size((window.columns, window.lines - _SPARE_LINES)))
     try:
         if isinstance(scene, Shader):
@@ -94,7 +87,7 @@ def _picture(source: Path, scene: "Scene | Shader", frame: int, window: os.termi
         raise PipelineError(f"{source}: at {size[0]}x{size[1]}: {error}") from error
 
 
-def _show(source: Path, scene: "Scene | Shader", picture: list[str]) -> None:
+def _show(source: Path, scene: "Subject", picture: list[str]) -> None:
     from pipelines.scene import warnings_for
     from pipelines.shaders import Shader
 

@@ -1,13 +1,21 @@
 """`vecfix profile`: where one frame's time goes, or one pixel's values."""
 
 import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pipelines.cli.options import ANY_PATH, parse_engine, parse_size, set_option
+from pipelines.cli.options import (
+    ANY_PATH,
+    frame_option,
+    parse_engine,
+    parse_pixel,
+    scene_or_shader,
+    set_option,
+    size_option,
+    with_choices,
+)
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
@@ -16,21 +24,13 @@ if TYPE_CHECKING:
     from pipelines.program import Program
 
 
-def _parse_pixel(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*", text)):
-        raise click.BadParameter(f"{text!r} is not X,Y, such as 120,45, counted from 0,0 at the top left.")
-    return int(match[1]), int(match[2])
-
-
 @click.command()
-@click.argument("source", metavar="SCENE|SHADER.py", type=ANY_PATH)
-@click.option("--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0.")
-@click.option("--size", metavar="WxH", callback=parse_size, help="Frame size, in place of the input's own.")
+@scene_or_shader
+@frame_option
+@size_option
 @set_option
 @click.option("--engine", metavar="NAME", default="fused", callback=parse_engine, help="Which to time: fused or limbs.")
-@click.option("--pixel", metavar="X,Y", callback=_parse_pixel, help="Print this pixel's values, line by line, instead.")
+@click.option("--pixel", metavar="X,Y", callback=parse_pixel, help="Print this pixel's values, line by line, instead.")
 @click.option("-o", "--output", metavar="DIR", type=ANY_PATH, default="out", help="For the heat map.  [default: out]")
 @click.option("--json", "as_json", is_flag=True, help="Print everything as one JSON object.")
 def profile(
@@ -48,11 +48,11 @@ def profile(
     Reports time by stage, operations by kind and by source line, what was hoisted and the share of live lanes, and
     writes a heat map of each pixel's operations.
     """
-    from pipelines.profiling.subjects import open_frame
     from pipelines.profiling.timing import Stopwatch
+    from pipelines.subjects import open_frame
 
     watch = Stopwatch()
-    program, dither = open_frame(watch, source, frame, size, overrides)
+    program, dither = open_frame(source, frame, with_choices(overrides, size=size), watch.stage)
     heading = {"source": click.format_filename(source), "frame": frame, "size": program.size}
     if pixel:
         _show_pixel(heading, program, *pixel, as_json)

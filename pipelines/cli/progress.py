@@ -13,14 +13,13 @@ import click
 
 from pipelines.batch.jobs import Job
 from pipelines.batch.reports import FrameReport
-from pipelines.cli.messages import show_error, show_warning
+from pipelines.cli.messages import BEAT_SECONDS, show_error, show_warning
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _BAR_DELAY_SECONDS = 0.3  # a quicker batch needs no bar
-_PLAIN_LINE_SECONDS = 5
 
 
 class Display:
@@ -100,7 +99,7 @@ class Display:
 
     def _show_progress(self, job: Job, remark: str = "") -> None:
         now, done = time.monotonic(), min(self._done + self._share, self._total)
-        is_due = now - self._last_line > (_BAR_DELAY_SECONDS if self._is_terminal else _PLAIN_LINE_SECONDS)
+        is_due = now - self._last_line > (_BAR_DELAY_SECONDS if self._is_terminal else BEAT_SECONDS)
         if not is_due or not self._total:
             return
         if done and not remark:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pipelines.cli.batches import JobFinder, batch_command
-from pipelines.cli.options import scene_paths, set_option
+from pipelines.cli.options import scene_paths, set_option, with_choices
 
 
 @click.command()
@@ -21,5 +21,4 @@ def render(overrides: dict[str, Any], size: tuple[int, int] | None, dither: str 
     """
     from pipelines.batch.scenes import scene_jobs
 
-    chosen = {key: value for key, value in {"size": size, "dither": dither}.items() if value}
-    return partial(scene_jobs, overrides={**overrides, **chosen})
+    return partial(scene_jobs, overrides=with_choices(overrides, size=size, dither=dither))

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pipelines.cli.batches import JobFinder, batch_command
-from pipelines.cli.options import ANY_PATH, parse_overrides
+from pipelines.cli.options import ANY_PATH, overrides_option, with_choices
 from pipelines.limits import MAX_FPS, MIN_FPS
 
 
@@ -15,14 +15,7 @@ from pipelines.limits import MAX_FPS, MIN_FPS
 @batch_command
 @click.option("--count", metavar="N", type=click.IntRange(min=1), help="Frames, in place of the file's FRAMES.")
 @click.option("--fps", metavar="N", type=click.FloatRange(MIN_FPS, MAX_FPS), help="In place of the file's FPS, or 25.")
-@click.option(
-    "--set",
-    "overrides",
-    metavar="KEY=VALUE",
-    multiple=True,
-    callback=parse_overrides,
-    help="Set size, frames, fps, dither, exposure or contrast, as in exposure=1. May be repeated.",
-)
+@overrides_option("Set size, frames, fps, dither, exposure or contrast, as in exposure=1")
 def shade(overrides: dict[str, Any], count: int | None, **options: Any) -> JobFinder:
     """Render the shade(pixel) function of Python files.
 
@@ -31,5 +24,4 @@ def shade(overrides: dict[str, Any], count: int | None, **options: Any) -> JobFi
     """
     from pipelines.batch.shaders import shader_jobs
 
-    chosen = {key: value for key, value in {**options, "frames": count}.items() if value is not None}
-    return partial(shader_jobs, overrides={**overrides, **chosen})
+    return partial(shader_jobs, overrides=with_choices(overrides, frames=count, **options))

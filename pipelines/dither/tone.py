@@ -14,7 +14,7 @@ from vecfix import Fix, exp, kernel, log, maximum, minimum, where
 MID_GREY = 0.18
 _MAX_STOPS = 32  # by then all light is white, or all is black
 _MAX_CONTRAST = 1000  # keeps the curve's product in range
-_GAIN_PLACES = 36  # times the light that just reaches white, the gain stays far inside 64 bits
+GAIN_PLACES = 36  # times the light that just reaches white, the gain stays far inside 64 bits
 
 
 @dataclass(frozen=True)
@@ -44,28 +44,28 @@ class Toned:
 
 
 def _exposed(linear: NDArray[np.int32], stops: float) -> NDArray[np.int32]:
-    gain = _gain(stops)
-    full = WHITE << _GAIN_PLACES
+    gain = exposure_gain(stops)
+    full = WHITE << GAIN_PLACES
     scaled = linear.astype(np.int64).clip(0, -(-full // gain)) * gain
-    return ((np.minimum(scaled, full) + (1 << _GAIN_PLACES - 1)) >> _GAIN_PLACES).astype(np.int32)
+    return ((np.minimum(scaled, full) + (1 << GAIN_PLACES - 1)) >> GAIN_PLACES).astype(np.int32)
 
 
 @lru_cache(maxsize=8)
-def _gain(stops: float) -> int:
+def exposure_gain(stops: float) -> int:
     """decimal computes in integers, so unlike libm it gives every machine the same power."""
     context = Context(prec=30)
-    gain = int(context.power(2, context.add(Decimal(stops), _GAIN_PLACES)))
-    return min(gain, WHITE << _GAIN_PLACES)
+    gain = int(context.power(2, context.add(Decimal(stops), GAIN_PLACES)))
+    return min(gain, WHITE << GAIN_PLACES)
 
 
 @lru_cache(maxsize=8)
 def _contrast_table(contrast: float) -> NDArray[np.int32]:
     levels = Fix.from_raw(np.arange(WHITE + 1, dtype=np.int32))
-    return _contrasted(levels, Fix.from_raw(round(contrast * WHITE))).raw
+    return contrasted(levels, Fix.from_raw(round(contrast * WHITE))).raw
 
 
 @kernel
-def _contrasted(light: Fix, contrast: Fix) -> Fix:
+def contrasted(light: Fix, contrast: Fix) -> Fix:
     pivot = log(Fix(MID_GREY))
     level = pivot + contrast * (log(maximum(light, 1 / WHITE)) - pivot)
     return where(light > 0, exp(minimum(level, 0)), 0)

@@ -135,7 +135,7 @@ def choose_formats(
 
 def _check_mp4(width: int, height: int) -> None:
     if find_spec("av") is None:
-        raise PipelineError("format mp4 needs PyAV; install the extra `video`: pip install 'vecfix[video]'")
+        raise PipelineError("format mp4 needs PyAV: pip install av")
     if -(-width // 16) * -(-height // 16) > _H264_BLOCKS:
         raise PipelineError(f"{width}x{height} is too large for format mp4; use --size 8192x4352 or less")
 

@@ -1,7 +1,9 @@
-"""Names that other languages accept, made from any file name."""
+"""Names of outputs: of frames, and those that other languages accept, made from any file name."""
 
 import re
 import unicodedata
+
+FRAME_NUMBER = "[0-9]{4}|[1-9][0-9]{4,}"  # a pattern for the stem of a frame's file
 
 _LONGEST_IDENTIFIER = 64  # readers of XBM look only so far for the array
 

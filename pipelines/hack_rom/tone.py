@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pipelines.dither.tone import _GAIN_PLACES, _contrasted, _gain
+from pipelines.dither.tone import GAIN_PLACES, contrasted, exposure_gain
 from pipelines.luminance import BLUE, RED, WHITE
 from vecfix import Fix, Int32, maximum, minimum, product, where
 from vecfix.primitives import MAX
@@ -30,15 +30,15 @@ def luminance(channels: Sequence[Int32]) -> Int32:
 
 
 def toned(channels: Sequence[Int32], exposure: float, contrast: float) -> Int32:
-    level = luminance([_exposed(channel, _gain(exposure)) for channel in channels] if exposure else channels)
+    level = luminance([_exposed(channel, exposure_gain(exposure)) for channel in channels] if exposure else channels)
     if contrast == 1:
         return level
-    return _contrasted(Fix.from_raw(level), Fix.from_raw(round(contrast * WHITE))).steps
+    return contrasted(Fix.from_raw(level), Fix.from_raw(round(contrast * WHITE))).steps
 
 
 def _exposed(light: Int32, gain: int) -> Int32:
-    brightest = min((WHITE << _GAIN_PLACES) // gain, MAX)  # that the gain does not take past white
+    brightest = min((WHITE << GAIN_PLACES) // gain, MAX)  # that the gain does not take past white
     high, low = divmod(gain, 1 << _LOW_PLACES)
-    level, places = clamped(light, 0, brightest), _GAIN_PLACES - _LOW_PLACES
+    level, places = clamped(light, 0, brightest), GAIN_PLACES - _LOW_PLACES
     scaled = level * high + shifted_product(level, Int32(low), _LOW_PLACES)
     return where(light > brightest, Int32(WHITE), scaled + (1 << places - 1) >> places)

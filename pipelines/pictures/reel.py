@@ -12,17 +12,16 @@ from PIL import Image
 from hack_target import screen
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
-from pipelines.limits import MAX_SIDE
+from pipelines.limits import MAX_CONVERTED_PIXELS, MAX_SIDE
 from pipelines.pictures.headers import read_delays, read_orientation
 from pipelines.pictures.light import ignores_profile, is_grey
 from pipelines.pictures.opening import explained, open_picture
 from pipelines.pictures.pacing import pace
 from pipelines.reading import read_screen
 
-MAX_PIXELS = 1 << 27  # Pillow holds a decoded frame whole, at up to four bytes a pixel
 SCREEN_SUFFIX = FORMATS["screen"].suffix
 
-_LIMITS = f"the limits are {MAX_SIDE:,} pixels a side and {MAX_PIXELS:,} in all"
+_LIMITS = f"the limits are {MAX_SIDE:,} pixels a side and {MAX_CONVERTED_PIXELS:,} in all"
 _TOO_LARGE = f"far too large; {_LIMITS}"
 _STILL_FPS = 25.0
 
@@ -41,7 +40,7 @@ class Reel:
         self.warnings: list[str] = []
         with explained(_TOO_LARGE, f"{path}: "), self._open() as image, path.open("rb") as file:
             width, height = image.size
-            if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+            if max(width, height) > MAX_SIDE or width * height > MAX_CONVERTED_PIXELS:
                 raise ValueError(f"{width}x{height} is too large; {_LIMITS}")
             self.digest = hashlib.file_digest(file, "sha256").hexdigest()
             self.orientation = read_orientation(image, file)

@@ -1,6 +1,7 @@
 """The heat map: each pixel's operations as a colour, from black for none to pale yellow for the most."""
 
 import hashlib
+import os
 from io import BytesIO
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
 from pipelines.errors import PipelineError
-from pipelines.examples import write_new
 from pipelines.luminance import bands
+from pipelines.saving import saving
 
 _RAMP = np.array([(0, 0, 0), (70, 20, 120), (190, 50, 90), (250, 140, 20), (255, 255, 190)])
 _SIGNATURE = "vecfix heat map"
@@ -31,14 +32,10 @@ def heat_png(heat: NDArray[np.int32]) -> bytes:
 
 def save_heat_map(path: Path, heat: NDArray[np.int32]) -> None:
     """Replaces nothing but an earlier heat map that nobody has drawn on."""
-    content = heat_png(heat)
-    if _is_untouched_heat_map(path):
-        try:
-            path.unlink()
-        except OSError as error:
-            raise PipelineError(f"cannot write {path}: {error.strerror}") from error
-    if not write_new(path, content):
+    if os.path.lexists(path) and not _is_untouched_heat_map(path):
         raise PipelineError(f"{path} is not a heat map as vecfix wrote it, so it is kept; move it, or use another -o")
+    with saving(path) as file:
+        file.write(heat_png(heat))
 
 
 def _is_untouched_heat_map(path: Path) -> bool:

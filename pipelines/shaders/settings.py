@@ -6,11 +6,12 @@ from numbers import Integral, Real
 from typing import Any
 
 from pipelines import dither
-from pipelines.limits import MAX_FPS, MAX_SIDE, MIN_FPS
+from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_SIDE, MAX_STOPS, MIN_FPS
 from vecfix import Fix
 from vecfix.primitives import MAX, ONE
 
-MAX_FRAMES = MAX // ONE + 1  # `pixel.frame` is a Fix
+_FIX_END = MAX // ONE + 1  # the first whole number that `pixel.frame`, a Fix, cannot hold
+_RANGES = {"fps": (MIN_FPS, MAX_FPS), "exposure": (-MAX_STOPS, MAX_STOPS), "contrast": (0, MAX_CONTRAST)}
 
 
 class SettingError(ValueError):
@@ -33,7 +34,7 @@ class Settings:
         if not is_pair or not all(_is_number(side, Integral, 1, MAX_SIDE) for side in self.size):
             raise SettingError("size", f"(width, height), whole numbers from 1 to {MAX_SIDE}", self.size)
         object.__setattr__(self, "size", tuple(map(int, self.size)))
-        for name, low, high in ("fps", MIN_FPS, MAX_FPS), ("exposure", -16, 16), ("contrast", 0, 16):
+        for name, (low, high) in _RANGES.items():
             if not _is_number(getattr(self, name), Real, low, high):
                 raise SettingError(name, f"a number from {low} to {high}", getattr(self, name))
             object.__setattr__(self, name, float(getattr(self, name)))
@@ -56,11 +57,11 @@ class Settings:
 
     @property
     def _most_frames(self) -> int:
-        return min(MAX_FRAMES, MAX * self._rate // ONE + 1)
+        return min(_FIX_END, MAX * self._rate // ONE + 1)
 
     @property
     def _why(self) -> str:
-        return f"at {self.fps:g} fps (pixel.frame and pixel.time must stay under {MAX_FRAMES})"
+        return f"at {self.fps:g} fps (pixel.frame and pixel.time must stay under {_FIX_END})"
 
 
 def _is_number(value: Any, kind: type, low: float, high: float) -> bool:

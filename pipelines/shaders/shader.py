@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from pipelines.dither import Dither, named_dither
+from pipelines.limits import MAX_SHADER_PASSES
 from pipelines.program import Program
 from pipelines.shaders.mistakes import ShaderFault
 from pipelines.shaders.pixel import Pixel
 from pipelines.shaders.settings import Settings
-from pipelines.shaders.tracing import MAX_PASSES, trace_shader
+from pipelines.shaders.tracing import CappedLoop, trace_shader
 from vecfix import FixError, Int32
 from vecfix.graph import Loop
 
@@ -56,9 +57,9 @@ class _ShaderProgram(Program):
             return super().run(columns, rows, engine, out)
         except FixError as error:
             reason = error.reason
-            if f"limit of {MAX_PASSES} passes" in reason:
+            if isinstance(error.source, CappedLoop):
                 reason = (
-                    f"still running after {MAX_PASSES} passes, the limit for any loop in a shader; "
+                    f"still running after {MAX_SHADER_PASSES} passes, the limit for any loop in a shader; "
                     "make its condition turn false, or write a smaller limit=n with on_limit='stop'"
                 )
             raise ShaderFault(reason, error.source, error.element, error.place) from None

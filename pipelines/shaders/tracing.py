@@ -9,18 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from pipelines.limits import MAX_SHADER_OPERATIONS, MAX_SHADER_PASSES
 from pipelines.shaders.mistakes import ShaderError, explained, own_lines
 from pipelines.shaders.pixel import Pixel
 from pipelines.shaders.watchdog import watchdog
 from vecfix import Fix, Int32, Vec3, kernels
-from vecfix.errors import Line
+from vecfix.errors import Line, Source
 from vecfix.graph import Block, Branch, Graph, Loop, Node, Statement
 from vecfix.value import Value
 
-MAX_PASSES = 1 << 16  # of one loop, whatever its own limit
-MAX_OPERATIONS = 100_000
-
 _ARGUMENTS = Int32(0), Int32(0), Int32(1), Int32(1), Fix(0), Fix(0)  # stand-ins for those of `Pixel.at`
+
+
+class CappedLoop(Source):
+    """The source of a loop that has the limit of every shader. Raising its own would not cure its fault."""
 
 
 def trace_shader(function: Callable[[Pixel], Any]) -> tuple[Graph, tuple[np.ndarray, ...]]:
@@ -64,10 +66,10 @@ def _is_level(thing: Any) -> bool:
 
 def _check_length(graph: Graph) -> None:
     sources = Counter(statement.source.lines for statement in graph.body.walk())
-    if sources.total() > MAX_OPERATIONS:
+    if sources.total() > MAX_SHADER_OPERATIONS:
         raise ShaderError.at(
             max(sources, key=sources.__getitem__),
-            f"the shader has {sources.total():,} operations, and the limit is {MAX_OPERATIONS:,}; "
+            f"the shader has {sources.total():,} operations, and the limit is {MAX_SHADER_OPERATIONS:,}; "
             "a Python `for` is unrolled, so write for_each(n, lambda i, state: ..., state)",
         )
 
@@ -93,5 +95,7 @@ def _bounded_statement(statement: Statement) -> Statement:
         return replace(statement, body=_bounded(statement.body))
     if isinstance(statement, Loop):
         loop = replace(statement, condition=_bounded(statement.condition), body=_bounded(statement.body))
-        return replace(loop, limit=MAX_PASSES, may_fault=True) if loop.limit > MAX_PASSES else loop
+        if loop.limit > MAX_SHADER_PASSES or (loop.limit == MAX_SHADER_PASSES and loop.may_fault):
+            return replace(loop, limit=MAX_SHADER_PASSES, may_fault=True, source=CappedLoop(*loop.source))
+        return loop
     return statement

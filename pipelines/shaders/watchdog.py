@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-MAX_SECONDS = 15.0  # of processor time, so that a busy machine or a pause in a debugger does not count
+from pipelines.limits import MAX_SHADER_SECONDS
+
 _POLL_SECONDS = 0.1
 
 
@@ -15,15 +16,15 @@ class Overdue(BaseException):
 
     def __str__(self) -> str:
         return (
-            f"Python is still running here after {MAX_SECONDS:g} s, so this loop may never end; to repeat something "
-            "for each pixel write loop(condition, body, state, limit=n), and load a slow table from a file"
+            f"Python is still running here after {MAX_SHADER_SECONDS:g} s, so this loop may never end; to repeat "
+            "something for each pixel write loop(condition, body, state, limit=n), and load a slow table from a file"
         )
 
 
 @contextmanager
 def watchdog() -> Iterator[None]:
     """Raises `Overdue` at whichever line is running. Unlike an alarm signal, it works on any thread and on Windows."""
-    watched, deadline = ctypes.c_ulong(threading.get_ident()), time.process_time() + MAX_SECONDS
+    watched, deadline = ctypes.c_ulong(threading.get_ident()), time.process_time() + MAX_SHADER_SECONDS
     finished = threading.Event()
 
     def watch() -> None:

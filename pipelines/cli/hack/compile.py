@@ -1,6 +1,5 @@
 """`vecfix hack compile`: a scene or a shader as a ROM that computes its own picture."""
 
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +7,18 @@ import click
 
 from hack_target.clock import DEFAULT_CLOCK
 from hack_target.errors import HackError
-from pipelines.cli.hack.saving import saving
-from pipelines.cli.messages import show_warning
-from pipelines.cli.options import ANY_PATH, parse_size, set_option
-from pipelines.dither import NAMES
+from pipelines.cli.messages import BEAT_CYCLES, Heartbeat, show_warning
+from pipelines.cli.options import (
+    ANY_PATH,
+    dither_option,
+    frame_option,
+    scene_or_shader,
+    set_option,
+    size_option,
+    with_choices,
+)
 from pipelines.errors import PipelineError
+from pipelines.saving import saving
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,17 +28,14 @@ if TYPE_CHECKING:
     from pipelines.dither import Dither
     from pipelines.program import Program
 
-_PROGRESS_CYCLES = 1 << 28
-_PROGRESS_SECONDS = 5
-
 
 @click.command("compile")
-@click.argument("source", metavar="SCENE|SHADER.py", type=ANY_PATH)
+@scene_or_shader
 @click.option("-o", "--output", metavar="FILE", type=ANY_PATH, required=True, help="Where to write: .hack or .asm.")
-@click.option("--size", metavar="WxH", callback=parse_size, help="Frame size, in place of the input's own.")
+@size_option
 @set_option
-@click.option("--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0.")
-@click.option("--dither", type=click.Choice(NAMES, case_sensitive=False), help="In place of the input's own.")
+@frame_option
+@dither_option
 @click.option("--check", is_flag=True, help="Run the ROM, and write it only if its screen is the host's frame.")
 def compile_(
     source: Path,
@@ -53,13 +56,12 @@ def compile_(
     from hack_target.assembler import to_hack_text
     from hack_target.compiler import compile_screen
     from pipelines.hack_rom import screen_program
-    from pipelines.profiling.subjects import open_frame
-    from pipelines.profiling.timing import Stopwatch
+    from pipelines.subjects import open_frame
     from vecfix import FixError
 
-    name, overrides = click.format_filename(source), overrides | ({"dither": dither} if dither else {})
+    name = click.format_filename(source)
     try:
-        program, chosen = open_frame(Stopwatch(), source, frame, size, overrides)
+        program, chosen = open_frame(source, frame, with_choices(overrides, size=size, dither=dither))
         compiled = compile_screen(screen_program(program, chosen, click.format_filename(source.name)))
         with saving(output, source) as file:
             try:
@@ -79,9 +81,9 @@ def compile_(
 
 
 def _host_bits(program: "Program", dither: "Dither") -> "NDArray[np.bool_]":
-    from pipelines.rendering import _linear
+    from pipelines.rendering import linear_frame
 
-    return dither(_linear(program, "fused", None, None).raw)
+    return dither(linear_frame(program).raw)
 
 
 def _checked_cycles(compiled: "Compiled", bits: "NDArray[np.bool_]", name: str) -> int:
@@ -92,11 +94,9 @@ def _checked_cycles(compiled: "Compiled", bits: "NDArray[np.bool_]", name: str) 
     from hack_target.compiler import explain_fault
     from hack_target.emulator import Computer
 
-    computer, last_line = Computer(compiled.rom), time.monotonic()
-    while not computer.resume(_PROGRESS_CYCLES):
-        if time.monotonic() - last_line > _PROGRESS_SECONDS:
-            last_line = time.monotonic()
-            click.echo(f"{name}: checking, {computer.cycles:,} cycles so far", err=True)
+    computer, heartbeat = Computer(compiled.rom), Heartbeat()
+    while not computer.resume(BEAT_CYCLES):
+        heartbeat.say(f"{name}: checking, {computer.cycles:,} cycles so far")
     if fault := explain_fault(computer.ram, compiled.text):
         raise HackError(f"the ROM stopped where the host does not, so nothing was written: {fault}")
     wrong = np.argwhere(screen.unpack(computer.screen ^ screen.pack(bits)) == 0)

@@ -1,14 +1,16 @@
 """Pictures of a running Hack screen: a screenshot, and a GIF of a run whose length is not known in advance."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import IO, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hack_target import screen
-from pipelines.export import MovieInfo
+from pipelines.export import Content, MovieInfo
 from pipelines.export.formats import FORMATS
+from pipelines.export.pictures import dithered_png
 from pipelines.frame import Frame
 from vecfix import Fix
 
@@ -16,10 +18,14 @@ _FPS = 25
 _MOST_FRAMES, _MOST_FRAMES_ASKED_FOR = 250, 10_000
 
 
-def screenshot(words: NDArray[np.uint16], format_name: str) -> bytes:
+def screenshot(words: NDArray[np.uint16]) -> bytes:
+    """As a PNG."""
+    return dithered_png(_frame(words))
+
+
+def _frame(words: NDArray[np.uint16]) -> Frame:
     bits = screen.unpack(words)
-    content = FORMATS[format_name].encode(Frame(Fix.from_raw(bits.astype(np.int32) << 16), dither=lambda _: bits))
-    return content if isinstance(content, bytes) else b"".join(content)
+    return Frame(Fix.from_raw(bits.astype(np.int32) << 16), dither=lambda _: bits)
 
 
 class Recording:
@@ -58,10 +64,8 @@ class Recording:
             self._latest = content
         return self._spool.tell() - len(content)
 
-    def _pieces(self) -> Iterator[bytes]:
-        previous, piece = None, b""
-        for offset in self._offsets:
-            if offset != previous:
-                self._spool.seek(offset)
-                previous, piece = offset, screenshot(screen.from_bytes(self._spool.read(len(self._latest))), "gif")
-            yield piece
+    def _pieces(self) -> Iterator[Content]:
+        for offset, repeats in groupby(self._offsets):
+            self._spool.seek(offset)
+            piece = FORMATS["gif"].encode(_frame(screen.from_bytes(self._spool.read(len(self._latest)))))
+            yield from (piece for _ in repeats)

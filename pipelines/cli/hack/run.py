@@ -1,7 +1,6 @@
 """`vecfix hack run`: a program on the emulator, with keys, RAM values and pictures of its screen."""
 
 import json
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -11,18 +10,16 @@ import click
 
 from hack_target.errors import AddressError
 from hack_target.keyboard import Typist
-from pipelines.cli.hack.saving import saving
 from pipelines.cli.hack.values import cells_to_dump, cells_to_set, key_changes, parse_cycles
+from pipelines.cli.messages import BEAT_CYCLES, Heartbeat
 from pipelines.cli.options import ANY_PATH
 from pipelines.errors import PipelineError
+from pipelines.saving import saving
 
 if TYPE_CHECKING:
     from hack_target.emulator import Computer
     from hack_target.profile import Routine
     from pipelines.cli.hack.recording import Recording
-
-_PROGRESS_CYCLES = 1 << 28
-_PROGRESS_SECONDS = 5
 
 
 @click.command()
@@ -77,7 +74,7 @@ def run(
     from pipelines.cli.hack.recording import Recording, screenshot
 
     program = ProgramFile(source, usual=".hack")
-    assembly = program._text if program.is_assembly else None
+    assembly = program.text if program.is_assembly else None
     dumped = cells_to_dump(dumps, program.symbols)
     computer = Computer(program.rom, profile)
     for address, word in cells_to_set(settings, program.symbols).items():
@@ -98,7 +95,7 @@ def run(
                 raise PipelineError(fault)
             if screen and still:
                 is_png = screen.suffix.lower() == ".png"
-                still.write(screenshot(computer.screen, "png") if is_png else to_bytes(computer.screen))
+                still.write(screenshot(computer.screen) if is_png else to_bytes(computer.screen))
             if recording and movie:
                 recording.write(movie, computer.screen, linger=halted)
     except AddressError as error:
@@ -128,18 +125,16 @@ def _check_pictures(screen: Path | None, gif: Path | None, frame_cycles: int | N
 
 def _drive(computer: "Computer", typist: Typist, limit: int, recording: "Recording | None", name: str) -> bool:
     """Run to a halt or the limit, pausing for frames and for a line of progress."""
-    last_line = time.monotonic()
+    heartbeat = Heartbeat()
     while computer.cycles < limit:
-        stop = min(limit, computer.cycles + _PROGRESS_CYCLES)
+        stop = min(limit, computer.cycles + BEAT_CYCLES)
         if recording:
             if computer.cycles == recording.next_cycle:
                 recording.capture(computer.screen)
             stop = min(stop, recording.next_cycle)
         if typist.run_until(stop):
             return True
-        if time.monotonic() - last_line > _PROGRESS_SECONDS:
-            last_line = time.monotonic()
-            click.echo(f"{name}: {computer.cycles:,} of at most {limit:,} cycles (see --max-cycles)", err=True)
+        heartbeat.say(f"{name}: {computer.cycles:,} of at most {limit:,} cycles (see --max-cycles)")
     return False
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from pipelines.cli.hack.saving import saving
 from pipelines.cli.messages import show_warning
 from pipelines.cli.options import ANY_PATH
 from pipelines.errors import PipelineError
+from pipelines.saving import saving
 
 _STDOUT = Path("-")
 

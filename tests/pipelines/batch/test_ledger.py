@@ -124,12 +124,12 @@ def test_only_our_unchanged_surplus_inside_the_folder_is_removed(tmp_path):
     assert outputs(tmp_path / "outside") == ["0"]
 
 
-def test_an_owner_that_is_a_path_moves_with_the_folder(tmp_path):
+def test_an_owner_moves_with_the_folder(tmp_path):
     with Ledger(tmp_path / "out") as ledger:
-        ledger.write(tmp_path / "out/a/0", b"", "key", tmp_path / "out/a")
+        ledger.write(tmp_path / "out/a/0", b"", "key", "a")
     folder = (tmp_path / "out").rename(tmp_path / "moved")
     with Ledger(folder) as ledger:
-        ledger.remove_surplus(folder / "a", lambda _: False)
+        ledger.remove_surplus("a", lambda _: False)
     assert outputs(folder) == []
 
 

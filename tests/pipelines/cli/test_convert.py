@@ -138,6 +138,24 @@ def test_a_screen_becomes_a_picture_beside_itself(vecfix):
     assert Path("x.screen.bin").read_bytes() == content
 
 
+def test_a_screen_has_its_own_default_in_a_mixed_batch(vecfix):
+    Path("x.screen.bin").write_bytes(np.packbits(~speckles(512, 256), bitorder="little").tobytes())
+    Path("photos").mkdir()
+    Image.new("L", (8, 8), 99).save("photos/a.png")
+    assert vecfix("convert", "x.screen.bin", "photos/a.png", "-o", ".").exit_code == 0
+    assert np.array_equal(bits("x.png"), speckles(512, 256))
+    assert Path("a.png").is_file() and Path("a.screen.bin").is_file()
+
+
+def test_the_gallery_takes_no_still_for_a_frame(vecfix):
+    Path("in/trip").mkdir(parents=True)
+    for year in 2024, 2025:
+        Image.new("L", (8, 8), 99).save(f"in/trip/{year}.png")
+    assert vecfix("convert", "in").exit_code == 0
+    page = Path("out/index.html").read_text()
+    assert '<img src="trip/2024.png"' in page and '<img src="trip/2025.png"' in page and "frames" not in page
+
+
 def test_an_input_is_never_replaced_and_two_of_one_name_clash(vecfix):
     for name in "a.png", "a.jpg":
         Image.new("L", (8, 8), 99).save(name)

@@ -70,6 +70,10 @@ def test_it_takes_a_frame_and_a_dither(preview):
     assert "s.toml: there is no frame 5" in result.stderr
 
 
+def test_a_name_that_is_too_long_is_not_watched(vecfix):
+    assert vecfix("preview", "--watch", "n" * 300 + ".toml").exit_code == 1
+
+
 @pytest.mark.parametrize("options", [(), ("--watch",)])
 def test_a_missing_scene_is_an_error(preview, options):
     result = preview(*options)

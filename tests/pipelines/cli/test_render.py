@@ -64,8 +64,9 @@ def test_gives_the_pictures_of_the_original(vecfix, data, name, options):
     assert name != "classic" or sha256(words) == CLASSIC_SCREEN
 
 
-def test_the_shipped_scenes_render_with_no_options(vecfix, request):
-    assert vecfix("render", request.config.rootpath / "scenes", "--frames", "0").exit_code == 0
+def test_a_shipped_scene_renders_with_no_options(vecfix, request):
+    """One stands for all of them here. CI renders the whole folder."""
+    assert vecfix("render", request.config.rootpath / "scenes/classic.toml").exit_code == 0
     assert sha256(Path("out/classic.screen.bin").read_bytes()) == CLASSIC_SCREEN
 
 
@@ -183,3 +184,17 @@ def test_help_imports_nothing_heavy():
         "print({'numpy', 'numba', 'dask', 'pydantic', 'PIL'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1] == "set()"
+
+
+@pytest.mark.parametrize("arguments", [[""], ["a.toml", "-o", ""]])
+def test_an_empty_path_is_not_the_working_folder(vecfix, arguments):
+    Path("a.toml").write_text("size = [8, 8]")
+    result = vecfix("render", *arguments)
+    assert result.exit_code == 2 and "the path is empty" in result.stderr
+    assert written(".") == ["a.toml"]
+
+
+def test_a_name_of_dots_keeps_its_frames_in_a_folder(vecfix):
+    Path("..toml").write_text("size = [8, 8]\nframes = 2")
+    assert vecfix("render", "..toml", "-f", "png,gif").exit_code == 0
+    assert written() == ["..toml.gif", "..toml/0000.png", "..toml/0001.png"]

@@ -9,7 +9,7 @@ from PIL import Image
 
 from pipelines import ShaderError
 from pipelines.shaders import tracing, watchdog
-from pipelines.shaders.watching import watch_shader
+from pipelines.watching import watch_shader
 
 HEAD = "import math, numpy as np\nfrom vecfix import *\nSIZE = 8, 4\ndef shade(p):\n"
 
@@ -133,8 +133,8 @@ def test_a_mistake_shows_its_line_and_what_to_write(vecfix, body, advice):
     ],
 )
 def test_a_file_that_is_no_shader(vecfix, monkeypatch, source, message):
-    monkeypatch.setattr(watchdog, "MAX_SECONDS", 0.5)
-    monkeypatch.setattr(tracing, "MAX_OPERATIONS", 200)
+    monkeypatch.setattr(watchdog, "MAX_SHADER_SECONDS", 0.5)
+    monkeypatch.setattr(tracing, "MAX_SHADER_OPERATIONS", 200)
     Path("s.py").write_text(source)
     result = vecfix("shade", "s.py")
     assert result.exit_code == 1

@@ -41,6 +41,18 @@ def test_lossless_movies_hold_the_frames(name, size, count):
     np.testing.assert_array_equal([pixels for pixels, _ in played(movie(name, pictures))], 255 * pictures)
 
 
+@pytest.mark.parametrize("fps", [25, 100])
+def test_a_gif_stores_little_more_than_what_changes(fps):
+    pictures, outside = [noise((131, 67), 1)[0]], (67, 0)
+    for y, x in [*((2 * step, 4 * step - step // 10) for step in range(34)), (66, 130), *[outside] * 4]:
+        pictures.append(pictures[-1].copy())
+        pictures[-1][y : y + 9, x : x + 9] ^= True
+    file = movie("gif", pictures, fps)
+    shown = pictures[:: 2 if fps > 50 else 1]
+    np.testing.assert_array_equal([pixels for pixels, _ in played(file)], 255 * np.array(shown))
+    assert len(file.getvalue()) < len(shown) * len(movie("gif", pictures[:1]).getvalue()) / 3
+
+
 @pytest.mark.parametrize(("name", "tick", "shortest"), [("gif", 10, 20), ("apng", 1, 11)])
 @pytest.mark.parametrize("fps", [0.001, 0.7, 24, 29.97, 50, 51, 60, 144, 1000])
 def test_each_frame_shows_at_its_time(name, tick, shortest, fps):
@@ -92,7 +104,7 @@ def test_an_animation_is_also_a_gif_by_default():
     assert [entry.name for entry in choose_formats([], (800, 8), False)] == ["png"]
 
 
-def test_mp4_names_its_extra(monkeypatch):
+def test_mp4_names_its_library(monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(PipelineError, match=r"vecfix\[video\]"):
+    with pytest.raises(PipelineError, match=r"pip install av$"):
         choose_formats([FORMATS["mp4"]], (8, 8), True)

@@ -1,4 +1,4 @@
-"""The one way into the output folder: atomic writes that spare the user's files, and knowing what is up to date."""
+"""The `Ledger`: atomic writes that spare the user's files, and knowing what is up to date."""
 
 import hashlib
 import os
@@ -11,10 +11,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from pipelines.batch.ledger_damage import TEXT_SUFFIXES, is_start_of, looks_deliberate
-from pipelines.batch.ledger_record import DATABASE, HOME, Entry, Record, entries_around
+from pipelines.batch.ledger.damage import TEXT_SUFFIXES, is_start_of, looks_deliberate
+from pipelines.batch.ledger.record import DATABASE, HOME, Entry, Record, entries_around
 from pipelines.errors import PipelineError
 from pipelines.export import Content
+from pipelines.saving import cause_of
 
 
 class Ledger:
@@ -58,6 +59,11 @@ class Ledger:
             return entry is not None and entry.key == key and _digest(path) == entry.digest
         return False
 
+    def owners(self) -> set[str]:
+        with self._mutex, _explained("read", self.folder):
+            record = self._existing_record()
+            return record.owners() if record else set()
+
     def check_not_input(self, path: Path) -> None:
         if source := self._input_at(path):
             raise PipelineError(f"cannot write {path}: it is the input {source}; choose another folder with -o")
@@ -69,12 +75,12 @@ class Ledger:
             if os.path.lexists(path):
                 self._judge(path, _digest(path), draft=None)
 
-    def write(self, path: Path, content: Content, key: str, owner: Path | str) -> None:
+    def write(self, path: Path, content: Content, key: str, owner: str) -> None:
         with self.writing(path, key, owner) as file:
             file.writelines([content] if isinstance(content, bytes) else content)
 
     @contextmanager
-    def writing(self, path: Path, key: str, owner: Path | str) -> Iterator[BinaryIO]:
+    def writing(self, path: Path, key: str, owner: str) -> Iterator[BinaryIO]:
         """A seekable draft, which takes the path's place if the block succeeds."""
         self.check_not_input(path)
         name = self._name(path)
@@ -94,7 +100,7 @@ class Ledger:
                     before = record.entry(name) if present else None
                     replaced = present if present and before and before.vouches_for(present) else None
                     # Recorded first: however the run ends, the record vouches for the file that is there.
-                    record.put(name, self._label(owner), Entry(key, size, digest, replaced))
+                    record.put(name, owner, Entry(key, size, digest, replaced))
                     if present == digest:
                         draft.unlink()
                     else:
@@ -104,11 +110,11 @@ class Ledger:
                     draft.unlink()
                 raise
 
-    def remove_surplus(self, owner: Path | str, keep: Callable[[Path], bool]) -> None:
+    def remove_surplus(self, owner: str, keep: Callable[[Path], bool]) -> None:
         """Remove the owner's files that `keep` rejects, if they are as we wrote them, and folders left empty."""
         with self._mutex, _explained("tidy", self.folder):
             if record := self._existing_record():
-                for name in record.names(self._label(owner)):
+                for name in record.names(owner):
                     if not keep(self.folder / name):
                         with record.locked():
                             self._remove(name, record)
@@ -188,16 +194,19 @@ class Ledger:
             self._record = Record(self.folder)
         return self._record
 
-    def _label(self, owner: Path | str) -> str:
-        """A path, such as an output's stem, stays the same owner when the folder moves."""
-        return owner if isinstance(owner, str) else "/".join(owner.parts[len(self.folder.parts) :])
-
     def _name(self, path: Path) -> str:
         depth = len(self.folder.parts)
         parts = path.parts[depth:]
         if path.parts[:depth] != self.folder.parts or not parts or ".." in parts or parts[0] in (HOME, path.anchor):
             raise PipelineError(f"cannot write {path}: not a place for output in {self.folder}")
         return "/".join(parts)
+
+
+def is_untouched_output(file: Path) -> bool:
+    """vecfix wrote it, to whichever output folder, and nobody has changed it."""
+    entries = list(entries_around(file))
+    digest = _digest(file) if entries else b""
+    return any(entry.vouches_for(digest) for entry in entries)
 
 
 def _digest(path: Path) -> bytes:
@@ -220,11 +229,8 @@ def _hash(file: BinaryIO) -> bytes:
 def _explained(action: str, path: Path) -> Iterator[None]:
     try:
         yield
-    except (FileExistsError, NotADirectoryError) as error:
-        blocker = next((part for part in (*reversed(path.parents), path) if not part.is_dir()), path)
-        raise PipelineError(f"cannot {action} {path}: {blocker} is not a folder") from error
     except OSError as error:
-        raise PipelineError(f"cannot {action} {path}: {error.strerror or error}") from error
+        raise PipelineError(f"cannot {action} {path}: {cause_of(error, path)}") from error
     except sqlite3.Error as error:
         raise PipelineError(
             f"cannot {action} {path}: the record in {HOME} failed ({error}); is the disk full, or the folder read-only?"

@@ -90,6 +90,9 @@ class Record:
             yield from filter(_stays_inside, (os.fsdecode(name) for (name,) in page))
             (last,) = page[-1]
 
+    def owners(self) -> set[str]:
+        return {os.fsdecode(owner) for (owner,) in self._database.execute("SELECT DISTINCT owner FROM files")}
+
     def draft_beside(self, name: str) -> Path:
         """An unused path, which the next run clears if this one is killed."""
         folder = name.rpartition("/")[0]
@@ -135,12 +138,12 @@ class Record:
             marker.unlink()
 
 
-def entries_around(path: Path, skip: Path) -> Iterator[Entry]:
+def entries_around(path: Path, skip: Path | None = None) -> Iterator[Entry]:
     """What the records of other output folders say of a file, since one such folder may lie inside another."""
     path = path.parent.resolve() / path.name
     for folder in path.parents:
         with suppress(OSError, sqlite3.Error):
-            if folder != skip.resolve() and (folder / DATABASE).is_file():
+            if not (skip and folder == skip.resolve()) and (folder / DATABASE).is_file():
                 with closing(_connect(folder / DATABASE)) as database:
                     if database.execute("PRAGMA user_version").fetchone() == (VERSION,):
                         rows = database.execute(_ENTRY, [os.fsencode(path.relative_to(folder).as_posix())])

@@ -12,7 +12,7 @@ from pipelines.errors import PipelineError
 
 
 @contextmanager
-def saving(path: Path, source: Path) -> Iterator[BinaryIO]:
+def saving(path: Path, source: Path | None = None) -> Iterator[BinaryIO]:
     """A draft that becomes `path` if the block ends well. A place that cannot be written fails on entry."""
     target = Path(os.path.realpath(path))  # a link stays a link
     draft = target.parent / f".vecfix-{secrets.token_hex(8)}.tmp"
@@ -22,7 +22,7 @@ def saving(path: Path, source: Path) -> Iterator[BinaryIO]:
         if (path.exists() and not path.is_file()) or target.is_dir():
             raise PipelineError(f"cannot write {path}: it is not a file")
         if target.exists():
-            if target.samefile(source):
+            if source and target.samefile(source):
                 raise PipelineError(f"cannot write {path}: it is the input")
             if not os.access(target, os.W_OK):
                 raise PipelineError(f"cannot write {path}: it is read-only")
@@ -32,7 +32,15 @@ def saving(path: Path, source: Path) -> Iterator[BinaryIO]:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        raise PipelineError(f"cannot write {path}: {error.strerror}") from error
+        raise PipelineError(f"cannot write {path}: {cause_of(error, path)}") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def cause_of(error: OSError, path: Path) -> str:
+    """Why a path could not be used. The system does not say which part of it is a file in place of a folder."""
+    if isinstance(error, FileExistsError | NotADirectoryError):
+        blocker = next((part for part in (*reversed(path.parents), path) if not part.is_dir()), path)
+        return f"{blocker} is not a folder"
+    return error.strerror or str(error)

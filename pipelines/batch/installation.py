@@ -1,4 +1,4 @@
-"""What an output depends on besides its scene and options."""
+"""Telling one installation of vecfix from another: outputs depend on it, and a cluster's workers must share it."""
 
 import hashlib
 from functools import cache

@@ -1,0 +1,18 @@
+"""Walking a folder as its owner sees it. Hidden names hold backups, thumbnails and tools' settings."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def visible_files(top: Path, *, skip: Path | None = None, strict: bool = False) -> Iterator[Path]:
+    """In no order, and leaving out the folder `skip`. Only `strict` makes an unreadable sub-folder an `OSError`."""
+
+    def on_error(error: OSError) -> None:
+        if strict or error.filename == os.fspath(top):
+            raise error
+
+    skipped = skip and os.path.realpath(skip)
+    for root, folders, names in os.walk(top, onerror=on_error):
+        folders[:] = [name for name in folders if name[0] != "." and os.path.realpath(Path(root, name)) != skipped]
+        yield from (Path(root, name) for name in names if name[0] != ".")
