@@ -3,15 +3,12 @@
 import compileall
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import ROOT, SCENES, Figure, best_seconds, seconds
-
-COMMAND = Path(sys.executable).with_name("vecfix")
+from benchmarks.harness import COMMAND, ROOT, SCENES, Figure, best_seconds, seconds
 
 
 def _scattered(count: int) -> str:
@@ -39,10 +36,13 @@ def _render(scene: Path, cache: str, *options: str) -> None:
 def figures() -> Iterator[Figure]:
     for package in "vecfix", "pipelines", "hack_target":
         compileall.compile_dir(ROOT / package, quiet=1)
-    with tempfile.TemporaryDirectory() as cache:
-        render = partial(_render, SCENES / "classic.toml", cache)
-        yield Figure("vecfix render classic.toml, empty cache", seconds(render), "s", 15)
-        yield Figure("vecfix render classic.toml, cached", best_seconds(render, 5), "s", 1.5)
+    show_help = partial(subprocess.run, [COMMAND, "--help"], check=True, capture_output=True)
+    yield Figure("vecfix --help", best_seconds(show_help, 10), "s", 0.15)
+    for name in "classic.toml", "spheres.toml":
+        with tempfile.TemporaryDirectory() as cache:
+            render = partial(_render, SCENES / name, cache)
+            yield Figure(f"vecfix render {name}, empty cache", seconds(render), "s", 8)
+            yield Figure(f"vecfix render {name}, cached", best_seconds(render, 5), "s", 1)
     for count in 5, 500:
         with tempfile.TemporaryDirectory() as cache:
             scene = Path(cache, "scattered.toml")
