@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 from vecfix import kernels, tree
 from vecfix.graph import Block, Branch, Loop
 from vecfix.mask import Mask
@@ -17,6 +19,9 @@ T = TypeVar("T")
 def where(mask: Any, a: T, b: Any) -> T:
     """`a` where the mask is set and `b` elsewhere. Both are computed for every element, so either can fault."""
     mask = Mask(mask)
+    lists = [side for side in (a, b) if isinstance(side, list) and side]
+    if lists and not tree.values_in(lists):
+        raise TypeError("a list of numbers could be one array or several values; write Fix([...]) or a tuple")
 
     def choose(a: Any, b: Any) -> Value | None:
         if a is None and b is None:
@@ -73,7 +78,7 @@ def loop(
     """`while condition(state): state = body(state)`, for each element on its own, for at most `limit` passes."""
     if on_limit not in ("raise", "stop"):
         raise ValueError(f"on_limit must be 'raise' or 'stop', not {on_limit!r}")
-    if not isinstance(limit, int) or not 0 <= limit <= MAX:
+    if not isinstance(limit, int | np.integer) or not 0 <= limit <= MAX:
         raise ValueError(f"limit must be a whole Python number, 0 or more, not {limit!r}")
     trace = active_trace()
     if trace is None:
@@ -96,7 +101,7 @@ def loop(
 
     test, step = block_of(lambda current: Mask(condition(current))), block_of(following)
     ids = trace.ids(results), trace.ids(carried), initial
-    trace.append(Loop(*ids, test, step, limit, on_limit == "raise", trace.source()))
+    trace.append(Loop(*ids, test, step, int(limit), on_limit == "raise", trace.source()))
     return _standing_for(start, results)
 
 

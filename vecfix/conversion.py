@@ -28,13 +28,15 @@ def whole(values: Any) -> np.ndarray:
     if type(values) is int and MIN <= values <= MAX:
         return np.array(values, np.int32)
     given = np.asarray(values)
-    is_whole = (
-        all(isinstance(value, int) for value in given.flat) if given.dtype.kind == "O" else given.dtype.kind in "biu"
-    )
+    is_whole = all(map(_is_whole, given.flat)) if given.dtype.kind == "O" else given.dtype.kind in "biu"
     if given.size and not is_whole:
         raise TypeError(f"expected whole numbers, not {values!r:.60}")
     _refuse((given < MIN) | (given > MAX), given, "does not fit in 32 bits")
     return given.astype(np.int32)
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, int | np.integer)
 
 
 def _is_real(value: object) -> bool:

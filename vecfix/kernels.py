@@ -64,6 +64,14 @@ class Kernel(Generic[Result]):
             return self._function(*args, **kwargs)
         return self.bind(*args, **kwargs).run(engine)
 
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        """A kernel may be a method."""
+        return self if instance is None else functools.partial(self, instance)
+
+    def __reduce__(self) -> str:
+        """Pickled by name, as a function is."""
+        return self._function.__qualname__
+
     def bind(self, *args: Any, **kwargs: Any) -> Call:
         """The call, ready to run. Only arguments with a new signature are traced."""
         values, signature = tree.flatten((args, kwargs), _from_numpy)

@@ -18,7 +18,7 @@ class Mask(Value):
         elif isinstance(values, Value) or (np.size(values) and np.asarray(values).dtype != bool):
             raise TypeError(f"expected a Mask, such as `a > 0`, or booleans, not {values!r:.60}")
         else:
-            self._hold(-np.asarray(values, np.int32))
+            self._hold(-np.asarray(values).astype(np.int32))
 
     def to_bool(self) -> np.ndarray:
         return np.asarray(self.raw != 0)
@@ -44,9 +44,9 @@ class Mask(Value):
         return self ^ True
 
     def __eq__(self, other: Any) -> "Mask":  # type: ignore[override]
-        return ~(self ^ other)
+        return NotImplemented if other is None else ~(self ^ other)
 
     def __ne__(self, other: Any) -> "Mask":  # type: ignore[override]
-        return self ^ other
+        return NotImplemented if other is None else self ^ other
 
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__

@@ -77,10 +77,18 @@ class Number(Value):
         a, b = alike(other, self)
         return a % b
 
-    def __pow__(self, exponent: int) -> Self:
+    def __divmod__(self, other: Any) -> tuple[Self, Self]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Self, Self]:
+        return other // self, other % self
+
+    def __pow__(self, exponent: float) -> Self:
         """A whole power, by squaring."""
-        if not isinstance(exponent, int) or exponent < 0:
+        if not isinstance(exponent, int | float | np.integer | np.floating) or exponent < 0 or exponent % 1:
             raise TypeError("** takes a whole Python number, 0 or more; for others write x.sqrt() or vecfix.pow(x, y)")
+        if not self._POINT and isinstance(exponent, float | np.floating):
+            return cast(Self, Fix(self) ** exponent)
         if exponent < 2:
             return self if exponent else self * 0 + 1
         even = (self * self) ** (exponent // 2)
@@ -123,6 +131,9 @@ class Number(Value):
 
     def __float__(self) -> float:
         return float(self._to_numpy())
+
+    def __format__(self, spec: str) -> str:
+        return format(self._to_numpy(), spec) if spec else str(self)
 
     def __int__(self) -> int:
         return int(self._to_numpy())

@@ -38,6 +38,11 @@ class Value:
         value._hold(raw, limbs, symbol)
         return value
 
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """A copy's arrays are read-only too."""
+        slots = state[1]
+        self._hold(slots["_raw"], slots["_limbs"], slots["_symbol"])
+
     def _as(self, kind: type[V]) -> V:
         """The same bits, read as another type."""
         return kind.adopt(self._raw, self._limbs, self._symbol)

@@ -1,7 +1,7 @@
 """`Vec3`: three `Fix` components, each across all elements."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,8 +47,7 @@ class Vec3:
 
     def map(self, function: Callable[..., Any], *others: Any) -> "Vec3":
         """Apply a function to each component, with the matching components of any other vectors."""
-        columns = [[other] * 3 if isinstance(other, Value) else Vec3.of(other) for other in others]
-        return Vec3(*map(function, self, *columns))
+        return Vec3(*map(function, self, *map(_components, others)))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -76,7 +75,7 @@ class Vec3:
         return self.map(operator.sub, other)
 
     def __rsub__(self, other: Any) -> "Vec3":
-        return Vec3.of(other).map(operator.sub, self)
+        return Vec3(*_components(other)).map(operator.sub, self)
 
     def __mul__(self, other: Any) -> "Vec3":
         return self.map(operator.mul, other)
@@ -85,7 +84,13 @@ class Vec3:
         return self.map(operator.truediv, other)
 
     def __rtruediv__(self, other: Any) -> "Vec3":
-        return Vec3.of(other).map(operator.truediv, self)
+        return Vec3(*_components(other)).map(operator.truediv, self)
+
+    def __floordiv__(self, other: Any) -> "Vec3":
+        return self.map(operator.floordiv, other)
+
+    def __pow__(self, exponent: float) -> "Vec3":
+        return self.map(lambda component: component**exponent)
 
     def __mod__(self, other: Any) -> "Vec3":
         return self.map(operator.mod, other)
@@ -95,15 +100,20 @@ class Vec3:
     def __neg__(self) -> "Vec3":
         return self.map(operator.neg)
 
+    def __pos__(self) -> "Vec3":
+        return self
+
     def __abs__(self) -> "Vec3":
         return self.map(abs)
 
     def __eq__(self, other: Any) -> Any:
+        if other is None:
+            return NotImplemented
         x, y, z = map(operator.eq, self, Vec3.of(other))
         return x & y & z
 
     def __ne__(self, other: Any) -> Any:
-        return ~(self == other)
+        return NotImplemented if other is None else ~(self == other)
 
     def __bool__(self) -> bool:
         raise TypeError("a Vec3 has three values, so Python cannot test it; write where(v.length() > 0, a, b)")
@@ -133,10 +143,21 @@ class Vec3:
 
     def unit(self) -> "Vec3":
         """To the nearest step or its neighbour, however short or long the vector is."""
-        x, y, z = (component.steps ^ component.steps >> 31 for component in self)
+        x, y, z = (component.steps ^ (component.steps >> 31) for component in self)
         spare = 31 - (x | y | z).bit_length()
         # With 24 bits in the largest component, the length is precise, and its root and quotients stay cheap.
         scaled = self.map(lambda part: compute(Fix, "shift_left", part, spare, mode=Mode(overflow="wrap")) >> 7)
         length = scaled.length().within(64, 512, "a vector of length zero has no direction")
         halves = (product(component, 2).over(length).steps for component in scaled)
-        return Vec3(*(Fix.from_raw(half + 1 + (half >> 31) >> 1) for half in halves))
+        return Vec3(*(Fix.from_raw((half + 1 + (half >> 31)) >> 1) for half in halves))
+
+
+def _components(other: Any) -> Iterable[Any]:
+    """Of what stands beside a vector. As beside a `Fix`, a number that would become zero is an error."""
+    if isinstance(other, Value):
+        return [other] * 3
+    vector = Vec3.of(other)
+    if isinstance(other, tuple | list | np.ndarray):
+        for part in [other] if isinstance(other, np.ndarray) else other:
+            beside_fix(part)
+    return vector

@@ -1,4 +1,5 @@
 import pickle
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -126,3 +127,23 @@ def test_mistakes_say_what_to_write(engine):
         kernel(lambda a: loop(lambda x: x < a, lambda x: x + 0.5, 0, limit=9))(Fix([1]), engine=engine)
     with pytest.raises(TypeError, match="made outside"):
         kernel(lambda a: gather(a * 2, 0))(Fix([1]), engine=engine)
+
+
+@kernel
+def doubled_past_ten(x):
+    return loop(lambda x: x < 10, lambda x: x * 2, x, limit=np.int64(5))
+
+
+def test_a_kernel_is_pickled_by_name(engine):
+    assert pickle.loads(pickle.dumps(doubled_past_ten))(Fix([1, 3]), engine=engine).tolist() == [16, 12]
+
+
+def test_a_kernel_may_be_a_method(engine):
+    class Line(NamedTuple):
+        slope: Fix
+
+        @kernel
+        def at(self, x):
+            return self.slope * x
+
+    assert Line(Fix(2)).at(Fix([1, 2]), engine=engine).tolist() == [2, 4]

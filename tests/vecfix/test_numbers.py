@@ -99,3 +99,51 @@ def test_vectors():
     assert (Fix([1, 0]) * v + 1).to_float().tolist() == [[4, 5, 13], [1, 1, 1]]
     assert where(v.x > 0, v.unit() * 13, 0).to_float() == pytest.approx(np.array([[3, 4, 12], [0, 0, 0]]), abs=1e-3)
     assert Vec3(1, 2, 3)[1].tolist() == 2
+
+
+@pytest.mark.parametrize("exponent", [3, np.int8(3), 3.0, np.float32(3)])
+def test_any_whole_number_is_an_exponent(exponent):
+    assert (Fix([1.5, -2]) ** exponent).tolist() == [3.375, -8]
+    assert type(Int32(2) ** exponent) is (Fix if isinstance(exponent, float | np.floating) else Int32)
+
+
+@pytest.mark.parametrize("exponent", [0.5, -1, math.nan, math.inf])
+def test_other_exponents_point_to_pow(exponent):
+    with pytest.raises(TypeError, match=r"vecfix\.pow"):
+        Fix(2) ** exponent
+
+
+def test_builtins_treat_numbers_as_they_do_floats():
+    assert tuple(map(float, divmod(Fix(-7.5), 2))) == divmod(-7.5, 2)
+    assert tuple(map(float, divmod(7, Fix(-2.5)))) == divmod(7, -2.5)
+    assert f"{Fix(1.25):6.3f} {Int32(255):x} {Fix(1.5)}" == " 1.250 ff Fix(1.5)"
+    assert all(value not in [None] and value != None for value in (Fix(1), Mask(True), Vec3(1, 2, 3)))  # noqa: E711
+
+
+def test_values_are_made_from_lists_of_single_values():
+    assert Mask(list(Fix([1, 3]) > 2)).tolist() == [False, True]
+    assert Int32(np.array([np.int8(1), 2], object)).tolist() == [1, 2]
+
+
+def test_an_unpickled_value_is_read_only():
+    copy = pickle.loads(pickle.dumps(Fix([1.5]) + 1))
+    assert copy.tolist() == [2.5]
+    assert not copy.raw.flags.writeable and not copy.limbs.flags.writeable
+
+
+def test_a_vector_has_the_operators_of_its_components():
+    assert (+Vec3(1.5, -3, 5) // 2).to_float().tolist() == [0, -2, 2]
+    assert (Vec3(1.5, -3, 5) ** 2).to_float().tolist() == [2.25, 9, 25]
+
+
+@pytest.mark.parametrize("other", [(1e-7, 1, 1), [Fix(1), 1e-7, 1], np.array([1, 1, 1e-7])])
+def test_a_number_beside_a_vector_may_not_become_zero(other):
+    with pytest.raises(FixError, match="would become zero"):
+        Vec3(1, 2, 3) * other
+
+
+def test_where_does_not_guess_what_a_list_of_numbers_means():
+    values = Fix([1, 2])
+    with pytest.raises(TypeError, match="one array or several values"):
+        where(values > 1, values, [3, 4])
+    assert [each.tolist() for each in where(values > 1, [values, 0], [3, 4])] == [[3, 2], [4, 0]]

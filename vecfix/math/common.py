@@ -25,7 +25,7 @@ def ceil(x: Any) -> Any:
 
 def fract(x: Any) -> Any:
     """`x - floor(x)`, from 0 to just under 1."""
-    return by_component(lambda x: Fix.from_raw(Fix(x).steps & ONE - 1), x)
+    return by_component(lambda x: Fix.from_raw(Fix(x).steps & (ONE - 1)), x)
 
 
 def mod(x: Any, y: Any) -> Any:

@@ -33,4 +33,4 @@ def _scrambled(bits: Int32) -> Int32:
 
 
 def _top(bits: Int32, count: int) -> Int32:
-    return bits >> 32 - count & (1 << count) - 1
+    return (bits >> (32 - count)) & ((1 << count) - 1)

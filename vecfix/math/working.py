@@ -42,7 +42,7 @@ def polynomial(coefficients: Sequence[int], x: Int32, point: int) -> Int32:
 
 def nearest(value: Int32, point: int) -> Fix:
     """The `Fix` nearest to a value with `point` fraction bits."""
-    return Fix.from_raw(plus(value, 1 << point - 17) >> point - 16)
+    return Fix.from_raw(plus(value, 1 << (point - 17)) >> (point - 16))
 
 
 def negated_if(signs: Int32, value: Fix) -> Fix:
