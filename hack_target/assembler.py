@@ -105,6 +105,13 @@ def source_line(text: str, address: int) -> tuple[int, str]:
     return next(islice(instructions, address, None))
 
 
+def labels_in(text: str) -> dict[str, int]:
+    """The address of each label that a program defines, in the order of its text."""
+    symbols = assemble_with_symbols(text).symbols
+    names = (statement[1:-1] for _, statement in _statements(text) if statement.startswith("("))
+    return {name: symbols[name] for name in names}
+
+
 class _Mistakes:
     """Collects bad lines, so that one run shows them all."""
 

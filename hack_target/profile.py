@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hack_target.assembler import _statements, assemble_with_symbols
+from hack_target.assembler import labels_in
 from hack_target.emulator import Computer
 from hack_target.interpreter import COMPUTE, JUMP, WRITE_A
 
@@ -66,8 +66,7 @@ def table(found: list[Routine]) -> str:
 
 def _named_starts(assembly: str, length: int) -> dict[int, str]:
     """Of several routines at one address, all but the last are empty."""
-    symbols = assemble_with_symbols(assembly).symbols
-    labels = {text[1:-1]: symbols[text[1:-1]] for _, text in _statements(assembly) if text.startswith("(")}
+    labels = labels_in(assembly)
     return {
         address: label
         for label, address in labels.items()

@@ -18,10 +18,10 @@ def altitude() -> np.ndarray:
     polar, around = np.pi * rows / HEIGHT, 2 * np.pi * columns / WIDTH
     points = np.dstack([np.sin(polar) * np.sin(around), np.cos(polar), np.sin(polar) * np.cos(around)])
     random = np.random.default_rng(7)
-    waves = sum(
-        np.sin(points @ random.normal(0, frequency, 3) + random.uniform(0, 2 * np.pi)) / frequency
-        for frequency in np.geomspace(3, 25, 60)
-    )
+    waves = np.zeros((HEIGHT, WIDTH))
+    for frequency in np.geomspace(3, 25, 60):
+        heading, phase = random.normal(0, frequency, 3), random.uniform(0, 2 * np.pi)
+        waves += np.sin(points @ heading + phase) / frequency
     return (waves - waves.mean()) / waves.std()
 
 

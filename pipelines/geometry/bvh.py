@@ -47,10 +47,8 @@ class Bvh:
             """Where to go next, and the primitive to test first, if there is one."""
             node, onward = self.nodes[at], gather(self.links, (at & (2**27 - 1)) << 3 | octant)
             (x_in, x_out), (y_in, y_out), (z_in, z_out) = map(_Slab.crossing, slabs, node.low, node.high)
-            enter, leave = (
-                maximum(maximum(x_in, y_in), maximum(z_in, 0)),
-                minimum(minimum(x_out, y_out), minimum(z_out, limit)),
-            )
+            enter = maximum(maximum(x_in, y_in), maximum(z_in, 0))
+            leave = minimum(minimum(x_out, y_out), minimum(z_out, limit))
             touches = enter - (enter >> 14) <= leave  # allows for the rounding of the slabs' paces
             nearer_child = add(node.child >> 2, octant >> (node.child & 3) & 1, overflow="wrap")
             return where(touches & (node.child >= 0), nearer_child, onward), where(touches, ~node.child, -1)

@@ -69,7 +69,9 @@ class Camera(NamedTuple):
         """Of the plane that holds all rays through one x (axis 0) or one y (axis 1). It points to larger values."""
         edge = (self.right, self.down)[axis]
         ahead, aside = limited(self.forward.length()), times(limited(edge.length()), self._share(axis, at))
-        return normalized(stretched(self.axes[axis], ahead >> 1) - stretched(self.axes[2], limited(aside) >> 1))
+        # Both can be only a few steps long, so they are lengthened before their products are rounded.
+        cosine, sine, _ = normalized(Vec3(ahead, aside, 0))
+        return bounded(stretched(self.axes[axis], cosine) - stretched(self.axes[2], sine))
 
     def _share(self, axis: int, at: Fix) -> Fix:
         return limited(over(at - self.half_size[axis], self.half_size[axis]))
@@ -84,12 +86,10 @@ class Lens(NamedTuple):
 
     @classmethod
     def of(cls, camera: LensCamera) -> "Lens":
-        assert camera.focus
+        focus = camera.focus_distance
         right, up, forward = map(fine_vectors, view_axes(camera))
-        whole = 2 * (camera.aperture + camera.focus)
-        return cls(
-            right, up, forward, Fix(camera.aperture), (fine(camera.aperture / whole), fine(camera.focus / whole))
-        )
+        whole = 2 * (camera.aperture + focus)
+        return cls(right, up, forward, Fix(camera.aperture), (fine(camera.aperture / whole), fine(focus / whole)))
 
     def bent(self, ray: Ray, x: Fix, y: Fix) -> Ray:
         """From a fine point of the unit disc, to where the pinhole's ray meets the plane in focus."""

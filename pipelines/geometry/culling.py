@@ -1,6 +1,6 @@
 """Rules solids out for a whole family of rays at once. Suspects are the bits of a number, one for each solid.
 
-Only a world of few solids, which has no hierarchy, reads them.
+Only a world of few solids, which has no finder, reads them.
 """
 
 from typing import NamedTuple

@@ -64,6 +64,10 @@ def stretched(direction: Vec3, length: Fix) -> Vec3:
     return direction.map(times, length)
 
 
+def halved(vector: Vec3) -> Vec3:
+    return vector.map(lambda component: component >> 1)
+
+
 def other_side(cosine: Fix) -> Fix:
     """The fine sine for a fine cosine, or the reverse."""
     cosine = limited(cosine, 16384)

@@ -21,6 +21,7 @@ from pipelines.geometry.directions import (
 )
 from pipelines.geometry.rays import WORLD, Hit, Ray
 from pipelines.geometry.triangles import Corners, Shear, Weights
+from pipelines.meshes.vectors import batches, lengths
 from vecfix import Fix, Int32, Table, Vec3, branch, clamp, maximum, minimum, product, where
 from vecfix.tables import Between
 
@@ -29,7 +30,6 @@ from vecfix.tables import Between
 _EDGE_STEPS = 8
 CLEARANCE = Fix.from_raw(_EDGE_STEPS // 2)
 
-_ROWS_AT_ONCE = 1 << 16
 _ZERO = Vec3(0, 0, 0)
 
 
@@ -62,8 +62,7 @@ class Meshes:
         corners = np.concatenate([mesh.corners for mesh in placed]).reshape(-1, 9)
         facets, row = np.empty((len(corners), 16), np.int32), 0
         for shape, mesh in enumerate(placed, first_shape):
-            for start in range(0, len(mesh.corners), _ROWS_AT_ONCE):
-                part = slice(start, start + _ROWS_AT_ONCE)
+            for part in batches(len(mesh.corners)):
                 rows = _facet_rows(shape, mesh.corners[part], None if mesh.normals is None else mesh.normals[part])
                 facets[row : row + len(rows)], row = rows, row + len(rows)
         facet = _Facet(Int32(0), _ZERO, (Fix(0),) * 3, (_ZERO,) * 3)
@@ -108,25 +107,18 @@ def _blend(vectors: Sequence[Vec3], weights: Weights) -> Vec3:
 def _inset(weights: Weights, least: Weights) -> Weights:
     """Each at least its least, and together exactly 1."""
     u, v, w = (maximum(weight - floor, 0) >> 1 for weight, floor in zip(weights, least, strict=True))
-    scale = limited(
-        over(maximum(FINE_ONE - least[0] - least[1] - least[2], 0) >> 1, maximum(u + v + w, Fix.from_raw(1))), 16384
-    )
-    first, second = (
-        minimum(floor + times(each << 1, scale), FINE_ONE) for floor, each in ((least[0], u), (least[1], v))
-    )
+    spare = maximum(FINE_ONE - least[0] - least[1] - least[2], 0) >> 1
+    scale = limited(over(spare, maximum(u + v + w, Fix.from_raw(1))), 16384)
+    first = minimum(least[0] + times(u << 1, scale), FINE_ONE)
+    second = minimum(least[1] + times(v << 1, scale), FINE_ONE)
     return limited(first), limited(second), limited(FINE_ONE - first - second)
 
 
 def _facet_rows(shape: int, corners: np.ndarray, normals: np.ndarray | None) -> np.ndarray:
     edges = (np.roll(corners, -2, axis=1) - np.roll(corners, -1, axis=1)).astype(np.int64)  # each faces its corner
     across = np.cross(edges[:, 0], edges[:, 1]).astype(np.float64)
-    area = np.maximum(_lengths(across), 1)[:, None]
-    face, least = across / area, _EDGE_STEPS * _lengths(edges.astype(np.float64)) / area
+    area = np.maximum(lengths(across), 1)[:, None]
+    face, least = across / area, _EDGE_STEPS * lengths(edges.astype(np.float64)) / area
     normals = np.tile(face, 3) if normals is None else normals.reshape(-1, 9)
     fine = np.rint(np.hstack([face, np.minimum(least, 1 / 3), normals]) * 2**FINE_BITS)
     return np.column_stack([np.full(len(corners), shape), fine]).astype(np.int32)
-
-
-def _lengths(vectors: np.ndarray) -> np.ndarray:
-    x, y, z = np.moveaxis(vectors, -1, 0)
-    return np.sqrt(x * x + y * y + z * z)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pipelines.geometry.directions import along, bounded, limited, normalized, other_side, stretched, times
+from pipelines.geometry.directions import along, bounded, halved, limited, normalized, other_side, stretched, times
 from vecfix import Fix, Vec3, maximum, product, where
 
 
@@ -13,7 +13,7 @@ class Refraction(NamedTuple):
 
 def reflected(direction: Vec3, normal: Vec3) -> Vec3:
     # Halved, as twice a fine cosine would not fit.
-    return normalized(_halved(direction) - stretched(normal, limited(along(direction, normal))))
+    return normalized(halved(direction) - stretched(normal, limited(along(direction, normal))))
 
 
 def refracted(direction: Vec3, normal: Vec3, index_before: Fix, index_after: Fix) -> Refraction:
@@ -23,9 +23,9 @@ def refracted(direction: Vec3, normal: Vec3, index_before: Fix, index_after: Fix
         return limited(product(value, index_before).over(index_after, saturate=True), 16384)
 
     cos_in = maximum(limited(-along(direction, normal), 16384), 0)
-    sideways = bounded((_halved(direction) + stretched(normal, cos_in >> 1)).map(lambda half: limited(half, 8192) * 2))
+    sideways = bounded((halved(direction) + stretched(normal, cos_in >> 1)).map(lambda half: limited(half, 8192) * 2))
     cos_out = other_side(bent(other_side(cos_in)))
-    onward = normalized(_halved(sideways.map(bent)) - stretched(normal, cos_out >> 1))
+    onward = normalized(halved(sideways.map(bent)) - stretched(normal, cos_out >> 1))
 
     def amplitude(cos_a: Fix, cos_b: Fix) -> Fix:
         a, b = (times(index << 10, cosine) for index, cosine in ((index_before, cos_a), (index_after, cos_b)))
@@ -34,7 +34,3 @@ def refracted(direction: Vec3, normal: Vec3, index_before: Fix, index_after: Fix
     across, within = amplitude(cos_in, cos_out), amplitude(cos_out, cos_in)
     reflectance = (product(across, across) + product(within, within)).narrow(17)
     return Refraction(onward, where(cos_out == 0, Fix(1), reflectance))
-
-
-def _halved(vector: Vec3) -> Vec3:
-    return vector.map(lambda component: component >> 1)

@@ -21,7 +21,5 @@ class Frequency(NamedTuple):
     def phase(self, distance: Fix, unit: Int32) -> Int32:
         """The low 32 bits of `distance × unit / length` in Q16.16: bit 16 is set in every second period."""
         coarse = product(distance, self.high).narrow(rounding="floor", overflow="wrap")
-        periods = add(
-            coarse, product(distance, self.low).narrow(31, rounding="floor", overflow="wrap") >> 1, overflow="wrap"
-        )
-        return mul(periods.steps, unit, overflow="wrap")
+        rest = product(distance, self.low).narrow(31, rounding="floor", overflow="wrap") >> 1
+        return mul(add(coarse, rest, overflow="wrap").steps, unit, overflow="wrap")

@@ -13,6 +13,9 @@ COARSE_BITS = 8
 
 CLEARANCE = Fix.from_raw(2)  # covers the rounding in a hit point, and yet barely moves the shadow of a tiny thing
 
+_LEVEL = Fix.from_raw(4)  # a fine slope that rounding alone can give to light that runs along a plane
+_FLUSH = Fix.from_raw(6)  # and a height that it can put between two faces in the same place
+
 
 def _height(plane: Shape, point: Vec3) -> Fix:
     return along(point - plane.center, plane.axes.y)
@@ -24,17 +27,22 @@ def _approach(plane: Shape, ray: Ray) -> tuple[Fix, Fix]:
     return height, where(height < 0, climb, -climb)
 
 
-def is_crossed(index: Int32, plane: Shape, ray: Ray, limit: Fix) -> Mask:
+def is_crossed(index: Int32, plane: Shape, ray: Ray, limit: Fix, least_slope: Fix | int = 0) -> Mask:
     """Whether the ray meets the plane before `limit`; any limit from `FAR` on counts as none."""
     height, closing = _approach(plane, ray)
     in_reach = (limit >= FAR) | (times(limited(limit, FAR), closing) >= abs(height))
-    return (closing > 0) & (height != 0) & (ray.side >> 1 != index) & in_reach
+    return (closing > least_slope) & (height != 0) & (ray.side >> 1 != index) & in_reach
+
+
+def shades(index: Int32, plane: Shape, ray: Ray, limit: Fix) -> Mask:
+    """`is_crossed` for a ray to a light."""
+    return is_crossed(index, plane, ray, limit, _LEVEL)
 
 
 def hides(plane: Shape, witness: Vec3, lamp: Vec3, is_distant: bool) -> tuple[Mask, Mask]:
     """Whether the plane lies between a point and a lamp's place or direction, and whether that point cannot tell."""
     height = _height(plane, witness)
-    beyond, slack = (along(lamp, plane.axes.y), 0) if is_distant else (_height(plane, lamp), 8 * CLEARANCE)
+    beyond, slack = (along(lamp, plane.axes.y), _LEVEL) if is_distant else (_height(plane, lamp), 8 * CLEARANCE)
     return where(height < 0, beyond > slack, beyond < -slack), height == 0
 
 
@@ -49,6 +57,14 @@ def nearer_hit(index: Int32, plane: Shape, ray: Ray, best: Hit) -> Hit:
         return where(distance < best.distance, hit, best)
 
     return branch(is_crossed(index, plane, ray, best.distance), crossing, best)
+
+
+def flush_hit(index: Int32, plane: Shape, ray: Ray, exit: Hit) -> Hit:
+    """The hit on the plane, if the ray comes out of a solid right there, and otherwise `exit`."""
+    height, closing = _approach(plane, ray)
+    is_flush = times(limited(exit.distance, FAR), closing) >= abs(height) - _FLUSH
+    is_met = is_flush & (closing > 0) & (height != 0) & (ray.side >> 1 != index)
+    return where(is_met, Hit(2 * index + Int32(height < 0), exit.distance), exit)
 
 
 def kept_clear(plane: Shape, point: Vec3, ray: Ray, is_other: Mask) -> Vec3:

@@ -34,9 +34,7 @@ class Dice(NamedTuple):
         """Of 16 bits each."""
         bits = self._bits(purpose)
         starts = bits, mul(bits, 1 << 16, overflow="wrap")
-        u, v = (
-            self._moved(start, root) & 0x3FFFC000 | 0x2000 for start, root in zip(starts, _ROOTS[purpose], strict=True)
-        )
+        u, v = (moved & 0x3FFFC000 | 0x2000 for moved in map(self._moved, starts, _ROOTS[purpose]))
         return Fix.from_raw(u), Fix.from_raw(v)
 
     def single(self, purpose: str) -> Fix:

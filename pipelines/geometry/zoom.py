@@ -5,13 +5,15 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from pipelines.limits import MAX_COORDINATE, MAX_LIGHT
+
 Model = TypeVar("Model", bound=BaseModel)
 
 _SIZES = "radius", "size"
 _PLACES = "center", "point", "base", "top", "position", "look_at"
+_LENS = "aperture", "focus"
 _AMPLE_SIZE = 0.5
 _MOST_EXTENT = 256  # leaves the world 32 times as wide as the scene, for long shadows
-_MOST_INTENSITY = 32767
 
 
 def zoomed(scene: Model) -> Model:
@@ -19,9 +21,9 @@ def zoomed(scene: Model) -> Model:
     contents = parts.objects, parts.lights
     smallest, extent, intensity = parts.memo.get("extremes", contents, lambda: _extremes(*contents))
     extent = max(extent, *map(abs, _numbers(parts.camera, _PLACES)))
-    factor = 1
+    factor, aperture = 1, getattr(parts.camera, "aperture", 0)
     while smallest * factor < _AMPLE_SIZE and extent * factor * 2 <= _MOST_EXTENT:
-        if intensity * (factor * 2) ** 2 > _MOST_INTENSITY:
+        if intensity * (factor * 2) ** 2 > MAX_LIGHT or aperture * factor * 2 > MAX_COORDINATE:
             break
         factor *= 2
     if factor == 1:
@@ -59,7 +61,7 @@ def _scaled(part: Any, factor: int) -> Any:
     for key, value in vars(part).items():
         if value is not None and key in ("checker", "texture"):
             changes[key] = _scaled(value, factor)
-        elif value is not None and key in (*_SIZES, *_PLACES, "scale"):
+        elif value is not None and key in (*_SIZES, *_PLACES, *_LENS, "scale"):
             changes[key] = tuple(each * factor for each in value) if isinstance(value, tuple) else value * factor
         elif key == "intensity" and part.type == "point":
             changes[key] = tuple(each * factor**2 for each in value)

@@ -9,7 +9,7 @@ import numpy as np
 from pipelines import exact
 from pipelines.limits import MAX_COORDINATE, MIN_LENGTH, MIN_TRIANGLE
 from pipelines.meshes.model import Model
-from pipelines.meshes.vectors import batches, dot, mapped, unit
+from pipelines.meshes.vectors import batches, lengths, mapped, unit
 
 _HANDY_SIZE = 2
 
@@ -69,8 +69,7 @@ class Placement(NamedTuple):
     @property
     def reach(self) -> float:
         """No vertex is further from its position, however it is turned."""
-        corners = self._sized(self._box_corners)
-        return float(np.sqrt(dot(corners, corners).max()))
+        return float(lengths(self._sized(self._box_corners)).max())
 
     def _fault(self) -> str | None:
         if np.abs(self._in_world(self._box_corners)).max() > MAX_COORDINATE:  # which spares most frames the vertices

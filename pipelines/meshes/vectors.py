@@ -12,10 +12,14 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
 
 
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(dot(vectors, vectors))
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Zero stays zero."""
-    lengths = np.sqrt(dot(vectors, vectors))[..., None]
-    return vectors / np.where(lengths > 0, lengths, 1)
+    length = lengths(vectors)[..., None]
+    return vectors / np.where(length > 0, length, 1)
 
 
 def mapped(vectors: np.ndarray, axes: Any) -> np.ndarray:

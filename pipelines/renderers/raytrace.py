@@ -9,7 +9,8 @@ from pipelines.geometry import optics
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.culling import seen_in_pixel
 from pipelines.geometry.rays import Hit, Ray
-from pipelines.geometry.world import EVERY_SOLID, Surface, World, in_order
+from pipelines.geometry.surfaces import Surface, departure, passage, surface_at
+from pipelines.geometry.world import EVERY_SOLID, World, in_order
 from pipelines.geometry.zoom import zoomed
 from pipelines.program import Program
 from pipelines.scene import RaytraceScene
@@ -34,6 +35,7 @@ class Stage:
     has_mirrors: bool
     has_glass: bool
     has_glass_planes: bool
+    has_flat_glass: bool
 
 
 class _Path(NamedTuple):
@@ -71,7 +73,7 @@ def _seen_along(ray: Ray, suspects: Int32, stage: Stage) -> Light:
         hit = stage.world.nearest(ray, suspects)
 
         def on_surface() -> Light:
-            surface = stage.world.surface(ray, hit)
+            surface = surface_at(stage.world, ray, hit)
             material = stage.materials.at(stage.world, surface)
             return plus(material.emit, _matt(material.color, surface, witness, stage))
 
@@ -83,6 +85,8 @@ def _seen_along(ray: Ray, suspects: Int32, stage: Stage) -> Light:
         path, forks, total = state
         path = path._replace(ray=path.ray.in_range())
         hit = stage.world.nearest(path.ray, where(path.depth == 0, suspects, EVERY_SOLID))
+        if stage.has_flat_glass:
+            hit = stage.world.preferring_planes(path.ray, hit)
         path, forks, total = _follow(path, hit, forks, total, witness, stage)
         if not stage.has_glass:
             return path, forks, total
@@ -109,7 +113,7 @@ def _follow(
     is_fresh = path.depth >= forks.fresh_from if stage.has_glass else Mask(True)
 
     def on_surface() -> tuple[Light, _Path, _Forks]:
-        surface = stage.world.surface(path.ray, hit)
+        surface = surface_at(stage.world, path.ray, hit)
         material = stage.materials.at(stage.world, surface)
         color = times(material.color, times(1 - material.reflect, 1 - material.glass))
         matt = branch(is_fresh & (peak(color) > 0), lambda: _matt(color, surface, witness, stage), 0)
@@ -125,7 +129,7 @@ def _follow(
 def _bounce(path: _Path, forks: _Forks, surface: Surface, material: Material, stage: Stage) -> tuple[_Path, _Forks]:
     direction, depth = path.ray.direction, minimum(path.depth, 30)
     mirrored = _Path(
-        stage.world.departure(surface)._replace(direction=optics.reflected(direction, surface.normal)),
+        departure(stage.world, surface)._replace(direction=optics.reflected(direction, surface.normal)),
         times(path.weight, material.reflect),
         depth + 1,
     )
@@ -136,7 +140,7 @@ def _bounce(path: _Path, forks: _Forks, surface: Surface, material: Material, st
         clear = times(path.weight, times(1 - material.reflect, material.glass))
         back = mirrored._replace(weight=plus(mirrored.weight, times(clear, reflectance)))
         through = _Path(
-            stage.world.passage(surface, onward), times(clear, maximum(1 - reflectance, 0), material.color), depth + 1
+            passage(stage.world, surface, onward), times(clear, maximum(1 - reflectance, 0), material.color), depth + 1
         )
         splits, bit = minimum(peak(back.weight), peak(through.weight)) >= _FAINTEST_FORK, 1 << depth
         passes = where(splits, forks.taken & bit != 0, peak(through.weight) > peak(back.weight))
@@ -166,6 +170,7 @@ def _stage(scene: RaytraceScene) -> Stage:
         bounces=Int32(scene.bounces),
         has_mirrors=any(scene.values_of(things, "reflect")),
         has_glass=any(scene.values_of(things, "glass")),
+        has_flat_glass=scene.has_flat_glass,
         has_glass_planes=any(scene.values_of([thing for thing in things if thing.type == "plane"], "glass")),
     )
 

@@ -74,27 +74,14 @@ class Assets:
         return found
 
     def _read(self, path: Path, keep_alpha: bool) -> Picture | PipelineError:
-        from pipelines.reading import read_linear  # only a scene with textures waits for Pillow
+        # Only a scene with textures waits for Pillow.
+        from pipelines.pictures.opacity import read_alpha
+        from pipelines.reading import read_linear
 
         try:
             pixels = read_linear(path, self._pixels_left)
-            alpha = _read_alpha(path) if keep_alpha else None
+            alpha = read_alpha(path) if keep_alpha else None
         except PipelineError as error:
             return error
         self._pixels_left -= pixels.shape[0] * pixels.shape[1]
         return Picture.of(pixels, alpha)
-
-
-def _read_alpha(path: Path) -> NDArray[np.uint8] | None:
-    """From 0 for clear to 255, upright, of a picture whose size has been accepted."""
-    from PIL import ImageOps
-
-    from pipelines.pictures.opening import opened
-
-    with opened(path, "far too large") as image:
-        if not image.has_transparency_data:
-            return None
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith("I"):  # converting would clip the samples before it compares them
-            return np.where(np.asarray(image) == image.info["transparency"], 0, 255).astype(np.uint8)
-        return np.asarray(image.convert("RGBA").getchannel("A"))

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr
 
+from pipelines.dither import NAMES as DITHERS
 from pipelines.limits import MAX_FPS, MAX_FRAMES, MIN_FPS
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.memo import Memo
@@ -40,7 +41,7 @@ class BaseScene(Table):
     """How many frames the scene has. Without it, an animation runs through its last keyframe."""
     fps: Annotated[Finite, Field(ge=MIN_FPS, le=MAX_FPS)] = 25.0
     """Frames a second."""
-    dither: Literal["floyd-steinberg", "atkinson", "stucki", "bayer", "blue-noise", "threshold"] | None = None
+    dither: Literal[DITHERS] | None = None  # type: ignore[valid-type]
     """How light becomes black and white. Without it, the renderer chooses."""
     exposure: Annotated[Finite, Field(ge=-16, le=16)] = 0.0
     """Brightens the picture, in stops: 1 doubles the light."""

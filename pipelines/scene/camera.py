@@ -72,3 +72,8 @@ class LensCamera(Camera):
         if aperture and info.data.get("look_at", ()) is None and info.data.get("focus", ()) is None:
             raise ValueError("needs a focus or a look_at, to say what is sharp")
         return aperture
+
+    @property
+    def focus_distance(self) -> float:
+        """A camera with neither `focus` nor `look_at` has no aperture, so any distance serves it."""
+        return self.focus or (exact.length(exact.moved(self.look_at, self.position, -1)) if self.look_at else 1.0)

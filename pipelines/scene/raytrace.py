@@ -59,6 +59,14 @@ class RaytraceScene(BaseScene):
         ) or any(thing.texture and thing.texture.pixels.ndim == 3 for thing in self.objects)
 
     @property
+    def has_flat_glass(self) -> bool:
+        """Whether a face of glass could lie flush with a plane."""
+        flat = [thing for thing in self.objects if thing.type in ("box", "cylinder", "mesh")]
+        return (
+            bool(flat) and any(thing.type == "plane" for thing in self.objects) and any(self.values_of(flat, "glass"))
+        )
+
+    @property
     def has_light(self) -> bool:
         return any(map(any, self._radiances()))
 

@@ -44,7 +44,7 @@ def ambient_occlusion(shape: Shape, p: Vec3, normal: Vec3, reach: Any = NEARBY) 
     ray = Ray(p, checked_direction(normal))
 
     def probe(index: Int32, total: Fix) -> Fix:
-        height = Fix(reach) * ((index & _PROBES - 1) + 1) / _PROBES  # the mask only tells the kernel the index's range
+        height = Fix(reach) * ((index & (_PROBES - 1)) + 1) / _PROBES  # the mask only shows the kernel a range
         return total + clamp(shape(ray.at(height)), 0, height) / height
 
     return clamp(for_each(_PROBES, probe, Fix(0)) / _PROBES)

@@ -12,6 +12,7 @@ from pipelines.geometry.directions import (
     FINE_ONE,
     along,
     bounded,
+    halved,
     limited,
     normalized,
     other_side,
@@ -22,7 +23,8 @@ from pipelines.geometry.directions import (
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import Dice, across, exactly_on_circle, fine_root
 from pipelines.geometry.shapes import KINDS, Shape, by_kind
-from pipelines.geometry.world import Surface, World
+from pipelines.geometry.surfaces import Surface
+from pipelines.geometry.world import World
 from pipelines.shading.emitter_tables import WALL, Lottery, Piece, lottery
 from pipelines.shading.scattering import PULL_BITS
 from vecfix import Fix, Int32, Mask, Vec3, branch, count, gather, loop, maximum, minimum, product, where
@@ -64,9 +66,8 @@ class Emitters:
         }
         nothing = Aim(start.direction, Fix(0), View(Fix(1), Fix(0)))
         # A solid is convex, so it cannot light its own outside.
-        is_useful = (piece.fairness > 0) & (
-            start.side >> 1 != where(piece.shape < world.first_triangle, piece.shape, -2)
-        )
+        solid = where(piece.shape < world.first_triangle, piece.shape, -2)
+        is_useful = (piece.fairness > 0) & (start.side >> 1 != solid)
         aim = branch(is_useful, lambda: by_kind(shape.kind, cases, self.kinds), nothing)
         return piece, aim._replace(direction=bounded(aim.direction))
 
@@ -105,9 +106,8 @@ class Emitters:
             middle = (low + high) >> 1
             return where(gather(firsts, middle) <= ticket, (middle, high), (low, middle))
 
-        return self.lottery.pieces[
-            loop(lambda ends: ends[1] > ends[0] + 1, halve, (Int32(0), count(firsts)), limit=32)[0]
-        ]
+        low, _ = loop(lambda ends: ends[1] > ends[0] + 1, halve, (Int32(0), count(firsts)), limit=32)
+        return self.lottery.pieces[low]
 
 
 def _cone(sphere: Shape, origin: Vec3) -> tuple[View, Fix, Fix]:
@@ -126,7 +126,7 @@ def _at_sphere(sphere: Shape, origin: Vec3, u: Fix, v: Fix) -> Aim:
     # How far out the ray passes, in radii. Unlike the cosine, this stays precise for a far, small sphere.
     out = fine_root(limited(times(times(u, limited(view.facing)), (FINE_ONE >> 1) + (cosine >> 1)), 8192) * 2)
     sideways = across(axis, *exactly_on_circle(v, limited(times(out, widest))))
-    direction = normalized(stretched(axis, cosine >> 1) + sideways.map(lambda each: each >> 1))
+    direction = normalized(stretched(axis, cosine >> 1) + halved(sideways))
     slant = other_side(out)
     return Aim(direction, _short_of(times(view.distance, cosine) - times(sphere.half.x, slant), slant), view)
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from pipelines.geometry import optics
 from pipelines.geometry.directions import FINE_ONE, along, bounded, fine, limited
 from pipelines.geometry.rays import Ray
-from pipelines.geometry.world import Surface, World
+from pipelines.geometry.surfaces import Surface, passage
+from pipelines.geometry.world import World
 from pipelines.shading import scattering
 from pipelines.shading.light import Light, as_light, filled
 from pipelines.shading.materials import Material
@@ -108,14 +109,13 @@ class Scatterer:
     def onward(self, world: World, start: Ray, u: Fix, v: Fix) -> Onward:
         arriving, normal, certain = self.surface.ray.direction, self.surface.normal, Lobe(MIRRORED, FINE_ONE)
 
+        def blurred() -> Vec3:
+            return scattering.rough_direction(arriving, normal, self.alpha, u, v)
+
         def spread() -> tuple[Vec3, Lobe]:
             direction = scattering.matt_direction(normal, u, v)
             if self.has.rough:
-                direction = bounded(
-                    branch(
-                        self.is_rough, lambda: scattering.rough_direction(arriving, normal, self.alpha, u, v), direction
-                    )
-                )
+                direction = bounded(branch(self.is_rough, blurred, direction))
             return direction, self.lobe(direction)
 
         if self.has.mirrors or self.has.glass:
@@ -127,7 +127,7 @@ class Scatterer:
         def at_glass() -> Onward:
             indices = where(self.surface.hit.is_behind, (self.material.ior, Fix(1)), (1, self.material.ior))
             bent, reflectance = optics.refracted(arriving, normal, *indices)
-            through = Onward(world.passage(self.surface, bent), certain, self.tint)
+            through = Onward(passage(world, self.surface, bent), certain, self.tint)
             return where(self.fresnel_draw() < reflectance, back._replace(tint=filled(self.tint, 1)), through)
 
         return branch(self.is_glass, at_glass, back) if self.has.glass else back

@@ -13,7 +13,8 @@ from pipelines.geometry import directions
 from pipelines.geometry.culling import Beam
 from pipelines.geometry.directions import FINE, cosine_of, fine_vectors, normalized
 from pipelines.geometry.planes import CLEARANCE
-from pipelines.geometry.world import Surface, World
+from pipelines.geometry.surfaces import Surface, departure
+from pipelines.geometry.world import World
 from pipelines.shading.light import Light, as_light, dithered, plus, times
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, maximum, product, where
 from vecfix.numbers import LARGEST
@@ -69,7 +70,7 @@ class Lamps:
         after `dither`, a fine share of a step, is added.
         """
         suns, bulbs = self.suns, self.bulbs
-        start = world.departure(surface) if witness is None else surface.start
+        start = departure(world, surface) if witness is None else surface.start
 
         def add_light(
             lamp: _Sun | _Bulb, towards: Vec3, limit: Fix, cast: Callable[[Fix], Light], total: Light

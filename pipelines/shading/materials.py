@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from pipelines.geometry.directions import bounded, stretched
 from pipelines.geometry.periods import Frequency
-from pipelines.geometry.world import Surface, World
+from pipelines.geometry.surfaces import Surface, is_plane, local_point
+from pipelines.geometry.world import World
 from pipelines.scene import raytrace as model
 from pipelines.scene.memo import Memo
 from pipelines.shading.light import Light, as_light
@@ -82,7 +83,7 @@ class Materials:
 
 
 def _checker(material: Material, world: World, surface: Surface) -> Light:
-    local, unit = world.local_point(surface)
+    local, unit = local_point(world, surface)
     x, y, z = (material.checker.phase(coordinate, unit) for coordinate in local)
 
     def on_solid() -> Int32:
@@ -91,5 +92,5 @@ def _checker(material: Material, world: World, surface: Surface) -> Light:
         under = (sub(phase, depth.steps, overflow="wrap") for phase, depth in zip((x, y, z), depths, strict=True))
         return reduce(operator.xor, under)
 
-    odd = branch(world.is_plane(surface), lambda: x ^ z, on_solid) & 0x10000
+    odd = branch(is_plane(world, surface), lambda: x ^ z, on_solid) & 0x10000
     return where(odd == 0, material.color, material.second_color)

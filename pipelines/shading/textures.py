@@ -9,7 +9,8 @@ import numpy as np
 from pipelines.geometry.directions import bounded, limited, normalized
 from pipelines.geometry.periods import Frequency
 from pipelines.geometry.shapes import Shape, by_kind
-from pipelines.geometry.world import Surface, World
+from pipelines.geometry.surfaces import Surface, local_point
+from pipelines.geometry.world import World
 from pipelines.scene import raytrace as model
 from pipelines.scene.assets import Picture
 from pipelines.scene.memo import Memo
@@ -48,7 +49,7 @@ class Atlas:
 
     def color(self, number: Int32, world: World, surface: Surface) -> Light:
         picture, shape = self.pictures[number], world.shapes[surface.shape]
-        local, unit = world.local_point(surface)
+        local, unit = local_point(world, surface)
 
         def tiled(coordinate: Fix, tile: Frequency) -> Fix:
             return Fix.from_raw(tile.phase(coordinate, unit) & 0xFFFF)

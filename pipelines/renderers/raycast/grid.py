@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.renderers.raycast.view import FINE
 from pipelines.limits import MAX_MAP_SIDE, MAX_PLACE
+from pipelines.renderers.raycast.view import FINE
 from vecfix import Fix, Int32, Mask, Table, clamp, fract, loop, maximum, product, where
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between

@@ -9,7 +9,7 @@ import pytest
 from hack_target import machine
 from hack_target.assembler import assemble_with_symbols, to_hack_text
 from hack_target.compiler import wide
-from hack_target.compiler.wide_source import written_routines
+from hack_target.compiler.wide.notation import written_routines
 from hack_target.emulator import Computer
 from vecfix import primitives
 from vecfix.graph.ranges import ANY, Range

@@ -7,6 +7,7 @@ import pytest
 from pipelines.geometry import bvh_build, triangles
 from pipelines.geometry.directions import fine_vectors, normalized
 from pipelines.geometry.rays import Hit, Ray
+from pipelines.geometry.surfaces import departure, surface_at
 from pipelines.geometry.world import World
 from pipelines.scene.raytrace import Box, Cylinder, Sphere
 from vecfix import Fix, Vec3, count, for_each, kernel
@@ -50,7 +51,7 @@ def blocks(world, ray, limit):
 def nearest_of_all(world, ray):
     """With no hierarchy."""
     ray, corners = ray.in_range(), world.meshes.corners
-    shear, best = triangles.Shear.of(ray), replace(world, bvh=None).nearest(ray)
+    shear, best = triangles.Shear.of(ray), replace(world, finder=None).nearest(ray)
 
     def test(index, best):
         return triangles.nearer_hit(index + world.first_triangle, corners[index], shear, best)
@@ -60,8 +61,8 @@ def nearest_of_all(world, ray):
 
 @kernel
 def bounce_escapes(world, ray, onward):
-    surface = world.surface(ray.in_range(), world.nearest(ray.in_range()))
-    return ~world.blocks(world.departure(surface)._replace(direction=normalized(onward)), LARGEST)
+    surface = surface_at(world, ray.in_range(), world.nearest(ray.in_range()))
+    return ~world.blocks(departure(world, surface)._replace(direction=normalized(onward)), LARGEST)
 
 
 def at_corners_and_edges(corners, rng):

@@ -13,7 +13,7 @@ from pipelines import load_scene, render
 from pipelines.geometry.directions import fine_vectors
 from pipelines.geometry.rays import Ray
 from pipelines.renderers import program_for
-from pipelines.renderers.pathtrace_stage import staged
+from pipelines.renderers.pathtrace.stage import staged
 from tests.pipelines.renderers.scene_files import box, camera, cylinder, floor, lamp, sphere, write_scene
 from tests.pipelines.renderers.test_raytrace_limits import Dice, assert_renders
 from vecfix import Fix, Vec3, kernel
@@ -78,7 +78,7 @@ def test_the_shortlist_finds_what_testing_everything_finds(seed, tmp_path):
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     distances = 10 ** chance.uniform(-3, 3.5, rays)
     arguments = Vec3.of(targets - directions * distances[:, None]), fine_vectors(directions), Fix(distances)
-    found, expected = hits(*arguments, world), hits(*arguments, replace(world, bvh=None))
+    found, expected = hits(*arguments, world), hits(*arguments, replace(world, finder=None))
     assert (expected[0].raw >= 0).mean() > 0.3
     assert all(np.array_equal(a.raw, b.raw) for a, b in zip(found, expected, strict=True))
 

@@ -1,4 +1,4 @@
-"""The routines that are written anew for each shift or mode, in the notation of `wide_source`.
+"""The routines that are written anew for each shift or mode, as `notation` reads them.
 
 A routine's name is its family and its arguments, joined by underscores: `narrow_30_floor_saturate`.
 """

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from hack_target.jack_size import INSTRUCTIONS
+from hack_target.jack.size import INSTRUCTIONS
 from hack_target.machine import LARGEST_CONSTANT
 
 Row = tuple[int, ...]

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from importlib import resources
 from typing import NamedTuple
 
-from hack_target.compiler.tables import ADDRESSES
+from hack_target.compiler.wide.tables import ADDRESSES
 
 _MACRO = re.compile(r"^\.macro (\w+)(.*)\n((?s:.*?))^\.end\n", re.MULTILINE)
 _PARAGRAPH_OF_ROUTINE = re.compile(r"^(?://.*\n)*\((\w+)\)$", re.MULTILINE)
@@ -27,7 +27,7 @@ class _Macro(NamedTuple):
 
 @functools.cache
 def _files() -> list[str]:
-    folder = resources.files("hack_target.compiler") / "routines"
+    folder = resources.files("hack_target.compiler.wide") / "routines"
     return [file.read_text(encoding="utf-8") for file in folder.iterdir() if file.name.endswith(".asm")]
 
 

@@ -1,6 +1,6 @@
 """A picture or an animation as a class in Jack, the language of the nand2tetris course.
 
-Importing this module is cheap, because planning a run needs `class_name` for the file's name.
+Importing this package is cheap, because planning a run needs `class_name` for the file's name.
 """
 
 import re
@@ -49,7 +49,9 @@ def class_name(stem: str) -> str:
 
 def jack_class(name: str, frames: Sequence["ArrayLike"], at: tuple[int, int] = (0, 0)) -> JackClass:
     """The class `class_name(name)`, which draws 1-bit frames (True is white); its `draw` puts them at pixel `at`."""
-    from hack_target import jack_size, jack_source, machine, screen
+    from hack_target import machine, screen
+    from hack_target.jack.size import measure
+    from hack_target.jack.source import write_class
 
     pictures = [screen.as_frame(frame) for frame in frames]
     if not 1 <= len(pictures) <= machine.LARGEST_CONSTANT:
@@ -62,8 +64,8 @@ def jack_class(name: str, frames: Sequence["ArrayLike"], at: tuple[int, int] = (
         raise HackError(f"a {width}x{height} picture at {x},{y} is wholly off the Hack screen")
 
     name = class_name(name)
-    code = jack_source.write_class(name, pictures, at)
-    commands, words = jack_size.measure(code)
+    code = write_class(name, pictures, at)
+    commands, words = measure(code)
     size = f"{commands:,} VM commands, roughly {words:,} Hack instructions"
     header = f"// Made by vecfix: {size}, not counting the OS.\n"
 

@@ -1,4 +1,4 @@
-"""The steps at a call site that put a sum of products in the columns, in the notation of `wide_source`.
+"""The steps at a call site that put a sum of products in the columns, as `notation` reads them.
 
 Each step's routine knows the step's length (see `routines/sums.asm`), so no step may be shortened.
 """

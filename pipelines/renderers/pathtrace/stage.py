@@ -12,7 +12,6 @@ from pipelines.geometry.shapes import shape_boxes
 from pipelines.geometry.shortlist import Shortlist
 from pipelines.geometry.world import World, in_order
 from pipelines.geometry.zoom import zoomed
-from pipelines.limits import MAX_COORDINATE
 from pipelines.scene import PathtraceScene
 from pipelines.shading.emitters import Emitters
 from pipelines.shading.finishes import Features, Finish, emit_table, finish_table
@@ -32,6 +31,7 @@ class Stage:
     materials: Materials
     finishes: Table[Finish]
     has: Features
+    has_flat_glass: bool
     emits: Table[Light]
     emitters: Emitters | None
     lamps: Lamps
@@ -45,25 +45,10 @@ class Stage:
 
 def staged(scene: PathtraceScene) -> tuple[Camera, Lens | None, Stage]:
     has_lens = any(scene.values_of([scene.camera], "aperture"))
-    scene = _zoomed_with_lens(scene) if has_lens else zoomed(scene)
+    scene = zoomed(scene)
     contents = scene.objects, scene.lights, scene.ambient, scene.background, scene.bounces, scene.samples, scene.seed
     stage = scene.memo.get("stage", contents, lambda: _stage(scene))
     return Camera.of(scene.camera, scene.size), Lens.of(scene.camera) if has_lens else None, stage
-
-
-def _zoomed_with_lens(scene: PathtraceScene) -> PathtraceScene:
-    camera = scene.camera
-    target = camera.look_at or exact.moved(camera.position, exact.Z, -1)
-    distance = exact.length(exact.moved(target, camera.position, -1))
-    camera = camera.model_copy(update={"look_at": target, "focus": camera.focus or distance})
-    scene = scene.model_copy(update={"camera": camera})
-    large = zoomed(scene)
-    assert large.camera.look_at and camera.focus
-    factor = exact.length(exact.moved(large.camera.look_at, large.camera.position, -1)) / distance
-    if camera.aperture * factor > MAX_COORDINATE:
-        return scene
-    lens = {"aperture": camera.aperture * factor, "focus": camera.focus * factor}
-    return large.model_copy(update={"camera": large.camera.model_copy(update=lens)})
 
 
 def _stage(scene: PathtraceScene) -> Stage:
@@ -76,6 +61,7 @@ def _stage(scene: PathtraceScene) -> Stage:
         materials=Materials.of(things, is_color, memo),
         finishes=finish_table(things),
         has=Features(mirrors, mirrors and rough, any(scene.values_of(things, "glass"))),
+        has_flat_glass=scene.has_flat_glass,
         emits=emit_table(things, is_color, gain),
         emitters=memo.get("emitters", (things,), lambda: Emitters.of(things, glowing)) if glowing else None,
         lamps=Lamps.of(lights, is_color),
@@ -93,7 +79,7 @@ def _world(things: Sequence[Any]) -> World:
     if len(solids) + (int(count(world.meshes.corners).raw) if world.meshes else 0) not in _SHORTLISTED:
         return world
     boxes = np.concatenate([shape_boxes(solids), *([world.meshes.boxes()] if world.meshes else [])])
-    return replace(world, bvh=Shortlist.of(boxes, world.plane_count, Int32(len(solids))))
+    return replace(world, finder=Shortlist.of(boxes, world.plane_count, Int32(len(solids))))
 
 
 def _gain(scene: PathtraceScene) -> int:

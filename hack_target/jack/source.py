@@ -11,7 +11,7 @@ from textwrap import indent
 import numpy as np
 from numpy.typing import NDArray
 
-from hack_target.jack_data import Call, Frame, frame_calls, literal, shared_rows, word_calls
+from hack_target.jack.data import Call, Frame, frame_calls, literal, shared_rows, word_calls
 from hack_target.machine import SCREEN
 from hack_target.screen import HEIGHT, ROW_WORDS, WORD_BITS, WORDS, pack
 

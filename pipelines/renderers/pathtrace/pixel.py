@@ -1,4 +1,4 @@
-"""The `pathtrace` renderer: light that bounces from surface to surface, estimated by following random paths."""
+"""The paths of one pixel, and the light that they bring to it."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ from pipelines.geometry.camera import Camera, Lens
 from pipelines.geometry.directions import FINE_BITS, FINE_ONE, limited
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import Dice, on_disc
-from pipelines.geometry.world import Surface
+from pipelines.geometry.surfaces import Surface, departure, surface_at
 from pipelines.program import Program
-from pipelines.renderers.pathtrace_stage import Stage, staged
+from pipelines.renderers.pathtrace.stage import Stage, staged
 from pipelines.scene import PathtraceScene
 from pipelines.shading.finishes import Scatterer
 from pipelines.shading.light import Light, Tally, dithered, filled, peak, plus
@@ -69,9 +69,11 @@ def _follow(path: _Path, dice: Dice, stage: Stage) -> tuple[_Path, Light, Light]
     if not world.kinds:
         return missed
     hit = world.nearest(path.ray)
+    if stage.has_flat_glass:
+        hit = world.preferring_planes(path.ray, hit)
 
     def on_surface() -> tuple[_Path, Light, Light]:
-        surface = world.surface(path.ray, hit)
+        surface = surface_at(world, path.ray, hit)
         onward, lit = branch(path.depth <= stage.bounces, lambda: _scatter(path, surface, dice, stage), (ended, none))
         return onward, _emitted(path, surface, dither, stage), lit
 
@@ -90,15 +92,14 @@ def _emitted(path: _Path, surface: Surface, dither: Fix, stage: Stage) -> Light:
 
 def _scatter(path: _Path, surface: Surface, dice: Dice, stage: Stage) -> tuple[_Path, Light]:
     world, (draw, survival), (dither, lamp_dither) = stage.world, dice.pair("fate"), dice.pair("rounding")
-    start, material = world.departure(surface), stage.materials.at(world, surface)
+    start, material = departure(world, surface), stage.materials.at(world, surface)
     scatterer = Scatterer.picked(surface, material, stage.finishes[surface.shape], stage.has, draw)
     weight = _tinted(path.weight, scatterer.tint)
 
     def direct_light() -> Light:
         ambient = where(scatterer.is_rough, 0, stage.ambient)
-        lit = dithered(
-            stage.lamps.shining_on(world, surface, ambient, None, scatterer.lit, lamp_dither), weight, dither
-        )
+        shown = stage.lamps.shining_on(world, surface, ambient, response=scatterer.lit, dither=lamp_dither)
+        lit = dithered(shown, weight, dither)
         return plus(lit, _from_emitter(scatterer, start, weight, dice, stage)) if stage.emitters else lit
 
     lit = branch(scatterer.spreads & (peak(weight) > 0), direct_light, 0)

@@ -4,8 +4,8 @@ import functools
 import re
 from collections.abc import Iterable
 
-from hack_target.compiler.wide_source import spell_out, written_routines
-from hack_target.compiler.wide_variants import variant
+from hack_target.compiler.wide.notation import spell_out, written_routines
+from hack_target.compiler.wide.variants import variant
 
 _BUILDERS = {
     "build_sparse_tables": re.compile("CARRIES|BYTES|QUARTERS"),  # LIMBS, read by a bare mask, leads to QUARTERS

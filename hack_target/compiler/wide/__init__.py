@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hack_target.compiler import tables
-from hack_target.compiler.wide_library import library, routines_used, start_up
-from hack_target.compiler.wide_source import spell_out
-from hack_target.compiler.wide_sums import Operand, Term, set_value, steps
+from hack_target.compiler.wide import tables
+from hack_target.compiler.wide.columns import Operand, Term, set_value, steps
+from hack_target.compiler.wide.linking import library, routines_used, start_up
+from hack_target.compiler.wide.notation import spell_out
 from vecfix import primitives
 from vecfix.graph.ranges import exact_range, sum_range
 from vecfix.graph.statements import Node
@@ -56,7 +56,7 @@ def lower(node: Node, operands: Sequence[Operand], result: int, site: str) -> Ca
 
 
 class _Site:
-    """Chooses the cheapest routine for one operation, and writes its call in the notation of `wide_source`."""
+    """Chooses the cheapest routine for one operation, and writes its call for `notation` to spell out."""
 
     def __init__(self, node: Node, operands: Sequence[Operand], result: int) -> None:
         self._op, self._mode, self._operands, self._result = node.op, node.mode, operands, result
