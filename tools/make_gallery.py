@@ -42,9 +42,7 @@ def write_animations(scratch: Path) -> None:
     vecfix("render", SCENES / "carousel.toml", "-f", "gif", "-o", scratch)
     shutil.copy(scratch / "carousel.gif", DOCS)
     vecfix("hack", "compile", SCENES / "mirror.toml", "-o", scratch / "mirror.hack")
-    vecfix("hack", "run", scratch / "mirror.hack", "--gif", scratch / "mirror.gif")
-    with Image.open(scratch / "mirror.gif") as recording:  # Pillow keeps only what changes between frames
-        recording.save(DOCS / "three-ways.gif", save_all=True)
+    vecfix("hack", "run", scratch / "mirror.hack", "--gif", DOCS / "three-ways.gif")
 
 
 if __name__ == "__main__":
