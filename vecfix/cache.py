@@ -55,7 +55,7 @@ def _entry(recipe: object) -> Path:
 
 
 def _private_folder() -> Path:
-    folder = Path(os.environ.get("VECFIX_CACHE_DIR") or platformdirs.user_cache_dir("vecfix")) / "kernels"
+    folder = Path(os.environ.get("VECFIX_CACHE_DIR") or _users_folder()) / "kernels"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if sys.platform != "win32":
         status = folder.stat()
@@ -63,6 +63,14 @@ def _private_folder() -> Path:
         if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
             raise PermissionError(f"others can write to {folder}")
     return folder
+
+
+def _users_folder() -> Path:
+    """A container's user often has no home. platformdirs then raises, or in older versions leaves the `~` in."""
+    try:
+        return platformdirs.user_cache_path("vecfix").expanduser()
+    except RuntimeError as error:
+        raise FileNotFoundError("no home folder") from error
 
 
 @cache

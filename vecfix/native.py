@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from vecfix import cache
 
@@ -32,7 +33,7 @@ class _Overloads(caching.NullCache):
         self._name = function.__qualname__, cache.source_digest(Path(inspect.getfile(function)), Path(__file__))
 
     def load_overload(self, signature: object, context: Any) -> object:
-        context.refresh()
+        rtsys.initialize(context)  # all that finished code needs; `context.refresh()` would import the whole compiler
         stored = cache.load((self._name, str(signature)))
         return stored and compiler.CompileResult._rebuild(context, *stored)
 

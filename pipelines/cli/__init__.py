@@ -1,5 +1,6 @@
 """The `vecfix` command, a module to each subcommand. They import numpy and numba only once they run."""
 
+import gc
 import os
 import sys
 from typing import Any
@@ -32,6 +33,7 @@ class _Vecfix(click.Group):
             if ending.code == _INTERRUPTED:
                 sys.stdout.flush()
                 os._exit(_INTERRUPTED)
+            gc.freeze()  # or Python would spend a tenth of a second collecting numba's modules as it exits
             raise
 
     def invoke(self, ctx: click.Context) -> object:

@@ -1,8 +1,12 @@
 import os
+import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from vecfix import cache
 
 SCRIPT = """
 import numpy as np
@@ -14,7 +18,7 @@ cache.save = lambda *args: (saves.append(1), save(*args))
 
 @native
 def total(array):
-    return array[0] * {factor}
+    return (array * {factor})[0]
 
 print(kernel(lambda a: a * {factor})(Fix([1.5])).tolist(), total(np.array([2])), len(saves))
 """
@@ -51,3 +55,27 @@ def test_a_folder_that_others_can_write_is_not_trusted(run, tmp_path):
     run()
     (tmp_path / "cache/kernels").chmod(0o777)
     assert run() == "[4.5] 6 2"
+
+
+def test_a_user_with_no_home_goes_without(tmp_path, monkeypatch):
+    pwd = pytest.importorskip("pwd")
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    for name in "HOME", "XDG_CACHE_HOME", "VECFIX_CACHE_DIR":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    cache.save("recipe", pickle.dumps("code"))
+    assert (cache.load("recipe"), list(tmp_path.iterdir())) == (None, [])
+
+
+def test_a_reader_sees_a_whole_entry_while_others_write_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("VECFIX_CACHE_DIR", str(tmp_path))
+
+    def save_and_load(writer):
+        cache.save("recipe", pickle.dumps(bytes([writer]) * 100_000))
+        return cache.load("recipe")
+
+    save_and_load(0)
+    with ThreadPoolExecutor(4) as pool:
+        seen = [entry for entry in pool.map(save_and_load, range(100)) if entry or sys.platform != "win32"]
+    assert {(len(entry), len(set(entry))) for entry in seen} == {(100_000, 1)}
+    assert len(list((tmp_path / "kernels").iterdir())) == 1
