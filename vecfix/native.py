@@ -30,7 +30,8 @@ def native(function: Function) -> Function:
 
 class _Overloads(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = function.__qualname__, cache.source_digest(Path(inspect.getfile(function)), Path(__file__))
+        source = cache.source_digest(Path(inspect.getfile(function)), Path(__file__))
+        self._name = function.__module__, function.__qualname__, source
 
     def load_overload(self, signature: object, context: Any) -> object:
         rtsys.initialize(context)  # all that finished code needs; `context.refresh()` would import the whole compiler

@@ -60,7 +60,7 @@ def find_scenes(path: Path) -> list[Path]:
             if path.suffix.lower() == ".py":
                 raise PipelineError(f"{path}: a Python file is not a scene; run a shader with `vecfix shade`")
             return [path]
-        files = sorted(filter(_is_scene_file, visible_files(path)))
+        files = sorted(filter(_is_scene_file, visible_files(path, strict=True)))
     except OSError as error:
         raise PipelineError(f"{error.filename}: {error.strerror}") from error
     if not files:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr
 
 from pipelines.dither import NAMES as DITHERS
-from pipelines.limits import MAX_FPS, MAX_FRAMES, MIN_FPS
+from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_FRAMES, MAX_STOPS, MIN_FPS
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.memo import Memo
 from pipelines.scene.motion import Tracks, keyed_values, motion_of, moved
@@ -43,9 +43,9 @@ class BaseScene(Table):
     """Frames a second."""
     dither: Literal[DITHERS] | None = None  # type: ignore[valid-type]
     """How light becomes black and white. Without it, the renderer chooses."""
-    exposure: Annotated[Finite, Field(ge=-16, le=16)] = 0.0
+    exposure: Annotated[Finite, Field(ge=-MAX_STOPS, le=MAX_STOPS)] = 0.0
     """Brightens the picture, in stops: 1 doubles the light."""
-    contrast: Annotated[Finite, Field(ge=0, le=16)] = 1.0
+    contrast: Annotated[Finite, Field(ge=0, le=MAX_CONTRAST)] = 1.0
     """Above 1, spreads the tones apart; below 1, draws them together."""
 
     _source: _Source = PrivateAttr(default_factory=_Source)

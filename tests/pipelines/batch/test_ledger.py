@@ -99,6 +99,7 @@ def test_the_users_file_needs_overwrite_each_time(tmp_path, name, ours, theirs):
         assert (tmp_path / name).read_bytes() == b"new"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making links needs a privilege")
 @pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
 def test_an_input_is_never_written(tmp_path, link):
     (tmp_path / "photo").write_bytes(b"mine")
@@ -110,6 +111,7 @@ def test_an_input_is_never_written(tmp_path, link):
     assert not (tmp_path / ".vecfix").exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making links needs a privilege")
 def test_only_our_unchanged_surplus_inside_the_folder_is_removed(tmp_path):
     out = tmp_path / "out"
     with Ledger(out) as ledger:
