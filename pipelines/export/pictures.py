@@ -1,5 +1,6 @@
 """Encoders for ordinary picture and array files."""
 
+import zlib
 from io import BytesIO
 
 import numpy as np
@@ -11,7 +12,7 @@ from pipelines.frame import Frame
 
 
 def dithered_png(frame: Frame) -> bytes:
-    return _png(frame.bits)
+    return _png(frame.bits, zlib.Z_RLE)  # dither has few repeats but runs, so searching for others only costs time
 
 
 def bits(frame: Frame) -> NDArray[np.bool_]:
@@ -39,7 +40,7 @@ def linear_npy(frame: Frame) -> Content:
     return header.getvalue(), raw.data.cast("B")
 
 
-def _png(pixels: NDArray[np.bool_ | np.uint8]) -> bytes:
+def _png(pixels: NDArray[np.bool_ | np.uint8], strategy: int = zlib.Z_FILTERED) -> bytes:
     file = BytesIO()
-    Image.fromarray(pixels).save(file, "PNG")
+    Image.fromarray(pixels).save(file, "PNG", compress_type=strategy)
     return file.getvalue()
