@@ -35,7 +35,7 @@ def figures() -> Iterator[Row]:
         def animate(frames: int, formats: str) -> _Run:
             scene = folder / "moving.toml"
             scene.write_text(spheres + _MOVING_CAMERA.format(last=frames - 1))
-            return _render(scene, Path(tempfile.mkdtemp(dir=folder)), "-f", formats)
+            return _render(scene, Path(tempfile.mkdtemp(dir=folder)), "-f", formats, "--set", "exposure=0")
 
         animate(2, "png,screen,gif")  # fills the kernel cache
         short, long = (animate(frames, "png,screen,gif") for frames in (200, 2000))

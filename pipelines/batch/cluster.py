@@ -10,7 +10,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from typing import Any
 
@@ -75,9 +75,10 @@ class Cluster:
     def close(self, *, hurry: bool) -> None:
         """In a hurry it is left to our exit, which ends our processes and makes a scheduler drop our tasks."""
         if not hurry:
-            self._client.close()
-            if self._local:
-                self._local.close()
+            with suppress(TimeoutError):  # the work is done, and dask can wait for ever on a peer that has gone
+                self._client.close(timeout=_CONNECT_SECONDS)
+                if self._local:
+                    self._local.close(timeout=_CONNECT_SECONDS)
 
     def _submit(self, task: Callable[[], Result]) -> Callable[[], Result]:
         """Starts the task, and gives a function that waits for its result."""

@@ -137,7 +137,7 @@ class _Flow:
         else:
             formats = [output.format for output in flight.outputs]
             order = Order(picture, dither, formats, self._settings.engine, self._settings.tile)
-            flight.contents = self._pilots.submit(make, order, self._scheduler, flight.advance)
+            flight.contents = self._pilots.submit(make, order, plan.pace, self._scheduler, flight.advance)
         return flight
 
     def _land(self) -> None:

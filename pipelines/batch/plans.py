@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,13 @@ class Output(NamedTuple):
     key: str  # all that decides the file's bytes
 
 
+@dataclass
+class Pace:
+    """A frame costs much like its neighbours, so after a quick one, some more are traced whole without being timed."""
+
+    trusted_frames: int = 0
+
+
 class Plan:
     """Raises `PipelineError` if the job asks for what cannot be, or for a file that is surely not ours."""
 
@@ -29,6 +37,7 @@ class Plan:
         self.job, self.source, self._settings = job, source, settings
         self.owner = job.stem.relative_to(settings.output).as_posix()
         self.is_partial = bool(settings.frames)
+        self.pace = Pace()
         self.notes: list[str] = []
         self._spans = self._chosen_spans(settings.frames)
         self.count, self.last = sum(map(len, self._spans)), self._spans[-1][-1]

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
@@ -12,7 +13,7 @@ from unittest.mock import Mock
 import numpy as np
 import psutil
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 import pipelines
 from pipelines.batch import remote
@@ -25,25 +26,35 @@ FORMATS = "-f", "png,screen,npy,gif,apng"
 @pytest.fixture
 def cluster(tmp_path):
     """A client of an empty cluster. Its `join` adds a worker in a folder that holds no scene."""
-    workers, elsewhere = [], tmp_path / "elsewhere"
+    elsewhere, address_file = tmp_path / "elsewhere", tmp_path / "scheduler.json"
     elsewhere.mkdir()
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=0, **loopback) as local, Client(local, set_as_default=False) as client:
 
-        def join(count=1, **environment):
-            options = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard --no-nanny --nthreads 1"
-            command = [sys.executable, "-m", "dask", "worker", local.scheduler_address, *options.split()]
-            expected = len(client.nthreads()) + count
-            for _ in range(count):
-                workers.append(subprocess.Popen(command, cwd=elsewhere, env={**os.environ, **environment}))
-            client.wait_for_workers(expected, timeout=60)
-            return workers[-count:]
+    def start(command, *options, **environment):
+        loopback = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"
+        arguments = sys.executable, "-m", "dask", command, *loopback, *options
+        processes.append(subprocess.Popen(arguments, cwd=elsewhere, env={**os.environ, **environment}))
+        return processes[-1]
 
-        client.join = join
+    def join(count=1, **environment):
+        expected = len(client.nthreads()) + count
+        options = client.scheduler.address, "--no-nanny", "--nthreads", "1"
+        workers = [start("worker", *options, **environment) for _ in range(count)]
+        client.wait_for_workers(expected, timeout=60)
+        return workers
+
+    # The scheduler is a process too: closing a `LocalCluster` that has been shut down can wait for ever.
+    processes = []
+    try:
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", address_file)
+        client = Client(scheduler_file=str(address_file), set_as_default=False, timeout=60)
+        client.join, client.process = join, scheduler
         yield client
-        for worker in workers:
-            worker.kill()
-            worker.wait()
+        with suppress(OSError):
+            client.close(timeout=10)
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
 
 
 def test_processes_give_the_same_bytes_and_listen_on_loopback_only(ball, render, launch, contents):
@@ -101,7 +112,8 @@ def test_losing_the_scheduler_is_one_error(ball, launch, cluster):
     address = cluster.scheduler.address
     process = launch(str(ball(frames=2000)), "--scheduler", address)
     process.stdout.readline()
-    cluster.shutdown()
+    cluster.close(timeout=10)
+    cluster.process.kill()
     _, errors = process.communicate(timeout=60)
     assert (process.returncode, errors.splitlines()[-1]) == (1, f"Error: cannot reach the dask scheduler at {address}")
     assert "Traceback" not in errors
