@@ -52,7 +52,7 @@ class Camera(NamedTuple):
     def ray(self, x: Fix, y: Fix) -> Ray:
         """Through a point of the picture, in pixels from its top left corner."""
         across, down = self._share(0, x), self._share(1, y)
-        # Bounding the halves lets them add up unchecked. The first belongs to the column, and the second to the row.
+        # Bounding these two lets them add up unchecked. The first belongs to the column, and the second to the row.
         sideways = bounded(stretched(self.right, across), _SHORT)
         onward = bounded(self.forward + stretched(self.down, down), _SHORT)
 

@@ -16,12 +16,15 @@ from pipelines.geometry.meshes import Meshes
 from pipelines.geometry.rays import Hit, Ray
 from pipelines.geometry.recent import Recent
 from pipelines.geometry.shapes import Shape, geometry_of, shape_boxes, shape_table
-from vecfix import Fix, Int32, Mask, Table, Vec3, branch, for_each, minimum, where
+from pipelines.geometry.shortlist import Shortlist
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, minimum, where
 
 T = TypeVar("T")
 
 # Up to this many solids, all lanes testing each in step beats each lane finding its own way through a tree.
 FEW_SOLIDS = 24
+# For scattered rays, the numbers of solids and triangles at which a shortlist beats both.
+_SHORTLISTED = range(4, 125)
 
 EVERY_SOLID = Int32(-1)
 
@@ -44,19 +47,16 @@ class World:
     finder: Finder | None  # without one, every solid is tested in turn
 
     @classmethod
-    def of(cls, things: Sequence[Any]) -> "World":
+    def of(cls, things: Sequence[Any], *, rays_scatter: bool = False) -> "World":
         """From objects in the order that `in_order` gives. Objects of the same geometry get the very same world."""
-        return _WORLDS.get(tuple(map(geometry_of, things)), lambda: cls._built(things))
+        return _WORLDS.get((tuple(map(geometry_of, things)), rays_scatter), lambda: cls._built(things, rays_scatter))
 
     @classmethod
-    def _built(cls, things: Sequence[Any]) -> "World":
+    def _built(cls, things: Sequence[Any], rays_scatter: bool) -> "World":
         kinds = [thing.type for thing in things]
         first_solid, first_mesh = kinds.count("plane"), len(kinds) - kinds.count("mesh")
         meshes = Meshes.of([thing.placed() for thing in things[first_mesh:]], first_mesh) if "mesh" in kinds else None
-        finder = None
-        if meshes or first_mesh - first_solid > FEW_SOLIDS:
-            boxes = [shape_boxes(things[first_solid:first_mesh]), *([meshes.boxes()] if meshes else [])]
-            finder = Bvh.of(np.concatenate(boxes), first_solid)
+        finder = _finder(things[first_solid:first_mesh], meshes, first_solid, rays_scatter)
         return cls(shape_table(things), Int32(first_solid), Int32(first_mesh), frozenset(kinds), meshes, finder)
 
     @property
@@ -146,6 +146,15 @@ class World:
     def _over_planes(self, step: Callable[[Int32, T], T], state: T) -> T:
         """`for_each` plane. A world without any adds no code."""
         return for_each(self.plane_count, step, state) if "plane" in self.kinds else state
+
+
+def _finder(things: Sequence[Any], meshes: Meshes | None, first: int, rays_scatter: bool) -> Finder | None:
+    """The quickest way to search these solids and meshes, whose primitives are numbered from `first`."""
+    is_shortlisted = rays_scatter and len(things) + (int(count(meshes.corners)) if meshes else 0) in _SHORTLISTED
+    if not (is_shortlisted or meshes or len(things) > FEW_SOLIDS):
+        return None
+    boxes = np.concatenate([shape_boxes(things), *([meshes.boxes()] if meshes else [])])
+    return Shortlist.of(boxes, Int32(first), Int32(len(things))) if is_shortlisted else Bvh.of(boxes, first)
 
 
 def in_order(things: Sequence[Any]) -> list[Any]:

@@ -39,7 +39,8 @@ class BlockEmitter:
         scope = _Scope(live)
         for place, statement in enumerate(block.statements):
             if isinstance(statement, Node) and statement.op == "gather":
-                self._gather(statement, block.statements[place:], live)
+                if statement.id not in self.values:  # or it came with an earlier column of its row
+                    self._gather(statement, block.statements[place:], live)
             elif isinstance(statement, Node):
                 self._node(statement, scope)
             else:
@@ -86,8 +87,6 @@ class BlockEmitter:
 
     def _gather(self, first: Node, onward: Sequence[Statement], live: Register | None) -> None:
         """Read all that the block needs of a row."""
-        if first.id in self.values:
-            return
         row, (cells, _) = self.values[first.args[0]], self.tables[first.mode.number]
         nodes = [
             node

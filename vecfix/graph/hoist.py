@@ -109,10 +109,12 @@ class _Hoister:
     def _lift_from(self, block: Block, stage: Axes) -> Block:
         kept: list[Statement] = []
         for statement in block.statements:
-            ready = isinstance(statement, Node) and all(arg in self._stage_of for arg in statement.args)
-            earliest = self._union(statement.reads, self._stage_of) if ready else stage
-            if earliest == stage or not isinstance(statement, Node):
+            if not isinstance(statement, Node) or not self._stage_of.keys() >= statement.reads:
                 kept.append(self._emptied(statement, stage))
+                continue
+            earliest = self._union(statement.reads, self._stage_of)
+            if earliest == stage:
+                kept.append(statement)
                 continue
             self._append(earliest, statement)
             if statement.may_fault:

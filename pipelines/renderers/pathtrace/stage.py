@@ -1,15 +1,9 @@
 """Turns a `pathtrace` scene into the tables that its kernel reads."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass
 
 from pipelines import exact
 from pipelines.geometry.camera import Camera, Lens
-from pipelines.geometry.shapes import shape_boxes
-from pipelines.geometry.shortlist import Shortlist
 from pipelines.geometry.world import World, in_order
 from pipelines.geometry.zoom import zoomed
 from pipelines.scene import PathtraceScene
@@ -18,11 +12,10 @@ from pipelines.shading.finishes import Features, Finish, emit_table, finish_tabl
 from pipelines.shading.lamps import Lamps
 from pipelines.shading.light import Light, as_light
 from pipelines.shading.materials import Materials
-from vecfix import Int32, Table, count
+from vecfix import Int32, Table
 
 _AMPLE_LIGHT = 1
 _MOST_GAIN = 256
-_SHORTLISTED = range(4, 125)  # solids and triangles; fewer are best tested in step, and more through the tree
 
 
 @dataclass(frozen=True)
@@ -57,7 +50,7 @@ def _stage(scene: PathtraceScene) -> Stage:
     glowing = frozenset(thing.type for thing in things if any(map(any, scene.values_of([thing], "emit")))) - {"plane"}
     mirrors, rough = any(scene.values_of(things, "reflect", "metal")), any(scene.values_of(things, "roughness"))
     return Stage(
-        world=memo.get("world", (things,), lambda: _world(things)),
+        world=memo.get("world", (things,), lambda: World.of(things, rays_scatter=True)),
         materials=Materials.of(things, is_color, memo),
         finishes=finish_table(things),
         has=Features(mirrors, mirrors and rough, any(scene.values_of(things, "glass"))),
@@ -72,14 +65,6 @@ def _stage(scene: PathtraceScene) -> Stage:
         samples=Int32(scene.samples),
         seed=Int32(scene.seed),
     )
-
-
-def _world(things: Sequence[Any]) -> World:
-    world, solids = World.of(things), [thing for thing in things if thing.type not in ("plane", "mesh")]
-    if len(solids) + (int(count(world.meshes.corners).raw) if world.meshes else 0) not in _SHORTLISTED:
-        return world
-    boxes = np.concatenate([shape_boxes(solids), *([world.meshes.boxes()] if world.meshes else [])])
-    return replace(world, finder=Shortlist.of(boxes, world.plane_count, Int32(len(solids))))
 
 
 def _gain(scene: PathtraceScene) -> int:
