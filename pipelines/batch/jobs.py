@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -36,6 +37,10 @@ class Source(Protocol):
 
     @property
     def fps(self) -> float: ...
+
+    @property
+    def durations(self) -> Sequence[Fraction] | None:
+        """The seconds that each frame shows, or None if each shows for 1 / fps."""
 
     @property
     def fingerprint(self) -> str:

@@ -39,7 +39,9 @@ class Movies:
 
     def _open(self, plan: Plan, output: Output) -> tuple[ExitStack, Append]:
         note, warn = partial(self._watcher.note, plan.job.path), partial(self._watcher.warn, plan.job.path)
-        info = MovieInfo(output.name, plan.source.size, plan.source.fps, plan.count, note, warn)
+        source = plan.source
+        durations = source.durations and [source.durations[frame] for frame in plan.frames()]
+        info = MovieInfo(output.name, source.size, source.fps, plan.count, note, warn, durations)
         with ExitStack() as draft:
             file = draft.enter_context(self._ledger.writing(output.path, output.key, plan.owner))
             append = draft.enter_context(output.format.movie(file, info))

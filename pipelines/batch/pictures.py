@@ -34,6 +34,8 @@ class Conversion:
 
 
 class PictureSource:
+    durations = None
+
     def __init__(self, path: Path, conversion: Conversion, settings: Settings) -> None:
         self._reel, self._conversion = Reel(path), conversion
         room = None

@@ -36,6 +36,8 @@ _NOT_SCENES = {
 
 
 class SceneSource:
+    durations = None
+
     def __init__(self, path: Path, overrides: Mapping[str, Any]) -> None:
         self._scene = scene = load_scene(path, overrides)
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint

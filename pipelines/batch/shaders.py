@@ -15,6 +15,7 @@ from pipelines.shaders.inputs import files_opened
 
 class ShaderSource:
     warnings = ()
+    durations = None
 
     def __init__(self, loaded: Shader | ShaderError) -> None:
         if isinstance(loaded, ShaderError):

@@ -1,6 +1,7 @@
 """Turning frames into bytes: the table of formats, and their encoders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 # A file's bytes, or its pieces in order where joining them would copy a whole frame.
@@ -23,3 +24,4 @@ class MovieInfo(NamedTuple):
     frames: int
     note: Callable[[str], None] = _unheard
     warn: Callable[[str], None] = _unheard
+    durations: Sequence[Fraction] | None = None  # the seconds that each frame shows, if not 1 / fps
