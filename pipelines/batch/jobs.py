@@ -70,6 +70,14 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Skipped:
+    """A file that a search passed over, though the user may expect it to be an input. It is shown as a warning."""
+
+    path: Path
+    reason: str  # follows "passed over: "
+
+
+@dataclass(frozen=True)
 class Settings:
     output: Path = Path("out")
     formats: Sequence[Format] = ()  # empty for the defaults

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from hack_target.clock import DEFAULT_CLOCK
-from pipelines.batch.jobs import Job, Settings, distinct_jobs
+from pipelines.batch.jobs import Job, Settings, Skipped, distinct_jobs
 from pipelines.cli.options import (
     ANY_PATH,
     dither_option,
@@ -26,8 +26,8 @@ from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
 from pipelines.export.layouts import LAYOUTS
 
-# Gives the jobs for one path on the command line.
-JobFinder = Callable[[Path, Settings], Iterable[Job]]
+# Gives the jobs for one path on the command line, and the files there that it passes over.
+JobFinder = Callable[[Path, Settings], Iterable[Job | Skipped]]
 
 _COUNT = click.IntRange(min=1)
 _OPTIONS = [
@@ -80,7 +80,7 @@ _OPTIONS = [
         default="threads",
         show_default=True,
         callback=parse_scheduler,
-        help="threads, processes, or a dask scheduler's tcp://HOST:PORT.",
+        help="threads, processes, or a dask scheduler's tcp://HOST:PORT or tls://HOST:PORT.",
     ),
     click.option("-j", "--workers", metavar="N", type=_COUNT, help="Threads or processes.  [default: one a core]"),
     click.option("--tile", metavar="N", type=_COUNT, help="Trace NxN squares.  [default: sized to be quick]"),
@@ -112,15 +112,17 @@ def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
 def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_json: bool) -> int:
     from pipelines.batch.flow import run_batch
 
-    jobs: list[Job] = []
+    found: list[Job | Skipped] = []
     unusable: dict[Path, PipelineError] = {}
     for path in paths:
         try:
-            jobs += find_jobs(path, settings)
+            found += find_jobs(path, settings)
         except PipelineError as error:
             unusable[path] = error
-    jobs = distinct_jobs(jobs, settings.formats)
+    jobs = distinct_jobs((job for job in found if isinstance(job, Job)), settings.formats)
     with closing(Display(len(jobs), as_json)) as display:
+        for skipped in dict.fromkeys(entry for entry in found if isinstance(entry, Skipped)):
+            display.warn(skipped.path, f"passed over: {skipped.reason}")
         for path, cause in unusable.items():
             display.reject(path, cause)
         run_batch(jobs, settings, display)

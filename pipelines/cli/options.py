@@ -76,9 +76,9 @@ def parse_frames(_context: click.Context, _option: click.Parameter, text: str | 
 
 
 def parse_scheduler(_context: click.Context, _option: click.Parameter, text: str) -> str:
-    address = re.fullmatch(r"tcp://(?:[\w.-]+|\[[\w:.%]+\]):([0-9]{1,5})", text)
+    address = re.fullmatch(r"(?:tcp|tls)://(?:[\w.-]+|\[[\w:.%]+\]):([0-9]{1,5})", text)
     if text not in ("threads", "processes") and not (address and 0 < int(address[1]) < 1 << 16):
-        raise click.BadParameter(f"{text!r} is not threads, processes or tcp://HOST:PORT.")
+        raise click.BadParameter(f"{text!r} is not threads, processes, tcp://HOST:PORT or tls://HOST:PORT.")
     return text
 
 
