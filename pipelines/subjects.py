@@ -19,8 +19,13 @@ def is_shader(path: Path) -> bool:
     return path.suffix.lower() == ".py"
 
 
-def load_subject(path: Path, overrides: Mapping[str, Any]) -> Subject:
-    return load_shader(path, overrides) if is_shader(path) else load_scene(path, overrides)
+def load_subject(path: Path, overrides: Mapping[str, Any], frame: int) -> Subject:
+    """Of a scene's frames, only this one is validated."""
+    return (
+        load_shader(path, overrides)
+        if is_shader(path)
+        else load_scene(path, overrides, frames=[range(frame, frame + 1)])
+    )
 
 
 def check_frame(path: Path, subject: Subject, frame: int) -> None:
@@ -36,7 +41,7 @@ def open_frame(
 ) -> tuple[Program, Dither]:
     """Each step runs inside `stage(name)`, which may time it."""
     with stage("load_and_trace" if is_shader(path) else "load"):
-        subject = load_subject(path, overrides)
+        subject = load_subject(path, overrides, frame)
     check_frame(path, subject, frame)
     if isinstance(subject, Shader):
         return subject.program(frame), subject.dither

@@ -19,14 +19,17 @@ _RETRY_SECONDS = 1
 
 
 def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | SceneError]:
-    """What the files hold, several times a second for ever. It is the same object until one of them is saved."""
+    """What the files hold, several times a second for ever. It is the same object until one of them is saved.
+
+    Each frame is validated only when it is asked for.
+    """
     paths: tuple[Path, ...] = (source,)
     while True:
         stamps = _stamps(paths)  # before reading, so that a save during the read is not missed
         started = time.monotonic()
         current: Scene | SceneError
         try:
-            current = load_scene(source, overrides)
+            current = load_scene(source, overrides, frames=())
         except SceneError as error:
             current = error
         else:

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from pipelines.folders import visible_files
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.meshes.files import side_files
 from pipelines.scene import load_scene, warnings_for
+from pipelines.scene.motion import ALL_FRAMES
 
 if TYPE_CHECKING:
     from pipelines.program import Program
@@ -38,13 +39,15 @@ _NOT_SCENES = {
 class SceneSource:
     durations = None
 
-    def __init__(self, path: Path, overrides: Mapping[str, Any]) -> None:
-        self._scene = scene = load_scene(path, overrides)
+    def __init__(self, path: Path, overrides: Mapping[str, Any], frames: Sequence[range] = ALL_FRAMES) -> None:
+        """`frames` are those that will be asked for, so that a bad one is found before any is traced."""
+        self._asked = frames
+        self._scene = scene = load_scene(path, overrides, frames=frames)
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
 
     @property
     def warnings(self) -> Iterable[str]:
-        return warnings_for(self._scene)
+        return warnings_for(self._scene, self._asked)
 
     def picture(self, frame: int) -> "Program":
         from pipelines.renderers import program_for
@@ -76,7 +79,7 @@ def scene_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) -> 
         Job(
             file,
             output_stem(file, path, settings.output),
-            partial(SceneSource, file, overrides),
+            partial(SceneSource, file, overrides, settings.frames or ALL_FRAMES),
             _files_named_in(file, overrides),
         )
         for file in find_scenes(path)

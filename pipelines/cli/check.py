@@ -21,6 +21,7 @@ def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, 
     """
     from pipelines.batch.scenes import find_scenes
     from pipelines.scene import load_scene, warnings_for
+    from pipelines.scene.motion import ALL_FRAMES
 
     failed = False
     sources: list[Path] = []
@@ -32,7 +33,7 @@ def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, 
             failed = True
     for source in dict.fromkeys(sources):
         try:
-            scene = load_scene(source, overrides)
+            scene = load_scene(source, overrides, frames=ALL_FRAMES)
         except PipelineError as error:
             show_error(error)
             failed = True

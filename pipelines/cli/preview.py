@@ -39,8 +39,8 @@ def preview(
     if watch and os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         _keep_showing(source, overrides, frame)
     try:
-        scene = load_subject(source, overrides)
-        _show(source, scene, _picture(source, scene, frame, shutil.get_terminal_size()))
+        scene = load_subject(source, overrides, frame)
+        _show(source, scene, frame, _picture(source, scene, frame, shutil.get_terminal_size()))
     except PipelineError as error:
         show_error(error)
         context.exit(1)
@@ -66,7 +66,7 @@ def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
             show_error(error)
         else:
             click.clear()
-            _show(source, scene, picture)
+            _show(source, scene, frame, picture)
         click.echo(f"Watching {click.format_filename(source)}; Ctrl-C stops.", err=True)
 
 
@@ -87,12 +87,12 @@ def _picture(source: Path, scene: "Subject", frame: int, window: os.terminal_siz
         raise PipelineError(f"{source}: at {size[0]}x{size[1]}: {error}") from error
 
 
-def _show(source: Path, scene: "Subject", picture: list[str]) -> None:
+def _show(source: Path, scene: "Subject", frame: int, picture: list[str]) -> None:
     from pipelines.scene import warnings_for
     from pipelines.shaders import Shader
 
     if sys.stdout.isatty():  # on a light theme the dots would make a negative
         picture = [click.style(line, fg=231, bg=16) for line in picture]
     click.echo("\n".join(picture).encode())  # UTF-8, as other locales' encodings have no Braille
-    for warning in () if isinstance(scene, Shader) else warnings_for(scene):
+    for warning in () if isinstance(scene, Shader) else warnings_for(scene, [range(frame, frame + 1)]):
         show_warning(source, warning)

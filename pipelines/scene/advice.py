@@ -1,18 +1,18 @@
 """What is valid in a scene, but is probably not what its author meant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pipelines.scene.kinds import Scene
 from pipelines.scene.maps import footing
-from pipelines.scene.motion import keyed_frames, moved
+from pipelines.scene.motion import ALL_FRAMES, distinct_frames, keyed_frames, moved
 from pipelines.scene.raycast import RaycastScene
 
 _SURELY_TOO_BRIGHT = 16
 
 
-def warnings_for(scene: Scene) -> Iterator[str]:
+def warnings_for(scene: Scene, frames: Sequence[range] = ALL_FRAMES) -> Iterator[str]:
     if scene.renderer == "raycast":
-        yield from _walks_into_walls(scene)
+        yield from _walks_into_walls(scene, frames)
     elif not scene.has_light:
         yield "the scene has no light of any kind, so its picture is black; add a [[light]]"
     if scene.frames == 1 and any(len(keyframes.frames) > 1 for keyframes in scene.tracks.values()):
@@ -22,9 +22,9 @@ def warnings_for(scene: Scene) -> Iterator[str]:
             yield f"{key}: {max(channels):g} is far brighter than white, which is 1 and not 255"
 
 
-def _walks_into_walls(scene: RaycastScene) -> Iterator[str]:
+def _walks_into_walls(scene: RaycastScene, frames: Sequence[range]) -> Iterator[str]:
     rows, motion = scene.rows, scene.motion.get("camera", {}).get("position", {})
-    for frame in range(min(scene.frames, max(keyed_frames(motion), default=0) + 1)):
+    for frame in distinct_frames(frames, max(keyed_frames(motion), default=0), scene.frames):
         x, y = moved(scene.camera.position, motion, frame)
         if footing(rows, (x, y)) is None:
             when = f" at frame {frame}" if motion else ""

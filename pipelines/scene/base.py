@@ -3,7 +3,7 @@
 import hashlib
 import json
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -28,6 +28,7 @@ class _Source:
     keyed_values: dict[str, list[Any]] = field(default_factory=dict)  # a still keeps those of its animation
     assets: tuple[Path, ...] = field(default=(), compare=False)
     memo: Memo = field(default_factory=Memo)
+    check: Callable[[Any, int], None] | None = field(default=None, compare=False)  # raises for a scene's bad frame
 
 
 class BaseScene(Table):
@@ -56,15 +57,23 @@ class BaseScene(Table):
         scene._source = _Source(tracks, keyed_values(self, tracks), tuple(assets))
         return scene
 
+    def checked_by(self, check: Callable[[Self, int], None]) -> Self:
+        """With a check that `at` makes of each frame, for those that loading left unchecked."""
+        scene = self.model_copy()
+        scene._source = replace(self._source, check=check)
+        return scene
+
     def at(self, frame: int) -> Self:
-        """The still scene of one frame."""
+        """The still scene of one frame. Raises `SceneError` if the keyframes make that frame invalid."""
         if not 0 <= operator.index(frame) < self.frames:
             raise IndexError(f"there is no frame {frame}: the scene has {self.frames}, counted from 0")
+        if self._source.check:
+            self._source.check(self, frame)
         motion = self.motion
         if not motion and self.frames == 1:
             return self
         still: Self = moved(self, {**motion, "frames": Keyframes((0,), (1,))}, frame)
-        still._source = replace(self._source, tracks={})
+        still._source = replace(self._source, tracks={}, check=None)
         return still
 
     @property

@@ -4,7 +4,8 @@ import os
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,27 @@ from pydantic import ValidationError
 from pipelines.errors import SceneError
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.scene.assets import Assets
+from pipelines.scene.frame_checks import problems_at, tables_to_check
 from pipelines.scene.keys import KeyPath, assign, format_key_path, parse_key_path
 from pipelines.scene.kinds import DEFAULT_RENDERER, MODELS, Scene
 from pipelines.scene.lines import Lines
+from pipelines.scene.motion import ALL_FRAMES
 from pipelines.scene.problems import Problem, not_one_of, problems_in
-from pipelines.scene.tracks import TrackReader, problems_between_keyframes
+from pipelines.scene.tracks import TrackReader
+
+_FEW_CHECKS = 500  # of one table at one frame; too few to be noticed
 
 
-def load_scene(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scene:
+def load_scene(
+    path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, frames: Sequence[range] | None = None
+) -> Scene:
     """Read and validate a scene file, and the files that it names.
 
     `overrides` replaces values before validation, as in `{"camera.fov": 40, "object[0].radius": 2}`.
     Raises `SceneError`, with the file, place and cause of each mistake on a line of its own.
+
+    `frames` are the rising ranges of frames to validate now; `Scene.at` validates any other when it is asked for.
+    By default they are all those of a short animation, and none of a long one.
     """
     text, document = _read(Path(path))
     problems: list[Problem] = []
@@ -43,11 +53,34 @@ def load_scene(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None
     if isinstance(renderer, str) and renderer in MODELS:
         scene, found = _validate(document, renderer, Assets(Path(path).parent))
         problems += found
-        if scene and not problems:
-            return scene
+        if scene:
+            tables = tables_to_check(scene)
+            if frames is None:
+                frames = ALL_FRAMES if sum(tables.values()) <= _FEW_CHECKS else ()
+            problems += problems_at(scene, tables, frames)
+            if not problems:
+                is_checked = not tables or frames == ALL_FRAMES
+                return scene if is_checked else scene.checked_by(_FrameCheck(path, text, overridden, tables, frames))
     else:
         problems.append(Problem(("renderer",), not_one_of(MODELS, renderer)))
     raise SceneError(_report(path, problems, Lines(text), overridden))
+
+
+@dataclass(frozen=True)
+class _FrameCheck:
+    """Reports a bad frame just as loading would have. A class, so that a scene can be pickled."""
+
+    file: str | os.PathLike[str]
+    text: str
+    overridden: list[KeyPath]
+    tables: dict[KeyPath, int]
+    checked: Sequence[range]
+
+    def __call__(self, scene: Scene, frame: int) -> None:
+        if any(frame in span for span in self.checked):
+            return
+        if problems := list(problems_at(scene, self.tables, [range(frame, frame + 1)])):
+            raise SceneError(_report(self.file, problems, Lines(self.text), self.overridden))
 
 
 def _validate(document: dict[str, Any], renderer: str, assets: Assets) -> tuple[Scene | None, list[Problem]]:
@@ -59,8 +92,7 @@ def _validate(document: dict[str, Any], renderer: str, assets: Assets) -> tuple[
     except ValidationError as error:
         others = [problem for problem in problems_in(error, renderer) if not reader.has_reported(problem.path)]
         return None, reader.problems + others
-    scene = scene.loaded(reader.tracks, assets.paths)
-    return scene, reader.problems + list(problems_between_keyframes(scene))
+    return scene.loaded(reader.tracks, assets.paths), reader.problems
 
 
 def _read(path: Path) -> tuple[str, dict[str, Any]]:

@@ -1,10 +1,11 @@
 """Applying keyframes to a scene. The parts that hold still are shared by all frames, not copied."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import Any, TypeAlias
 
+from pipelines.limits import MAX_FRAMES
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.keys import KeyPath
 from pipelines.scene.values import Table
@@ -13,6 +14,8 @@ from pipelines.scene.values import Table
 Tracks: TypeAlias = Mapping[KeyPath, Keyframes]
 # The same, as a tree that follows the scene's.
 Motion: TypeAlias = "Keyframes | dict[Any, Motion]"
+
+ALL_FRAMES = (range(MAX_FRAMES),)
 
 
 def motion_of(tracks: Tracks) -> dict[Any, Any]:
@@ -47,6 +50,15 @@ def field_path(path: KeyPath) -> KeyPath:
 
 def keyed_frames(motion: Motion) -> set[int]:
     return set(motion.frames) if isinstance(motion, Keyframes) else set().union(*map(keyed_frames, motion.values()))
+
+
+def distinct_frames(spans: Sequence[range], last: int, count: int) -> Iterator[int]:
+    """Those of rising spans that are under `count`. Nothing moves after `last`, so one stands for the rest."""
+    for span in spans:
+        for frame in range(span.start, min(span.stop, count)):
+            yield frame
+            if frame >= last:
+                return
 
 
 def keyed_values(scene: Table, tracks: Tracks) -> dict[str, list[Any]]:

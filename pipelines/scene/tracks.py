@@ -1,18 +1,15 @@
 """Finding and validating the keyframes in a scene's document, for any renderer's model."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from pydantic import AfterValidator, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from pipelines.limits import MAX_FRAMES
-from pipelines.scene.base import BaseScene
 from pipelines.scene.fields import Key, item_annotations, keys_of, types_of
 from pipelines.scene.keyframes import EASES, Keyframes
 from pipelines.scene.keys import KeyPath
-from pipelines.scene.motion import field_path, follow, keyed_frames, moved
 from pipelines.scene.problems import Problem, cause_of, not_one_of
 from pipelines.scene.values import Table
 
@@ -95,32 +92,3 @@ def _fault_in_keyframe(word: str, value: Any, earlier: dict[int, Any]) -> str | 
 @lru_cache(maxsize=256)
 def _adapter(annotation: Any) -> TypeAdapter[Any]:
     return TypeAdapter(annotation)
-
-
-def problems_between_keyframes(scene: BaseScene) -> Iterator[Problem]:
-    """The first bad frame of each table. A value that only has to stay in a range needs no check: its keyframes do."""
-    fields = (path for path in map(field_path, scene.tracks) if _can_turn_bad(follow(scene, path[:-1]), str(path[-1])))
-    root = scene.motion
-    for path in dict.fromkeys(path[:-1] for path in fields):
-        table, motion = follow(scene, path), follow(root, path)
-        for frame in range(min(scene.frames, max(keyed_frames(motion)) + 1)):
-            try:
-                still = moved(table, motion, frame)
-                type(table).model_validate({name: getattr(still, name) for name in still.model_fields_set})
-            except ValidationError as error:
-                for details in error.errors():
-                    yield Problem(_place(scene, (*path, *details["loc"])), f"at frame {frame}: {cause_of(details)}")
-                break
-
-
-def _can_turn_bad(table: Table, name: str) -> bool:
-    rules = type(table).model_fields[name].metadata
-    is_vector = isinstance(getattr(table, name), tuple)
-    return name in table.related_keys or (is_vector and any(isinstance(rule, AfterValidator) for rule in rules))
-
-
-def _place(scene: BaseScene, path: KeyPath) -> KeyPath:
-    return tuple(
-        step if isinstance(step, int) else type(follow(scene, path[:depth])).model_fields[step].alias or step
-        for depth, step in enumerate(path)
-    )
