@@ -45,8 +45,6 @@ def run_batch(jobs: Sequence[Job], settings: Settings, watcher: Watcher) -> None
         flow.close(hurry=False)
         if flow.has_outputs:
             _write_gallery(settings, ledger, watcher)
-        for path, copy in ledger.rescued:
-            watcher.warn(path, f"was damaged and has been redone; what it held is in {copy}")
 
 
 @dataclass
@@ -190,13 +188,14 @@ class _Flow:
         plan, landing, causes = flight.plan, self._landing, []
         for output, content in zip(flight.outputs, contents, strict=True):
             if not output.format.is_movie:
-                self._ledger.write(output.path, content, output.key, plan.owner)
+                self._ledger.write(output.path, content, output.key, plan.owner_of(output))
             elif not landing.error:
                 try:
                     with _blamed_on(plan.job):
                         landing.movies.append(plan, output, content, is_last=flight.frame == plan.last)
                 except PipelineError as error:
                     causes.append(str(error))
+        self._ledger.register(plan.owner)  # it may have moved, though nothing was stale
         if flight.frame == plan.last and not plan.is_partial:
             self._ledger.remove_surplus(plan.owner, plan.keeps)
         return "\n".join(dict.fromkeys(causes))
@@ -232,11 +231,11 @@ def _scheduler_for(settings: Settings) -> "Scheduler":
 
 
 def _write_gallery(settings: Settings, ledger: Ledger, watcher: Watcher) -> None:
-    path, page = settings.output / gallery.NAME, gallery.page(settings.output, ledger.owners())
+    path, page = settings.output / gallery.NAME, gallery.page(settings.output, ledger.provenances())
     key = hashlib.sha256(page).hexdigest()
     try:
-        if not ledger.is_current(path, key):
-            ledger.write(path, page, key, owner="")
+        if not ledger.is_current(path, key, owner=None):
+            ledger.write(path, page, key, owner=None)
     except PipelineError as error:
         if error.__cause__:  # the disk refused, not the ledger
             raise

@@ -112,7 +112,7 @@ def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:
     # On macOS and Windows, names that differ only in case are one file.
     frame_folders = {str(job.stem).casefold(): job for job in distinct}
     writers: dict[str, Job] = {}
-    companions = {entry.companion.path(Path("any")).name: entry for entry in formats if entry.companion}
+    companions = {entry.companion.path(Path("any")).name.casefold(): entry for entry in formats if entry.companion}
     for job in distinct:
         for path in (entry.path(job.stem) for entry in formats or job.default_formats or DEFAULT_FORMATS):
             if needy := companions.get(path.name.casefold()):

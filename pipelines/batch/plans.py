@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pipelines.batch.installation import code_digest
 from pipelines.batch.jobs import Job, Settings, Source, frame_number
-from pipelines.batch.ledger import Ledger
+from pipelines.batch.ledger import Ledger, Owner
 from pipelines.errors import PipelineError
 from pipelines.export.formats import Format, choose_formats
 
@@ -35,7 +35,7 @@ class Plan:
 
     def __init__(self, job: Job, source: Source, settings: Settings, ledger: Ledger) -> None:
         self.job, self.source, self._settings = job, source, settings
-        self.owner = job.stem.relative_to(settings.output).as_posix()
+        self.owner = Owner(job.path, job.stem.relative_to(settings.output).as_posix(), _digest(source.fingerprint)[:16])
         self.is_partial = bool(settings.frames)
         self.pace = Pace()
         self.notes: list[str] = []
@@ -50,13 +50,16 @@ class Plan:
         self.movies = self._movies([entry for entry in formats if entry.is_movie])
 
         def is_stale(output: Output) -> bool:
-            if not settings.force and ledger.is_current(output.path, output.key):
+            if not settings.force and ledger.is_current(output.path, output.key, self.owner_of(output)):
                 return False
-            ledger.check(output.path)
+            ledger.check(output.path, output.key, self.owner_of(output))
             return True
 
         self.stale_movies = list(filter(is_stale, self.movies))
         self._staleness = {frame: bytes(map(is_stale, self.stills(frame))) for frame in self.frames()}
+
+    def owner_of(self, output: Output) -> Owner | None:
+        return None if output.format.is_shared else self.owner
 
     def frames(self) -> Iterator[int]:
         return (frame for span in self._spans for frame in span)

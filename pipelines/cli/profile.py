@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @click.option("--engine", metavar="NAME", default="fused", callback=parse_engine, help="Which to time: fused or limbs.")
 @click.option("--pixel", metavar="X,Y", callback=parse_pixel, help="Print this pixel's values, line by line, instead.")
 @click.option("-o", "--output", metavar="DIR", type=ANY_PATH, default="out", help="For the heat map.  [default: out]")
+@click.option("--overwrite", is_flag=True, help="Replace your own file, or another input's heat map.")
 @click.option("--json", "as_json", is_flag=True, help="Print everything as one JSON object.")
 def profile(
     source: Path,
@@ -41,6 +42,7 @@ def profile(
     engine: str,
     pixel: tuple[int, int] | None,
     output: Path,
+    overwrite: bool,
     as_json: bool,
 ) -> None:
     """Find where a frame's time goes.
@@ -57,7 +59,7 @@ def profile(
     if pixel:
         _show_pixel(heading, program, *pixel, as_json)
     else:
-        _show_frame(heading, program, dither, engine, watch, output / f"{source.stem}.heat.png", as_json)
+        _show_frame(heading, program, dither, engine, watch, source, output, overwrite, as_json)
 
 
 def _show_pixel(heading: dict[str, Any], program: "Program", x: int, y: int, as_json: bool) -> None:
@@ -78,7 +80,9 @@ def _show_frame(
     dither: "Dither",
     engine: str,
     watch: "Stopwatch",
-    heat_map: Path,
+    source: Path,
+    output: Path,
+    overwrite: bool,
     as_json: bool,
 ) -> None:
     from pipelines.profiling.heat import save_heat_map
@@ -98,8 +102,11 @@ def _show_frame(
     finally:
         threads.close(hurry=True)
     report = {**heading, "engine": engine, "seconds": watch.seconds, **summarise(work), "heat_map": None}
+    heat_map = output / f"{source.stem}.heat.png"
     try:
-        save_heat_map(heat_map, work.heat)
+        save_heat_map(source, heat_map, work.heat, overwrite)
         report["heat_map"] = click.format_filename(heat_map)
+    except PipelineError as error:
+        raise PipelineError(f"{heading['source']}: {error}") from error
     finally:  # the figures are worth having even where the picture cannot be written
         click.echo(json.dumps(report) if as_json else "\n".join(report_text(report)))

@@ -1,7 +1,6 @@
 """The heat map: each pixel's operations as a colour, from black for none to pale yellow for the most."""
 
 import hashlib
-import os
 from io import BytesIO
 from pathlib import Path
 
@@ -9,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
-from pipelines.errors import PipelineError
+from pipelines.batch.ledger import Ledger, Owner
 from pipelines.luminance import bands
-from pipelines.saving import saving
 
 _RAMP = np.array([(0, 0, 0), (70, 20, 120), (190, 50, 90), (250, 140, 20), (255, 255, 190)])
 _SIGNATURE = "vecfix heat map"
@@ -30,12 +28,12 @@ def heat_png(heat: NDArray[np.int32]) -> bytes:
     return file.getvalue()
 
 
-def save_heat_map(path: Path, heat: NDArray[np.int32]) -> None:
-    """Replaces nothing but an earlier heat map that nobody has drawn on."""
-    if os.path.lexists(path) and not _is_untouched_heat_map(path):
-        raise PipelineError(f"{path} is not a heat map as vecfix wrote it, so it is kept; move it, or use another -o")
-    with saving(path) as file:
-        file.write(heat_png(heat))
+def save_heat_map(source: Path, path: Path, heat: NDArray[np.int32], overwrite: bool = False) -> None:
+    """It belongs to `source`, as a batch's file would. One that no record knows is told by its signature."""
+    content = heat_png(heat)
+    with Ledger(path.parent, overwrite, [source]) as ledger:
+        ledger.overwrite |= not ledger.is_recorded(path) and _is_untouched_heat_map(path)
+        ledger.write(path, content, hashlib.sha256(content).hexdigest(), Owner(source, path.stem))
 
 
 def _is_untouched_heat_map(path: Path) -> bool:

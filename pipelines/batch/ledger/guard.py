@@ -1,33 +1,57 @@
-"""The `Ledger`: atomic writes that spare the user's files, and knowing what is up to date."""
+"""The `Ledger`: atomic writes that spare the files of the user and of other inputs, and knowing what is up to date."""
 
-import hashlib
 import os
-import shutil
 import sqlite3
 import stat
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from pipelines.batch.ledger.damage import TEXT_SUFFIXES, is_start_of, looks_deliberate
+from pipelines.batch.ledger.digests import digest_at, digest_of
+from pipelines.batch.ledger.origins import Origin
 from pipelines.batch.ledger.record import DATABASE, HOME, Entry, Record, entries_around
 from pipelines.errors import PipelineError
 from pipelines.export import Content
+from pipelines.gallery import Provenance
 from pipelines.saving import cause_of
+
+_BLOCK = 1 << 20
+
+
+@dataclass
+class Owner:
+    """An input, as the owner of the files that it writes to one output folder."""
+
+    source: Path
+    stem: str  # of its files, relative to the folder
+    revision: str = ""  # changes whenever its pictures do
+    id: int | None = field(default=None, init=False)  # in the record, once it is registered
+    _origins: dict[Path, Origin] = field(default_factory=dict, init=False)
+    _verdicts: dict[tuple[Path, Origin], bool] = field(default_factory=dict, init=False)
+
+    def origin(self, folder: Path) -> Origin:
+        if folder not in self._origins:
+            self._origins[folder] = Origin.of(self.source, folder)
+        return self._origins[folder]
+
+    def matches(self, recorded: Origin, folder: Path) -> bool:
+        if (folder, recorded) not in self._verdicts:
+            self._verdicts[folder, recorded] = recorded.is_same_input(self.origin(folder), folder)
+        return self._verdicts[folder, recorded]
 
 
 class Ledger:
     """Paths start with the output folder, as it was given. Threads may share a ledger, and runs a folder.
 
-    A `key` stands for all that a file's bytes depend on, and an `owner` names a group of files, such as a scene's.
+    A `key` stands for all that a file's bytes depend on. A file whose `owner` is None is shared by all inputs.
     Nothing is created before the first write. Every failure is a `PipelineError`.
     """
 
     def __init__(self, output_folder: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> None:
         self.folder, self.overwrite = output_folder, overwrite
-        self.rescued: list[tuple[Path, Path]] = []  # each damaged file that was redone, and a copy of what it held
         self._inputs: dict[tuple[int, int], Path] = {}
         self._record: Record | None = None
         self._mutex = threading.RLock()
@@ -51,36 +75,50 @@ class Ledger:
                 status = path.stat()
                 self._inputs[status.st_dev, status.st_ino] = path
 
-    def is_current(self, path: Path, key: str) -> bool:
-        """We wrote it with this key, and it still has those bytes."""
+    def is_current(self, path: Path, key: str, owner: Owner | None) -> bool:
+        """We wrote it with this key, and it still has those bytes. With `overwrite`, another input's is taken over."""
         with _explained("read", path):
             entry = self._entry(path)
+        if entry is None or entry.key != key or (self.overwrite and _rival(entry, self.folder, owner)):
+            return False
         with suppress(OSError):
-            return entry is not None and entry.key == key and _digest(path) == entry.digest
+            return digest_at(path) == entry.digest
         return False
 
-    def owners(self) -> set[str]:
+    def is_recorded(self, path: Path) -> bool:
+        with _explained("read", path):
+            return bool(self._entry(path) or any(entries_around(path, skip=self.folder)))
+
+    def provenances(self) -> dict[str, Provenance]:
+        """Of the recorded files, by their names in the folder."""
         with self._mutex, _explained("read", self.folder):
             record = self._existing_record()
-            return record.owners() if record else set()
+            return record.provenances() if record else {}
+
+    def register(self, owner: Owner) -> None:
+        """Records where the input is now, and that this is its latest revision. A write does so too."""
+        with self._mutex, _explained("use", self.folder):
+            if owner.id is None and (record := self._existing_record()):
+                with record.locked():
+                    self._register(owner, record)
 
     def check_not_input(self, path: Path) -> None:
         if source := self._input_at(path):
             raise PipelineError(f"cannot write {path}: it is the input {source}; choose another folder with -o")
 
-    def check(self, path: Path) -> None:
+    def check(self, path: Path, key: str, owner: Owner | None) -> None:
         """Refuse before the work is done, unless the verdict depends on the new bytes: that is left to `write`."""
         self.check_not_input(path)
         with _explained("write", path):
             if os.path.lexists(path):
-                self._judge(path, _digest(path), draft=None)
+                self._judge(path, digest_at(path), key, owner, draft=None)
 
-    def write(self, path: Path, content: Content, key: str, owner: str) -> None:
+    def write(self, path: Path, content: Content, key: str, owner: Owner | None) -> None:
         with self.writing(path, key, owner) as file:
             file.writelines([content] if isinstance(content, bytes) else content)
 
     @contextmanager
-    def writing(self, path: Path, key: str, owner: str) -> Iterator[BinaryIO]:
+    def writing(self, path: Path, key: str, owner: Owner | None) -> Iterator[BinaryIO]:
         """A seekable draft, which takes the path's place if the block succeeds."""
         self.check_not_input(path)
         name = self._name(path)
@@ -93,38 +131,61 @@ class Ledger:
                     yield file
                     size = file.seek(0, os.SEEK_END)
                     file.seek(0)
-                    digest = _hash(file)
+                    digest = digest_of(file)
                 with self._mutex, record.locked():
                     self.check_not_input(path)
-                    present = self._make_way(path, draft, digest) if os.path.lexists(path) else None
-                    before = record.entry(name) if present else None
-                    replaced = present if present and before and before.vouches_for(present) else None
-                    # Recorded first: however the run ends, the record vouches for the file that is there.
-                    record.put(name, owner, Entry(key, size, digest, replaced))
-                    if present == digest:
-                        draft.unlink()
-                    else:
-                        draft.replace(path)
+                    self._install(
+                        path, draft, Entry(key, size, digest, None, owner.stem if owner else ""), owner, record
+                    )
             except BaseException:
                 with suppress(OSError):
                     draft.unlink()
                 raise
 
-    def remove_surplus(self, owner: str, keep: Callable[[Path], bool]) -> None:
+    def remove_surplus(self, owner: Owner, keep: Callable[[Path], bool]) -> None:
         """Remove the owner's files that `keep` rejects, if they are as we wrote them, and folders left empty."""
+        self.register(owner)
         with self._mutex, _explained("tidy", self.folder):
-            if record := self._existing_record():
-                for name in record.names(owner):
+            if owner.id and (record := self._existing_record()):
+                for name in record.names(owner.stem, owner.id):
                     if not keep(self.folder / name):
                         with record.locked():
-                            self._remove(name, record)
+                            self._remove(name, owner, record)
 
-    def _remove(self, name: str, record: Record) -> None:
+    def _register(self, owner: Owner, record: Record) -> None:
+        present, known = Origin.of(owner.source, self.folder), record.inputs(owner.stem)
+        matches = [input_id for input_id, origin in known.items() if owner.matches(origin, self.folder)]
+        best = max(matches, key=lambda input_id: known[input_id].absolute == present.absolute, default=None)
+        owner.id = record.put_input(best, owner.stem, owner.revision, present)
+
+    def _install(self, path: Path, draft: Path, entry: Entry, owner: Owner | None, record: Record) -> None:
+        """Puts a finished draft in place, unless what is there may not go."""
+        name = self._name(path)
+        present = digest_at(path) if os.path.lexists(path) else None
+        before = record.entry(name) if present else None
+        if present == entry.digest:
+            if not self.overwrite and self._has_rival(path, present, owner):
+                draft.unlink()  # the file serves both inputs, and stays the first one's
+                return
+        elif present is not None:
+            self._judge(path, present, entry.key, owner, draft)
+        if owner and owner.id is None:
+            self._register(owner, record)
+        replaced = present if present and before and before.vouches_for(present) else None
+        # Recorded first: however the run ends, the record vouches for the file that is there.
+        record.put(name, entry._replace(replaced=replaced), *((owner.id, owner.revision) if owner else (None, None)))
+        if present == entry.digest:
+            draft.unlink()
+        else:
+            draft.replace(path)
+
+    def _remove(self, name: str, owner: Owner, record: Record) -> None:
         path, entry = self.folder / name, record.entry(name)
         if os.path.lexists(path):
             if path.is_symlink() or self._input_at(path) or not path.resolve().is_relative_to(self.folder.resolve()):
                 return
-            if not (entry and entry.vouches_for(_digest(path))):
+            digest = digest_at(path)
+            if not (entry and entry.vouches_for(digest)) or self._has_rival(path, digest, owner):
                 return
             path.unlink()
         with suppress(OSError):
@@ -140,41 +201,41 @@ class Ledger:
             draft.parent.mkdir(parents=True, exist_ok=True)
             return draft.open("x+b")
 
-    def _make_way(self, path: Path, draft: Path, new_digest: bytes) -> bytes:
-        """Raises unless what is at the path may go. Returns its digest."""
-        digest = _digest(path)
-        if digest != new_digest and self._judge(path, digest, draft):
-            copy = self.folder / HOME / "damaged" / f"{digest.hex()[:12]}{path.suffix}"
-            copy.parent.mkdir(exist_ok=True)
-            shutil.copyfile(path, copy)
-            self.rescued.append((path, copy))
-        return digest
-
-    def _judge(self, path: Path, digest: bytes, draft: Path | None) -> bool:
-        """Raises if an existing file is the user's. True if it seems damaged, yet has bytes that the draft lacks."""
-        mode = path.lstat().st_mode
-        if stat.S_ISDIR(mode):
+    def _judge(self, path: Path, digest: bytes, key: str, owner: Owner | None, draft: Path | None) -> None:
+        """Raises if an existing file is the user's or another input's."""
+        status = path.lstat()
+        if stat.S_ISDIR(status.st_mode):
             raise PipelineError(f"cannot write {path}: a folder has that name")
         if self.overwrite:
-            return False
-        entry = self._entry(path) if stat.S_ISREG(mode) else None
-        if entry and entry.vouches_for(digest):
-            return False
-        others = list(entries_around(path, skip=self.folder)) if stat.S_ISREG(mode) else []
-        if any(other.vouches_for(digest) for other in others):
-            return False
-        entry = entry or next(iter(others), None)
-        if entry is None:
-            if draft is None and stat.S_ISREG(mode):
-                return False  # it may hold the very bytes that are to come
+            return
+        is_file = stat.S_ISREG(status.st_mode)
+        found = self._best_entry(path, digest) if is_file else None
+        if found is None:
+            if draft is None and is_file:
+                return  # it may hold the very bytes that are to come
             raise PipelineError(f"{path} was not written by vecfix; move it, or replace it with --overwrite")
-        if draft is None and path.suffix in TEXT_SUFFIXES and path.stat().st_size < entry.size:
-            return False  # only the new text can show whether it was cut short or edited
-        if draft and is_start_of(path, draft):
-            return False
-        if looks_deliberate(path, entry.size):
+        folder, entry = found
+        if (entry.key, entry.digest) == (key, digest):
+            return
+        if rival := _rival(entry, folder, owner):
+            raise PipelineError(f"{path} belongs to {rival}; choose another folder with -o, or use --overwrite")
+        if entry.vouches_for(digest):
+            return
+        # Only the new bytes can show whether a shorter file was cut short or edited.
+        if not (_is_start_of(path, draft) if draft else status.st_size < max(entry.size, 1)):
             raise PipelineError(f"{path} was changed after vecfix wrote it; move it, or replace it with --overwrite")
-        return True
+
+    def _best_entry(self, path: Path, digest: bytes) -> tuple[Path, Entry] | None:
+        """With the folder whose record holds it. Where output folders nest, one that knows these bytes comes first."""
+        entries = [(self.folder, entry)] if (entry := self._entry(path)) else []
+        if not (entry and entry.vouches_for(digest)):
+            entries += entries_around(path, skip=self.folder)
+        return max(entries, key=lambda pair: pair[1].vouches_for(digest), default=None)
+
+    def _has_rival(self, path: Path, digest: bytes, owner: Owner | None) -> bool:
+        """Whether any record says that another input wrote these bytes there."""
+        entries = [(self.folder, self._entry(path)), *entries_around(path, skip=self.folder)]
+        return any(entry and entry.vouches_for(digest) and _rival(entry, folder, owner) for folder, entry in entries)
 
     def _input_at(self, path: Path) -> Path | None:
         with suppress(OSError):
@@ -204,25 +265,24 @@ class Ledger:
 
 def is_untouched_output(file: Path) -> bool:
     """vecfix wrote it, to whichever output folder, and nobody has changed it."""
-    entries = list(entries_around(file))
-    digest = _digest(file) if entries else b""
+    entries = [entry for _, entry in entries_around(file)]
+    digest = digest_at(file) if entries else b""
     return any(entry.vouches_for(digest) for entry in entries)
 
 
-def _digest(path: Path) -> bytes:
-    """Empty for anything but a file: reading a pipe would never end."""
-    if not path.is_file():
-        return b""
-    with path.open("rb", buffering=0) as file:
-        return _hash(file)
+def _rival(entry: Entry, folder: Path, owner: Owner | None) -> str | None:
+    """Whose the file is, if not this owner's. Version 1 named no inputs, so any may have its files."""
+    if entry.origin is None:
+        return "all the inputs in its folder" if owner and not entry.stem else None
+    if owner and owner.matches(entry.origin, folder):
+        return None
+    return f"another input, {entry.origin.describe(folder)}"
 
 
-def _hash(file: BinaryIO) -> bytes:
-    """`hashlib.file_digest` spends longer clearing its buffer than hashing a small file."""
-    digest = hashlib.sha256()
-    while block := file.read(1 << 16):
-        digest.update(block)
-    return digest.digest()
+def _is_start_of(path: Path, whole: Path) -> bool:
+    """If so, replacing one with the other loses nothing."""
+    with path.open("rb") as start, whole.open("rb") as rest:
+        return all(block == rest.read(len(block)) for block in iter(lambda: start.read(_BLOCK), b""))
 
 
 @contextmanager

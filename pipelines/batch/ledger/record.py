@@ -8,25 +8,47 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from pipelines.batch.ledger.origins import Origin
 from pipelines.errors import PipelineError
+from pipelines.gallery import Provenance
 
 HOME = ".vecfix"
 DATABASE = f"{HOME}/record.sqlite"
-VERSION = 1
+VERSION = 2
 
+# Each script leads from one version to the next, so a new record is made as an old one is migrated.
 # Names are bytes, since a file's need not be Unicode. `drafts` holds the folders in which each run has written.
-_SCHEMA = f"""
-PRAGMA page_size = 1024;
-PRAGMA journal_mode = WAL;
-BEGIN;
-CREATE TABLE IF NOT EXISTS files (name PRIMARY KEY, owner, key, size, digest, replaced) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS by_owner ON files (owner, name);
-CREATE TABLE IF NOT EXISTS drafts (run, folder, PRIMARY KEY (run, folder)) WITHOUT ROWID;
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+# A file's `owner` is its input's stem, or empty if it is shared. Its `input` is null if it is shared or from version 1.
+_MIGRATIONS = [
+    """
+    PRAGMA page_size = 1024;
+    PRAGMA journal_mode = WAL;
+    BEGIN;
+    CREATE TABLE files (name PRIMARY KEY, owner, key, size, digest, replaced) WITHOUT ROWID;
+    CREATE INDEX by_owner ON files (owner, name);
+    CREATE TABLE drafts (run, folder, PRIMARY KEY (run, folder)) WITHOUT ROWID;
+    PRAGMA user_version = 1;
+    COMMIT;
+    """,
+    """
+    BEGIN;
+    CREATE TABLE inputs (
+        id INTEGER PRIMARY KEY, stem, revision, absolute, relative, unresolved, content, input_inode, output_inode
+    );
+    CREATE INDEX by_stem ON inputs (stem);
+    ALTER TABLE files ADD COLUMN input;
+    ALTER TABLE files ADD COLUMN revision;
+    PRAGMA user_version = 2;
+    COMMIT;
+    """,
+]
 _FEW_FLUSHES = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000"
-_ENTRY = "SELECT key, size, digest, replaced FROM files WHERE name = ?"
+_ORIGIN = ", ".join(Origin._fields)
+_FILES = "files LEFT JOIN inputs ON input = id"
+_ENTRY = {  # by version, as the record of another output folder is read but not migrated
+    1: "SELECT key, size, digest, replaced, owner, NULL FROM files WHERE name = ?",
+    2: f"SELECT key, size, digest, replaced, owner, {_ORIGIN} FROM {_FILES} WHERE name = ?",
+}
 
 
 class Entry(NamedTuple):
@@ -34,6 +56,8 @@ class Entry(NamedTuple):
     size: int
     digest: bytes
     replaced: bytes | None  # the digest of our file before this one, which is still there if the run was killed
+    stem: str  # of its input; empty if all inputs share it
+    origin: Origin | None = None  # None if it is shared, or was written by version 1
 
     def vouches_for(self, digest: bytes) -> bool:
         return digest in (self.digest, self.replaced)
@@ -73,25 +97,39 @@ class Record:
             self._turn.release()
 
     def entry(self, name: str) -> Entry | None:
-        row = self._database.execute(_ENTRY, [os.fsencode(name)]).fetchone()
-        return row and Entry(*row)
+        return _read_entry(self._database, VERSION, name)
 
-    def put(self, name: str, owner: str, entry: Entry) -> None:
-        row = os.fsencode(name), os.fsencode(owner), *entry
-        self._database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
+    def put(self, name: str, entry: Entry, input_id: int | None, revision: str | None) -> None:
+        row = os.fsencode(name), os.fsencode(entry.stem), *entry[:4], input_id, revision
+        self._database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def inputs(self, stem: str) -> dict[int, Origin]:
+        rows = self._database.execute(f"SELECT id, {_ORIGIN} FROM inputs WHERE stem = ?", [os.fsencode(stem)])
+        return {input_id: Origin(*origin) for input_id, *origin in rows}
+
+    def put_input(self, input_id: int | None, stem: str, revision: str, origin: Origin) -> int:
+        """Returns its id, which is new if none was given."""
+        row = input_id, os.fsencode(stem), revision, *origin
+        if input_id and self._database.execute("SELECT * FROM inputs WHERE id = ?", [input_id]).fetchall() == [row]:
+            return input_id
+        return self._database.execute("REPLACE INTO inputs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
 
     def forget(self, name: str) -> None:
         self._database.execute("DELETE FROM files WHERE name = ?", [os.fsencode(name)])
 
-    def names(self, owner: str) -> Iterator[str]:
-        """Read a page at a time, so that the caller may forget them as it goes."""
-        query, last = "SELECT name FROM files WHERE owner = ? AND name > ? ORDER BY name LIMIT 500", b""
-        while page := self._database.execute(query, (os.fsencode(owner), last)).fetchall():
+    def names(self, stem: str, input_id: int) -> Iterator[str]:
+        """Of an input's files. Read a page at a time, so that the caller may forget them as it goes."""
+        query, last = "SELECT name FROM files WHERE owner = ? AND input = ? AND name > ? ORDER BY name LIMIT 500", b""
+        while page := self._database.execute(query, (os.fsencode(stem), input_id, last)).fetchall():
             yield from filter(_stays_inside, (os.fsdecode(name) for (name,) in page))
             (last,) = page[-1]
 
-    def owners(self) -> set[str]:
-        return {os.fsdecode(owner) for (owner,) in self._database.execute("SELECT DISTINCT owner FROM files")}
+    def provenances(self) -> dict[str, Provenance]:
+        rows = self._database.execute(f"SELECT name, owner, input, files.revision = inputs.revision FROM {_FILES}")
+        return {
+            os.fsdecode(name): Provenance(os.fsdecode(stem), input_id, bool(is_latest))
+            for name, stem, input_id, is_latest in rows
+        }
 
     def draft_beside(self, name: str) -> Path:
         """An unused path, which the next run clears if this one is killed."""
@@ -109,8 +147,8 @@ class Record:
             if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
                 database.close()
                 raise PipelineError(f"{path}: is in a newer format ({version}); upgrade vecfix, or use another -o")
-            if version == VERSION and database.execute("PRAGMA quick_check").fetchone() == ("ok",):
-                return database
+            if version > 0 and database.execute("PRAGMA quick_check").fetchone() == ("ok",):
+                return _migrated(database, version)
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise
@@ -118,9 +156,7 @@ class Record:
         database.close()
         for ending in "-wal", "-shm", "-journal", "":
             Path(f"{path}{ending}").unlink(missing_ok=True)
-        database = _connect(path)
-        database.executescript(_SCHEMA)
-        return database
+        return _migrated(_connect(path), 0)
 
     def _clean_up_after_dead_runs(self, tidy: str | None = None) -> None:
         """The run `tidy` has left no drafts, which saves searching its folders."""
@@ -138,16 +174,30 @@ class Record:
             marker.unlink()
 
 
-def entries_around(path: Path, skip: Path | None = None) -> Iterator[Entry]:
-    """What the records of other output folders say of a file, since one such folder may lie inside another."""
+def entries_around(path: Path, skip: Path | None = None) -> Iterator[tuple[Path, Entry]]:
+    """Other output folders and what their records say of a file, since one such folder may lie inside another."""
     path = path.parent.resolve() / path.name
     for folder in path.parents:
         with suppress(OSError, sqlite3.Error):
             if not (skip and folder == skip.resolve()) and (folder / DATABASE).is_file():
                 with closing(_connect(folder / DATABASE)) as database:
-                    if database.execute("PRAGMA user_version").fetchone() == (VERSION,):
-                        rows = database.execute(_ENTRY, [os.fsencode(path.relative_to(folder).as_posix())])
-                        yield from map(Entry._make, rows.fetchall())
+                    (version,) = database.execute("PRAGMA user_version").fetchone()
+                    name = path.relative_to(folder).as_posix()
+                    if version in _ENTRY and (entry := _read_entry(database, version, name)):
+                        yield folder, entry
+
+
+def _read_entry(database: sqlite3.Connection, version: int, name: str) -> Entry | None:
+    if row := database.execute(_ENTRY[version], [os.fsencode(name)]).fetchone():
+        key, size, digest, replaced, stem, *origin = row
+        return Entry(key, size, digest, replaced, os.fsdecode(stem), Origin(*origin) if origin[0] else None)
+    return None
+
+
+def _migrated(database: sqlite3.Connection, version: int) -> sqlite3.Connection:
+    for script in _MIGRATIONS[version:]:
+        database.executescript(script)
+    return database
 
 
 class _Lock:

@@ -6,14 +6,15 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from pipelines.batch.ledger import Ledger
+from pipelines.batch.ledger import Ledger, Owner
 from pipelines.errors import PipelineError
 
 JACK = b"class Ball {\n  function void draw() { return; }\n}\n"
@@ -31,10 +32,13 @@ def array(length):
     return file.getvalue()
 
 
+def scene(stem="scene"):
+    return Owner(Path(__file__), stem)
+
+
 def write(folder, name, content, key="key", **options):
     with Ledger(folder, **options) as ledger:
-        ledger.write(folder / name, content, key, "scene")
-    return ledger
+        ledger.write(folder / name, content, key, scene())
 
 
 def outputs(folder):
@@ -46,32 +50,34 @@ def test_a_file_is_current_by_key_and_content_wherever_the_folder_goes(tmp_path)
     folder = (tmp_path / "out").rename(tmp_path / "moved")
     with Ledger(folder) as ledger:
         path = folder / "a/0.bin"
-        assert ledger.is_current(path, "key") and not ledger.is_current(path, "other")
+        assert ledger.is_current(path, "key", None) and not ledger.is_current(path, "other", None)
         path.write_bytes(b"onetw0")
-        assert not ledger.is_current(path, "key")
+        assert not ledger.is_current(path, "key", None)
         path.unlink()
-        assert not ledger.is_current(path, "key")
+        assert not ledger.is_current(path, "key", None)
 
 
 @pytest.mark.parametrize(
     ("name", "ours"), [("a.png", picture(0)), ("a.gif", picture(0, "GIF")), ("Ball.jack", JACK), ("a.npy", array(9))]
 )
-@pytest.mark.parametrize("damage", ["emptied", "halved", "last byte lost", "flipped", "zeroed"])
-def test_damage_is_redone_and_unknown_bytes_are_kept(tmp_path, name, ours, damage):
+@pytest.mark.parametrize("change", ["emptied", "halved", "last byte lost", "flipped", "zeroed", "first byte lost"])
+def test_a_file_cut_short_is_redone_and_any_other_change_is_the_users(tmp_path, name, ours, change):
     write(tmp_path, name, ours)
-    damaged = {
+    changed = {
         "emptied": b"",
         "halved": ours[: len(ours) // 2],
         "last byte lost": ours[:-1],
         "flipped": ours[:-20] + bytes([ours[-20] ^ 255]) + ours[-19:],
         "zeroed": bytes(len(ours)),
-    }[damage]
-    (tmp_path / name).write_bytes(damaged)
-    with Ledger(tmp_path) as ledger:
-        ledger.check(tmp_path / name)
-        ledger.write(tmp_path / name, ours, "key", "scene")
-    assert (tmp_path / name).read_bytes() == ours
-    assert [copy.read_bytes() for _, copy in ledger.rescued] == ([] if ours.startswith(damaged) else [damaged])
+        "first byte lost": ours[1:],
+    }[change]
+    (tmp_path / name).write_bytes(changed)
+    is_cut_short = change in ("emptied", "halved", "last byte lost")
+    with Ledger(tmp_path) as ledger, nullcontext() if is_cut_short else pytest.raises(PipelineError, match="changed"):
+        ledger.check(tmp_path / name, "key", scene())
+        assert len(changed) < len(ours)
+        ledger.write(tmp_path / name, ours, "key", scene())
+    assert (tmp_path / name).read_bytes() == (ours if is_cut_short else changed)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +113,7 @@ def test_an_input_is_never_written(tmp_path, link):
     with Ledger(tmp_path, overwrite=True) as ledger:
         ledger.add_inputs([tmp_path / "photo"])
         with pytest.raises(PipelineError, match="is the input"):
-            ledger.check(tmp_path / "a.png")
+            ledger.check(tmp_path / "a.png", "key", None)
     assert not (tmp_path / ".vecfix").exists()
 
 
@@ -116,22 +122,22 @@ def test_only_our_unchanged_surplus_inside_the_folder_is_removed(tmp_path):
     out = tmp_path / "out"
     with Ledger(out) as ledger:
         for name in "a/kept", "a/edited", "a/input", "a/surplus", "b/c/surplus", "linked/0":
-            ledger.write(out / name, b"ours", "key", "scene")
-        ledger.write(out / "other", b"ours", "key", "other scene")
+            ledger.write(out / name, b"ours", "key", scene())
+        ledger.write(out / "other", b"ours", "key", scene("other"))
         (out / "a/edited").write_bytes(b"mine")
         (out / "linked").symlink_to((out / "linked").rename(tmp_path / "outside"))
         ledger.add_inputs([out / "a/input"])
-        ledger.remove_surplus("scene", lambda path: path.name == "kept")
+        ledger.remove_surplus(scene(), lambda path: path.name == "kept")
     assert outputs(out) == ["a", "a/edited", "a/input", "a/kept", "linked", "other"]
     assert outputs(tmp_path / "outside") == ["0"]
 
 
 def test_an_owner_moves_with_the_folder(tmp_path):
     with Ledger(tmp_path / "out") as ledger:
-        ledger.write(tmp_path / "out/a/0", b"", "key", "a")
+        ledger.write(tmp_path / "out/a/0", b"", "key", scene("a"))
     folder = (tmp_path / "out").rename(tmp_path / "moved")
     with Ledger(folder) as ledger:
-        ledger.remove_surplus("a", lambda _: False)
+        ledger.remove_surplus(scene("a"), lambda _: False)
     assert outputs(folder) == []
 
 
@@ -155,7 +161,7 @@ def test_after_damage_to_the_record_only_equal_files_are_ours(tmp_path):
 def test_a_newer_record_is_refused(tmp_path):
     write(tmp_path, "a", b"")
     with closing(sqlite3.connect(tmp_path / ".vecfix/record.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(PipelineError, match="newer format"):
         write(tmp_path, "a", b"")
 
@@ -163,10 +169,10 @@ def test_a_newer_record_is_refused(tmp_path):
 def test_a_full_disk_leaves_the_old_file_and_no_litter(tmp_path):
     write(tmp_path, "a", b"old")
     with Ledger(tmp_path) as ledger:
-        with pytest.raises(PipelineError, match="a: No space"), ledger.writing(tmp_path / "a", "new", "scene") as file:
+        with pytest.raises(PipelineError, match="a: No space"), ledger.writing(tmp_path / "a", "new", scene()) as file:
             file.write(b"half")
             raise OSError(errno.ENOSPC, "No space left on device")
-        assert ledger.is_current(tmp_path / "a", "key") and outputs(tmp_path) == ["a"]
+        assert ledger.is_current(tmp_path / "a", "key", None) and outputs(tmp_path) == ["a"]
 
 
 def test_a_file_in_place_of_a_folder_is_named(tmp_path):
@@ -183,7 +189,7 @@ def test_a_file_gets_the_permissions_of_any_other(tmp_path):
 
 
 def test_a_live_runs_draft_is_left_alone(tmp_path):
-    with Ledger(tmp_path) as ledger, ledger.writing(tmp_path / "a", "key", "scene") as file:
+    with Ledger(tmp_path) as ledger, ledger.writing(tmp_path / "a", "key", scene()) as file:
         file.write(b"first")
         write(tmp_path, "a", b"second")
     assert (tmp_path / "a").read_bytes() == b"first"
@@ -191,11 +197,11 @@ def test_a_live_runs_draft_is_left_alone(tmp_path):
 
 ENDLESS_RUN = """
 import itertools, os, pathlib, sys
-from pipelines.batch.ledger import Ledger
-out = pathlib.Path(sys.argv[1])
+from pipelines.batch.ledger import Ledger, Owner
+out, owner = pathlib.Path(sys.argv[1]), Owner(pathlib.Path(sys.argv[2]), "scene")
 with Ledger(out) as ledger:
     for n in itertools.count():
-        ledger.write(out / "a" / f"{n % 3}.jack", b"%d %d" % (os.getpid(), n), "key", "scene")
+        ledger.write(out / "a" / f"{n % 3}.jack", b"%d %d" % (os.getpid(), n), "key", owner)
         if n == 3:
             print("started", flush=True)
 """
@@ -204,7 +210,8 @@ with Ledger(out) as ledger:
 def test_runs_that_race_and_are_killed_leave_only_files_that_are_known_as_ours(tmp_path):
     delays = random.Random(0)
     for _ in range(5):
-        runs = [subprocess.Popen([sys.executable, "-c", ENDLESS_RUN, tmp_path], stdout=subprocess.PIPE) for _ in "ab"]
+        command = [sys.executable, "-c", ENDLESS_RUN, tmp_path, __file__]
+        runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in "ab"]
         greetings = [run.stdout.readline().strip() for run in runs]
         time.sleep(delays.random() / 20)
         exits = [run.poll() for run in runs]
@@ -213,5 +220,5 @@ def test_runs_that_race_and_are_killed_leave_only_files_that_are_known_as_ours(t
             run.communicate()
         assert greetings == [b"started"] * 2 and exits == [None] * 2
         with Ledger(tmp_path) as ledger:
-            ledger.remove_surplus("scene", lambda _: False)
+            ledger.remove_surplus(scene(), lambda _: False)
         assert outputs(tmp_path) == []

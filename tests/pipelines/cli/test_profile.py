@@ -66,7 +66,7 @@ def test_only_an_untouched_heat_map_is_replaced():
         save(path)
         before, result = path.read_bytes(), profile("s.py")
         assert (result.exit_code, path.read_bytes()) == (1, before)
-        assert "is kept" in result.stderr
+        assert "--overwrite" in result.stderr
         assert "Costliest lines" in result.stdout
 
 
