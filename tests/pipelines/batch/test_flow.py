@@ -16,7 +16,8 @@ from PIL import Image, ImageSequence
 
 import pipelines
 from pipelines.batch.flow import run_batch
-from pipelines.batch.jobs import Job, Settings
+from pipelines.batch.jobs import Job, Settings, Skipped
+from pipelines.batch.scenes import scene_jobs
 from pipelines.dither import named_dither
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
@@ -181,7 +182,7 @@ def test_a_full_disk_is_one_error_and_leaves_no_part(ball, render, contents):
 
 def ramp_job(folder, frames, picture):
     source = SimpleNamespace(size=(4, 2), frames=frames, fps=10, fingerprint="ramp", warnings=(), picture=picture)
-    source.dither = lambda frame: named_dither()
+    source.dither, source.durations = lambda frame: named_dither(), None
     return Job(folder / "ramp.source", folder / "ramp", lambda: source)
 
 
@@ -238,3 +239,13 @@ def test_ctrl_c_does_not_wait_for_a_task_that_would_take_minutes(ball, launch, s
     _, errors = process.communicate(timeout=30)  # the pipes stay open while any worker lives
     assert (process.returncode, errors.splitlines()[-1]) == (130, "Interrupted")
     assert "Traceback" not in errors
+
+
+def test_a_file_that_a_search_passes_over_is_a_warning(ball, vecfix, monkeypatch):
+    def finder(*arguments, **options):
+        return [Skipped(Path("odd.raw"), "not a scene"), *scene_jobs(*arguments, **options)]
+
+    monkeypatch.setattr("pipelines.batch.scenes.scene_jobs", finder)
+    result = vecfix("render", ball())
+    assert (result.exit_code, Path("out/ball.gif").exists()) == (0, True)
+    assert "Warning: odd.raw: passed over: not a scene" in result.stderr
