@@ -24,7 +24,10 @@ def load(recipe: object) -> Any | None:
     """What `save` stored for this recipe, if it is intact."""
     try:
         path = _entry(recipe)
-        stored = path.read_bytes()
+        with path.open("rb") as file:
+            # Whoever can write to a folder above ours could have replaced it since it was checked.
+            _require_private(path, os.fstat(file.fileno()))
+            stored = file.read()
     except OSError:
         return None
     checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
@@ -35,10 +38,13 @@ def save(recipe: object, payload: bytes) -> None:
     """Store a pickle atomically, under a recipe whose `repr` names all that went into it."""
     with contextlib.suppress(OSError):
         path = _entry(recipe)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            draft.write_bytes(_checksum(path, payload) + payload)
-            draft.replace(path)
+        descriptor, draft = tempfile.mkstemp(dir=path.parent)  # for its owner alone, whatever the umask
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(_checksum(path, payload) + payload)
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
 
 
 def source_digest(*files: Path) -> str:
@@ -57,12 +63,14 @@ def _entry(recipe: object) -> Path:
 def _private_folder() -> Path:
     folder = Path(os.environ.get("VECFIX_CACHE_DIR") or _users_folder()) / "kernels"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if sys.platform != "win32":
-        status = folder.stat()
-        # Entries are run as code, so nobody else may be able to plant one.
-        if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
-            raise PermissionError(f"others can write to {folder}")
+    _require_private(folder, folder.stat())
     return folder
+
+
+def _require_private(path: Path, status: os.stat_result) -> None:
+    """Entries are run as code, so nobody else may be able to plant one."""
+    if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)):
+        raise PermissionError(f"others can write to {path}")
 
 
 def _users_folder() -> Path:

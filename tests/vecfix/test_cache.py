@@ -79,3 +79,13 @@ def test_a_reader_sees_a_whole_entry_while_others_write_it(tmp_path, monkeypatch
         seen = [entry for entry in pool.map(save_and_load, range(100)) if entry or sys.platform != "win32"]
     assert {(len(entry), len(set(entry))) for entry in seen} == {(100_000, 1)}
     assert len(list((tmp_path / "kernels").iterdir())) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
+def test_an_entry_is_private_and_is_not_trusted_otherwise(tmp_path, monkeypatch):
+    monkeypatch.setenv("VECFIX_CACHE_DIR", str(tmp_path))
+    cache.save("recipe", pickle.dumps("code"))
+    [entry] = (tmp_path / "kernels").iterdir()
+    assert (entry.stat().st_mode & 0o777, cache.load("recipe")) == (0o600, "code")
+    entry.chmod(0o666)
+    assert cache.load("recipe") is None
