@@ -1,23 +1,27 @@
 """Telling one installation of vecfix from another: outputs depend on it, and a cluster's workers must share it."""
 
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 
+ROOT = Path(__file__).parents[2]
 _PACKAGES = "vecfix", "hack_target", "pipelines"
+# Leaves out caches, backups and copies, and the examples, which a wheel holds in pipelines/example-scenes.
+_CODE = re.compile(r"(\w+/)+\w+\.(py|asm|npy)")
+
+
+def code_files(root: Path = ROOT) -> list[str]:
+    """The modules, assembly routines and tables, as paths from `root`."""
+    names = (file.relative_to(root).as_posix() for package in _PACKAGES for file in (root / package).rglob("*"))
+    return sorted(filter(_CODE.fullmatch, names))
 
 
 @cache
-def code_digest() -> str:
+def code_digest(root: Path = ROOT) -> str:
     """A hash of vecfix's code and tables. Its location and line endings make no difference."""
-    root = Path(__file__).parents[2]
     digest = hashlib.sha256()
-    for name in sorted(
-        file.relative_to(root).as_posix()
-        for package in _PACKAGES
-        for file in (root / package).rglob("[!.]*")
-        if file.parent.name != "__pycache__" and file.is_file()
-    ):
+    for name in code_files(root):
         source = (root / name).read_bytes().replace(b"\r\n", b"\n")
         digest.update(f"{name}\0{len(source)}\0".encode() + source)
     return digest.hexdigest()
