@@ -1,8 +1,7 @@
 """From scene files to pictures: scenes, renderers, tiles, dithering, export and the command line."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
+# This module imports nothing, because it runs before the command can catch Ctrl-C.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pipelines.errors import PipelineError, SceneError
     from pipelines.frame import Frame
@@ -39,6 +38,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    from importlib import import_module
+
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,40 +1,39 @@
 """The `vecfix` command, a module to each subcommand. They import numpy and numba only once they run."""
 
-import gc
-import os
-import sys
-from typing import Any
+try:
+    from pipelines.cli import interrupts
+except KeyboardInterrupt:
+    raise SystemExit(130) from None
 
-import click
+with interrupts.Guard():
+    import gc
+    from typing import Any
 
-from pipelines.cli.check import check
-from pipelines.cli.convert import convert
-from pipelines.cli.hack import hack
-from pipelines.cli.init import init
-from pipelines.cli.preview import preview
-from pipelines.cli.profile import profile
-from pipelines.cli.render import render
-from pipelines.cli.schema import schema
-from pipelines.cli.selftest import selftest
-from pipelines.cli.shade import shade
-from pipelines.errors import PipelineError
+    import click
 
-_INTERRUPTED = 130
+    from pipelines.cli.check import check
+    from pipelines.cli.convert import convert
+    from pipelines.cli.hack import hack
+    from pipelines.cli.init import init
+    from pipelines.cli.preview import preview
+    from pipelines.cli.profile import profile
+    from pipelines.cli.render import render
+    from pipelines.cli.schema import schema
+    from pipelines.cli.selftest import selftest
+    from pipelines.cli.shade import shade
+    from pipelines.errors import PipelineError
 
 
 class _Vecfix(click.Group):
     """Gives every subcommand the same exit statuses."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """As a program. An ordinary exit would wait for threads, which nothing can stop inside a kernel or LLVM."""
-        try:
-            return super().__call__(*args, **kwargs)
-        except SystemExit as ending:
-            if ending.code == _INTERRUPTED:
-                sys.stdout.flush()
-                os._exit(_INTERRUPTED)
-            gc.freeze()  # or Python would spend a tenth of a second collecting numba's modules as it exits
-            raise
+        """As a program."""
+        with interrupts.Guard():
+            try:
+                return super().__call__(*args, **kwargs)
+            finally:
+                gc.freeze()  # or Python would spend a tenth of a second collecting numba's modules as it exits
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -43,7 +42,7 @@ class _Vecfix(click.Group):
             raise click.ClickException(str(error)) from error
         except KeyboardInterrupt:
             click.echo("Interrupted", err=True)
-            ctx.exit(_INTERRUPTED)
+            ctx.exit(interrupts.STATUS)
 
 
 @click.group(
