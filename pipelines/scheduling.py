@@ -9,15 +9,24 @@ from itertools import islice, takewhile
 from operator import attrgetter
 from typing import Any, Protocol, TypeVar
 
-import dask.threaded
 import numpy as np
-from dask.local import SynchronousExecutor
-from dask.system import CPU_COUNT
 from numpy.typing import NDArray
 
+from pipelines.errors import SchedulerError
 from pipelines.program import Program
 from pipelines.tiles import Tile
 from vecfix import FixError
+
+try:
+    import dask.threaded
+    from dask.local import SynchronousExecutor
+    from dask.system import CPU_COUNT
+except ValueError as error:  # dask reads its settings as it is imported, and names a malformed file
+    raise SchedulerError(" ".join(str(error).split())) from error
+
+# dask's settings can name code to run. For a user with no home, it reads them from a `~` in the current folder.
+if any(path.startswith("~") for path in dask.config.paths):
+    dask.config.refresh(paths=[path for path in dask.config.paths if not path.startswith("~")])
 
 Result = TypeVar("Result")
 Task = TypeVar("Task", bound=Callable[[], Any])
@@ -59,16 +68,17 @@ class Threads:
         self._pool = SynchronousExecutor() if is_alone else ThreadPoolExecutor(self.workers, "vecfix-worker")
 
     def run(self, task: Callable[[], Result]) -> Result:
-        return dask.threaded.get({"task": (task,)}, "task", pool=self._pool)
+        return dask.threaded.get({"task": (partial(self._perform, task),)}, "task", pool=self._pool)
 
-    run_here = run
+    def run_here(self, task: Callable[[], Result]) -> Result:
+        return self.run(task)
 
     def run_each(
         self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
     ) -> None:
         def run_next() -> None:  # dask would start a graph's tasks in an order of its own
             if is_needed(task := window.popleft()):
-                receive(task())
+                receive(self._perform(task))
 
         tasks = takewhile(is_needed, tasks)
         while window := deque(islice(tasks, _WINDOW_TASKS)):
@@ -77,6 +87,10 @@ class Threads:
 
     def close(self, *, hurry: bool) -> None:
         self._pool.shutdown(wait=not hurry, cancel_futures=True)
+
+    def _perform(self, task: Callable[[], Result]) -> Result:
+        """On a thread of the pool."""
+        return task()
 
 
 def trace(

@@ -10,16 +10,19 @@ import pickle
 import platform
 import threading
 import time
+import traceback
 import weakref
 from collections.abc import Callable, Mapping
 from functools import cache
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipelines.batch.installation import code_digest
+from pipelines.errors import SchedulerError
 from vecfix.graph import Graph
+
+ALL_DIED = "every worker that tried this frame died, perhaps for lack of memory"
 
 _LARGE_BYTES = 1 << 15
 # A worker forgets only what is both beyond the budget and idle, so a large working set is never sent twice.
@@ -46,7 +49,7 @@ _store_lock = threading.Lock()
 @cache
 def identity() -> str:
     python = ".".join(platform.python_version_tuple()[:2])
-    return f"vecfix {version('vecfix')} (code {code_digest()[:12]}) on Python {python}"
+    return f"vecfix (code {code_digest()[:12]}) on Python {python}"
 
 
 def pack(task: Callable[[], object]) -> Parcel:
@@ -75,7 +78,7 @@ def keep(name: str, pickled: bytes) -> None:
 
 
 def run(task: bytes, names: list[str]) -> tuple[str, Any]:
-    """On a worker: "done" and the pickled result, "failed" and the error, or "lacks" and the names to send."""
+    """On a worker: "done" or "failed" with the pickled result or error, or "lacks" with the names to send."""
     with _store_lock:
         if lacking := [name for name in names if name not in _store]:
             return "lacks", lacking
@@ -95,8 +98,19 @@ def run(task: bytes, names: list[str]) -> tuple[str, Any]:
     try:
         Returner(file).dump(Opener(io.BytesIO(task)).load()())
     except Exception as error:  # the client reports it, in place of the worker's log
-        return "failed", error
+        error.add_note("On the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
+        return "failed", pickle.dumps(error)
     return "done", file.getvalue()
+
+
+def result_of(worker: str, outcome: str, pickled: bytes) -> Any:
+    """On the client: the result that `run` gave, or its error raised again."""
+    value = pickle.loads(pickled)
+    if outcome == "done":
+        return value
+    if isinstance(value, ImportError):
+        raise SchedulerError(f"{worker} lacks a package: {value}") from value
+    raise value
 
 
 def _hash_of(value: object) -> str:

@@ -1,5 +1,8 @@
 """Tiles and dask, with a program whose every pixel is known."""
 
+import os
+import subprocess
+import sys
 import threading
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -83,3 +86,23 @@ def test_tasks_are_short_though_the_compiler_is_slow_and_only_the_ground_is_cost
             spent.append((0 if spent else 60) + sum(len(columns) * 1e-4 for row in rows if row >= 128))
 
     assert 0.2 < task_pixels(Landscape(size=(512, 256)), "fused") * 1e-4 < 0.5
+
+
+def test_a_user_with_no_home_takes_no_dask_settings_from_the_current_folder(tmp_path):
+    pytest.importorskip("pwd")
+    (tmp_path / "~/.config/dask").mkdir(parents=True)
+    (tmp_path / "~/.config/dask/a.yaml").write_text("planted: 1")
+    script = (
+        "import os, pwd; os.environ.pop('HOME', None); pwd.getpwuid = {}.__getitem__;"
+        "import pipelines.scheduling, dask; print(dask.config.get('planted', None))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "None\n"
+
+
+def test_a_malformed_dask_setting_is_one_error(tmp_path):
+    (tmp_path / "a.yaml").write_text("a: [")
+    (tmp_path / "a.toml").write_text("size = [8, 8]\nambient = 1")
+    command = [sys.executable, "-c", "from pipelines.cli import main; main()", "render", "a.toml"]
+    result = subprocess.run(command, cwd=tmp_path, env=os.environ | {"DASK_CONFIG": "a.yaml"}, capture_output=True)
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, b"a.yaml' is malformed" in line) == (1, True)

@@ -1,17 +1,20 @@
-"""Batches on other processes, and on a cluster on loopback."""
+"""Batches on a dask cluster on loopback."""
 
+import json
 import os
+import pickletools
 import shutil
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
+import dask
 import numpy as np
-import psutil
 import pytest
 from distributed import Client
 
@@ -55,18 +58,6 @@ def cluster(tmp_path):
         for process in processes:
             process.kill()
             process.wait()
-
-
-def test_processes_give_the_same_bytes_and_listen_on_loopback_only(ball, render, launch, contents):
-    render(ball(frames=30), *FORMATS, "-o", "threads")
-    process = launch("ball.toml", *FORMATS, "--scheduler", "processes", "-j", "2")
-    process.stdout.readline()
-    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
-    sockets = [entry for member in family for entry in member.net_connections() if entry.status == psutil.CONN_LISTEN]
-    assert {entry.laddr.ip for entry in sockets} == {"127.0.0.1"}
-    _, errors = process.communicate(timeout=60)
-    assert (process.returncode, contents()) == (0, contents("threads"))
-    assert all(line.startswith("ball.toml") for line in errors.splitlines())
 
 
 def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(ball, render, launch, contents, cluster):
@@ -120,9 +111,120 @@ def test_losing_the_scheduler_is_one_error(ball, launch, cluster):
 
 
 def test_a_scheduler_that_is_not_there_is_one_error(ball, vecfix, monkeypatch):
-    monkeypatch.setattr("pipelines.batch.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("pipelines.batch.admission.CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         result = vecfix("render", ball(), "--scheduler", address)
     assert (result.exit_code, result.stderr) == (1, f"Error: cannot reach the dask scheduler at {address}\n")
+
+
+@pytest.mark.parametrize(
+    ("pretence", "complaint"),
+    [
+        ("import sys; sys.modules['pipelines'] = None", "has no usable vecfix"),
+        ("import distributed.node as n; v = n.get_versions(); v['packages']['dask'] = '1.2'", "has dask 1.2, but"),
+        (
+            "import distributed.node as n; v = n.get_versions(); v['packages']['python'] = '3.9.1'",
+            "has Python 3.9,",
+        ),
+    ],
+)
+def test_an_unfit_worker_is_named_whenever_it_joins(cluster, pretence, complaint):
+    scheduler = Cluster(cluster.scheduler.address, None)
+    try:
+        preload = f"{pretence}\nif 'v' in dir(): n.get_versions = lambda **_: v"
+        [worker] = cluster.join(DASK_DISTRIBUTED__WORKER__PRELOAD=repr([preload]))
+        with pytest.raises(SchedulerError, match=f"^worker tcp://127.* {complaint}"):
+            for _ in range(1000):
+                scheduler.run_each([partial(time.sleep, 0.05)], id, callable)
+        with pytest.raises(SchedulerError, match=f"^worker tcp://127.* {complaint}"):
+            Cluster(cluster.scheduler.address, None)
+        assert worker.poll() is None
+    finally:
+        scheduler.close(hurry=False)
+
+
+def test_no_bytecode_is_sent_and_a_scheduler_of_another_version_is_named(cluster, monkeypatch):
+    cluster.join()
+    scheduler = Cluster(cluster.scheduler.address, None)
+    try:
+        scheduler._client.submit = submit = Mock(wraps=scheduler._client.submit)
+        assert scheduler.run(partial(abs, -3)) == 3
+        function, call = submit.call_args.args
+        assert function.__module__ == "_pickle"
+        assert "cloudpickle" not in str([argument for _, argument, _ in pickletools.genops(call)])
+    finally:
+        scheduler.close(hurry=False)
+    monkeypatch.setattr("pipelines.batch.admission.get_versions", lambda: {"packages": {"python": "3.9.1"}})
+    with pytest.raises(SchedulerError, match=r"^the dask scheduler at .* but this is Python 3\.9;"):
+        Cluster(cluster.scheduler.address, None)
+
+
+@pytest.fixture(scope="module")
+def tls_cluster(tmp_path_factory):
+    """Its address, and a folder with its certificate `ours.pem` and a stranger's `other.pem`, and their keys."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    folder = tmp_path_factory.mktemp("tls")
+    for name in "ours", "other":
+        request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem"
+        subprocess.run(["openssl", *request.split()], cwd=folder, check=True, capture_output=True)
+    shared = "--protocol tls --host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard --scheduler-file at.json"
+    shared += " --tls-ca-file ours.pem --tls-cert ours.pem --tls-key ours.key"
+    processes = [
+        subprocess.Popen([sys.executable, "-m", "dask", *f"{command} {shared}".split()], cwd=folder)
+        for command in ("scheduler --port 0", "worker --no-nanny --nthreads 1")
+    ]
+    try:
+        address = None
+        while not address and processes[0].poll() is None:
+            time.sleep(0.1)
+            with suppress(OSError, ValueError):
+                address = json.loads((folder / "at.json").read_text())["address"]
+        yield address, folder
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def tls_settings(folder, *files):
+    names = (f"distributed.comm.tls.{name}" for name in ("ca-file", "client.cert", "client.key"))
+    return dask.config.set({name: str(folder / file) for name, file in zip(names, files, strict=False)})
+
+
+def test_a_tls_cluster_is_used_through_dasks_settings(tls_cluster):
+    address, folder = tls_cluster
+    with tls_settings(folder, "ours.pem", "ours.pem", "ours.key"):
+        scheduler = Cluster(address, None)
+    try:
+        assert scheduler.run(partial(np.sum, np.ones(100_000))) == 100_000
+    finally:
+        scheduler.close(hurry=False)
+
+
+@pytest.mark.parametrize(
+    ("files", "complaint"),
+    [
+        ("", "needs distributed.comm.tls.ca-file and distributed.comm.tls.client.cert"),
+        ("ours.pem ours.pem absent.key", "client.key: cannot read .*absent.key"),
+        ("ours.pem ours.pem other.key", "client.key the key of client.cert"),
+        ("other.pem ours.pem ours.key", "not signed by the authority"),
+        ("ours.pem other.pem other.key", "that it trusts the certificate"),
+    ],
+)
+def test_wrong_tls_settings_are_explained(tls_cluster, files, complaint, monkeypatch):
+    monkeypatch.setattr("pipelines.batch.admission.CONNECT_SECONDS", 2)
+    address, folder = tls_cluster
+    with tls_settings(folder, *files.split()), pytest.raises(SchedulerError, match=complaint):
+        Cluster(address, None)
+
+
+def test_tcp_is_refused_where_tls_is_needed(tls_cluster, monkeypatch):
+    monkeypatch.setattr("pipelines.batch.admission.CONNECT_SECONDS", 0.5)
+    address = tls_cluster[0].replace("tls", "tcp")
+    with pytest.raises(SchedulerError, match="write tls://"):
+        Cluster(address, None)
+    with dask.config.set({"distributed.comm.require-encryption": True}), pytest.raises(SchedulerError, match="forbids"):
+        Cluster(address, None)
