@@ -3,25 +3,25 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from hack_target import screen
-from pipelines.batch.jobs import Job, Settings, output_stem
+from pipelines.batch.jobs import Job, Settings, Skipped, output_stem
 from pipelines.batch.ledger import HOME, is_untouched_output
 from pipelines.dither import DEFAULT, Dither, named_dither
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
 from pipelines.folders import visible_files
+from pipelines.limits import MAX_CONVERTED_PIXELS
 from pipelines.pictures.fitting import Placement, Size, place
-from pipelines.pictures.reel import SCREEN_SUFFIX, Reel, is_screen
+from pipelines.pictures.kinds import SCREEN_SUFFIX, is_readable, is_screen, why_passed_over
+from pipelines.pictures.reel import Reel
 
 _COLOUR_FORMATS = "rgb", "npy"
-_NOT_PICTURES = "BUFR", "EPS", "GRIB", "HDF5", "MPEG", "PALM", "PDF", "WMF"  # Pillow knows them, but cannot decode them
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,8 @@ class Conversion:
 
 
 class PictureSource:
-    durations = None
-
     def __init__(self, path: Path, conversion: Conversion, settings: Settings) -> None:
-        self._reel, self._conversion = Reel(path), conversion
+        self._reel, self._conversion = Reel(path, MAX_CONVERTED_PIXELS), conversion
         room = None
         if any(entry.for_hack for entry in settings.formats):
             room = max(1, screen.WIDTH - settings.at[0]), max(1, screen.HEIGHT - settings.at[1])
@@ -45,23 +43,17 @@ class PictureSource:
         # Luminance takes a third of the memory. It gives the same dots, but exposure works on each channel.
         needs_colour = conversion.exposure != 0 or any(entry.name in _COLOUR_FORMATS for entry in settings.formats)
         self._in_colour = needs_colour and not self._reel.is_grey
-        self._latest: tuple[int, NDArray[np.int32]] | None = None
         self.size, self.frames, self.fps = self._placement.frame, self._reel.frames, self._reel.fps
-        self.warnings = self._reel.warnings
+        self.durations, self.warnings = self._reel.durations, self._reel.warnings
         tone = conversion.dither or DEFAULT, conversion.exposure, conversion.contrast
-        self.fingerprint = repr((self._reel.digest, self._placement, tone))
+        self.fingerprint = repr((self._reel.digest(), self._placement, tone))
 
     def picture(self, frame: int) -> NDArray[np.int32]:
         from pipelines.pictures.scaling import framed_light
 
         reel = self._reel
-        index = reel.stored_index(frame)
-        if self._latest and self._latest[0] == index:
-            return self._latest[1]
-        with reel.decoded(index) as image:
-            light = framed_light(image, reel.size, reel.orientation, self._placement, self._in_colour)
-        self._latest = (index, light) if reel.frames > 1 else None
-        return light
+        with reel.decoded(frame) as raster:
+            return framed_light(raster, reel.space, reel.orientation, self._placement, self._in_colour)
 
     def dither(self, frame: int) -> Dither:
         dither = named_dither(self._conversion.dither, self._conversion.exposure, self._conversion.contrast)
@@ -75,10 +67,13 @@ def _with_white_margins(dither: Dither, placement: Placement, linear: NDArray[np
     return bits
 
 
-def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list[Job]:
+def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list[Job | Skipped]:
     """One job for each picture, with the sub-folders of a folder mirrored in the output folder."""
-    jobs = []
+    jobs: list[Job | Skipped] = []
     for file in find_pictures(path, settings.output):
+        if isinstance(file, Skipped):
+            jobs.append(file)
+            continue
         stem = output_stem(file, path, settings.output, SCREEN_SUFFIX if is_screen(file) else None)
         source = partial(PictureSource, file, conversion, settings)
         # The usual defaults would copy a screen, and in its own folder would be refused.
@@ -86,30 +81,29 @@ def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list
     return jobs
 
 
-def find_pictures(path: Path, output: Path) -> list[Path]:
+def find_pictures(path: Path, output: Path) -> list[Path | Skipped]:
     """A file itself, or each picture under a folder, but for what conversions of that folder have written."""
     try:
-        files = sorted(_pictures_under(path, output)) if path.is_dir() else [path]
+        found: list[Path | Skipped] = list(_pictures_under(path, output)) if path.is_dir() else [path]
     except OSError as error:
         raise PipelineError(f"{error.filename}: {error.strerror}") from error
-    if not files:
-        raise PipelineError(f"{path}: no pictures in this folder")
-    return files
+    skipped = [f"{entry.path}: passed over: {entry.reason}" for entry in found if isinstance(entry, Skipped)]
+    if len(skipped) == len(found):
+        raise PipelineError(
+            "\n".join([f"{path}: no pictures in this folder{' can be read' * bool(skipped)}", *skipped])
+        )
+    return found
 
 
-def _pictures_under(top: Path, output: Path) -> Iterator[Path]:
+def _pictures_under(top: Path, output: Path) -> Iterator[Path | Skipped]:
     is_in_place = os.path.realpath(top) == os.path.realpath(output)
-    for file in visible_files(top, skip=output, strict=True):
-        if is_screen(file) or file.suffix.lower() in _picture_suffixes():
+    for file in sorted(visible_files(top, skip=output, strict=True)):
+        reason = None if is_readable(file) else why_passed_over(file)
+        if reason or is_readable(file):
             may_be_output = is_in_place or _in_output_folder_under(top, file)
             if not (may_be_output and is_untouched_output(file)):
-                yield file
+                yield Skipped(file, reason) if reason else file
 
 
 def _in_output_folder_under(top: Path, file: Path) -> bool:
     return any((top / folder / HOME).is_dir() for folder in file.relative_to(top).parents[:-1])
-
-
-@cache
-def _picture_suffixes() -> set[str]:
-    return {suffix for suffix, kind in Image.registered_extensions().items() if kind not in _NOT_PICTURES}

@@ -1,1 +1,1 @@
-"""Existing pictures and animations: opening them, their timing, their light, and scaling it."""
+"""Existing pictures and animations: decoding them, their timing, their light, and scaling it."""

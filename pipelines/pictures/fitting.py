@@ -1,6 +1,9 @@
-"""Where a picture goes in a frame of another size."""
+"""Where a picture goes in a frame of another size, and which way up."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 FITS = "contain", "cover", "stretch"
 
@@ -32,6 +35,15 @@ def place(picture: Size, fit: str, size: Size | None = None, room: Size | None =
     frame = (min(picture[0], room[0]), min(picture[1], room[1])) if room else picture
     scaled = _scaled(picture, frame, fit)
     return Placement(scaled if fit == "contain" else frame, scaled)
+
+
+def as_stored(upright: "NDArray[Any]", orientation: int) -> "NDArray[Any]":
+    """A view that turns a picture with this EXIF orientation upright as it is written there."""
+    if orientation in (2, 3, 6, 7):
+        upright = upright[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        upright = upright[::-1]
+    return upright.swapaxes(0, 1) if orientation > 4 else upright
 
 
 def _scaled(picture: Size, frame: Size, fit: str) -> Size:

@@ -1,91 +1,72 @@
-"""Decoded pixels of any mode as raw Q16.16 linear light, laid over white."""
+"""Samples in any colour space as raw Q16.16 linear light, with sRGB's primaries and straight alpha."""
 
-from bisect import bisect_right
-from functools import cache, lru_cache
-from io import BytesIO
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageCms
+from PIL import Image
+from PIL.ImageCms import ImageCmsTransform
 
-_ONE = 1 << 16
+from pipelines.pictures.raster import Samples, rescaled
+from pipelines.pictures.spaces import ColourSpace
+from pipelines.pictures.transfer import ONE, light_table, srgb
 
-
-def linear_light(image: Image.Image) -> NDArray[np.int32]:
-    """Of shape (h, w) or (h, w, 3). Integer samples are sRGB unless a profile says otherwise; floats are linear."""
-    return _deep_grey(image) if image.mode.startswith(("I", "F")) else _eight_bit(image)
-
-
-def is_grey(image: Image.Image) -> bool:
-    """By its mode alone."""
-    return image.mode in ("1", "L", "LA") or image.mode.startswith(("I", "F"))
+OPAQUE = 65_535
 
 
-def ignores_profile(image: Image.Image) -> bool:
-    """It has a colour profile, which is damaged or cannot be applied to its kind of pixel."""
-    if not image.info.get("icc_profile") or image.mode in ("1", "LAB"):
-        return False
-    return image.mode.startswith(("I", "F")) or not _profile_transform(image)
+class Light(NamedTuple):
+    colour: NDArray[np.int32]  # (h, w) if grey, or else (h, w, 3); from 0 to 1, and not multiplied by alpha
+    alpha: NDArray[np.uint16] | None  # (h, w), from 0 for clear to OPAQUE
+
+    def over_white(self) -> NDArray[np.int32]:
+        if self.alpha is None:
+            return self.colour
+        darkness = (ONE - self.colour).view(np.uint32)
+        darkness *= self.alpha if darkness.ndim == 2 else self.alpha[..., None]
+        darkness += OPAQUE // 2
+        darkness //= OPAQUE
+        return ONE - darkness.view(np.int32)
 
 
-def _eight_bit(image: Image.Image) -> NDArray[np.int32]:
-    rgba = image.convert("RGBA") if image.has_transparency_data else None
-    colours = rgba or image
-    if transform := _profile_transform(image):
-        colours = transform.apply(colours.convert(transform.input_mode))
-    levels = np.asarray(colours.convert("L" if is_grey(image) else "RGB"))
-    if rgba is None:
-        return _from_srgb(255)[levels]
-    alpha = np.asarray(rgba.getchannel("A"))
-    darkness = _ONE - _from_srgb(255)
-    return _ONE - (darkness[levels] * (alpha if levels.ndim == 2 else alpha[..., None]) + 127) // 255
+def linear_light(samples: Samples, space: ColourSpace) -> Light:
+    colour, alpha, top = samples
+    if colour.dtype.kind == "f":
+        light = _quantised(colour, ONE).astype(np.int32)
+        alpha = None if alpha is None else _quantised(alpha, OPAQUE).astype(np.uint16)
+    else:
+        light = _decoded(colour, top, space)
+        alpha = None if alpha is None else rescaled(alpha, top, OPAQUE)
+    return Light(light[..., 0] if light.shape[2] == 1 else light, alpha)
 
 
-def _profile_transform(image: Image.Image) -> ImageCms.ImageCmsTransform | None:
-    profile = image.info.get("icc_profile")
-    if not isinstance(profile, bytes) or image.mode in ("1", "LAB"):
-        return None
-    return _to_srgb(profile, "L" if is_grey(image) else "CMYK" if image.mode == "CMYK" else "RGB")
+def _quantised(values: NDArray[Any], scale: int) -> NDArray[np.float64]:
+    if not (values.min() >= 0 and values.max() <= 1):
+        raise ValueError("floating-point samples should lie from 0 to 1")
+    return np.rint(values.astype(np.float64) * scale)
 
 
-@lru_cache(maxsize=4)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """Black stays black and white stays white. The optimised table for a single channel is too coarse."""
-    flags = ImageCms.Flags.BLACKPOINTCOMPENSATION | (ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE)
-    srgb, intent = ImageCms.createProfile("sRGB"), ImageCms.Intent.RELATIVE_COLORIMETRIC
-    try:
-        return ImageCms.buildTransform(BytesIO(profile), srgb, mode, "RGB", intent, flags)
-    except ImageCms.PyCMSError:
-        return None
+def _decoded(colour: NDArray[Any], top: int, space: ColourSpace) -> NDArray[np.int32]:
+    channels = colour.shape[2]
+    if space.profile and channels == 1:
+        return _grey_table(space.profile, top)[colour]
+    if space.profile or channels == 4:
+        colour, top = _to_srgb(rescaled(colour, top, 255), space.profile), 255
+    black, white = (16 * (top + 1) >> 8, 235 * (top + 1) >> 8) if space.is_narrow_range and top >= 255 else (0, top)
+    table = light_table(space.transfer, black, white, top)
+    if space.to_srgb_primaries is None or channels == 1:
+        return np.minimum(table, ONE)[colour]
+    return ((table[colour] @ space.to_srgb_primaries.T + ONE // 2) >> 16).clip(0, ONE).astype(np.int32)
 
 
-def _deep_grey(image: Image.Image) -> NDArray[np.int32]:
-    """Pillow's `convert` would clip these modes to 8 bits."""
-    samples = np.asarray(image)
-    if image.mode == "F":
-        if not (samples.min() >= 0 and samples.max() <= 1):
-            raise ValueError("floating-point samples should lie from 0 to 1")
-        return np.rint(samples * _ONE).astype(np.int32)
-    if samples.min() < 0 or samples.max() > 65535:
-        raise ValueError("has more than 16 bits a sample; save it with 8 or 16")
-    linear = _from_srgb(65535)[samples]
-    if "transparency" in image.info:
-        linear[samples == image.info["transparency"]] = _ONE
-    return linear
+def _to_srgb(levels: NDArray[np.uint8], profile: ImageCmsTransform | None) -> NDArray[np.uint8]:
+    height, width, channels = levels.shape
+    image = Image.frombytes({1: "L", 3: "RGB", 4: "CMYK"}[channels], (width, height), levels.tobytes())
+    return np.asarray(profile.apply(image) if profile else image.convert("RGB"))
 
 
-@cache
-def _from_srgb(white: int) -> NDArray[np.int32]:
-    """The nearest raw value to each level from 0 to `white`, found with integers so that every machine agrees."""
-    table = [0]
-    scale = (1055 * white) ** 12
-    longest_step = 3 * _ONE // white + 1  # the curve's slope stays under 3
-    for level in range(1, white + 1):
-        if 100_000 * level <= 4045 * white:
-            table.append((100 * _ONE * level + 646 * white) // (1292 * white))
-        else:
-            # The exponent 2.4 is 12/5, so compare fifth powers, of half steps, and take no root.
-            fifth_power = (1000 * level + 55 * white) ** 12 * (2 * _ONE) ** 5 // scale
-            candidates = range(table[-1], table[-1] + longest_step)
-            table.append(candidates[bisect_right(candidates, fifth_power, key=lambda raw: (2 * raw + 1) ** 5)])
-    return np.array(table, np.int32)
+def _grey_table(profile: ImageCmsTransform, top: int) -> NDArray[np.int32]:
+    """Pillow applies a profile at 8 bits, so deeper levels are interpolated."""
+    ramp = _to_srgb(np.arange(256, dtype=np.uint8).reshape(1, 256, 1), profile)[0, :, 1]
+    light = light_table(srgb, 0, 255, 255)[np.append(ramp, ramp[-1])].astype(np.int64)
+    below, share = np.divmod(np.arange(top + 1) * 255, top)
+    return ((light[below] * (top - share) + light[below + 1] * share + top // 2) // top).astype(np.int32)

@@ -7,48 +7,48 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from pipelines.luminance import WHITE, luminance
-from pipelines.pictures.fitting import Placement, Size
+from pipelines.pictures.fitting import Placement, Size, as_stored
 from pipelines.pictures.light import linear_light
+from pipelines.pictures.raster import Box, Raster
+from pipelines.pictures.spaces import ColourSpace
 from vecfix.native import native
 
 _BAND_PIXELS = 1 << 18
 
 
 def framed_light(
-    image: Image.Image, size: Size, orientation: int, placement: Placement, in_colour: bool
+    raster: Raster, space: ColourSpace, orientation: int, placement: Placement, in_colour: bool
 ) -> NDArray[np.int32]:
-    """The frame's raw light, of shape (h, w, 3) or else its luminance. `size` is of the image when upright."""
+    """The frame's raw light, of shape (h, w, 3) or else its luminance, laid over white."""
     width, height = placement.frame
     frame = np.full((height, width, 3 if in_colour else 1), WHITE, np.int32)
     # The result is turned by writing it through a view, which saves turning the larger original.
-    target, scaled = frame[placement.window], placement.scaled
-    if orientation in (2, 3, 6, 7):
-        target = target[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        target = target[::-1]
-    if orientation > 4:
-        target, scaled, size = target.swapaxes(0, 1), scaled[::-1], size[::-1]
+    target = as_stored(frame[placement.window], orientation)
+    scaled = placement.scaled[::-1] if orientation > 4 else placement.scaled
     top = 0
-    for band in _scaled_bands(image, size, scaled, (target.shape[1], target.shape[0])):
+    for band in _scaled_bands(raster, space, scaled, (target.shape[1], target.shape[0])):
         target[top : top + len(band)] = np.atleast_3d(band if in_colour else luminance(band))
         top += len(band)
     return frame if in_colour else frame[..., 0]
 
 
-def _scaled_bands(image: Image.Image, size: Size, scaled: Size, visible: Size) -> Iterator[NDArray[np.int32]]:
+def _scaled_bands(raster: Raster, space: ColourSpace, scaled: Size, visible: Size) -> Iterator[NDArray[np.int32]]:
     """The middle of the scaled picture, from the top."""
-    width, height = size
+
+    def crop(box: Box) -> NDArray[np.int32]:
+        return linear_light(raster.crop(box), space).over_white()
+
+    width, height = raster.size
     left, top = (scaled[0] - visible[0]) // 2, (scaled[1] - visible[1]) // 2
     for rows in _runs(top, top + visible[1], visible[0]):
-        if scaled == size:
-            yield linear_light(image.crop((left, rows.start, left + visible[0], rows.stop)))
+        if scaled == raster.size:
+            yield crop((left, rows.start, left + visible[0], rows.stop))
             continue
         sums = None
         for source in _runs(rows.start * height // scaled[1], -(-rows.stop * height // scaled[1]), width):
-            light = np.atleast_3d(linear_light(image.crop((0, source.start, width, source.stop))))
+            light = np.atleast_3d(crop((0, source.start, width, source.stop)))
             if sums is None:
                 sums = np.zeros((len(rows), visible[0], light.shape[2]), np.int64)
             _add_areas(light, source.start, height, sums, left, rows.start, *scaled)

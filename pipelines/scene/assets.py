@@ -19,11 +19,11 @@ class Picture:
 
     digest: str
     pixels: NDArray[np.int32] = field(compare=False, repr=False)
-    alpha: NDArray[np.uint8] | None = field(default=None, compare=False, repr=False)
+    alpha: NDArray[np.uint16] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def of(cls, pixels: NDArray[np.int32], alpha: NDArray[np.uint8] | None = None) -> "Picture":
-        """Takes over raw Q16.16 linear light of shape (h, w) or (h, w, 3), laid over white, and its opacity."""
+    def of(cls, pixels: NDArray[np.int32], alpha: NDArray[np.uint16] | None = None) -> "Picture":
+        """Takes over raw Q16.16 linear light of shape (h, w) or (h, w, 3), and its straight alpha out of 65,535."""
         pixels = pixels.astype("<i4", order="C", copy=False)
         pixels.flags.writeable = False
         digest = hashlib.sha256(repr(pixels.shape).encode())
@@ -75,13 +75,14 @@ class Assets:
 
     def _read(self, path: Path, keep_alpha: bool) -> Picture | PipelineError:
         # Only a scene with textures waits for Pillow.
-        from pipelines.pictures.opacity import read_alpha
-        from pipelines.reading import read_linear
+        from pipelines.reading import grey_if_colourless, read_light
 
         try:
-            pixels = read_linear(path, self._pixels_left)
-            alpha = read_alpha(path) if keep_alpha else None
+            light = read_light(path, self._pixels_left)
         except PipelineError as error:
             return error
-        self._pixels_left -= pixels.shape[0] * pixels.shape[1]
-        return Picture.of(pixels, alpha)
+        self._pixels_left -= light.colour.shape[0] * light.colour.shape[1]
+        if not keep_alpha or light.alpha is None:
+            return Picture.of(grey_if_colourless(light.over_white()))
+        light.colour[light.alpha == 0] = 0  # colours that cannot be seen must not make a grey scene a colour one
+        return Picture.of(grey_if_colourless(light.colour), light.alpha)

@@ -13,6 +13,7 @@ from pipelines.scene.values import ONE
 from vecfix import Fix, Int32, Table, Vec3, add, maximum, minimum, mul
 
 LEVELS = MAX_SIDE.bit_length()
+_OPAQUE = np.iinfo(np.uint16).max
 _WHITE = Picture.of(np.full((1, 1), ONE, np.int32))
 
 
@@ -66,9 +67,11 @@ def _channels(picture: Picture, is_color: bool, cutouts: bool) -> NDArray[np.int
     light = np.broadcast_to(picture.pixels.reshape(height, width, -1), (height, width, 3 if is_color else 1))
     if not cutouts:
         return light
-    alpha = np.full((height, width), 255, np.int32) if picture.alpha is None else picture.alpha.astype(np.int32)
-    cover = (alpha[..., None] * ONE + 127) // 255
-    return np.concatenate([np.clip(light - (ONE - cover), 0, cover), cover], axis=2)  # takes away the white behind
+    alpha = np.full((height, width), _OPAQUE) if picture.alpha is None else picture.alpha
+    cover, darkness = (
+        (part * alpha[..., None].astype(np.int64) + _OPAQUE // 2) // _OPAQUE for part in (ONE, ONE - light)
+    )
+    return np.concatenate([cover - darkness, cover], axis=2, dtype=np.int32)
 
 
 def _halvings(texels: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:

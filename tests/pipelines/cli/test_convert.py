@@ -2,14 +2,16 @@
 
 import io
 import json
-from itertools import groupby
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
-from PIL import Image, ImageCms, ImageFile, ImageSequence
+from PIL import Image, ImageCms, ImageFile
 
 from pipelines.dither import NAMES
+from pipelines.pictures.reel import Reel
 
 
 def bits(path):
@@ -101,17 +103,34 @@ def test_a_colour_profile_is_applied_and_a_damaged_one_is_reported(vecfix):
             assert image.getpixel((0, 0)) == pytest.approx(expected, abs=1)
 
 
-@pytest.mark.parametrize("name", ["a.gif", "a.apng", "a.webp"])
-@pytest.mark.parametrize(("delays", "frames"), [([70] * 3, 3), ([100, 300, 50], 9), ([30, 40, 30], 3)])
-def test_an_animation_keeps_its_pictures_and_timing(vecfix, name, delays, frames):
-    animate(name, delays)
-    assert statuses(vecfix("convert", name, "--json")) == ["rendered"] * frames
-    with Image.open("out/a.gif") as movie:
-        shown = [(np.asarray(f.convert("1")).tobytes(), f.info["duration"]) for f in ImageSequence.Iterator(movie)]
-    runs = [(picture, sum(delay for _, delay in run)) for picture, run in groupby(shown, lambda pair: pair[0])]
-    assert [delay for _, delay in runs] == delays
-    for seed, (picture, _) in enumerate(runs):
-        assert np.array_equal(np.frombuffer(picture, np.uint8) != 0, speckles(seed=seed).ravel())
+@pytest.mark.parametrize("name", ["a.gif", "a.apng", "a.webp", "a.avif"])
+@pytest.mark.parametrize("delays", [[70] * 3, [100, 300, 50], [60_000, 20, 60_000]])
+def test_an_animation_s_frames_are_its_stored_pictures(vecfix, name, delays):
+    animate(name, delays, quality=100)
+    reel = Reel(Path(name), 1000)
+    assert reel.durations == (None if delays == [70] * 3 else [Fraction(delay, 1000) for delay in delays])
+    assert reel.fps == pytest.approx(3000 / sum(delays))
+    assert statuses(vecfix("convert", name, "--json", "-f", "png", "--dither", "threshold")) == ["rendered"] * 3
+    assert all(np.array_equal(bits(f"out/a/000{seed}.png"), speckles(seed=seed)) for seed in range(3))
+    vecfix("convert", name, "--frames", "2", "-f", "png", "--dither", "threshold", "-o", "last")
+    assert np.array_equal(bits("last/a/0002.png"), speckles(seed=2))
+
+
+def test_a_phone_s_folder_converts_and_what_cannot_is_named(vecfix):
+    Path("DCIM").mkdir()
+    pillow_heif.from_pillow(Image.new("RGB", (64, 48), "white")).save("DCIM/IMG_1.HEIC")
+    Image.new("L", (8, 8)).save("DCIM/IMG_2.DNG", "TIFF")
+    Image.new("L", (8, 8)).save("DCIM/download", "JPEG")
+    for name in "a.jxl", "b.svg", "notes.txt":
+        Path("DCIM", name).write_text("?")
+    result = vecfix("convert", "DCIM")
+    assert result.exit_code == 0 and bits("out/IMG_1.png").shape == (48, 64) and bits("out/IMG_1.png").all()
+    assert "camera raw" in vecfix("convert", "DCIM/IMG_2.DNG").stderr
+    Path("DCIM/IMG_1.HEIC").unlink()
+    alone = vecfix("convert", "DCIM")
+    assert alone.exit_code != 0
+    for report in result.stderr, alone.stderr:
+        assert all(name in report for name in ("IMG_2.DNG", "download", "a.jxl", "b.svg")) and "notes" not in report
 
 
 def test_an_apng_s_fallback_picture_is_not_a_frame(vecfix):
@@ -180,6 +199,7 @@ def test_a_rerun_on_a_folder_neither_eats_its_output_nor_decodes(vecfix, monkeyp
     assert Path(output, "trip/a.png").is_file()
     with monkeypatch.context() as patch:
         patch.setattr(ImageFile.ImageFile, "load", lambda _: pytest.fail("decoded"))
+        patch.setattr(Reel, "decoded", lambda *_: pytest.fail("decoded"))
         assert statuses(vecfix("convert", ".", "-o", output, "--json")) == ["skipped"] * count
     Image.new("L", (8, 8), 200).save("trip/a.JPG")
     assert statuses(vecfix("convert", ".", "-o", output, "--json")).count("rendered") == 1
@@ -192,7 +212,7 @@ def cut(kind, **options):
 
 
 BAD_FILES = {
-    **{kind: (cut(kind), "truncated") for kind in ("PNG", "JPEG", "GIF", "BMP")},
+    **{kind: (cut(kind), "truncated") for kind in ("PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM")},
     **{f"moving {kind}": (cut(kind, save_all=True), "truncated") for kind in ("PNG", "GIF")},
     "WEBP": (cut("WEBP", save_all=True), "truncated"),
     "empty": (b"", "not a picture"),

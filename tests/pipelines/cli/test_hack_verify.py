@@ -36,7 +36,7 @@ def test_names_the_first_bad_row(verify):
     [
         (Image.new("L", (4, 4), 128), "pixel (0, 0) is neither"),
         (Image.new("RGBA", (4, 4), (0, 0, 0, 0)), "pixel (0, 0) is neither"),
-        (Image.new("I;16", (4, 4), 30000), "more than 8 bits"),
+        (Image.new("I;16", (4, 4), 30000), "pixel (0, 0) is neither"),
         (Image.new("1", (513, 4)), "513x4 does not fit"),
     ],
 )

@@ -7,6 +7,16 @@ from PIL import Image, ImageOps
 from pipelines.pictures import scaling
 from pipelines.pictures.fitting import place
 from pipelines.pictures.light import linear_light
+from pipelines.pictures.raster import Raster, Samples
+from pipelines.pictures.spaces import SRGB
+
+
+def light_of(image):
+    return linear_light(Samples.of(np.asarray(image), 255), SRGB).colour
+
+
+def framed(image, placement, orientation=1):
+    return scaling.framed_light(Raster.plain(np.asarray(image), 255), SRGB, orientation, placement, True)
 
 
 def noise(width, height):
@@ -25,16 +35,14 @@ def test_each_pixel_is_the_rounded_mean_of_its_area(monkeypatch, band):
     monkeypatch.setattr(scaling, "_BAND_PIXELS", band)
     for old_width, old_height, *size in np.random.default_rng(0).integers(1, 24, (40, 4)).tolist():
         image = noise(old_width, old_height)
-        result = scaling.framed_light(image, image.size, 1, place(image.size, "stretch", tuple(size)), True)
-        assert np.array_equal(result, area_means(linear_light(image), *size))
+        result = framed(image, place(image.size, "stretch", tuple(size)))
+        assert np.array_equal(result, area_means(light_of(image), *size))
 
 
 def test_cover_crops_and_contain_pads_about_the_middle():
     image = noise(20, 10)
-    light = linear_light(image)
-    cover, contain = (
-        scaling.framed_light(image, image.size, 1, place(image.size, fit, (8, 8)), True) for fit in ("cover", "contain")
-    )
+    light = light_of(image)
+    cover, contain = (framed(image, place(image.size, fit, (8, 8))) for fit in ("cover", "contain"))
     assert np.array_equal(cover, area_means(light, 16, 8)[:, 4:12])
     assert np.array_equal(contain, np.pad(area_means(light, 8, 4), ((2, 2), (0, 0), (0, 0)), constant_values=65536))
 
@@ -44,5 +52,5 @@ def test_every_orientation_agrees_with_pillow(orientation):
     image = noise(15, 9)
     image.getexif()[0x0112] = orientation
     upright = ImageOps.exif_transpose(image)
-    result = scaling.framed_light(image, upright.size, orientation, place(upright.size, "stretch", (7, 4)), True)
-    assert np.array_equal(result, area_means(linear_light(upright), 7, 4))
+    result = framed(image, place(upright.size, "stretch", (7, 4)), orientation)
+    assert np.array_equal(result, area_means(light_of(upright), 7, 4))
