@@ -9,6 +9,7 @@ import numpy as np
 
 from vecfix import reference
 from vecfix.graph import Graph
+from vecfix.primitives import MAX
 
 ENGINES = ("fused", "limbs")
 
@@ -27,6 +28,11 @@ class Job(NamedTuple):
     def of(cls, graph: Graph, inputs: Sequence[np.ndarray], shape: Shape) -> "Job":
         if any(inputs[slot].ndim != 1 for slot in graph.table_widths):
             raise ValueError("a table must have one dimension; flatten it with .reshape(-1)")
+        for slot, width in graph.table_widths.items():
+            if len(inputs[slot]) % width or len(inputs[slot]) > MAX:
+                raise ValueError(
+                    f"a table needs fewer than 2^31 cells in whole rows of {width}, not {len(inputs[slot])}"
+                )
         lanes = {
             slot: inputs[slot] if not inputs[slot].ndim else _in_two_dimensions(inputs[slot], shape)
             for slot in graph.lane_slots
@@ -47,7 +53,8 @@ def run(graph: Graph, inputs: Sequence[np.ndarray], engine: str = "fused") -> li
 def run_into(graph: Graph, inputs: Sequence[np.ndarray], out: np.ndarray, engine: str = "fused") -> None:
     """Write to an int32 array of shape (rows, columns, results), which may be a rectangle of a larger one."""
     shape, depth = out.shape[:2], len(graph.body.yields)
-    if out.dtype != np.int32 or out.shape[2:] != (depth,) or not (out.flags.writeable and out[:1].flags.c_contiguous):
+    is_laid_out = out.shape[2:] == (depth,) and out.flags.aligned and out[:1].flags.c_contiguous
+    if out.dtype != np.int32 or not is_laid_out or not out.flags.writeable:
         raise ValueError(f"`out` must be writable int32 with {depth} values an element, and no gaps within a row")
     if np.broadcast_shapes(_shape_of(graph, inputs), shape) != shape:
         raise ValueError(f"the inputs do not broadcast to {shape}")

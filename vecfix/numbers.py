@@ -1,12 +1,14 @@
 """`Fix` (Q16.16) and `Int32`, and how they mix with each other and with Python's numbers."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Self, TypeVar, cast, get_args
 
 import numpy as np
 
-from vecfix import conversion
+from vecfix import constants, conversion
+from vecfix.components import by_component
+from vecfix.constants import is_held
 from vecfix.mask import Mask
 from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, Mode, Overflow, Rounding
 from vecfix.value import Value, compute
@@ -59,21 +61,29 @@ class Number(Value):
 
     @_operator
     def __floordiv__(self, other: Any) -> Self:
+        if _needs_more_bits(other, self):
+            return cast(Self, Fix(constants.floor_quotient(Fix(self), other)._as(Int32)))
         a, b = alike(self, other)
         return type(a)(_floor_quotient(a, b, "raise"))
 
     @_operator
     def __rfloordiv__(self, other: Any) -> Self:
+        if _needs_more_bits(other, self):
+            return cast(Self, Fix(constants.divided(other, Fix(self), wants_remainder=False)._as(Int32)))
         a, b = alike(other, self)
         return a // b
 
     @_operator
     def __mod__(self, other: Any) -> Self:
+        if _needs_more_bits(other, self):
+            return cast(Self, constants.remainder(Fix(self), other)._as(Fix))
         a, b = alike(self, other)
         return sub(a, mul(b, _floor_quotient(a, b, "wrap"), overflow="wrap"), overflow="wrap")
 
     @_operator
     def __rmod__(self, other: Any) -> Self:
+        if _needs_more_bits(other, self):
+            return cast(Self, constants.divided(other, Fix(self), wants_remainder=True)._as(Fix))
         a, b = alike(other, self)
         return a % b
 
@@ -110,20 +120,20 @@ class Number(Value):
         return compute(type(self), "shift_right", self, _shift_count(bits))
 
     def __lt__(self, other: Any) -> Mask:
-        return compute(Mask, "less", *alike(self, other))
+        return _compare(self, "<", other)
 
     def __gt__(self, other: Any) -> Mask:
-        return compute(Mask, "less", *alike(other, self))
+        return _compare(self, ">", other)
 
     def __le__(self, other: Any) -> Mask:
-        return ~(self > other)
+        return _compare(self, "<=", other)
 
     def __ge__(self, other: Any) -> Mask:
-        return ~(self < other)
+        return _compare(self, ">=", other)
 
     @_operator
     def __eq__(self, other: Any) -> Mask:  # type: ignore[override]
-        return compute(Mask, "equal", *alike(self, other))
+        return _compare(self, "==", other)
 
     @_operator
     def __ne__(self, other: Any) -> Mask:  # type: ignore[override]
@@ -140,7 +150,8 @@ class Number(Value):
 
     def within(self, low: float, high: float, reason: str = "") -> Self:
         """The same value, faulting outside `low` to `high`. A kernel drops the checks that this makes needless."""
-        bounds = cast(Any, type(self))([low, high]).raw
+        least, most = (MIN / ONE, MAX / ONE) if self._POINT else (MIN, MAX)
+        bounds = cast(Any, type(self))([max(low, least), min(high, most)]).raw
         return compute(type(self), "within", self, mode=Mode(bounds=(int(bounds[0]), int(bounds[1])), reason=reason))
 
 
@@ -234,38 +245,127 @@ SMALLEST, LARGEST = Fix.from_raw(MIN), Fix.from_raw(MAX)
 
 
 def add(a: Any, b: Any, *, overflow: Overflow = "raise") -> Any:
-    a, b = alike(a, b)
-    return compute(type(a), "add", a, b, mode=checked_mode(overflow))
+    return by_component(partial(_sum, "add", checked_mode(overflow)), a, b)
 
 
 def sub(a: Any, b: Any, *, overflow: Overflow = "raise") -> Any:
-    a, b = alike(a, b)
-    return compute(type(a), "sub", a, b, mode=checked_mode(overflow))
+    return by_component(partial(_sum, "sub", checked_mode(overflow)), a, b)
 
 
 def mul(a: Any, b: Any, *, overflow: Overflow = "raise", rounding: Rounding = "zero") -> Any:
-    a, b = numbers(a, b)
-    mode = checked_mode(overflow, rounding)._replace(number=min(a._POINT, b._POINT), signs=(1,))
-    return compute(Fix if a._POINT or b._POINT else Int32, "scale", a, b, mode=mode)
+    return by_component(partial(_product, checked_mode(overflow, rounding)), a, b)
 
 
-def div(a: Any, b: Any, *, overflow: Overflow = "raise", rounding: Rounding = "zero") -> Fix:
-    a, b = numbers(a, b)
-    # A whole number over a Fix is scaled up by 2^32, which only the two factors together can hold.
-    if a._POINT < b._POINT:
-        a = Fix(a)
-    scale = Int32(1 << (FRACTION_BITS + b._POINT - a._POINT))
-    return compute(Fix, "divide", a, scale, b, mode=checked_mode(overflow, rounding)._replace(signs=(1,)))
+def div(a: Any, b: Any, *, overflow: Overflow = "raise", rounding: Rounding = "zero") -> Any:
+    return by_component(partial(_quotient, checked_mode(overflow, rounding)), a, b)
 
 
 def minimum(a: Any, b: Any) -> Any:
-    a, b = alike(a, b)
-    return compute(type(a), "min", a, b)
+    return by_component(partial(_extreme, "min"), a, b)
 
 
 def maximum(a: Any, b: Any) -> Any:
+    return by_component(partial(_extreme, "max"), a, b)
+
+
+def _sum(op: str, mode: Mode, a: Any, b: Any) -> Any:
     a, b = alike(a, b)
-    return compute(type(a), "max", a, b)
+    return compute(type(a), op, a, b, mode=mode)
+
+
+def _product(mode: Mode, a: Any, b: Any) -> Any:
+    if _needs_more_bits(a, b) or _needs_more_bits(b, a):
+        a, b = (b, a) if isinstance(b, Value) else (a, b)
+        value, times = _value_and_factor(a)
+        return constants.scaled(value, times * constants.floats(b) * ONE, 1 << value._POINT, mode)._as(Fix)
+    a, b = numbers(a, b)
+    mode = mode._replace(number=min(a._POINT, b._POINT), signs=(1,))
+    return compute(Fix if a._POINT or b._POINT else Int32, "scale", a, b, mode=mode)
+
+
+def _quotient(mode: Mode, a: Any, b: Any) -> Fix:
+    if not (is_held(a) and is_held(b)):
+        if isinstance(b, Value):
+            value, _ = _value_and_factor(b)
+            return constants.over(constants.floats(a) * (ONE << value._POINT), value, mode)._as(Fix)
+        value, times = _value_and_factor(a)
+        return _over_constant(value, times, constants.floats(b), mode)
+    is_constant = not isinstance(b, Value)
+    a, b = numbers(a, b)
+    # A whole number over a Fix is scaled up by 2^32, which takes two products, or else a dividend that fits in a Fix.
+    if a._POINT < b._POINT and is_constant:
+        return compute(Fix, "divide", a, Int32(MIN), a, Int32(MIN), b, mode=mode._replace(signs=(-1, -1)))
+    if a._POINT < b._POINT:
+        a = Fix(a)
+    scale = Int32(1 << (FRACTION_BITS + b._POINT - a._POINT))
+    return compute(Fix, "divide", a, scale, b, mode=mode._replace(signs=(1,)))
+
+
+def _over_constant(value: Number, times: Any, divisor: np.ndarray, mode: Mode) -> Fix:
+    # Whole numbers above and below keep the ratio exact: the divisor's own if it is one, or else its steps.
+    unit = np.where(divisor % 1 == 0, 1.0, ONE)
+    return constants.scaled(value, times * unit * (ONE >> value._POINT), divisor * unit, mode)._as(Fix)
+
+
+def _value_and_factor(thing: Any) -> tuple[Number, Any]:
+    if isinstance(thing, Value):
+        return thing if isinstance(thing, Number) else Int32(thing), 1.0
+    return Fix(1), constants.floats(thing)
+
+
+def _needs_more_bits(thing: Any, beside: Any) -> bool:
+    """Whether it is a constant that Q16.16 does not hold, in an operation whose result is a `Fix`."""
+    return not is_held(thing) and not (_is_whole(thing) and _is_whole(beside))
+
+
+def _is_whole(thing: Any) -> bool:
+    return not isinstance(thing, Fix) if isinstance(thing, Value) else conversion.are_whole(thing)
+
+
+def _is_exact(thing: Any, beside: Number) -> bool:
+    """Whether it is a value, or a common constant that the type beside it has exactly."""
+    if type(thing) is float:
+        return bool(beside._POINT) and abs(thing) < 32768 and thing * ONE % 1 == 0
+    return isinstance(thing, Value) or (type(thing) is int and MIN <= thing << beside._POINT <= MAX)
+
+
+def _compare(a: Number, relation: str, b: Any) -> Mask:
+    if not _is_exact(b, a):
+        return constants.compared(a, a._POINT, relation, b)
+    a, b = alike(a, b)
+    if relation == "==":
+        return compute(Mask, "equal", a, b)
+    less = compute(Mask, "less", *((a, b) if relation in ("<", ">=") else (b, a)))
+    return ~less if "=" in relation else less
+
+
+def _extreme(op: str, a: Any, b: Any) -> Any:
+    """A constant may lie past the end of the range at which it cannot be the result."""
+    if not isinstance(a, Value) and not isinstance(b, Value):
+        kind: Any = Int32 if _is_whole(a) and _is_whole(b) else Fix
+        return _limit(op, (np.minimum if op == "min" else np.maximum)(conversion.reals(a), conversion.reals(b)), kind)
+    a, b = (a, b) if isinstance(a, Value) else (b, a)
+    a = a if isinstance(a, Number) or isinstance(b, Value) else Int32(a)
+    if isinstance(b, Value) or _is_exact(b, a):
+        a, b = alike(a, b)
+        return compute(type(a), op, a, b)
+    down, up = constants.neighbours(b, a._POINT if _is_whole(b) else FRACTION_BITS)
+    never_wins = up > MAX if op == "min" else down < MIN
+    kind = type(a) if _is_whole(b) else Fix
+    end = kind.adopt(MAX if op == "min" else MIN)
+    limit = _limit(op, np.where(never_wins, 0, conversion.reals(b)), kind)
+    limit = kind.adopt(np.where(never_wins, end.raw, limit.raw))
+    if type(a) is kind:
+        return compute(kind, op, a, limit)
+    loses = (a > b if op == "min" else a < b) & ~never_wins  # such a whole number need not fit in a Fix
+    return compute(Fix, "select", loses, limit, Fix(compute(Int32, "select", loses, Int32(0), a)))
+
+
+def _limit(op: str, constant: Any, kind: Any) -> Any:
+    """To the nearest step. But `maximum(x, 1e-6)` is written to keep x from zero, so there it is a whole step."""
+    limit = kind(constant)
+    away = 1 if op == "max" else -1
+    return kind.adopt(np.where((limit.raw == 0) & (constant > 0 if op == "max" else constant < 0), away, limit.raw))
 
 
 def as_value(thing: Any) -> Value:
@@ -277,8 +377,13 @@ def as_value(thing: Any) -> Value:
 
 
 def beside_fix(thing: Any) -> Fix:
-    """As `Fix(thing)`, but a number that rounds to zero is an error: `x * 1e-6` is surely a mistake."""
+    """As `Fix(thing)`, but a number that rounds to zero is an error: `x + 1e-6` would silently do nothing."""
     return Fix(thing) if isinstance(thing, Value) else Fix.adopt(conversion.fixed(thing, keep_nonzero=True))
+
+
+def factor(thing: Any) -> Any:
+    """A `Fix`, unless it is a constant that only a product or quotient can use in full."""
+    return Fix(thing) if is_held(thing) else thing
 
 
 def numbers(a: Any, b: Any) -> tuple[Any, Any]:

@@ -1,20 +1,21 @@
 """`Vec3`: three `Fix` components, each across all elements."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from vecfix.numbers import Fix, Int32, beside_fix
+from vecfix.components import Vector, by_component
+from vecfix.numbers import Fix, Int32, beside_fix, div, factor, sub
 from vecfix.primitives import Mode
 from vecfix.value import Value, compute
 from vecfix.wide import Wide, product
 
 
 @dataclass(frozen=True, init=False, eq=False)
-class Vec3:
+class Vec3(Vector):
     """Operators work component by component, and a number beside a vector stands for all three.
 
     It indexes like an array whose last axis is x, y, z. It always unpacks as `x, y, z = vector`.
@@ -34,20 +35,30 @@ class Vec3:
         """From three numbers, an array of shape (..., 3), or one number or `Fix` for all three."""
         if isinstance(values, Vec3):
             return values
-        if isinstance(values, tuple | list) and any(isinstance(each, Value) for each in values):
-            return cls(*values)
-        if isinstance(values, Value) or np.ndim(values) == 0:
-            return cls(*[beside_fix(values)] * 3)
-        if np.shape(values)[-1] != 3:
-            raise ValueError(f"a Vec3 needs a last axis of 3, not shape {np.shape(values)}")
-        return cls(*np.moveaxis(np.asarray(values), -1, 0))
+        parts = cls.split(values)
+        is_single = isinstance(values, Value) or (not isinstance(values, tuple | list) and np.ndim(values) == 0)
+        return cls(*[beside_fix(values)] * 3) if is_single else cls(*parts)
+
+    @classmethod
+    def split(cls, thing: Any) -> Sequence[Any]:
+        if isinstance(thing, Vec3):
+            return thing.x, thing.y, thing.z
+        if isinstance(thing, tuple | list) and any(isinstance(each, Value) for each in thing):
+            if len(thing) != 3:
+                raise ValueError(f"a Vec3 needs 3 components, not {len(thing)}")
+            return thing
+        if isinstance(thing, Value) or np.ndim(thing) == 0:
+            return [thing] * 3
+        if np.shape(thing)[-1] != 3:
+            raise ValueError(f"a Vec3 needs a last axis of 3, not shape {np.shape(thing)}")
+        return list(np.moveaxis(np.asarray(thing), -1, 0))
 
     def __iter__(self) -> Iterator[Fix]:
         return iter((self.x, self.y, self.z))
 
     def map(self, function: Callable[..., Any], *others: Any) -> "Vec3":
         """Apply a function to each component, with the matching components of any other vectors."""
-        return Vec3(*map(function, self, *map(_components, others)))
+        return Vec3(*map(function, self, *map(_rounded, others)))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -69,31 +80,37 @@ class Vec3:
         return self.map(lambda component: Fix.adopt(np.broadcast_to(component.raw, self.shape))[index])
 
     def __add__(self, other: Any) -> "Vec3":
-        return self.map(operator.add, other)
+        return by_component(operator.add, self, other)
 
     def __sub__(self, other: Any) -> "Vec3":
-        return self.map(operator.sub, other)
+        return by_component(operator.sub, self, other)
 
     def __rsub__(self, other: Any) -> "Vec3":
-        return Vec3(*_components(other)).map(operator.sub, self)
+        return by_component(sub, other, self)
 
     def __mul__(self, other: Any) -> "Vec3":
-        return self.map(operator.mul, other)
+        return by_component(operator.mul, self, other)
 
     def __truediv__(self, other: Any) -> "Vec3":
-        return self.map(operator.truediv, other)
+        return by_component(operator.truediv, self, other)
 
     def __rtruediv__(self, other: Any) -> "Vec3":
-        return Vec3(*_components(other)).map(operator.truediv, self)
+        return by_component(div, other, self)
 
     def __floordiv__(self, other: Any) -> "Vec3":
-        return self.map(operator.floordiv, other)
+        return by_component(operator.floordiv, self, other)
 
     def __pow__(self, exponent: float) -> "Vec3":
         return self.map(lambda component: component**exponent)
 
     def __mod__(self, other: Any) -> "Vec3":
-        return self.map(operator.mod, other)
+        return by_component(operator.mod, self, other)
+
+    def __rfloordiv__(self, other: Any) -> "Vec3":
+        return by_component(operator.floordiv, other, self)
+
+    def __rmod__(self, other: Any) -> "Vec3":
+        return by_component(operator.mod, other, self)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -109,7 +126,7 @@ class Vec3:
     def __eq__(self, other: Any) -> Any:
         if other is None:
             return NotImplemented
-        x, y, z = map(operator.eq, self, Vec3.of(other))
+        x, y, z = map(operator.eq, self, self.split(other))
         return x & y & z
 
     def __ne__(self, other: Any) -> Any:
@@ -119,7 +136,7 @@ class Vec3:
         raise TypeError("a Vec3 has three values, so Python cannot test it; write where(v.length() > 0, a, b)")
 
     def wide_dot(self, other: Any) -> Wide:
-        x, y, z = map(product, self, Vec3.of(other))
+        x, y, z = map(product, self, map(factor, self.split(other)))
         return x + y + z
 
     def dot(self, other: Any) -> Fix:
@@ -127,7 +144,7 @@ class Vec3:
         return self.wide_dot(other).narrow()
 
     def wide_cross(self, other: Any) -> tuple[Wide, Wide, Wide]:
-        x, y, z = Vec3.of(other)
+        x, y, z = map(factor, self.split(other))
         return (
             product(self.y, z) - product(self.z, y),
             product(self.z, x) - product(self.x, z),
@@ -152,12 +169,6 @@ class Vec3:
         return Vec3(*(Fix.from_raw((half + 1 + (half >> 31)) >> 1) for half in halves))
 
 
-def _components(other: Any) -> Iterable[Any]:
-    """Of what stands beside a vector. As beside a `Fix`, a number that would become zero is an error."""
-    if isinstance(other, Value):
-        return [other] * 3
-    vector = Vec3.of(other)
-    if isinstance(other, tuple | list | np.ndarray):
-        for part in [other] if isinstance(other, np.ndarray) else other:
-            beside_fix(part)
-    return vector
+def _rounded(other: Any) -> list[Any]:
+    """The components of what stands beside a vector, each a `Fix` unless that would cost it over 0.1%."""
+    return [other] * 3 if isinstance(other, Value) else [factor(part) for part in Vec3.split(other)]

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from vecfix import constants
+from vecfix.constants import is_held
 from vecfix.mask import Mask
-from vecfix.numbers import Fix, Int32, Number, beside_fix, checked_mode
-from vecfix.primitives import FRACTION_BITS, Mode, Overflow, Rounding
-from vecfix.value import compute
+from vecfix.numbers import Fix, Int32, Number, checked_mode, factor
+from vecfix.primitives import FRACTION_BITS, ONE, Mode, Overflow, Rounding
+from vecfix.value import Value, compute
 
 MAX_TERMS = 64
 
@@ -15,7 +19,7 @@ MAX_TERMS = 64
 class Wide:
     """A sum of products of raw values; a product of two `Fix` has 32 fraction bits. Add and subtract freely."""
 
-    terms: tuple[tuple[int, Number, Number], ...]
+    terms: tuple[tuple[int, Value, Value], ...]
     __array_ufunc__ = None
 
     def __add__(self, other: Any) -> "Wide":
@@ -44,7 +48,15 @@ class Wide:
 
     def over(self, divisor: Any, *, rounding: Rounding = "zero", saturate: bool = False) -> Fix:
         """The `Fix` whose raw value is the sum over the divisor's raw value, rounded once."""
-        return self._finish("divide", checked_mode("saturate" if saturate else "raise", rounding), _factor(divisor))
+        mode = checked_mode("saturate" if saturate else "raise", rounding)
+        if is_held(divisor):
+            return self._finish("divide", mode, _factor(divisor))
+        steps = constants.floats(divisor) * ONE
+        if steps.ndim:
+            raise ValueError("an array of divisors must be within 0.1% of values that Q16.16 holds")
+        shift = int(np.frexp(steps)[1].clip(0, 31))  # the sum then fits if the quotient does
+        total = self.narrow(shift, rounding="nearest", overflow=mode.overflow)
+        return constants.scaled(total, 2.0**shift, steps, mode)._as(Fix)
 
     def sqrt(self, *, saturate: bool = False) -> Fix:
         """The `Fix` whose raw value is the floor of the sum's root."""
@@ -54,18 +66,22 @@ class Wide:
         return self.narrow(31, rounding="floor", overflow="saturate") < 0
 
     def _finish(self, op: str, mode: Mode, *divisor: Number) -> Fix:
-        factors = [factor for _, *pair in self.terms for factor in pair]
+        factors = [each for _, *pair in self.terms for each in pair]
         return compute(Fix, op, *factors, *divisor, mode=mode._replace(signs=tuple(term[0] for term in self.terms)))
 
 
 def product(a: Any, b: Any) -> Wide:
-    """The exact product of two raw values. A Python number becomes a `Fix` first."""
-    return Wide(((1, _factor(a), _factor(b)),))
+    """The exact product of two raw values. A Python number counts as a `Fix`, with more bits if it needs them."""
+    if is_held(a) and is_held(b):
+        return Wide(((1, _factor(a), _factor(b)),))
+    a, b = (b, a) if isinstance(b, Value) else (a, b)
+    value, times = (_factor(a), 1) if isinstance(a, Value) else (Fix(1), constants.floats(a))
+    return Wide(tuple((1, *term) for term in constants.product_terms(value, times * constants.floats(b) * ONE)))
 
 
 def _factor(thing: Any) -> Number:
-    return thing if isinstance(thing, Int32) else beside_fix(thing)
+    return thing if isinstance(thing, Int32) else Fix(thing)
 
 
 def _as_wide(thing: Any) -> Wide:
-    return thing if isinstance(thing, Wide) else product(beside_fix(thing), 1)
+    return thing if isinstance(thing, Wide) else product(factor(thing), Fix(1))

@@ -3,7 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from vecfix import Fix, Vec3, mul, where
+import numpy as np
+
+from vecfix import Fix, Vec3, constants, maximum, minimum, mul, where
+from vecfix.numbers import LARGEST, factor
+from vecfix.value import Value
 
 Shape = Callable[[Vec3], Fix]  # from a point to its distance from a surface, negative inside
 
@@ -13,11 +17,30 @@ STEP = Fix.from_raw(1)  # stands in for a size of zero that would be divided by
 
 
 def times(a: Any, b: Any) -> Fix:
-    return mul(Fix(a), Fix(b), rounding="floor")
+    return mul(factor(a), factor(b), rounding="floor")
 
 
 def dot(a: Vec3, b: Any) -> Fix:
     return a.wide_dot(b).narrow(rounding="floor")
+
+
+def as_limit(distance: Any) -> Fix:
+    """Rounded once, so that a ray which stops at it compares equal to it. It may be past the range, or infinite."""
+    return minimum(LARGEST, distance)
+
+
+def as_size(size: Any) -> Fix:
+    """At least a step, so that it can be divided by."""
+    return maximum(STEP, size)
+
+
+def unit(vector: Any) -> Vec3:
+    """Only its direction counts, so Python numbers of any size are first brought into range."""
+    parts = Vec3.split(vector)
+    if any(isinstance(part, Value) for part in parts) or constants.is_held(parts):
+        return Vec3.of(vector).unit()
+    numbers = constants.floats(parts)
+    return Vec3(*np.ldexp(numbers, 14 - np.frexp(abs(numbers).max(axis=0))[1])).unit()
 
 
 def unit_or_up(vector: Vec3) -> Vec3:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from pipelines.sdf.arithmetic import NEARBY, STEP, times
+from pipelines.sdf.arithmetic import NEARBY, as_size, times
 from vecfix import Fix, branch, maximum, minimum, where
 
 
@@ -22,7 +22,7 @@ def difference(solid: Fix, *holes: Fix) -> Fix:
 
 def smooth_union(a: Fix, b: Fix, blend: Any) -> Fix:
     """A union with the crease filled in, wherever the two distances are within `blend` of each other."""
-    width = maximum(Fix(blend), STEP)
+    width = as_size(blend)
     overlap = maximum(width - abs(a - b), 0)
     return minimum(a, b) - times(overlap, overlap / (width * 4))
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pipelines.sdf.arithmetic import NEARBY, Shape, times, unit_or_up
+from pipelines.sdf.arithmetic import NEARBY, STEP, Shape, as_limit, as_size, times, unit_or_up
 from pipelines.sdf.marching import Ray, checked_direction
-from vecfix import Fix, Int32, Vec3, add, clamp, for_each, loop, maximum, minimum
+from vecfix import Fix, Int32, Vec3, add, clamp, div, for_each, loop, maximum, minimum
 
 _SHORTEST_STEP = 1 / 32
 _DARK = 1 / 256
@@ -13,11 +13,12 @@ _PROBES = 4
 
 def normal(shape: Shape, p: Vec3, reach: Any = 1 / 256) -> Vec3:
     """The way out of the surface, from four corners of a cube that reaches `reach` around `p`."""
+    reach = as_size(reach)
 
     def probe(corner: Int32, slope: Vec3) -> Vec3:
         x, y = (corner & 1) * 2 - 1, (corner & 2) - 1
         signs = x, y, x * y
-        distance = shape(p + Vec3(*(Fix(reach) * sign for sign in signs)))
+        distance = shape(p + Vec3(*(reach * sign for sign in signs)))
         return slope + Vec3(*(distance * sign for sign in signs))
 
     return unit_or_up(for_each(4, probe, Vec3(0, 0, 0)))
@@ -25,7 +26,8 @@ def normal(shape: Shape, p: Vec3, reach: Any = 1 / 256) -> Vec3:
 
 def soft_shadow(shape: Shape, p: Vec3, toward_light: Any, sharpness: Any = 8, far: Any = 20, steps: int = 64) -> Fix:
     """From 0 in full shadow to 1 in full light. A ray that only just clears something is in its half shadow."""
-    ray, widening = Ray(p, checked_direction(toward_light)), 1 / Fix(sharpness)
+    ray, widening = Ray(p, checked_direction(toward_light)), div(Fix(1), sharpness)
+    far = as_limit(far)
 
     def step(state: tuple[Fix, Fix]) -> tuple[Fix, Fix]:
         travelled = clamp(state[0], _SHORTEST_STEP, far)
@@ -41,10 +43,10 @@ def soft_shadow(shape: Shape, p: Vec3, toward_light: Any, sharpness: Any = 8, fa
 
 def ambient_occlusion(shape: Shape, p: Vec3, normal: Vec3, reach: Any = NEARBY) -> Fix:
     """From 1 in the open toward 0 in a crevice, by how much nearer than `p` other surfaces are to points above it."""
-    ray = Ray(p, checked_direction(normal))
+    ray, reach = Ray(p, checked_direction(normal)), maximum(STEP * _PROBES, reach)
 
     def probe(index: Int32, total: Fix) -> Fix:
-        height = Fix(reach) * ((index & (_PROBES - 1)) + 1) / _PROBES  # the mask only shows the kernel a range
+        height = reach * ((index & (_PROBES - 1)) + 1) / _PROBES  # the mask only shows the kernel a range
         return total + clamp(shape(ray.at(height)), 0, height) / height
 
     return clamp(for_each(_PROBES, probe, Fix(0)) / _PROBES)

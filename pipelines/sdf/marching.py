@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from pipelines.sdf.arithmetic import Shape, times, unit_or_up
+from pipelines.sdf.arithmetic import Shape, as_limit, times, unit_or_up
 from vecfix import Fix, Mask, Vec3, add, clamp, loop, tan
+from vecfix.numbers import factor
 
 _TOLERANCE_BITS = 10  # a ray has arrived within 1/1024 of the way it has come, which is under a pixel
 
@@ -13,7 +14,7 @@ class Ray(NamedTuple):
     direction: Vec3  # of length 1
 
     def at(self, distance: Any) -> Vec3:
-        return self.direction.map(times, Fix(distance)) + self.origin
+        return self.direction.map(times, factor(distance)) + self.origin
 
 
 class Hit(NamedTuple):
@@ -46,6 +47,7 @@ def march(shape: Shape, ray: Ray, far: Any = 50, steps: int = 128) -> Hit:
     A ray that runs out of steps is creeping along a surface, and counts as a hit.
     """
     ray = Ray(Vec3.of(ray.origin), checked_direction(ray.direction))
+    far = as_limit(far)
 
     def step(state: tuple[Fix, Mask]) -> tuple[Fix, Mask]:
         travelled = clamp(state[0], 0, far)

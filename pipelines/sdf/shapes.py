@@ -3,7 +3,7 @@
 from functools import reduce
 from typing import Any
 
-from pipelines.sdf.arithmetic import STEP, dot, times
+from pipelines.sdf.arithmetic import as_size, dot, times, unit
 from vecfix import Fix, Vec3, clamp, length, maximum, minimum, product, where
 
 
@@ -18,13 +18,13 @@ def box(p: Vec3, half_size: Any) -> Fix:
 
 def plane(p: Vec3, normal: Any = None, offset: Any = 0) -> Fix:
     """Faces `normal`, or else up, and lies `offset` along it."""
-    return (p.y if normal is None else dot(p, Vec3.of(normal).unit())) - offset
+    return (p.y if normal is None else dot(p, unit(normal))) - offset
 
 
 def capsule(p: Vec3, start: Any, end: Any, radius: Any) -> Fix:
     """A rod with round ends."""
     offset, span = p - start, Vec3.of(end) - start
-    extent = maximum(span.length(), STEP)
+    extent = as_size(span.length())
     axis = span / extent
     along = clamp(dot(offset, axis), 0, extent)
     return sphere(offset - axis.map(times, along), radius)
@@ -36,7 +36,7 @@ def cylinder(p: Vec3, radius: Any, half_height: Any) -> Fix:
 
 def cone(p: Vec3, radius: Any, height: Any) -> Fix:
     """Its base lies at y = 0, and its tip at y = `height`."""
-    height = maximum(Fix(height), STEP)
+    radius, height = Fix(radius), as_size(height)
     slope = length(radius, height)
     sine, cosine = radius / slope, height / slope
     past_rim = length(p.x, p.z) - radius

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from pipelines.sdf.arithmetic import Shape, times
 from vecfix import Fix, Vec3, cos, product, sin, where
+from vecfix.value import Value
 
 
 def translate(p: Vec3, offset: Any) -> Vec3:
@@ -36,11 +39,15 @@ def mirror_x(p: Vec3) -> Vec3:
 def repeat(p: Vec3, spacing: Any) -> Vec3:
     """Copies the cell around the origin without end. An axis whose spacing is 0 does not repeat."""
 
-    def wrapped(x: Fix, period: Fix) -> Fix:
-        half = period >> 1
+    def wrapped(x: Fix, period: Any) -> Fix:
+        if not isinstance(period, Value):  # too fine for a Fix, whose rounding would add up over the cells
+            period = np.asarray(period)
+            half = Fix(period / 2)
+            return where(period == 0, x, (x + half) % np.where(period == 0, 1, period) - half)
+        half = Fix(period) >> 1
         return where(period == 0, x, (x + half) % where(period == 0, Fix(1), period) - half)
 
-    return p.map(wrapped, Vec3.of(spacing))
+    return p.map(wrapped, spacing)
 
 
 def scale(p: Vec3, factor: Any, shape: Shape) -> Fix:

@@ -28,15 +28,15 @@ def test_the_wrong_kind_of_thing_is_refused(make):
         make()
 
 
-def test_a_python_number_is_converted_first():
+def test_a_python_number_that_fits_is_converted_first():
     a = Fix([1, 2])
     assert (0.1 * a).raw.tolist() == [6554, 13108]
     assert (7 - a).tolist() == [6, 5] and (1 / a).tolist() == [1, 0.5] and (7 % (a + 1)).tolist() == [1, 1]
     assert (np.array([1.5, 2]) * a).tolist() == [1.5, 4] and (np.float64(2) * a).tolist() == [2, 4]
     with pytest.raises(FixError, match="would become zero"):
-        a * 1e-6
+        a + 1e-6
     with pytest.raises(FixError, match="does not fit"):
-        a / 100_000
+        a - 100_000
 
 
 def test_int32_mixes_with_fix():
@@ -137,9 +137,9 @@ def test_a_vector_has_the_operators_of_its_components():
 
 
 @pytest.mark.parametrize("other", [(1e-7, 1, 1), [Fix(1), 1e-7, 1], np.array([1, 1, 1e-7])])
-def test_a_number_beside_a_vector_may_not_become_zero(other):
+def test_a_number_added_to_a_vector_may_not_become_zero(other):
     with pytest.raises(FixError, match="would become zero"):
-        Vec3(1, 2, 3) * other
+        Vec3(1, 2, 3) + other
 
 
 def test_where_does_not_guess_what_a_list_of_numbers_means():

@@ -1,11 +1,18 @@
 """Rounding, limiting, blending and lengths."""
 
+from functools import reduce
 from typing import Any
 
+import numpy as np
+
+from vecfix import constants, conversion
+from vecfix.components import by_component
 from vecfix.control import where
-from vecfix.math.working import by_component, nearest, times
-from vecfix.numbers import Fix, Int32, alike, maximum, minimum, sub
+from vecfix.mask import Mask
+from vecfix.math.working import nearest, times
+from vecfix.numbers import Fix, Int32, as_value, factor, maximum, minimum, sub
 from vecfix.primitives import ONE
+from vecfix.value import Value
 from vecfix.vectors import Vec3
 from vecfix.wide import product
 
@@ -30,7 +37,7 @@ def fract(x: Any) -> Any:
 
 def mod(x: Any, y: Any) -> Any:
     """`x % y`: exact, with the sign of `y`."""
-    return by_component(lambda x, y: alike(x, y)[0] % y, x, y)
+    return by_component(_mod, x, y)
 
 
 def sign(x: Any) -> Any:
@@ -40,7 +47,7 @@ def sign(x: Any) -> Any:
 
 def clamp(x: Any, low: Any = 0, high: Any = 1) -> Any:
     """`x` held between `low` and `high`. Where those cross, `high` wins."""
-    return by_component(lambda x, low, high: minimum(maximum(x, low), high), x, low, high)
+    return by_component(_clamp, x, low, high)
 
 
 def mix(a: Any, b: Any, t: Any) -> Any:
@@ -55,7 +62,7 @@ def smoothstep(start: Any, end: Any, x: Any) -> Any:
 
 def sqrt(x: Any) -> Any:
     """Rounded down."""
-    return by_component(lambda x: Fix(x).sqrt(), x)
+    return by_component(_sqrt, x)
 
 
 def length(*components: Any) -> Fix:
@@ -64,20 +71,64 @@ def length(*components: Any) -> Fix:
         return components[0].length()
     if len(components) < 2 or any(isinstance(component, Vec3) for component in components):
         raise TypeError("length takes one Vec3, or two or more numbers, as in length(x, y)")
-    first, *others = (product(component, component) for component in map(Fix, components))
+    first, *others = (product(component, component) for component in map(factor, components))
     return sum(others, first).sqrt()
 
 
+def _mod(x: Any, y: Any) -> Any:
+    if isinstance(x, Value) or isinstance(y, Value):
+        return (Int32(x) if isinstance(x, Mask) else x) % (Int32(y) if isinstance(y, Mask) else y)
+    return x % Fix(y) if constants.is_held(y) and not conversion.are_whole(x) else as_value(x) % y
+
+
+def _clamp(x: Any, low: Any, high: Any) -> Any:
+    if isinstance(x, Value) or constants.is_held(x):
+        return minimum(maximum(x, low), high)
+    return maximum(minimum(x, high), minimum(low, high))  # `x` need not fit
+
+
+def _sqrt(x: Any) -> Fix:
+    return Fix(x).sqrt() if constants.is_held(x) else product(x, 1).sqrt()
+
+
 def _mix(*arguments: Any) -> Fix:
-    a, b, t = map(Fix, arguments)
+    a, b, t = map(factor, arguments)
     return (product(b, t) - product(a, t) + a).narrow(rounding="nearest")
 
 
+def _span_and_along(*arguments: Any) -> tuple[Int32, Int32]:
+    """`end - start` and `x - start`, in any one unit."""
+    if all(map(constants.is_held, arguments)):
+        start, end, x = (Fix(argument).steps for argument in arguments)
+        # Edges too far apart to subtract are halved, which moves the ramp by far less than a step.
+        halve = Int32(sub(end, start, overflow="wrap") != sub(end, start, overflow="saturate"))
+        span, along = (sub(point >> halve, start >> halve, overflow="saturate") for point in (end, x))
+        return span, along
+    first, *others = (product(factor(argument), 1) for argument in _rescaled(*arguments))
+    fine, middle, coarse = (
+        tuple((other - first).narrow(shift, rounding="nearest", overflow="saturate").steps for other in others)
+        for shift in (0, 14, 28)
+    )
+    is_fine, is_middle = ((unit[0] > -(1 << 30)) & (unit[0] < 1 << 30) for unit in (fine, middle))
+    span, along = where(is_fine, fine, where(is_middle, middle, coarse))
+    return span, along
+
+
+def _rescaled(start: Any, end: Any, x: Any) -> list[Any]:
+    """The same ramp, with its constants brought between 2^-18 and 2^25."""
+    sizes = [1 if isinstance(each, Value) else abs(constants.floats(each)) for each in (start, end, x)]
+    if (excess := np.frexp(reduce(np.maximum, sizes))[1] - 25).max() > 0:
+        shrink = np.ldexp(1.0, -excess.clip(0))
+        return [(Fix(each) if isinstance(each, Value) else constants.floats(each)) * shrink for each in (start, end, x)]
+    if isinstance(x, Value) and not isinstance(start, Value) and not isinstance(end, Value):
+        # Zero is the only value between edges that are within a step of it, so only their ratio counts.
+        lack = (-17 - np.frexp(np.maximum(sizes[0], sizes[1]))[1]).clip(0)
+        return [np.ldexp(constants.floats(start), lack), np.ldexp(constants.floats(end), lack), x]
+    return [start, end, x]
+
+
 def _smoothstep(*arguments: Any) -> Fix:
-    start, end, x = (Fix(argument).steps for argument in arguments)
-    # Edges too far apart to subtract are halved, which moves the ramp by far less than a step.
-    halve = Int32(sub(end, start, overflow="wrap") != sub(end, start, overflow="saturate"))
-    span, along = (sub(point >> halve, start >> halve, overflow="saturate") for point in (end, x))
+    span, along = _span_and_along(*arguments)
     is_step = span == 0
     ramp = product(along, Int32(1 << _RAMP)).over(where(is_step, 1, span), saturate=True).steps
     t = clamp(where(is_step & (along == 0), 1 << _RAMP, ramp), 0, 1 << _RAMP)

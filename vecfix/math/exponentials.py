@@ -2,9 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
+from vecfix import constants
+from vecfix.components import by_component
 from vecfix.control import where
 from vecfix.math.common import clamp, floor
-from vecfix.math.working import by_component, magnitude, nearest, negated_if, plus, polynomial, times
+from vecfix.math.working import magnitude, nearest, negated_if, plus, polynomial, times
 from vecfix.numbers import SMALLEST, Fix, Int32, add, maximum, minimum
 from vecfix.primitives import MAX, MIN, ONE
 from vecfix.wide import product
@@ -31,12 +35,21 @@ def exp(x: Any) -> Any:
 
 def log(x: Any) -> Any:
     """The natural logarithm."""
-    return by_component(lambda x: _log(Fix(x)), x)
+    return by_component(lambda x: _log(*_normalised(x)), x)
 
 
 def pow(x: Any, y: Any) -> Any:
     """`x` to the power `y`. A negative `x` needs a whole `y`, and `pow(0, 0)` is 1."""
-    return by_component(lambda x, y: _pow(Fix(x), Fix(y)), x, y)
+    return by_component(lambda x, y: _pow(*_normalised(x), Fix(y)), x, y)
+
+
+def _normalised(x: Any) -> tuple[Fix, Int32 | None]:
+    """`x` as a `Fix` times a power of two, which only a constant that Q16.16 does not hold needs."""
+    if constants.is_held(x):
+        return Fix(x), None
+    numbers = constants.floats(x)
+    shift = np.where(constants.held(numbers), 0, np.frexp(numbers)[1] - 14)
+    return Fix(np.ldexp(numbers, -shift)), Int32(shift)
 
 
 def _exp(x: Fix) -> Fix:
@@ -44,30 +57,37 @@ def _exp(x: Fix) -> Fix:
     return _exp2(times(held, _LOG2_E, 30) >> 16, times(held, _LOG2_E, 16) & (1 << 30) - 1)
 
 
-def _log(x: Fix) -> Fix:
+def _log(x: Fix, shift: Int32 | None) -> Fix:
     exponent, t = _split(x.steps.within(1, MAX, "the logarithm of zero or a negative number"))
-    return nearest(plus(exponent * _LN_2, times(t, polynomial(_LOG, t, 31), 31)), 26)
+    rest = times(t, polynomial(_LOG, t, 31), 31)
+    if shift is None:
+        return nearest(plus(exponent * _LN_2, rest), 26)
+    total = product(exponent + shift, Int32(_LN_2)) + product(rest + (1 << 9), Int32(1))
+    return total.narrow(10, rounding="floor")
 
 
-def _pow(x: Fix, y: Fix) -> Fix:
+def _pow(x: Fix, shift: Int32 | None, y: Fix) -> Fix:
     is_zero, is_one = x == 0, y == 1
+    is_one = is_one if shift is None else is_one & (shift == 0)
     y_fraction = y.steps & ONE - 1
     fractional = where(x < 0, y_fraction, 0).within(0, 0, "a negative number to a power that is not whole")
     infinite = Int32(is_zero & (y < 0)).within(0, 0, "zero to a negative power")
     # Both are 0. A kernel keeps only the checks that feed its result.
-    whole, fraction = _times_log2(y, where(is_zero, ONE, maximum(magnitude(x), 1)) | fractional | infinite)
+    whole, fraction = _times_log2(y, where(is_zero, ONE, maximum(magnitude(x), 1)) | fractional | infinite, shift)
 
     signs = x.steps & times(y.steps, 1 << 15, 0)  # negative for an odd power of a negative number
     is_smallest = (signs < 0) & (whole == 15) & (fraction == 0)  # -32768 fits, though its magnitude does not
     power = _exp2(where(is_one | is_smallest, Int32(0), whole).within(MIN, 14, _TOO_LARGE), fraction)
     is_whole = ((x.steps & ONE - 1 | y_fraction) == 0) & (y > 0)
+    is_whole = is_whole if shift is None else is_whole & (shift >= 0)
     power = negated_if(signs, where(is_whole, floor(add(power, 0.5, overflow="saturate")), power))
     return where(is_one | (is_zero & (y > 0)), x, where(is_smallest, SMALLEST, power))
 
 
-def _times_log2(y: Fix, steps: Int32) -> tuple[Int32, Int32]:
+def _times_log2(y: Fix, steps: Int32, shift: Int32 | None) -> tuple[Int32, Int32]:
     """The floor of y * log2(x), and the rest in Q30. Past 18 either way, only its being so is right."""
     exponent, t = _split(steps)
+    exponent = exponent if shift is None else exponent + shift
     # With an exponent the logarithm is at least 1/2 in size, so a larger y changes nothing.
     held = clamp(y, -37, 37).steps
     exact = held * exponent

@@ -5,8 +5,9 @@ An angle is first turned into a phase: a 32-bit fraction of a turn, so that wrap
 
 from typing import Any
 
+from vecfix.components import by_component
 from vecfix.control import where
-from vecfix.math.working import by_component, magnitude, minus, nearest, negated_if, plus, polynomial, times
+from vecfix.math.working import magnitude, minus, nearest, negated_if, plus, polynomial, times
 from vecfix.numbers import Fix, Int32, maximum, minimum
 from vecfix.primitives import MAX, MIN, ONE
 from vecfix.wide import product

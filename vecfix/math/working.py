@@ -3,20 +3,10 @@
 These steps wrap, which spares a kernel its overflow checks. Each caller keeps its values in range.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from vecfix.numbers import Fix, Int32, add, maximum, sub
-from vecfix.vectors import Vec3
 from vecfix.wide import product
-
-
-def by_component(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a function of numbers once, or for each component if any argument is a `Vec3`."""
-    if not any(isinstance(argument, Vec3) for argument in arguments):
-        return function(*arguments)
-    first, *others = arguments
-    return Vec3.of(first).map(function, *others)
 
 
 def times(a: Int32 | int, b: Int32 | int, shift: int) -> Int32:

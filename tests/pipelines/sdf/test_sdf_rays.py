@@ -87,3 +87,18 @@ def test_occlusion_grows_toward_a_wall():
     x, heights = np.linspace(0, 0.5, 33), np.array([[1], [2], [3], [4]]) / 16
     openness = sdf.ambient_occlusion(lambda p: sdf.union(p.x, p.y), Vec3(x, 0, 0), UP)
     assert_allclose(openness.to_float(), np.minimum(x / heights, 1).mean(axis=0), atol=1e-4)
+
+
+@pytest.mark.parametrize("far", [10.2, 10.3, 1e10, float("inf")])
+def test_a_ray_misses_whatever_its_limit_rounds_to(far):
+    hit = sdf.march(lambda p: Fix(4000), sdf.Ray(Vec3(0, 0, 0), Vec3(0, 0, 1)), far=far)
+    assert not hit.found and float(hit.distance) == pytest.approx(min(far, 32768), abs=1e-4)
+
+
+def test_small_and_large_parameters_are_used_in_full():
+    p = Vec3(3, 4, 0)
+    for normal in (0.00003, 0.00004, 0), (3e6, 4e6, 0):
+        assert float(sdf.plane(p, normal)) == pytest.approx(5, abs=1e-3)
+    assert float(sdf.scale(p, 0.001, lambda q: sdf.sphere(q, 1000))) == pytest.approx(4, abs=1e-4)
+    assert sdf.repeat(p + 0.0002, (0.001, 0, 2)).to_float() == pytest.approx([0.0002, 4.0002, 0.0002], abs=3e-5)
+    assert float(sdf.normal(lambda q: q.x, p, reach=1e-6).x) == 1

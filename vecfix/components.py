@@ -1,0 +1,21 @@
+"""Applies a function of numbers to vectors, component by component."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+
+class Vector:
+    """What the functions of numbers need to know of a vector type. It is made from its components, in order."""
+
+    @classmethod
+    def split(cls, thing: Any) -> Sequence[Any]:
+        """The components of a vector, or of what stands beside one. Python's numbers are not rounded."""
+        raise NotImplementedError
+
+
+def by_component(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a function of numbers once, or for each component if any argument is a vector."""
+    for argument in arguments:
+        if isinstance(argument, Vector):
+            return type(argument)(*map(function, *map(argument.split, arguments)))
+    return function(*arguments)
