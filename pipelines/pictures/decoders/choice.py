@@ -14,6 +14,7 @@ _SIGNATURES = {
     "gif": rb"GIF8[79]a",
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "heif": rb"....ftyp(?:he[iv][cxms]|(?:mif1|msf1)(?!.*avi[fs]))",
+    "jpeg2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
     "netpbm": rb"P[567]\s",
     "bmp": rb"BM",
 }

@@ -10,6 +10,9 @@ from pipelines.pictures.decoders import SEVERAL_PAGES, TRUNCATED, Header
 from pipelines.pictures.raster import Raster, Samples
 from pipelines.pictures.spaces import from_code_points
 
+# Video encoders label photos with the codes of BT.709 and BT.601, and viewers show those as sRGB.
+_VIDEO_PRIMARIES, _VIDEO_TRANSFERS, _UNSPECIFIED = (5, 6), (1, 6), 2
+
 
 def read_header(file: BinaryIO) -> Header:
     pictures = pillow_heif.open_heif(file, convert_hdr_to_8bit=False, hdr_to_16bit=False)
@@ -17,7 +20,9 @@ def read_header(file: BinaryIO) -> Header:
     is_grey = picture.mode.startswith(("L", "I"))
     header = Header(picture.size, _rasters(picture), is_grey, warnings=[SEVERAL_PAGES] * (len(pictures) > 1))
     if codes := picture.info.get("nclx_profile"):  # its range is that of the YCbCr, which libheif has undone
-        header.adopt(from_code_points(codes["color_primaries"], codes["transfer_characteristics"]))
+        primaries, transfer = codes["color_primaries"], codes["transfer_characteristics"]
+        primaries = _UNSPECIFIED if primaries in _VIDEO_PRIMARIES else primaries
+        header.adopt(from_code_points(primaries, _UNSPECIFIED if transfer in _VIDEO_TRANSFERS else transfer))
     header.adopt_profile(picture.info.get("icc_profile"), 1 if is_grey else 3)
     return header
 

@@ -27,7 +27,7 @@ def read_header(file: BinaryIO) -> Header:
         raise ValueError("PostScript is a program, which vecfix does not run; save it as PNG")
     delays = limited(_delays(image, file))
     is_grey = image.mode in _GREY_MODES or image.mode.startswith(_DEEP_MODES)
-    header = Header(image.size, _rasters(image, len(delays)), is_grey, delays=delays)
+    header = Header(image.size, _rasters(image, file, len(delays)), is_grey, delays=delays)
     if image.format != "TIFF":  # Pillow turns a TIFF itself
         header.orientation = valid_orientation(Image.Image.getexif(image).get(ExifTags.Base.Orientation))
     elif getattr(image, "is_animated", False):
@@ -53,12 +53,21 @@ def _delays(image: Image.Image, file: BinaryIO) -> Iterator[Fraction]:
             yield Fraction(frame.info.get("duration", 0)) / 1000
 
 
-def _rasters(image: Image.Image, frames: int) -> Iterator[Raster]:
+def _rasters(image: Image.Image, file: BinaryIO, frames: int) -> Iterator[Raster]:
     for frame in range(max(1, frames)):
         if frames:  # a still stays at the page or size that Pillow chose
             image.seek(frame)
         image.load()
+        if image.format == "TGA" and image.mode == "RGBA" and _has_unused_alpha(image, file):
+            image.putalpha(255)
         yield Raster(image.size, partial(_samples, image))
+
+
+def _has_unused_alpha(image: Image.Image, file: BinaryIO) -> bool:
+    """Of a TGA. Pillow takes the spare bits for alpha, even where the header declares none or all are left clear."""
+    file.seek(16)
+    depth, descriptor = read_exactly(file, 2)
+    return (depth == 16 and not descriptor & 0x0F) or image.getchannel("A").getbbox() is None
 
 
 def _samples(image: Image.Image, box: Box) -> Samples:

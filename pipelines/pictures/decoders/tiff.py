@@ -32,6 +32,9 @@ def read_header(file: BinaryIO) -> Header | None:
     if not pages:
         raise ValueError(f"{TRUNCATED} or damaged")
     page = pages.first
+    ends = (start + count for start, count in zip(page.dataoffsets, page.databytecounts, strict=False))
+    if max(ends, default=0) > file.seek(0, os.SEEK_END):
+        raise ValueError(TRUNCATED)
     is_plain_jpeg = page.compression == COMPRESSION.JPEG and page.bitspersample == 8
     if page.photometric not in _CHANNELS or page.compression in _FOR_PILLOW or is_plain_jpeg:
         return None
@@ -42,7 +45,7 @@ def read_header(file: BinaryIO) -> Header | None:
     channels = 3 if page.photometric == PHOTOMETRIC.PALETTE else _CHANNELS[page.photometric]
     header = Header(
         (page.imagewidth, page.imagelength),
-        _rasters(file, page),
+        _rasters(page),
         is_grey=channels == 1,
         orientation=valid_orientation(page.tags.valueof("Orientation")),
         largest_part=(page.tilewidth, page.tilelength),
@@ -52,10 +55,7 @@ def read_header(file: BinaryIO) -> Header | None:
     return header
 
 
-def _rasters(file: BinaryIO, page: TiffPage) -> Iterator[Raster]:
-    ends = (start + count for start, count in zip(page.dataoffsets, page.databytecounts, strict=False))
-    if max(ends) > file.seek(0, os.SEEK_END):
-        raise ValueError(TRUNCATED)
+def _rasters(page: TiffPage) -> Iterator[Raster]:
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (planes, h, w, samples), of which one is 1
     yield Raster.of(planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2), partial(_samples, page))
 

@@ -7,6 +7,7 @@ import sys
 import zlib
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
@@ -181,6 +182,23 @@ def test_bmp_alpha_masks(masks):
     assert frames(bmp(bytes(4), 1, bits, masks)) == [[0]]
 
 
+@pytest.mark.parametrize("bits", [1, 4, 8, 12, 16])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_jpeg_2000_at_every_depth(bits, channels):
+    top = 2**bits - 1
+    levels = np.resize(np.array([0, top // 3, top, top], np.min_scalar_type(top)), (8, 8, channels)).squeeze()
+    content = imagecodecs.jpeg2k_encode(levels, bitspersample=bits, reversible=True)
+    assert np.array_equal(read(content).colour, linear(levels / top))
+
+
+def test_a_tga_s_spare_bits_are_not_alpha():
+    def tga(depth, descriptor, row):
+        return struct.pack("<2xB9x2H2B", 2, 2, 1, depth, descriptor) + row + bytes(26)
+
+    assert frames(tga(16, 0, b"\0\x80\0\0")) == frames(tga(32, 0, bytes(8))) == [[0, 0]]
+    assert frames(tga(32, 8, bytes(7) + b"\xff")) == [[255, 0]]
+
+
 def test_a_set_bit_is_black_in_xbm_pbm_and_fax(tmp_path):
     xbm = b"#define a_width 2\n#define a_height 1\nstatic char a_bits[] = {\n0x01 };\n"
     fax = io.BytesIO()
@@ -269,6 +287,9 @@ def test_heic_depth_alpha_and_colour_space():
     assert (read(heic(deep[..., 0], "I;16")).colour == linear(513 / 1023)).all()
     red = np.full((16, 16, 3), (128, 0, 0), np.uint8)
     assert frames(heic(red, "RGB", matrix_coefficients=0, transfer_characteristics=8)) == [[188] * 16]
+    assert frames(heic(red, "RGB", matrix_coefficients=0, color_primaries=6, transfer_characteristics=6)) == [
+        [128] * 16
+    ]
     swapped = SRGB_PROFILE.replace(b"rXYZ", b"????").replace(b"bXYZ", b"rXYZ").replace(b"????", b"bXYZ")
     assert to_srgb(read(heic(red, "RGB", icc_profile=swapped)).colour)[0, 0] == pytest.approx([0, 0, 128], abs=2)
 
