@@ -2,7 +2,9 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from fractions import Fraction
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -60,13 +62,24 @@ class _Shot(NamedTuple):
 
 
 class Player:
-    """Gathers an animation's `frames` screens, in order, into one ROM for `clock` instructions a second."""
+    """Gathers an animation's `frames` screens, in order, into one ROM for `clock` instructions a second.
 
-    def __init__(self, fps: float | Fraction, clock: float, frames: int) -> None:
+    `durations` gives each frame its own seconds, in place of 1 / `fps`.
+    """
+
+    def __init__(
+        self, fps: float | Fraction, clock: float, frames: int, durations: Sequence[Fraction] | None = None
+    ) -> None:
         for name, value in ("frame rate", fps), ("clock", clock):
             if not 0 < value < math.inf:
                 raise HackError(f"the {name} should be a number above 0, not {value}")
         self._fps, self._clock, self._frames = Fraction(fps), Fraction(clock), frames
+        self._starts: list[Fraction] = []
+        if durations:
+            if len(durations) != frames or not all(0 < duration < math.inf for duration in durations):
+                raise HackError(f"{frames:,} frames need as many durations, each above 0")
+            self._starts = list(accumulate(map(Fraction, durations), initial=Fraction(0)))
+            self._fps = frames / self._starts[-1]
         self._shots: list[_Shot] = []
         self._added = 0
         self._size = 0
@@ -96,9 +109,10 @@ class Player:
             raise self._refusal()
         backdrop, first = opening
         shots = [first, *self._shots[1:]]
+        pace = "each frame's own delay" if self._starts else f"{float(self._fps):g} frames"
         lines = [
             f"// Plays {self._added:,} frames for ever on the Hack screen. Made by vecfix.",
-            f"// Paced for {float(self._fps):g} frames and {round(self._clock):,} instructions a second.",
+            f"// Paced for {pace} and {round(self._clock):,} instructions a second.",
             *backdrop.lines,
             *(line for shot in shots for line in shot.lines),
             *("", *_REPEAT, "", *FILL),
@@ -110,7 +124,11 @@ class Player:
 
     def _start_of(self, frame: int) -> int:
         """Rounding the start and not the length keeps errors from adding up."""
-        return round(frame * self._clock / self._fps)
+        if not self._starts:
+            return round(frame * self._clock / self._fps)
+        if frame > self._frames:
+            raise HackError(f"only {self._frames:,} frames were given a duration")
+        return round(self._starts[frame] * self._clock)
 
     def _reserve(self, instructions: int) -> None:
         if self._size + instructions > _ROOM:

@@ -8,6 +8,7 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from hack_target.errors import HackError
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 
 # The Java VM emulator numbers a program's commands with a signed 16-bit integer.
 VM_COMMANDS = 32767
+# What is left for a class. The course's OS is 3,947 commands, and about 21,600 instructions from the course's own
+# VM translator. The rest is for a small Main.
+VM_ROOM = 28_000
+ROM_ROOM = 10_000
 LONGEST_NAME = 100
 
 # In lower case, because MAIN.jack is Main.jack on Windows and macOS.
@@ -47,8 +52,16 @@ def class_name(stem: str) -> str:
     return name
 
 
-def jack_class(name: str, frames: Sequence["ArrayLike"], at: tuple[int, int] = (0, 0)) -> JackClass:
-    """The class `class_name(name)`, which draws 1-bit frames (True is white); its `draw` puts them at pixel `at`."""
+def jack_class(
+    name: str,
+    frames: Sequence["ArrayLike"],
+    at: tuple[int, int] = (0, 0),
+    durations: Sequence[Fraction] | None = None,
+) -> JackClass:
+    """The class `class_name(name)`, which draws 1-bit frames (True is white); its `draw` puts them at pixel `at`.
+
+    With the `durations` of its frames, in seconds, an animation gains the function `duration`.
+    """
     from hack_target import machine, screen
     from hack_target.jack.size import measure
     from hack_target.jack.source import write_class
@@ -63,8 +76,12 @@ def jack_class(name: str, frames: Sequence["ArrayLike"], at: tuple[int, int] = (
     if not (-width < x < screen.WIDTH and -height < y < screen.HEIGHT):
         raise HackError(f"a {width}x{height} picture at {x},{y} is wholly off the Hack screen")
 
+    if durations and len(durations) != len(pictures):
+        raise HackError(f"{len(pictures):,} frames need as many durations, not {len(durations):,}")
+    hundredths = [max(1, round(100 * seconds)) for seconds in durations or ()] if len(pictures) > 1 else []
+
     name = class_name(name)
-    code = write_class(name, pictures, at)
+    code = write_class(name, pictures, at, [min(time, machine.LARGEST_CONSTANT) for time in hundredths])
     commands, words = measure(code)
     size = f"{commands:,} VM commands, roughly {words:,} Hack instructions"
     header = f"// Made by vecfix: {size}, not counting the OS.\n"
@@ -72,15 +89,18 @@ def jack_class(name: str, frames: Sequence["ArrayLike"], at: tuple[int, int] = (
     warnings = []
     if not (0 <= x <= screen.WIDTH - width and 0 <= y <= screen.HEIGHT - height):
         warnings.append(f"{name}.draw cuts the {width}x{height} picture at {x},{y} at the edge of the screen")
+    if max(hundredths, default=0) > machine.LARGEST_CONSTANT:
+        warnings.append(f"{name}.duration gives at most {machine.LARGEST_CONSTANT / 100} s, Jack's largest number")
     remedy = "a smaller size" if len(pictures) == 1 else "fewer frames or a smaller size"
-    if commands > VM_COMMANDS:
+    if commands > VM_ROOM:
         warnings.append(
-            f"class {name} ({size}) fits neither the VM emulator's {VM_COMMANDS:,} commands nor a ROM; try {remedy}"
+            f"class {name} ({size}) fits neither the VM emulator nor a ROM: the OS and a small Main leave "
+            f"{VM_ROOM:,} of the emulator's {VM_COMMANDS:,} commands; try {remedy}"
         )
-    elif words > machine.ROM_WORDS:
+    elif words > ROM_ROOM:
         warnings.append(
-            f"class {name} ({size}) fits the VM emulator but probably not a ROM of {machine.ROM_WORDS:,}; "
-            f"for a ROM, try {remedy}, or the hack format"
+            f"class {name} ({size}) fits the VM emulator but probably not a ROM, where the OS and a small Main leave "
+            f"about {ROM_ROOM:,} instructions; for a ROM, try {remedy}, or the hack format"
         )
     return JackClass(header + code, commands, words, tuple(warnings))
 

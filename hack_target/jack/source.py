@@ -30,8 +30,8 @@ _SPILL = """\
 """
 
 
-def write_class(name: str, pictures: Sequence[NDArray[np.bool_]], at: tuple[int, int]) -> str:
-    """The class for frames of one size."""
+def write_class(name: str, pictures: Sequence[NDArray[np.bool_]], at: tuple[int, int], durations: Sequence[int]) -> str:
+    """The class for frames of one size. `durations`, unless empty, are in hundredths of a second."""
     height, width = pictures[0].shape
     columns = -(-width // WORD_BITS)
     numbers: dict[Frame, list[int]] = {}
@@ -51,6 +51,7 @@ def write_class(name: str, pictures: Sequence[NDArray[np.bool_]], at: tuple[int,
             data += _block(f"if {_is_one_of(same)}", _do(name, calls))
 
     functions = [
+        *([_duration(durations)] if durations else []),
         *_public(name, len(pictures), at, data),
         *(_repeater(f"{function}(int times)", _do(name, calls)) for function, calls in rows.items()),
         *_carriers(name, {call.function for calls in [*frames, *rows.values()] for call in calls}),
@@ -79,6 +80,18 @@ def _public(name: str, count: int, at: tuple[int, int], data: list[str]) -> Iter
     yield f"/** Draws {what} at pixel ({at[0]}, {at[1]}). */\n" + _function(draw, at_home)
     yield f"/** Draws {what} at pixel (16 * column, row). */\n" + _function(draw_at, anywhere)
     yield "// The rest is private. Words go in reading order; ~n is the word -n - 1.\n" + _function(paint, data)
+
+
+def _duration(durations: Sequence[int]) -> str:
+    """The commonest is the default, so a few holds cost a few lines."""
+    numbers: dict[int, list[int]] = {}
+    for number, time in enumerate(durations):
+        numbers.setdefault(time, []).append(number)
+    usual, *others = sorted(numbers, key=lambda time: -len(numbers[time]))
+    body = [line for time in others for line in _block(f"if {_is_one_of(numbers[time])}", [f"return {time};"])]
+    return "/** How long frame i shows, in hundredths of a second. */\n" + _function(
+        "duration(int i)", body, str(usual)
+    )
 
 
 def _carriers(name: str, used: set[str]) -> Iterator[str]:

@@ -4,13 +4,14 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from itertools import count
 from typing import BinaryIO
 
 import numpy as np
 
 from pipelines.export import Append, MovieInfo
-from pipelines.export.timing import delays
+from pipelines.export.timing import LONGEST_DELAY, delays, split
 from pipelines.frame import Frame
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -25,8 +26,8 @@ def compress(frame: Frame) -> bytes:
 
 @contextmanager
 def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
-    schedule = delays(info, _TICKS_A_SECOND, _SHORTEST)
-    sequence = count()
+    stored = list(map(_fractions, delays(info, _TICKS_A_SECOND, _SHORTEST)))
+    schedule, sequence = iter(stored), count()
 
     def chunk(kind: bytes, body: bytes) -> None:
         file.writelines((struct.pack(">I", len(body)), kind, body, struct.pack(">I", zlib.crc32(kind + body))))
@@ -34,7 +35,7 @@ def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
     def append(piece: bytes) -> None:
         for delay in next(schedule, ()):
             number = next(sequence)
-            chunk(b"fcTL", struct.pack(">III8xHH2x", number, *info.size, delay, _TICKS_A_SECOND))
+            chunk(b"fcTL", struct.pack(">III8xHH2x", number, *info.size, *delay))
             if number == 0:
                 chunk(b"IDAT", piece)
             else:
@@ -42,6 +43,14 @@ def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
 
     file.write(_SIGNATURE)
     chunk(b"IHDR", struct.pack(">IIB4x", *info.size, 1))
-    chunk(b"acTL", struct.pack(">I4x", sum(map(len, delays(info, _TICKS_A_SECOND, _SHORTEST)))))
+    chunk(b"acTL", struct.pack(">I4x", sum(map(len, stored))))
     yield append
     chunk(b"IEND", b"")
+
+
+def _fractions(ticks: int) -> list[tuple[int, int]]:
+    """The delay of each time that a frame is stored, in seconds. A long one may fit 16 bits in lowest terms."""
+    seconds = Fraction(ticks, _TICKS_A_SECOND)
+    if seconds.numerator <= LONGEST_DELAY < ticks:
+        return [seconds.as_integer_ratio()]
+    return [(part, _TICKS_A_SECOND) for part in split(ticks)]

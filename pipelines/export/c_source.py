@@ -4,17 +4,19 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.export import Append, MovieInfo
+from pipelines.export import Append, MovieInfo, avr
 from pipelines.export.layouts import LAYOUTS
 from pipelines.export.names import c_prefix
 from pipelines.frame import Frame
 
 _BYTES_A_LINE = 16
+_MOST_BYTES_IN_MEMORY = 16 << 20
 _XBM = """\
 #define {prefix}_width {width}
 #define {prefix}_height {height}
@@ -35,11 +37,13 @@ _HEADER = """\
 #define {macro}_BYTES {length} /* in a frame */
 #define {macro}_FRAMES {frames}
 {rate}
-#ifdef __AVR__
-__attribute__((__progmem__)) /* display libraries read a constant bitmap from flash */
-#endif
+{condition}
 static const uint8_t {array}{dimensions} = {{
 """
+_IN_FLASH = """\
+#ifdef __AVR__
+__attribute__((__progmem__)) /* display libraries read a constant bitmap from flash */
+#endif"""
 
 
 def xbm(frame: Frame, name: str) -> bytes:
@@ -50,20 +54,31 @@ def xbm(frame: Frame, name: str) -> bytes:
 
 @contextmanager
 def header(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
-    """One array: of bytes for a still, and of frames for an animation."""
+    """One array: of bytes for a still, and of frames for an animation. A large one is defined again for AVR."""
+    array, pace = f"{c_prefix(info.name)}_bitmap", LAYOUTS[layout].pace(info)
+    frames, frame_bytes, counts = sum(pace.counts), LAYOUTS[layout].frame_bytes(info.size), iter(pace.counts)
+    is_large = frames * frame_bytes > avr.LARGEST_OBJECT
 
     def append(bits: NDArray[np.bool_]) -> None:
-        values = _literals(LAYOUTS[layout].pack(bits))
-        file.write((f"  {{\n{values}  }},\n" if info.frames > 1 else values).encode("ascii"))
+        data, count = LAYOUTS[layout].pack(bits), next(counts)
+        values = _literals(data)
+        file.writelines([(f"  {{\n{values}  }},\n" if frames > 1 else values).encode("ascii")] * count)
+        spool.writelines([data] * count)
 
-    file.write(_declaration(info, layout).encode("ascii"))
-    yield append
-    file.write(b"};\n\n#endif\n")
+    condition = "#ifndef __AVR__" if is_large else _IN_FLASH
+    file.write(_declaration(info, layout, array, frames, pace.frame_ms, condition).encode("ascii"))
+    with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as spool:
+        yield append
+        file.write(b"};\n")
+        if is_large:
+            file.write(b"#else\n")
+            file.writelines(text.encode("ascii") for text in avr.definition(array, spool, frames, frame_bytes))
+            file.write(b"#endif\n")
+    file.write(b"\n#endif\n")
 
 
-def _declaration(info: MovieInfo, layout_name: str) -> str:
-    layout, array = LAYOUTS[layout_name], f"{c_prefix(info.name)}_bitmap"
-    macro, is_animation = array.upper(), info.frames > 1
+def _declaration(info: MovieInfo, layout_name: str, array: str, frames: int, frame_ms: int, condition: str) -> str:
+    layout, macro, is_animation = LAYOUTS[layout_name], array.upper(), frames > 1
     (width, height), (lines, stride) = layout.screen or info.size, layout.shape(info.size)
     return _HEADER.format(
         layout=layout.name,
@@ -77,8 +92,9 @@ def _declaration(info: MovieInfo, layout_name: str) -> str:
         stride=stride,
         line="page" if layout.has_pages else "row",
         length=lines * stride,
-        frames=info.frames,
-        rate=f"#define {macro}_FRAME_MS {round(1000 / info.fps)}\n" if is_animation else "",
+        frames=frames,
+        rate=f"#define {macro}_FRAME_MS {frame_ms}\n" if is_animation else "",
+        condition=condition,
         array=array,
         dimensions=f"[{macro}_FRAMES]" * is_animation + f"[{macro}_BYTES]",
     )

@@ -47,6 +47,11 @@ class Format:
         """With those of the options that it takes. Its `repr` then has all that decides the bytes, frames apart."""
         return replace(self, options=tuple((name, options[name]) for name in self.takes))
 
+    def check(self, info: MovieInfo) -> None:
+        """Raises `PipelineError` for a movie that `movie` would refuse before its first frame."""
+        if "layout" in self.takes:
+            LAYOUTS[str(dict(self.options)["layout"])].pace(info)
+
     def encode(self, frame: "Frame") -> Content:
         return _load(self.encoder)(frame, **dict(() if self.is_movie else self.options))
 

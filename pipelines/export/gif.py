@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from pipelines.export import Append, MovieInfo
-from pipelines.export.timing import delays
+from pipelines.export.timing import delays, split
 from pipelines.frame import Frame
 
 _HAS_TWO_COLOURS = 0xF0
@@ -28,7 +28,7 @@ def compress(frame: Frame) -> tuple[bytes, bytes]:
 
 @contextmanager
 def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
-    schedule = delays(info, ticks_a_second=100, shortest=2)  # browsers play anything shorter as 100 ms
+    schedule = map(split, delays(info, ticks_a_second=100, shortest=2))  # browsers play anything shorter as 100 ms
     shown: NDArray[np.uint8] | None = None
 
     def append(piece: tuple[bytes, bytes]) -> None:

@@ -20,7 +20,7 @@ def writer(file: BinaryIO, info: MovieInfo, at: tuple[int, int]) -> Iterator[App
     frames: list[NDArray[np.bool_]] = []
     yield frames.append
     name = class_name(info.name)
-    made = jack_class(name, frames, at=at)
+    made = jack_class(name, frames, at=at, durations=info.durations)
     file.write(made.text.encode("ascii"))
     info.note(f"class {name} takes about {made.rom_words:,} words of ROM")
     for warning in made.warnings:

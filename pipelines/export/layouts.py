@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from pipelines.errors import PipelineError
 from pipelines.export import Append, MovieInfo
+from pipelines.export.pacing import Pace, steady_pace
 
 if TYPE_CHECKING:
     import numpy as np
@@ -34,6 +35,13 @@ class Layout(NamedTuple):
             return -(-height // 8), width
         return height, -(-width // (8 * self.alignment)) * self.alignment
 
+    def frame_bytes(self, size: tuple[int, int]) -> int:
+        lines, stride = self.shape(size)
+        return lines * stride
+
+    def pace(self, info: MovieInfo) -> Pace:
+        return steady_pace(info, self.frame_bytes(info.size))
+
     def pack(self, bits: "NDArray[np.bool_]") -> bytes:
         """True is white. Bits that pad a row or a page are 0."""
         import numpy as np
@@ -61,10 +69,11 @@ LAYOUTS = {
 
 
 @contextmanager
-def raw(file: BinaryIO, _info: MovieInfo, layout: str) -> Iterator[Append]:
+def raw(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
     """Frame after frame, with no header."""
+    counts = iter(LAYOUTS[layout].pace(info).counts)
 
     def append(bits: "NDArray[np.bool_]") -> None:
-        file.write(LAYOUTS[layout].pack(bits))
+        file.writelines([LAYOUTS[layout].pack(bits)] * next(counts))
 
     yield append

@@ -26,5 +26,5 @@ def jack_stem(name: str) -> str:
 
 
 def halt_stem(_name: str = "") -> str:
-    """Of the ROM that scripts load. They cannot quote a name, so the input's would not always do."""
-    return "vecfix_halt"
+    """Of the ROM that scripts load. Letters only: the Java emulator's scripts end a name at `_`, a space and more."""
+    return "vecfixhalt"

@@ -27,7 +27,7 @@ def painter_asm(frame: Frame, at: Position) -> bytes:
 def _player(
     spell: Callable[[Listing], bytes], file: BinaryIO, info: MovieInfo, at: Position, clock: int
 ) -> Iterator[Append]:
-    player = Player(info.fps, clock, info.frames)
+    player = Player(info.fps, clock, info.frames, info.durations)
     yield lambda bits: player.add(verified_words(bits, at))
     listing = player.finish()
     file.write(spell(listing))

@@ -1,31 +1,51 @@
-"""Fitting an animation to a format that counts each frame's delay in whole ticks, in 16 bits."""
+"""Fitting an animation to a format that counts each frame's delay in whole ticks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import accumulate
 
 from pipelines.export import MovieInfo
 
-_LONGEST = 0xFFFF
+LONGEST_DELAY = 0xFFFF  # in ticks, of GIF and APNG
 
 
-def delays(info: MovieInfo, ticks_a_second: int, shortest: int) -> Iterator[list[int]]:
-    """For each frame, the delay of each time that it is stored. They add up to the movie's length, to half a tick.
+def delays(info: MovieInfo, ticks_a_second: int, shortest: int) -> list[int]:
+    """The ticks that each frame shows for. They add up to the movie's length, to half a tick.
 
-    Frames that come faster than `shortest` allows are dropped evenly, and one that outlasts a delay is repeated.
+    Where frames come faster than `shortest` allows, some are dropped, and get 0.
     """
-    total = max(shortest, round(info.frames * ticks_a_second / Fraction(info.fps)))
+    if info.durations and len(set(info.durations)) > 1:
+        return _uneven(info.durations, ticks_a_second, shortest)
+    duration = info.durations[0] if info.durations else 1 / Fraction(info.fps)
+    total = max(shortest, round(info.frames * duration * ticks_a_second))
     shown = min(info.frames, total // shortest)
-    slot = 0
-    for frame in range(info.frames):
-        if slot * info.frames // shown == frame:
-            ticks = _share(total, shown, slot)
-            repeats = -(-ticks // _LONGEST)
-            yield [_share(ticks, repeats, repeat) for repeat in range(repeats)]
-            slot += 1
-        else:
-            yield []
+    ticks = [0] * info.frames
+    for slot in range(shown):
+        ticks[slot * info.frames // shown] = _share(total, shown, slot)
+    return ticks
+
+
+def split(ticks: int) -> list[int]:
+    """The fewest 16-bit delays that add up to this one. The frame is stored once for each."""
+    parts = -(-ticks // LONGEST_DELAY)
+    return [_share(ticks, parts, part) for part in range(parts)]
+
+
+def ends(durations: Sequence[Fraction], ticks_a_second: int | Fraction) -> Iterator[int]:
+    """The tick nearest to each frame's end. Rounding each end, and not each length, keeps errors from adding up."""
+    return ((2 * time * ticks_a_second + 1) // 2 for time in accumulate(durations))
+
+
+def _uneven(durations: Sequence[Fraction], ticks_a_second: int, shortest: int) -> list[int]:
+    """A dropped frame's time goes to the next frame that is kept, or else to the last."""
+    ticks = [0] * len(durations)
+    clock = kept = end = 0
+    for frame, end in enumerate(ends(durations, ticks_a_second)):
+        if end - clock >= shortest:
+            ticks[frame], clock, kept = end - clock, end, frame
+    ticks[kept] = max(shortest, ticks[kept] + end - clock)
+    return ticks
 
 
 def _share(total: int, parts: int, part: int) -> int:
-    """Rounding each boundary, and not each length, keeps errors from adding up."""
     return (total * (part + 1) + parts // 2) // parts - (total * part + parts // 2) // parts

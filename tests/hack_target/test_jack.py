@@ -115,6 +115,13 @@ def test_repeats_cost_little():
     assert jack_class("A", [sprite] * 50).vm_commands < jack_class("A", [sprite]).vm_commands + 30
 
 
+def test_a_class_that_fits_leaves_room_for_the_os():
+    made = jack_class("A", [noise(256, 420, seed) for seed in range(2)] + [noise(256, 420, 2) | (np.arange(420) > 300)])
+    assert 32767 - 3947 < made.vm_commands < 32767 and "fits neither" in made.warnings[0]
+    made = jack_class("A", [noise(128, 128)])
+    assert 32768 - 21600 < made.rom_words < 32768 and "probably not a ROM" in made.warnings[0]
+
+
 def test_too_much_for_the_vm_emulator_is_said():
     (warning,) = jack_class("A", [noise(256, 512, seed) for seed in range(3)]).warnings
     assert "fits neither" in warning and "fewer frames" in warning

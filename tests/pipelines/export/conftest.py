@@ -24,11 +24,12 @@ def export(tmp_path, monkeypatch):
     """Runs a batch command on inputs that all show the given frames, and checks its exit status."""
     monkeypatch.chdir(tmp_path)
 
-    def run(frames, options, names=("a",), status=0):
+    def run(frames, options, names=("a",), status=0, durations=None):
         source = SimpleNamespace(
             size=frames[0].shape[::-1],
             frames=len(frames),
             fps=10,
+            durations=durations,
             fingerprint=frames.tobytes().hex(),
             warnings=(),
             picture=lambda frame: frames[frame].astype(np.int32) << 16,

@@ -97,3 +97,18 @@ def test_a_layout_is_needed_and_must_fit(export, dots):
     assert "format bin needs --layout" in export(dots(8, 8), "-f png,bin", status=2).stderr
     assert "--size 400x240" in export(dots(401, 8), "-f png,h --layout playdate", status=1).stderr
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(("size", "count"), [((128, 64), 31), ((128, 64), 32), ((800, 480), 1), ((800, 480), 2)])
+def test_a_header_of_any_size_goes_whole_into_an_avrs_flash(export, dots, size, count):
+    export(dots(*size, count), "-f h,bin --layout gfx")
+    data = Path("out/a.bin").read_bytes()
+    assert compile_and_run("cc", DUMP.encode()).split()[-1] == data.hex()
+    read = "pgm_read_byte(a_bitmap[PINB])" if count > 2 else "pgm_read_byte_far(pgm_get_far_address(a_bitmap) + PINB)"
+    includes = '#include <avr/pgmspace.h>\n#include "out/a.h"\n'
+    Path("other.cpp").write_text(includes)
+    Path("main.cpp").write_text(f"{includes}int main() {{ return {read}; }}\n")
+    flags = "-mmcu=atmega2560 -Os -flto -Wall -Wextra -Werror"
+    tool("avr-g++", *flags.split(), "main.cpp", "other.cpp", "-o", "a.elf")
+    tool("avr-objcopy", "-O", "binary", "-j", ".text", "a.elf", "flash")
+    assert Path("flash").read_bytes().count(data) == 1

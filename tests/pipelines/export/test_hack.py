@@ -30,10 +30,10 @@ def dirty(rom):
 
 
 def replay(script):
-    """The web emulator's grammar for names is the stricter, and the Java one's for numbers."""
+    """By the Java emulator's grammar, which is the stricter: no `_` in a name, and signed numbers."""
     *commands, rest = map(str.strip, re.split("[,;]", re.sub("//.*", "", script.read_text())))
     assert (rest, script.read_text().rstrip()[-1]) == ("", ";")
-    computer = dirty(assemble((script.parent / re.fullmatch(r"load ([A-Za-z_]\w*\.asm)", commands[0])[1]).read_text()))
+    computer = dirty(assemble((script.parent / re.fullmatch(r"load ([A-Za-z]+\.asm)", commands[0])[1]).read_text()))
     for command in commands[1:]:
         if command == "ticktock":
             computer.run(1)
@@ -116,7 +116,7 @@ def test_a_class_names_its_file_and_reports_its_size(export, dots, count):
     assert Path("out/MyTitle.jack").read_text() == expected.text
 
 
-@pytest.mark.parametrize(("options", "names"), [("jack", ["my-title", "my_title"]), ("tst,asm", ["Vecfix_halt"])])
+@pytest.mark.parametrize(("options", "names"), [("jack", ["my-title", "my_title"]), ("tst,asm", ["VecfixHalt"])])
 def test_clashing_names_are_refused_at_once(vecfix, options, names):
     result = vecfix("render", "-f", options, *(f"{name}.toml" for name in names))
     assert (result.exit_code, "would both write" in result.stderr, Path("out").exists()) == (1, True, False)
