@@ -21,6 +21,12 @@ _SYMBOL = re.compile(r"[A-Za-z_.$:][A-Za-z0-9_.$:]*")
 _SYMBOL_RULE = "a name has letters, digits and _ . $ : and does not start with a digit"
 _BINARY_WORD = re.compile("[01]{16}")
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)(?:\*/|(?P<unclosed>\Z))")
+# Loose, so that a program full of mistakes still matches.
+_LOOKS = {
+    ".hack": re.compile("[01]{8,}"),
+    ".asm": re.compile(r"@.*|\([^()]*\)?|\.word.*|[AMD]{1,3}=.*|[-+!&|AMD01]+[;,:]J.*", re.IGNORECASE),
+}
+_STATEMENTS_LOOKED_AT = 1000
 _MOST_MISTAKES = 50
 _TOO_LONG = f"the ROM is full: it holds {machine.ROM_WORDS:,} instructions"
 
@@ -110,6 +116,19 @@ def labels_in(text: str) -> dict[str, int]:
     symbols = assemble_with_symbols(text).symbols
     names = (statement[1:-1] for _, statement in _statements(text) if statement.startswith("("))
     return {name: symbols[name] for name in names}
+
+
+def symbols_loaded(text: str) -> dict[int, str]:
+    """The name in each `@name` instruction, by the instruction's address."""
+    instructions = (statement for _, statement in _statements(text) if not statement.startswith("("))
+    return {address: line[1:] for address, line in enumerate(instructions) if line[0] == "@" and _SYMBOL.match(line, 1)}
+
+
+def language_of(text: str) -> str | None:
+    """`.asm` or `.hack` if at least half of the lines look like that language, mistakes and all."""
+    lines = [statement for _, statement in islice(_statements(text), _STATEMENTS_LOOKED_AT)]
+    matches = {suffix: sum(bool(look.fullmatch(line)) for line in lines) for suffix, look in _LOOKS.items()}
+    return next((suffix for suffix, count in matches.items() if count and 2 * count >= len(lines)), None)
 
 
 class _Mistakes:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from hack_target import interpreter as cpu
 from hack_target import machine
 from hack_target.errors import AddressError, HackError
+from hack_target.screen import as_words
 
 DEFAULT_MAX_CYCLES = 10_000_000_000
 _SLICE_CYCLES = 1 << 23  # Python sees Ctrl-C only between slices and sprints.
@@ -89,7 +90,7 @@ class Computer:
 
     def press(self, key: int) -> None:
         """Hold a key down, or none for 0."""
-        self._ram[machine.KEYBOARD] = key
+        self._ram[machine.KEYBOARD] = as_words([key])[0]
         self.halted = False
         self._watch_afresh()
 

@@ -8,6 +8,8 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from hack_target.errors import HackError
+from hack_target.machine import KEYBOARD, ROM_WORDS, SCREEN
 from vecfix.native import native
 
 _LONGEST_IDLE_LOOP = 32  # In jumps. Far below 65,536, so a counter that wraps around in D is not taken for idle.
@@ -33,6 +35,8 @@ READ_M, ZERO_X, NOT_X, ZERO_Y, NOT_Y, ADD, NOT_OUT = (1 << bit for bit in range(
 WRITE_A, WRITE_D, WRITE_M, _IF_NEGATIVE, _IF_ZERO, _IF_POSITIVE = (1 << bit for bit in range(5, -1, -1))
 JUMP = _IF_NEGATIVE | _IF_ZERO | _IF_POSITIVE
 
+translated_blocks = {0}  # Every address that `tables` may give as a block's.
+
 
 @intrinsic
 def _call(typing_context: Any, block: Any, ram: Any, tables: Any, a: Any, d: Any, clock: Any) -> Any:
@@ -49,7 +53,6 @@ def _call(typing_context: Any, block: Any, ram: Any, tables: Any, a: Any, d: Any
     return types.int64(block, ram, tables, a, d, clock), generate
 
 
-@native
 def execute(
     rom: NDArray[np.uint16],
     ram: NDArray[np.uint16],
@@ -60,10 +63,41 @@ def execute(
     stop_in_loop: bool,
     sprinting: bool,
 ) -> int:
-    """Run up to `budget` instructions. Indexes are unsigned, which spares numba's test for negative ones.
+    """Run up to `budget` instructions, after checking all that the machine code takes on trust.
 
     With `sprinting`, translated blocks run where there are any. They do not watch for a halt, which may be seen late.
     """
+    check_array("ROM", rom, np.uint16, min(np.size(rom), ROM_WORDS))
+    check_array("RAM", ram, np.uint16, KEYBOARD + 1)
+    check_array("snapshot", snapshot, np.uint16, SCREEN)
+    check_array("state", state, np.int64, STATE_WORDS)
+    if not all(0 <= register <= 0xFFFF for register in state[[PC, A, D]].tolist()):
+        raise HackError("PC, A and D are words from 0 to 65535")
+    if tables is not None:
+        check_array("tables", tables, np.int64, TABLE_WORDS)
+        if sprinting and not translated_blocks.issuperset(tables[BLOCKS:DEPARTURES].tolist()):
+            raise HackError("the tables name a block that was never translated")
+    return _execute(rom, ram, snapshot, state, tables, int(budget), bool(stop_in_loop), bool(sprinting))
+
+
+def check_array(name: str, array: object, dtype: type[np.integer], length: int) -> None:
+    """Neither numba nor a translated block checks an index."""
+    if not (isinstance(array, np.ndarray) and array.dtype == dtype and array.shape == (length,) and array.flags.carray):
+        raise HackError(f"the {name} should be a flat, contiguous, writable array of {length:,} {dtype.__name__}")
+
+
+@native
+def _execute(
+    rom: NDArray[np.uint16],
+    ram: NDArray[np.uint16],
+    snapshot: NDArray[np.uint16],
+    state: NDArray[np.int64],
+    tables: NDArray[np.int64] | None,
+    budget: int,
+    stop_in_loop: bool,
+    sprinting: bool,
+) -> int:
+    """Indexes are unsigned, which spares numba's test for negative ones."""
     pc, a, d = state[PC], state[A], state[D]
     quiet_jumps, landmark = state[QUIET_JUMPS], state[_LANDMARK]
     listened, differences, jumps_left = state[_LISTENED], state[_DIFFERENCES], state[JUMPS_LEFT]

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from hack_target import interpreter as cpu
 from hack_target import machine
+from hack_target.errors import HackError
 from vecfix.fused import jit
 
 _HOT_ARRIVALS = 256
@@ -34,6 +35,7 @@ _serial_numbers = itertools.count()
 
 def translate_hot_blocks(rom: NDArray[np.uint16], tables: NDArray[np.int64], count_jumps: bool) -> None:
     """Add blocks to the interpreter's tables for the hottest addresses that have none."""
+    cpu.check_array("tables", tables, np.int64, cpu.TABLE_WORDS)
     arrivals = tables[cpu.ARRIVALS :][: len(rom)]
     hot = np.flatnonzero((arrivals >= _HOT_ARRIVALS) & (tables[cpu.BLOCKS :][: len(rom)] == 0))
     if hot.size:
@@ -42,6 +44,10 @@ def translate_hot_blocks(rom: NDArray[np.uint16], tables: NDArray[np.int64], cou
 
 def translate(rom: NDArray[np.uint16], starts: list[int], tables: NDArray[np.int64], count_jumps: bool) -> None:
     """Add blocks that start at these addresses, and more where one would be too long."""
+    cpu.check_array("tables", tables, np.int64, cpu.TABLE_WORDS)
+    rom = machine.as_rom(rom)
+    if not starts or not all(0 <= start < len(rom) for start in starts):
+        raise HackError(f"blocks start at one or more of the ROM's {len(rom):,} addresses")
     words, batch, waiting = rom.tolist(), set(starts), sorted(starts, reverse=True)
     earlier = set(np.flatnonzero(tables[cpu.BLOCKS :][: len(rom)]).tolist())
     functions = {}
@@ -64,7 +70,9 @@ def translate(rom: NDArray[np.uint16], starts: list[int], tables: NDArray[np.int
     module = "\n".join([*functions.values(), _exit(count_jumps), listing, finder])
     with ThreadPoolExecutor(1) as thread:  # On the main thread, Ctrl-C would be lost in a callback from LLVM.
         find_blocks, _ = thread.submit(jit.build, name, module).result()
-    tables[cpu.BLOCKS :][list(functions)] = (ctypes.c_int64 * len(functions)).from_address(find_blocks(0))
+    blocks = list((ctypes.c_int64 * len(functions)).from_address(find_blocks(0)))
+    cpu.translated_blocks.update(blocks)
+    tables[cpu.BLOCKS :][list(functions)] = blocks
 
 
 def _exit(count_jumps: bool) -> str:

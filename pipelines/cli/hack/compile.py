@@ -7,6 +7,7 @@ import click
 
 from hack_target.clock import DEFAULT_CLOCK
 from hack_target.errors import HackError
+from pipelines.cli.hack.outputs import is_machine_code, is_sealed, overwrite_option, replacing, sealed
 from pipelines.cli.messages import BEAT_CYCLES, Heartbeat, show_warning
 from pipelines.cli.options import (
     ANY_PATH,
@@ -18,7 +19,6 @@ from pipelines.cli.options import (
     with_choices,
 )
 from pipelines.errors import PipelineError
-from pipelines.saving import saving
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 @frame_option
 @dither_option
 @click.option("--check", is_flag=True, help="Run the ROM, and write it only if its screen is the host's frame.")
+@overwrite_option
 def compile_(
     source: Path,
     output: Path,
@@ -45,6 +46,7 @@ def compile_(
     frame: int,
     dither: str | None,
     check: bool,
+    overwrite: bool,
 ) -> None:
     """Compile a scene or a shader into a ROM that renders it.
 
@@ -59,11 +61,12 @@ def compile_(
     from pipelines.subjects import open_frame
     from vecfix import FixError
 
-    name = click.format_filename(source)
+    name, is_listing = click.format_filename(source), output.suffix.lower() == ".asm"
+    destination = replacing(output, source, is_sealed if is_listing else is_machine_code, overwrite)
     try:
         program, chosen = open_frame(source, frame, with_choices(overrides, size=size, dither=dither))
         compiled = compile_screen(screen_program(program, chosen, click.format_filename(source.name)))
-        with saving(output, source) as file:
+        with destination as file:
             try:
                 bits = _host_bits(program, chosen)
             except FixError as fault:
@@ -71,12 +74,12 @@ def compile_(
                     raise
                 show_warning(source, f"the ROM will stop at a fault, as the host does: {fault}")
             cycles = _checked_cycles(compiled, bits, name) if check else None
-            file.write((compiled.text if output.suffix.lower() == ".asm" else to_hack_text(compiled.rom)).encode())
+            file.write(sealed(compiled.text.encode()) if is_listing else to_hack_text(compiled.rom).encode())
     except (HackError, FixError) as error:
         raise PipelineError(f"{name}: {error}") from error
     click.echo(f"{name} -> {click.format_filename(output)}\n{_room_used(compiled)}", err=True)
     if cycles:
-        duration = f"{_duration(cycles / DEFAULT_CLOCK)} at the web emulator's {DEFAULT_CLOCK:,} a second"
+        duration = f"{_duration(cycles / DEFAULT_CLOCK)} at the web IDE's {DEFAULT_CLOCK:,} a second"
         click.echo(f"  The screen matches the host's frame after {cycles:,} cycles: {duration}", err=True)
 
 

@@ -1,13 +1,28 @@
 """Reading a Hack program from an `.asm` or `.hack` file."""
 
+import codecs
 from pathlib import Path
 
 import click
 
-from hack_target.assembler import assemble_with_symbols, from_hack_text, source_line
+from hack_target.assembler import assemble_with_symbols, from_hack_text, language_of, source_line
+from hack_target.errors import AssemblyError
 from hack_target.machine import SYMBOLS
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_HACK_PROGRAM_BYTES
+
+# The course's other files, and ours.
+_KINDS = {
+    ".tst": "a test script; give the .asm or .hack file that it loads",
+    ".vm": "VM code; a VM translator turns that into an .asm file",
+    ".jack": "Jack source; the Jack compiler and a VM translator turn that into an .asm file",
+    ".hdl": "a chip's description",
+    ".cmp": "a test's expected output",
+    ".out": "a test's output",
+    ".mem": "a screen's words",
+    ".toml": "a scene; `vecfix hack compile` turns that into a ROM",
+    ".py": "Python; `vecfix hack compile` turns a shader into a ROM",
+}
 
 
 class ProgramFile:
@@ -17,16 +32,31 @@ class ProgramFile:
         self.name, self.text = click.format_filename(path), _read(path)
         languages = [suffix for suffix in map(str.lower, path.suffixes) if suffix in (".asm", ".hack")]
         self.is_assembly = [usual, *languages][-1] == ".asm"
-        if self.is_assembly:
-            self.rom, self.symbols = assemble_with_symbols(self.text, self.name)
-        else:
-            self.rom, self.symbols = from_hack_text(self.text, self.name), SYMBOLS
+        try:
+            if self.is_assembly:
+                self.rom, self.symbols = assemble_with_symbols(self.text, self.name)
+            else:
+                self.rom, self.symbols = from_hack_text(self.text, self.name), SYMBOLS
+        except AssemblyError as error:
+            language = language_of(self.text)
+            if language == (".asm" if self.is_assembly else ".hack"):
+                raise
+            raise PipelineError(f"{self.name}{_what_it_is(path, language, error)}") from error
         if not self.rom.size:
             raise PipelineError(f"{self.name}: holds no instructions")
 
     def place(self, address: int) -> str:
         """The file and line of an instruction."""
         return f"{self.name}:{source_line(self.text, address)[0]}"
+
+
+def _what_it_is(path: Path, language: str | None, error: AssemblyError) -> str:
+    """One cause for a file that is wrong as a whole, in place of one for each line."""
+    if language:
+        return f": holds {'assembly' if language == '.asm' else 'machine code'}, so its name should end in {language}"
+    if kind := _KINDS.get(path.suffix.lower()):
+        return f": not a Hack program, but {kind}"
+    return f":{error.line}: {error.cause}; the file does not look like a Hack program (.asm or .hack)"
 
 
 def _read(path: Path) -> str:
@@ -37,6 +67,8 @@ def _read(path: Path) -> str:
         raise PipelineError(f"{path}: {error.strerror}") from error
     if len(content) > MAX_HACK_PROGRAM_BYTES:
         raise PipelineError(f"{path}: over {MAX_HACK_PROGRAM_BYTES >> 20} MiB, the limit for a Hack program")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise PipelineError(f"{path}: saved as UTF-16; save it as UTF-8")
     if b"\0" in content:
-        raise PipelineError(f"{path}: not plain text; if it is a program saved as UTF-16, save it as UTF-8")
+        raise PipelineError(f"{path}: not a Hack program, which is plain text in ASCII or UTF-8 (.asm or .hack)")
     return content.decode(errors="replace")  # only comments hold more than ASCII, so their encoding does not matter

@@ -1,11 +1,14 @@
 """Pictures of a running Hack screen: a screenshot, and a GIF of a run whose length is not known in advance."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO
 from itertools import groupby
 from typing import IO, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from hack_target import screen
 from pipelines.export import Content, MovieInfo
@@ -15,12 +18,32 @@ from pipelines.frame import Frame
 from vecfix import Fix
 
 _FPS = 25
+_PNG_HEADER_BYTES, _GIF_HEADER_BYTES = 33, 46
 _MOST_FRAMES, _MOST_FRAMES_ASKED_FOR = 250, 10_000
 
 
 def screenshot(words: NDArray[np.uint16]) -> bytes:
     """As a PNG."""
     return dithered_png(_frame(words))
+
+
+def is_screenshot(content: bytes) -> bool:
+    """It is the very file that `screenshot` makes of its pixels."""
+    if content[:_PNG_HEADER_BYTES] == screenshot(np.zeros(screen.WORDS, np.uint16))[:_PNG_HEADER_BYTES]:
+        with suppress(OSError, SyntaxError, ValueError), Image.open(BytesIO(content)) as image:
+            return screenshot(screen.pack(np.asarray(image))) == content
+    return False
+
+
+def is_screen_file(content: bytes) -> bool:
+    return len(content) == 2 * screen.WORDS
+
+
+def is_recording(content: bytes) -> bool:
+    """It has the size, palette, loop and first delay of a `Recording`."""
+    file = BytesIO()
+    Recording(BytesIO(), None).write(file, np.zeros(screen.WORDS, np.uint16), linger=False)
+    return content[:_GIF_HEADER_BYTES] == file.getvalue()[:_GIF_HEADER_BYTES]
 
 
 def _frame(words: NDArray[np.uint16]) -> Frame:

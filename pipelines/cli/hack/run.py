@@ -10,11 +10,11 @@ import click
 
 from hack_target.errors import AddressError
 from hack_target.keyboard import Typist
+from pipelines.cli.hack.outputs import overwrite_option, replacing
 from pipelines.cli.hack.values import cells_to_dump, cells_to_set, key_changes, parse_cycles
 from pipelines.cli.messages import BEAT_CYCLES, Heartbeat
 from pipelines.cli.options import ANY_PATH
 from pipelines.errors import PipelineError
-from pipelines.saving import saving
 
 if TYPE_CHECKING:
     from hack_target.emulator import Computer
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
 )
 @click.option("--profile", is_flag=True, help="Print the cycles spent in each routine.")
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome to stdout as one line of JSON.")
+@overwrite_option
 def run(
     source: Path,
     max_cycles: int | None,
@@ -57,6 +58,7 @@ def run(
     frame_cycles: int | None,
     profile: bool,
     as_json: bool,
+    overwrite: bool,
 ) -> None:
     """Run a .hack or .asm program on the emulator.
 
@@ -71,7 +73,7 @@ def run(
     from hack_target.profile import routines
     from hack_target.screen import to_bytes
     from pipelines.cli.hack.programs import ProgramFile
-    from pipelines.cli.hack.recording import Recording, screenshot
+    from pipelines.cli.hack.recording import Recording, is_recording, is_screen_file, is_screenshot, screenshot
 
     program = ProgramFile(source, usual=".hack")
     assembly = program.text if program.is_assembly else None
@@ -85,7 +87,11 @@ def run(
 
     try:
         with ExitStack() as files:
-            still, movie = (files.enter_context(saving(path, source)) if path else None for path in (screen, gif))
+            is_png = screen is not None and screen.suffix.lower() == ".png"
+            still, movie = (
+                files.enter_context(replacing(path, source, is_own, overwrite)) if path else None
+                for path, is_own in ((screen, is_screenshot if is_png else is_screen_file), (gif, is_recording))
+            )
             recording = Recording(files.enter_context(TemporaryFile()), frame_cycles) if movie else None
             limit = max_cycles or DEFAULT_MAX_CYCLES
             halted = _drive(computer, Typist(computer, changes), limit, recording, program.name)
@@ -93,8 +99,7 @@ def run(
                 fault = f"{program.name}: after {computer.cycles:,} cycles, {explanation}"
                 print_state(True, fault)
                 raise PipelineError(fault)
-            if screen and still:
-                is_png = screen.suffix.lower() == ".png"
+            if still:
                 still.write(screenshot(computer.screen) if is_png else to_bytes(computer.screen))
             if recording and movie:
                 recording.write(movie, computer.screen, linger=halted)

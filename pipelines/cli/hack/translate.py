@@ -1,14 +1,15 @@
 """`vecfix hack asm` and `disasm`: between assembly and machine code."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
+from pipelines.cli.hack.outputs import is_disassembly, is_machine_code, overwrite_option, replacing
 from pipelines.cli.messages import show_warning
 from pipelines.cli.options import ANY_PATH
 from pipelines.errors import PipelineError
-from pipelines.saving import saving
 
 _STDOUT = Path("-")
 
@@ -16,7 +17,7 @@ _STDOUT = Path("-")
 @click.command()
 @click.argument("source", metavar="FILE.asm", type=ANY_PATH)
 @click.option("-o", "--output", metavar="FILE", type=ANY_PATH, help="Where to write; - is stdout. [default: FILE.hack]")
-@click.option("--overwrite", is_flag=True, help="Without -o, replace a FILE.hack that holds something else.")
+@overwrite_option
 def asm(source: Path, output: Path | None, overwrite: bool) -> None:
     """Assemble a program into a .hack file.
 
@@ -35,13 +36,14 @@ def asm(source: Path, output: Path | None, overwrite: bool) -> None:
             raise PipelineError(
                 f"{output} exists and is different; replace it with --overwrite, or name a file with -o"
             )
-    _deliver(text, source, output, program.rom.size)
+    _deliver(text, source, output, program.rom.size, is_machine_code, overwrite)
 
 
 @click.command()
 @click.argument("source", metavar="FILE.hack", type=ANY_PATH)
 @click.option("-o", "--output", metavar="FILE", type=ANY_PATH, default="-", help="Where to write. [default: stdout]")
-def disasm(source: Path, output: Path) -> None:
+@overwrite_option
+def disasm(source: Path, output: Path, overwrite: bool) -> None:
     """Turn a .hack file back into assembly.
 
     The result has a label at each jump target, and assembles to the same words.
@@ -56,7 +58,7 @@ def disasm(source: Path, output: Path) -> None:
             f"undocumented instructions ({len(odd):,}, the first at {program.place(odd[0])}) are written as .word, "
             "which the official tools do not read",
         )
-    _deliver(disassemble(program.rom), source, output, program.rom.size)
+    _deliver(disassemble(program.rom), source, output, program.rom.size, is_disassembly, overwrite)
 
 
 def _holds(path: Path, text: str) -> bool:
@@ -67,11 +69,13 @@ def _holds(path: Path, text: str) -> bool:
         return False
 
 
-def _deliver(text: str, source: Path, output: Path, instructions: int) -> None:
+def _deliver(
+    text: str, source: Path, output: Path, instructions: int, is_own: Callable[[bytes], bool], overwrite: bool
+) -> None:
     if output == _STDOUT:
         click.echo(text, nl=False)
         return
-    with saving(output, source) as file:
+    with replacing(output, source, is_own, overwrite) as file:
         file.write(text.encode("ascii"))
     names = " -> ".join(map(click.format_filename, (source, output)))
     click.echo(f"{names} ({instructions:,} instruction{'s' * (instructions != 1)})", err=True)

@@ -56,7 +56,7 @@ def test_a_failed_check_keeps_the_old_file(vecfix, ramp, monkeypatch):
 
     monkeypatch.setattr(command, "_host_bits", one_pixel_off)
     Path("rom.hack").write_text("old")
-    result = vecfix("hack", "compile", ramp, "-o", "rom.hack", "--check")
+    result = vecfix("hack", "compile", ramp, "-o", "rom.hack", "--check", "--overwrite")
     assert result.exit_code == 1
     assert "differ: 1, the first at (17, 4)" in result.stderr
     assert Path("rom.hack").read_text() == "old"

@@ -134,7 +134,7 @@ def test_an_interrupted_run_leaves_files_as_they_were(vecfix, monkeypatch):
 
     monkeypatch.setattr(Typist, "run_until", interrupt)
     Path("s.png").write_text("old")
-    assert vecfix("hack", "run", save(COUNT), "--screen", "s.png", "--gif", "s.gif").exit_code == 130
+    assert vecfix("hack", "run", save(COUNT), "--screen", "s.png", "--gif", "s.gif", "--overwrite").exit_code == 130
     assert sorted(path.name for path in Path().iterdir()) == ["p.asm", "s.png"] and Path("s.png").read_text() == "old"
 
 
