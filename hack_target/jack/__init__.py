@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The Java VM emulator numbers a program's commands with a signed 16-bit integer.
 VM_COMMANDS = 32767
-# What is left for a class. The course's OS is 3,947 commands, and about 21,600 instructions from the course's own
+# What is left for a class. The course's OS is 3,947 commands, and about 21,700 instructions from the course's own
 # VM translator. The rest is for a small Main.
 VM_ROOM = 28_000
 ROM_ROOM = 10_000

@@ -119,7 +119,7 @@ def test_a_class_that_fits_leaves_room_for_the_os():
     made = jack_class("A", [noise(256, 420, seed) for seed in range(2)] + [noise(256, 420, 2) | (np.arange(420) > 300)])
     assert 32767 - 3947 < made.vm_commands < 32767 and "fits neither" in made.warnings[0]
     made = jack_class("A", [noise(128, 128)])
-    assert 32768 - 21600 < made.rom_words < 32768 and "probably not a ROM" in made.warnings[0]
+    assert 32768 - 21700 < made.rom_words < 32768 and "probably not a ROM" in made.warnings[0]
 
 
 def test_too_much_for_the_vm_emulator_is_said():
