@@ -89,10 +89,11 @@ def _require_same(peer: str, theirs: str, ours: str) -> None:
 
 
 def _check_tls_files(address: str, security: Security) -> None:
-    files = {"ca-file": security.tls_ca_file, "client.cert": security.tls_client_cert}
+    settings = security.get_tls_config_for_role("client")
+    files = {"ca-file": settings["ca_file"], "client.cert": settings["cert"]}
     if missing := [f"{_TLS}.{name}" for name, file in files.items() if not file]:
         raise SchedulerError(f"{address} needs {' and '.join(missing)} in dask's settings, as in ~/.config/dask/*.yaml")
-    for name, file in {**files, "client.key": security.tls_client_key}.items():
+    for name, file in {**files, "client.key": settings["key"]}.items():
         if file and "\n" not in file:  # dask also takes a file's text in place of its name
             try:
                 Path(file).read_bytes()

@@ -23,11 +23,12 @@ from pipelines.batch import admission, remote
 from pipelines.errors import PipelineError, SchedulerError
 from pipelines.scheduling import Result, Task
 
-_CENSUS_SECONDS = 2
+_CENSUS_SECONDS = 1
+_POLL_SECONDS = 0.1
 
 
 class DaskCluster:
-    """A task that dies with its worker is run again by dask, since a parcel depends on nothing that a worker holds."""
+    """A task that dies with its worker is run again, since a parcel depends on nothing that a worker holds."""
 
     shares_memory = False
 
@@ -40,6 +41,8 @@ class DaskCluster:
         self._sending: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._sent: dict[tuple[str, str], float] = {}
         self._admitted: set[str] = set()
+        self._allowed: dict[Future, set[str]] = {}  # the workers that may run each task in flight
+        self._counting = threading.Lock()
         self._census = 0, -float("inf")
         security = admission.security_for(address)
         admission.check_scheduler(address, security)
@@ -53,9 +56,11 @@ class DaskCluster:
 
     @property
     def workers(self) -> int:
-        if time.monotonic() - self._census[1] > _CENSUS_SECONDS:
-            self._take_census()
-        return self._census[0]
+        """A batch asks this several times a second while it waits, which keeps the census fresh."""
+        with self._counting:
+            if time.monotonic() - self._census[1] > _CENSUS_SECONDS:
+                self._take_census()
+            return self._census[0]
 
     def run(self, task: Callable[[], Result]) -> Result:
         return self._submit(task)()
@@ -81,11 +86,15 @@ class DaskCluster:
                 self._client.close(timeout=admission.CONNECT_SECONDS)
 
     def _take_census(self) -> None:
-        """Counts the workers' threads, and checks the workers that are new."""
+        """Counts the workers' threads, checks new workers, and cancels the tasks that have no worker left."""
         with self._connection():
             threads = self._client.nthreads()
-            if new := threads.keys() - self._admitted:
-                self._admitted |= admission.check_workers(self._client, sorted(new))
+            new = sorted(threads.keys() - self._admitted)
+            passed = admission.check_workers(self._client, new) if new else set()
+            self._admitted = (self._admitted & threads.keys()) | passed
+            for future, allowed in self._allowed.copy().items():
+                if allowed.isdisjoint(threads) and self._allowed.pop(future, None):
+                    future.cancel()
         self._census = sum(threads.values()), time.monotonic()
 
     def _submit(self, task: Callable[[], Result]) -> Callable[[], Result]:
@@ -93,29 +102,47 @@ class DaskCluster:
         parcel = remote.pack(task)
         call = pickle.dumps(_Call(remote.identity(), parcel.task, list(parcel.shared)))
 
-        def post(worker: str | None = None) -> tuple[float, Future]:
-            place = {"workers": [worker], "allow_other_workers": True} if worker else {}
-            with self._connection():
-                key = f"vecfix-{secrets.token_hex(12)}"
-                return time.monotonic(), self._client.submit(pickle.loads, call, key=key, **place)
-
         def collect(posted: float, future: Future) -> Result:
+            losses = 0
             while True:
-                try:
-                    with self._connection():
-                        worker, identity, (outcome, value) = future.result()
-                except PipelineError:
-                    self._take_census()  # the cause may be a worker that has just joined
-                    raise
+                if not (answer := self._answer(future)):
+                    losses += 1
+                    if losses == remote.ATTEMPTS:
+                        raise PipelineError(remote.ALL_DIED)
+                    posted, future = self._post(call)
+                    continue
+                worker, identity, (outcome, value) = answer
                 admission.check_identity(worker, identity)
                 if outcome != "lacks":
                     return remote.result_of(f"worker {worker}", outcome, value)
                 for name in value:
                     self._send(worker, name, parcel.shared[name], posted)
-                posted, future = post(worker)
+                posted, future = self._post(call, worker)
 
-        first = post()
+        first = self._post(call)
         return lambda: collect(*first)
+
+    def _post(self, call: bytes, worker: str | None = None) -> tuple[float, Future]:
+        """Only to workers that have been checked, as any task at all can crash one with another version of dask."""
+        while not (self.workers and (allowed := {worker} if worker else self._admitted)):
+            time.sleep(_POLL_SECONDS)
+        with self._connection():
+            posted, key = time.monotonic(), f"vecfix-{secrets.token_hex(12)}"
+            future = self._client.submit(pickle.loads, call, key=key, workers=sorted(allowed))
+        self._allowed[future] = allowed
+        return posted, future
+
+    def _answer(self, future: Future) -> tuple[str, str, tuple[str, Any]] | None:
+        """None if a census cancelled the task."""
+        with self._connection():
+            try:
+                return future.result()
+            except CancelledError:
+                if future in self._allowed:
+                    raise
+                return None
+            finally:
+                self._allowed.pop(future, None)
 
     def _send(self, worker: str, name: str, value: object, asked: float) -> None:
         """Many tasks may find the same thing lacking. Only the first of them sends it."""
@@ -152,6 +179,6 @@ class _Call:
 
 
 def _run_if_same(expected: str, task: bytes, names: list[str]) -> tuple[str, str, tuple[str, Any]]:
-    """On a worker, which may have joined since the last census."""
+    """On a worker, which may have been restarted at the same address since it was checked."""
     found = remote.identity()
     return get_worker().address, found, remote.run(task, names) if found == expected else ("refused", None)

@@ -16,7 +16,6 @@ from pipelines.batch.installation import ROOT
 from pipelines.errors import PipelineError, SchedulerError
 from pipelines.scheduling import Result, Threads
 
-_ATTEMPTS = 4  # as in dask.distributed
 _READY = b"vecfix worker ready\n"
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from pipelines.batch.processes import serve; serve()"
 
@@ -53,7 +52,7 @@ class Processes(Threads):
     def _perform(self, task: Callable[[], Result]) -> Result:
         parcel, worker = remote.pack(task), self._idle.get()
         try:
-            for _ in range(_ATTEMPTS):
+            for _ in range(remote.ATTEMPTS):
                 if reply := worker.ask(parcel):
                     return remote.result_of("a worker process", *reply)
                 dead, worker = worker, self._start(replacing=worker)

@@ -22,6 +22,7 @@ from pipelines.batch.installation import code_digest
 from pipelines.errors import SchedulerError
 from vecfix.graph import Graph
 
+ATTEMPTS = 4  # at a task whose worker dies, as in dask.distributed
 ALL_DIED = "every worker that tried this frame died, perhaps for lack of memory"
 
 _LARGE_BYTES = 1 << 15

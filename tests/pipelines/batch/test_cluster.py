@@ -75,6 +75,20 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(ball, render, 
     assert contents("tiles") == contents("threads")
 
 
+def test_a_batch_outlives_its_only_worker(ball, render, launch, contents, cluster):
+    render(ball(frames=60), "-o", "threads")
+    [victim] = cluster.join()
+    process = launch("ball.toml", "--scheduler", cluster.scheduler.address)
+    process.stdout.readline()
+    victim.kill()
+    while cluster.nthreads():
+        time.sleep(0.05)
+    cluster.join()
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 0, errors
+    assert contents() == contents("threads")
+
+
 def test_large_data_goes_to_each_worker_once_and_other_code_is_refused(cluster, tmp_path):
     cluster.join()
     scheduler = Cluster(cluster.scheduler.address, None)
@@ -91,7 +105,7 @@ def test_large_data_goes_to_each_worker_once_and_other_code_is_refused(cluster, 
         (tmp_path / "other" / "pipelines" / "newer.py").write_text("")
         cluster.join(PYTHONPATH=str(tmp_path / "other"))
         with pytest.raises(SchedulerError, match=r"worker tcp://127.* has vecfix .* but this is vecfix"):
-            scheduler.run_each([int] * 200, found.append, callable)
+            scheduler.run_each([partial(time.sleep, 0.05)] * 1000, found.append, callable)
         with pytest.raises(SchedulerError, match="install the same"):
             Cluster(cluster.scheduler.address, None)
     finally:
