@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from pipelines.dither import Dither
 from pipelines.dither.diffusion import FLOYD_STEINBERG
-from pipelines.luminance import bands, luminance
+from pipelines.luminance import bands, luminance, raw_light
 from pipelines.srgb import to_srgb
-from vecfix import Fix
+from vecfix import Fix, Vec3
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,11 @@ class Frame:
     linear: Fix  # of shape (height, width), or (height, width, 3) in colour
     dither: Dither = field(default=FLOYD_STEINBERG, repr=False)
     _forms: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.linear, Fix | Vec3):
+            raise TypeError(f"a Frame is made from a Fix, such as Fix(array), not {type(self.linear).__name__}")
+        raw_light(self.linear.raw)
 
     @property
     def gray(self) -> NDArray[np.uint8]:
@@ -41,7 +46,7 @@ class Frame:
         """How Jupyter shows it: before dithering, which a browser's scaling would spoil."""
         from pipelines.export.pictures import gray_png, rgb_png
 
-        return rgb_png(self) if self.linear.ndim == 3 else gray_png(self)
+        return rgb_png(self) if self.linear.raw.ndim == 3 else gray_png(self)
 
     def _once(self, name: str, derive: Callable[[NDArray[np.int32]], NDArray[Any]]) -> NDArray[Any]:
         """Python 3.11's `cached_property` has one lock for all frames. Threads that race here get the same array."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from vecfix import conversion
 from vecfix.native import native
 
 WHITE = 1 << 16
@@ -13,15 +14,26 @@ RED, GREEN, BLUE = 13933, 46871, 4732
 _BAND_PIXELS = 1 << 15
 
 
+def raw_light(linear: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The same light, checked: compiled loops trust its shape and type. Other whole numbers become int32."""
+    light = np.asarray(linear)
+    if light.dtype.kind not in "iu":
+        raise TypeError(f"light must be raw Q16.16 integers, such as Fix(values).raw, not {light.dtype}")
+    if light.ndim < 2 or light.shape[2:] not in ((), (3,)):
+        raise ValueError(f"light must have the shape (height, width) or (height, width, 3), not {light.shape}")
+    return light if light.dtype == np.int32 else conversion.whole(light)
+
+
 def bands(linear: NDArray[np.int32]) -> Iterator[slice]:
     """Runs of rows that fit the processor's cache, from the top. Each starts on an even row."""
     height, width = linear.shape[:2]
-    rows = 2 * max(1, _BAND_PIXELS // (2 * width))
+    rows = 2 * max(1, _BAND_PIXELS // (2 * width or 1))
     return (slice(top, top + rows) for top in range(0, height, rows))
 
 
 def luminance(linear: NDArray[np.int32]) -> NDArray[np.int32]:
     """Of raw light of shape (H, W) or (H, W, 3), each channel clamped to 0..1 first."""
+    linear = raw_light(linear)
     if linear.ndim == 2:
         return np.ascontiguousarray(linear.clip(0, WHITE))
     light = np.empty(linear.shape[:2], np.int32)

@@ -41,7 +41,12 @@ class Program:
 
     def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:
         """Returns `out`, filled, which may be this rectangle of a whole frame."""
+        for name, span, side in zip(("columns", "rows"), (columns, rows), self.size, strict=True):
+            if span and not (0 <= span[0] < side and 0 <= span[-1] < side):
+                raise ValueError(f"{name} {span[0]} to {span[-1]} are not all inside a frame of {side} {name}")
         out = self.blank(columns, rows) if out is None else out
+        if out.shape[:2] != (len(rows), len(columns)):
+            raise ValueError(f"`out` must have {len(rows)} rows and {len(columns)} columns, not the shape {out.shape}")
         try:
             engines.run_into(self.graph, self.inputs(columns, rows), np.atleast_3d(out), engine)
         except FixError as error:

@@ -8,22 +8,32 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.luminance import raw_light
 from vecfix.errors import FixError, Source
 from vecfix.native import native
 
 _WHITE = 1 << 16
 _ROOT_LIMIT = 1 << 27
 _BABYLONIAN_STEPS = 20
+TOO_BRIGHT = (
+    "the frame is too bright: light above 1.0 overflows the classic dither; "
+    'lower the lights\' intensity, or write dither = "floyd-steinberg"'
+)
 
 
 def classic_dither(linear: NDArray[np.int32]) -> NDArray[np.bool_]:
     """True for white. Raises `FixError` where the frame is too bright for the errors to fit."""
+    linear = raw_light(linear)
+    if linear.ndim != 2:
+        raise ValueError("the classic dither takes grey light, of shape (height, width); name another for colour")
     height, width = linear.shape
     bits = np.empty((height, width), np.bool_)
+    if not bits.size:
+        return bits
     y, x = _diffuse(linear, bits, np.zeros(width, np.int16), np.zeros(width, np.int16))
     if y < 0:
         return bits
-    cause = "light cannot be negative" if linear[y, x] < 0 else "the error overflows; the frame is too bright"
+    cause = "light cannot be negative" if linear[y, x] < 0 else TOO_BRIGHT
     raise FixError(cause, Source("dither", ()), (y, x), f"pixel ({x}, {y})")
 
 

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.luminance import WHITE, bands, luminance
+from pipelines.luminance import WHITE, bands, luminance, raw_light
 from vecfix.native import native
 
 REACH = 2  # columns to either side
@@ -35,7 +35,10 @@ class Diffusion:
         return sum((*self.ahead, *self.below, *self.two_below)) == self.divisor
 
     def __call__(self, linear: NDArray[np.int32]) -> NDArray[np.bool_]:
+        linear = raw_light(linear)
         bits = np.empty(linear.shape[:2], np.bool_)
+        if not bits.size:
+            return bits
         this_row, next_row = np.zeros((2, linear.shape[1]), np.int16)
         carried = np.array([0, 0, 0, 0, 1], np.int64)  # what one band hands to the next; the last seeds the noise
         thresholds = tone_thresholds() if self.keeps_tone else _halfway_thresholds()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.luminance import WHITE, bands, luminance
+from pipelines.luminance import WHITE, bands, luminance, raw_light
 
 BLUE_NOISE_FILE = Path(__file__).with_name("blue_noise.npy")
 
@@ -20,6 +20,7 @@ class Ordered:
     ranks: Callable[[], NDArray[np.int32]]
 
     def __call__(self, linear: NDArray[np.int32]) -> NDArray[np.bool_]:
+        linear = raw_light(linear)
         height, width = linear.shape[:2]
         ranks = self.ranks()
         side = len(ranks)

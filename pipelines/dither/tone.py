@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.dither import Dither
-from pipelines.luminance import WHITE, bands, luminance
+from pipelines.luminance import WHITE, bands, luminance, raw_light
 from vecfix import Fix, exp, kernel, log, maximum, minimum, where
 
 MID_GREY = 0.18
@@ -36,6 +36,7 @@ class Toned:
 
     def light(self, linear: NDArray[np.int32]) -> NDArray[np.int32]:
         """The luminance that is dithered. Exposure comes before clamping, so lowering it brings highlights back."""
+        linear = raw_light(linear)
         light = np.empty(linear.shape[:2], np.int32)
         for band in bands(linear):
             exposed = luminance(_exposed(linear[band], self.exposure) if self.exposure else linear[band])
