@@ -1,6 +1,7 @@
 """The `classic` renderer: bit for bit, the pictures of Alex Quach's ray tracer for the Hack computer."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,7 +10,8 @@ from pipelines.program import Program
 from pipelines.renderers.classic_arithmetic import PI, cross, dot, sqrt, truncated, unit, whole
 from pipelines.renderers.classic_culling import BEAM_BOUNDS, OUTLINE_BOUNDS, Beam, Outline, Shadow, is_between
 from pipelines.scene import classic as model
-from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, kernel, maximum, where
+from vecfix import Fix, FixError, Int32, Mask, Table, Vec3, branch, count, div, for_each, kernel, maximum, tree, where
+from vecfix.errors import Source
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between
 
@@ -54,8 +56,7 @@ _LIGHT_BOUNDS = _SHORT, None, BEAM_BOUNDS
 
 @kernel
 def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, stage: Stage) -> Fix:
-    across, up = (2 * ((Fix(x) + 0.5) / width) - 1) * (width / height), 1 - 2 * ((Fix(y) + 0.5) / height)
-    direction = _bounded(unit(Vec3(across, up, -1)), _UNIT)
+    across, up, direction = camera_ray(x, y, width, height)
 
     def keep_nearer(index: Int32, nearest: tuple[Int32, Fix]) -> tuple[Int32, Fix]:
         thing = stage.objects[index]
@@ -66,12 +67,18 @@ def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, stage: Stage) -> Fi
 
         def sphere() -> tuple[Int32, Fix]:
             tests = (lambda: is_between(up, thing.outline.up)), (lambda: is_between(across, thing.outline.across))
-            return _if_all(tests, lambda: nearer(_cross_sphere(thing, Vec3(0, 0, 0), direction)), nearest)
+            return _if_all(tests, lambda: nearer(cross_sphere(thing, Vec3(0, 0, 0), direction)), nearest)
 
-        return branch(thing.is_plane, lambda: _cross_plane(thing, Vec3(0, 0, 0), direction, nearer, nearest), sphere)
+        return branch(thing.is_plane, lambda: cross_plane(thing, Vec3(0, 0, 0), direction, nearer, nearest), sphere)
 
     index, distance = for_each(count(stage.objects), keep_nearer, (Int32(-1), LARGEST))
     return branch(index >= 0, lambda: _shade(stage.objects[index], direction * distance, stage), 0)
+
+
+def camera_ray(x: Int32, y: Int32, width: Fix, height: Fix) -> tuple[Fix, Fix, Vec3]:
+    """Its slopes across and up, and its direction."""
+    across, up = (2 * ((Fix(x) + 0.5) / width) - 1) * (width / height), 1 - 2 * ((Fix(y) + 0.5) / height)
+    return across, up, _bounded(unit(Vec3(across, up, -1)), _UNIT)
 
 
 def _if_all(tests: Sequence[Callable[[], Mask]], then: Callable[[], T], otherwise: T) -> T:
@@ -84,18 +91,18 @@ def _bounded(vector: Vec3, bound: float) -> Vec3:
     return vector.map(lambda component: component.within(-bound, bound))
 
 
-def _cross_plane(plane: Objects, origin: Vec3, direction: Vec3, outcome: Callable[[Crossing], T], miss: T) -> T:
+def cross_plane(plane: Objects, origin: Vec3, direction: Vec3, outcome: Callable[[Crossing], T], miss: T) -> T:
     inward = -plane.normal
     facing = dot(inward, direction)
 
     def from_the_front() -> T:
-        distance = dot(plane.position - origin, inward) / facing
+        distance = div(dot(plane.position - origin, inward), facing, overflow="saturate")
         return outcome((distance >= 0, distance))
 
     return branch(facing > 0, from_the_front, miss)
 
 
-def _cross_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Crossing:
+def cross_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Crossing:
     offset = _bounded(sphere.position - origin, _SQUARABLE)
     along = dot(offset, direction)
     room = sphere.radius * sphere.radius - (dot(offset, offset) - along * along)
@@ -103,17 +110,28 @@ def _cross_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Crossing:
     return (room >= 0) & (along + half_chord >= 0), along - half_chord
 
 
+def normal_at(thing: Objects, point: Vec3) -> Vec3:
+    return _bounded(branch(thing.is_plane, lambda: thing.normal, lambda: unit(point - thing.position)), _UNIT)
+
+
+def color_at(thing: Objects, point: Vec3) -> Fix:
+    return branch(thing.is_checker, lambda: _checker(thing, point), thing.colors[0])
+
+
+def lifted(point: Vec3, light: Lights) -> Vec3:
+    """Where a shadow ray starts."""
+    return point + light.towards * _SHADOW_BIAS
+
+
 def _shade(thing: Objects, point: Vec3, stage: Stage) -> Fix:
-    normal = branch(thing.is_plane, lambda: thing.normal, lambda: unit(point - thing.position))
-    normal = _bounded(normal, _UNIT)
-    color = branch(thing.is_checker, lambda: _checker(thing, point), thing.colors[0])
+    normal, color = normal_at(thing, point), color_at(thing, point)
 
     def add_light(index: Int32, total: Fix) -> Fix:
         light = stage.lights[index]
         facing = dot(normal, light.towards)
 
         def unless_shadowed() -> Fix:
-            lit = ~_is_shadowed(point + light.towards * _SHADOW_BIAS, light, stage)
+            lit = ~_is_shadowed(lifted(point, light), light, stage)
             return branch(lit, lambda: total + light.intensity * facing / PI * color, total)
 
         return branch(facing > 0, unless_shadowed, total)
@@ -128,12 +146,12 @@ def _is_shadowed(origin: Vec3, light: Lights, stage: Stage) -> Mask:
         thing = stage.objects[index]
 
         def plane() -> Mask:
-            return _cross_plane(thing, origin, light.towards, lambda crossing: blocked | crossing[0], blocked)
+            return cross_plane(thing, origin, light.towards, lambda crossing: blocked | crossing[0], blocked)
 
         def sphere() -> Mask:
             outline = thing.outline
             tests = (lambda: shadow.is_in_line(outline)), (lambda: shadow.may_meet(outline, light.towards))
-            return _if_all(tests, lambda: blocked | _cross_sphere(thing, origin, light.towards)[0], blocked)
+            return _if_all(tests, lambda: blocked | cross_sphere(thing, origin, light.towards)[0], blocked)
 
         return branch(thing.is_plane, plane, sphere)
 
@@ -145,9 +163,26 @@ def _checker(plane: Objects, point: Vec3) -> Fix:
     return where((column + row) & 1 == 0, *plane.colors)
 
 
+@dataclass(frozen=True)
+class _ClassicProgram(Program):
+    """Its faults speak of the scene."""
+
+    def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:
+        try:
+            return super().run(columns, rows, engine, out)
+        except FixError as error:
+            from pipelines.renderers.classic_faults import cause
+
+            empty = _stage(model.ClassicScene(renderer="classic"))
+            pairs = zip(tree.values_in(empty), self.values[2:], strict=False)  # after the width and height
+            stage = tree.with_values(empty, (kind.adopt(raw) for kind, raw in pairs))
+            y, x = error.element
+            raise FixError(cause(x, y, self.size, stage), Source("classic", ()), error.element, error.place) from error
+
+
 def program(scene: model.ClassicScene) -> Program:
     stage = scene.memo.get("stage", (scene.objects, scene.lights), lambda: _stage(scene))
-    return Program.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), stage)
+    return _ClassicProgram.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), stage)
 
 
 def _stage(scene: model.ClassicScene) -> Stage:
