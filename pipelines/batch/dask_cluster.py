@@ -93,7 +93,8 @@ class DaskCluster:
             passed = admission.check_workers(self._client, new) if new else set()
             self._admitted = (self._admitted & threads.keys()) | passed
             for future, allowed in self._allowed.copy().items():
-                if allowed.isdisjoint(threads) and self._allowed.pop(future, None):
+                if allowed.isdisjoint(threads):
+                    self._allowed.pop(future, None)
                     future.cancel()
         self._census = sum(threads.values()), time.monotonic()
 
