@@ -69,7 +69,7 @@ def translate(rom: NDArray[np.uint16], starts: list[int], tables: NDArray[np.int
     finder = f"define i64 @{name}(ptr %unused) {{\nret i64 ptrtoint (ptr @blocks to i64)\n}}"
     module = "\n".join([*functions.values(), _exit(count_jumps), listing, finder])
     with ThreadPoolExecutor(1) as thread:  # On the main thread, Ctrl-C would be lost in a callback from LLVM.
-        find_blocks, _ = thread.submit(jit.build, name, module).result()
+        find_blocks = thread.submit(jit.build, name, module).result()
     blocks = list((ctypes.c_int64 * len(functions)).from_address(find_blocks(0)))
     cpu.translated_blocks.update(blocks)
     tables[cpu.BLOCKS :][list(functions)] = blocks

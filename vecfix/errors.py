@@ -1,4 +1,4 @@
-"""The error that arithmetic raises, and the source lines that it points to."""
+"""The errors of arithmetic and of tracing, and the source lines that they point to."""
 
 import linecache
 import os
@@ -7,6 +7,10 @@ from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
 
+MAX_DEPTH = 256  # of nested branches and loops, or of nested containers
+
+_MOST_LINES = 32  # of one operation's callers
+_SHALLOW, _FRAMES_A_LEVEL = 16, 40
 _PACKAGE = f"{Path(__file__).parent}{os.sep}"
 _PLUMBING = f"{_PACKAGE}kernels.py", f"{_PACKAGE}tracing.py"
 _OPERATORS = {"truediv": "div", "init": "convert"}
@@ -35,7 +39,7 @@ def current_source(outermost: FrameType | None = None) -> Source:
     """The running operation's source: its caller, and that line's callers inside the frame `outermost`."""
     function, lines = "", list[Line]()
     frame: FrameType | None = sys._getframe()
-    while frame and not (lines and outermost is None):
+    while frame and len(lines) < (_MOST_LINES if outermost else 1):
         if frame is outermost:
             outermost = None
         elif not frame.f_code.co_filename.startswith(_PACKAGE):
@@ -47,6 +51,18 @@ def current_source(outermost: FrameType | None = None) -> Source:
         function = function.strip("_")
         function = function if function == "rshift" else function.removeprefix("r")
     return Source(_OPERATORS.get(function, function), tuple(lines))
+
+
+class LimitError(ValueError):
+    """A function is too long, or too deeply nested, to trace."""
+
+
+def check_depth(depth: int, things: str) -> None:
+    """Refuse nesting past `MAX_DEPTH`. Tracing and the passes recurse, so deep nesting raises the recursion limit."""
+    if depth > MAX_DEPTH:
+        raise LimitError(f"{things} are nested more than {MAX_DEPTH} deep")
+    if depth > _SHALLOW:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_A_LEVEL * MAX_DEPTH))
 
 
 class FixError(ArithmeticError):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecfix.errors import Source, current_source
+from vecfix.errors import LimitError, Source, check_depth, current_source
 from vecfix.graph import Block, Graph, Node, Statement
 from vecfix.graph.prune import prune
 from vecfix.primitives import Mode
@@ -27,6 +27,8 @@ class Trace:
 
     def __init__(self) -> None:
         self.inputs: list[np.ndarray] = []
+        self.max_operations = sys.maxsize
+        self._operations = 0
         self._ids = count()
         self._open: list[list[Statement]] = [[]]
         self._captured: dict[tuple[object, ...], Symbol] = {}
@@ -43,6 +45,7 @@ class Trace:
         return Graph(prune(Block(tuple(self._open[0]), yields), keep_faults=False))
 
     def block_of(self, function: Callable[[], Sequence[Symbol]]) -> Block:
+        check_depth(len(self._open), "branches and loops")
         self._open.append([])
         try:
             yields = self.ids(function())
@@ -66,6 +69,9 @@ class Trace:
         return current_source(self._outermost)
 
     def append(self, statement: Statement) -> None:
+        self._operations += 1
+        if self._operations > self.max_operations:
+            raise LimitError(f"more operations than the limit of {self.max_operations:,}")
         self._open[-1].append(statement)
 
     def record(self, op: str, args: Sequence[Symbol], mode: Mode) -> Symbol:

@@ -5,22 +5,26 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from vecfix.errors import check_depth
 from vecfix.value import Value
 
 
-def map_leaves(function: Callable[..., Any], *trees: Any) -> Any:
+def map_leaves(function: Callable[..., Any], *trees: Any, depth: int = 1) -> Any:
     """Apply a function to matching leaves. A leaf beside a container stands for each of its items."""
     parts = [_parts(tree) for tree in trees]
     containers = [(tree, items) for tree, items in zip(trees, parts, strict=True) if items is not None]
     if not containers:
         return function(*trees)
+    check_depth(depth, "containers")
     model, keys = containers[0]
     for other, items in containers[1:]:
         if items.keys() != keys.keys():
             raise TypeError(f"these must have the same structure: {model!r:.80} and {other!r:.80}")
     mapped = {
         key: map_leaves(
-            function, *(tree if items is None else items[key] for tree, items in zip(trees, parts, strict=True))
+            function,
+            *(tree if items is None else items[key] for tree, items in zip(trees, parts, strict=True)),
+            depth=depth + 1,
         )
         for key in keys
     }
@@ -50,17 +54,18 @@ def flatten(tree: Any, convert: Callable[[Any], Any] | None = None) -> tuple[lis
     """`values_in` and `signature` in one walk. `convert` is first applied to each leaf that is not a value."""
     values: list[Value] = []
     marks: list[Any] = []
-    waiting = [tree]
+    waiting = [(tree, 1)]
     while waiting:
-        node = waiting.pop()
+        node, depth = waiting.pop()
         if isinstance(node, Value):
             values.append(node)
             marks.append(type(node))
         elif (items := _parts(node)) is not None:
             marks.append((type(node), *items))
-            waiting += reversed(items.values())
+            check_depth(depth, "containers")
+            waiting += [(item, depth + 1) for item in reversed(items.values())]
         elif convert and (converted := convert(node)) is not node:
-            waiting.append(converted)
+            waiting.append((converted, depth))
         else:
             marks.append((type(node), node))
     return values, tuple(marks)

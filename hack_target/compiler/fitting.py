@@ -4,7 +4,7 @@ Room is found by making calls of the coldest sums and comparisons, and then by l
 """
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import replace
 from itertools import count
 
@@ -25,6 +25,7 @@ from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, Statement
 from vecfix.primitives import Mode
 
 _SLACK = 400  # instructions, for the routines and constants that new calls bring in
+_MOST_OPERATIONS = ROM_WORDS // 4  # one takes at least a load and a store
 _LINES_SHOWN = 6
 
 
@@ -37,11 +38,17 @@ def compile_screen(program: ScreenProgram) -> Compiled:
     rolled: set[Ids] = set()
     while True:
         specialiser = Specialiser(program.inputs, varying_inputs(program), rolled)
-        draft = _fitted(program, specialiser.fold(program.graph), is_last_hope=not specialiser.unrolled)
-        if _size(draft) <= ROM_WORDS and draft.memory.used <= ROOM:
-            return _compiled(program, draft)
-        if not specialiser.unrolled or draft.memory.uses["tables"] > ROOM:
-            raise HackError(_refusal(draft))
+        folded = specialiser.fold(program.graph)
+        work = [each.source for each in folded.body.walk() if each.reads]
+        if len(work) <= _MOST_OPERATIONS:
+            draft = _fitted(program, folded, is_last_hope=not specialiser.unrolled)
+            if _size(draft) <= ROM_WORDS and draft.memory.used <= ROOM:
+                return _compiled(program, draft)
+            if not specialiser.unrolled or draft.memory.uses["tables"] > ROOM:
+                raise HackError(_refusal(draft))
+        elif not specialiser.unrolled:
+            total = f"the program has {len(work):,} operations, and the ROM holds only {ROM_WORDS:,} instructions"
+            raise HackError(f"{total}\n{_origins(work)}")
         rolled.add(specialiser.unrolled.most_common(1)[0][0])
 
 
@@ -124,19 +131,19 @@ def _refusal(draft: Draft) -> str:
     if draft.memory.used > ROOM:
         total = f"the program needs {draft.memory.used:,} words of RAM, and has room for {ROOM:,}"
         return _account(total, Counter(draft.memory.uses).most_common())
-    sizes, files, lines = _sizes(draft), Counter[str](), Counter[str]()
-    for source, instructions in Counter(_sources(draft.code)).items():
-        if source and source.lines:
-            files[place(source.lines[0]).rpartition(":")[0]] += instructions
-            lines[f"{place(source.lines[0])}: {source.lines[0].text}"] += instructions
+    sizes = _sizes(draft)
     parts = [("code", sizes.code), ("arithmetic routines", sizes.routines), ("filling tables", sizes.tables)]
-    return "\n".join(
-        [
-            _account(f"the program needs {_size(draft):,} instructions, and the ROM holds {ROM_WORDS:,}", parts),
-            _account("most code comes from these files", files.most_common(_LINES_SHOWN)),
-            _account("and these lines", lines.most_common(_LINES_SHOWN)),
-        ]
-    )
+    total = _account(f"the program needs {_size(draft):,} instructions, and the ROM holds {ROM_WORDS:,}", parts)
+    return f"{total}\n{_origins(_sources(draft.code))}"
+
+
+def _origins(sources: Iterable[Source | None]) -> str:
+    files, lines = Counter[str](), Counter[str]()
+    for line, amount in Counter(source.lines[0] for source in sources if source and source.lines).items():
+        files[place(line).rpartition(":")[0]] += amount
+        lines[f"{place(line)}: {line.text}"] += amount
+    by_file = _account("most code comes from these files", files.most_common(_LINES_SHOWN))
+    return f"{by_file}\n{_account('and these lines', lines.most_common(_LINES_SHOWN))}"
 
 
 def _account(heading: str, parts: list[tuple[str, int]]) -> str:

@@ -33,6 +33,8 @@ _RULES = [
     (r"not supported between .*'Vec3'", "", "compare a component, such as v.x, or v.length()"),
     ("'Pixel' object", "", "pixel has x, y, u, v, px, py, width, height, frame and time"),
     ("recursion depth", "", "every call is traced, so end the recursion on a Python number, or write loop(...)"),
+    ("more operations than", "", "a Python `for` is unrolled, so write for_each(n, lambda i, state: ..., state)"),
+    ("loops are nested", "", "for many cases, write x = branch(mask, lambda: a, x) for each, or use a table or a loop"),
     ("No such file or directory: ", "", 'for a file beside the shader, write Path(__file__).parent / "name"'),
     ("division by zero", "", "keep the divisor from zero, as in a / maximum(b, 0.001); where computes both its sides"),
     ("root of a negative", "", "write sqrt(maximum(x, 0)), or guard it with branch; where computes both its sides"),

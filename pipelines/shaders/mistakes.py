@@ -13,7 +13,7 @@ from pipelines.errors import PipelineError
 from pipelines.shaders.advice import advice_for
 from pipelines.shaders.watchdog import Overdue
 from vecfix import FixError
-from vecfix.errors import Line
+from vecfix.errors import LimitError, Line
 
 _ROOT = Path(__file__).parents[2]
 _MOST_CALLERS = 3
@@ -76,7 +76,7 @@ def explained(fallback: Sequence[Line]) -> Iterator[None]:
 def _cause(error: BaseException) -> str:
     if isinstance(error, FixError):
         return f"{error.operation}: {error.reason}"
-    if isinstance(error, PipelineError | Overdue):
+    if isinstance(error, PipelineError | LimitError | Overdue):
         return str(error)
     text = error.msg if isinstance(error, SyntaxError) else str(error)
     return f"{type(error).__name__}{text and ': '}{text}"

@@ -1,11 +1,10 @@
 """From a shader's function to a graph that is sure to end, and gives the same picture in tiles of any size."""
 
 import inspect
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from pipelines.shaders.watchdog import watchdog
 from vecfix import Fix, Int32, Vec3, kernels
 from vecfix.errors import Line, Source
 from vecfix.graph import Block, Branch, Graph, Loop, Node, Statement
+from vecfix.tracing import Trace, active_trace
 from vecfix.value import Value
 
 _ARGUMENTS = Int32(0), Int32(0), Int32(1), Int32(1), Fix(0), Fix(0)  # stand-ins for those of `Pixel.at`
@@ -31,12 +31,12 @@ def trace_shader(function: Callable[[Pixel], Any]) -> tuple[Graph, tuple[np.ndar
     definition = [Line(code.co_filename, code.co_firstlineno)] if code else []
 
     def light(*arguments: Any) -> Fix | Vec3:
+        cast(Trace, active_trace()).max_operations = MAX_SHADER_OPERATIONS
         return _as_light(function(Pixel.at(*arguments)), definition)
 
     with explained(definition), watchdog():
         _check_signature(function, definition)
         graph, inputs, _ = kernels.trace(light, *_ARGUMENTS)
-    _check_length(graph)
     _check_arrays(graph, inputs, definition)
     return Graph(_bounded(graph.body)), tuple(inputs[len(_ARGUMENTS) :])
 
@@ -62,16 +62,6 @@ def _as_light(result: Any, definition: list[Line]) -> Fix | Vec3:
 
 def _is_level(thing: Any) -> bool:
     return isinstance(thing, Value | Real | np.bool_)
-
-
-def _check_length(graph: Graph) -> None:
-    sources = Counter(statement.source.lines for statement in graph.body.walk())
-    if sources.total() > MAX_SHADER_OPERATIONS:
-        raise ShaderError.at(
-            max(sources, key=sources.__getitem__),
-            f"the shader has {sources.total():,} operations, and the limit is {MAX_SHADER_OPERATIONS:,}; "
-            "a Python `for` is unrolled, so write for_each(n, lambda i, state: ..., state)",
-        )
 
 
 def _check_arrays(graph: Graph, inputs: list[np.ndarray], definition: list[Line]) -> None:

@@ -23,6 +23,11 @@ class Register:
     def type(self) -> str:
         return _type(self.kind, self.lanes)
 
+    @property
+    def bytes(self) -> int:
+        """Enough memory to hold it, in whole 64-bit words."""
+        return max(8, self.lanes * (4 if self.kind in (I1, I32, F32) else 8))
+
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
 
@@ -174,50 +179,56 @@ class Function:
         self.name = name
         self.arguments = Register(self, "%arguments", POINTER, 1)
         self.block = "entry"
+        self.blocks: dict[str, list[str]] = {self.block: []}  # the instructions of each basic block, by label
+        self.registers: dict[str, Register] = {}
+        self.declarations: dict[str, None] = {}
+        self.allocations: list[str] = []
         self._numbers = count()
-        self._declarations: dict[str, None] = {}
-        self._stack: list[str] = []
-        self._lines: list[str] = []
 
     def __str__(self) -> str:
-        header = f"define i64 @{self.name}(ptr %arguments) nounwind {{"
-        return "\n".join([*self._declarations, header, "entry:", *self._stack, *self._lines, "}"])
+        lines = [*self.declarations, f"define i64 @{self.name}(ptr %arguments) nounwind {{"]
+        for label, instructions in self.blocks.items():
+            lines += [f"{label}:", *(self.allocations if label == "entry" else ()), *instructions]
+        return "\n".join([*lines, "}"])
 
     def write(self, line: str) -> None:
-        self._lines.append(line)
+        self.blocks[self.block].append(line)
 
     def assign(self, instruction: str, kind: str, lanes: int) -> Register:
-        register = Register(self, f"%v{next(self._numbers)}", kind, lanes)
+        register = self._register(kind, lanes)
         self.write(f"{register.name} = {instruction}")
         return register
+
+    def _register(self, kind: str, lanes: int) -> Register:
+        name = f"%v{next(self._numbers)}"
+        return self.registers.setdefault(name, Register(self, name, kind, lanes))
 
     def constant(self, number: int | float, kind: str = I32, lanes: int = 1) -> Register:
         text = f"0x{struct.pack('>d', number).hex()}" if kind == F64 else str(number)
         return Register(self, text, kind, 1).spread(lanes)
 
     def buffer(self, lanes: int) -> Register:
-        register = Register(self, f"%v{next(self._numbers)}", POINTER, 1)
-        self._stack.append(f"{register.name} = alloca [{lanes} x i32], align 16")
+        register = self._register(POINTER, 1)
+        self.allocations.append(f"{register.name} = alloca [{lanes} x i32], align 16")
         return register
 
     def intrinsic(self, name: str, kind: str, lanes: int, operands: Sequence[Register]) -> Register:
         first = operands[0]
         suffix = (f"v{first.lanes}" if first.lanes > 1 else "") + first.kind.replace(F64, "f64").replace(F32, "f32")
         callee = f"{_type(kind, lanes)} @llvm.{name}.{suffix}"
-        self._declarations[f"declare {callee}({', '.join(operand.type for operand in operands)})"] = None
+        self.declarations[f"declare {callee}({', '.join(operand.type for operand in operands)})"] = None
         return self.assign(f"call {callee}({', '.join(map(str, operands))})", kind, lanes)
 
     def gather(self, addresses: Register, mask: Register, otherwise: Register) -> Register:
         callee = f"{otherwise.type} @llvm.masked.gather.v{mask.lanes}{otherwise.kind}.v{mask.lanes}p0"
-        self._declarations[f"declare {callee}({addresses.type}, i32, {mask.type}, {otherwise.type})"] = None
+        self.declarations[f"declare {callee}({addresses.type}, i32, {mask.type}, {otherwise.type})"] = None
         return self.assign(f"call {callee}({addresses}, i32 4, {mask}, {otherwise})", otherwise.kind, mask.lanes)
 
     def label(self) -> str:
         return f"b{next(self._numbers)}"
 
     def begin(self, label: str) -> None:
-        self.write(f"{label}:")
-        self.block = label
+        self.block, self.blocks[label] = label, []
 
     def jump(self, label: str) -> None:
         self.write(f"br label %{label}")
@@ -240,12 +251,11 @@ class Function:
         before, top = self.block, self.label()
         self.jump(top)
         self.begin(top)
-        place = len(self._lines)
         current = [self.assign("", value.kind, value.lanes) for value in initial]
         state = list(current)
         yield state
-        for line, (register, first, following) in enumerate(zip(current, initial, state, strict=True), place):
-            self._lines[line] = f"{register.name} = {_phi([(before, first), (self.block, following)])}"
+        for line, (register, first, following) in enumerate(zip(current, initial, state, strict=True)):
+            self.blocks[top][line] = f"{register.name} = {_phi([(before, first), (self.block, following)])}"
         self.jump(top)
 
     @contextmanager

@@ -5,6 +5,7 @@ block runs only while some lane in it is live.
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -12,7 +13,7 @@ from functools import reduce
 from vecfix.fused.assembly import I32, Function, Register
 from vecfix.fused.operations import Operation, Reciprocals, blend
 from vecfix.fused.rows import read_rows
-from vecfix.graph import Block, Branch, Loop, Node, Statement
+from vecfix.graph import Block, Branch, Loop, Node
 from vecfix.graph.hoist import Axes, Schedule
 
 Table = tuple[Register, Register]  # address and length
@@ -36,11 +37,13 @@ class BlockEmitter:
     _notes: dict[int, Register] = field(default_factory=dict)
 
     def block(self, block: Block, live: Register | None = None) -> list[Register]:
-        scope = _Scope(live)
-        for place, statement in enumerate(block.statements):
+        scope, gathers = _Scope(live), defaultdict[tuple[int, ...], list[Node]](list)  # by table and row
+        for node in block.nodes("gather"):
+            gathers[node.mode.number, *node.args].append(node)
+        for statement in block.statements:
             if isinstance(statement, Node) and statement.op == "gather":
                 if statement.id not in self.values:  # or it came with an earlier column of its row
-                    self._gather(statement, block.statements[place:], live)
+                    self._gather(gathers[statement.mode.number, *statement.args], live)
             elif isinstance(statement, Node):
                 self._node(statement, scope)
             else:
@@ -85,15 +88,10 @@ class BlockEmitter:
                 earlier = scope.faults.get(flags.lanes)
                 scope.faults[flags.lanes] = flags if earlier is None else earlier | flags
 
-    def _gather(self, first: Node, onward: Sequence[Statement], live: Register | None) -> None:
-        """Read all that the block needs of a row."""
+    def _gather(self, nodes: Sequence[Node], live: Register | None) -> None:
+        """Read several columns of one row."""
+        first = nodes[0]
         row, (cells, _) = self.values[first.args[0]], self.tables[first.mode.number]
-        nodes = [
-            node
-            for node in onward
-            if isinstance(node, Node)
-            and (node.op, node.args, node.mode.number) == ("gather", first.args, first.mode.number)
-        ]
         results = read_rows(cells, first.mode.width, [node.mode.column for node in nodes], row, live)
         self.values.update(zip((node.id for node in nodes), results, strict=True))
 

@@ -2,8 +2,10 @@
 
 import ctypes
 import hashlib
+import logging
 import pickle
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,21 +16,28 @@ import numpy as np
 from vecfix import cache as disk
 from vecfix.engines import Job
 from vecfix.fused import jit
+from vecfix.fused.assembly import Function
+from vecfix.fused.splitting import split
 from vecfix.fused.stages import LANES, KernelEmitter
 from vecfix.graph import Graph
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import Axes, hoist
 
+_REPORT_SECONDS = 5
+
 _lock = threading.Lock()
+_log = logging.getLogger("vecfix")
 
 
 class Compiled(NamedTuple):
     entry: jit.Entry
+    spill_bytes: int
     column_values: int
 
     def call(self, graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
         """Fill the outputs. Returns a few elements among which is the lowest that faulted, if one did."""
         scratch = np.empty((job.columns + LANES) * self.column_values, np.int32)
+        spills = np.empty(self.spill_bytes, np.uint8) if self.spill_bytes else None
         # Single values, which are most inputs, share one array: asking numpy for an address is slow.
         singles = np.array([0 if array.ndim else array.item() for array in job.lanes.values()], np.int32)
         lanes = [np.ascontiguousarray(array, np.int32) if array.ndim else None for array in job.lanes.values()]
@@ -37,7 +46,8 @@ class Compiled(NamedTuple):
             np.ascontiguousarray(table, np.int32) if len(table) else np.zeros(graph.table_widths[slot], np.int32)
             for slot, table in job.tables.items()
         ]
-        words, start = [job.rows, job.columns, scratch.ctypes.data], singles.ctypes.data
+        words = [0 if spills is None else spills.ctypes.data, job.rows, job.columns, scratch.ctypes.data]
+        start = singles.ctypes.data
         words += (start + 4 * place if array is None else array.ctypes.data for place, array in enumerate(lanes))
         for given, table in zip(job.tables.values(), tables, strict=True):
             words += table.ctypes.data, len(given)
@@ -66,14 +76,24 @@ def _axes(array: np.ndarray) -> Axes:
 def _compile(graph: Graph, axes: tuple[tuple[int, Axes], ...], outputs: int) -> Compiled:
     recipe = graph.digest, axes, outputs, _compiler_digest()
     name = f"kernel_{hashlib.sha256(repr(recipe).encode()).hexdigest()}"
-    if stored := disk.load(recipe):
-        machine_code, column_values = stored
-        return Compiled(jit.load(name, machine_code), column_values)
-    schedule = hoist(fold(graph), dict(axes))
-    column_values = len(schedule.stages[Axes.COLUMN].yields)
-    entry, machine_code = jit.build(name, KernelEmitter(name, graph, schedule, outputs).emit())
-    disk.save(recipe, pickle.dumps((machine_code, column_values)))
-    return Compiled(entry, column_values)
+    if not (stored := disk.load(recipe)):
+        schedule = hoist(fold(graph), dict(axes))
+        objects, spill_bytes = object_code(KernelEmitter(name, graph, schedule, outputs).emit())
+        stored = objects, spill_bytes, len(schedule.stages[Axes.COLUMN].yields)
+        disk.save(recipe, pickle.dumps(stored))
+    return Compiled(jit.link(name, stored[0]), *stored[1:])
+
+
+def object_code(function: Function) -> tuple[list[bytes], int]:
+    """The function's object files, and the bytes of its spill area. A long compilation logs its progress."""
+    modules, spill_bytes = split(function)
+    objects, reported = [], time.monotonic()
+    for done, module in enumerate(modules):
+        if time.monotonic() - reported > _REPORT_SECONDS:
+            _log.warning("compiling a large kernel: %d%%", 100 * done // len(modules))
+            reported = time.monotonic()
+        objects.append(jit.compile_module(module))
+    return objects, spill_bytes
 
 
 @cache

@@ -1,52 +1,60 @@
-"""From LLVM text to a function that runs without the GIL, through numba's code generator."""
+"""Compiles LLVM text to object code for this processor, and links that into the process."""
 
 import ctypes
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
 
 from llvmlite import binding
-from numba.core import codegen
-from numba.core.compiler_lock import global_compiler_lock
 
-Entry = Callable[[int], int]  # takes the address of its arguments
+Entry = Callable[[int], int]  # takes the address of its arguments, and runs without the GIL
 
-
-@global_compiler_lock
-def build(name: str, assembly: str) -> tuple[Entry, Any]:
-    """The function, and its machine code for `load`."""
-    module = binding.parse_assembly(assembly)
-    module.triple, module.data_layout = binding.get_process_triple(), str(_codegen().target_data)
-    library = _codegen().create_library(name)
-    library.enable_object_caching()
-    library.add_llvm_module(module)
-    library.finalize()
-    return _entry(library, name), library.serialize_using_object_code()
+_lock = threading.Lock()
 
 
-@global_compiler_lock
-def load(name: str, machine_code: Any) -> Entry:
-    return _entry(_codegen().unserialize_library(machine_code), name)
+def build(name: str, assembly: str) -> Entry:
+    """Compile and link one module, and return its function `name`."""
+    return link(name, [compile_module(assembly)])
 
 
-def _entry(library: Any, name: str) -> Entry:
-    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(library.get_pointer_to_function(name))
+def compile_module(assembly: str) -> bytes:
+    """Object code, straight from the code generator. LLVM's optimiser is skipped, as the graph has its own."""
+    with _lock, binding.parse_assembly(assembly, binding.create_context()) as module:
+        machine = _compiler()
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        module.verify()
+        return machine.emit_object(module)
 
 
-class _Library(codegen.JITCodeLibrary):
-    """Skips LLVM's optimiser, as the graph is already folded and hoisted."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        pass
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-
-class _Codegen(codegen.JITCPUCodegen):
-    _library_class = _Library
+def link(name: str, objects: Iterable[bytes]) -> Entry:
+    """The function `name` of these object files, which may call each other. They stay loaded until the process ends."""
+    with _lock:
+        engine = _engine()
+        for code in objects:
+            engine.add_object_file(binding.ObjectFileRef.from_data(code))
+        engine.finalize_object()
+        return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(engine.get_function_address(name))
 
 
 @cache
-def _codegen() -> _Codegen:
-    return _Codegen("vecfix")
+def _engine() -> binding.ExecutionEngine:
+    return binding.create_mcjit_compiler(binding.parse_assembly(""), _machine())
+
+
+@cache
+def _compiler() -> binding.TargetMachine:
+    return _machine()
+
+
+def _machine() -> binding.TargetMachine:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    target = binding.Target.from_triple(binding.get_process_triple())
+    return target.create_target_machine(
+        cpu=binding.get_host_cpu_name(),
+        features=binding.get_host_cpu_features().flatten(),
+        opt=3,
+        reloc="static" if target.name.startswith("x86") else "default",
+        codemodel="jitdefault",
+        jit=True,
+    )

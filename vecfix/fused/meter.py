@@ -14,7 +14,7 @@ from vecfix import engines
 from vecfix.fused import jit
 from vecfix.fused.assembly import I32, I64, POINTER, Register
 from vecfix.fused.blocks import BlockEmitter
-from vecfix.fused.engine import Compiled, input_axes
+from vecfix.fused.engine import Compiled, input_axes, object_code
 from vecfix.fused.stages import LANES, KernelEmitter
 from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
@@ -42,8 +42,8 @@ class Meter:
         self._graph, name = graph, f"metered_{next(_kernel_numbers)}"
         self.schedule = hoist(fold(graph), input_axes(engines.Job.of(graph, inputs, shape)))
         self.sites = [site for stage in STAGES for site in _sites(stage, self.schedule.stages[stage], ())]
-        entry, _ = jit.build(name, _MeteredKernel(name, graph, self.schedule, self.sites).emit())
-        self._compiled = Compiled(entry, len(self.schedule.stages[Axes.COLUMN].yields))
+        objects, spill_bytes = object_code(_MeteredKernel(name, graph, self.schedule, self.sites).emit())
+        self._compiled = Compiled(jit.link(name, objects), spill_bytes, len(self.schedule.stages[Axes.COLUMN].yields))
 
     def run(self, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
         """Each site's runs and live lanes, and the operations that are each element's own; None after a fault."""

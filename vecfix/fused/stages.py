@@ -1,8 +1,8 @@
 """Emits a kernel's outer loops: the frame's work once, each column's into scratch memory, then row after row.
 
-The function takes one array of 64-bit words: rows, columns, the scratch address, each lane input's address, each
-table's address and length, and each output's address and row stride. It returns -1, or the first element of the first
-group of lanes with a fault. Scratch holds each value that the column stage yields, for whole groups of lanes.
+The function takes one array of 64-bit words: the spill area's address, rows, columns, the scratch address, each lane
+input's address, each table's address and length, and each output's address and row stride. It returns -1, or the first
+element of the first group of lanes with a fault. Scratch holds what the column stage yields, for whole groups of lanes.
 """
 
 from itertools import count
@@ -20,7 +20,7 @@ class KernelEmitter:
 
     def __init__(self, name: str, graph: Graph, schedule: Schedule, outputs: int) -> None:
         self.function, self.schedule = Function(name), schedule
-        self._words = (self.function.arguments.offset(index, I64) for index in count())
+        self._words = (self.function.arguments.offset(index, I64) for index in count(1))
         self._rows, self.columns, self._scratch = self.argument(I64), self.argument(I64), self.argument(POINTER)
         self._inputs = {slot: self.argument(POINTER) for slot in graph.lane_slots}
         self.tables = {slot: (self.argument(POINTER), self.argument(I64).to(I32)) for slot in graph.table_widths}
@@ -31,7 +31,7 @@ class KernelEmitter:
         """The next one."""
         return next(self._words).load(kind)
 
-    def emit(self) -> str:
+    def emit(self) -> Function:
         function, zero = self.function, self.function.constant(0, I64)
         self._stage(Axes.FRAME, zero, zero, self._returning(zero))
 
@@ -57,7 +57,7 @@ class KernelEmitter:
                 )
             function.leave_if(sound_columns < self.columns, self._returning(sound_columns))
         function.write("ret i64 -1")
-        return str(function)
+        return function
 
     def statements(self, stage: Axes, column: Register, on_fault: str) -> list[Register]:
         """Emit a stage whose inputs are loaded, and return what it yields."""

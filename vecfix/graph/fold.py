@@ -4,7 +4,6 @@ Every rewrite keeps the bits and the faults of the graph as it was traced.
 """
 
 import contextlib
-from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
@@ -40,7 +39,7 @@ class Folder:
         self._renamed: dict[int, int] = {}
         self._statements: list[Statement] = []
         # Only enclosing blocks are searched: they ran first, on at least the same lanes, so they found any fault.
-        self._seen: ChainMap[tuple[str, Ids, Mode], int] = ChainMap()
+        self._seen: dict[tuple[str, Ids, Mode], int] = {}
 
     def fold(self, graph: Graph) -> Folded:
         body = self.block(graph.body)
@@ -51,11 +50,11 @@ class Folder:
         return self._nested(lambda: self._inline(block))
 
     def _nested(self, fill: Callable[[], Ids]) -> Block:
-        outer = self._statements, self._seen
-        self._statements, self._seen = [], self._seen.new_child()
+        outer, known, self._statements = self._statements, len(self._seen), []
         yields = fill()
-        folded = Block(tuple(self._statements), yields)
-        self._statements, self._seen = outer
+        folded, self._statements = Block(tuple(self._statements), yields), outer
+        while len(self._seen) > known:
+            self._seen.popitem()
         return folded
 
     def _inline(self, block: Block) -> Ids:

@@ -4,24 +4,14 @@ An operation leaves its branch or loop when all of its operands have. It then ru
 it only notes its fault, and a `recall` left in its place raises the note for the lanes that do arrive.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from enum import IntFlag
 from typing import NamedTuple
 
+from vecfix.graph.axes import Axes, earliest_stage, infer_axes
 from vecfix.graph.fold import Folded
 from vecfix.graph.ranges import Ranges
-from vecfix.graph.statements import Block, Branch, Loop, Node, Statement
-
-
-class Axes(IntFlag):
-    """What a value varies with."""
-
-    FRAME = 0
-    COLUMN = 1
-    ROW = 2
-    ELEMENT = 3
-
+from vecfix.graph.statements import Block, Loop, Node, Statement
 
 STAGES = Axes.FRAME, Axes.COLUMN, Axes.ROW, Axes.ELEMENT
 
@@ -34,8 +24,7 @@ class Schedule(NamedTuple):
 
 
 def hoist(folded: Folded, input_axes: Mapping[int, Axes]) -> Schedule:
-    hoister = _Hoister(input_axes)
-    hoister.infer(folded.body)
+    hoister = _Hoister(infer_axes(folded.body, input_axes), input_axes)
     for statement in folded.body.statements:
         hoister.place(statement)
     stages = {Axes.ELEMENT: Block(tuple(hoister.stages[Axes.ELEMENT]), folded.body.yields)}
@@ -47,51 +36,16 @@ def hoist(folded: Folded, input_axes: Mapping[int, Axes]) -> Schedule:
 
 
 class _Hoister:
-    def __init__(self, input_axes: Mapping[int, Axes]) -> None:
-        self.axes: dict[int, Axes] = {}
+    def __init__(self, axes: dict[int, Axes], input_axes: Mapping[int, Axes]) -> None:
+        self.axes = axes
         self.stages: dict[Axes, list[Statement]] = {stage: [] for stage in STAGES}
         self.speculated: set[int] = set()
         self._input_axes = input_axes
         self._stage_of: dict[int, Axes] = {}
 
-    def infer(self, block: Block) -> None:
-        for statement in block.statements:
-            if isinstance(statement, Node):
-                is_input = statement.op == "input"
-                self.axes[statement.id] = (
-                    self._input_axes[statement.mode.number] if is_input else self._union(statement.args)
-                )
-            elif isinstance(statement, Branch):
-                self.infer(statement.body)
-                for result, *sides in zip(statement.results, statement.body.yields, statement.otherwise, strict=True):
-                    self.axes[result] = self._union([statement.mask, *sides])
-            else:
-                self._infer_loop(statement)
-
-    def _infer_loop(self, loop: Loop) -> None:
-        state = [self.axes[value] for value in loop.initial]
-        while True:
-            self.axes.update(zip(loop.state, state, strict=True))
-            self.infer(loop.body)
-            widened = [axes | self.axes[value] for axes, value in zip(state, loop.body.yields, strict=True)]
-            if widened == state:
-                break
-            state = widened
-        self.infer(loop.condition)
-        for result, value in zip(loop.results, loop.state, strict=True):
-            self.axes[result] = self._union([value, *loop.condition.yields])
-
-    def _union(self, values: Iterable[int], table: Mapping[int, Axes] | None = None) -> Axes:
-        axes = 0
-        for value in values:
-            axes |= (self.axes if table is None else table)[value].value
-        return Axes(axes)
-
     def place(self, statement: Statement) -> None:
         """Put a top-level statement in the earliest stage that has all that it reads."""
-        stage = self._union(statement.reads, self._stage_of)
-        if isinstance(statement, Node):
-            stage |= self.axes[statement.id]
+        stage = earliest_stage(statement, self._stage_of, self._input_axes)
         self._append(stage, self._emptied(statement, stage))
 
     def _append(self, stage: Axes, statement: Statement) -> None:
@@ -112,7 +66,7 @@ class _Hoister:
             if not isinstance(statement, Node) or not self._stage_of.keys() >= statement.reads:
                 kept.append(self._emptied(statement, stage))
                 continue
-            earliest = self._union(statement.reads, self._stage_of)
+            earliest = earliest_stage(statement, self._stage_of, self._input_axes)
             if earliest == stage:
                 kept.append(statement)
                 continue

@@ -1,52 +1,46 @@
-"""Removes the statements that feed no result."""
+"""Dead-code elimination: removes the statements, results and loop state that feed no result."""
 
-from collections.abc import Sequence
+from collections.abc import Set
 from dataclasses import replace
+from itertools import compress
 
+from vecfix.graph.dependences import dependences, reachable
 from vecfix.graph.statements import Block, Branch, Ids, Loop, Node, Statement
 
 
 def prune(block: Block, *, keep_faults: bool) -> Block:
     """With `keep_faults`, whatever may fault stays too: rewriting must not hide a fault of the program as written."""
-    needed = set(block.yields)
-    kept: list[Statement] = []
-    for statement in reversed(block.statements):
-        used = [index for index, result in enumerate(statement.results) if result in needed]
-        if not used and not (keep_faults and may_fault(statement)):
-            continue
-        if isinstance(statement, Branch):
-            statement = _prune_branch(statement, used, keep_faults)
-        elif isinstance(statement, Loop):
-            statement = _prune_loop(statement, used, keep_faults)
-        needed |= statement.reads
-        kept.append(statement)
-    return Block(tuple(reversed(kept)), block.yields)
+    roots = list(block.yields)
+    if keep_faults:
+        roots += (each.id if isinstance(each, Node) else each.mask for each in block.walk() if may_fault(each))
+    return _swept(block, block.yields, reachable(dependences(block), roots), keep_faults)
 
 
 def may_fault(statement: Statement) -> bool:
+    """Whether it, or anything inside it, may fault."""
     if isinstance(statement, Node):
         return statement.may_fault
-    inside = (inner for block in statement.blocks for inner in block.statements)
-    return (isinstance(statement, Loop) and statement.may_fault) or any(map(may_fault, inside))
+    return (isinstance(statement, Loop) and statement.may_fault) or any(block.may_fault for block in statement.blocks)
 
 
-def _prune_branch(branch: Branch, used: Sequence[int], keep_faults: bool) -> Branch:
-    body = prune(Block(branch.body.statements, _pick(branch.body.yields, used)), keep_faults=keep_faults)
-    return replace(branch, results=_pick(branch.results, used), body=body, otherwise=_pick(branch.otherwise, used))
+def _swept(block: Block, yields: Ids, live: Set[int], keep_faults: bool) -> Block:
+    kept: list[Statement] = []
+    for statement in block.statements:
+        if live.isdisjoint(statement.results) and not (keep_faults and may_fault(statement)):
+            continue
+        if not isinstance(statement, Node):
+            used = [value in live for value in (statement.state if isinstance(statement, Loop) else statement.results)]
+            results, body = _pick(statement.results, used), statement.body
+            body = _swept(body, _pick(body.yields, used), live, keep_faults)
+            if isinstance(statement, Branch):
+                statement = replace(statement, results=results, body=body, otherwise=_pick(statement.otherwise, used))
+            else:
+                state, initial = _pick(statement.state, used), _pick(statement.initial, used)
+                test = _swept(statement.condition, statement.condition.yields, live, keep_faults)
+                statement = replace(statement, results=results, state=state, initial=initial, condition=test, body=body)
+        kept.append(statement)
+    return Block(tuple(kept), yields)
 
 
-def _prune_loop(loop: Loop, used: Sequence[int], keep_faults: bool) -> Loop:
-    condition = prune(loop.condition, keep_faults=keep_faults)
-    while True:  # until the state that is kept is all the state that is read
-        body = prune(Block(loop.body.statements, _pick(loop.body.yields, used)), keep_faults=keep_faults)
-        read = condition.reads | body.reads
-        wanted = [index for index, value in enumerate(loop.state) if index in used or value in read]
-        if len(wanted) == len(used):
-            break
-        used = wanted
-    results, state, initial = (_pick(ids, used) for ids in (loop.results, loop.state, loop.initial))
-    return replace(loop, results=results, state=state, initial=initial, condition=condition, body=body)
-
-
-def _pick(ids: Ids, indices: Sequence[int]) -> Ids:
-    return tuple(ids[index] for index in indices)
+def _pick(ids: Ids, used: list[bool]) -> Ids:
+    return tuple(compress(ids, used))

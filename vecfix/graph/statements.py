@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
-from vecfix.errors import Source
+from vecfix.errors import Source, check_depth
 from vecfix.primitives import Mode
 
 Ids = tuple[int, ...]
@@ -53,13 +54,21 @@ class Block:
             needed |= statement.reads
         return spent[::-1]
 
+    @cached_property
+    def may_fault(self) -> bool:
+        return any(not isinstance(each, Branch) and each.may_fault for each in self.walk())
+
+    def nodes(self, op: str) -> Iterator[Node]:
+        """This block's own nodes of one operation."""
+        return (node for node in self.statements if isinstance(node, Node) and node.op == op)
+
     def walk(self) -> Iterator["Statement"]:
-        """Every statement, at any depth."""
-        for statement in self.statements:
-            yield statement
+        """Every statement at any depth, each before those inside it."""
+        waiting = list(reversed(self.statements))
+        while waiting:
+            yield (statement := waiting.pop())
             if not isinstance(statement, Node):
-                for block in statement.blocks:
-                    yield from block.walk()
+                waiting += (inner for block in reversed(statement.blocks) for inner in reversed(block.statements))
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,11 @@ class Loop:
     def blocks(self) -> tuple[Block, ...]:
         return self.condition, self.body
 
+    @property
+    def mask(self) -> int:
+        """Set in the lanes that want another pass."""
+        return self.condition.yields[0]
+
     @cached_property
     def reads(self) -> frozenset[int]:
         return (self.condition.reads | self.body.reads).difference(self.state).union(self.initial)
@@ -121,10 +135,25 @@ class Graph:
     def __hash__(self) -> int:
         return hash(self.digest)
 
+    def __getstate__(self) -> tuple[list[list[Block]], dict[str, Any]]:
+        """The deepest blocks go first. Pickle then only refers back to them, and does not recurse."""
+        levels = [[self.body]]
+        while inner := [
+            b for a in levels[-1] for each in a.statements if not isinstance(each, Node) for b in each.blocks
+        ]:
+            levels.append(inner)
+        return levels[:0:-1], vars(self)
+
+    def __setstate__(self, state: tuple[list[list[Block]], dict[str, Any]]) -> None:
+        check_depth(len(state[0]), "branches and loops")
+        vars(self).update(state[1])
+
     @cached_property
     def digest(self) -> str:
         """Names what the graph computes, whichever lines it was traced from."""
-        return hashlib.sha256(repr(self.body).encode()).hexdigest()
+        from vecfix.graph.printer import as_text
+
+        return hashlib.sha256(as_text(self.body).encode()).hexdigest()
 
     @cached_property
     def lane_slots(self) -> Ids:

@@ -31,7 +31,7 @@ def llvm_text(request):
     program = program_for(load_scene(ROOT / f"{request.param}.toml"), 0)
     inputs = [np.asarray(each) for each in program.inputs(range(32), range(2))]
     axes = input_axes(Job.of(program.graph, inputs, (2, 32)))
-    return KernelEmitter("kernel", program.graph, hoist(fold(program.graph), dict(axes)), 1).emit()
+    return str(KernelEmitter("kernel", program.graph, hoist(fold(program.graph), dict(axes)), 1).emit())
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -1,0 +1,45 @@
+"""Uniformity analysis: whether a value varies from column to column, from row to row, both or neither."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from enum import IntFlag
+
+from vecfix.graph.dependences import dependences, reachable
+from vecfix.graph.statements import Block, Node, Statement
+
+
+class Axes(IntFlag):
+    """What a value varies with."""
+
+    FRAME = 0
+    COLUMN = 1
+    ROW = 2
+    ELEMENT = 3
+
+
+_BY_BITS = Axes.FRAME, Axes.COLUMN, Axes.ROW, Axes.ELEMENT
+
+
+def infer_axes(block: Block, input_axes: Mapping[int, Axes]) -> dict[int, Axes]:
+    """The axes of every value, given those of the input slots. For loop state, among the lanes still looping."""
+    edges, users = dependences(block), defaultdict[int, list[int]](list)
+    for value, operands in edges.items():
+        for operand in operands:
+            users[operand].append(value)
+    inputs = {node.id: input_axes[node.mode.number] for node in block.nodes("input")}
+    by_column, by_row = (
+        reachable(users, (value for value, axes in inputs.items() if axis in axes)) for axis in (Axes.COLUMN, Axes.ROW)
+    )
+    return {value: _BY_BITS[(value in by_column) + 2 * (value in by_row)] for value in edges}
+
+
+def earliest_stage(statement: Statement, stages: Mapping[int, Axes], input_axes: Mapping[int, Axes]) -> Axes:
+    """The first stage that has all that the statement reads. What the mappings lack belongs to each element."""
+    if isinstance(statement, Node) and statement.op == "input":
+        return input_axes.get(statement.mode.number, Axes.ELEMENT)
+    return _union(stages.get(value, Axes.ELEMENT) for value in statement.reads)
+
+
+def _union(axes: Iterable[Axes]) -> Axes:
+    found = set(axes)
+    return _BY_BITS[Axes.ELEMENT if Axes.ELEMENT in found else sum(found)]
