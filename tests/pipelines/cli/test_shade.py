@@ -128,8 +128,8 @@ def test_a_mistake_shows_its_line_and_what_to_write(vecfix, body, advice):
         ("def shade(p): return 1\nSIZE = 64", "s.py:2: size must be (width, height)"),
         ("def shade(p): return 1\nFRAMES = 32769", "s.py:2: frames must be a whole number from 1 to 32768"),
         ("\nwhile True: pass", "s.py:2: Python is still running"),
-        ("def shade(p):\n    while True: p.u + 1", "s.py:2: Python is still running"),
-        ("def shade(p):\n    return sum(p.u for _ in range(200))", "s.py:2: the shader has"),
+        ("def shade(p):\n    while True: p.u + 1", "s.py:2: more operations than the limit of 200"),
+        ("def shade(p):\n    return shade(p)", "s.py:2: RecursionError"),
     ],
 )
 def test_a_file_that_is_no_shader(vecfix, monkeypatch, source, message):
