@@ -1,1 +1,1 @@
-"""Rays, shapes and the search for what a ray hits, in fixed point. The ray and path tracers share it."""
+"""Rays, shapes and ray intersection in fixed point, for the ray and path tracers. The terms are pbrt's."""

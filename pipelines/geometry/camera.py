@@ -1,102 +1,83 @@
-"""A pinhole camera, and a lens to put on it."""
+"""A pinhole camera, and a thin lens to put on it."""
 
 from typing import NamedTuple
 
 from pipelines import exact
-from pipelines.geometry.directions import (
-    along,
-    bounded,
-    fine,
-    fine_vectors,
-    limited,
-    normalized,
-    over,
-    over_length,
-    stretched,
-    times,
-)
+from pipelines.geometry import q30
 from pipelines.geometry.rays import WORLD, Ray
-from pipelines.scene import raytrace as model
-from pipelines.scene.camera import LensCamera
+from pipelines.scene import camera as model
 from vecfix import Fix, Vec3, add, branch, minimum
 
-_SHORT = 16383  # the corner of the picture is a little nearer than a direction is long, so no sum can overflow
+_SHORT = 16383  # just under 1 in Q2.30, so that a sum of two such vectors cannot overflow
 
 
 class Camera(NamedTuple):
+    """The film's vectors are Q2.30, scaled so that the vector to its corner is just under unit length."""
+
     position: Vec3
-    forward: Vec3  # to the middle of the picture, on a scale where its corner is about a direction
-    right: Vec3  # from the middle to the edge
+    forward: Vec3  # to the film's centre
+    right: Vec3  # from its centre to its edge
     down: Vec3
-    axes: tuple[Vec3, Vec3, Vec3]  # the directions of right, down and forward
+    basis: q30.Basis  # right, down and forward
     half_size: tuple[Fix, Fix]  # in pixels
 
     @classmethod
-    def of(cls, camera: model.Camera, size: tuple[int, int]) -> "Camera":
+    def of(cls, camera: model.Camera, size: tuple[int, int], zoom: int) -> "Camera":
         right, up, forward = view_axes(camera)
         cos, sin = exact.cos_sin(camera.fov / 2)
-        extents = sin * size[0] / size[1], -sin, cos
-        across, down, ahead = exact.scaled(exact.unit(extents), 0.999)
-        edges: tuple[exact.Triple, ...] = (
-            exact.scaled(forward, ahead),
-            exact.scaled(right, across),
-            exact.scaled(up, down),
-        )
-        edges += right, exact.scaled(up, -1), forward
+        across, down, ahead = exact.scaled(exact.unit((sin * size[0] / size[1], -sin, cos)), 0.999)
+        edges = map(exact.scaled, (forward, right, up, right, up, forward), (ahead, across, down, 1, -1, 1))
         # One conversion for all: this is done for every frame in which the camera moves.
-        numbers = [*camera.position, *(each * 16384 for edge in edges for each in edge), size[0] / 2, size[1] / 2]
-        *components, half_width, half_height = Fix(numbers)
+        numbers = [*exact.scaled(camera.position, zoom), *(each * 16384 for edge in edges for each in edge)]
+        *components, half_width, half_height = Fix([*numbers, size[0] / 2, size[1] / 2])
         position, forward_, right_, down_, *axes = (Vec3(*components[start : start + 3]) for start in range(0, 21, 3))
-        return cls(position, forward_, right_, down_, (axes[0], axes[1], axes[2]), (half_width, half_height))
+        return cls(position, forward_, right_, down_, q30.Basis(*axes), (half_width, half_height))
 
-    def ray(self, x: Fix, y: Fix) -> Ray:
-        """Through a point of the picture, in pixels from its top left corner."""
-        across, down = self._share(0, x), self._share(1, y)
-        # Bounding these two lets them add up unchecked. The first belongs to the column, and the second to the row.
-        sideways = bounded(stretched(self.right, across), _SHORT)
-        onward = bounded(self.forward + stretched(self.down, down), _SHORT)
+    def generate_ray(self, x: Fix, y: Fix) -> Ray:
+        """Through a point of the film, in pixels from its top left corner."""
+        # The first term depends only on the column and the second only on the row, so both are hoisted.
+        sideways = q30.clamp_abs(q30.mul(self.right, self._screen(0, x)), _SHORT)
+        onward = q30.clamp_abs(self.forward + q30.mul(self.down, self._screen(1, y)), _SHORT)
 
-        def through_an_ordinary_lens() -> Vec3:
-            squares = (part.wide_dot(part).narrow(31, rounding="floor") for part in (sideways, onward))
-            return over_length(sideways + onward, minimum(add(*squares, overflow="saturate"), 16384) + Fix.from_raw(8))
+        def from_squares() -> Vec3:
+            a, b = (part.wide_dot(part).narrow(31, rounding="floor") for part in (sideways, onward))
+            square = minimum(add(a, b, overflow="saturate"), 16384) + Fix.from_raw(8)
+            return q30.divide_by_length(sideways + onward, square)
 
-        direction = branch(
-            self.forward.length() > 2048, through_an_ordinary_lens, lambda: normalized(sideways + onward)
-        )
-        return Ray(bounded(self.position, WORLD), direction)
+        # Under a very wide lens the sum can be too short for that.
+        direction = branch(self.forward.length() > 2048, from_squares, lambda: q30.normalize(sideways + onward))
+        return Ray(q30.clamp_abs(self.position, WORLD), direction)
 
-    def edge_normal(self, axis: int, at: Fix) -> Vec3:
+    def frustum_normal(self, axis: int, at: Fix) -> Vec3:
         """Of the plane that holds all rays through one x (axis 0) or one y (axis 1). It points to larger values."""
-        edge = (self.right, self.down)[axis]
-        ahead, aside = limited(self.forward.length()), times(limited(edge.length()), self._share(axis, at))
-        # Both can be only a few steps long, so they are lengthened before their products are rounded.
-        cosine, sine, _ = normalized(Vec3(ahead, aside, 0))
-        return bounded(stretched(self.axes[axis], cosine) - stretched(self.axes[2], sine))
+        ahead, edge = (q30.clamp_abs(each.length()) for each in (self.forward, (self.right, self.down)[axis]))
+        # Both can be only a few steps long, so they are normalised before their products are rounded.
+        cosine, sine, _ = q30.normalize(Vec3(ahead, q30.mul(edge, self._screen(axis, at)), 0))
+        return q30.clamp_abs(q30.mul(self.basis[axis], cosine) - q30.mul(self.basis.z, sine))
 
-    def _share(self, axis: int, at: Fix) -> Fix:
-        return limited(over(at - self.half_size[axis], self.half_size[axis]))
+    def _screen(self, axis: int, at: Fix) -> Fix:
+        """From pixels to screen space: -1 to 1, in Q2.30."""
+        return q30.clamp_abs(q30.div(at - self.half_size[axis], self.half_size[axis]))
 
 
 class Lens(NamedTuple):
-    right: Vec3
-    up: Vec3
-    forward: Vec3
+    basis: q30.Basis  # right, up and forward
     radius: Fix
-    proportions: tuple[Fix, Fix]  # the radius and the distance in focus, as fine shares of twice their sum
+    proportions: tuple[Fix, Fix]  # the radius and the focal distance over twice their sum, in Q2.30
 
     @classmethod
-    def of(cls, camera: LensCamera) -> "Lens":
-        focus = camera.focus_distance
-        right, up, forward = map(fine_vectors, view_axes(camera))
-        whole = 2 * (camera.aperture + focus)
-        return cls(right, up, forward, Fix(camera.aperture), (fine(camera.aperture / whole), fine(focus / whole)))
+    def of(cls, camera: model.LensCamera, zoom: int) -> "Lens":
+        radius, focus = camera.aperture, camera.focus_distance
+        proportions = q30.of(radius / (2 * (radius + focus))), q30.of(focus / (2 * (radius + focus)))
+        return cls(q30.Basis(*map(q30.vectors, view_axes(camera))), Fix(radius * zoom), proportions)
 
-    def bent(self, ray: Ray, x: Fix, y: Fix) -> Ray:
-        """From a fine point of the unit disc, to where the pinhole's ray meets the plane in focus."""
-        spot, (radius, focus) = bounded(stretched(self.right, x) + stretched(self.up, y)), self.proportions
-        aside = stretched(spot, times(radius, along(ray.direction, self.forward)))
-        origin = bounded(ray.origin + stretched(spot, self.radius), WORLD)
-        return Ray(origin, normalized(stretched(ray.direction, focus) - aside))
+    def refract(self, ray: Ray, x: Fix, y: Fix) -> Ray:
+        """The ray from a Q2.30 point of the unit disc to where the pinhole's ray meets the plane of focus."""
+        (right, up, forward), (radius, focus) = self.basis, self.proportions
+        spot = q30.clamp_abs(q30.mul(right, x) + q30.mul(up, y))
+        aside = q30.mul(spot, q30.mul(radius, q30.dot(ray.direction, forward)))
+        origin = q30.clamp_abs(ray.origin + q30.mul(spot, self.radius), WORLD)
+        return Ray(origin, q30.normalize(q30.mul(ray.direction, focus) - aside))
 
 
 def view_axes(camera: model.Camera) -> exact.Axes:

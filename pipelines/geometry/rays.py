@@ -1,37 +1,36 @@
-"""Rays, and what they hit."""
+"""Rays, and the result of an intersection test.
+
+Primitive `n` has two sides, numbered `2n` for its outside or front and `2n + 1` for its inside or back.
+"""
 
 from typing import NamedTuple
 
-from pipelines.geometry.directions import bounded, stretched
+from pipelines.geometry import q30
 from vecfix import Fix, Int32, Mask, Vec3
 from vecfix.numbers import LARGEST
 
-# Every solid lies within this of the origin, on each axis, and so does the start of every ray. With it, offsets and
-# distances along rays provably fit in Q16.16.
+# Every bounded shape and ray origin lies within this of the origin on each axis, so distances fit in Q16.16.
 WORLD = 8192
+EPSILON = Fix.from_raw(1)  # the least divisor
 
-NOWHERE = Int32(-2)
+NO_SIDE = Int32(-2)
 
 
 class Ray(NamedTuple):
-    """Primitive `n` has two sides: `2n` is its outside or front, and `2n + 1` its inside or back.
-
-    A ray knows the side that it leaves, so no bias that depends on scale is needed to keep it from hitting that again.
-    """
-
     origin: Vec3
-    direction: Vec3
-    side: Int32 = NOWHERE
+    direction: Vec3  # Q2.30
+    side: Int32 = NO_SIDE  # that it was spawned from, so that self-intersection needs no scale-dependent bias
 
-    def in_range(self) -> "Ray":
-        return Ray(bounded(self.origin, WORLD), bounded(self.direction), self.side)
+    def clamped(self) -> "Ray":
+        """Origin to the world, and direction to ±1."""
+        return Ray(q30.clamp_abs(self.origin, WORLD), q30.clamp_abs(self.direction), self.side)
 
     def at(self, distance: Fix) -> Vec3:
-        return self.origin + stretched(self.direction, distance)
+        return self.origin + q30.mul(self.direction, distance)
 
 
 class Hit(NamedTuple):
-    side: Int32 = NOWHERE
+    side: Int32 = NO_SIDE
     distance: Fix = LARGEST
 
     @property
@@ -43,7 +42,7 @@ class Hit(NamedTuple):
         return self.side >> 1
 
     @property
-    def is_behind(self) -> Mask:
+    def is_back(self) -> Mask:
         return self.side & 1 != 0
 
     def is_before(self, other: "Hit") -> Mask:

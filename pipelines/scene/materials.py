@@ -59,12 +59,16 @@ class Material(Table):
     """Linear, from 0 to 1: a number or [r, g, b]. Glass is 1 unless told."""
     reflect: Share = 0.0
     """The share of light that is mirrored."""
+    metal: Share = 0.0
+    """The share of the surface that mirrors light in its own colour."""
+    roughness: Share = 0.0
+    """Blurs what reflect and metal mirror: 0 is polished, and 1 nearly matt."""
     glass: Share = 0.0
     """The share of the surface that is clear."""
     ior: Annotated[Finite, Field(ge=1, le=4)] = 1.5
     """The index of refraction of the glass."""
     emit: Radiance = BLACK
-    """The surface's own light: a number or [r, g, b]. It does not light other surfaces."""
+    """The surface's own light: a number or [r, g, b]. Only under pathtrace does it light other surfaces."""
 
     @model_validator(mode="before")
     @classmethod
@@ -81,16 +85,9 @@ class Material(Table):
                 raise ValueError(f"give {info.field_name} or {other}, not both")
         return finish
 
-
-class PathMaterial(Material):
-    """The keys that every object takes under `pathtrace`."""
-
-    emit: Radiance = BLACK
-    """The light that both sides of the surface give off: a number or [r, g, b]."""
-    metal: Share = 0.0
-    """The share of the surface that mirrors light in its own colour."""
-    roughness: Share = 0.0
-    """Blurs what reflect and metal mirror: 0 is polished, and 1 nearly matt."""
+    def material_keys(self) -> tuple[Any, ...]:
+        """The values of these keys alone."""
+        return tuple(getattr(self, key) for key in Material.model_fields)
 
 
 def has_hue(*colors: Triple) -> bool:

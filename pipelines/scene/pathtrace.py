@@ -1,37 +1,13 @@
-"""What the `pathtrace` renderer can draw: all that `raytrace` can, with rough and metal surfaces, through a lens."""
+"""What the `pathtrace` renderer can draw: all that `raytrace` can, through a lens."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from pipelines.limits import MAX_BOUNCES, MAX_OBJECTS, MAX_PATHS
-from pipelines.scene import raytrace, shapes
+from pipelines.limits import MAX_BOUNCES, MAX_PATHS
+from pipelines.scene import raytrace
 from pipelines.scene.camera import LensCamera
-from pipelines.scene.materials import PathMaterial
 from pipelines.scene.values import BLACK, Radiance, Whole
-
-
-class PathSphere(PathMaterial, shapes.Sphere):
-    """A ball."""
-
-
-class PathPlane(PathMaterial, shapes.Plane):
-    """An endless flat surface, seen from both sides."""
-
-
-class PathBox(PathMaterial, shapes.Box):
-    """A block with six rectangular faces."""
-
-
-class PathCylinder(PathMaterial, shapes.Cylinder):
-    """A rod with flat ends."""
-
-
-class PathMesh(PathMaterial, shapes.Mesh):
-    """Triangles from a model file."""
-
-
-PathShape = Annotated[PathSphere | PathPlane | PathBox | PathCylinder | PathMesh, Field(discriminator="type")]
 
 
 class PathtraceScene(raytrace.RaytraceScene):
@@ -49,5 +25,3 @@ class PathtraceScene(raytrace.RaytraceScene):
     """Another seed gives other noise."""
     camera: LensCamera = LensCamera()
     """Where the scene is seen from."""
-    objects: tuple[PathShape, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
-    """The things in the scene, each an [[object]] table."""

@@ -8,26 +8,10 @@ from pydantic import Field
 from pipelines.limits import MAX_BOUNCES, MAX_LIGHTS, MAX_OBJECTS, MAX_SAMPLES
 from pipelines.scene.base import BaseScene
 from pipelines.scene.camera import Camera
-from pipelines.scene.lights import DirectionalLight, Light, PointLight
-from pipelines.scene.materials import Checker, Material, Texture, has_hue
-from pipelines.scene.shapes import Box, Cylinder, Plane, Shape, Sphere
+from pipelines.scene.lights import Light
+from pipelines.scene.materials import has_hue
+from pipelines.scene.shapes import AnyObject
 from pipelines.scene.values import BLACK, Radiance, Triple, Whole
-
-__all__ = [
-    "Box",
-    "Camera",
-    "Checker",
-    "Cylinder",
-    "DirectionalLight",
-    "Light",
-    "Material",
-    "Plane",
-    "PointLight",
-    "RaytraceScene",
-    "Shape",
-    "Sphere",
-    "Texture",
-]
 
 
 class RaytraceScene(BaseScene):
@@ -45,7 +29,7 @@ class RaytraceScene(BaseScene):
     """How many times a ray may be mirrored or refracted."""
     camera: Camera = Camera()
     """Where the scene is seen from."""
-    objects: tuple[Shape, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
+    objects: tuple[AnyObject, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
     """The things in the scene, each an [[object]] table."""
     lights: tuple[Light, ...] = Field(default=(), alias="light", max_length=MAX_LIGHTS)
     """The lights, each a [[light]] table."""
@@ -53,18 +37,10 @@ class RaytraceScene(BaseScene):
     @property
     def is_color(self) -> bool:
         """False if one channel is enough to draw every frame."""
-        checkers = self.values_of((thing.checker for thing in self.objects if thing.checker), "colors")
+        checkers = self.values_of((each.checker for each in self.objects if each.checker), "colors")
         return has_hue(
             *self._radiances(), *self.values_of(self.objects, "color"), *(each for pair in checkers for each in pair)
-        ) or any(thing.texture and thing.texture.pixels.ndim == 3 for thing in self.objects)
-
-    @property
-    def has_flat_glass(self) -> bool:
-        """Whether a face of glass could lie flush with a plane."""
-        flat = [thing for thing in self.objects if thing.type in ("box", "cylinder", "mesh")]
-        return (
-            bool(flat) and any(thing.type == "plane" for thing in self.objects) and any(self.values_of(flat, "glass"))
-        )
+        ) or any(each.texture and each.texture.pixels.ndim == 3 for each in self.objects)
 
     @property
     def has_light(self) -> bool:

@@ -1,4 +1,4 @@
-"""The objects of a `raytrace` scene."""
+"""The objects of a `raytrace` or `pathtrace` scene."""
 
 import math
 from pathlib import Path
@@ -8,13 +8,19 @@ from pydantic import Field, PlainValidator, ValidationInfo, field_validator, mod
 
 from pipelines.limits import MIN_LENGTH
 from pipelines.meshes.model import Model
-from pipelines.meshes.placing import Placed, Placement
+from pipelines.meshes.placing import Placement
 from pipelines.scene.assets import Assets
 from pipelines.scene.materials import Material, Texture
 from pipelines.scene.values import Direction, Length, Lengths, Point, Scale, Triple, Vector
 
 
-class Plane(Material):
+class SceneObject(Material):
+    """The keys of a shape, beside those of its material."""
+
+    type: str
+
+
+class Plane(SceneObject):
     """An endless flat surface, seen from both sides."""
 
     type: Literal["plane"] = "plane"
@@ -24,7 +30,7 @@ class Plane(Material):
     """At right angles to the plane, of any length."""
 
 
-class Solid(Material):
+class Solid(SceneObject):
     """An object with an inside, which its texture wraps once."""
 
     @field_validator("texture")
@@ -89,7 +95,7 @@ def _read_model(name: Any, info: ValidationInfo) -> Model:
     return (info.context or Assets(Path())).model(name)
 
 
-class Mesh(Material):
+class Mesh(SceneObject):
     """Triangles from a file. They are fitted, scaled, rotated and positioned, in that order."""
 
     related_keys = ("fit", "scale", "rotate", "position")
@@ -124,8 +130,5 @@ class Mesh(Material):
     def placement(self) -> Placement:
         return Placement(self.model, self.fit, self.scale, self.rotate, self.position)
 
-    def placed(self) -> Placed:
-        return self.placement.placed(self.smooth)
 
-
-Shape = Annotated[Sphere | Plane | Box | Cylinder | Mesh, Field(discriminator="type")]
+AnyObject = Annotated[Sphere | Plane | Box | Cylinder | Mesh, Field(discriminator="type")]

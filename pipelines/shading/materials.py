@@ -1,96 +1,107 @@
-"""What each shape is made of, and its colour at a hit."""
+"""The table of a scene's materials, which the ray and path tracers share."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pipelines.geometry.directions import bounded, stretched
-from pipelines.geometry.periods import Frequency
-from pipelines.geometry.surfaces import Surface, is_plane, local_point
-from pipelines.geometry.world import World
-from pipelines.scene import raytrace as model
+import numpy as np
+
+from pipelines.geometry import q30
+from pipelines.geometry.interaction import SurfaceInteraction
+from pipelines.scene import materials as model
 from pipelines.scene.memo import Memo
-from pipelines.shading.light import Light, as_light
-from pipelines.shading.textures import Atlas
-from vecfix import Fix, Int32, Mask, Table, branch, sub, where
+from pipelines.shading.spectrum import Spectrum, as_spectrum
+from pipelines.shading.textures import Atlas, Frequency, is_odd_cell
+from vecfix import Fix, Int32, Mask, Table, branch, where
 from vecfix.tables import Between
 
-# A solid's checker is read just under its surface, as a flat face often lies right between two cells.
-_CHECKER_DEPTH = 1 / 256  # of a cell
+_LEAST_ALPHA = 0.001  # any smoother, and the peak of the GGX lobe would not fit
+
+
+class Features(NamedTuple):
+    """What a scene has in any frame. What it lacks adds no code."""
+
+    checkers: bool
+    mirrors: bool
+    metal: bool
+    rough: bool
+    glass: bool
+
+
+class LobeCdf(NamedTuple):
+    """The running total of the lobes' shares, in Q2.30. The matte lobe has the rest."""
+
+    coat: Fix
+    metal: Fix
+    glass: Fix
 
 
 class Material(NamedTuple):
-    color: Light
-    second_color: Light
+    color: Spectrum
+    second_color: Spectrum
     is_checker: Mask
     checker: Frequency
     texture: Int32  # -1 for none
-    emit: Light
+    emit: Spectrum
     reflect: Fix
+    metal: Fix
     glass: Fix
     ior: Fix
+    cdf: LobeCdf
+    alpha: Fix  # GGX's, in Q2.30
+
+    def etas(self, interaction: SurfaceInteraction) -> tuple[Fix, Fix]:
+        """The indices of refraction before and after the surface."""
+        return where(interaction.hit.is_back, (self.ior, Fix(1)), (1, self.ior))
 
 
-_KEYS = operator.attrgetter(*model.Material.model_fields)
-_SHARE = Between(0, 1)
-_BOUNDS = (_SHARE, _SHARE, None, None, None, Between(0, 32767), _SHARE, _SHARE, Between(1, 4))
+_SHARE, _Q30_SHARE = Between(0, 1), Between(0, 16384)
+_BOUNDS = (_SHARE, _SHARE, None, None, None, Between(0, 32767), *[_SHARE] * 3, Between(1, 4), _Q30_SHARE, _Q30_SHARE)
 
 
 @dataclass(frozen=True)
 class Materials:
-    """A row for each of the world's shapes."""
-
     table: Table[Material]
     atlas: Atlas | None
-    has_checkers: bool
+    has: Features
 
     @classmethod
-    def of(cls, things: Sequence[Any], is_color: bool, memo: Memo) -> "Materials":
-        """The same object from frame to frame, while things only move."""
-        inputs = list(map(_KEYS, things)), is_color
-        return memo.get("materials", inputs, lambda: cls._build(things, is_color, memo))
+    def of(
+        cls, materials: Sequence[model.Material], has: Features, is_color: bool, zoom: int, gain: int, memo: Memo
+    ) -> "Materials":
+        def column(key: str) -> np.ndarray:
+            return np.array([getattr(each, key) for each in materials], np.float64)
 
-    @classmethod
-    def _build(cls, things: Sequence[Any], is_color: bool, memo: Memo) -> "Materials":
-        colors = [thing.checker.colors if thing.checker else (thing.color,) * 2 for thing in things]
-        textures = list(dict.fromkeys(thing.texture for thing in things if thing.texture))
-        numbers = {texture: number for number, texture in enumerate(textures)}
+        colors = [each.checker.colors if each.checker else (each.color,) * 2 for each in materials]
+        textures = {texture: n for n, texture in enumerate(dict.fromkeys(m.texture for m in materials if m.texture))}
+        reflect, metal, glass, roughness = map(column, ("reflect", "metal", "glass", "roughness"))
+        dielectric = (1 - reflect) * (1 - metal)
         columns = Material(
-            color=as_light([first for first, _ in colors], is_color),
-            second_color=as_light([second for _, second in colors], is_color),
-            is_checker=Mask([thing.checker is not None for thing in things]),
-            checker=Frequency.of([thing.checker.size if thing.checker else 1 for thing in things]),
-            texture=Int32([numbers.get(thing.texture, -1) for thing in things]),
-            emit=as_light([thing.emit for thing in things], is_color),
-            reflect=Fix([thing.reflect for thing in things]),
-            glass=Fix([thing.glass for thing in things]),
-            ior=Fix([thing.ior for thing in things]),
+            color=as_spectrum([first for first, _ in colors], is_color),
+            second_color=as_spectrum([second for _, second in colors], is_color),
+            is_checker=Mask([each.checker is not None for each in materials]),
+            checker=Frequency.of([each.checker.size * zoom if each.checker else 1 for each in materials]),
+            texture=Int32([textures[each.texture] if each.texture else -1 for each in materials]),
+            emit=as_spectrum(column("emit") * gain, is_color),
+            reflect=Fix(reflect),
+            metal=Fix(metal),
+            glass=Fix(glass),
+            ior=Fix(column("ior")),
+            cdf=LobeCdf(q30.of(reflect), q30.of(1 - dielectric), q30.of(1 - dielectric * (1 - glass))),
+            alpha=q30.of(np.where(roughness, np.maximum(roughness * roughness, _LEAST_ALPHA), 0)),
         )
-        atlas = Atlas.of(textures, is_color, memo) if textures else None
-        return cls(Table.of(columns, _BOUNDS), atlas, any(thing.checker for thing in things))
+        return cls(
+            Table.of(columns, _BOUNDS), Atlas.of(list(textures), is_color, zoom, memo) if textures else None, has
+        )
 
-    def at(self, world: World, surface: Surface) -> Material:
-        """With `color` as the pattern or picture has it there."""
-        material, atlas = self.table[surface.shape], self.atlas
-        color = material.color
-        if self.has_checkers:
-            color = branch(material.is_checker, lambda: _checker(material, world, surface), color)
+    def at(self, interaction: SurfaceInteraction) -> Material:
+        """With the `color` that its checker or texture has there."""
+        material, atlas = self.table[interaction.material], self.atlas
+
+        def checker() -> Spectrum:
+            return where(is_odd_cell(material.checker, interaction), material.second_color, material.color)
+
+        color = branch(material.is_checker, checker, material.color) if self.has.checkers else material.color
         if atlas:
-            color = branch(material.texture >= 0, lambda: atlas.color(material.texture, world, surface), color)
+            color = branch(material.texture >= 0, lambda: atlas.lookup(material.texture, interaction), color)
         return material._replace(color=color)
-
-
-def _checker(material: Material, world: World, surface: Surface) -> Light:
-    local, unit = local_point(world, surface)
-    x, y, z = (material.checker.phase(coordinate, unit) for coordinate in local)
-
-    def on_solid() -> Int32:
-        outward = where(surface.hit.is_behind, -surface.face, surface.face)
-        depths = stretched(bounded(world.shapes[surface.shape].axes.to_local(outward)), Fix(_CHECKER_DEPTH))
-        under = (sub(phase, depth.steps, overflow="wrap") for phase, depth in zip((x, y, z), depths, strict=True))
-        return reduce(operator.xor, under)
-
-    odd = branch(is_plane(world, surface), lambda: x ^ z, on_solid) & 0x10000
-    return where(odd == 0, material.color, material.second_color)

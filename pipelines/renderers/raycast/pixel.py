@@ -14,7 +14,7 @@ from pipelines.renderers.raycast.view import FINE, Air, Pose, Shade, View, scale
 from pipelines.scene import RaycastScene
 from pipelines.scene.maps import PLAIN_WALL
 from pipelines.scene.raycast import Finish, Wall
-from pipelines.shading.light import Light, as_light
+from pipelines.shading.spectrum import Spectrum, as_spectrum
 from vecfix import Fix, Int32, Mask, Table, add, branch, clamp, div, kernel, maximum, minimum, mul, product, where
 from vecfix.numbers import LARGEST
 
@@ -24,7 +24,7 @@ _FLOOR, _CEILING = 0, 1  # finishes are numbered so; the kinds of wall follow
 class World(NamedTuple):
     grid: Grid
     atlas: Atlas
-    tints: Table[Light]
+    tints: Table[Spectrum]
     has_ceiling: Mask
 
 
@@ -35,17 +35,17 @@ class _Surface(NamedTuple):
 
 
 @kernel
-def cast_pixel(x: Int32, y: Int32, view: View, world: World, air: Air, sprites: Sprites | None) -> Light:
+def cast_pixel(x: Int32, y: Int32, view: View, world: World, air: Air, sprites: Sprites | None) -> Spectrum:
     across, down = view.middle(x, 0), view.middle(y, 1)
     direction, slope = view.direction(across), div(Fix(down) >> 1, view.focal, overflow="saturate")
     wall, along = _wall(direction, view, world, air)
     plane, is_sky = _plane(down, view, world, air)
 
-    def on_wall() -> Light:
+    def on_wall() -> Spectrum:
         drop = add(mul(slope, wall.depth, overflow="wrap", rounding="floor"), 1 - view.height, overflow="wrap")
         return wall.shade.on(world.atlas.texels[wall.level.texel_at(along, clamp(drop.steps, 0, 0xFFFF))])
 
-    def on_plane() -> Light:
+    def on_plane() -> Spectrum:
         place = (
             _share_of_cell(at, each / FINE, plane.depth) for at, each in zip(view.position, direction, strict=True)
         )
@@ -101,6 +101,6 @@ def _world(scene: RaycastScene, is_color: bool) -> World:
     return World(
         grid=scene.memo.get("grid", (scene.map, symbols), lambda: Grid.of(scene.rows, symbols)),
         atlas=scene.memo.get("atlas", (pictures, is_color), lambda: Atlas.of(pictures, is_color)),
-        tints=Table.of(as_light([finish.color for finish in finishes], is_color)),
+        tints=Table.of(as_spectrum([finish.color for finish in finishes], is_color)),
         has_ceiling=Mask(scene.ceiling is not None),
     )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pipelines.renderers.raycast.atlas import LEVELS, Atlas, Level
 from pipelines.renderers.raycast.view import Air, Pose, scaled, summed
 from pipelines.scene import RaycastScene
-from pipelines.shading.light import Light, as_light, filled
+from pipelines.shading.spectrum import Spectrum, as_spectrum, filled
 from vecfix import Fix, Int32, Mask, Table, add, branch, count, for_each, maximum, minimum, mul, sub, where
 
 _NEAREST = 0.01  # a sprite any closer has been walked through
@@ -44,13 +44,13 @@ class _Billboard(NamedTuple):
     depth: Fix
     tops_walls: Mask
     level: Level
-    tint: Light
+    tint: Spectrum
     clarity: Fix
 
 
 class Sprites(NamedTuple):
     billboards: Table[_Billboard]
-    texels: Table[tuple[Light, Fix]]
+    texels: Table[tuple[Spectrum, Fix]]
 
     @classmethod
     def of(cls, scene: RaycastScene, pose: Pose, is_color: bool) -> "Sprites":
@@ -78,12 +78,12 @@ class Sprites(NamedTuple):
             Fix(seen(depth)),
             Mask(seen(elevation + size > 1)),
             Level(*Int32(seen(level).T)),
-            as_light(seen([sprite.color for sprite in sprites]), is_color),
+            as_spectrum(seen([sprite.color for sprite in sprites]), is_color),
             Fix(fade / (fade + seen(depth * depth)) if scene.fade else np.ones(len(order))),
         )
         return cls(Table.of(billboards), atlas.texels)
 
-    def over(self, behind: Light, across: Int32, down: Int32, wall_depth: Fix, depth: Fix, air: Air) -> Light:
+    def over(self, behind: Spectrum, across: Int32, down: Int32, wall_depth: Fix, depth: Fix, air: Air) -> Spectrum:
         """A pixel tries only the stretch of the table that matters to both its column and its row."""
         in_column = self._stretch(
             lambda each: each.across.holds(across) & (each.tops_walls | (each.depth < wall_depth))
@@ -91,10 +91,10 @@ class Sprites(NamedTuple):
         in_row = self._stretch(lambda each: each.down.holds(down))
         first, stop = maximum(in_column[0], in_row[0]), minimum(in_column[1], in_row[1])
 
-        def add_one(index: Int32, state: tuple[Light, Fix]) -> tuple[Light, Fix]:
+        def add_one(index: Int32, state: tuple[Spectrum, Fix]) -> tuple[Spectrum, Fix]:
             (total, clear), each = state, self.billboards[index]
 
-            def covered() -> tuple[Light, Fix]:
+            def covered() -> tuple[Spectrum, Fix]:
                 each = self.billboards[index]
                 texel, cover = self.texels[each.level.texel_at(each.across.share_at(across), each.down.share_at(down))]
                 seen = air.shade(each.tint, each.clarity).on(texel, cover)
@@ -102,7 +102,7 @@ class Sprites(NamedTuple):
 
             return branch(each.across.holds(across) & each.down.holds(down) & (each.depth < depth), covered, state)
 
-        def layered() -> Light:
+        def layered() -> Spectrum:
             start = filled(behind, 0), Fix(1)
             total, clear = for_each(stop, add_one, start, start=first, until=lambda state: state[1] == 0)
             return summed(total, scaled(behind, clear))

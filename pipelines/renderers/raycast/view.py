@@ -6,7 +6,7 @@ from pipelines import exact
 from pipelines.scene import RaycastScene
 from pipelines.scene.maps import footing
 from pipelines.scene.values import ONE
-from pipelines.shading.light import Light, as_light
+from pipelines.shading.spectrum import Spectrum, as_spectrum
 from vecfix import Fix, Int32, add, div, maximum, minimum, mul, product, tree, where
 
 FINE = 1024  # directions are this many times too long, which keeps ten more bits of them
@@ -64,37 +64,37 @@ class View(NamedTuple):
 class Shade(NamedTuple):
     """What is seen of a texel is `texel * gain + haze`."""
 
-    gain: Light
-    haze: Light
+    gain: Spectrum
+    haze: Spectrum
 
-    def on(self, texel: Light, cover: Fix | None = None) -> Light:
+    def on(self, texel: Spectrum, cover: Fix | None = None) -> Spectrum:
         """`cover` is the texel's opacity, by which it is already multiplied."""
         return summed(scaled(texel, self.gain), self.haze if cover is None else scaled(self.haze, cover))
 
 
 class Air(NamedTuple):
-    background: Light
+    background: Spectrum
     fade: Fix
     side_light: Fix
 
     @classmethod
     def of(cls, scene: RaycastScene, is_color: bool) -> "Air":
         fade = max(scene.fade, 1 / ONE) if scene.fade else 0
-        return cls(as_light(scene.background, is_color), Fix(fade), Fix(scene.side_light))
+        return cls(as_spectrum(scene.background, is_color), Fix(fade), Fix(scene.side_light))
 
     def clarity(self, depth: Fix) -> Fix:
         """1 / (1 + (depth / fade)²)."""
         ratio = minimum(div(depth, maximum(self.fade, Fix.from_raw(1)), overflow="saturate"), 180)
         return where(self.fade > 0, 1 / (1 + ratio * ratio), 1)
 
-    def shade(self, tint: Light, clarity: Fix) -> Shade:
+    def shade(self, tint: Spectrum, clarity: Fix) -> Shade:
         return Shade(scaled(tint, clarity), scaled(self.background, 1 - clarity))
 
 
-def scaled(light: Light, share: Light) -> Light:
+def scaled(light: Spectrum, share: Spectrum) -> Spectrum:
     """Both lie from 0 to 1, as does all light here, so no check is needed."""
     return tree.map_leaves(lambda a, b: mul(a, b, overflow="wrap", rounding="floor"), light, share)
 
 
-def summed(a: Light, b: Light) -> Light:
+def summed(a: Spectrum, b: Spectrum) -> Spectrum:
     return tree.map_leaves(lambda a, b: add(a, b, overflow="wrap"), a, b)

@@ -103,7 +103,7 @@ def test_a_shader_runs_only_when_named(vecfix):
         ("return 2 ** p.u", "vecfix.pow"),
         ("return (p.u < 1) * 0.5", "Fix(mask)"),
         ("return p.x * 30000", "pixel (2, 0): overflow"),
-        ("from pipelines.shading.textures import _share; return _share(p.x, None)", "TypeError"),
+        ("from pipelines.geometry.shapes.solid import fraction; return fraction(p.x, None)", "TypeError"),
         ("from pipelines.shaders.pixel import _ratio; return _ratio(p.u, p.x)", "in pixel.py, pixel (0, 0)"),
         ("return loop(lambda s: s >= 0, lambda s: s, p.u, limit=99)", "limit of 99 passes"),
         ("return loop(lambda s: s >= 0, lambda s: s, p.u, limit=10**9, on_limit='stop')", "any loop in a shader"),

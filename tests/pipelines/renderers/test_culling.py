@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from pipelines import load_scene, render
+from pipelines.geometry.accel.linear import ALL, Linear
 from pipelines.geometry.camera import view_axes
-from pipelines.geometry.world import EVERY_SOLID, World
 from pipelines.renderers import raytrace
 from pipelines.scene.camera import Camera
 from tests.pipelines.renderers.scene_files import box, camera, cylinder, floor, lamp, plane, sphere, sun, write_scene
@@ -27,7 +27,7 @@ def picture(load):
     return lambda **document: render(load(**document)).linear.to_float()
 
 
-# A kernel of its own, so that it is traced while every solid is a suspect, and the real one never is.
+# A kernel of its own, so that it is traced while every solid is a candidate, and the real one never is.
 @kernel
 def trace_unculled(*arguments, trace_pixel=raytrace.trace_pixel):
     return trace_pixel(*arguments)
@@ -36,7 +36,7 @@ def trace_unculled(*arguments, trace_pixel=raytrace.trace_pixel):
 def assert_culling_changes_nothing(scene, monkeypatch):
     culled = raytrace.program(scene)
     with monkeypatch.context() as patch:
-        patch.setattr(World, "suspects", lambda *_: EVERY_SOLID)
+        patch.setattr(Linear, "cull", lambda *_: ALL)
         patch.setattr(raytrace, "trace_pixel", trace_unculled)
         unculled = raytrace.program(scene)
         expected = render(scene).linear.raw

@@ -7,7 +7,7 @@ import trimesh
 
 from pipelines import load_scene, render
 from pipelines.errors import SceneError
-from pipelines.geometry.world import World
+from pipelines.geometry.primitives import Primitives
 from tests.pipelines.renderers.scene_files import box, camera, checker, floor, lamp, sphere, write_scene
 
 CUBE, BALL = trimesh.creation.box(), trimesh.creation.icosphere(4)
@@ -101,8 +101,8 @@ def test_keyframes_move_a_mesh(mesh, staged):
 
 
 def test_a_world_is_built_once_for_each_geometry(mesh, staged, monkeypatch):
-    built, build = [], World._built
-    monkeypatch.setattr(World, "_built", lambda things, *rest: built.append(things) or build(things, *rest))
+    built, build = [], Primitives.of
+    monkeypatch.setattr(Primitives, "of", lambda shapes: built.append(shapes) or build(shapes))
     view = camera({0: [0, 1, 5], 2: [2, 1, 5]}, [0, 0, 0], 35)
     scene = staged(mesh(CUBE, scale=1.234, color={0: 0.2, 2: 0.9}), camera=view)
     for frame in range(3):
@@ -128,7 +128,7 @@ def test_the_advised_scale_works(mesh, staged, size, offset, keys):
     with pytest.raises(SceneError, match=r"object\[1\]: the mesh .*scale = ") as caught:
         staged(mesh(shape, **keys))
     advice = tomllib.loads("\n".join(re.findall(r"(?:fit|scale) = (?:\[.*\]|\S+)", str(caught.value))))
-    assert len(staged(mesh(shape, **keys | advice)).objects[1].placed().corners) == 12
+    assert len(staged(mesh(shape, **keys | advice)).objects[1].placement.placed(False).corners) == 12
 
 
 @pytest.mark.parametrize(

@@ -201,8 +201,6 @@ def test_an_aperture_needs_something_to_focus_on(light):
         {"seed": 1},
         {"camera": {"aperture": 1}},
         {"camera": {"focus": 1}},
-        {"object": [floor(metal=1)]},
-        {"object": [floor(roughness=1)]},
     ],
     ids=str,
 )

@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 
 from pipelines import load_scene, render
-from pipelines.geometry.directions import fine_vectors
+from pipelines.geometry import q30
+from pipelines.geometry.accel.linear import Linear
 from pipelines.geometry.rays import Ray
 from pipelines.renderers import program_for
-from pipelines.renderers.pathtrace.stage import staged
+from pipelines.renderers.tables import flatten
 from tests.pipelines.renderers.scene_files import box, camera, cylinder, floor, lamp, sphere, write_scene
 from tests.pipelines.renderers.test_raytrace_limits import Dice, assert_renders
-from vecfix import Fix, Vec3, kernel
+from vecfix import Fix, Int32, Vec3, kernel
 
 STILL_LIFE = {
     "renderer": "pathtrace",
@@ -58,8 +59,8 @@ def test_a_random_scene_renders(seed, has_mesh, tmp_path):
 
 @kernel
 def hits(origin, direction, limit, world):
-    ray = Ray(origin, direction).in_range()
-    return *world.nearest(ray), world.blocks(ray, limit)
+    ray = Ray(origin, direction).clamped()
+    return *world.intersect(ray), world.is_occluded(ray, limit)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -70,15 +71,18 @@ def test_the_shortlist_finds_what_testing_everything_finds(seed, tmp_path):
         places = dice.origin / 2 + chance.uniform(-1, 1, (70, 3)) * min(dice.scale, 500)
         solids = [box(at, chance.choice([0.1, 0.5], 3) * min(dice.scale, 500)) for at in places]
     scene = load_scene(write_scene(tmp_path / "s.toml", {"renderer": "pathtrace", "object": solids}))
-    world = staged(scene)[2].world
-    centers = world.shapes.cells.raw.reshape(len(solids), -1)[:, 1:8] / 65536
+    world = flatten(scene)[0].aggregate
+    centers = world.primitives.rows.cells.raw.reshape(len(solids), -1)[:, [0, 1, 2, 3, 5, 6, 7]] / 65536
     rows = centers[chance.integers(len(solids), size=rays)]
     targets = rows[:, :3] + rows[:, 4:] * chance.choice([-1, 0, 0.99, 1], (rays, 3))
     directions = chance.normal(size=(rays, 3)) * chance.choice([1, 1, 0.002, 1e-9], (rays, 3))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     distances = 10 ** chance.uniform(-3, 3.5, rays)
-    arguments = Vec3.of(targets - directions * distances[:, None]), fine_vectors(directions), Fix(distances)
-    found, expected = hits(*arguments, world), hits(*arguments, replace(world, finder=None))
+    arguments = Vec3.of(targets - directions * distances[:, None]), q30.vectors(directions), Fix(distances)
+    found, expected = (
+        hits(*arguments, world),
+        hits(*arguments, replace(world, accelerator=Linear(Int32(0), Int32(len(solids))))),
+    )
     assert (expected[0].raw >= 0).mean() > 0.3
     assert all(np.array_equal(a.raw, b.raw) for a, b in zip(found, expected, strict=True))
 

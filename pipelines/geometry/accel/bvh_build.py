@@ -18,6 +18,8 @@ def build(boxes: np.ndarray, first_primitive: int) -> tuple[np.ndarray, np.ndarr
     directions, so that every ray meets the nearer child first and needs no stack.
     """
     count = len(boxes)
+    if not count or boxes.shape != (count, 6):
+        raise ValueError(f"expected boxes of shape (n, 6), not {boxes.shape}")
     items = np.column_stack([boxes, np.arange(first_primitive, first_primitive + count)]).astype(np.int32)
     nodes, links = np.zeros((2 * count - 1, 8), np.int32), np.full((2 * count - 1, 8), END, np.int32)
     waiting = np.zeros((count + 1, 3), np.int64)  # node, start, stop

@@ -8,8 +8,8 @@ from weakref import WeakValueDictionary
 T = TypeVar("T")
 
 
-class Recent(Generic[T]):
-    """Finds each result for as long as anything else holds it, and itself holds only the latest."""
+class WeakCache(Generic[T]):
+    """Holds the latest result strongly, and earlier ones for as long as anything else does."""
 
     def __init__(self) -> None:
         self._alive: WeakValueDictionary[Hashable, T] = WeakValueDictionary()

@@ -6,8 +6,8 @@ shares it, and each edge's side is the exact sign of a 64-bit sum, so no ray sli
 
 from typing import NamedTuple
 
-from pipelines.geometry.directions import FINE_ONE, limited, over, times
-from pipelines.geometry.rays import Hit, Ray
+from pipelines.geometry import q30
+from pipelines.geometry.rays import EPSILON, Hit, Ray
 from vecfix import Fix, Int32, Mask, Vec3, Wide, add, branch, maximum, minimum, mul, product, where
 
 Corners = tuple[Vec3, Vec3, Vec3]
@@ -21,23 +21,23 @@ class Shear(NamedTuple):
     runs_along_y: Mask
     origin: Vec3
     slopes: tuple[Fix, Fix]
-    climb: Fix  # the direction's largest component
+    major_component: Fix  # the direction's largest component
 
     @classmethod
     def of(cls, ray: Ray) -> "Shear":
         x, y, z = abs(ray.direction)
         along_x, along_y = (x > y) & (x > z), y > z
-        across, up, climb = _cycled(ray.direction, along_x, along_y)
-        climb = where(climb == 0, FINE_ONE, climb)
-        slopes = limited(over(across, climb)), limited(over(up, climb))
-        return cls(along_x, along_y, _cycled(ray.origin, along_x, along_y), slopes, climb)
+        across, up, major_component = _permuted(ray.direction, along_x, along_y)
+        major_component = where(major_component == 0, q30.ONE, major_component)
+        slopes = q30.clamp_abs(q30.div(across, major_component)), q30.clamp_abs(q30.div(up, major_component))
+        return cls(along_x, along_y, _permuted(ray.origin, along_x, along_y), slopes, major_component)
 
     def apply(self, corner: Vec3) -> Vec3:
-        x, y, z = _cycled(corner, self.runs_along_x, self.runs_along_y) - self.origin
-        return Vec3(x - times(z, self.slopes[0]), y - times(z, self.slopes[1]), z)
+        x, y, z = _permuted(corner, self.runs_along_x, self.runs_along_y) - self.origin
+        return Vec3(x - q30.mul(z, self.slopes[0]), y - q30.mul(z, self.slopes[1]), z)
 
 
-def nearer_hit(index: Int32, corners: Corners, shear: Shear, best: Hit) -> Hit:
+def intersect(index: Int32, corners: Corners, shear: Shear, best: Hit) -> Hit:
     a, b, c = map(shear.apply, corners)
     u, v, w = (edge.narrow(0, overflow="saturate") for edge in _edges(a, b, c))
     clockwise, anticlockwise = minimum(minimum(u, v), w) < 0, maximum(maximum(u, v), w) > 0
@@ -45,20 +45,20 @@ def nearer_hit(index: Int32, corners: Corners, shear: Shear, best: Hit) -> Hit:
     def crossing() -> Hit:
         (u, v, w), total = _areas(a, b, c, clockwise)
         depth = (product(u, a.z) + product(v, b.z) + product(w, c.z)).over(total, saturate=True)
-        hit = Hit(2 * index + Int32(anticlockwise ^ (shear.climb < 0)), over(depth, shear.climb))
+        hit = Hit(2 * index + Int32(anticlockwise ^ (shear.major_component < 0)), q30.div(depth, shear.major_component))
         return where((hit.distance > 0) & hit.is_before(best), hit, best)
 
     return branch(clockwise ^ anticlockwise, crossing, best)
 
 
-def weights(corners: Corners, shear: Shear, is_behind: Mask) -> Weights:
-    """The fine share of each corner in the point where the ray meets the triangle."""
+def barycentrics(corners: Corners, shear: Shear, is_back: Mask) -> Weights:
+    """The Q2.30 barycentric coordinates of the point where the ray meets the triangle."""
     a, b, c = map(shear.apply, corners)
-    (u, v, w), total = _areas(a, b, c, is_behind == (shear.climb < 0))
-    return limited(over(u, total)), limited(over(v, total)), limited(over(w, total))
+    (u, v, w), total = _areas(a, b, c, is_back == (shear.major_component < 0))
+    return q30.clamp_abs(q30.div(u, total)), q30.clamp_abs(q30.div(v, total)), q30.clamp_abs(q30.div(w, total))
 
 
-def _cycled(vector: Vec3, along_x: Mask, along_y: Mask) -> Vec3:
+def _permuted(vector: Vec3, along_x: Mask, along_y: Mask) -> Vec3:
     x, y, z = vector
     return where(along_x, Vec3(y, z, x), where(along_y, Vec3(z, x, y), vector))
 
@@ -83,4 +83,4 @@ def _areas(a: Vec3, b: Vec3, c: Vec3, clockwise: Mask) -> tuple[list[Fix], Fix]:
         where(high | (low >> 29) == 0, Fix.from_raw(exact & (2**29 - 1)), area)
         for exact, area in zip(lows, areas, strict=True)
     ]
-    return areas, maximum(areas[0] + areas[1] + areas[2], Fix.from_raw(1))
+    return areas, maximum(areas[0] + areas[1] + areas[2], EPSILON)

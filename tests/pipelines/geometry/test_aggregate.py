@@ -1,22 +1,30 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from pipelines.geometry import bvh_build, triangles
-from pipelines.geometry.directions import fine_vectors, normalized
+from pipelines.geometry import q30
+from pipelines.geometry.accel import bvh_build
+from pipelines.geometry.accel.linear import Linear
+from pipelines.geometry.aggregate import Aggregate
+from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Hit, Ray
-from pipelines.geometry.surfaces import departure, surface_at
-from pipelines.geometry.world import World
-from pipelines.scene.raytrace import Box, Cylinder, Sphere
+from pipelines.geometry.shapes import triangle
+from pipelines.geometry.shapes.box import Box
+from pipelines.geometry.shapes.cylinder import Cylinder
+from pipelines.geometry.shapes.mesh import Mesh
+from pipelines.geometry.shapes.sphere import Sphere
+from pipelines.meshes.model import Model
+from pipelines.meshes.placing import Placement
 from vecfix import Fix, Vec3, count, for_each, kernel
 from vecfix.numbers import LARGEST
 
 
 def mesh_of(corners):
-    placed = SimpleNamespace(corners=Fix(corners).raw, normals=None)
-    return SimpleNamespace(type="mesh", position=(0, 0, 0), rotate=(0, 0, 0), placed=lambda: placed)
+    vertices = Fix(corners).to_float().reshape(-1, 3)
+    faces, box = np.arange(len(vertices)).reshape(-1, 3), np.array([vertices.min(0), vertices.max(0)])
+    model = Model(vertices.tobytes().hex(), vertices, faces, None, box, 1)
+    return Mesh(Placement(model, None, (1, 1, 1), (0, 0, 0), (0, 0, 0)), False)
 
 
 def closed_blob(splits, lumps, seed=0):
@@ -34,35 +42,36 @@ def closed_blob(splits, lumps, seed=0):
 
 def rays(origins, towards):
     towards = towards / np.linalg.norm(towards, axis=1, keepdims=True)
-    return Ray(Vec3.of(np.broadcast_to(origins, towards.shape)), fine_vectors(towards))
+    return Ray(Vec3.of(np.broadcast_to(origins, towards.shape)), q30.vectors(towards))
 
 
 @kernel
 def nearest(world, ray):
-    return world.nearest(ray.in_range())
+    return world.intersect(ray.clamped())
 
 
 @kernel
 def blocks(world, ray, limit):
-    return world.blocks(ray.in_range(), limit)
+    return world.is_occluded(ray.clamped(), limit)
 
 
 @kernel
 def nearest_of_all(world, ray):
     """With no hierarchy."""
-    ray, corners = ray.in_range(), world.meshes.corners
-    shear, best = triangles.Shear.of(ray), replace(world, finder=None).nearest(ray)
+    ray, corners = ray.clamped(), world.primitives.triangles.corners
+    solids = Linear(world.primitives.first_solid, world.primitives.first_mesh)
+    shear, best = triangle.Shear.of(ray), replace(world, accelerator=solids).intersect(ray)
 
     def test(index, best):
-        return triangles.nearer_hit(index + world.first_triangle, corners[index], shear, best)
+        return triangle.intersect(index + world.primitives.first_mesh, corners[index], shear, best)
 
     return for_each(count(corners), test, best)
 
 
 @kernel
 def bounce_escapes(world, ray, onward):
-    surface = surface_at(world, ray.in_range(), world.nearest(ray.in_range()))
-    return ~world.blocks(departure(world, surface)._replace(direction=normalized(onward)), LARGEST)
+    surface = SurfaceInteraction.of(world.primitives, ray.clamped(), world.intersect(ray.clamped()))
+    return ~world.is_occluded(surface.spawn_ray()._replace(direction=q30.normalize(onward)), LARGEST)
 
 
 def at_corners_and_edges(corners, rng):
@@ -74,13 +83,13 @@ def at_corners_and_edges(corners, rng):
 @pytest.mark.parametrize(("splits", "lumps"), [(0, 0), (2, 0), (4, 0.3)])
 def test_no_ray_escapes_a_closed_mesh(scale, at, splits, lumps):
     rng, corners = np.random.default_rng(splits), Fix(closed_blob(splits, lumps) * scale + at).to_float()
-    world = World.of([mesh_of(corners)])
+    world = Aggregate.of([mesh_of(corners)])
     for origin in at + np.array([[0, 0, 0], [0.125, 0, 0], *rng.uniform(-0.2, 0.2, (2, 3))]) * scale:
         origin = Fix(origin).to_float()
         ray = rays(origin, np.concatenate([at_corners_and_edges(corners, rng) - origin, rng.normal(size=(2000, 3))]))
         hit = nearest(world, ray)
         assert hit.found.all() and blocks(world, ray, LARGEST).all()
-        assert hit.is_behind.to_bool().mean() > (0.9 if lumps else 0.9999)  # a ray can graze a ridge from behind it
+        assert hit.is_back.to_bool().mean() > (0.9 if lumps else 0.9999)  # a ray can graze a ridge from behind it
 
 
 @pytest.mark.parametrize("splits", [0, 3])
@@ -88,7 +97,7 @@ def test_no_light_leaks_into_a_closed_mesh_at_its_edges(splits):
     rng, corners = np.random.default_rng(0), closed_blob(splits, 0)
     aims = np.concatenate([at_corners_and_edges(corners, rng) for _ in range(5)])
     onward = Vec3.of(rng.normal(size=aims.shape))
-    assert not bounce_escapes(World.of([mesh_of(corners)]), rays(np.zeros(3), aims), onward).any()
+    assert not bounce_escapes(Aggregate.of([mesh_of(corners)]), rays(np.zeros(3), aims), onward).any()
 
 
 def test_distances_match_float64():
@@ -98,7 +107,7 @@ def test_distances_match_float64():
         normal = np.cross(b - a, c - a) / np.linalg.norm(np.cross(b - a, c - a))
         origin = Fix(normal * away).to_float()
         targets = rng.dirichlet([5, 5, 5], 500) @ corners
-        hit = nearest(World.of([mesh_of(corners[None])]), rays(origin, targets - origin))
+        hit = nearest(Aggregate.of([mesh_of(corners[None])]), rays(origin, targets - origin))
         distances = np.linalg.norm(targets - origin, axis=1)
         assert (hit.side == 0).all()
         assert (abs(hit.distance.to_float() - distances) * away / distances).max() < 6 / 65536
@@ -111,12 +120,12 @@ def test_the_hierarchy_gives_the_same_hit_as_testing_everything(scale, away):
     def place():
         return tuple((rng.uniform(-2, 2, 3) * scale).tolist())
 
-    solids = [Sphere(center=place(), radius=0.2 * scale) for _ in range(15)]
-    solids += [Box(center=place(), size=0.4 * scale, rotate=(10.0 * n, 25.0 * n, 0.0)) for n in range(15)]
+    solids = [Sphere(place(), 0.2 * scale, (0, 0, 0)) for _ in range(15)]
+    solids += [Box(center=place(), size=(0.4 * scale,) * 3, rotate=(10.0 * n, 25.0 * n, 0.0)) for n in range(15)]
     solids += [Cylinder(base=place(), top=place(), radius=0.05 * scale) for _ in range(10)]
     soup = (rng.uniform(-2, 2, (150, 1, 3)) + rng.uniform(-0.4, 0.4, (150, 3, 3))) * scale
     corners = np.concatenate([soup, soup[:20], closed_blob(2, 0.2) * scale, np.round(soup / scale) * scale])
-    world = World.of([*solids, solids[0], mesh_of(corners)])
+    world = Aggregate.of([*solids, solids[0], mesh_of(corners)])
     aims = np.concatenate([at_corners_and_edges(corners, rng), rng.uniform(-2, 2, (3000, 3)) * scale])
     towards = rng.normal(size=aims.shape)
     towards[::3] *= rng.choice([0, 1e-7, 1e-5, 1], (len(aims[::3]), 3))  # along an axis, or nearly

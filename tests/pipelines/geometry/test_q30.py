@@ -1,6 +1,6 @@
 import numpy as np
 
-from pipelines.geometry.directions import normalized
+from pipelines.geometry.q30 import normalize
 from vecfix import Fix, Vec3, kernel
 
 
@@ -10,7 +10,7 @@ def test_a_direction_is_true_and_barely_short_of_full_length():
     spread = rng.integers(-(2**31), 2**31, (5000, 3)) >> rng.integers(0, 31, (5000, 1))
     raw = np.concatenate([spread, rng.choice(ends, (2000, 3))])
     raw = raw[raw.any(axis=1)]
-    found = kernel(normalized)(Vec3(*Fix.from_raw(raw.T))).raw / 2**30
+    found = kernel(normalize)(Vec3(*Fix.from_raw(raw.T))).raw / 2**30
     length = np.linalg.norm(found, axis=1, keepdims=True)
     assert length.min() >= 1 - 2**-22 and length.max() <= 1
     np.testing.assert_allclose(found / length, raw / np.linalg.norm(raw, axis=1, keepdims=True), rtol=0, atol=2**-28)

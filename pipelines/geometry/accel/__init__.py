@@ -1,0 +1,33 @@
+"""Accelerators, which spare a ray the tests against primitives that it cannot hit. All find the same hit."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from pipelines.geometry.accel.bvh import Bvh
+from pipelines.geometry.accel.linear import Linear
+from pipelines.geometry.accel.shortlist import Shortlist
+from pipelines.geometry.rays import Hit, Ray
+from vecfix import Int32
+
+# The numbers of primitives for which each is the quickest.
+_LINEAR = range(25)
+_SHORTLIST = range(4, 125)  # for incoherent rays only
+
+
+class Accelerator(Protocol):
+    def search(self, ray: Ray, skip: Int32, best: Hit, intersect: Callable[[Int32, Hit], Hit], any_hit: bool) -> Hit:
+        """Offer `intersect` each primitive that may lie before `best`; with `any_hit`, it may stop at the first hit.
+
+        The ray is known to miss primitive `skip`.
+        """
+
+
+def build(boxes: np.ndarray, first: int, has_triangles: bool, is_incoherent: bool) -> Accelerator:
+    """For raw boxes of shape (n, 6), lows then highs, around the primitives numbered from `first`."""
+    if is_incoherent and len(boxes) in _SHORTLIST:
+        return Shortlist.of(boxes, Int32(first))
+    if len(boxes) in _LINEAR and not has_triangles:
+        return Linear(Int32(first), Int32(first + len(boxes)))
+    return Bvh.of(boxes, first)

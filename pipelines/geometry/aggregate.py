@@ -1,0 +1,153 @@
+"""All of a scene's geometry, which answers two questions: a ray's nearest hit, and whether it has any."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pipelines.geometry import accel, q30
+from pipelines.geometry.accel.linear import ALL, Linear
+from pipelines.geometry.camera import Camera
+from pipelines.geometry.primitives import Primitives, primitive_order
+from pipelines.geometry.rays import WORLD, Hit, Ray
+from pipelines.geometry.shapes import dispatch, plane, triangle
+from pipelines.geometry.shapes.plane import Plane
+from pipelines.geometry.shapes.shape import AnyShape, Primitive
+from pipelines.geometry.weak_cache import WeakCache
+from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, product, where
+
+_BUILT: "WeakCache[Aggregate]" = WeakCache()
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    primitives: Primitives
+    accelerator: accel.Accelerator
+    has_flush_glass: bool = False
+
+    @classmethod
+    def of(cls, shapes: Sequence[AnyShape], *, is_incoherent: bool = False) -> "Aggregate":
+        """From each object's shape. Equal shapes give the very same aggregate, while it is in use."""
+
+        def build() -> Aggregate:
+            primitives = Primitives.of(shapes)
+            boxes = [
+                np.empty((0, 6), np.int32),
+                *(shapes[n].bounds().astype(np.int32) for n in primitive_order(shapes)),
+            ]
+            first, has_triangles = int(primitives.first_solid), bool(primitives.triangles)
+            return cls(primitives, accel.build(np.concatenate(boxes), first, has_triangles, is_incoherent))
+
+        return _BUILT.get((tuple(shapes), is_incoherent), build)
+
+    def with_flush_glass(self) -> "Aggregate":
+        """Where a ray leaves a shape that rests on a plane, it will hit the plane, and so cannot get behind it."""
+        return replace(self, has_flush_glass=True)
+
+    def intersect(self, ray: Ray) -> Hit:
+        """The nearest hit."""
+        each_plane = self.primitives.for_each_plane
+        hit = each_plane(lambda each, best: Plane.intersect(each, ray, best), self._search(ray, Hit(), any_hit=False))
+        if not self.has_flush_glass:
+            return hit
+        is_exit = hit.is_back & (hit.primitive >= self.primitives.first_solid)
+        return branch(is_exit, lambda: each_plane(lambda each, hit: plane.flush_hit(each, ray, hit), hit), hit)
+
+    def is_occluded(self, ray: Ray, max_distance: Fix, tests_planes: Mask | bool = True) -> Mask:
+        """Whether the ray has any hit before that distance."""
+
+        def test(each: Primitive, occluded: Mask) -> Mask:
+            return occluded | plane.occludes(each, ray, max_distance)
+
+        occluded = self._search(ray, Hit(distance=max_distance), any_hit=True).found
+        return branch(tests_planes, lambda: self.primitives.for_each_plane(test, occluded), occluded)
+
+    def planes_separate(self, point: Vec3, light: Vec3, *, is_distant: bool) -> tuple[Mask, Mask]:
+        """Whether a plane surely lies between a point and a light, and whether the point is on a plane."""
+
+        def test(each: Primitive, so_far: tuple[Mask, Mask]) -> tuple[Mask, Mask]:
+            is_between, is_on = plane.separates(each, point, light, is_distant)
+            return so_far[0] | (is_between & ~is_on), so_far[1] | is_on
+
+        return self.primitives.for_each_plane(test, (Mask(False), Mask(False)))
+
+    def culled_to_pixel(self, camera: Camera, x: Int32, y: Int32) -> "Aggregate":
+        """For camera rays through one pixel. The column and the row are culled apart, so that both are hoisted."""
+
+        def between(axis: int, at: Int32) -> Int32 | None:
+            low, high = (camera.frustum_normal(axis, Fix(at) + side) for side in (0, 1))
+
+            def is_between(solid: Primitive) -> Mask:
+                offset = solid.center - q30.clamp_abs(camera.position, WORLD)
+                return (q30.dot(offset, low) > -solid.radius) & (q30.dot(offset, high) < solid.radius)
+
+            return self._candidates(is_between)
+
+        column, row = between(0, x), between(1, y)
+        return self if column is None else self._with_candidates(column & row)
+
+    def culled_to_beam(self, ray: Ray, axes: tuple[Vec3, Vec3]) -> "Aggregate":
+        """For one of a beam of parallel rays. The axes are at right angles to the beam."""
+        places, skip = [q30.dot(ray.origin, axis) for axis in axes], self._skip(ray)
+
+        def is_in_line(solid: Primitive) -> Mask:
+            a, b = (abs(place - q30.dot(solid.center, axis)) for place, axis in zip(places, axes, strict=True))
+            return (maximum(a, b) < solid.radius) & (solid.number != skip)
+
+        return self._with_candidates(self._candidates(is_in_line))
+
+    def unculled_where(self, mask: Mask) -> "Aggregate":
+        candidates = self.accelerator.candidates if isinstance(self.accelerator, Linear) else None
+        return self if candidates is None else self._with_candidates(where(mask, ALL, candidates))
+
+    def _candidates(self, may_be_hit: Callable[[Primitive], Mask]) -> Int32 | None:
+        """None unless the accelerator is a list, which alone gains by culling."""
+        if isinstance(self.accelerator, Linear) and self.primitives.solids:
+            return self.accelerator.cull(lambda index: may_be_hit(self.primitives[index]))
+        return None
+
+    def _with_candidates(self, candidates: Int32 | None) -> "Aggregate":
+        if not isinstance(self.accelerator, Linear):
+            return self
+        return replace(self, accelerator=replace(self.accelerator, candidates=candidates))
+
+    def _skip(self, ray: Ray) -> Int32:
+        """The convex solid whose outside the ray has left, or -1."""
+        return where((ray.side & 1 == 0) & self.primitives.is_convex(ray.side >> 1), ray.side >> 1, -1)
+
+    def _search(self, ray: Ray, best: Hit, *, any_hit: bool) -> Hit:
+        """Among solids and triangles."""
+        primitives, skip, shear = self.primitives, self._skip(ray), triangle.Shear.of(ray)
+
+        def test_solid(index: Int32, best: Hit) -> Hit:
+            solid = primitives[index]
+
+            def test() -> Hit:
+                return dispatch(solid.kind, primitives.solids, lambda shape: shape.intersect(solid, ray, best))
+
+            return branch(_meets_bounding_sphere(solid, ray, best.distance) & (index != skip), test, best)
+
+        def test_either(index: Int32, best: Hit) -> Hit:
+            def test_triangle() -> Hit:
+                assert primitives.triangles
+                number = index & (2**29 - 1)
+                return triangle.intersect(
+                    number, primitives.triangles.corners[number - primitives.first_mesh], shear, best
+                )
+
+            if not primitives.solids:
+                return test_triangle()
+            return branch(index < primitives.first_mesh, lambda: test_solid(index, best), test_triangle)
+
+        if not (primitives.solids or primitives.triangles):
+            return best
+        return self.accelerator.search(ray, skip, best, test_either if primitives.triangles else test_solid, any_hit)
+
+
+def _meets_bounding_sphere(solid: Primitive, ray: Ray, max_distance: Fix) -> Mask:
+    offset = solid.center - ray.origin
+    middle = q30.dot(offset, ray.direction)
+    ahead = maximum(middle, 0)
+    ahead += (ahead >> 19) + Fix.from_raw(3)  # a direction is a little short of unit length
+    misses = (product(solid.radius, solid.radius) + product(ahead, ahead) - offset.wide_dot(offset)).is_negative()
+    return ~misses & (middle - solid.radius <= max_distance)

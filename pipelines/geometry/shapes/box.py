@@ -1,0 +1,72 @@
+"""A box, turned any way."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Self
+
+import numpy as np
+
+from pipelines import exact
+from pipelines.geometry import q30
+from pipelines.geometry.sampling import signed
+from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates
+from pipelines.geometry.shapes.solid import ConvexSolid, Interval, face_uv, sample_at, slab, with_sign_of
+from pipelines.scene import shapes
+from vecfix import Fix, Int32, Vec3, where
+
+
+@dataclass(frozen=True)
+class Box(ConvexSolid[shapes.Box]):
+    center: exact.Triple
+    size: exact.Triple
+    rotate: exact.Triple
+
+    @classmethod
+    def of(cls, model: shapes.Box) -> Self:
+        return cls(model.center, model.size, model.rotate)
+
+    def scaled(self, factor: int) -> Self:
+        return replace(self, center=exact.scaled(self.center, factor), size=exact.scaled(self.size, factor))
+
+    def feature_size(self) -> float:
+        return min(self.size)
+
+    def extent(self) -> float:
+        return max(*self.size, *map(abs, self.center))
+
+    def layout(self) -> Layout:
+        half = exact.scaled(self.size, 0.5)
+        return Layout(self.center, exact.rotated_axes(self.rotate), exact.length(half), half)
+
+    def areas(self) -> np.ndarray:
+        """A part is the pair of faces across one axis."""
+        x, y, z = (round(side * 32768) / 32768 for side in self.size)
+        return np.array([y * z, z * x, x * y])
+
+    @classmethod
+    def interval(cls, primitive: Primitive, start: Vec3, direction: Vec3) -> Interval:
+        basis = primitive.transform.basis
+        return reduce(Interval.overlap, map(slab, primitive.half, basis.to_local(start), basis.to_local(direction)))
+
+    @classmethod
+    def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
+        def height(local: Fix, half: Fix, slope: Fix) -> Fix:
+            """Above the face that `outward` could leave by."""
+            return where(slope == 0, Fix(-16384), q30.clamp_abs(with_sign_of(local, slope), 8192) - half)
+
+        basis = primitive.transform.basis
+        slopes = basis.to_local(outward)
+        a, b, c = basis.to_local(position - primitive.center).map(height, primitive.half, slopes)
+        x, y, z = (with_sign_of(axis, slope) for axis, slope in zip(basis, slopes, strict=True))
+        return where((a >= b) & (a >= c), x, where(b >= c, y, z))
+
+    @classmethod
+    def uv(cls, primitive: Primitive, position: Vec3, normal: Vec3) -> TextureCoordinates:
+        return face_uv(primitive.half, position, normal)
+
+    @classmethod
+    def sample(cls, primitive: Primitive, part: Int32, reference: Vec3, u: Fix, v: Fix) -> ShapeSample:
+        a, b = signed(u), signed(v)
+        point = where(part == 0, Vec3(q30.ONE, a, b), where(part == 1, Vec3(a, q30.ONE, b), Vec3(a, b, q30.ONE)))
+        normal = Vec3(*(where(part == axis, q30.ONE, 0) for axis in range(3)))
+        return sample_at(primitive, reference, primitive.half.map(q30.mul, point), normal, mirrors=True)

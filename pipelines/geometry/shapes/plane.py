@@ -1,0 +1,139 @@
+"""An infinite plane, which a ray can meet further away than Q16.16 can count. Its own y axis is its normal."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pipelines import exact
+from pipelines.geometry import q30
+from pipelines.geometry.rays import EPSILON, WORLD, Hit, Ray
+from pipelines.geometry.shapes.shape import Layout, Primitive, Shape, ShapeSample, TextureCoordinates, View
+from pipelines.scene import shapes
+from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, product, where
+from vecfix.numbers import LARGEST
+
+FAR = 16384  # distances past this are compressed into the rest of Q16.16, and keep only their order
+FAR_UNIT_BITS = 8  # a far hit is located in units of 2^8
+SPAWN_OFFSET = Fix.from_raw(2)  # covers the rounding in a hit point, yet barely moves the shadow of a tiny shape
+
+_PARALLEL = Fix.from_raw(4)  # the Q2.30 slope that rounding alone can give to light that runs along a plane
+_FLUSH = Fix.from_raw(6)  # the gap that rounding alone can put between coincident faces
+
+
+@dataclass(frozen=True)
+class Plane(Shape[shapes.Plane]):
+    point: exact.Triple
+    direction: exact.Triple  # of its normal
+
+    @classmethod
+    def of(cls, model: shapes.Plane) -> Self:
+        return cls(model.point, model.normal)
+
+    def scaled(self, factor: int) -> Self:
+        return replace(self, point=exact.scaled(self.point, factor))
+
+    def feature_size(self) -> float:
+        return math.inf
+
+    def extent(self) -> float:
+        return max(map(abs, self.point))
+
+    def layout(self) -> Layout:
+        return Layout(self.point, exact.axes_around(self.direction))
+
+    def bounds(self) -> np.ndarray:
+        return np.empty((0, 6))
+
+    def areas(self) -> np.ndarray:
+        return np.empty(0)
+
+    @classmethod
+    def intersect(cls, primitive: Primitive, ray: Ray, best: Hit) -> Hit:
+        height, speed = _approach(primitive, ray)
+
+        def crossing() -> Hit:
+            gap = (ray.origin - primitive.center).wide_dot(primitive.transform.basis.y)
+            distance = abs(maximum(gap.over(maximum(speed, EPSILON), saturate=True), -LARGEST))
+            distance = branch(distance > FAR, lambda: LARGEST - EPSILON - q30.div(speed, abs(height)), distance)
+            return where(distance < best.distance, Hit(2 * primitive.number + Int32(height < 0), distance), best)
+
+        return branch(_is_crossed(primitive, ray, best.distance, 0), crossing, best)
+
+    @classmethod
+    def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
+        return primitive.transform.basis.y
+
+    @classmethod
+    def uv(cls, primitive: Primitive, position: Vec3, normal: Vec3) -> TextureCoordinates:
+        return TextureCoordinates(position.x, position.z, Mask(True), Mask(True))
+
+    @classmethod
+    def sample(cls, primitive: Primitive, part: Int32, reference: Vec3, u: Fix, v: Fix) -> ShapeSample:
+        """An infinite area has no uniform distribution, so the sample carries no light."""
+        return ShapeSample(primitive.transform.basis.y, Fix(0), View(Fix(1), Fix(0)))
+
+
+def _height(plane: Primitive, point: Vec3) -> Fix:
+    return q30.dot(point - plane.center, plane.transform.basis.y)
+
+
+def _approach(plane: Primitive, ray: Ray) -> tuple[Fix, Fix]:
+    """The origin's signed height above the plane, and the Q2.30 rate at which the ray nears it."""
+    height, cosine = _height(plane, ray.origin), q30.cosine(ray.direction, plane.transform.basis.y)
+    return height, where(height < 0, cosine, -cosine)
+
+
+def _is_crossed(plane: Primitive, ray: Ray, max_distance: Fix, least_speed: Fix | int) -> Mask:
+    height, speed = _approach(plane, ray)
+    in_reach = (max_distance >= FAR) | (q30.mul(q30.clamp_abs(max_distance, FAR), speed) >= abs(height))
+    return (speed > least_speed) & (height != 0) & (ray.side >> 1 != plane.number) & in_reach
+
+
+def occludes(plane: Primitive, ray: Ray, max_distance: Fix) -> Mask:
+    """For a shadow ray. A distance of `FAR` or more counts as infinite."""
+    return _is_crossed(plane, ray, max_distance, _PARALLEL)
+
+
+def separates(plane: Primitive, point: Vec3, light: Vec3, is_distant: bool) -> tuple[Mask, Mask]:
+    """Whether the plane lies between a point and a light's position or direction, and whether the point is on it."""
+    height, normal = _height(plane, point), plane.transform.basis.y
+    other, slack = (q30.dot(light, normal), _PARALLEL) if is_distant else (_height(plane, light), 8 * SPAWN_OFFSET)
+    return where(height < 0, other > slack, other < -slack), height == 0
+
+
+def flush_hit(plane: Primitive, ray: Ray, exit: Hit) -> Hit:
+    """The hit on the plane if it coincides with the ray's exit from a solid, and otherwise `exit`."""
+    height, speed = _approach(plane, ray)
+    is_flush = q30.mul(q30.clamp_abs(exit.distance, FAR), speed) >= abs(height) - _FLUSH
+    is_met = is_flush & (speed > 0) & (height != 0) & (ray.side >> 1 != plane.number)
+    return where(is_met, Hit(2 * plane.number + Int32(height < 0), exit.distance), exit)
+
+
+def push_to_ray_side(plane: Primitive, point: Vec3, ray: Ray, applies: Mask) -> Vec3:
+    """Where another surface meets a plane, rounding could leave its hit point behind the plane, and leak light."""
+    height, normal = _height(plane, point), plane.transform.basis.y
+
+    def pushed() -> Vec3:
+        side = _height(plane, ray.origin)
+        sign = where(where(side == 0, q30.dot(ray.direction, normal), side) < 0, Int32(-1), 1)
+        shortfall = maximum(SPAWN_OFFSET - q30.clamp_abs(height, 1) * sign, 0)
+        return q30.clamp_abs(point + q30.mul(normal, shortfall * sign), WORLD)
+
+    return branch(applies & (abs(height) < 3 * SPAWN_OFFSET), pushed, point)
+
+
+def world_exit(ray: Ray) -> Vec3:
+    """Where a ray leaves the world. It replaces a far hit point, as it lies on the same side of every plane."""
+    gaps = ray.origin.map(lambda start, slope: WORLD + where(slope < 0, start, -start), ray.direction)
+    x, y, z = gaps.map(lambda gap, slope: q30.div(gap, maximum(abs(slope), EPSILON)), ray.direction)
+    return ray.at(q30.clamp_abs(minimum(minimum(x, y), z), FAR))
+
+
+def far_offset(plane: Primitive, ray: Ray) -> Vec3:
+    """From the plane's point to a far hit, in units of 2^FAR_UNIT_BITS."""
+    height, speed = _approach(plane, ray)
+    distance = product(abs(height), Int32(1 << (30 - FAR_UNIT_BITS))).over(maximum(speed, EPSILON), saturate=True)
+    start = q30.shift_right(ray.origin - plane.center, FAR_UNIT_BITS)
+    return start + q30.mul(ray.direction, q30.clamp_abs(distance, FAR))

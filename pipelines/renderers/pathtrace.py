@@ -1,0 +1,157 @@
+"""The `pathtrace` renderer: a path integrator, with multiple importance sampling and Russian roulette."""
+
+from typing import NamedTuple
+
+from pipelines.geometry import q30
+from pipelines.geometry.camera import Camera, Lens
+from pipelines.geometry.interaction import SurfaceInteraction
+from pipelines.geometry.rays import Ray
+from pipelines.geometry.sampling import sample_disc
+from pipelines.program import Program
+from pipelines.renderers.tables import SceneTables, flatten
+from pipelines.scene import PathtraceScene
+from pipelines.shading.bsdf import Bsdf
+from pipelines.shading.lights import Receiver
+from pipelines.shading.lobes import SPECULAR
+from pipelines.shading.sampler import Sampler
+from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, weighted
+from vecfix import Fix, Int32, Mask, branch, kernel, loop, maximum, minimum, mul, random_bits, tree, where
+from vecfix.primitives import MAX
+
+
+class _Path(NamedTuple):
+    ray: Ray
+    throughput: Spectrum  # Q2.30; 0 when the path has ended
+    sqrt_pdf: Fix  # of the ray's direction, at the surface that it left
+    depth: Int32
+
+
+class _Pixel(NamedTuple):
+    path: _Path
+    started: Int32  # how many paths
+    total: SampleSum
+    excess: Spectrum | None
+
+    @property
+    def is_between_paths(self) -> Mask:
+        return max_component(self.path.throughput) == 0
+
+
+@kernel
+def trace_pixel(
+    x: Int32, y: Int32, camera: Camera, lens: Lens | None, scene: SceneTables, samples: Int32, seed: Int32
+) -> Spectrum:
+    """One loop serves all of a pixel's paths, so no lane waits for another's longer one."""
+    key = random_bits(seed, y << 14 | x)
+
+    def camera_path(sample: Int32) -> _Path:
+        sampler = Sampler.of(key, sample, Int32(0))
+        across, down = sampler.get_2d("pixel")
+        ray = camera.generate_ray(Fix(x) + (across >> 14), Fix(y) + (down >> 14))
+        ray = lens.refract(ray, *sample_disc(*sampler.get_2d("lens"))) if lens else ray
+        return _Path(ray, filled(scene.black, 16384), SPECULAR, Int32(0))
+
+    def step(pixel: _Pixel) -> _Pixel:
+        path, started, total, excess = pixel
+        path, started = branch(pixel.is_between_paths, lambda: (camera_path(started), started + 1), (path, started))
+        throughput = tree.map_leaves(lambda each: maximum(minimum(each, q30.ONE), 0), path.throughput)
+        path = path._replace(ray=path.ray.clamped(), throughput=throughput, depth=path.depth & 63)
+        path, emitted, reflected = _follow(path, Sampler.of(key, started - 1, path.depth), scene, excess)
+        return _Pixel(path, started, total.plus(emitted).plus(reflected.value), reflected.excess)
+
+    ended = _Path(Ray(camera.position, camera.forward), scene.black, SPECULAR, Int32(0))
+    start = _Pixel(ended, Int32(0), SampleSum.empty(scene.black), scene.no_excess)
+    pixel = loop(lambda pixel: ~pixel.is_between_paths | (pixel.started < samples), step, start, limit=MAX)
+    return Radiance(pixel.total.mean(scene.sample_weight.divisor), pixel.excess).in_pixel()
+
+
+def _follow(
+    path: _Path, sampler: Sampler, scene: SceneTables, excess: Spectrum | None
+) -> tuple[_Path, Spectrum, Radiance]:
+    """The path's next ray, and the emitted and the reflected light at this ray's hit, times the throughput."""
+    dither, ended = sampler.get_2d("rounding")[0], path._replace(throughput=scene.black)
+    unlit = Radiance(scene.black, excess)
+    missed = ended, weighted(scene.background, path.throughput, dither), unlit
+    if scene.is_empty:
+        return missed
+    hit = scene.aggregate.intersect(path.ray)
+
+    def on_surface() -> tuple[_Path, Spectrum, Radiance]:
+        interaction = SurfaceInteraction.of(scene.aggregate.primitives, path.ray, hit)
+        emit = scene.materials.table[interaction.material].emit
+
+        def emitted() -> Spectrum:
+            weight = scene.area_lights.bsdf_weight(interaction, path.sqrt_pdf) if scene.area_lights else q30.ONE
+            return weighted(emit, _scaled(path.throughput, weight), dither)
+
+        scatters = path.depth <= scene.bounces
+        onward, reflected = branch(scatters, lambda: _scatter(path, interaction, sampler, scene, unlit), (ended, unlit))
+        return onward, branch(max_component(emit) > 0, emitted, 0), reflected
+
+    return branch(hit.found, on_surface, missed)
+
+
+def _scatter(
+    path: _Path, interaction: SurfaceInteraction, sampler: Sampler, scene: SceneTables, unlit: Radiance
+) -> tuple[_Path, Radiance]:
+    (choice, roulette), (dither, light_dither) = sampler.get_2d("lobe and roulette"), sampler.get_2d("rounding")
+    start, bsdf = (
+        interaction.spawn_ray(),
+        Bsdf(interaction, scene.materials.at(interaction), scene.materials.has, choice),
+    )
+    throughput = _tinted(path.throughput, bsdf.color)
+
+    def direct_light() -> Radiance:
+        glossy = (bsdf.is_glossy, bsdf.glossy) if bsdf.has.rough else None
+        receiver = Receiver(interaction, lambda: throughput, scene.sample_weight, None, glossy, light_dither)
+        ambient = Radiance(where(bsdf.is_glossy, 0, scene.ambient), unlit.excess)
+        light, excess = scene.lights.direct_light(scene.aggregate, receiver, ambient)
+        total = Radiance(weighted(light, throughput, dither), excess)
+        if not scene.area_lights:
+            return total
+        term = _sample_area_light(bsdf, start, throughput, sampler, scene)
+        return total.plus(term, lambda: scene.sample_weight.of(term))
+
+    reflected = branch(~bsdf.is_specular & (max_component(throughput) > 0), direct_light, unlit)
+    ray, scattering, color = bsdf.sample(start, *sampler.get_2d("bounce"))
+    onward = _russian_roulette(_scaled(_tinted(path.throughput, color), scattering.weight), roulette, path.depth)
+    # No light is sampled from a far hit, whose position is not known.
+    return _Path(ray, onward, where(interaction.is_far, SPECULAR, scattering.sqrt_pdf), path.depth + 1), reflected
+
+
+def _sample_area_light(bsdf: Bsdf, start: Ray, throughput: Spectrum, sampler: Sampler, scene: SceneTables) -> Spectrum:
+    assert scene.area_lights
+    emitter, sample = scene.area_lights.sample_light(scene.aggregate.primitives, start, sampler)
+    sqrt_pdf, bsdf_weight = bsdf.evaluate(sample.direction)
+    weight = q30.mul(scene.area_lights.light_weight(emitter, sample.view, sqrt_pdf), q30.clamp_abs(bsdf_weight))
+
+    def unless_occluded() -> Spectrum:
+        emit = scene.materials.table[scene.aggregate.primitives[emitter.primitive].material].emit
+        light = weighted(emit, _scaled(throughput, weight), sampler.get_2d("rounding")[0])
+        is_occluded = scene.aggregate.is_occluded(start._replace(direction=sample.direction), sample.max_distance)
+        return where(is_occluded, 0, light)
+
+    return branch((weight > 0) & ~bsdf.interaction.is_far, unless_occluded, 0)
+
+
+def _russian_roulette(throughput: Spectrum, u: Fix, depth: Int32) -> Spectrum:
+    """Multiplies by the power of two that brings it over a half, or ends the path. Every path survives depth 0."""
+    shortfall = q30.BITS - max_component(throughput).steps.bit_length()
+    doublings = maximum(minimum(shortfall, where(depth == 0, Int32(0), 14)), 0)
+    factor = where(u < q30.ONE >> doublings, 1 << doublings, 0)
+    return tree.map_leaves(lambda each: mul(each, factor, overflow="wrap"), throughput)
+
+
+def _tinted(throughput: Spectrum, color: Spectrum) -> Spectrum:
+    return tree.map_leaves(lambda a, b: mul(a, q30.clamp_abs(b, 1), rounding="floor"), throughput, color)
+
+
+def _scaled(throughput: Spectrum, weight: Fix) -> Spectrum:
+    return weighted(throughput, q30.clamp_abs(weight, 16384))
+
+
+def program(scene: PathtraceScene) -> Program:
+    tables, zoom = flatten(scene)
+    lens = Lens.of(scene.camera, zoom) if any(scene.values_of([scene.camera], "aperture")) else None
+    camera = Camera.of(scene.camera, scene.size, zoom)
+    return Program.of(trace_pixel.bind, scene.size, camera, lens, tables, Int32(scene.samples), Int32(scene.seed))

@@ -1,0 +1,35 @@
+"""A scene of tiny things is enlarged by a power of two. The picture is the same, but Q16.16 resolves it better."""
+
+from collections.abc import Sequence
+
+from pipelines.geometry.shapes.shape import AnyShape
+from pipelines.limits import MAX_COORDINATE, MAX_LIGHT
+from pipelines.scene import RaytraceScene
+from pipelines.scene.lights import PointLight
+
+_AMPLE_SIZE = 0.5
+_MAX_EXTENT = 256  # leaves the world 32 times as wide as the scene, for long shadows
+
+
+def zoom_for(scene: RaytraceScene, shapes: Sequence[AnyShape]) -> int:
+    """`shapes` are those of the scene's objects."""
+    contents, camera = (scene.objects, scene.lights), scene.camera
+    smallest, extent, intensity = scene.memo.get("extremes", contents, lambda: _extremes(scene, shapes))
+    extent = max(extent, *map(abs, camera.position + (camera.look_at or ())))
+    zoom, aperture = 1, getattr(camera, "aperture", 0)
+    while smallest * zoom < _AMPLE_SIZE and extent * zoom * 2 <= _MAX_EXTENT:
+        if intensity * (zoom * 2) ** 2 > MAX_LIGHT or aperture * zoom * 2 > MAX_COORDINATE:
+            break
+        zoom *= 2
+    return zoom
+
+
+def _extremes(scene: RaytraceScene, shapes: Sequence[AnyShape]) -> tuple[float, float, float]:
+    """The smallest feature, and the extent and the brightest point light that limit its enlargement."""
+    smallest = min((shape.feature_size() for shape in shapes), default=_AMPLE_SIZE)
+    if smallest >= _AMPLE_SIZE:
+        return smallest, 0, 0
+    points = [light for light in scene.lights if isinstance(light, PointLight)]
+    extents = [shape.extent() for shape in shapes] + [abs(each) for light in points for each in light.position]
+    extents += [pattern.size for each in scene.objects if (pattern := each.checker or each.texture)]
+    return smallest, max(extents), max((max(light.intensity) for light in points), default=0)

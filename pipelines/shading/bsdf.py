@@ -1,0 +1,89 @@
+"""A material as a path tracer sees it: one of its lobes is chosen at random, and only that is evaluated and sampled."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pipelines.geometry import q30
+from pipelines.geometry.interaction import SurfaceInteraction
+from pipelines.geometry.rays import Ray
+from pipelines.shading import lobes, optics
+from pipelines.shading.lobes import SPECULAR, Scattering
+from pipelines.shading.materials import Features, Material
+from pipelines.shading.spectrum import Spectrum, filled
+from vecfix import Fix, Mask, Vec3, branch, maximum, where
+
+
+class BsdfSample(NamedTuple):
+    ray: Ray
+    scattering: Scattering
+    color: Spectrum
+
+
+@dataclass(frozen=True)
+class Bsdf:
+    interaction: SurfaceInteraction
+    material: Material
+    has: Features
+    choice: Fix  # the uniform Q2.30 number that chooses the lobe
+
+    @property
+    def color(self) -> Spectrum:
+        is_coat = (self.choice < self.material.cdf.coat) & self.has.mirrors
+        return where(is_coat, filled(self.material.color, 1), self.material.color)
+
+    @property
+    def is_glossy(self) -> Mask:
+        return self._reflects & (self.material.alpha > 0) & self.has.rough
+
+    @property
+    def is_specular(self) -> Mask:
+        return (self._reflects & ~self.is_glossy) | self._is_glass
+
+    @property
+    def _reflects(self) -> Mask:
+        return (self.choice < self.material.cdf.metal) & self.has.mirrors
+
+    @property
+    def _is_glass(self) -> Mask:
+        return ~self._reflects & (self.choice < self.material.cdf.glass) & self.has.glass
+
+    def glossy(self, direction: Vec3) -> Scattering:
+        return lobes.ggx(
+            self.interaction.ray.direction, self.interaction.shading_normal, self.material.alpha, direction
+        )
+
+    def evaluate(self, direction: Vec3) -> Scattering:
+        """For a lobe that is not specular."""
+        matte = lobes.lambertian(q30.clamp_abs(q30.dot(direction, self.interaction.shading_normal)))
+        return branch(self.is_glossy, lambda: self.glossy(direction), matte) if self.has.rough else matte
+
+    def sample(self, start: Ray, u: Fix, v: Fix) -> BsdfSample:
+        """`start` is the interaction's spawned ray."""
+        incident, normal = self.interaction.ray.direction, self.interaction.shading_normal
+        material, delta = self.material, Scattering(SPECULAR, q30.ONE)
+
+        def scattered() -> tuple[Vec3, Scattering]:
+            direction = lobes.sample_lambertian(normal, u, v)
+            if self.has.rough:
+                glossy = branch(
+                    self.is_glossy, lambda: lobes.sample_ggx(incident, normal, material.alpha, u, v), direction
+                )
+                direction = q30.clamp_abs(glossy)
+            return direction, self.evaluate(direction)
+
+        if self.has.mirrors or self.has.glass:
+            direction, scattering = branch(
+                ~self.is_specular, scattered, lambda: (optics.reflect(incident, normal), delta)
+            )
+        else:
+            direction, scattering = scattered()
+        reflected = BsdfSample(start._replace(direction=direction), scattering, self.color)
+
+        def at_glass() -> BsdfSample:
+            onward, reflectance = optics.refract(incident, normal, *material.etas(self.interaction))
+            refracted = BsdfSample(self.interaction.spawn_refracted_ray(onward), delta, self.color)
+            # Where the choice fell within the glass lobe's range is uniform again.
+            uniform = (self.choice - material.cdf.metal) / maximum(material.cdf.glass - material.cdf.metal, 1)
+            return where(uniform < reflectance, reflected._replace(color=filled(self.color, 1)), refracted)
+
+        return branch(self._is_glass, at_glass, reflected) if self.has.glass else reflected
