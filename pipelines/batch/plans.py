@@ -11,6 +11,7 @@ from pipelines.batch.installation import code_digest
 from pipelines.batch.jobs import Job, Settings, Source, frame_number
 from pipelines.batch.ledger import Ledger, Owner
 from pipelines.errors import PipelineError
+from pipelines.export import MovieInfo
 from pipelines.export.formats import Format, choose_formats
 
 _LONGEST_RANGE_NAME = 40
@@ -48,6 +49,10 @@ class Plan:
         self._stills = [entry for entry in formats if not entry.is_movie]
         self._companions = [entry.companion for entry in formats if entry.companion]
         self.movies = self._movies([entry for entry in formats if entry.is_movie])
+
+        durations = source.durations and [source.durations[frame] for frame in self.frames()]
+        for movie in self.movies:
+            movie.format.check(MovieInfo(movie.name, source.size, source.fps, self.count, durations=durations))
 
         def is_stale(output: Output) -> bool:
             if not settings.force and ledger.is_current(output.path, output.key, self.owner_of(output)):
