@@ -5,9 +5,11 @@ import linecache
 import os
 import re
 import sys
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -61,6 +63,24 @@ def _assignments(file: str, name: str) -> list[Line]:
     return [Line(file, number) for number, text in numbered if re.match(rf"[\w ,]*\b{name}\b[^=]*=", text)][-1:]
 
 
+class _Neighbours:
+    """Finds modules beside a shader for the user's own code. On `sys.path`, libraries would import them too."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = str(folder)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        callers = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        importer = next(frame for frame in callers if not frame.f_globals.get("__name__", "").startswith("importlib"))
+        file = importer.f_code.co_filename
+        is_own = importer.f_globals.get("__name__") == _MODULE or Path(file).is_relative_to(self._folder)
+        if path is not None or not is_own or is_library(file):
+            return None
+        spec = PathFinder.find_spec(name, [self._folder])
+        # As in Python, a folder with no __init__.py gives way to an installed module.
+        return None if spec and not spec.loader and PathFinder.find_spec(name) else spec
+
+
 @contextmanager
 def _as_module(file: str) -> Iterator[ModuleType]:
     """Modules beside the file can be imported. They are forgotten afterwards, so each load sees them afresh."""
@@ -68,7 +88,8 @@ def _as_module(file: str) -> Iterator[ModuleType]:
     module = sys.modules[_MODULE] = ModuleType(_MODULE)
     module.__file__ = file
     search_path, sys.dont_write_bytecode = sys.path.copy(), True
-    sys.path.insert(0, str(folder))
+    neighbours = _Neighbours(folder)
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), neighbours)
     importlib.invalidate_caches()
     try:
         yield module
@@ -76,6 +97,7 @@ def _as_module(file: str) -> Iterator[ModuleType]:
         for name in [name for name in sys.modules.keys() - known if _is_users(sys.modules[name])]:
             del sys.modules[name]
         sys.modules.pop(_MODULE, None)
+        sys.meta_path.remove(neighbours)
         sys.path[:], sys.dont_write_bytecode = search_path, spares_disk
 
 
