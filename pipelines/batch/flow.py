@@ -223,11 +223,15 @@ def _scheduler_for(settings: Settings) -> "Scheduler":
         from pipelines.scheduling import Threads
 
         return Threads(settings.workers)
+    if settings.scheduler == "processes":
+        from pipelines.batch.processes import Processes
+
+        return Processes(settings.workers)
     try:
-        from pipelines.batch.cluster import Cluster
-    except ModuleNotFoundError as error:
-        raise SchedulerError(f"--scheduler {settings.scheduler} needs: pip install distributed") from error
-    return Cluster(settings.scheduler, settings.workers)
+        from pipelines.batch.dask_cluster import DaskCluster
+    except ImportError as error:
+        raise SchedulerError(f"--scheduler {settings.scheduler} needs: pip install distributed ({error})") from error
+    return DaskCluster(settings.scheduler)
 
 
 def _write_gallery(settings: Settings, ledger: Ledger, watcher: Watcher) -> None:

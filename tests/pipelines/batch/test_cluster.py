@@ -20,7 +20,7 @@ from distributed import Client
 
 import pipelines
 from pipelines.batch import remote
-from pipelines.batch.cluster import Cluster
+from pipelines.batch.dask_cluster import DaskCluster
 from pipelines.errors import SchedulerError
 
 FORMATS = "-f", "png,screen,npy,gif,apng"
@@ -91,7 +91,7 @@ def test_a_batch_outlives_its_only_worker(ball, render, launch, contents, cluste
 
 def test_large_data_goes_to_each_worker_once_and_other_code_is_refused(cluster, tmp_path):
     cluster.join()
-    scheduler = Cluster(cluster.scheduler.address, None)
+    scheduler = DaskCluster(cluster.scheduler.address)
     try:
         table, found = np.arange(1 << 20, dtype=np.int32), []
         scheduler._client.run = sends = Mock(wraps=scheduler._client.run)
@@ -107,7 +107,7 @@ def test_large_data_goes_to_each_worker_once_and_other_code_is_refused(cluster, 
         with pytest.raises(SchedulerError, match=r"worker tcp://127.* has vecfix .* but this is vecfix"):
             scheduler.run_each([partial(time.sleep, 0.05)] * 1000, found.append, callable)
         with pytest.raises(SchedulerError, match="install the same"):
-            Cluster(cluster.scheduler.address, None)
+            DaskCluster(cluster.scheduler.address)
     finally:
         scheduler.close(hurry=False)
 
@@ -145,7 +145,7 @@ def test_a_scheduler_that_is_not_there_is_one_error(ball, vecfix, monkeypatch):
     ],
 )
 def test_an_unfit_worker_is_named_whenever_it_joins(cluster, pretence, complaint):
-    scheduler = Cluster(cluster.scheduler.address, None)
+    scheduler = DaskCluster(cluster.scheduler.address)
     try:
         preload = f"{pretence}\nif 'v' in dir(): n.get_versions = lambda **_: v"
         [worker] = cluster.join(DASK_DISTRIBUTED__WORKER__PRELOAD=repr([preload]))
@@ -153,7 +153,7 @@ def test_an_unfit_worker_is_named_whenever_it_joins(cluster, pretence, complaint
             for _ in range(1000):
                 scheduler.run_each([partial(time.sleep, 0.05)], id, callable)
         with pytest.raises(SchedulerError, match=f"^worker tcp://127.* {complaint}"):
-            Cluster(cluster.scheduler.address, None)
+            DaskCluster(cluster.scheduler.address)
         assert worker.poll() is None
     finally:
         scheduler.close(hurry=False)
@@ -161,7 +161,7 @@ def test_an_unfit_worker_is_named_whenever_it_joins(cluster, pretence, complaint
 
 def test_no_bytecode_is_sent_and_a_scheduler_of_another_version_is_named(cluster, monkeypatch):
     cluster.join()
-    scheduler = Cluster(cluster.scheduler.address, None)
+    scheduler = DaskCluster(cluster.scheduler.address)
     try:
         scheduler._client.submit = submit = Mock(wraps=scheduler._client.submit)
         assert scheduler.run(partial(abs, -3)) == 3
@@ -172,7 +172,7 @@ def test_no_bytecode_is_sent_and_a_scheduler_of_another_version_is_named(cluster
         scheduler.close(hurry=False)
     monkeypatch.setattr("pipelines.batch.admission.get_versions", lambda: {"packages": {"python": "3.9.1"}})
     with pytest.raises(SchedulerError, match=r"^the dask scheduler at .* but this is Python 3\.9;"):
-        Cluster(cluster.scheduler.address, None)
+        DaskCluster(cluster.scheduler.address)
 
 
 @pytest.fixture(scope="module")
@@ -211,7 +211,7 @@ def tls_settings(folder, *files):
 def test_a_tls_cluster_is_used_through_dasks_settings(tls_cluster):
     address, folder = tls_cluster
     with tls_settings(folder, "ours.pem", "ours.pem", "ours.key"):
-        scheduler = Cluster(address, None)
+        scheduler = DaskCluster(address)
     try:
         assert scheduler.run(partial(np.sum, np.ones(100_000))) == 100_000
     finally:
@@ -232,13 +232,13 @@ def test_wrong_tls_settings_are_explained(tls_cluster, files, complaint, monkeyp
     monkeypatch.setattr("pipelines.batch.admission.CONNECT_SECONDS", 2)
     address, folder = tls_cluster
     with tls_settings(folder, *files.split()), pytest.raises(SchedulerError, match=complaint):
-        Cluster(address, None)
+        DaskCluster(address)
 
 
 def test_tcp_is_refused_where_tls_is_needed(tls_cluster, monkeypatch):
     monkeypatch.setattr("pipelines.batch.admission.CONNECT_SECONDS", 0.5)
     address = tls_cluster[0].replace("tls", "tcp")
     with pytest.raises(SchedulerError, match="write tls://"):
-        Cluster(address, None)
+        DaskCluster(address)
     with dask.config.set({"distributed.comm.require-encryption": True}), pytest.raises(SchedulerError, match="forbids"):
-        Cluster(address, None)
+        DaskCluster(address)
