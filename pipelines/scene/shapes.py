@@ -11,7 +11,7 @@ from pipelines.meshes.model import Model
 from pipelines.meshes.placing import Placement
 from pipelines.scene.assets import Assets
 from pipelines.scene.materials import Material, Texture
-from pipelines.scene.values import Direction, Length, Lengths, Point, Scale, Triple, Vector
+from pipelines.scene.values import Coordinate, Direction, Length, Lengths, Point, Scale, Triple, Vector
 
 
 class SceneObject(Material):
@@ -65,18 +65,15 @@ class Box(Solid):
     """Turns it about its centre: degrees about x, then y, then z."""
 
 
-class Cylinder(Solid):
-    """A rod with flat ends."""
+class _Rod(Solid):
+    """A solid around the line between two points."""
 
     related_keys = ("base", "top")
 
-    type: Literal["cylinder"] = "cylinder"
     base: Point
     """The centre of one end."""
     top: Point
     """The centre of the other end."""
-    radius: Length
-    """Half its width."""
 
     @field_validator("top")
     @classmethod
@@ -85,6 +82,33 @@ class Cylinder(Solid):
         if "base" in info.data and round(math.dist(top, info.data["base"]), 9) < MIN_LENGTH:
             raise ValueError(f"should be at least {MIN_LENGTH} from base")
         return top
+
+
+class Cylinder(_Rod):
+    """A rod with flat ends."""
+
+    type: Literal["cylinder"] = "cylinder"
+    radius: Length
+    """Half its width."""
+
+
+class Cone(_Rod):
+    """A rod that tapers, with flat ends."""
+
+    related_keys = (*_Rod.related_keys, "top_radius", "radius")  # type: ignore[assignment]
+
+    type: Literal["cone"] = "cone"
+    top_radius: Annotated[Coordinate, Field(ge=0)] = 0.0
+    """Half its width at top."""
+    radius: Annotated[Coordinate, Field(ge=0)]
+    """Half its width at base."""
+
+    @field_validator("radius")
+    @classmethod
+    def _has_width(cls, radius: float, info: ValidationInfo) -> float:
+        if max(radius, info.data.get("top_radius", MIN_LENGTH)) < MIN_LENGTH:
+            raise ValueError(f"should be at least {MIN_LENGTH}, unless top_radius is")
+        return radius
 
 
 def _read_model(name: Any, info: ValidationInfo) -> Model:
@@ -131,4 +155,4 @@ class Mesh(SceneObject):
         return Placement(self.model, self.fit, self.scale, self.rotate, self.position)
 
 
-AnyObject = Annotated[Sphere | Plane | Box | Cylinder | Mesh, Field(discriminator="type")]
+AnyObject = Annotated[Sphere | Plane | Box | Cylinder | Cone | Mesh, Field(discriminator="type")]

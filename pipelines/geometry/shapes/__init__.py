@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from pipelines.geometry.shapes.box import Box
+from pipelines.geometry.shapes.cone import Cone
 from pipelines.geometry.shapes.cylinder import Cylinder
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
@@ -19,6 +20,7 @@ SHAPES: dict[str, type[AnyShape]] = {
     "sphere": Sphere,
     "box": Box,
     "cylinder": Cylinder,
+    "cone": Cone,
     "mesh": Mesh,
 }
 

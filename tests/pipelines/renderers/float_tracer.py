@@ -153,11 +153,52 @@ class Cylinder:
         return np.where(self.on_cap(point), cap, side)
 
 
+class Cone(Cylinder):
+    def __init__(self, entry):
+        super().__init__(entry)
+        self.top_radius = entry.get("top_radius", 0)
+        self.taper = (self.top_radius - self.radius) / self.height
+
+    def radius_at(self, y):
+        return self.radius + self.taper * (y + self.height / 2)
+
+    def distance(self, origin, direction):
+        skipped = -dot(origin, direction)  # solving from the nearest point keeps a far, small cone precise
+        start, level = origin + skipped[:, None] * direction, X + Z
+        radius, growth = self.radius_at(start[:, 1]), self.taper * direction[:, 1]
+        a, b = dot(direction * level, direction) - growth**2, dot(start * level, direction) - radius * growth
+        c = dot(start * level, start) - radius**2
+        with np.errstate(all="ignore"):
+            q = -b - np.copysign(np.sqrt(b * b - a * c), b)
+            walls = np.array([q / a, c / q])
+            walls[~(abs(start[:, 1] + walls * direction[:, 1]) <= self.height / 2)] = np.inf
+            caps = slab_span(start[:, 1], direction[:, 1], self.height / 2)
+            x, y, z = np.moveaxis(start + caps[..., None] * direction, -1, 0)
+            caps[~(np.hypot(x, z) <= self.radius_at(y))] = np.inf
+        crossings = np.concatenate([walls, caps]) + skipped
+        return np.where(crossings > NEAR, crossings, np.inf).min(0)
+
+    def on_cap(self, point):
+        from_wall = (np.hypot(point[:, 0], point[:, 2]) - self.radius_at(point[:, 1])) / np.hypot(1, self.taper)
+        return (abs(point[:, 1]) - self.height / 2 > from_wall)[:, None]
+
+    def normal(self, point):
+        return unit(np.where(self.on_cap(point), point * Y, unit(point * (X + Z) + 1e-100) - self.taper * Y))
+
+    def texture(self, pixels, point, _tile):
+        cap = bilinear(pixels, *face_uv(point, np.sign(point * Y), np.maximum(self.radius_at(point[:, 1:2]), 1e-9)))
+        side = bilinear(pixels, longitude(point), 0.5 - point[:, 1] / self.height, repeat_u=True)
+        return np.where(self.on_cap(point), cap, side)
+
+
+SHAPES = {"sphere": Sphere, "plane": Plane, "box": Box, "cylinder": Cylinder, "cone": Cone}
+
+
 class Thing:
     """A shape and its material."""
 
     def __init__(self, entry, folder):
-        self.shape = {"sphere": Sphere, "plane": Plane, "box": Box, "cylinder": Cylinder}[entry["type"]](entry)
+        self.shape = SHAPES[entry["type"]](entry)
         self.reflect, self.glass, self.ior = entry.get("reflect", 0), entry.get("glass", 0), entry.get("ior", 1.5)
         self.color, self.emit = vector(entry.get("color", 1 if self.glass else 0.8)), vector(entry.get("emit", 0))
         self.checker, self.texture = entry.get("checker"), entry.get("texture")

@@ -25,6 +25,10 @@ def cylinder(base, top, radius, **rest):
     return {"type": "cylinder", "base": base, "top": top, "radius": radius, **rest}
 
 
+def cone(base, top, radius, **rest):
+    return {"type": "cone", "base": base, "top": top, "radius": radius, **rest}
+
+
 def checker(size=1, colors=(0.9, 0.1)):
     return {"colors": colors, "size": size}
 

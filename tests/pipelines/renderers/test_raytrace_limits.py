@@ -8,7 +8,18 @@ from PIL import Image
 
 from pipelines import load_scene, render
 from tests.pipelines.renderers.float_tracer import X, Y
-from tests.pipelines.renderers.scene_files import box, camera, checker, cylinder, lamp, plane, sphere, sun, write_scene
+from tests.pipelines.renderers.scene_files import (
+    box,
+    camera,
+    checker,
+    cone,
+    cylinder,
+    lamp,
+    plane,
+    sphere,
+    sun,
+    write_scene,
+)
 
 
 class Dice(Random):
@@ -57,6 +68,8 @@ class Dice(Random):
             return box(at, [min(2 * size, 2000), self.length(), self.length()], rotate=rotate)
         if kind is cylinder:
             return cylinder(at, self.place_apart_from(at), size)
+        if kind is cone:
+            return cone(at, self.place_apart_from(at), size, top_radius=self.choice([0, size, self.length()]))
         return plane(at, self.direction())
 
     def material(self):
@@ -65,7 +78,7 @@ class Dice(Random):
     def scene(self, materials):
         """Every scene has each feature at least once, so that all share a few compiled kernels."""
         objects = []
-        for kind in sphere, plane, box, cylinder:
+        for kind in sphere, plane, box, cylinder, cone:
             shapes = [self.shape(kind), self.shape(kind)]
             if not materials:
                 objects += [shape | {"color": self.share()} for shape in shapes]
