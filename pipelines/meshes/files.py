@@ -8,14 +8,20 @@ import numpy as np
 
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_MESH_BYTES
-from pipelines.meshes import gltf
 from pipelines.meshes.model import Model
 from pipelines.meshes.obj import read_obj
+from pipelines.meshes.ply import read_ply
 from pipelines.meshes.polygons import MeshError, Polygons
+from pipelines.meshes.stl import read_stl
 
 _SUFFIXES = ".obj", ".stl", ".ply", ".gltf", ".glb"
-# What parsers raise on a file whose structure is not as its format has it.
-_MALFORMED = ValueError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError, RecursionError
+_READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply}
+# How files begin that are often downloaded in a model's place.
+_MISTAKES = {
+    b"version https://git-lfs": "a Git LFS pointer, not the file itself; run git lfs pull",
+    b"<!doctype html": "a web page; download the raw file",
+    b"<html": "a web page; download the raw file",
+}
 
 
 def read_model(path: Path, on_side_file: Callable[[Path], object] = lambda _: None) -> Model:
@@ -23,7 +29,8 @@ def read_model(path: Path, on_side_file: Callable[[Path], object] = lambda _: No
         with np.errstate(all="ignore"):  # coordinates that are not finite get their own message
             return Model.of(_polygons(path, on_side_file))
     except OSError as error:
-        raise PipelineError(f"{error.filename}: {error.strerror}") from error
+        side = "" if error.filename in (None, str(path)) else f"{error.filename}: "
+        raise PipelineError(f"{path}: {side}{error.strerror}") from error
     except MeshError as error:
         raise PipelineError(f"{path}: {error}") from error
 
@@ -32,9 +39,11 @@ def side_files(path: Path) -> list[Path]:
     """The buffers that a glTF file names; of any other or faulty file, none."""
     if path.suffix.lower() not in (".gltf", ".glb"):
         return []
+    from pipelines.meshes.gltf import container
+
     try:
-        return [path.parent / name for name in gltf.side_files(gltf.parsed(_content(path))[0])]
-    except (OSError, MeshError, *_MALFORMED):
+        return [path.parent / name for name in container.side_files(container.parsed(_content(path))[0])]
+    except (OSError, MeshError):
         return []
 
 
@@ -52,18 +61,11 @@ def _polygons(path: Path, on_side_file: Callable[[Path], object]) -> Polygons:
         room -= len(data)
         return data
 
-    try:
-        if suffix == ".stl":
-            from pipelines.meshes.stl import read_stl  # only these wait for trimesh
+    if suffix in _READERS:
+        return _READERS[suffix](content)
+    from pipelines.meshes.gltf.primitives import read_gltf  # only glTF waits for its schema to be built
 
-            return read_stl(content)
-        if suffix == ".ply":
-            from pipelines.meshes.ply import read_ply
-
-            return read_ply(content)
-        return read_obj(content) if suffix == ".obj" else gltf.read_gltf(content, read_beside)
-    except _MALFORMED as error:
-        raise MeshError(f"damaged, or not {suffix[1:].upper()} ({type(error).__name__}: {error})") from error
+    return read_gltf(content, read_beside)
 
 
 def _content(path: Path, room: int = MAX_MESH_BYTES) -> bytes:
@@ -72,4 +74,8 @@ def _content(path: Path, room: int = MAX_MESH_BYTES) -> bytes:
         raise MeshError(f"{path.name} is not a plain file")
     if status.st_size > room:
         raise MeshError(f"larger than the {MAX_MESH_BYTES >> 20} MiB limit for a mesh")
-    return path.read_bytes()
+    content = path.read_bytes()
+    for start, mistake in _MISTAKES.items():
+        if content[:100].lstrip().lower().startswith(start):
+            raise MeshError(f"{path.name} is {mistake}")
+    return content

@@ -1,15 +1,15 @@
-"""Wavefront OBJ.
+"""Wavefront OBJ."""
 
-Not left to trimesh, which counts negative indices from the end of the file, and cuts concave faces into fans.
-"""
-
-import io
 from array import array
 from collections.abc import Iterator
 
 import numpy as np
 
+from pipelines.meshes import text
 from pipelines.meshes.polygons import MeshError, Polygons, check_count
+
+# After other keywords, a backslash at the end of a line is more likely part of a Windows path.
+_CONTINUED = "v", "vn", "vt", "vp", "f", "fo", "l", "p", "g", "curv", "curv2", "parm", "surf", "trim", "hole"
 
 
 def read_obj(content: bytes) -> Polygons:
@@ -17,15 +17,22 @@ def read_obj(content: bytes) -> Polygons:
     corners, corner_normals, sizes, lines = array("i"), array("i"), array("i"), array("i")
     for number, line, (keyword, *words) in _statements(content):
         try:
-            if keyword in ("v", "vn"):
-                x, y, z = map(float, words[:3])
-                (vertices if keyword == "v" else normals).extend((x, y, z))
-            elif keyword == "f":
+            if keyword == "v":
+                vertices.extend(_triple(words))
+            elif keyword == "vn":
+                try:
+                    normals.extend(_triple(words))
+                except ValueError:  # it is computed instead
+                    normals.extend((0, 0, 0))
+            elif keyword in ("f", "fo"):
                 if not line.endswith("\n") and (len(words) < 3 or words[0].count("/") != words[-1].count("/")):
                     raise MeshError(f"line {number}: the file is cut short within a face")
                 for word in words:
                     vertex, _, rest = word.partition("/")
-                    index, normal = int(vertex), int(rest.partition("/")[2] or 0)
+                    try:
+                        index, normal = int(vertex), int(rest.partition("/")[2] or 0)
+                    except ValueError:
+                        index, normal = _whole(vertex), _whole(rest.partition("/")[2] or "0")
                     corners.append(index - 1 if index >= 0 else len(vertices) // 3 + index)
                     corner_normals.append(normal if normal >= 0 else len(normals) // 3 + normal)
                 sizes.append(len(words))
@@ -36,8 +43,8 @@ def read_obj(content: bytes) -> Polygons:
             elif not (keyword.isascii() and keyword.isidentifier()):
                 raise MeshError(f"line {number}: {line.strip()[:60]!r} is not an OBJ statement")
         except (ValueError, OverflowError):
-            wanted = "vertex numbers" if keyword == "f" else "three numbers, such as -1.5"
-            raise MeshError(f"line {number}: {keyword} should have {wanted}, not {' '.join(words)[:60]!r}") from None
+            wanted = "three numbers, such as -1.5" if keyword == "v" else "vertex numbers"
+            raise text.misread(number, f"{keyword} should have {wanted}", words) from None
     points, directions = np.reshape(vertices, (-1, 3)), np.reshape(normals, (-1, 3)).astype(np.float32)
     indices, chosen = np.asarray(corners), np.asarray(corner_normals)
     if (strays := np.flatnonzero((indices < 0) | (indices >= len(points)))).size:
@@ -47,17 +54,37 @@ def read_obj(content: bytes) -> Polygons:
     return Polygons(points, indices, np.asarray(sizes), directions[chosen] if chosen.any() else None)
 
 
+def _triple(words: list[str]) -> tuple[float, float, float]:
+    """A weight or a colour may follow."""
+    x, y, z = words[:3]
+    try:
+        return float(x), float(y), float(z)
+    except ValueError:
+        return text.number(x), text.number(y), text.number(z)
+
+
+def _whole(word: str) -> int:
+    """An index that was printed as a float, such as 3.0."""
+    if not (value := float(word)).is_integer():
+        raise ValueError(word)
+    return int(value)
+
+
 def _statements(content: bytes) -> Iterator[tuple[int, str, list[str]]]:
-    """Names and comments may be in any encoding, as they are not used."""
-    held = ""
-    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace"), 1):
-        if "\0" in line:
-            raise MeshError(f"line {number}: not UTF-8 text; save it as UTF-8")
-        text = line.partition("#")[0].rstrip().lower()
-        if text.endswith("\\") and (held or text.split()[0] in ("v", "vn", "vt", "f", "l", "p", "g")):
-            held += text[:-1] + " "
-        elif words := (held + text).split():
-            held = ""
+    """Each one's last line, with its number, and its words in lower case."""
+    held: list[str] = []
+    for number, line in enumerate(text.lines(content), 1):
+        code = text.NOT_FINITE.sub("nan", line).partition("#")[0] if "#" in line else line
+        if not (words := code.lower().split()):
+            if held:
+                yield number, line, held
+                held = []
+        elif words[-1][-1] == "\\" and (held or words[0] in _CONTINUED):
+            held += code.lower().rstrip()[:-1].split()
+        elif held:
+            yield number, line, held + words
+            held = []
+        else:
             yield number, line, words
     if held:
         raise MeshError("the file is cut short: its last line ends in a backslash")

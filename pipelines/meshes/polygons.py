@@ -27,6 +27,14 @@ class Polygons(NamedTuple):
         return cls(vertices, corners, sizes, None if vertex_normals is None else vertex_normals[corners])
 
 
+def strip_triangles(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Rows of three vertices, from triangle strips that lie one after another in `corners`."""
+    steps = np.arange(len(corners)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    first = np.flatnonzero(steps < np.repeat(sizes, sizes) - 2)
+    odd = steps[first] % 2
+    return corners[np.column_stack([first, first + 1 + odd, first + 2 - odd])]
+
+
 def check_count(triangles: int) -> None:
     if triangles > MAX_TRIANGLES:
         raise MeshError(f"more than the limit of {MAX_TRIANGLES:,} triangles")

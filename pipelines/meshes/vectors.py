@@ -12,6 +12,11 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
 
 
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """As `np.cross`, without its copies."""
+    return np.stack([a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], -1)
+
+
 def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(dot(vectors, vectors))
 
@@ -29,7 +34,7 @@ def mapped(vectors: np.ndarray, axes: Any) -> np.ndarray:
 
 def across(corners: np.ndarray) -> np.ndarray:
     """Each triangle's normal, twice as long as its area."""
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
 def batches(count: int) -> Iterator[slice]:

@@ -1,0 +1,71 @@
+"""The bytes of a glTF or GLB file, and of its buffers. A URI is embedded data or a relative file name."""
+
+import base64
+import json
+import re
+import struct
+from collections.abc import Callable
+from urllib.parse import unquote, unquote_to_bytes
+
+from pipelines.meshes.gltf.document import Document, check_version
+from pipelines.meshes.polygons import MeshError
+
+Bytes = bytes | memoryview
+
+
+def parsed(content: bytes) -> tuple[Document, Bytes]:
+    """The document, and a GLB's own buffer."""
+    text, own = _chunks(content) if content.startswith(b"glTF") else (content, b"")
+    if b"\0" in bytes(text[:4]):
+        raise MeshError("not glTF in UTF-8, nor GLB")
+    try:
+        value = json.loads(bytes(text).rstrip(b"\0\x1a \t\r\n").decode("utf-8-sig", "replace"), strict=False)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise MeshError(f"{place}: cut short, or not glTF's JSON: {error.msg.lower().removesuffix(' at')}") from None
+    except (RecursionError, ValueError):
+        raise MeshError("not glTF: its JSON is nested too deeply, or has a number that is too long") from None
+    return Document.of(value), own
+
+
+def _chunks(content: bytes) -> tuple[Bytes, Bytes]:
+    """JSON comes first, then any binary chunk. The total in the header is often miscounted, so it is not used."""
+
+    def chunk(start: int) -> memoryview:
+        end = start + 8 + int.from_bytes(content[start : start + 4], "little")
+        if end > len(content):
+            raise MeshError(f"cut short: the chunk at byte {start:,} needs {end:,} bytes, but it has {len(content):,}")
+        return memoryview(content)[start + 8 : end]
+
+    text = chunk(12)
+    check_version(struct.unpack_from("<I", content, 4)[0])
+    end = 20 + len(text)
+    kind = content.find(b"BIN\0", end + 4, end + 11)  # the JSON's length may leave out its padding
+    return text, b"" if kind < 0 else chunk(kind - 4)
+
+
+def side_files(document: Document) -> list[str]:
+    uris = ((each.uri, f"buffers[{index}]") for index, each in enumerate(document.buffers))
+    return [_file_name(uri, place) for uri, place in uris if uri and not _is_embedded(uri)]
+
+
+def read_uri(uri: str, place: str, read_beside: Callable[[str], bytes]) -> bytes:
+    if not _is_embedded(uri):
+        return read_beside(_file_name(uri, place))
+    form, _, data = uri.partition(",")
+    try:
+        raw = unquote_to_bytes(data)
+        return base64.urlsafe_b64decode(raw + b"==") if form.lower().endswith("base64") else raw
+    except ValueError:
+        raise MeshError(f"{place}: its data is cut short, or is not base64") from None
+
+
+def _is_embedded(uri: str) -> bool:
+    return uri[:5].lower() == "data:"
+
+
+def _file_name(uri: str, place: str) -> str:
+    name = unquote(uri).replace("\\", "/")
+    if re.match(r"/|[a-zA-Z][-+.\w]*:", name) or re.search("[\0\ud800-\udfff]", name):
+        raise MeshError(f"{place}: {uri[:80]!r} should be a relative file name; nothing is fetched")
+    return name

@@ -1,0 +1,62 @@
+"""From a PLY file's tables to polygons."""
+
+import numpy as np
+
+from pipelines.meshes.ply.header import Element, read_header
+from pipelines.meshes.ply.tables import Column, Table, read_tables
+from pipelines.meshes.polygons import MeshError, Polygons, check_count, strip_triangles
+
+_POSITION = "x", "y", "z"
+_NORMALS = ("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z")
+
+
+def read_ply(content: bytes) -> Polygons:
+    header = read_header(content)
+    elements = {each.name: each for each in header.elements if each.rows}
+    lists = {name: _corner_list(elements[name]) for name in ("face", "tristrips") if name in elements}
+    if not lists:
+        raise MeshError("it has no faces; points and lines cannot be drawn")
+    check_count(max(elements[name].rows for name in lists))
+    wanted = {"vertex": {*_POSITION}.union(*_NORMALS)} | {name: {each} for name, each in lists.items()}
+    tables = read_tables(content, header, wanted)
+    vertex = tables.get("vertex", {})
+    if (vertices := _vectors(vertex, _POSITION, elements.get("vertex"))) is None:
+        raise MeshError("its header should have an element vertex with the properties x, y and z")
+    normals = (_vectors(vertex, names, elements["vertex"]) for names in _NORMALS)
+    corners, sizes = zip(*(_faces(name, tables[name][each]) for name, each in lists.items()), strict=True)
+    given = next((each for each in normals if each is not None), None)
+    return Polygons.indexed(vertices, np.concatenate(corners), np.concatenate(sizes), given)
+
+
+def _corner_list(element: Element) -> str:
+    """vertex_indices is the usual name, but the format does not fix one."""
+    lists = [each for each in element.properties if each.length_type]
+    names = [each.name for each in lists if each.name in ("vertex_indices", "vertex_index")]
+    if len(names := names or [each.name for each in lists if each.type[0] in "iu"]) != 1:
+        raise MeshError(f"its element {element.name} should have one list called vertex_indices")
+    return names[0]
+
+
+def _vectors(table: Table, names: tuple[str, ...], element: Element | None) -> np.ndarray | None:
+    """Text is rounded to float32 if the header says float, so that it equals its binary copy."""
+    if element is None or any(name not in table or table[name].lengths is not None for name in names):
+        return None
+    is_single = all(each.type == "f4" for each in element.properties if each.name in names)
+    return np.column_stack([table[name].values for name in names]).astype(np.float32 if is_single else np.float64)
+
+
+def _faces(name: str, column: Column) -> tuple[np.ndarray, np.ndarray]:
+    """Their corners and sizes. In a strip, -1 starts another."""
+    assert column.lengths is not None
+    corners, ends = column.values.astype(np.int64), np.cumsum(column.lengths)
+    if (strays := np.flatnonzero(corners != column.values)).size:
+        row = np.searchsorted(ends, strays[0], "right")
+        raise MeshError(f"{name} {row}, counted from 0, has {column.values[strays[0]]} for a vertex number")
+    if name == "face":
+        return corners, column.lengths
+    is_break = corners == -1
+    strips = np.repeat(np.arange(len(ends)), column.lengths) + np.cumsum(is_break)
+    sizes = np.bincount(strips[~is_break])
+    check_count(int(np.maximum(sizes - 2, 0).sum()))
+    triangles = strip_triangles(corners[~is_break], sizes)
+    return triangles.ravel(), np.full(len(triangles), 3)
