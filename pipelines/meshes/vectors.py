@@ -40,3 +40,10 @@ def across(corners: np.ndarray) -> np.ndarray:
 def batches(count: int) -> Iterator[slice]:
     """Few enough rows at a time to keep temporary arrays small."""
     return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE))
+
+
+def arccos(cosines: np.ndarray) -> np.ndarray:
+    """To 0.0001, without libm (Abramowitz and Stegun, 4.4.45)."""
+    x = np.minimum(np.abs(cosines), 1)
+    angle = np.sqrt(1 - x) * (1.5707288 + x * (-0.2121144 + x * (0.0742610 - x * 0.0187293)))
+    return np.where(cosines < 0, np.pi - angle, angle)

@@ -45,7 +45,5 @@ class Accessors:
         view = item(self._document.buffer_views, index, place)
         data = item(self._buffers, view.buffer, f"bufferViews[{index}].buffer")
         if (end := view.byte_offset + view.byte_length) > len(data):
-            raise MeshError(
-                f"buffers[{view.buffer}] is cut short: it has {len(data):,} bytes, and bufferViews[{index}] needs {end:,}"
-            )
+            raise MeshError(f"buffers[{view.buffer}] is cut short, at {len(data):,} bytes of at least {end:,}")
         return memoryview(data)[view.byte_offset : end], view.byte_stride
