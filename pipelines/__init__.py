@@ -3,9 +3,9 @@
 # This module imports nothing, because it runs before the command can catch Ctrl-C.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pipelines.api.rendering import render, render_shader, shade
     from pipelines.errors import PipelineError, SceneError
-    from pipelines.frame import Frame
-    from pipelines.rendering import render, render_shader, shade
+    from pipelines.image.frame import Frame
     from pipelines.scene import load_scene
     from pipelines.shaders import ShaderError, Texture, load_shader
 
@@ -24,16 +24,16 @@ __all__ = [
 
 # Imported on first use, so that `vecfix --help` does not wait for numpy.
 _HOMES = {
-    "Frame": "frame",
+    "Frame": "image.frame",
     "PipelineError": "errors",
     "SceneError": "errors",
     "ShaderError": "shaders",
     "Texture": "shaders",
     "load_scene": "scene",
     "load_shader": "shaders",
-    "render": "rendering",
-    "render_shader": "rendering",
-    "shade": "rendering",
+    "render": "api.rendering",
+    "render_shader": "api.rendering",
+    "shade": "api.rendering",
 }
 
 

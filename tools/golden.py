@@ -1,8 +1,8 @@
-"""Writes pipelines/golden.json anew. Run it, with no arguments, after a change that is meant to alter a picture."""
+"""Writes pipelines/examples/golden.json anew. Run it after a change that is meant to alter a picture."""
 
 import json
 
-from pipelines import golden
+from pipelines.examples import golden
 
 if __name__ == "__main__":
     digests = {source.name: golden.digests(source) for source in golden.sources()}

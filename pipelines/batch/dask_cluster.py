@@ -21,7 +21,7 @@ from distributed.versions import VersionMismatchWarning
 
 from pipelines.batch import admission, remote
 from pipelines.errors import PipelineError, SchedulerError
-from pipelines.scheduling import Result, Task
+from pipelines.runtime.scheduling import Result, Task
 
 _CENSUS_SECONDS = 1
 _POLL_SECONDS = 0.1

@@ -14,16 +14,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hack_target.errors import HackError
-from pipelines import gallery
 from pipelines.batch.jobs import Job, Settings
 from pipelines.batch.ledger import Ledger
 from pipelines.batch.movies import Movies
 from pipelines.batch.plans import Output, Plan
 from pipelines.batch.reports import FrameReport, Watcher
 from pipelines.errors import PipelineError, SchedulerError
+from pipelines.export import gallery
 
 if TYPE_CHECKING:
-    from pipelines.scheduling import Scheduler
+    from pipelines.runtime.scheduling import Scheduler
 
 _MAX_FRAMES_IN_FLIGHT = 512
 _MAX_PIXELS_IN_FLIGHT = 1 << 25  # a larger frame flies alone
@@ -220,7 +220,7 @@ def _blamed_on(job: Job, frame: int | None = None) -> Iterator[None]:
 
 def _scheduler_for(settings: Settings) -> "Scheduler":
     if settings.scheduler == "threads":
-        from pipelines.scheduling import Threads
+        from pipelines.runtime.scheduling import Threads
 
         return Threads(settings.workers)
     if settings.scheduler == "processes":

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from pipelines.batch.plans import Pace
 from pipelines.dither import Dither
 from pipelines.export.formats import Format
-from pipelines.frame import Frame
-from pipelines.program import Program
-from pipelines.scheduling import Scheduler, trace
-from pipelines.tiles import cut, task_pixels
+from pipelines.image.frame import Frame
+from pipelines.runtime.program import Program
+from pipelines.runtime.scheduling import Scheduler, trace
+from pipelines.runtime.tiles import cut, task_pixels
 from vecfix import Fix
 
 # A larger frame is cut up however cheap it is, which bounds a worker's memory.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from pipelines.dither import Dither
-    from pipelines.program import Program
+    from pipelines.runtime.program import Program
 
 _FRAME_NAME = re.compile(rf"({FRAME_NUMBER})\..+")
 

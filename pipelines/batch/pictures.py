@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hack_target import screen
+from pipelines.assets.pictures.fitting import Placement, Size, place
+from pipelines.assets.pictures.kinds import SCREEN_SUFFIX, is_readable, is_screen, why_passed_over
+from pipelines.assets.pictures.reel import Reel
 from pipelines.batch.jobs import Job, Settings, Skipped, output_stem
 from pipelines.batch.ledger import HOME, is_untouched_output
 from pipelines.dither import DEFAULT, Dither, named_dither
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
-from pipelines.folders import visible_files
+from pipelines.files.folders import visible_files
 from pipelines.limits import MAX_CONVERTED_PIXELS
-from pipelines.pictures.fitting import Placement, Size, place
-from pipelines.pictures.kinds import SCREEN_SUFFIX, is_readable, is_screen, why_passed_over
-from pipelines.pictures.reel import Reel
 
 _COLOUR_FORMATS = "rgb", "npy"
 
@@ -49,7 +49,7 @@ class PictureSource:
         self.fingerprint = repr((self._reel.digest(), self._placement, tone))
 
     def picture(self, frame: int) -> NDArray[np.int32]:
-        from pipelines.pictures.scaling import framed_light
+        from pipelines.assets.pictures.scaling import framed_light
 
         reel = self._reel
         with reel.decoded(frame) as raster:

@@ -14,7 +14,7 @@ from typing import IO, Any, NoReturn, cast
 from pipelines.batch import remote
 from pipelines.batch.installation import ROOT
 from pipelines.errors import PipelineError, SchedulerError
-from pipelines.scheduling import Result, Threads
+from pipelines.runtime.scheduling import Result, Threads
 
 _READY = b"vecfix worker ready\n"
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from pipelines.batch.processes import serve; serve()"

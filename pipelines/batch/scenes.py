@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 from pipelines.batch.jobs import Job, Settings, output_stem
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
-from pipelines.folders import visible_files
+from pipelines.files.folders import visible_files
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.meshes.files import side_files
 from pipelines.scene import load_scene, warnings_for
 from pipelines.scene.motion import ALL_FRAMES
 
 if TYPE_CHECKING:
-    from pipelines.program import Program
+    from pipelines.runtime.program import Program
 
 # Other tools' settings. Any other *.toml is taken for a scene, so that a mistyped one is reported and not passed over.
 _NOT_SCENES = {

@@ -8,7 +8,7 @@ from typing import Any
 
 from pipelines.batch.jobs import Job, Settings, output_stem
 from pipelines.dither import Dither
-from pipelines.program import Program
+from pipelines.runtime.program import Program
 from pipelines.shaders import Shader, ShaderError, load_shader
 from pipelines.shaders.inputs import files_opened
 

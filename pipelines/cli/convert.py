@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from pipelines.assets.pictures.fitting import FITS
 from pipelines.cli.batches import JobFinder, batch_command
 from pipelines.cli.options import ANY_PATH
 from pipelines.limits import MAX_CONTRAST, MAX_STOPS
-from pipelines.pictures.fitting import FITS
 
 
 def _refuse_nan(_context: click.Context, _option: click.Parameter, number: float) -> float:

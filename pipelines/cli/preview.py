@@ -13,7 +13,7 @@ from pipelines.cli.options import dither_option, frame_option, scene_or_shader, 
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
-    from pipelines.subjects import Subject
+    from pipelines.api.subjects import Subject
 
 _SPARE_LINES = 2  # for the prompt or the status line, and the cursor
 
@@ -32,7 +32,7 @@ def preview(
 
     The picture is fitted to the window, and no file is written.
     """
-    from pipelines.subjects import load_subject
+    from pipelines.api.subjects import load_subject
 
     overrides = with_choices(overrides, dither=dither)
     # A mistyped name is an error, not something to wait for.
@@ -47,8 +47,8 @@ def preview(
 
 
 def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
-    from pipelines.subjects import is_shader
-    from pipelines.watching import watch_scene, watch_shader
+    from pipelines.api.subjects import is_shader
+    from pipelines.cli.watching import watch_scene, watch_shader
 
     shown = None
     for scene in (watch_shader if is_shader(source) else watch_scene)(source, overrides):
@@ -71,10 +71,10 @@ def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
 
 
 def _picture(source: Path, scene: "Subject", frame: int, window: os.terminal_size) -> list[str]:
-    from pipelines.rendering import render, render_shader
+    from pipelines.api.rendering import render, render_shader
+    from pipelines.api.subjects import check_frame
+    from pipelines.cli.terminal import braille, fit
     from pipelines.shaders import Shader
-    from pipelines.subjects import check_frame
-    from pipelines.terminal import braille, fit
     from vecfix import FixError
 
     check_frame(source, scene, frame)

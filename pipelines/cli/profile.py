@@ -21,7 +21,7 @@ from pipelines.errors import PipelineError
 if TYPE_CHECKING:
     from pipelines.dither import Dither
     from pipelines.profiling.timing import Stopwatch
-    from pipelines.program import Program
+    from pipelines.runtime.program import Program
 
 
 @click.command()
@@ -50,8 +50,8 @@ def profile(
     Reports time by stage, operations by kind and by source line, what was hoisted and the share of live lanes, and
     writes a heat map of each pixel's operations.
     """
+    from pipelines.api.subjects import open_frame
     from pipelines.profiling.timing import Stopwatch
-    from pipelines.subjects import open_frame
 
     watch = Stopwatch()
     program, dither = open_frame(source, frame, with_choices(overrides, size=size), watch.stage)
@@ -89,7 +89,7 @@ def _show_frame(
     from pipelines.profiling.report import report_text, summarise
     from pipelines.profiling.timing import time_frame
     from pipelines.profiling.work import measure
-    from pipelines.scheduling import Threads
+    from pipelines.runtime.scheduling import Threads
     from vecfix import FixError
 
     threads = Threads()

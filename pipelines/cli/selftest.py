@@ -12,7 +12,7 @@ def selftest() -> None:
     Renders every example scene and shader at a small size, and compares its light and its dithered bits with the
     digests that come with vecfix. Writes no pictures.
     """
-    from pipelines import golden
+    from pipelines.examples import golden
     from vecfix import FixError
 
     recorded, failures = golden.recorded(), 0

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-    from pipelines.scene import Scene
 
 # Takes raw Q16.16 light of shape (height, width) or (height, width, 3), and returns True for white.
 Dither: TypeAlias = Callable[["NDArray[np.int32]"], "NDArray[np.bool_]"]
@@ -25,7 +23,20 @@ NAMES = tuple(_HOMES)
 DEFAULT = "floyd-steinberg"
 
 
-def dither_for(scene: "Scene") -> Dither:
+class DitherSettings(Protocol):
+    """The keys of a scene that choose its dither."""
+
+    @property
+    def renderer(self) -> str: ...
+    @property
+    def dither(self) -> str | None: ...
+    @property
+    def exposure(self) -> float: ...
+    @property
+    def contrast(self) -> float: ...
+
+
+def dither_for(scene: DitherSettings) -> Dither:
     """The dither that a still scene asks for. It can be pickled."""
     if scene.renderer == "classic" and scene.dither is None:
         return _toned("classic:classic_dither", scene.exposure, scene.contrast)

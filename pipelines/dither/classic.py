@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.luminance import raw_light
+from pipelines.colour.luminance import raw_light
 from vecfix.errors import FixError, Source
 from vecfix.native import native
 

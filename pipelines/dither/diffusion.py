@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.luminance import WHITE, bands, luminance, raw_light
+from pipelines.colour.luminance import WHITE, bands, luminance, raw_light
 from vecfix.native import native
 
 REACH = 2  # columns to either side

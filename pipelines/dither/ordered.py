@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.luminance import WHITE, bands, luminance, raw_light
+from pipelines.colour.luminance import WHITE, bands, luminance, raw_light
 
 BLUE_NOISE_FILE = Path(__file__).with_name("blue_noise.npy")
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.colour.luminance import WHITE, bands, luminance, raw_light
 from pipelines.dither import Dither
-from pipelines.luminance import WHITE, bands, luminance, raw_light
 from vecfix import Fix, exp, kernel, log, maximum, minimum, where
 
 MID_GREY = 0.18

@@ -12,7 +12,7 @@ import numpy as np
 
 from pipelines.export import Append, MovieInfo
 from pipelines.export.timing import LONGEST_DELAY, delays, split
-from pipelines.frame import Frame
+from pipelines.image.frame import Frame
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _TICKS_A_SECOND = 1000  # browsers round any finer fraction to this, frame by frame

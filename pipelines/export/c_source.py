@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pipelines.export import Append, MovieInfo, avr
 from pipelines.export.layouts import LAYOUTS
 from pipelines.export.names import c_prefix
-from pipelines.frame import Frame
+from pipelines.image.frame import Frame
 
 _BYTES_A_LINE = 16
 _MOST_BYTES_IN_MEMORY = 16 << 20

@@ -13,7 +13,7 @@ from pipelines.export import Append, Content, MovieInfo
 from pipelines.export.layouts import LAYOUTS
 
 if TYPE_CHECKING:
-    from pipelines.frame import Frame
+    from pipelines.image.frame import Frame
 
 _H264_BLOCKS = 139_264  # of 16×16 pixels, in a frame of the standard's highest level
 _BITS = "pictures:bits"

@@ -11,7 +11,7 @@ from PIL import GifImagePlugin, Image
 
 from pipelines.export import Append, MovieInfo
 from pipelines.export.timing import delays, split
-from pipelines.frame import Frame
+from pipelines.image.frame import Frame
 
 _HAS_TWO_COLOURS = 0xF0
 _BLACK_AND_WHITE = b"\x00\x00\x00\xff\xff\xff"

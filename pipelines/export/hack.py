@@ -12,7 +12,7 @@ from hack_target.machine import SCREEN
 from hack_target.verifier import verifier_rom, verify
 from pipelines.errors import PipelineError
 from pipelines.export.names import halt_stem
-from pipelines.frame import Frame
+from pipelines.image.frame import Frame
 
 Position = tuple[int, int]
 

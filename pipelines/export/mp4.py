@@ -12,7 +12,7 @@ import numpy as np
 from pipelines.errors import PipelineError
 from pipelines.export import Append, MovieInfo
 from pipelines.export.timing import ends
-from pipelines.frame import Frame
+from pipelines.image.frame import Frame
 
 _BLACK, _WHITE, _NO_COLOUR = np.uint8(16), np.uint8(235), 128  # video's limited range
 _MOST_TICKS_A_SECOND = 30_000  # a frame's duration has 31 bits, and an APNG's may be 65,535 s

@@ -1,18 +1,17 @@
 """Encoders for ordinary picture and array files."""
 
-import zlib
 from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from pipelines.export import Content
-from pipelines.frame import Frame
+from pipelines.image.frame import Frame
+from pipelines.image.png import encode_png
 
 
 def dithered_png(frame: Frame) -> bytes:
-    return _png(frame.bits, zlib.Z_RLE)  # dither has few repeats but runs, so searching for others only costs time
+    return encode_png(frame.bits)
 
 
 def bits(frame: Frame) -> NDArray[np.bool_]:
@@ -26,11 +25,11 @@ def pbm(frame: Frame) -> bytes:
 
 
 def gray_png(frame: Frame) -> bytes:
-    return _png(frame.gray)
+    return encode_png(frame.gray)
 
 
 def rgb_png(frame: Frame) -> bytes:
-    return _png(frame.rgb)
+    return encode_png(frame.rgb)
 
 
 def linear_npy(frame: Frame) -> Content:
@@ -38,9 +37,3 @@ def linear_npy(frame: Frame) -> Content:
     header = BytesIO()
     np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(raw))
     return header.getvalue(), raw.data.cast("B")
-
-
-def _png(pixels: NDArray[np.bool_ | np.uint8], strategy: int = zlib.Z_FILTERED) -> bytes:
-    file = BytesIO()
-    Image.fromarray(pixels).save(file, "PNG", compress_type=strategy)
-    return file.getvalue()

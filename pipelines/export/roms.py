@@ -12,7 +12,7 @@ from hack_target.painter import check_painter, painter
 from hack_target.player import Player
 from pipelines.export import Append, MovieInfo
 from pipelines.export.hack import Position, placed, verified_words
-from pipelines.frame import Frame
+from pipelines.image.frame import Frame
 
 
 def painter_hack(frame: Frame, at: Position) -> bytes:

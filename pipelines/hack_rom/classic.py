@@ -3,9 +3,9 @@
 Its two rows of errors share their cells: this row's lie ahead of the pixel, and the next row's behind it.
 """
 
+from pipelines.colour.luminance import WHITE
 from pipelines.hack_rom.scan import INT16, Scan
-from pipelines.luminance import WHITE
-from pipelines.renderers.classic_arithmetic import sqrt
+from pipelines.renderers.classic.arithmetic import sqrt
 from vecfix import Fix, Int32, Mask, where
 from vecfix.primitives import MAX
 

@@ -7,11 +7,11 @@ one row down the picture; ahead of it they have not. So no rows are swapped or c
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pipelines.colour.luminance import WHITE
 from pipelines.dither.diffusion import REACH, Diffusion, binary_weights
 from pipelines.hack_rom.scan import INT16, Row, Scan
 from pipelines.hack_rom.thresholds import reaches_threshold
 from pipelines.hack_rom.tone import clamped
-from pipelines.luminance import WHITE
 from vecfix import Int32, Mask, branch, mul, where
 
 _MOST_ERROR = 1 << 18  # light and a row's cell give at most half of this, and the pixels just passed under half

@@ -15,7 +15,7 @@ from pipelines.hack_rom.diffusion import diffusion_step
 from pipelines.hack_rom.ordered import ordered_step
 from pipelines.hack_rom.scan import Scan
 from pipelines.hack_rom.tone import luminance, toned
-from pipelines.program import Program
+from pipelines.runtime.program import Program
 from vecfix import Int32, Mask
 from vecfix.splicing import splice
 

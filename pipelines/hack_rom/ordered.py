@@ -1,9 +1,9 @@
 """Ordered dithers, one pixel at a time, with their table in RAM."""
 
 from hack_target.errors import HackError
+from pipelines.colour.luminance import WHITE
 from pipelines.dither.ordered import Ordered
 from pipelines.hack_rom.scan import Scan
-from pipelines.luminance import WHITE
 from vecfix import Int32, Mask, Table
 from vecfix.tables import Between
 

@@ -5,9 +5,9 @@ A table of 64 rows brackets it, which decides most pixels. Only a value inside t
 
 from functools import cache
 
+from pipelines.colour.luminance import WHITE
 from pipelines.dither.diffusion import tone_thresholds
 from pipelines.hack_rom.tone import shifted_product
-from pipelines.luminance import WHITE
 from vecfix import Int32, Mask, Table, branch, loop, minimum, where
 from vecfix.tables import Between
 

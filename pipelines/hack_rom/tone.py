@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from pipelines.colour.luminance import BLUE, RED, WHITE
 from pipelines.dither.tone import GAIN_PLACES, contrasted, exposure_gain
-from pipelines.luminance import BLUE, RED, WHITE
 from vecfix import Fix, Int32, maximum, minimum, product, where
 from vecfix.primitives import MAX
 

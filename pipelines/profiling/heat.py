@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
 from pipelines.batch.ledger import Ledger, Owner
-from pipelines.luminance import bands
+from pipelines.colour.luminance import bands
 
 _RAMP = np.array([(0, 0, 0), (70, 20, 120), (190, 50, 90), (250, 140, 20), (255, 255, 190)])
 _SIGNATURE = "vecfix heat map"

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from pipelines.profiling.lines import own_line, place
-from pipelines.program import Program
+from pipelines.runtime.program import Program
 from pipelines.shaders.mistakes import is_library
 from vecfix import FixError
 from vecfix.errors import Line

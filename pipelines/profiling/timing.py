@@ -10,10 +10,10 @@ from hack_target.screen import HEIGHT, WIDTH
 from pipelines.dither import Dither
 from pipelines.export.hack import verified_words
 from pipelines.export.pictures import dithered_png
-from pipelines.frame import Frame
-from pipelines.program import Program
-from pipelines.scheduling import Scheduler, trace
-from pipelines.tiles import cut, task_pixels
+from pipelines.image.frame import Frame
+from pipelines.runtime.program import Program
+from pipelines.runtime.scheduling import Scheduler, trace
+from pipelines.runtime.tiles import cut, task_pixels
 from vecfix import Fix, FixError
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.profiling.lines import own_line
-from pipelines.program import Program
-from pipelines.scheduling import Scheduler
+from pipelines.runtime.program import Program
+from pipelines.runtime.scheduling import Scheduler
 from vecfix.errors import Line
 from vecfix.fused.meter import Meter, Site
 from vecfix.fused.stages import LANES

@@ -2,7 +2,7 @@
 
 import importlib
 
-from pipelines.program import Program
+from pipelines.runtime.program import Program
 from pipelines.scene import Scene
 
 

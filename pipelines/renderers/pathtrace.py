@@ -7,8 +7,8 @@ from pipelines.geometry.camera import Camera, Lens
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_disc
-from pipelines.program import Program
 from pipelines.renderers.tables import SceneTables, flatten
+from pipelines.runtime.program import Program
 from pipelines.scene import PathtraceScene
 from pipelines.shading.bsdf import Bsdf
 from pipelines.shading.lights import Receiver

@@ -9,8 +9,8 @@ from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Hit, Ray
-from pipelines.program import Program
 from pipelines.renderers.tables import SceneTables, flatten
+from pipelines.runtime.program import Program
 from pipelines.scene import RaytraceScene
 from pipelines.shading import optics
 from pipelines.shading.lights import Receiver

@@ -75,7 +75,7 @@ class Assets:
 
     def _read(self, path: Path, keep_alpha: bool) -> Picture | PipelineError:
         # Only a scene with textures waits for Pillow.
-        from pipelines.reading import grey_if_colourless, read_light
+        from pipelines.assets.pictures.reading import grey_if_colourless, read_light
 
         try:
             light = read_light(path, self._pixels_left)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pipelines.dither import Dither, named_dither
 from pipelines.limits import MAX_SHADER_PASSES
-from pipelines.program import Program
+from pipelines.runtime.program import Program
 from pipelines.shaders.mistakes import ShaderFault
 from pipelines.shaders.pixel import Pixel
 from pipelines.shaders.settings import Settings

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pipelines.reading import read_linear
+from pipelines.assets.pictures.reading import read_linear
 from vecfix import Fix, Int32, Table, Vec3, clamp, fract, mix
 from vecfix.tables import Between
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from pipelines import Frame
+from pipelines.colour.luminance import luminance
 from pipelines.dither import NAMES, named_dither
 from pipelines.dither.classic import classic_dither
-from pipelines.luminance import luminance
-from pipelines.program import Program
+from pipelines.runtime.program import Program
 from vecfix import ENGINES, Fix, Int32, Table, kernel
 
 TAKERS = [*map(named_dither, NAMES), named_dither(exposure=1, contrast=2), classic_dither, luminance]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipelines import golden
+from pipelines.examples import golden
 
 ADVICE = "if the picture is meant to change, run tools/golden.py"
 

@@ -15,8 +15,8 @@ from pipelines.batch.ledger.origins import Origin
 from pipelines.batch.ledger.record import DATABASE, HOME, Entry, Record, entries_around
 from pipelines.errors import PipelineError
 from pipelines.export import Content
-from pipelines.gallery import Provenance
-from pipelines.saving import cause_of
+from pipelines.export.gallery import Provenance
+from pipelines.files.saving import cause_of
 
 _BLOCK = 1 << 20
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pipelines.batch.ledger.origins import Origin
 from pipelines.errors import PipelineError
-from pipelines.gallery import Provenance
+from pipelines.export.gallery import Provenance
 
 HOME = ".vecfix"
 DATABASE = f"{HOME}/record.sqlite"

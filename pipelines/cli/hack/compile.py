@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     from hack_target.compiler import Compiled
     from pipelines.dither import Dither
-    from pipelines.program import Program
+    from pipelines.runtime.program import Program
 
 
 @click.command("compile")
@@ -57,8 +57,8 @@ def compile_(
 
     from hack_target.assembler import to_hack_text
     from hack_target.compiler import compile_screen
+    from pipelines.api.subjects import open_frame
     from pipelines.hack_rom import screen_program
-    from pipelines.subjects import open_frame
     from vecfix import FixError
 
     name, is_listing = click.format_filename(source), output.suffix.lower() == ".asm"
@@ -84,7 +84,7 @@ def compile_(
 
 
 def _host_bits(program: "Program", dither: "Dither") -> "NDArray[np.bool_]":
-    from pipelines.rendering import linear_frame
+    from pipelines.api.rendering import linear_frame
 
     return dither(linear_frame(program).raw)
 

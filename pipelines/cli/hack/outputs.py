@@ -12,8 +12,8 @@ import click
 
 from hack_target.errors import HackError
 from pipelines.errors import PipelineError
+from pipelines.files.saving import saving
 from pipelines.limits import MAX_HACK_PROGRAM_BYTES
-from pipelines.saving import saving
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a file that is not this command's output.")
 

@@ -14,7 +14,7 @@ from hack_target import screen
 from pipelines.export import Content, MovieInfo
 from pipelines.export.formats import FORMATS
 from pipelines.export.pictures import dithered_png
-from pipelines.frame import Frame
+from pipelines.image.frame import Frame
 from vecfix import Fix
 
 _FPS = 25

@@ -24,7 +24,7 @@ def verify(screen: Path, image: Path) -> None:
     Builds the verifier ROM for IMAGE, and runs it on the emulator with SCREEN in screen memory.
     """
     from hack_target import verifier
-    from pipelines.reading import read_hack_picture, read_screen
+    from pipelines.assets.pictures.reading import read_hack_picture, read_screen
 
     verdict = verifier.verify(read_screen(screen), read_hack_picture(image))
     if not verdict.passed:

@@ -6,11 +6,11 @@ column or row. What is left for a pixel is to choose the nearer, and to look up 
 
 from typing import NamedTuple
 
-from pipelines.program import Program
 from pipelines.renderers.raycast.atlas import Atlas, Level
 from pipelines.renderers.raycast.grid import Grid
 from pipelines.renderers.raycast.sprites import Sprites
 from pipelines.renderers.raycast.view import FINE, Air, Pose, Shade, View, scaled
+from pipelines.runtime.program import Program
 from pipelines.scene import RaycastScene
 from pipelines.scene.maps import PLAIN_WALL
 from pipelines.scene.raycast import Finish, Wall

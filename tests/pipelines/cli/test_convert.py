@@ -10,8 +10,8 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageFile
 
+from pipelines.assets.pictures.reel import Reel
 from pipelines.dither import NAMES
-from pipelines.pictures.reel import Reel
 
 
 def bits(path):

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipelines import load_scene, render, watching
+from pipelines import load_scene, render
+from pipelines.cli import watching
 
 BALL = '[[object]]\ntype = "sphere"\ncenter = [0, 0, -2]\nradius = 1\n'
 PLACES = dict(zip("12374568", itertools.product(range(2), range(4)), strict=True))  # (x, y) of each numbered dot

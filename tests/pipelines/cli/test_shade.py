@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from pipelines import ShaderError
+from pipelines.cli.watching import watch_shader
 from pipelines.shaders import tracing, watchdog
-from pipelines.watching import watch_shader
 
 HEAD = "import math, numpy as np\nfrom vecfix import *\nSIZE = 8, 4\ndef shade(p):\n"
 

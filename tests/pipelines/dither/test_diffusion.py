@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pipelines import luminance
+from pipelines.colour import luminance
 from pipelines.dither.diffusion import FLOYD_STEINBERG, Diffusion, _saturated, tone_thresholds
 
 ONE = 65536

@@ -90,5 +90,5 @@ def test_an_unknown_name_lists_the_others():
 
 
 def test_the_names_and_the_gallery_load_no_numpy():
-    code = "import sys, pipelines.dither, pipelines.gallery; print('numpy' in sys.modules)"
+    code = "import sys, pipelines.dither, pipelines.export.gallery; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

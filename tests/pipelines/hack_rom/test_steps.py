@@ -11,7 +11,7 @@ from pipelines.dither.tone import Toned
 from pipelines.hack_rom import screen_program
 from pipelines.hack_rom.thresholds import reaches_threshold
 from pipelines.hack_rom.tone import toned
-from pipelines.program import Program
+from pipelines.runtime.program import Program
 from vecfix import Fix, FixError, Int32, kernel
 from vecfix.reference import replay
 

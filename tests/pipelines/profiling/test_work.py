@@ -5,8 +5,8 @@ import pytest
 
 import vecfix
 from pipelines.profiling.work import measure
-from pipelines.program import Program
-from pipelines.scheduling import Threads
+from pipelines.runtime.program import Program
+from pipelines.runtime.scheduling import Threads
 from vecfix import Fix, FixError, Int32, Vec3, branch, kernel, loop
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.renderers.classic_arithmetic import sqrt
+from pipelines.renderers.classic.arithmetic import sqrt
 from vecfix import ENGINES, Fix, FixError, kernel
 
 # Results of the original ray tracer's Rust build.

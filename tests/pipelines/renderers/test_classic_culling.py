@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from pipelines.program import Program
-from pipelines.renderers import classic, classic_culling
+from pipelines.renderers.classic import culling as classic_culling
+from pipelines.renderers.classic import pixel as classic
+from pipelines.runtime.program import Program
 from pipelines.scene import ClassicScene
 from vecfix import Fix, FixError, Mask, kernel
 
@@ -28,7 +29,7 @@ def random_scene(seed):
 
 
 def outcome(trace_pixel, scene):
-    program = Program.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), classic._stage(scene))
+    program = Program.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), classic.build_tables(scene))
     try:
         return program.run(*map(range, scene.size), "fused").tolist()
     except FixError as fault:

@@ -1,0 +1,1 @@
+"""One frame of a scene or a shader, for callers in Python."""

@@ -1,0 +1,73 @@
+"""`render` and `shade`: from a scene or a shader to a frame."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pipelines.dither import dither_for
+from pipelines.image.frame import Frame
+from pipelines.renderers import program_for
+from pipelines.runtime.program import Program
+from pipelines.runtime.scheduling import Threads, trace
+from pipelines.runtime.tiles import cut, task_pixels
+from pipelines.scene import Scene
+from pipelines.shaders import Pixel, Shader
+from pipelines.shaders.settings import Settings
+from vecfix import ENGINES, Fix
+
+
+def render(
+    scene: Scene, engine: str = "fused", workers: int | None = None, tile: int | None = None, frame: int = 0
+) -> Frame:
+    """Trace one frame of a scene. No choice of engine, workers or tile changes a bit of it.
+
+    `workers` is a number of threads, by default one for each usable core. `tile=N` traces N×N squares in place of
+    full-width bands. Raises `FixError` for the first pixel whose arithmetic faults.
+    """
+    return Frame(linear_frame(program_for(scene, frame), engine, workers, tile), dither_for(scene.at(frame)))
+
+
+def shade(
+    function: Callable[[Pixel], Any],
+    size: tuple[int, int] = Settings.size,
+    *,
+    frame: int = 0,
+    fps: float = Settings.fps,
+    engine: str = "fused",
+    workers: int | None = None,
+    tile: int | None = None,
+    dither: str | None = None,
+) -> Frame:
+    """As `render`, for a function from a pixel to its light. Raises `ShaderError` if it cannot be traced.
+
+    Each call traces it afresh, and so sees the present value of every global. An unchanged graph is not compiled again.
+    """
+    shader = Shader(function, Settings(size, fps=fps, dither=dither))
+    return render_shader(shader, frame, engine=engine, workers=workers, tile=tile)
+
+
+def render_shader(
+    shader: Shader,
+    frame: int = 0,
+    size: tuple[int, int] | None = None,
+    *,
+    engine: str = "fused",
+    workers: int | None = None,
+    tile: int | None = None,
+) -> Frame:
+    """As `render`, for a shader that is already traced, such as `load_shader` gives."""
+    return Frame(linear_frame(shader.program(frame, size), engine, workers, tile), shader.dither)
+
+
+def linear_frame(program: Program, engine: str = "fused", workers: int | None = None, tile: int | None = None) -> Fix:
+    """The light of any program's whole frame, on threads of its own."""
+    if engine not in ENGINES:
+        raise ValueError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
+    for name, count in ("workers", workers), ("tile", tile):
+        if count is not None and count < 1:
+            raise ValueError(f"{name} must be at least 1, not {count}")
+    threads = Threads(workers, has_one_caller=True)
+    try:
+        pixels = tile**2 if tile else task_pixels(program, engine)
+        return Fix.adopt(trace(program, cut(program.size, tile, pixels, threads.workers), engine, threads))
+    finally:
+        threads.close(hurry=True)

@@ -1,0 +1,58 @@
+"""Decoded samples, in the one form that every file format is brought to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.assets.pictures.fitting import Size
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
+
+
+class Samples(NamedTuple):
+    """Unsigned integers from 0 to `top`, which is at most 65,535, or floats of linear light from 0 to 1."""
+
+    colour: NDArray[Any]  # (h, w, channels): grey with 0 for black, RGB, or CMYK
+    alpha: NDArray[Any] | None  # (h, w), straight
+    top: int
+
+    @classmethod
+    def of(cls, array: NDArray[Any], top: int) -> "Samples":
+        """From grey or RGB, either of which may be followed by alpha."""
+        array = np.atleast_3d(array)
+        return cls(array, None, top) if array.shape[2] % 2 else cls(array[..., :-1], array[..., -1], top)
+
+    def straightened(self) -> "Samples":
+        """For colour that was stored multiplied by its alpha."""
+        assert self.alpha is not None
+        alpha = np.where(self.alpha > 0, self.alpha, self.top)[..., None]
+        if self.colour.dtype.kind == "f":
+            return self._replace(colour=np.minimum(self.colour / alpha, 1))
+        colour = (self.colour.astype(np.uint32) * self.top + alpha // 2) // alpha
+        return self._replace(colour=np.minimum(colour, self.top))
+
+
+@dataclass(frozen=True)
+class Raster:
+    """One stored picture. It is read in parts, so that a large one is never copied whole."""
+
+    size: Size
+    crop: Callable[[Box], Samples]
+
+    @classmethod
+    def of(cls, array: NDArray[Any], to_samples: Callable[[NDArray[Any]], Samples]) -> "Raster":
+        return cls((array.shape[1], array.shape[0]), lambda box: to_samples(array[box[1] : box[3], box[0] : box[2]]))
+
+    @classmethod
+    def plain(cls, array: NDArray[Any], top: int) -> "Raster":
+        return cls.of(array, lambda part: Samples.of(part, top))
+
+
+def rescaled(levels: NDArray[Any], top: int, new_top: int) -> NDArray[Any]:
+    """The nearest level on another scale."""
+    if top != new_top:
+        levels = (levels.astype(np.uint32 if top < 1 << 16 else np.uint64) * new_top + top // 2) // top
+    return levels.astype(np.min_scalar_type(new_top), copy=False)

@@ -1,0 +1,81 @@
+"""Reading existing screens and pictures whole, with errors that name the file."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hack_target import screen
+from pipelines.assets.pictures.decoders.screens import read_words
+from pipelines.assets.pictures.fitting import as_stored
+from pipelines.assets.pictures.light import OPAQUE, Light, linear_light
+from pipelines.assets.pictures.reel import Reel, size_limits
+from pipelines.assets.pictures.transfer import ONE
+from pipelines.errors import PipelineError
+from pipelines.limits import MAX_PICTURE_PIXELS
+
+_BAND_PIXELS = 1 << 18
+
+
+def read_screen(path: Path) -> NDArray[np.uint16]:
+    """The words of a `.screen.bin`."""
+    try:
+        with path.open("rb") as file:
+            return read_words(file)
+    except OSError as error:
+        raise PipelineError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise PipelineError(f"{path}: {error}") from error
+
+
+def read_hack_picture(path: Path) -> NDArray[np.bool_]:
+    """The bits, True for white, of a picture that fits the Hack screen and is already black and white."""
+    hack_screen = f"the {screen.WIDTH}x{screen.HEIGHT} Hack screen"
+    reel = Reel(path, MAX_PICTURE_PIXELS, f"it does not fit {hack_screen}")
+    width, height = reel.size
+    if width > screen.WIDTH or height > screen.HEIGHT:
+        raise PipelineError(f"{path}: {width}x{height} does not fit {hack_screen}")
+    colour, alpha = _first_frame(reel, path)
+    white, black = ((np.atleast_3d(colour) == level).all(axis=2) for level in (ONE, 0))
+    is_solid = (white | black) & (alpha is None or alpha == OPAQUE)
+    if not is_solid.all():
+        y, x = np.argwhere(~is_solid)[0]
+        raise PipelineError(f"{path}: not a 1-bit picture: pixel ({x}, {y}) is neither solid black nor solid white")
+    return np.asarray(white)
+
+
+def read_light(path: Path, max_pixels: int = MAX_PICTURE_PIXELS, content: bytes | None = None) -> Light:
+    """Any picture, or an animation's first frame, upright. If `content` is given, `path` only names it."""
+    limits = size_limits(MAX_PICTURE_PIXELS)
+    if max_pixels < MAX_PICTURE_PIXELS:
+        limits += f", of which other pictures leave {max_pixels:,}"
+    return _first_frame(Reel(path, max_pixels, limits, content), path)
+
+
+def read_linear(path: Path, max_pixels: int = MAX_PICTURE_PIXELS) -> NDArray[np.int32]:
+    """Any picture laid over white, as raw Q16.16 linear light: (h, w) if it is grey, else (h, w, 3)."""
+    return grey_if_colourless(read_light(path, max_pixels).over_white())
+
+
+def grey_if_colourless(linear: NDArray[np.int32]) -> NDArray[np.int32]:
+    return linear[..., 0].copy() if linear.ndim == 3 and (linear == linear[..., :1]).all() else linear
+
+
+def _first_frame(reel: Reel, path: Path) -> Light:
+    shape = reel.size[::-1]
+    colour, alpha = np.empty(shape if reel.is_grey else (*shape, 3), np.int32), None
+    try:
+        with reel.decoded(0) as raster:
+            width, height = raster.size
+            rows = max(1, _BAND_PIXELS // width)
+            for top in range(0, height, rows):
+                band = linear_light(raster.crop((0, top, width, min(top + rows, height))), reel.space)
+                np.atleast_3d(as_stored(colour, reel.orientation))[top : top + rows] = np.atleast_3d(band.colour)
+                if band.alpha is not None:
+                    alpha = np.empty(shape, np.uint16) if alpha is None else alpha
+                    as_stored(alpha, reel.orientation)[top : top + rows] = band.alpha
+    except PipelineError as error:
+        raise PipelineError(f"{path}: {error}") from error
+    finally:
+        reel.close()
+    return Light(colour, alpha)

@@ -1,0 +1,96 @@
+"""Scaling by area: each new pixel is the mean of the light that it covers, summed in integers and rounded once.
+
+No weight is negative, so nothing rings. The work goes in bands, so a large photo is never held as light all at once.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.assets.pictures.fitting import Placement, Size, as_stored
+from pipelines.assets.pictures.light import linear_light
+from pipelines.assets.pictures.raster import Box, Raster
+from pipelines.assets.pictures.spaces import ColourSpace
+from pipelines.colour.luminance import WHITE, luminance
+from vecfix.native import native
+
+_BAND_PIXELS = 1 << 18
+
+
+def framed_light(
+    raster: Raster, space: ColourSpace, orientation: int, placement: Placement, in_colour: bool
+) -> NDArray[np.int32]:
+    """The frame's raw light, of shape (h, w, 3) or else its luminance, laid over white."""
+    width, height = placement.frame
+    frame = np.full((height, width, 3 if in_colour else 1), WHITE, np.int32)
+    # The result is turned by writing it through a view, which saves turning the larger original.
+    target = as_stored(frame[placement.window], orientation)
+    scaled = placement.scaled[::-1] if orientation > 4 else placement.scaled
+    top = 0
+    for band in _scaled_bands(raster, space, scaled, (target.shape[1], target.shape[0])):
+        target[top : top + len(band)] = np.atleast_3d(band if in_colour else luminance(band))
+        top += len(band)
+    return frame if in_colour else frame[..., 0]
+
+
+def _scaled_bands(raster: Raster, space: ColourSpace, scaled: Size, visible: Size) -> Iterator[NDArray[np.int32]]:
+    """The middle of the scaled picture, from the top."""
+
+    def crop(box: Box) -> NDArray[np.int32]:
+        return linear_light(raster.crop(box), space).over_white()
+
+    width, height = raster.size
+    left, top = (scaled[0] - visible[0]) // 2, (scaled[1] - visible[1]) // 2
+    for rows in _runs(top, top + visible[1], visible[0]):
+        if scaled == raster.size:
+            yield crop((left, rows.start, left + visible[0], rows.stop))
+            continue
+        sums = None
+        for source in _runs(rows.start * height // scaled[1], -(-rows.stop * height // scaled[1]), width):
+            light = np.atleast_3d(crop((0, source.start, width, source.stop)))
+            if sums is None:
+                sums = np.zeros((len(rows), visible[0], light.shape[2]), np.int64)
+            _add_areas(light, source.start, height, sums, left, rows.start, *scaled)
+        assert sums is not None
+        mean = ((sums + width * height // 2) // (width * height)).astype(np.int32)
+        yield mean if mean.shape[2] > 1 else mean[..., 0]
+
+
+def _runs(top: int, bottom: int, width: int) -> Iterator[range]:
+    step = max(1, _BAND_PIXELS // width)
+    return (range(row, min(row + step, bottom)) for row in range(top, bottom, step))
+
+
+@native
+def _add_areas(
+    light: NDArray[np.int32],
+    first_row: int,
+    height: int,
+    sums: NDArray[np.int64],
+    left: int,
+    top: int,
+    new_width: int,
+    new_height: int,
+) -> None:
+    """Along each axis, an old pixel is as long as the new side and a new pixel as the old, so overlaps are whole."""
+    width = light.shape[1]
+    rows, columns, channels = sums.shape
+    across = np.empty((columns, channels), np.int64)
+    for y in range(len(light)):
+        for column in range(columns):
+            start = (left + column) * width
+            first, last = start // new_width, (start + width - 1) // new_width
+            before, after = start - first * new_width, (last + 1) * new_width - start - width
+            for channel in range(channels):
+                line = light[y, :, channel]
+                whole = 0
+                for x in range(first, last + 1):
+                    whole += line[x]
+                across[column, channel] = whole * new_width - line[first] * before - line[last] * after
+        start = (first_row + y) * new_height
+        for row in range(max(top, start // height), min(top + rows, (start + new_height - 1) // height + 1)):
+            overlap = min(start + new_height, (row + 1) * height) - max(start, row * height)
+            for column in range(columns):
+                for channel in range(channels):
+                    sums[row - top, column, channel] += across[column, channel] * overlap

@@ -1,0 +1,1 @@
+"""Luminance, sRGB and tone curves, in integers."""

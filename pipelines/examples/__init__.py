@@ -1,0 +1,45 @@
+"""The example scenes and the files that they use."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipelines.errors import PipelineError
+
+_IN_WHEEL = Path(__file__).parents[1] / "example-scenes"
+_IN_CHECKOUT = Path(__file__).parents[2] / "scenes"
+ROOT = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT
+
+
+def examples() -> Iterator[tuple[Path, bytes]]:
+    """The relative path and content of each file."""
+    for path in sorted(ROOT.rglob("*")):
+        relative = path.relative_to(ROOT)
+        if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in relative.parts):
+            yield relative, path.read_bytes()
+
+
+def write_new(path: Path, content: bytes) -> bool:
+    """Create a file and the folders above it. False if the name is taken, even by a broken link."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except FileExistsError as error:
+        raise PipelineError(f"cannot write {path}: {error.filename} is not a folder") from error
+    except OSError as error:
+        raise PipelineError(f"cannot write {path}: {error.strerror}") from error
+    try:
+        _create(path, content)
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise PipelineError(f"cannot write {path}: {error.strerror}") from error
+    return True
+
+
+def _create(path: Path, content: bytes) -> None:
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()  # or the next run would keep the stump, as the user's own
+        raise

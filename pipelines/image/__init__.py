@@ -1,0 +1,1 @@
+"""A rendered frame and its planes."""

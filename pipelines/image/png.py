@@ -1,0 +1,17 @@
+"""An array as a PNG file."""
+
+import zlib
+from io import BytesIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def encode_png(pixels: NDArray[np.bool_ | np.uint8]) -> bytes:
+    """1-bit, 8-bit grey or 8-bit RGB, by the array's type and shape."""
+    from PIL import Image
+
+    file = BytesIO()
+    # Dither has runs but few other repeats, so searching for those only costs time.
+    Image.fromarray(pixels).save(file, "PNG", compress_type=zlib.Z_RLE if pixels.dtype == bool else zlib.Z_FILTERED)
+    return file.getvalue()

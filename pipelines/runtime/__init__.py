@@ -1,0 +1,1 @@
+"""Per-pixel programs, and running them over tiles on threads."""

@@ -1,0 +1,138 @@
+"""Running tasks through dask, and a per-pixel program over a frame, a tile to a task."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice, takewhile
+from operator import attrgetter
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.errors import SchedulerError
+from pipelines.runtime.program import Program
+from pipelines.runtime.tiles import Tile
+from vecfix import FixError
+
+try:
+    import dask.threaded
+    from dask.local import SynchronousExecutor
+    from dask.system import CPU_COUNT
+except ValueError as error:  # dask reads its settings as it is imported, and names a malformed file
+    raise SchedulerError(" ".join(str(error).split())) from error
+
+# dask's settings can name code to run. For a user with no home, it reads them from a `~` in the current folder.
+if any(path.startswith("~") for path in dask.config.paths):
+    dask.config.refresh(paths=[path for path in dask.config.paths if not path.startswith("~")])
+
+Result = TypeVar("Result")
+Task = TypeVar("Task", bound=Callable[[], Any])
+
+# dask's cost for each task grows with the graph, so a frame of many small tiles is fed to it in windows.
+_WINDOW_TASKS = 1024
+
+
+class Scheduler(Protocol):
+    """Several threads may call it at once. Their tasks, which must be picklable, share the workers."""
+
+    shares_memory: bool  # tasks can write straight into this process's arrays
+
+    @property
+    def workers(self) -> int: ...
+
+    def run(self, task: Callable[[], Result]) -> Result: ...
+
+    def run_here(self, task: Callable[[], Result]) -> Result:
+        """In this process, for a task whose data is not worth sending away."""
+
+    def run_each(
+        self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
+    ) -> None:
+        """Start tasks in order, until one is not needed. `receive` gets results here, in any order, on any thread."""
+
+    def close(self, *, hurry: bool) -> None:
+        """Drop the waiting tasks. In a hurry, wait for nothing."""
+
+
+class Threads:
+    """dask's threaded scheduler, with one pool for all the graphs in flight."""
+
+    shares_memory = True
+
+    def __init__(self, workers: int | None = None, *, has_one_caller: bool = False) -> None:
+        self.workers: int = workers or CPU_COUNT
+        is_alone = has_one_caller and self.workers == 1
+        self._pool = SynchronousExecutor() if is_alone else ThreadPoolExecutor(self.workers, "vecfix-worker")
+
+    def run(self, task: Callable[[], Result]) -> Result:
+        return dask.threaded.get({"task": (partial(self._perform, task),)}, "task", pool=self._pool)
+
+    def run_here(self, task: Callable[[], Result]) -> Result:
+        return self.run(task)
+
+    def run_each(
+        self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
+    ) -> None:
+        def run_next() -> None:  # dask would start a graph's tasks in an order of its own
+            if is_needed(task := window.popleft()):
+                receive(self._perform(task))
+
+        tasks = takewhile(is_needed, tasks)
+        while window := deque(islice(tasks, _WINDOW_TASKS)):
+            graph = {("task", index): (run_next,) for index in range(len(window))}
+            dask.threaded.get(graph, list(graph), pool=self._pool)
+
+    def close(self, *, hurry: bool) -> None:
+        self._pool.shutdown(wait=not hurry, cancel_futures=True)
+
+    def _perform(self, task: Callable[[], Result]) -> Result:
+        """On a thread of the pool."""
+        return task()
+
+
+def trace(
+    program: Program,
+    tiles: Iterator[Tile],
+    engine: str,
+    scheduler: Scheduler,
+    advance: Callable[[int], None] = lambda pixels: None,
+) -> NDArray[np.int32]:
+    """The frame's raw linear light, from tiles in row-major order. `advance` hears of each, one call at a time.
+
+    If pixels fault, raises the `FixError` of the first in row-major order, whatever the tiles and their timing.
+    """
+    width, height = program.size
+    linear = program.blank(range(width), range(height))
+    faults: list[FixError] = []
+    lock, shared = threading.Lock(), linear if scheduler.shares_memory else None
+
+    def receive(traced: tuple[Tile, NDArray[np.int32]] | FixError) -> None:
+        if isinstance(traced, FixError):
+            faults.append(traced)
+            return
+        tile, light = traced
+        if not scheduler.shares_memory:
+            linear[tile.region] = light
+        with lock:
+            advance(tile.pixels)
+
+    def is_needed(task: partial[Any]) -> bool:
+        return not faults or task.keywords["tile"].corner < faults[0].element
+
+    scheduler.run_each((partial(_trace_tile, program, engine, shared, tile=tile) for tile in tiles), receive, is_needed)
+    if faults:
+        raise min(faults, key=attrgetter("element"))
+    return linear
+
+
+def _trace_tile(
+    program: Program, engine: str, frame: NDArray[np.int32] | None, tile: Tile
+) -> tuple[Tile, NDArray[np.int32]] | FixError:
+    """A fault is returned, so that other tiles can go on to find an earlier one."""
+    try:
+        return tile, program.run(tile.columns, tile.rows, engine, None if frame is None else frame[tile.region])
+    except FixError as fault:
+        return fault
