@@ -126,6 +126,20 @@ def test_every_face_of_a_chamfered_plate_is_flat(slope):
     assert degrees(normals, flat).max() < 0.1
 
 
+def arc(x, y, radius, start, stop, segments):
+    return [
+        (x + radius * np.cos(a), y + radius * np.sin(a)) for a in np.radians(np.linspace(start, stop, segments + 1))
+    ]
+
+
+@pytest.mark.parametrize("segments", [2, 3, 12])
+def test_a_bracket_with_an_inner_fillet_and_a_washer_with_rounded_rims(segments):
+    outline = np.array([(0, 0), (2, 0), (2, 0.3), *arc(0.6, 0.6, 0.3, 270, 180, segments), (0.3, 2), (0, 2)])
+    assert flat_error(lofted([at_height(outline, z) for z in np.linspace(0, 1, 9)])) < 0.1
+    profile = [(1, 0), *arc(0.9, 0.3, 0.1, 0, 90, segments), *arc(0.6, 0.3, 0.1, 90, 180, segments), (0.5, 0.1)]
+    assert flat_error(revolved(profile, 48)) < 0.1
+
+
 def test_every_face_of_a_bevelled_cube_is_flat():
     _, flat, normals = shaded(*rounded_box((1, 1, 1), 0.2, 1))
     assert degrees(normals, flat).max() < 0.1
