@@ -1,6 +1,6 @@
 """Hack assembly to machine words, and machine words to and from the text of a `.hack` file.
 
-Accepts what either official tool accepts, except what one of them would turn into a wrong program.
+It accepts the dialects of both official tools, but refuses input that one of them silently assembles wrongly.
 """
 
 import io
@@ -15,19 +15,19 @@ from numpy.typing import ArrayLike, NDArray
 from hack_target import machine
 from hack_target.errors import AssemblyError
 
-RAW_WORD = ".word"  # Our own directive, for the words that Hack assembly cannot spell.
+RAW_WORD = ".word"  # Our own directive, for words that have no mnemonic.
 
 _SYMBOL = re.compile(r"[A-Za-z_.$:][A-Za-z0-9_.$:]*")
 _SYMBOL_RULE = "a name has letters, digits and _ . $ : and does not start with a digit"
 _BINARY_WORD = re.compile("[01]{16}")
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)(?:\*/|(?P<unclosed>\Z))")
-# Loose, so that a program full of mistakes still matches.
-_LOOKS = {
+# What a line of each language looks like. The patterns are loose, so that lines with errors still match.
+_LINE_PATTERNS = {
     ".hack": re.compile("[01]{8,}"),
     ".asm": re.compile(r"@.*|\([^()]*\)?|\.word.*|[AMD]{1,3}=.*|[-+!&|AMD01]+[;,:]J.*", re.IGNORECASE),
 }
-_STATEMENTS_LOOKED_AT = 1000
-_MOST_MISTAKES = 50
+_SAMPLE_LINES = 1000
+_MAX_ERRORS = 50
 _TOO_LONG = f"the ROM is full: it holds {machine.ROM_WORDS:,} instructions"
 
 _DESTINATIONS = {"": 0} | {
@@ -49,37 +49,37 @@ class Program(NamedTuple):
 
 
 class _BadLine(Exception):
-    """The cause of an `AssemblyError`, before its place is known."""
+    """An error in one line. The caller adds the file name and line number."""
 
 
 def assemble(text: str, name: str = "<asm>") -> NDArray[np.uint16]:
-    """The machine words of a program. `name` is what errors call the file."""
+    """The machine words of a program. `name` is the file name in error messages."""
     return assemble_with_symbols(text, name).rom
 
 
 def assemble_with_symbols(text: str, name: str = "<asm>") -> Program:
-    """As `assemble`, for callers that go on to patch or inspect the program."""
-    symbols = _Symbols()
+    """Like `assemble`, but also returns the symbol table."""
+    symbols = _SymbolTable()
     instructions: list[tuple[int, str]] = []
     words = []
-    mistakes = _Mistakes(name)
+    errors = _Errors(name)
     for line, statement in _statements(text):
         try:
             if statement.startswith("("):
                 symbols.define(statement, len(instructions), line)
             elif len(instructions) == machine.ROM_WORDS:
-                mistakes.add(line, _TOO_LONG)
+                errors.add(line, _TOO_LONG)
                 break
             else:
                 instructions.append((line, statement))
         except _BadLine as cause:
-            mistakes.add(line, str(cause))
+            errors.add(line, str(cause))
     for line, statement in instructions:
         try:
             words.append(_encode(statement, symbols))
         except _BadLine as cause:
-            mistakes.add(line, str(cause))
-    mistakes.report()
+            errors.add(line, str(cause))
+    errors.report()
     return Program(np.array(words, np.uint16), symbols.addresses)
 
 
@@ -92,23 +92,22 @@ def to_hack_text(rom: ArrayLike) -> str:
 def from_hack_text(text: str, name: str = "<hack>") -> NDArray[np.uint16]:
     """The machine words of a `.hack` file."""
     words: list[int] = []
-    mistakes = _Mistakes(name)
+    errors = _Errors(name)
     for line, digits in _statements(text):
         if len(words) == machine.ROM_WORDS:
-            mistakes.add(line, _TOO_LONG)
+            errors.add(line, _TOO_LONG)
             break
         if _BINARY_WORD.fullmatch(digits):
             words.append(int(digits, 2))
         else:
-            mistakes.add(line, f"expected 16 binary digits, found {_quote(digits)}")
-    mistakes.report()
+            errors.add(line, f"expected 16 binary digits, found {_quote(digits)}")
+    errors.report()
     return np.array(words, np.uint16)
 
 
-def source_line(text: str, address: int) -> tuple[int, str]:
-    """The line number and statement of the instruction at an address, in assembly or a `.hack` file."""
-    instructions = (entry for entry in _statements(text) if not entry[1].startswith("("))
-    return next(islice(instructions, address, None))
+def source_line(text: str, address: int) -> int:
+    """The line number of the instruction at a ROM address, in assembly or a `.hack` file."""
+    return next(islice(_instructions(text), address, None))[0]
 
 
 def labels_in(text: str) -> dict[str, int]:
@@ -120,18 +119,17 @@ def labels_in(text: str) -> dict[str, int]:
 
 def symbols_loaded(text: str) -> dict[int, str]:
     """The name in each `@name` instruction, by the instruction's address."""
-    instructions = (statement for _, statement in _statements(text) if not statement.startswith("("))
-    return {address: line[1:] for address, line in enumerate(instructions) if line[0] == "@" and _SYMBOL.match(line, 1)}
+    return {at: line[1:] for at, (_, line) in enumerate(_instructions(text)) if re.match(f"@{_SYMBOL.pattern}", line)}
 
 
 def language_of(text: str) -> str | None:
-    """`.asm` or `.hack` if at least half of the lines look like that language, mistakes and all."""
-    lines = [statement for _, statement in islice(_statements(text), _STATEMENTS_LOOKED_AT)]
-    matches = {suffix: sum(bool(look.fullmatch(line)) for line in lines) for suffix, look in _LOOKS.items()}
+    """`.asm` or `.hack` if at least half of the lines look like that language, even if they have errors."""
+    lines = [statement for _, statement in islice(_statements(text), _SAMPLE_LINES)]
+    matches = {suffix: sum(bool(form.fullmatch(line)) for line in lines) for suffix, form in _LINE_PATTERNS.items()}
     return next((suffix for suffix, count in matches.items() if count and 2 * count >= len(lines)), None)
 
 
-class _Mistakes:
+class _Errors:
     """Collects bad lines, so that one run shows them all."""
 
     def __init__(self, name: str) -> None:
@@ -139,8 +137,8 @@ class _Mistakes:
         self._found: list[tuple[int, str]] = []
 
     def add(self, line: int, cause: str) -> None:
-        if len(self._found) == _MOST_MISTAKES:
-            self._found.append((line, f"{cause} (stopped looking after {_MOST_MISTAKES} other mistakes)"))
+        if len(self._found) == _MAX_ERRORS:
+            self._found.append((line, f"{cause} (stopped looking after {_MAX_ERRORS} other mistakes)"))
             self.report()
         self._found.append((line, cause))
 
@@ -150,8 +148,8 @@ class _Mistakes:
             raise AssemblyError(self._name, *first, *later) from None
 
 
-class _Symbols:
-    """Labels as they are defined; any other name becomes the next variable."""
+class _SymbolTable:
+    """The symbol table. A name that is not a label or predefined gets the next free RAM address."""
 
     def __init__(self) -> None:
         self.addresses = dict(machine.SYMBOLS)
@@ -180,7 +178,7 @@ class _Symbols:
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
-    """Each line that says something, by number, without its comment and spaces."""
+    """The line number and text of each label and instruction, with comments and spaces removed."""
     # Not `splitlines`, which would also break at a form feed and so disagree with an editor's line numbers.
     code = _COMMENT.sub(_blank, io.StringIO(text.removeprefix("\ufeff"), newline=None).read())
     for line, content in enumerate(io.StringIO(code), start=1):
@@ -188,24 +186,28 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
             yield line, statement
 
 
+def _instructions(text: str) -> Iterator[tuple[int, str]]:
+    return ((line, statement) for line, statement in _statements(text) if not statement.startswith("("))
+
+
 def _blank(comment: re.Match[str]) -> str:
-    """A comment leaves its line breaks. One that is never closed leaves its opening, to be reported."""
+    """Replace a comment by its line breaks, or an unclosed one by `/*`, which `_encode` reports."""
     return "\n" * comment[0].count("\n") if comment["unclosed"] is None else "/*"
 
 
-def _encode(statement: str, symbols: _Symbols) -> int:
+def _encode(statement: str, symbols: _SymbolTable) -> int:
     if statement.endswith("/*"):
         raise _BadLine("this /* comment is never closed with */")
     if statement.startswith("@"):
-        return _load(statement[1:], symbols)
-    if statement.startswith(RAW_WORD):
-        if not _BINARY_WORD.fullmatch(digits := statement.removeprefix(RAW_WORD)):
-            raise _BadLine(f"{RAW_WORD} needs 16 binary digits, not {_quote(digits)}")
-        return int(digits, 2)
-    return _compute(statement)
+        return _a_instruction(statement[1:], symbols)
+    if not statement.startswith(RAW_WORD):
+        return _c_instruction(statement)
+    if not _BINARY_WORD.fullmatch(digits := statement.removeprefix(RAW_WORD)):
+        raise _BadLine(f"{RAW_WORD} needs 16 binary digits, not {_quote(digits)}")
+    return int(digits, 2)
 
 
-def _load(operand: str, symbols: _Symbols) -> int:
+def _a_instruction(operand: str, symbols: _SymbolTable) -> int:
     if _SYMBOL.fullmatch(operand):
         return symbols.resolve(operand)
     if not re.fullmatch("-?[0-9]+", operand):
@@ -216,7 +218,7 @@ def _load(operand: str, symbols: _Symbols) -> int:
     return int(digits)
 
 
-def _compute(statement: str) -> int:
+def _c_instruction(statement: str) -> int:
     assignment, semicolon, jump = statement.partition(";")
     destination, equals, computation = assignment.rpartition("=")
     return machine.encode(

@@ -1,6 +1,6 @@
-"""Code that repaints some words of the screen: single stores, and calls that fill runs of one word.
+"""Code that repaints the dirty words of the screen, by single stores and by calls that fill runs of equal words.
 
-Only final values are written, so nothing flickers.
+`dirty` is a mask over the 8,192 words. Only final values are written, so nothing flickers.
 """
 
 from collections.abc import Iterator
@@ -34,39 +34,39 @@ class Delta(NamedTuple):
     cycles: int
 
 
-def quick_delta(screen: Screen, stale: Mask) -> Delta:
-    """Paint the stale words one by one."""
-    places = np.flatnonzero(stale)
-    lines = stores(dict(zip((places + SCREEN).tolist(), screen[places].tolist(), strict=True)))
+def fast_delta(screen: Screen, dirty: Mask) -> Delta:
+    """Paint the dirty words one by one."""
+    indexes = np.flatnonzero(dirty)
+    lines = stores(dict(zip((indexes + SCREEN).tolist(), screen[indexes].tolist(), strict=True)))
     return Delta(lines, len(lines))
 
 
-def short_delta(screen: Screen, stale: Mask, label: str) -> Delta:
-    """As `quick_delta`, but call `FILL` wherever that saves ROM. Its labels start with `label`."""
-    stale = stale.copy()
+def compact_delta(screen: Screen, dirty: Mask, label: str) -> Delta:
+    """Like `fast_delta`, but call `FILL` wherever that saves ROM. Its labels start with `label`."""
+    dirty = dirty.copy()
     lines: list[str] = []
     cycles = 0
-    held: dict[str, int] = {}
-    for start, stop, stale_words in _runs(screen, stale):
+    known: dict[str, int] = {}
+    for start, stop, dirty_words in _runs(screen, dirty):
         arguments = {"word": int(screen[start]), "length": stop - start, "cursor": SCREEN + start - 1}
         call: list[str] = []
         for name, value in arguments.items():
-            if held.get(name) != value:
+            if known.get(name) != value:
                 call += *load(value), f"@{name}", "M=D"
         call += f"@{label}.{start}", "D=A", "@FILL", "0;JMP", f"({label}.{start})"
-        if size(call) < 2 * stale_words:
+        if size(call) < 2 * dirty_words:
             lines += call
             cycles += size(call + _FILL_ENTRY + _FILL_EXIT) + (stop - start) * size(_FILL_WORD)
-            held = arguments | {"cursor": SCREEN + stop - 1}
-            stale[start:stop] = False
-    rest = quick_delta(screen, stale)
+            known = arguments | {"cursor": SCREEN + stop - 1}
+            dirty[start:stop] = False
+    rest = fast_delta(screen, dirty)
     return Delta(lines + rest.lines, cycles + rest.cycles)
 
 
-def _runs(screen: Screen, stale: Mask) -> Iterator[tuple[int, int, int]]:
-    """Each run of one word that has several stale ones: the first of those, one past the last, and their number."""
-    places = np.flatnonzero(stale)
+def _runs(screen: Screen, dirty: Mask) -> Iterator[tuple[int, int, int]]:
+    """(first dirty index, last dirty index + 1, dirty count) for each run of equal words with two or more dirty."""
+    indexes = np.flatnonzero(dirty)
     run_numbers = np.cumsum(screen != np.roll(screen, 1))
-    _, firsts, counts = np.unique(run_numbers[places], return_index=True, return_counts=True)
+    _, firsts, counts = np.unique(run_numbers[indexes], return_index=True, return_counts=True)
     for first, count in zip(firsts[counts > 1].tolist(), counts[counts > 1].tolist(), strict=True):
-        yield int(places[first]), int(places[first + count - 1]) + 1, count
+        yield int(indexes[first]), int(indexes[first + count - 1]) + 1, count

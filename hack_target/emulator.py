@@ -1,8 +1,8 @@
 """The Hack computer, emulated at one cycle an instruction.
 
-A run starts in the interpreter. Once it has proved long, it goes on in sprints of translated code, which does not watch
-for a halt. A halted program repeats itself for ever, so the interpreter looks after each sprint. If it finds a halt,
-the sprint is undone and interpreted: every result, to the cycle, is the interpreter's.
+A run starts in the interpreter, and a long one goes on in bursts of translated code. That code cannot detect a halt,
+but a halted program repeats for ever, so the interpreter checks after each burst. If it finds a halt, the burst is
+rolled back and interpreted. Every result is therefore the interpreter's, to the cycle.
 """
 
 from typing import Any
@@ -16,11 +16,11 @@ from hack_target.errors import AddressError, HackError
 from hack_target.screen import as_words
 
 DEFAULT_MAX_CYCLES = 10_000_000_000
-_SLICE_CYCLES = 1 << 23  # Python sees Ctrl-C only between slices and sprints.
-_SPRINT_CYCLES = 1 << 26
-_LONG_RUN_CYCLES = 1 << 25
-_SETTLING_WINDOWS = 4  # Settling takes up to two, but they vary in length.
-_SETTLING_STEP_CYCLES = 1 << 16
+_SLICE_CYCLES = 1 << 23  # Python sees Ctrl-C only between interpreted slices and translated bursts.
+_BURST_CYCLES = 1 << 26
+_JIT_THRESHOLD_CYCLES = 1 << 25
+_RESYNC_WINDOWS = 4  # Kept in reserve for `_resync`, which takes up to two, of varying length in cycles.
+_RESYNC_STEP_CYCLES = 1 << 16
 
 
 class Computer:
@@ -36,9 +36,9 @@ class Computer:
         self._snapshot = np.zeros(machine.SCREEN, np.uint16)
         self._profile = profile
         self._tables = np.zeros(cpu.TABLE_WORDS if profile else 0, np.int64)
-        self._interpret_until = _LONG_RUN_CYCLES
+        self._interpret_until = _JIT_THRESHOLD_CYCLES
         self.halted = False
-        self._watch_afresh()
+        self._reset_halt_detector()
 
     @property
     def rom(self) -> NDArray[np.uint16]:
@@ -73,7 +73,7 @@ class Computer:
 
     @property
     def waiting(self) -> bool:
-        """It has halted in a loop that reads the keyboard, so a key may wake it."""
+        """It has halted in a loop that reads the keyboard, so a key press may make it go on."""
         return self.halted and bool(self._state[cpu.WAITING])
 
     @property
@@ -92,26 +92,26 @@ class Computer:
         """Hold a key down, or none for 0."""
         self._ram[machine.KEYBOARD] = as_words([key])[0]
         self.halted = False
-        self._watch_afresh()
+        self._reset_halt_detector()
 
     def run(self, max_cycles: int = DEFAULT_MAX_CYCLES) -> bool:
-        """Go on for at most `max_cycles` more instructions, and say whether the program halted.
+        """Execute at most `max_cycles` more instructions, and return whether the program halted.
 
-        It has halted when it runs out of instructions, or comes round a loop to the same registers and RAM without
-        having changed the screen. A bad address raises `AddressError` and leaves the computer before that instruction.
+        It has halted when it runs out of instructions, or when a loop returns to the same registers and RAM without
+        mutable the screen. A bad address raises `AddressError` and leaves the computer before that instruction.
         """
-        self._watch_afresh()  # The caller may have changed the RAM.
+        self._reset_halt_detector()  # The caller may have changed the RAM.
         return self.resume(max_cycles)
 
     def resume(self, max_cycles: int, stop_in_loop: bool = True) -> bool:
-        """As `run`, if the caller has not written to `ram`: a run in pieces then halts at the cycle of a whole one.
+        """Like `run`, but keeps the halt detector's state, so the caller must not have written to `ram` in between.
 
-        Without `stop_in_loop`, the program goes round its last loop until the cycles are spent.
+        A run in pieces then halts at the same cycle as a whole one. `stop_in_loop=False` turns loop detection off.
         """
         stop = self.cycles + max_cycles
         outcome = cpu.RUNNING
         while outcome == cpu.RUNNING and self.cycles < stop:
-            if not (stop_in_loop and self._sprint(stop)):
+            if not (stop_in_loop and self._run_translated(stop)):
                 outcome = self._execute(min(stop - self.cycles, _SLICE_CYCLES), stop_in_loop)
         self.halted = outcome == cpu.HALTED
         if outcome == cpu.BAD_ACCESS:
@@ -120,54 +120,54 @@ class Computer:
             raise self._fault(f"jumps to {self.a}, but the ROM ends at {machine.ROM_WORDS - 1}")
         return self.halted
 
-    def _execute(self, budget: int, stop_in_loop: bool = True, sprinting: bool = False) -> int:
+    def _execute(self, budget: int, stop_in_loop: bool = True, use_jit: bool = False) -> int:
         memory = self._rom, self._ram, self._snapshot, self._state, self._tables if self._tables.size else None
-        return cpu.execute(*memory, int(budget), stop_in_loop, sprinting)
+        return cpu.execute(*memory, int(budget), stop_in_loop, use_jit)
 
-    def _sprint(self, stop: int) -> bool:
-        """Go some way towards that cycle in translated code, if that is worth it and passes no halt or fault."""
+    def _run_translated(self, stop: int) -> bool:
+        """Run one burst, ending before cycle `stop`. Returns False if none is worthwhile, or it was rolled back."""
         if self.cycles < self._interpret_until or self._state[cpu.WINDOW] < cpu.LONGEST_BUSY_LOOP:
             return False
-        if not self._tables.size:  # The next slice finds what is hot.
+        if not self._tables.size:  # Count jumps during the next slice, to find the hot code.
             self._tables = np.zeros(cpu.TABLE_WORDS, np.int64)
             return False
-        reserve = _SETTLING_WINDOWS * int(self._state[cpu.WINDOW_CYCLES])
+        reserve = _RESYNC_WINDOWS * int(self._state[cpu.WINDOW_CYCLES])
         if stop - self.cycles < 2 * reserve:
             return False
 
         from hack_target.translator import translate_hot_blocks
 
         translate_hot_blocks(self._rom, self._tables, self._profile)
-        changing: list[NDArray[Any]] = [self._ram, self._snapshot, self._state]
+        mutable: list[NDArray[Any]] = [self._ram, self._snapshot, self._state]
         if self._profile:
-            changing.append(self._tables[cpu.DEPARTURES :])
-        saved = [array.copy() for array in changing]
-        budget = min(stop - self.cycles - reserve, _SPRINT_CYCLES)
-        settled = False
+            mutable.append(self._tables[cpu.DEPARTURES :])
+        saved = [array.copy() for array in mutable]
+        budget = min(stop - self.cycles - reserve, _BURST_CYCLES)
+        committed = False
         try:
-            settled = self._execute(budget, sprinting=True) == cpu.RUNNING and self._settle(stop)
+            committed = self._execute(budget, use_jit=True) == cpu.RUNNING and self._resync(stop)
         finally:
-            if not settled:
+            if not committed:
                 self._interpret_until = self.cycles
-                for array, copy in zip(changing, saved, strict=True):
+                for array, copy in zip(mutable, saved, strict=True):
                     array[:] = copy
-        return settled
+        return committed
 
-    def _settle(self, stop: int) -> bool:
-        """Interpret until the watch is as if it had seen the whole sprint, and say whether that came without a halt.
+    def _resync(self, stop: int) -> bool:
+        """Interpret until the halt detector's state is what it would be had it seen the burst. Returns whether it is.
 
-        That takes a whole window between two snapshots, in which a halted program would repeat, and a change of RAM.
+        That needs one whole window between two snapshots with no halt in it, and a change to the RAM.
         """
         state = self._state
         state[cpu.QUIET_JUMPS], state[cpu.SNAPSHOT_REGISTERS], state[cpu.SNAPSHOTS] = 0, cpu.NONE, 0
         first_window = int(state[cpu.JUMPS_LEFT])
         while state[cpu.SNAPSHOTS] < 2:
-            if self.cycles == stop or self._execute(min(stop - self.cycles, _SETTLING_STEP_CYCLES)) != cpu.RUNNING:
+            if self.cycles == stop or self._execute(min(stop - self.cycles, _RESYNC_STEP_CYCLES)) != cpu.RUNNING:
                 return False
         jumps = first_window + state[cpu.SNAPSHOTS] * cpu.LONGEST_BUSY_LOOP - state[cpu.JUMPS_LEFT]
         return bool(state[cpu.QUIET_JUMPS] < jumps)
 
-    def _watch_afresh(self) -> None:
+    def _reset_halt_detector(self) -> None:
         self._state[cpu.QUIET_JUMPS :] = 0
         self._state[cpu.SNAPSHOT_REGISTERS] = self._state[cpu.FIRST_KEY_READ] = cpu.NONE
 

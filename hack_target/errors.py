@@ -1,4 +1,4 @@
-"""What a user can get wrong, or be told, about the Hack computer."""
+"""The errors that `hack_target` raises."""
 
 
 class HackError(Exception):
@@ -6,7 +6,7 @@ class HackError(Exception):
 
 
 class AssemblyError(HackError):
-    """A line of an `.asm` or `.hack` file that cannot go into a ROM, and the later lines that cannot either."""
+    """The first bad line of an `.asm` or `.hack` file. `later` holds the (line, cause) of each further one."""
 
     def __init__(self, name: str, line: int, cause: str, *later: tuple[int, str]) -> None:
         super().__init__(name, line, cause, *later)

@@ -1,4 +1,11 @@
-"""The Hack CPU, an instruction at a time through numba, with the watch for a loop that means it has halted."""
+"""The Hack CPU's interpreter, compiled by numba, and its halt detector.
+
+A program has halted when its state repeats. Two forms of Brent's cycle detection, run at each jump taken, find that:
+
+- An idle loop leaves the RAM unchanged, so only the registers are compared, with a saved checkpoint.
+- A busy loop changes data and changes it back, so the data RAM is also compared, with a snapshot. `differences` counts
+  the words that differ from it. A new snapshot is taken after each window of jumps, and the windows grow.
+"""
 
 from typing import Any
 
@@ -8,64 +15,57 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from hack_target import machine
 from hack_target.errors import HackError
-from hack_target.machine import KEYBOARD, ROM_WORDS, SCREEN
+from hack_target.machine import COMPUTE, JUMP, KEYBOARD, READ_M, ROM_WORDS, SCREEN, WRITE_A, WRITE_D, WRITE_M
 from vecfix.native import native
 
-_LONGEST_IDLE_LOOP = 32  # In jumps. Far below 65,536, so a counter that wraps around in D is not taken for idle.
-LONGEST_BUSY_LOOP = 32767  # In jumps. Room for a loop that sweeps the screen, but not for a counter to wrap around.
+U16 = NDArray[np.uint16]
+I64 = NDArray[np.int64]
+
+# The longest loops detected, in jumps. Both are under 65,536, so a 16-bit counter that wraps is not taken for a halt.
+_LONGEST_IDLE_LOOP, LONGEST_BUSY_LOOP = 32, 32767
 
 RUNNING, HALTED, BAD_ACCESS, BAD_JUMP = range(4)
 
-# The words of `state`. Those from QUIET_JUMPS on are the watch.
+# Indexes into `state`. The halt detector's start at QUIET_JUMPS, the number of jumps since the RAM last changed.
 PC, A, D, CYCLES, WAITING, FIRST_KEY_READ = range(6)
-QUIET_JUMPS, _LANDMARK, _LISTENED, SNAPSHOT_REGISTERS, _DIFFERENCES, WINDOW, JUMPS_LEFT = range(6, 13)
+QUIET_JUMPS, _CHECKPOINT, _KEY_READS, SNAPSHOT_REGISTERS, _DIFFERENCES, WINDOW, JUMPS_LEFT = range(6, 13)
 SNAPSHOTS, SNAPSHOT_CYCLE, WINDOW_CYCLES, STATE_WORDS = range(13, 17)
-_SINCE_LANDMARK, _SINCE_SNAPSHOT = 1, 2  # The bits of _LISTENED: the keyboard has been read since then.
+_SINCE_CHECKPOINT, _SINCE_SNAPSHOT = 1, 2  # The bits of _KEY_READS: the keyboard has been read since that point.
 NONE = -1
 
-# `tables` holds for each ROM address: its translated block or 0, the jumps from it, and the jumps to it.
-ADDRESSES = 32769  # A program may run off the end of a full ROM.
-EXIT_PC, EXIT_A, EXIT_D = range(3)  # Ahead of those, blocks leave the registers.
+# Offsets into `tables`: the registers at a translated block's exit, then three arrays indexed by ROM address. They hold
+# a pointer to the block that starts there (or 0), the number of jumps taken from there, and the number to there.
+ADDRESSES = ROM_WORDS + 1  # A program may run off the end of a full ROM.
+EXIT_PC, EXIT_A, EXIT_D = range(3)
 BLOCKS, DEPARTURES, ARRIVALS, TABLE_WORDS = (3 + table * ADDRESSES for table in range(4))
-CYCLE_SHIFT = 32  # A block's clock is the cycles left, above this many bits that count the jumps taken.
+CYCLE_SHIFT = 32  # Translated blocks count in one int64: fuel = cycles left << CYCLE_SHIFT | jumps taken.
 
-COMPUTE = 1 << 15
-READ_M, ZERO_X, NOT_X, ZERO_Y, NOT_Y, ADD, NOT_OUT = (1 << bit for bit in range(12, 5, -1))
-WRITE_A, WRITE_D, WRITE_M, _IF_NEGATIVE, _IF_ZERO, _IF_POSITIVE = (1 << bit for bit in range(5, -1, -1))
-JUMP = _IF_NEGATIVE | _IF_ZERO | _IF_POSITIVE
-
-translated_blocks = {0}  # Every address that `tables` may give as a block's.
+translated_blocks = {0}  # The valid entries of the BLOCKS array.
 
 
 @intrinsic
-def _call(typing_context: Any, block: Any, ram: Any, tables: Any, a: Any, d: Any, clock: Any) -> Any:
-    """Run the translated block at an address. It needs a ROM's length of cycles, and returns its clock."""
+def _call(typing_context: Any, block: Any, ram: Any, tables: Any, a: Any, d: Any, fuel: Any) -> Any:
+    """Call a translated block, and return the fuel left. There must be fuel for at least `len(rom)` cycles."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, ram, tables, a, d, clock = arguments
+        address, ram, tables, a, d, fuel = arguments
         word, pointer = ir.IntType(16), ir.IntType(8).as_pointer()
         memory = [builder.inttoptr(start, pointer) for start in (ram, tables)]
-        passed = [*memory, builder.trunc(a, word), builder.trunc(d, word), clock]
-        prototype = ir.FunctionType(clock.type, [value.type for value in passed])
+        passed = [*memory, builder.trunc(a, word), builder.trunc(d, word), fuel]
+        prototype = ir.FunctionType(fuel.type, [value.type for value in passed])
         return builder.call(builder.inttoptr(address, prototype.as_pointer()), passed)
 
-    return types.int64(block, ram, tables, a, d, clock), generate
+    return types.int64(block, ram, tables, a, d, fuel), generate
 
 
 def execute(
-    rom: NDArray[np.uint16],
-    ram: NDArray[np.uint16],
-    snapshot: NDArray[np.uint16],
-    state: NDArray[np.int64],
-    tables: NDArray[np.int64] | None,
-    budget: int,
-    stop_in_loop: bool,
-    sprinting: bool,
+    rom: U16, ram: U16, snapshot: U16, state: I64, tables: I64 | None, budget: int, stop_in_loop: bool, use_jit: bool
 ) -> int:
-    """Run up to `budget` instructions, after checking all that the machine code takes on trust.
+    """Check the arrays, run up to `budget` instructions, and return RUNNING, HALTED, BAD_ACCESS or BAD_JUMP.
 
-    With `sprinting`, translated blocks run where there are any. They do not watch for a halt, which may be seen late.
+    With `use_jit`, jumps enter translated blocks. Those skip the halt detector, so a halt may be reported late.
     """
     check_array("ROM", rom, np.uint16, min(np.size(rom), ROM_WORDS))
     check_array("RAM", ram, np.uint16, KEYBOARD + 1)
@@ -75,32 +75,25 @@ def execute(
         raise HackError("PC, A and D are words from 0 to 65535")
     if tables is not None:
         check_array("tables", tables, np.int64, TABLE_WORDS)
-        if sprinting and not translated_blocks.issuperset(tables[BLOCKS:DEPARTURES].tolist()):
+        if use_jit and not translated_blocks.issuperset(tables[BLOCKS:DEPARTURES].tolist()):
             raise HackError("the tables name a block that was never translated")
-    return _execute(rom, ram, snapshot, state, tables, int(budget), bool(stop_in_loop), bool(sprinting))
+    return _execute(rom, ram, snapshot, state, tables, int(budget), bool(stop_in_loop), bool(use_jit))
 
 
 def check_array(name: str, array: object, dtype: type[np.integer], length: int) -> None:
-    """Neither numba nor a translated block checks an index."""
+    """Check an array's type and length, since compiled code does no bounds checks."""
     if not (isinstance(array, np.ndarray) and array.dtype == dtype and array.shape == (length,) and array.flags.carray):
         raise HackError(f"the {name} should be a flat, contiguous, writable array of {length:,} {dtype.__name__}")
 
 
 @native
 def _execute(
-    rom: NDArray[np.uint16],
-    ram: NDArray[np.uint16],
-    snapshot: NDArray[np.uint16],
-    state: NDArray[np.int64],
-    tables: NDArray[np.int64] | None,
-    budget: int,
-    stop_in_loop: bool,
-    sprinting: bool,
+    rom: U16, ram: U16, snapshot: U16, state: I64, tables: I64 | None, budget: int, stop_in_loop: bool, use_jit: bool
 ) -> int:
     """Indexes are unsigned, which spares numba's test for negative ones."""
     pc, a, d = state[PC], state[A], state[D]
-    quiet_jumps, landmark = state[QUIET_JUMPS], state[_LANDMARK]
-    listened, differences, jumps_left = state[_LISTENED], state[_DIFFERENCES], state[JUMPS_LEFT]
+    quiet_jumps, checkpoint = state[QUIET_JUMPS], state[_CHECKPOINT]
+    key_reads, differences, jumps_left = state[_KEY_READS], state[_DIFFERENCES], state[JUMPS_LEFT]
     snapshot_registers = state[SNAPSHOT_REGISTERS]
     screen, keyboard = len(snapshot), len(ram) - 1
     state[WAITING] = 0
@@ -119,20 +112,21 @@ def _execute(
                 outcome = BAD_ACCESS
                 break
             if word & READ_M:
-                listened = _SINCE_LANDMARK | _SINCE_SNAPSHOT
+                key_reads = _SINCE_CHECKPOINT | _SINCE_SNAPSHOT
                 if state[FIRST_KEY_READ] == NONE:
                     state[FIRST_KEY_READ] = state[CYCLES] + budget - left
         y = np.int64(ram[np.uint64(a)]) if word & READ_M else a
-        x = 0 if word & ZERO_X else d
-        x = ~x if word & NOT_X else x
-        y = 0 if word & ZERO_Y else y
-        y = ~y if word & NOT_Y else y
-        out = x + y if word & ADD else x & y
-        out = (~out if word & NOT_OUT else out) & 0xFFFF
+        x = 0 if word & machine.ZERO_X else d
+        x = ~x if word & machine.NOT_X else x
+        y = 0 if word & machine.ZERO_Y else y
+        y = ~y if word & machine.NOT_Y else y
+        out = x + y if word & machine.ADD else x & y
+        out = (~out if word & machine.NOT_OUT else out) & 0xFFFF
 
         jumps = False
         if word & JUMP:
-            jumps = word & (_IF_NEGATIVE if out & 0x8000 else _IF_POSITIVE if out else _IF_ZERO) != 0
+            sign = machine.IF_NEGATIVE if out & 0x8000 else machine.IF_POSITIVE if out else machine.IF_ZERO
+            jumps = word & sign != 0
             if jumps and a & 0x8000:
                 outcome = BAD_JUMP
                 break
@@ -155,31 +149,31 @@ def _execute(
         if tables is not None:  # Decided when numba compiles, so short runs pay nothing.
             tables[np.uint64(DEPARTURES + pc)] += 1
             tables[np.uint64(ARRIVALS + target)] += 1
-            if sprinting and tables[np.uint64(BLOCKS + target)] and left >= len(rom):
+            if use_jit and tables[np.uint64(BLOCKS + target)] and left >= len(rom):
                 block = tables[np.uint64(BLOCKS + target)]
-                clock = _call(block, ram.ctypes.data, tables.ctypes.data, a, d, left << CYCLE_SHIFT)
+                fuel = _call(block, ram.ctypes.data, tables.ctypes.data, a, d, left << CYCLE_SHIFT)
                 pc, a, d = tables[EXIT_PC], tables[EXIT_A], tables[EXIT_D]
-                left, jumps_taken = clock >> CYCLE_SHIFT, clock & (1 << CYCLE_SHIFT) - 1
+                left, jumps_taken = fuel >> CYCLE_SHIFT, fuel & (1 << CYCLE_SHIFT) - 1
                 jumps_left = (jumps_left - jumps_taken - 2) % LONGEST_BUSY_LOOP + 1
                 quiet_jumps, snapshot_registers = 0, NONE
                 continue
 
-        # Brent's cycle detection over the jumps since the RAM last changed: the landmark moves at powers of two.
+        # Brent's cycle detection for idle loops: the checkpoint moves when `quiet_jumps` reaches a power of two.
         pc = target
         registers = pc << 32 | a << 16 | d
-        if registers == landmark and quiet_jumps and stop_in_loop:
-            state[WAITING] = listened & _SINCE_LANDMARK
+        if registers == checkpoint and quiet_jumps and stop_in_loop:
+            state[WAITING] = key_reads & _SINCE_CHECKPOINT
             outcome = HALTED
             break
         quiet_jumps += 1
         phase = quiet_jumps & (2 * _LONGEST_IDLE_LOOP - 1)
         if not phase & (phase - 1):
-            landmark = registers
-            listened &= _SINCE_SNAPSHOT
+            checkpoint = registers
+            key_reads &= _SINCE_SNAPSHOT
 
-        # The same for a loop that changes data and changes it back, such as one that pushes and pops. It is seen later.
+        # The same for busy loops, such as one that pushes and pops.
         if registers == snapshot_registers and differences == 0 and stop_in_loop:
-            state[WAITING] = listened & _SINCE_SNAPSHOT
+            state[WAITING] = key_reads & _SINCE_SNAPSHOT
             outcome = HALTED
             break
         jumps_left -= 1
@@ -187,7 +181,7 @@ def _execute(
             for address in range(screen):
                 snapshot[address] = ram[address]
             snapshot_registers, differences = registers, 0
-            listened &= _SINCE_LANDMARK
+            key_reads &= _SINCE_CHECKPOINT
             if tables is not None:
                 now = state[CYCLES] + budget - left
                 state[WINDOW_CYCLES], state[SNAPSHOT_CYCLE] = now - state[SNAPSHOT_CYCLE], now
@@ -195,8 +189,8 @@ def _execute(
             jumps_left = state[WINDOW] = min(state[WINDOW] + state[WINDOW] // 8 + 4, LONGEST_BUSY_LOOP)
 
     state[PC], state[A], state[D] = pc, a, d
-    state[QUIET_JUMPS], state[_LANDMARK] = quiet_jumps, landmark
-    state[_LISTENED], state[_DIFFERENCES], state[JUMPS_LEFT] = listened, differences, jumps_left
+    state[QUIET_JUMPS], state[_CHECKPOINT] = quiet_jumps, checkpoint
+    state[_KEY_READS], state[_DIFFERENCES], state[JUMPS_LEFT] = key_reads, differences, jumps_left
     state[SNAPSHOT_REGISTERS] = snapshot_registers
     state[CYCLES] += budget - left
     return HALTED if pc >= len(rom) else outcome

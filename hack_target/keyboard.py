@@ -1,4 +1,4 @@
-"""Hack key codes, and running a program while keys are pressed at set cycles or typed as it reads them."""
+"""Hack key codes, and scripted keyboard input for the emulator."""
 
 import re
 from collections import deque
@@ -16,12 +16,12 @@ _CODES = {
     **{f"f{number}": 140 + number for number in range(1, 13)},
     **{"none": 0, "space": 32, "newline": 128, "escape": 140},
 }
-_PATIENCE_CYCLES = 1_000_000  # How long a typed key stays down, or up, for a program that reads it and keeps busy.
+_KEY_TIMEOUT_CYCLES = 1_000_000  # A typed key changes this long after it is first read, if the program never idles.
 
 
 class KeyChange(NamedTuple):
-    key: int  # 0 lets go
-    cycle: int | None = None  # None: when the program has seen the keyboard as it is
+    key: int  # 0 releases the key
+    cycle: int | None = None  # None: once the program has read the previous key
 
 
 def key_code(name: str) -> int:
@@ -47,7 +47,7 @@ def typed(text: str) -> list[KeyChange]:
 
 
 def timed(presses: Iterable[tuple[int, int, int | None]]) -> list[KeyChange]:
-    """The changes for keys given as (code, first cycle, cycle of release). One with no release lasts until the next."""
+    """The changes for presses given as (code, start cycle, release cycle). With no release, the next press ends it."""
     changes = []
     free_from = 0
     for key, start, stop in sorted(presses, key=lambda press: press[1]):
@@ -59,31 +59,31 @@ def timed(presses: Iterable[tuple[int, int, int | None]]) -> list[KeyChange]:
 
 
 class Typist:
-    """Runs a computer and works its keyboard. The result does not depend on how the run is cut into pieces."""
+    """Runs a computer and applies key changes to it. The result does not depend on how the run is split up."""
 
     def __init__(self, computer: "Computer", changes: Iterable[KeyChange]) -> None:
         self._computer, self._changes = computer, deque(changes)
-        self._is_awaited = False  # the program does nothing but wait for the next change
+        self._is_polling = False  # the program is in a loop that only a key change can end
 
     def run_until(self, stop: int) -> bool:
-        """Run up to that cycle, and say whether the program halted. One that waits for a key to come has not."""
+        """Run up to cycle `stop`, and return whether the program halted. Waiting for a scripted key is not a halt."""
         computer = self._computer
         while computer.cycles < stop:
             due = self._next_change() if self._changes else stop
             if due <= computer.cycles:
                 computer.press(self._changes.popleft().key)
-                self._is_awaited = False
-            elif computer.resume(min(due, stop) - computer.cycles, stop_in_loop=not self._is_awaited):
+                self._is_polling = False
+            elif computer.resume(min(due, stop) - computer.cycles, stop_in_loop=not self._is_polling):
                 if not (computer.waiting and self._changes):
                     return True
-                self._is_awaited = True
+                self._is_polling = True
         return False
 
     def _next_change(self) -> int:
-        """Its cycle, or the earliest that it can be if that is not yet known."""
+        """The cycle of the next key change, or a lower bound if the program has not yet read the keyboard."""
         computer, cycle = self._computer, self._changes[0].cycle
         if cycle is not None:
             return cycle
-        if self._is_awaited:
+        if self._is_polling:
             return computer.cycles
-        return (computer.cycles if computer.first_key_read is None else computer.first_key_read) + _PATIENCE_CYCLES
+        return (computer.cycles if computer.first_key_read is None else computer.first_key_read) + _KEY_TIMEOUT_CYCLES

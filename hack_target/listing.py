@@ -1,4 +1,4 @@
-"""A generated program, as assembly to read and as the ROM that it assembles to."""
+"""Generated programs, and helpers for lists of assembly lines."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from hack_target.machine import LARGEST_CONSTANT
 
 
 class Listing(NamedTuple):
-    """`warning`, unless empty, tells the user where the ROM falls short of what was asked."""
+    """A program's assembly, its machine words, and a warning for the user or ""."""
 
     text: str
     rom: NDArray[np.uint16]

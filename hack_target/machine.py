@@ -1,6 +1,6 @@
 """The Hack computer's memory map and instruction set, as defined by Nisan and Schocken's nand2tetris course.
 
-An instruction is either `0vvv vvvv vvvv vvvv`, which loads A, or `111a cccc ccdd djjj`: compute, store, jump.
+An A-instruction, `0vvv vvvv vvvv vvvv`, loads a constant into A. A C-instruction is `111a cccc ccdd djjj`.
 """
 
 import numpy as np
@@ -14,6 +14,11 @@ FIRST_VARIABLE = 16
 SCREEN = 16384
 KEYBOARD = 24576
 LARGEST_CONSTANT = 0x7FFF
+
+# The bits of a C-instruction.
+COMPUTE, JUMP = 1 << 15, 0b111
+READ_M, ZERO_X, NOT_X, ZERO_Y, NOT_Y, ADD, NOT_OUT = (1 << bit for bit in range(12, 5, -1))
+WRITE_A, WRITE_D, WRITE_M, IF_NEGATIVE, IF_ZERO, IF_POSITIVE = (1 << bit for bit in range(5, -1, -1))
 
 SYMBOLS = {
     **{f"R{number}": number for number in range(FIRST_VARIABLE)},
@@ -41,7 +46,7 @@ _ALU_CODES = {
     "D|A": 0b010101,
 }
 
-# Each field by its value, in the spelling that both official tools accept.
+# The mnemonics of each field, indexed by its bits, in the spelling that both official tools accept.
 COMPUTATIONS = {code: text for text, code in _ALU_CODES.items()} | {
     0b1000000 | code: text.replace("A", "M") for text, code in _ALU_CODES.items() if "A" in text
 }
@@ -50,7 +55,7 @@ JUMPS = ("", ";JGT", ";JEQ", ";JGE", ";JLT", ";JNE", ";JLE", ";JMP")
 
 
 def encode(destination: int, computation: int, jump: int) -> int:
-    """The compute instruction with these fields."""
+    """The C-instruction with these fields."""
     return 0b111 << 13 | computation << 6 | destination << 3 | jump
 
 
@@ -63,7 +68,7 @@ def spell(word: int) -> str:
 
 
 def as_rom(words: ArrayLike) -> NDArray[np.uint16]:
-    """Refuse anything but a program that fits the ROM."""
+    """The words as a new uint16 array. Raises `HackError` if they do not fit the ROM."""
     rom = as_words(words)
     if rom.size > ROM_WORDS:
         raise HackError(f"the ROM holds {ROM_WORDS:,} instructions, not {rom.size:,}")

@@ -13,7 +13,7 @@ from hack_target.stores import stores
 from hack_target.verifier import verify
 
 _TITLE = "// Paints a picture on the Hack screen, and halts. Made by vecfix."
-_BLOCK = 4  # Instructions that store any word.
+_BLOCK = 4  # Instructions needed to store an arbitrary word: @word, D=A, @address, M=D.
 
 
 def painter(words: ArrayLike) -> Listing:
@@ -30,14 +30,15 @@ def painter(words: ArrayLike) -> Listing:
 def plain_painter(words: ArrayLike) -> Listing:
     """A painter of exactly 32,768 instructions, whatever the words.
 
-    A block for each word leaves no room to halt, so three blocks also jump to the address that they paint: one over
-    its neighbour, the last back to that neighbour, and the neighbour to its own second half, for ever.
+    One block a word fills the ROM and leaves no room for a final loop. So three blocks use `M=D;JMP`, which jumps to
+    the ROM address equal to the RAM address written. The block at 16384 skips the one at 16388, the last block jumps
+    back to 16388, and that one jumps to its own second half for ever.
     """
     screen = dict(enumerate(as_screen(words).tolist(), SCREEN))
-    neighbour = SCREEN + _BLOCK
-    jumps = {SCREEN: neighbour + _BLOCK, neighbour: neighbour + 2, ROM_WORDS - _BLOCK: neighbour}
+    final = SCREEN + _BLOCK
+    jumps = {SCREEN: final + _BLOCK, final: final + 2, ROM_WORDS - _BLOCK: final}
     others = (address for address in screen if address not in jumps.values())
-    lines = [_TITLE, f"// The ROM is full, so three stores double as jumps. It ends in a loop at {jumps[neighbour]}."]
+    lines = [_TITLE, f"// The ROM is full, so three stores double as jumps. It ends in a loop at {jumps[final]}."]
     for start in range(0, ROM_WORDS, _BLOCK):
         address = jumps.get(start) or next(others)
         lines += *load(screen[address]), f"@{address}", "M=D;JMP" if start in jumps else "M=D"
@@ -45,9 +46,9 @@ def plain_painter(words: ArrayLike) -> Listing:
 
 
 def check_painter(rom: ArrayLike, bits: ArrayLike) -> None:
-    """Raise `HackError` unless the ROM halts with this frame (True is white) on a screen that was wrong all over."""
+    """Raise `HackError` unless the ROM paints this frame (True is white) over its negative, and halts."""
     words = pack(bits)
-    computer = dirty_computer(rom, words)
+    computer = scrambled_computer(rom, words)
     if not computer.run(2 * ROM_WORDS):
         raise HackError(f"the painter ROM has not halted after {computer.cycles:,} cycles")
     verdict = verify(computer.screen, bits)
@@ -57,7 +58,7 @@ def check_painter(rom: ArrayLike, bits: ArrayLike) -> None:
         raise HackError(f"the painter ROM leaves row {row} of the screen wrong")
 
 
-def dirty_computer(rom: ArrayLike, words: ArrayLike) -> Computer:
+def scrambled_computer(rom: ArrayLike, words: ArrayLike) -> Computer:
     """A computer with junk in its RAM, and every pixel the opposite of what `words` show."""
     computer = Computer(rom)
     computer.ram[:SCREEN] = 0xA5A5

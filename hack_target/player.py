@@ -1,4 +1,4 @@
-"""A ROM that plays an animation for ever: for each frame it paints what changed, then waits out the frame's time."""
+"""A ROM that plays an animation for ever: for each frame it paints what changed, then waits until the next is due."""
 
 import math
 from bisect import bisect_left
@@ -11,24 +11,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hack_target.assembler import Program, assemble_with_symbols
-from hack_target.clock import DEFAULT_CLOCK
-from hack_target.deltas import FILL, Delta, Mask, Screen, quick_delta, short_delta
+from hack_target.delay import delay, fast_forward
+from hack_target.deltas import FILL, Delta, Mask, Screen, compact_delta, fast_delta
 from hack_target.errors import HackError
 from hack_target.listing import Listing, as_text, size
 from hack_target.machine import ROM_WORDS
-from hack_target.painter import dirty_computer
+from hack_target.painter import scrambled_computer
 from hack_target.screen import WORDS, as_screen
-from hack_target.waiting import hurry_through, wait
-
-__all__ = ["DEFAULT_CLOCK", "Player"]
 
 _REPEAT = ["@FRAME0", "0;JMP"]
-_ROOM = ROM_WORDS - size(_REPEAT + FILL)
+_CAPACITY = ROM_WORDS - size(_REPEAT + FILL)
 _NOTHING = Delta([], 0)
 
 
-class _Shot(NamedTuple):
-    """A picture that comes up at `frame` and stays until the next, `cycles` later."""
+class _Picture(NamedTuple):
+    """One distinct picture. It first shows at `frame`, and lasts `cycles`, which includes the time to paint it."""
 
     frame: int
     screen: Screen
@@ -41,7 +38,7 @@ class _Shot(NamedTuple):
 
     @property
     def busy(self) -> int:
-        """The cycles not spent waiting. The first shot's include the jump back to it."""
+        """Cycles spent painting, plus, for the first picture, the jump back from the last."""
         return self.paint.cycles + (0 if self.frame else size(_REPEAT))
 
     @property
@@ -54,17 +51,17 @@ class _Shot(NamedTuple):
 
     @property
     def lines(self) -> list[str]:
-        return ["", f"({self.label})", *self.paint.lines, *self.waiting]
+        return ["", f"({self.label})", *self.paint.lines, *self.delay_lines]
 
     @property
-    def waiting(self) -> list[str]:
-        return [f"// Wait {self.idle:,} cycles.", *wait(self.idle, f"{self.label}.wait")]
+    def delay_lines(self) -> list[str]:
+        return [f"// Wait {self.idle:,} cycles.", *delay(self.idle, f"{self.label}.wait")]
 
 
 class Player:
-    """Gathers an animation's `frames` screens, in order, into one ROM for `clock` instructions a second.
+    """Builds one ROM from `frames` screens, added in order, for a computer that runs `clock` instructions a second.
 
-    `durations` gives each frame its own seconds, in place of 1 / `fps`.
+    `durations` gives each frame its own length in seconds, in place of 1 / `fps`.
     """
 
     def __init__(
@@ -80,50 +77,50 @@ class Player:
                 raise HackError(f"{frames:,} frames need as many durations, each above 0")
             self._starts = list(accumulate(map(Fraction, durations), initial=Fraction(0)))
             self._fps = frames / self._starts[-1]
-        self._shots: list[_Shot] = []
+        self._pictures: list[_Picture] = []
         self._added = 0
         self._size = 0
 
     def add(self, words: ArrayLike) -> None:
-        """Take the next frame's screen words. Raise `HackError`, saying how many frames fit, if it does not."""
+        """Append a frame's screen words. If the ROM is full, raises a `HackError` that says how many frames fit."""
         screen, frame = as_screen(words), self._added
-        stale = screen != self._shots[-1].screen if self._shots else np.ones(WORDS, np.bool_)
+        dirty = screen != self._pictures[-1].screen if self._pictures else np.ones(WORDS, np.bool_)
         cycles = self._start_of(frame + 1) - self._start_of(frame)
-        if stale.any():
-            shot = _Shot(frame, screen, short_delta(screen, stale, f"FRAME{frame}.fill"), cycles)
-            shot = _on_time(shot, stale) if frame else shot  # `finish` sees to the first, once it knows the last.
-            self._reserve(size(shot.lines))
-            self._shots.append(shot)
+        if dirty.any():
+            picture = _Picture(frame, screen, compact_delta(screen, dirty, f"FRAME{frame}.fill"), cycles)
+            picture = _on_time(picture, dirty) if frame else picture  # Frame 0 is left to `finish`.
+            self._reserve(size(picture.lines))
+            self._pictures.append(picture)
         else:
-            held = self._shots[-1]
+            held = self._pictures[-1]
             longer = held._replace(cycles=held.cycles + cycles)
-            self._reserve(size(longer.waiting) - size(held.waiting))
-            self._shots[-1] = longer
+            self._reserve(size(longer.delay_lines) - size(held.delay_lines))
+            self._pictures[-1] = longer
         self._added += 1
 
     def finish(self) -> Listing:
-        """The player, after it has shown every frame twice on the emulator, starting from a dirty screen."""
-        if not self._shots:
+        """Assemble the ROM, and check it by playing every frame twice on the emulator."""
+        if not self._pictures:
             raise HackError("an animation needs at least one frame")
-        if not (opening := self._opening(len(self._shots))):
-            raise self._refusal()
-        backdrop, first = opening
-        shots = [first, *self._shots[1:]]
+        if not (split := self._split_first(len(self._pictures))):
+            raise self._overflow_error()
+        backdrop, first = split
+        pictures = [first, *self._pictures[1:]]
         pace = "each frame's own delay" if self._starts else f"{float(self._fps):g} frames"
         lines = [
             f"// Plays {self._added:,} frames for ever on the Hack screen. Made by vecfix.",
             f"// Paced for {pace} and {round(self._clock):,} instructions a second.",
             *backdrop.lines,
-            *(line for shot in shots for line in shot.lines),
+            *(line for picture in pictures for line in picture.lines),
             *("", *_REPEAT, "", *FILL),
         ]
         text = as_text(lines)
         program = assemble_with_symbols(text, "player")
-        _check(program, backdrop, shots)
-        return Listing(text, program.rom, self._lateness(shots))
+        _check(program, backdrop, pictures)
+        return Listing(text, program.rom, self._slow_warning(pictures))
 
     def _start_of(self, frame: int) -> int:
-        """Rounding the start and not the length keeps errors from adding up."""
+        """The cycle at which a frame starts. Rounding starts, and not lengths, avoids drift."""
         if not self._starts:
             return round(frame * self._clock / self._fps)
         if frame > self._frames:
@@ -131,66 +128,66 @@ class Player:
         return round(self._starts[frame] * self._clock)
 
     def _reserve(self, instructions: int) -> None:
-        if self._size + instructions > _ROOM:
-            raise self._refusal()
+        if self._size + instructions > _CAPACITY:
+            raise self._overflow_error()
         self._size += instructions
 
-    def _opening(self, count: int) -> tuple[Delta, _Shot] | None:
-        """What to paint once, and the first shot, for a loop of `count` shots; None if there is no room.
+    def _split_first(self, count: int) -> tuple[Delta, _Picture] | None:
+        """Split frame 0 into a backdrop and a picture, for a loop of `count` pictures. None if the ROM has no room.
 
-        `add` reserves room to paint the whole first frame on every round, which does not depend on frames to come.
-        Painting only once what the last shot shares with it is quicker, and seldom much longer.
+        The backdrop holds the words that the first and last pictures share, and is painted only once. That is faster,
+        but may need more ROM than `add` reserved. If it does not fit, frame 0 is painted whole, unless it is then late.
         """
-        whole, *others = self._shots[:count]
-        stale = whole.screen != self._shots[count - 1].screen
-        backdrop = short_delta(whole.screen, ~stale, "BACKDROP.fill")
-        first = _on_time(whole._replace(paint=short_delta(whole.screen, stale, "FRAME0.fill")), stale)
-        if sum(size(shot.lines) for shot in (first, *others)) + size(backdrop.lines) <= _ROOM:
+        whole, *others = self._pictures[:count]
+        dirty = whole.screen != self._pictures[count - 1].screen
+        backdrop = compact_delta(whole.screen, ~dirty, "BACKDROP.fill")
+        first = _on_time(whole._replace(paint=compact_delta(whole.screen, dirty, "FRAME0.fill")), dirty)
+        if sum(size(picture.lines) for picture in (first, *others)) + size(backdrop.lines) <= _CAPACITY:
             return backdrop, first
         return None if others and whole.late and not first.late else (_NOTHING, whole)
 
-    def _refusal(self) -> HackError:
+    def _overflow_error(self) -> HackError:
         fitting = self._added
-        if self._shots and not self._opening(len(self._shots)):
-            # Whatever count the search ends on, it has seen that count fit.
-            count = bisect_left(range(1, len(self._shots)), True, key=lambda count: not self._opening(count))
-            fitting = self._shots[count].frame
+        if self._pictures and not self._split_first(len(self._pictures)):
+            # Fitting may not be monotonic in the count, but bisection ends on a count that it found to fit.
+            count = bisect_left(range(1, len(self._pictures)), True, key=lambda count: not self._split_first(count))
+            fitting = self._pictures[count].frame
         return HackError(
             f"{f'only the first {fitting:,}' if fitting else 'none'} of {self._frames:,} frames "
             f"{'fits' if fitting == 1 else 'fit'} in the Hack ROM's {ROM_WORDS:,} instructions: try a smaller --size, "
             "an ordered --dither such as bayer, which keeps still areas still, or fewer --frames"
         )
 
-    def _lateness(self, shots: list[_Shot]) -> str:
-        late = [shot for shot in shots if shot.late]
+    def _slow_warning(self, pictures: list[_Picture]) -> str:
+        late = [picture for picture in pictures if picture.late]
         if not late:
             return ""
-        rate = self._clock * self._added / sum(shot.busy + shot.idle for shot in shots)
+        rate = self._clock * self._added / sum(picture.busy + picture.idle for picture in pictures)
         return (
             f"at {round(self._clock):,} Hz, painting outlasts {len(late):,} of {self._added:,} frames, so the ROM "
             f"plays {float(rate):.4g} frames a second and not {float(self._fps):g}: try a smaller --size or a lower fps"
         )
 
 
-def _on_time(shot: _Shot, stale: Mask) -> _Shot:
-    """Spend more ROM on a shot only if that keeps it from being late."""
-    if not shot.late:
-        return shot
-    quick = shot._replace(paint=quick_delta(shot.screen, stale))
-    return shot if quick.late else quick
+def _on_time(picture: _Picture, dirty: Mask) -> _Picture:
+    """Switch a late picture to the faster, longer code, if that makes it on time."""
+    if not picture.late:
+        return picture
+    fast = picture._replace(paint=fast_delta(picture.screen, dirty))
+    return picture if fast.late else fast
 
 
-def _check(program: Program, backdrop: Delta, shots: list[_Shot]) -> None:
-    """Play two rounds: each shot must start on its cycle, and show its picture before and after its wait."""
-    computer = dirty_computer(program.rom, shots[0].screen)
+def _check(program: Program, backdrop: Delta, pictures: list[_Picture]) -> None:
+    """Play the loop twice. Each picture must start on the right cycle, and be right before and after its delay."""
+    computer = scrambled_computer(program.rom, pictures[0].screen)
     computer.run(backdrop.cycles)
-    for shot in shots * 2:
-        if computer.pc != program.symbols[shot.label]:
-            raise HackError(f"the player ROM does not reach frame {shot.frame} on time")
-        computer.run(shot.paint.cycles)
-        painted = np.array_equal(computer.screen, shot.screen)
-        hurry_through(computer, shot.idle, program.symbols)
-        if not (painted and np.array_equal(computer.screen, shot.screen)):
-            raise HackError(f"the player ROM shows frame {shot.frame} wrong")
-        if shot is shots[-1]:
+    for picture in pictures * 2:
+        if computer.pc != program.symbols[picture.label]:
+            raise HackError(f"the player ROM does not reach frame {picture.frame} on time")
+        computer.run(picture.paint.cycles)
+        painted = np.array_equal(computer.screen, picture.screen)
+        fast_forward(computer, picture.idle, program.symbols)
+        if not (painted and np.array_equal(computer.screen, picture.screen)):
+            raise HackError(f"the player ROM shows frame {picture.frame} wrong")
+        if picture is pictures[-1]:
             computer.run(size(_REPEAT))

@@ -1,8 +1,6 @@
-"""Where a run's cycles went, by routine.
+"""A flat profile of a run: self cycles and calls for each routine.
 
-A routine lasts until the next one starts. Its cycles are its own instructions, without those of the routines it calls.
-A call is any arrival at its first instruction from outside it or by recursion, so the label that a call returns to
-should be a local one.
+A routine extends to the start of the next. A call is any arrival at its first instruction, except by its own loops.
 """
 
 from typing import NamedTuple
@@ -23,9 +21,9 @@ class Routine(NamedTuple):
 
 
 def routines(computer: Computer, assembly: str | None = None) -> list[Routine]:
-    """Those that a `Computer(rom, profile=True)` has run, the costliest first. Their cycles add up to its own."""
+    """The routines that a `Computer(rom, profile=True)` has run, costliest first. Their cycles sum to the run's."""
     departures, arrivals = computer.jump_counts()
-    # Each instruction runs as often as the one before it, but for jumps, and for the one that the run has stopped at.
+    # executions[i] = executions[i - 1] - departures[i - 1] + arrivals[i], less 1 at the instruction not yet run.
     change = arrivals - np.append(-1, departures[:-1])
     change[computer.pc : computer.pc + 1] -= 1
     executions = np.cumsum(change)

@@ -1,4 +1,4 @@
-"""Where a program's routines start: by its labels if a person or vecfix chose them, and otherwise by its calls."""
+"""Finds the entry points of a program's routines, from its labels if they name routines, and otherwise its calls."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hack_target.assembler import labels_in, symbols_loaded
-from hack_target.interpreter import COMPUTE, JUMP, WRITE_A
+from hack_target.machine import COMPUTE, JUMP, WRITE_A
 
 _ROUTINE_LABEL = re.compile(r"(?P<owner>[^.$]+)(?P<member>\.[A-Za-z_]\w*)?")
 _VM_ENTRY = "sys.init"
@@ -22,12 +22,12 @@ class Jumps:
         self.is_unconditional = rom & (COMPUTE | JUMP) == COMPUTE | JUMP
         is_jump = (rom & COMPUTE != 0) & (rom & JUMP != 0)
         self.is_direct = is_jump & (self.targets >= 0) & (self.targets < len(rom))
-        self.computed_arrivals = arrivals.copy()
-        np.subtract.at(self.computed_arrivals, self.targets[self.is_direct], departures[self.is_direct])
+        self.indirect_arrivals = arrivals.copy()
+        np.subtract.at(self.indirect_arrivals, self.targets[self.is_direct], departures[self.is_direct])
 
-        # A call is a jump whose own next address was loaded since the jump before it, to return to.
+        # A call is an unconditional jump whose return address is loaded as a constant in the same basic block.
         self.is_call = np.zeros(len(rom), np.bool_)
-        self.call_loads: list[int] = []  # where the calls load their other constants, the callee among them
+        self.call_loads: list[int] = []  # addresses of the other `@` instructions in calls; one loads the callee
         start = 0
         for jump in np.flatnonzero(is_jump).tolist():
             if self.is_unconditional[jump] and jump + 1 in rom[start : max(start, jump - 1)]:
@@ -37,27 +37,27 @@ class Jumps:
 
 
 def routine_starts(jumps: Jumps, assembly: str | None) -> dict[int, str | None]:
-    """Each routine's name by its first address, which includes 0. Of several at one address, the last is given."""
+    """Maps each entry address, 0 included, to its name or None. Of several labels at one address, the last wins."""
     labels = {name: at for name, at in labels_in(assembly or "").items() if at < len(jumps.rom)}
     loaded = symbols_loaded(assembly or "")
     if _VM_ENTRY in map(str.lower, labels) or {"LCL", "ARG"} <= set(loaded.values()):
         if functions := _vm_functions(jumps, labels, loaded):
-            return {0: "(start)", **_shared_code(jumps, functions, loaded), **functions}
+            return {0: "(start)", **_shared_stubs(jumps, functions, loaded), **functions}
     elif named := {at: name for name, at in labels.items() if _names_routine(name, labels)}:
         return {0: "(start)", **named}
     return dict.fromkeys([0, *_call_targets(jumps)])
 
 
 def _names_routine(label: str, labels: Mapping[str, int]) -> bool:
-    """`multiply.loop` is local, as `multiply` is a label too. `Math.multiply` is not, and `RETURN.12` always is."""
+    """False for a local label: `RETURN.12`, or `multiply.loop` if `multiply` is a label. True for `Math.multiply`."""
     parts = _ROUTINE_LABEL.fullmatch(label)
     return parts is not None and not (parts["member"] and parts["owner"] in labels)
 
 
 def _vm_functions(jumps: Jumps, labels: Mapping[str, int], loaded: Mapping[int, str]) -> dict[int, str]:
-    """Every VM translator spells its own labels differently, so a function is a label that a call loads.
+    """The functions in a VM translator's output: `Sys.init`, and the labels that calls load, whatever their style.
 
-    A name such as `Class.name` also counts if it is `Sys.init`, or if nothing loads it and no code runs into it.
+    A label of the form `Class.name` also counts, as an unused function, if nothing loads it or falls through to it.
     """
     called, used = {loaded.get(at) for at in jumps.call_loads}, set(loaded.values())
 
@@ -69,25 +69,25 @@ def _vm_functions(jumps: Jumps, labels: Mapping[str, int], loaded: Mapping[int, 
     return uncalled | {at: name for name, at in labels.items() if name in called or name.lower() == _VM_ENTRY}
 
 
-def _shared_code(jumps: Jumps, functions: Mapping[int, str], loaded: Mapping[int, str]) -> dict[int, str | None]:
-    """What a translator writes once for all functions to jump to, such as `return`. It may have no label."""
+def _shared_stubs(jumps: Jumps, functions: Mapping[int, str], loaded: Mapping[int, str]) -> dict[int, str | None]:
+    """The stubs that a VM translator shares between functions, such as `return`. A stub may have no label."""
     called = jumps.targets[jumps.is_call & jumps.is_direct].tolist()
-    entries = {int(jumps.targets[at]): loaded.get(at - 1) for at in _leaving(jumps, [*functions, *called])}
+    entries = {int(jumps.targets[at]): loaded.get(at - 1) for at in _jumps_between(jumps, [*functions, *called])}
     return dict.fromkeys(called) | entries
 
 
 def _call_targets(jumps: Jumps) -> Iterator[int]:
-    """A call may also be told by the computed jump that came back to it. A tail call leaves what was called."""
+    """The targets of calls and tail calls. A jump also counts as a call if an indirect jump returned just after it."""
     taken = jumps.is_unconditional & jumps.is_direct & (jumps.departures > 0)
-    called = jumps.targets[taken & (jumps.is_call | np.append(jumps.computed_arrivals[1:] > 0, False))].tolist()
-    # A callee's address may be handed to shared code, which makes the jump.
-    handed = (int(word) for word in jumps.rom[jumps.call_loads] if 0 < word < len(jumps.rom))
-    called += [at for at in handed if jumps.computed_arrivals[at] > 0 and not jumps.is_call[at - 1]]
+    called = jumps.targets[taken & (jumps.is_call | np.append(jumps.indirect_arrivals[1:] > 0, False))].tolist()
+    # A call may pass the callee's address to a shared stub, which jumps there indirectly.
+    passed = (int(word) for word in jumps.rom[jumps.call_loads] if 0 < word < len(jumps.rom))
+    called += [at for at in passed if jumps.indirect_arrivals[at] > 0 and not jumps.is_call[at - 1]]
     yield from called
-    yield from (int(jumps.targets[at]) for at in _leaving(jumps, called) if taken[at])
+    yield from (int(jumps.targets[at]) for at in _jumps_between(jumps, called) if taken[at])
 
 
-def _leaving(jumps: Jumps, starts: list[int]) -> list[int]:
+def _jumps_between(jumps: Jumps, starts: list[int]) -> list[int]:
     """The addresses of the direct jumps from one routine into another."""
     bounds, places = np.unique(starts), np.flatnonzero(jumps.is_direct)
     leaves = np.searchsorted(bounds, places, "right") != np.searchsorted(bounds, jumps.targets[places], "right")

@@ -38,7 +38,7 @@ def from_bytes(data: bytes) -> NDArray[np.uint16]:
 
 
 def as_frame(bits: ArrayLike) -> NDArray[np.bool_]:
-    """Refuse anything but a 1-bit frame that fits the screen."""
+    """The frame as a 2-D bool array. Raises `HackError` if it is not one, or does not fit the screen."""
     frame = np.asarray(bits)
     if frame.dtype != np.bool_ or frame.ndim != 2:
         raise HackError(f"a 1-bit frame is a 2-D array of bool, not a {frame.ndim}-D array of {frame.dtype}")
@@ -49,7 +49,7 @@ def as_frame(bits: ArrayLike) -> NDArray[np.bool_]:
 
 
 def as_screen(words: ArrayLike) -> NDArray[np.uint16]:
-    """Refuse anything but one screen of words."""
+    """The words as a new uint16 array. Raises `HackError` unless there are 8,192."""
     screen = as_words(words)
     if screen.size != WORDS:
         raise HackError(f"a Hack screen is {WORDS:,} words, not {screen.size:,}")
@@ -57,7 +57,7 @@ def as_screen(words: ArrayLike) -> NDArray[np.uint16]:
 
 
 def as_words(words: ArrayLike) -> NDArray[np.uint16]:
-    """Signed or unsigned 16-bit integers as a new flat array; nothing is rounded or cut to fit."""
+    """Signed or unsigned 16-bit integers as a new flat uint16 array. Raises `HackError` for any other value."""
     array = np.ravel(words)
     if array.size and (array.dtype.kind not in "iu" or array.min() < -0x8000 or array.max() > 0xFFFF):
         raise HackError("Hack words are integers from -32768 to 65535")

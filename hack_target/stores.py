@@ -1,7 +1,7 @@
 """Short straight-line code that writes given words to given addresses.
 
-A store is two instructions if the ALU can make the word from D and the address, and loading D is two more. So words
-are grouped by a D that serves them all: a set cover, solved greedily.
+A store takes two instructions if the ALU can compute the word from D and the address. Loading D takes two more. So
+words are grouped by a value of D from which all of them can be computed. This is set cover, solved greedily.
 """
 
 import heapq
@@ -20,16 +20,16 @@ def stores(words: Mapping[int, int]) -> list[str]:
         if word in _CONSTANTS:
             lines += f"@{address}", f"M={_CONSTANTS[word]}"
 
-    waiting = _Waiting({address: word for address, word in words.items() if word not in _CONSTANTS})
+    uncovered = _Uncovered({address: word for address, word in words.items() if word not in _CONSTANTS})
     d = None
-    while waiting:
+    while uncovered:
         if d is None:
-            d = waiting.most_useful()
+            d = uncovered.best_d()
             lines += load(d)
-        group = waiting.take(d)
-        # The group's last store can leave its word in D for nothing, which may serve another group.
-        last = max(group, key=lambda address: waiting.served_by(words[address]))
-        d = words[last] if waiting.served_by(words[last]) else None
+        group = uncovered.take(d)
+        # The last store can also write its word to D at no cost (`MD=`), which may save the next group's load.
+        last = max(group, key=lambda address: uncovered.coverage(words[address]))
+        d = words[last] if uncovered.coverage(words[last]) else None
         computation = group.pop(last)
         for address in group:
             lines += f"@{address}", f"M={group[address]}"
@@ -37,45 +37,45 @@ def stores(words: Mapping[int, int]) -> list[str]:
     return lines
 
 
-class _Waiting:
-    """The words not yet stored, indexed by each D that would serve them."""
+class _Uncovered:
+    """The words not yet stored, indexed by each value of D that covers them."""
 
     def __init__(self, words: Mapping[int, int]) -> None:
-        self._ways = {address: _ways_to_make(word, address) for address, word in words.items()}
+        self._computations = {address: _computations(word, address) for address, word in words.items()}
         self._groups: defaultdict[int, dict[int, str]] = defaultdict(dict)
-        for address, ways in self._ways.items():
-            for d, computation in ways.items():
+        for address, computations in self._computations.items():
+            for d, computation in computations.items():
                 self._groups[d][address] = computation
         self._largest_first = [(-len(group), d) for d, group in self._groups.items()]
         heapq.heapify(self._largest_first)
 
     def __bool__(self) -> bool:
-        return bool(self._ways)
+        return bool(self._computations)
 
-    def served_by(self, d: int) -> int:
+    def coverage(self, d: int) -> int:
         return len(self._groups.get(d, ()))
 
-    def most_useful(self) -> int:
-        # Groups only shrink, so an entry is brought up to date when it reaches the top.
+    def best_d(self) -> int:
+        # Lazy greedy: groups only shrink, so a heap entry is updated only when it reaches the top.
         while True:
             rank, d = heapq.heappop(self._largest_first)
-            served = self.served_by(d)
-            if served == -rank:
+            covered = self.coverage(d)
+            if covered == -rank:
                 return d
-            if served:
-                heapq.heappush(self._largest_first, (-served, d))
+            if covered:
+                heapq.heappush(self._largest_first, (-covered, d))
 
     def take(self, d: int) -> dict[int, str]:
-        """Remove the words that `d` serves, and give each one's computation by address."""
+        """Remove the words that `d` covers, and return the ALU computation for each, by address."""
         group = dict(self._groups[d])
         for address in group:
-            for other in self._ways.pop(address):
+            for other in self._computations.pop(address):
                 del self._groups[other][address]
         return group
 
 
-def _ways_to_make(word: int, address: int) -> dict[int, str]:
-    """Each D from which one computation gives the word while A holds the address."""
+def _computations(word: int, address: int) -> dict[int, str]:
+    """Maps each usable value of D to the ALU computation that then gives `word`, with `address` in A."""
     return {
         (word - address) & 0xFFFF: "D+A",
         (word + address) & 0xFFFF: "D-A",

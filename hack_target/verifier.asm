@@ -46,7 +46,7 @@
     D=M
     @ADD_LOW1
     D;JGE
-    @high1          // bit 15 of the word is worth one high
+    @high1          // bit 15 of the word adds 1 to the high half
     M=M+1
     @32767
     D=D&A

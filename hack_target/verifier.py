@@ -1,8 +1,8 @@
 """A ROM that checks the Hack screen against a picture.
 
-8,192 comparisons do not fit the ROM, so it compares three exact sums of each row, which any change to three words or
-fewer must disturb, and a few single words, chosen for the picture to catch what sums could miss. All are worked out
-from the pixels without `screen.pack`, so a faulty packer cannot vouch for itself.
+8,192 comparisons do not fit the ROM. So for each row it compares three Fletcher-style checksums, which detect any
+change to three words or fewer, and spot-checks a few words for faults that the checksums could miss. The expected
+values are computed from the pixels without `screen.pack`, so that a bug in `pack` is caught too.
 """
 
 from collections import defaultdict
@@ -20,7 +20,7 @@ from hack_target.emulator import Computer
 from hack_target.screen import HEIGHT, ROW_WORDS, WIDTH, WORD_BITS, as_frame, as_screen
 
 VERDICT_CELL, BAD_ROW_CELL = 0, 1
-PASSED, FAILED = 1, 0xFFFF
+PASSED = 1
 
 _PIXEL_VALUES = (1 << np.arange(WORD_BITS)).astype(np.uint16)
 # How many times each word of a row ends up in sum1, sum2 and sum3.
@@ -46,9 +46,8 @@ def verify(words: ArrayLike, bits: ArrayLike) -> Verdict:
     computer = Computer(verifier_rom(bits))
     computer.screen[:] = as_screen(words)
     computer.run()
-    if computer.ram[VERDICT_CELL] == PASSED:
-        return Verdict(True, None)
-    return Verdict(False, int(computer.ram[BAD_ROW_CELL]))
+    passed = bool(computer.ram[VERDICT_CELL] == PASSED)
+    return Verdict(passed, None if passed else int(computer.ram[BAD_ROW_CELL]))
 
 
 def verifier_rom(bits: ArrayLike) -> NDArray[np.uint16]:
@@ -57,7 +56,7 @@ def verifier_rom(bits: ArrayLike) -> NDArray[np.uint16]:
     sums = words @ _WEIGHTS
     every_row = np.arange(HEIGHT)
 
-    # Any word shows inverted polarity; one that is no palindrome also shows reversed bit order.
+    # Checking any one word detects inverted polarity. One that is not a bit palindrome also detects reversed bit order.
     spots = np.stack([every_row, (words != mirrored).argmax(axis=1)], axis=1)
     spot_rows, spot_columns = np.vstack([spots, *_spots_for_equal_sums(words, sums)]).T
 
@@ -71,7 +70,7 @@ def verifier_rom(bits: ArrayLike) -> NDArray[np.uint16]:
 
 
 def _read_pixels(frame: NDArray[np.bool_]) -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
-    """The value of every run of 16 pixels, by row and column: read from the left, and from the right."""
+    """The screen words, of shape (256, 32), and the same words with their bits reversed."""
     black = np.zeros((HEIGHT, WIDTH), np.uint16)
     np.logical_not(frame, out=black[: len(frame), : frame.shape[1]])
     runs = black.reshape(HEIGHT, ROW_WORDS, WORD_BITS)
@@ -89,8 +88,8 @@ def _spots_for_equal_sums(words: NDArray[np.uint16], sums: Integers) -> Iterator
 def _tell_apart(words: NDArray[np.uint16], rows: list[int]) -> Iterator[tuple[int, int]]:
     """Split the rows by a word in which they differ, and check that word in all parts but the largest.
 
-    A swap is seen from either end, and a checked part is at most half the rows: so a row gets at most 8 checks, and
-    the ROM always fits.
+    Checking either row of a pair detects their swap. A checked part holds at most half the rows, so a row gets at most
+    8 checks, and the ROM always fits.
     """
     differing = np.flatnonzero((words[rows] != words[rows[0]]).any(axis=0))
     if differing.size:

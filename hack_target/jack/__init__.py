@@ -1,6 +1,6 @@
 """A picture or an animation as a class in Jack, the language of the nand2tetris course.
 
-Importing this package is cheap, because planning a run needs `class_name` for the file's name.
+numpy is imported late, because planning a batch calls `class_name` to name the output file.
 """
 
 import re
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 # The Java VM emulator numbers a program's commands with a signed 16-bit integer.
 VM_COMMANDS = 32767
-# What is left for a class. The course's OS is 3,947 commands, and about 21,700 instructions from the course's own
-# VM translator. The rest is for a small Main.
-VM_ROOM = 28_000
-ROM_ROOM = 10_000
+# The most VM commands and Hack instructions that a class may take, beside a small Main and the course's OS. The OS is
+# 3,947 commands, and about 21,700 instructions from the course's own VM translator.
+VM_BUDGET = 28_000
+ROM_BUDGET = 10_000
 LONGEST_NAME = 100
 
 # In lower case, because MAIN.jack is Main.jack on Windows and macOS.
@@ -40,7 +40,7 @@ class JackClass:
 
 
 def class_name(stem: str) -> str:
-    """A Jack class name that is safe as a file name too: `my-title` gives `MyTitle`, which gives itself."""
+    """A Jack class name that is also a safe file name: `my-title` gives `MyTitle`. It is idempotent."""
     spelled = "".join(map(_in_ascii, unicodedata.normalize("NFKD", stem)))
     # An underscore stays between numbers, so that 1-12 and 11-2 name different files.
     parts = re.findall(r"[A-Za-z0-9]+", spelled)
@@ -92,15 +92,15 @@ def jack_class(
     if max(hundredths, default=0) > machine.LARGEST_CONSTANT:
         warnings.append(f"{name}.duration gives at most {machine.LARGEST_CONSTANT / 100} s, Jack's largest number")
     remedy = "a smaller size" if len(pictures) == 1 else "fewer frames or a smaller size"
-    if commands > VM_ROOM:
+    if commands > VM_BUDGET:
         warnings.append(
             f"class {name} ({size}) fits neither the VM emulator nor a ROM: the OS and a small Main leave "
-            f"{VM_ROOM:,} of the emulator's {VM_COMMANDS:,} commands; try {remedy}"
+            f"{VM_BUDGET:,} of the emulator's {VM_COMMANDS:,} commands; try {remedy}"
         )
-    elif words > ROM_ROOM:
+    elif words > ROM_BUDGET:
         warnings.append(
             f"class {name} ({size}) fits the VM emulator but probably not a ROM, where the OS and a small Main leave "
-            f"about {ROM_ROOM:,} instructions; for a ROM, try {remedy}, or the hack format"
+            f"about {ROM_BUDGET:,} instructions; for a ROM, try {remedy}, or the hack format"
         )
     return JackClass(header + code, commands, words, tuple(warnings))
 

@@ -1,4 +1,4 @@
-"""A picture's words as few Jack calls. Jack has no data tables, so arguments are its densest way to hold numbers."""
+"""Encodes a picture's words as Jack calls. Jack has no data tables, so arguments are its densest storage."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,12 +11,12 @@ from hack_target.machine import LARGEST_CONSTANT
 Row = tuple[int, ...]
 Frame = tuple[Row, ...]
 
-# The functions that draw as many words as they have arguments.
+# The name of the function that draws this many words, passed as its arguments.
 PUTS = {16: "put16", 4: "put4", 1: "put"}
 
 _CALL = INSTRUCTIONS["call"] + INSTRUCTIONS["discard"]
 _ARGUMENT = INSTRUCTIONS["constant"]
-# A shared row's function without its data: entry, loop and return.
+# Hack instructions for the entry, loop and return of a shared row's function.
 _ROW_FUNCTION = 140
 
 
@@ -26,23 +26,23 @@ class Call(NamedTuple):
 
 
 def literal(number: int) -> str:
-    """Any 16-bit word. Constants stop at 32767, and `~` reaches all the rest, where `-` would miss 0x8000."""
+    """A 16-bit word as a Jack expression. Constants stop at 32767; `~` gives the rest, as `-` cannot give 0x8000."""
     word = number & 0xFFFF
     return str(word) if word <= LARGEST_CONSTANT else f"~{word ^ 0xFFFF}"
 
 
 def shared_rows(frames: Sequence[Frame]) -> dict[Row, str]:
-    """The rows that recur enough to earn a function, and the name of each."""
+    """The function name of each row that recurs often enough for a function to be smaller than inline calls."""
     uses = Counter(row for frame in frames for row in frame)
     stretches = Counter(row for frame in frames for row, _ in groupby(frame))
     shared: dict[Row, str] = {}
     for row, count in uses.items():
-        if count == 1 or len(set(row)) == 1:  # A plain row is a run already.
+        if count == 1 or len(set(row)) == 1:  # A row of equal words is already one `run` call.
             continue
         own = _cost(word_calls(row))
-        # In line, a narrow row shares its calls with its neighbours; a function's call breaks that up.
-        in_line = min(own, len(row) * (_ARGUMENT + _CALL // max(PUTS)))
-        if own + _ROW_FUNCTION + stretches[row] * (2 * _CALL + _ARGUMENT) < count * in_line:
+        # Inline, a narrow row costs less, since it shares `put16` calls with its neighbours.
+        inline = min(own, len(row) * (_ARGUMENT + _CALL // max(PUTS)))
+        if own + _ROW_FUNCTION + stretches[row] * (2 * _CALL + _ARGUMENT) < count * inline:
             shared[row] = f"row{len(shared)}"
     return shared
 
@@ -57,7 +57,7 @@ def frame_calls(frame: Frame, shared: dict[Row, str]) -> Iterator[Call]:
 
 
 def word_calls(words: Sequence[int]) -> list[Call]:
-    """The cheapest mix of runs and plain words, by dynamic programming from the last word back."""
+    """The cheapest mix of `run` and `put` calls, by dynamic programming from the last word back."""
     end = len(words)
     cost = [0] * (end + 1)
     choice = [("", 0)] * end

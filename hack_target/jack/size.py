@@ -1,4 +1,4 @@
-"""How large our Jack source is once compiled: VM commands counted, Hack instructions estimated."""
+"""The compiled size of our generated Jack source: an exact count of VM commands, an estimate of Hack instructions."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The text of a picture's Jack class: its public functions, its data, and the pen that puts words on the screen.
+"""The text of a picture's Jack class: its public functions, its data, and the code that writes words to the screen.
 
 The class calls nothing in the OS, so it has no `*`, `/` or strings. Every operation has its own brackets, because
 Jack has no precedence, and every condition is a comparison, because compilers disagree on whether 1 is true.
@@ -46,16 +46,15 @@ def write_class(name: str, pictures: Sequence[NDArray[np.bool_]], at: tuple[int,
     shifted = at[0] % WORD_BITS != 0
     data = _do(name, frames[0])
     if animated:
-        data = []
-        for same, calls in zip(numbers.values(), frames, strict=True):
-            data += _block(f"if {_is_one_of(same)}", _do(name, calls))
+        cases = zip(numbers.values(), frames, strict=True)
+        data = [line for same, calls in cases for line in _block(f"if {_is_one_of(same)}", _do(name, calls))]
 
     functions = [
         *([_duration(durations)] if durations else []),
         *_public(name, len(pictures), at, data),
-        *(_repeater(f"{function}(int times)", _do(name, calls)) for function, calls in rows.items()),
-        *_carriers(name, {call.function for calls in [*frames, *rows.values()] for call in calls}),
-        *_pen(name, width, shifted),
+        *(_looping_function(f"{function}(int times)", _do(name, calls)) for function, calls in rows.items()),
+        *_put_wrappers(name, {call.function for calls in [*frames, *rows.values()] for call in calls}),
+        *_blitter(name, width, shifted),
     ]
     subject = f"An animation of {len(pictures)} frames" if animated else "A picture"
     header = _HEADER.format(name=name, subject=subject, width=width, height=height) + (_SPILL if shifted else "")
@@ -83,21 +82,20 @@ def _public(name: str, count: int, at: tuple[int, int], data: list[str]) -> Iter
 
 
 def _duration(durations: Sequence[int]) -> str:
-    """The commonest is the default, so a few holds cost a few lines."""
+    """The function `duration(i)`. It tests only for the frames that differ from the commonest duration."""
     numbers: dict[int, list[int]] = {}
     for number, time in enumerate(durations):
         numbers.setdefault(time, []).append(number)
     usual, *others = sorted(numbers, key=lambda time: -len(numbers[time]))
     body = [line for time in others for line in _block(f"if {_is_one_of(numbers[time])}", [f"return {time};"])]
-    return "/** How long frame i shows, in hundredths of a second. */\n" + _function(
-        "duration(int i)", body, str(usual)
-    )
+    comment = "/** How long frame i shows, in hundredths of a second. */\n"
+    return comment + _function("duration(int i)", body, str(usual))
 
 
-def _carriers(name: str, used: set[str]) -> Iterator[str]:
-    """The functions that hand words to `put`, if the data calls them."""
+def _put_wrappers(name: str, used: set[str]) -> Iterator[str]:
+    """Those of `run`, `put16` and `put4` that are used. Each passes its words to `put`."""
     if "run" in used:
-        yield _repeater("run(int word, int times)", [f"do {name}.put(word);"])
+        yield _looping_function("run(int word, int times)", [f"do {name}.put(word);"])
     for function, count, smaller in ("put16", 16, "put4"), ("put4", 4, "put"):
         if used & {"put16", function}:
             words = [f"w{index}" for index in range(count)]
@@ -106,7 +104,8 @@ def _carriers(name: str, used: set[str]) -> Iterator[str]:
             yield _function(f"{function}({parameters})", [f"do {name}.{smaller}({part});" for part in quarters])
 
 
-def _pen(name: str, width: int, shifted: bool) -> Iterator[str]:
+def _blitter(name: str, width: int, shifted: bool) -> Iterator[str]:
+    """`start`, `put` and `store`, which clips. `shifted` adds `rotate`, for an x that is not a multiple of 16."""
     last_column, last_bit = divmod(width - 1, WORD_BITS)
     edge = literal((2 << last_bit) - 1)
     start = [
@@ -158,10 +157,10 @@ def _pen(name: str, width: int, shifted: bool) -> Iterator[str]:
 
 
 def _is_one_of(numbers: Sequence[int]) -> str:
-    """A bracketed condition on `i`, with a range for each held frame."""
+    """A Jack condition that `i` is one of these ascending numbers. Consecutive ones are tested as a range."""
     terms = []
-    for _, held in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-        first, *rest = (number for _, number in held)
+    for _, consecutive in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in consecutive)
         terms.append(f"((i > {literal(first - 1)}) & (i < {rest[-1] + 1}))" if rest else f"(i = {first})")
     return terms[0] if len(terms) == 1 else f"({' | '.join(terms)})"
 
@@ -170,7 +169,7 @@ def _do(name: str, calls: Iterable[Call]) -> list[str]:
     return [f"do {name}.{call.function}({', '.join(map(literal, call.arguments))});" for call in calls]
 
 
-def _repeater(signature: str, body: list[str]) -> str:
+def _looping_function(signature: str, body: list[str]) -> str:
     return _function(signature, _block("while (times > 0)", [*body, "let times = times - 1;"]))
 
 

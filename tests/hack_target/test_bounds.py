@@ -19,7 +19,7 @@ def memory():
 
 
 def execute(**changes):
-    return cpu.execute(**memory() | changes, budget=100, stop_in_loop=True, sprinting=True)
+    return cpu.execute(**memory() | changes, budget=100, stop_in_loop=True, use_jit=True)
 
 
 @pytest.mark.parametrize("name", ["ram", "snapshot", "state", "tables"])

@@ -110,9 +110,9 @@ def finish(rom, limit, keys, profile):
 
 @pytest.fixture
 def eager(monkeypatch):
-    monkeypatch.setattr(emulator, "_LONG_RUN_CYCLES", 0)
+    monkeypatch.setattr(emulator, "_JIT_THRESHOLD_CYCLES", 0)
     monkeypatch.setattr(emulator, "_SLICE_CYCLES", 1 << 20)
-    monkeypatch.setattr(emulator, "_SPRINT_CYCLES", 3_000_001)
+    monkeypatch.setattr(emulator, "_BURST_CYCLES", 3_000_001)
 
 
 @pytest.mark.parametrize("profile", [False, True])
@@ -122,7 +122,7 @@ def test_a_long_run_ends_as_if_interpreted(ending, profile, eager, monkeypatch):
     keys = [KeyChange(65, 24_000_000), KeyChange(0, 25_000_000)] * (ending == "waits for a key")
     computer, translated = finish(rom, 50_000_003, keys, profile)
     assert computer._tables[cpu.EXIT_PC]
-    monkeypatch.setattr(emulator, "_LONG_RUN_CYCLES", 10**12)
+    monkeypatch.setattr(emulator, "_JIT_THRESHOLD_CYCLES", 10**12)
     assert finish(rom, 50_000_003, keys, profile)[1] == translated
 
 

@@ -7,7 +7,7 @@ import click
 
 from hack_target.clock import DEFAULT_CLOCK
 from hack_target.errors import HackError
-from pipelines.cli.hack.outputs import is_machine_code, is_sealed, overwrite_option, replacing, sealed
+from pipelines.cli.hack.outputs import has_valid_checksum, is_machine_code, overwrite_option, replacing, with_checksum
 from pipelines.cli.messages import BEAT_CYCLES, Heartbeat, show_warning
 from pipelines.cli.options import (
     ANY_PATH,
@@ -62,7 +62,7 @@ def compile_(
     from vecfix import FixError
 
     name, is_listing = click.format_filename(source), output.suffix.lower() == ".asm"
-    destination = replacing(output, source, is_sealed if is_listing else is_machine_code, overwrite)
+    destination = replacing(output, source, has_valid_checksum if is_listing else is_machine_code, overwrite)
     try:
         program, chosen = open_frame(source, frame, with_choices(overrides, size=size, dither=dither))
         compiled = compile_screen(screen_program(program, chosen, click.format_filename(source.name)))
@@ -74,10 +74,10 @@ def compile_(
                     raise
                 show_warning(source, f"the ROM will stop at a fault, as the host does: {fault}")
             cycles = _checked_cycles(compiled, bits, name) if check else None
-            file.write(sealed(compiled.text.encode()) if is_listing else to_hack_text(compiled.rom).encode())
+            file.write(with_checksum(compiled.text.encode()) if is_listing else to_hack_text(compiled.rom).encode())
     except (HackError, FixError) as error:
         raise PipelineError(f"{name}: {error}") from error
-    click.echo(f"{name} -> {click.format_filename(output)}\n{_room_used(compiled)}", err=True)
+    click.echo(f"{name} -> {click.format_filename(output)}\n{_memory_usage(compiled)}", err=True)
     if cycles:
         duration = f"{_duration(cycles / DEFAULT_CLOCK)} at the web IDE's {DEFAULT_CLOCK:,} a second"
         click.echo(f"  The screen matches the host's frame after {cycles:,} cycles: {duration}", err=True)
@@ -90,7 +90,7 @@ def _host_bits(program: "Program", dither: "Dither") -> "NDArray[np.bool_]":
 
 
 def _checked_cycles(compiled: "Compiled", bits: "NDArray[np.bool_]", name: str) -> int:
-    """Runs the ROM to its halt, and raises `HackError` unless it drew these bits."""
+    """Run the ROM until it halts, and return the cycle count. Raises `HackError` unless it drew these bits."""
     import numpy as np
 
     from hack_target import screen
@@ -111,7 +111,7 @@ def _checked_cycles(compiled: "Compiled", bits: "NDArray[np.bool_]", name: str) 
     return computer.cycles
 
 
-def _room_used(compiled: "Compiled") -> str:
+def _memory_usage(compiled: "Compiled") -> str:
     from hack_target.compiler.memory import ROOM
     from hack_target.machine import ROM_WORDS
 

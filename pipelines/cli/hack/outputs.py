@@ -1,4 +1,4 @@
-"""The files that the `hack` commands write. Each replaces only a file that is as the command itself would leave one."""
+"""Overwrite protection for the `hack` commands, which recognise their own earlier output by its content."""
 
 import os
 import re
@@ -17,14 +17,14 @@ from pipelines.limits import MAX_HACK_PROGRAM_BYTES
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a file that is not this command's output.")
 
-_SEAL = b"// vecfix replaces this file only while the lines above have the CRC-32 %08x.\n"
-_SEAL_LENGTH = len(_SEAL % 0)
+_CHECKSUM_LINE = b"// vecfix replaces this file only while the lines above have the CRC-32 %08x.\n"
+_CHECKSUM_LENGTH = len(_CHECKSUM_LINE % 0)
 
 
 def replacing(
     path: Path, source: Path, is_own: Callable[[bytes], bool], overwrite: bool
 ) -> AbstractContextManager[BinaryIO]:
-    """As `saving`. `is_own` judges what is there, by at most its first `MAX_HACK_PROGRAM_BYTES`."""
+    """Like `saving`, but without `overwrite` an existing file must be empty, or its content must pass `is_own`."""
     target = Path(os.path.realpath(path))
     try:
         if not overwrite and target.is_file() and not target.samefile(source):  # `saving` refuses the input
@@ -39,18 +39,18 @@ def replacing(
     return saving(path, source)
 
 
-def sealed(listing: bytes) -> bytes:
-    """With a last line that shows any later edit."""
-    return listing + _SEAL % zlib.crc32(listing)
+def with_checksum(listing: bytes) -> bytes:
+    """Append a comment with the listing's CRC-32, so that a later edit can be detected."""
+    return listing + _CHECKSUM_LINE % zlib.crc32(listing)
 
 
-def is_sealed(content: bytes) -> bool:
+def has_valid_checksum(content: bytes) -> bool:
     text = content.replace(b"\r\n", b"\n")
-    return sealed(text[:-_SEAL_LENGTH]) == text
+    return with_checksum(text[:-_CHECKSUM_LENGTH]) == text
 
 
 def is_machine_code(content: bytes) -> bool:
-    """With no comments, which only a person would add."""
+    """Whether it is only lines of 16 binary digits. A comment would mean that a person has edited it."""
     return re.fullmatch(rb"(?:[01]{16}\r?\n)++", content) is not None
 
 

@@ -11,7 +11,7 @@ from hack_target.machine import SYMBOLS
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_HACK_PROGRAM_BYTES
 
-# The course's other files, and ours.
+# Files that users may mistake for a Hack program, by suffix.
 _KINDS = {
     ".tst": "a test script; give the .asm or .hack file that it loads",
     ".vm": "VM code; a VM translator turns that into an .asm file",
@@ -26,12 +26,12 @@ _KINDS = {
 
 
 class ProgramFile:
-    """The file's suffix tells its language. With any other suffix it is taken to be in `usual`."""
+    """A loaded program. The suffix, `.asm` or `.hack`, gives its language; for any other, `default_suffix` does."""
 
-    def __init__(self, path: Path, usual: str) -> None:
+    def __init__(self, path: Path, default_suffix: str) -> None:
         self.name, self.text = click.format_filename(path), _read(path)
         languages = [suffix for suffix in map(str.lower, path.suffixes) if suffix in (".asm", ".hack")]
-        self.is_assembly = [usual, *languages][-1] == ".asm"
+        self.is_assembly = [default_suffix, *languages][-1] == ".asm"
         try:
             if self.is_assembly:
                 self.rom, self.symbols = assemble_with_symbols(self.text, self.name)
@@ -41,17 +41,17 @@ class ProgramFile:
             language = language_of(self.text)
             if language == (".asm" if self.is_assembly else ".hack"):
                 raise
-            raise PipelineError(f"{self.name}{_what_it_is(path, language, error)}") from error
+            raise PipelineError(f"{self.name}{_wrong_kind_message(path, language, error)}") from error
         if not self.rom.size:
             raise PipelineError(f"{self.name}: holds no instructions")
 
-    def place(self, address: int) -> str:
+    def location(self, address: int) -> str:
         """The file and line of an instruction."""
-        return f"{self.name}:{source_line(self.text, address)[0]}"
+        return f"{self.name}:{source_line(self.text, address)}"
 
 
-def _what_it_is(path: Path, language: str | None, error: AssemblyError) -> str:
-    """One cause for a file that is wrong as a whole, in place of one for each line."""
+def _wrong_kind_message(path: Path, language: str | None, error: AssemblyError) -> str:
+    """The rest of the error message for a file of the wrong kind, which gets one error and not one a line."""
     if language:
         return f": holds {'assembly' if language == '.asm' else 'machine code'}, so its name should end in {language}"
     if kind := _KINDS.get(path.suffix.lower()):

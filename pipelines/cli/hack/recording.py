@@ -1,6 +1,5 @@
 """Pictures of a running Hack screen: a screenshot, and a GIF of a run whose length is not known in advance."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 from itertools import groupby
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from hack_target import screen
-from pipelines.export import Content, MovieInfo
+from pipelines.export import MovieInfo
 from pipelines.export.formats import FORMATS
 from pipelines.export.pictures import dithered_png
 from pipelines.image.frame import Frame
@@ -19,16 +18,16 @@ from vecfix import Fix
 
 _FPS = 25
 _PNG_HEADER_BYTES, _GIF_HEADER_BYTES = 33, 46
-_MOST_FRAMES, _MOST_FRAMES_ASKED_FOR = 250, 10_000
+_MAX_FRAMES, _MAX_FRAMES_WITH_INTERVAL = 250, 10_000
 
 
 def screenshot(words: NDArray[np.uint16]) -> bytes:
-    """As a PNG."""
+    """The screen as a PNG file."""
     return dithered_png(_frame(words))
 
 
 def is_screenshot(content: bytes) -> bool:
-    """It is the very file that `screenshot` makes of its pixels."""
+    """Whether `screenshot` would write exactly these bytes for the picture that they hold."""
     if content[:_PNG_HEADER_BYTES] == screenshot(np.zeros(screen.WORDS, np.uint16))[:_PNG_HEADER_BYTES]:
         with suppress(OSError, SyntaxError, ValueError), Image.open(BytesIO(content)) as image:
             return screenshot(screen.pack(np.asarray(image))) == content
@@ -40,9 +39,9 @@ def is_screen_file(content: bytes) -> bool:
 
 
 def is_recording(content: bytes) -> bool:
-    """It has the size, palette, loop and first delay of a `Recording`."""
+    """Whether a GIF has the size, palette, loop count and first delay that `Recording` writes."""
     file = BytesIO()
-    Recording(BytesIO(), None).write(file, np.zeros(screen.WORDS, np.uint16), linger=False)
+    Recording(BytesIO(), None).write(file, np.zeros(screen.WORDS, np.uint16), hold=False)
     return content[:_GIF_HEADER_BYTES] == file.getvalue()[:_GIF_HEADER_BYTES]
 
 
@@ -52,33 +51,36 @@ def _frame(words: NDArray[np.uint16]) -> Frame:
 
 
 class Recording:
-    """Screens wait in the `spool` file. When there are too many, every other one goes and the interval doubles."""
+    """Saves a screen to `spool` every `interval` cycles. At the frame limit, it drops every other and doubles that."""
 
     def __init__(self, spool: IO[bytes], interval: int | None) -> None:
         self.interval = interval or 1
-        self._most = _MOST_FRAMES_ASKED_FOR if interval else _MOST_FRAMES
+        self._max_frames = _MAX_FRAMES_WITH_INTERVAL if interval else _MAX_FRAMES
         self._spool = spool
         self._offsets: list[int] = []
         self._latest = b""
 
     @property
     def next_cycle(self) -> int:
-        """When the next frame is due."""
+        """The cycle at which the next frame is due."""
         return len(self._offsets) * self.interval
 
     def capture(self, words: NDArray[np.uint16]) -> None:
-        if len(self._offsets) == self._most:
+        if len(self._offsets) == self._max_frames:
             self._offsets = self._offsets[::2]
             self.interval *= 2
         self._offsets.append(self._store(words))
 
-    def write(self, file: BinaryIO, last: NDArray[np.uint16], linger: bool) -> None:
-        """Ends with the `last` screen, for a second if it is to `linger`."""
-        self._offsets += [self._store(last)] * (_FPS if linger else 1)
+    def write(self, file: BinaryIO, last: NDArray[np.uint16], hold: bool) -> None:
+        """Write the GIF, ending with the screen `last`. With `hold`, that shows for a second."""
+        self._offsets += [self._store(last)] * (_FPS if hold else 1)
         info = MovieInfo("screen", (screen.WIDTH, screen.HEIGHT), _FPS, len(self._offsets))
         with FORMATS["gif"].movie(file, info) as append:
-            for piece in self._pieces():
-                append(piece)
+            for offset, repeats in groupby(self._offsets):
+                self._spool.seek(offset)
+                piece = FORMATS["gif"].encode(_frame(screen.from_bytes(self._spool.read(len(self._latest)))))
+                for _ in repeats:
+                    append(piece)
 
     def _store(self, words: NDArray[np.uint16]) -> int:
         content = screen.to_bytes(words)
@@ -86,9 +88,3 @@ class Recording:
             self._spool.write(content)
             self._latest = content
         return self._spool.tell() - len(content)
-
-    def _pieces(self) -> Iterator[Content]:
-        for offset, repeats in groupby(self._offsets):
-            self._spool.seek(offset)
-            piece = FORMATS["gif"].encode(_frame(screen.from_bytes(self._spool.read(len(self._latest)))))
-            yield from (piece for _ in repeats)

@@ -18,7 +18,6 @@ from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
     from hack_target.emulator import Computer
-    from hack_target.profile import Routine
     from pipelines.cli.hack.recording import Recording
 
 
@@ -70,12 +69,12 @@ def run(
 
     from hack_target.compiler import explain_fault
     from hack_target.emulator import DEFAULT_MAX_CYCLES, Computer
-    from hack_target.profile import routines
+    from hack_target.profile import routines, table
     from hack_target.screen import to_bytes
     from pipelines.cli.hack.programs import ProgramFile
     from pipelines.cli.hack.recording import Recording, is_recording, is_screen_file, is_screenshot, screenshot
 
-    program = ProgramFile(source, usual=".hack")
+    program = ProgramFile(source, default_suffix=".hack")
     assembly = program.text if program.is_assembly else None
     dumped = cells_to_dump(dumps, program.symbols)
     computer = Computer(program.rom, profile)
@@ -83,7 +82,17 @@ def run(
         computer.ram[address] = word
 
     def print_state(halted: bool, error: str | None = None) -> None:
-        _print_state(computer, halted, dumped, routines(computer, assembly) if profile else None, as_json, error)
+        """Print the RAM cells and the profile, or the JSON. Values are signed, as in the official tools."""
+        ram = dict(zip(dumped, computer.ram.view("int16")[dumped].tolist(), strict=True))
+        if as_json:
+            outcome = {"cycles": computer.cycles, "halted": halted, "waiting": computer.waiting}
+            a, d = ((word ^ 0x8000) - 0x8000 for word in (computer.a, computer.d))
+            costs = {"profile": [routine._asdict() for routine in routines(computer, assembly)]} if profile else {}
+            click.echo(json.dumps(outcome | {"pc": computer.pc, "a": a, "d": d, "ram": ram, "error": error} | costs))
+        else:
+            click.echo("".join(f"RAM[{address}] = {value}\n" for address, value in ram.items()), nl=False)
+            if profile:
+                click.echo(table(routines(computer, assembly)))
 
     try:
         with ExitStack() as files:
@@ -94,7 +103,7 @@ def run(
             )
             recording = Recording(files.enter_context(TemporaryFile()), frame_cycles) if movie else None
             limit = max_cycles or DEFAULT_MAX_CYCLES
-            halted = _drive(computer, Typist(computer, changes), limit, recording, program.name)
+            halted = _emulate(computer, Typist(computer, changes), limit, recording, program.name)
             if halted and (explanation := explain_fault(computer.ram, assembly)):
                 fault = f"{program.name}: after {computer.cycles:,} cycles, {explanation}"
                 print_state(True, fault)
@@ -102,9 +111,9 @@ def run(
             if still:
                 still.write(screenshot(computer.screen) if is_png else to_bytes(computer.screen))
             if recording and movie:
-                recording.write(movie, computer.screen, linger=halted)
+                recording.write(movie, computer.screen, hold=halted)
     except AddressError as error:
-        fault = f"{program.place(computer.pc)}: {error}"
+        fault = f"{program.location(computer.pc)}: {error}"
         print_state(False, fault)
         raise PipelineError(fault) from error
 
@@ -128,8 +137,8 @@ def _check_pictures(screen: Path | None, gif: Path | None, frame_cycles: int | N
         raise click.UsageError("--frame-cycles needs --gif.")
 
 
-def _drive(computer: "Computer", typist: Typist, limit: int, recording: "Recording | None", name: str) -> bool:
-    """Run to a halt or the limit, pausing for frames and for a line of progress."""
+def _emulate(computer: "Computer", typist: Typist, limit: int, recording: "Recording | None", name: str) -> bool:
+    """Run for at most `limit` cycles, capturing frames and printing progress. Returns whether the program halted."""
     heartbeat = Heartbeat()
     while computer.cycles < limit:
         stop = min(limit, computer.cycles + BEAT_CYCLES)
@@ -148,26 +157,3 @@ def _describe(computer: "Computer", halted: bool) -> str:
         return f"not halted: stopped at the limit of {computer.cycles:,} cycles (see --max-cycles)"
     remark = ", waiting for the keyboard (see --key and --type)" if computer.waiting else ""
     return f"halted after {computer.cycles:,} cycle{'s' * (computer.cycles != 1)}{remark}"
-
-
-def _print_state(
-    computer: "Computer",
-    halted: bool,
-    cells: list[int],
-    profile: "list[Routine] | None",
-    as_json: bool,
-    error: str | None = None,
-) -> None:
-    """Values are signed, as in the official tools."""
-    from hack_target.profile import table
-
-    ram = dict(zip(cells, computer.ram.view("int16")[cells].tolist(), strict=True))
-    if as_json:
-        outcome = {"cycles": computer.cycles, "halted": halted, "waiting": computer.waiting}
-        a, d = ((word ^ 0x8000) - 0x8000 for word in (computer.a, computer.d))
-        costs = {} if profile is None else {"profile": [routine._asdict() for routine in profile]}
-        click.echo(json.dumps(outcome | {"pc": computer.pc, "a": a, "d": d, "ram": ram, "error": error} | costs))
-    else:
-        click.echo("".join(f"RAM[{address}] = {value}\n" for address, value in ram.items()), nl=False)
-        if profile is not None:
-            click.echo(table(profile))

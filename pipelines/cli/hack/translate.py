@@ -26,17 +26,17 @@ def asm(source: Path, output: Path | None, overwrite: bool) -> None:
     from hack_target.assembler import to_hack_text
     from pipelines.cli.hack.programs import ProgramFile
 
-    program = ProgramFile(source, usual=".asm")
+    program = ProgramFile(source, default_suffix=".asm")
     if not program.is_assembly:
         raise PipelineError(f"{source}: is machine code already; `vecfix hack disasm` turns it into assembly")
     text = to_hack_text(program.rom)
     if output is None:
         output = source.with_suffix(".hack")
-        if not overwrite and os.path.lexists(output) and not _holds(output, text):
+        if not overwrite and os.path.lexists(output) and not _has_text(output, text):
             raise PipelineError(
                 f"{output} exists and is different; replace it with --overwrite, or name a file with -o"
             )
-    _deliver(text, source, output, program.rom.size, is_machine_code, overwrite)
+    _write(text, source, output, program.rom.size, is_machine_code, overwrite)
 
 
 @click.command()
@@ -51,17 +51,17 @@ def disasm(source: Path, output: Path, overwrite: bool) -> None:
     from hack_target.disassembler import disassemble, is_documented
     from pipelines.cli.hack.programs import ProgramFile
 
-    program = ProgramFile(source, usual=".hack")
-    if odd := [address for address, word in enumerate(program.rom.tolist()) if not is_documented(word)]:
+    program = ProgramFile(source, default_suffix=".hack")
+    if raw := [address for address, word in enumerate(program.rom.tolist()) if not is_documented(word)]:
         show_warning(
             source,
-            f"undocumented instructions ({len(odd):,}, the first at {program.place(odd[0])}) are written as .word, "
+            f"undocumented instructions ({len(raw):,}, the first at {program.location(raw[0])}) are written as .word, "
             "which the official tools do not read",
         )
-    _deliver(disassemble(program.rom), source, output, program.rom.size, is_disassembly, overwrite)
+    _write(disassemble(program.rom), source, output, program.rom.size, is_disassembly, overwrite)
 
 
-def _holds(path: Path, text: str) -> bool:
+def _has_text(path: Path, text: str) -> bool:
     """Whether the file is this text, whatever its line endings."""
     try:
         return path.is_file() and path.stat().st_size < 2 * len(text) and path.read_text("ascii") == text
@@ -69,7 +69,7 @@ def _holds(path: Path, text: str) -> bool:
         return False
 
 
-def _deliver(
+def _write(
     text: str, source: Path, output: Path, instructions: int, is_own: Callable[[bytes], bool], overwrite: bool
 ) -> None:
     if output == _STDOUT:

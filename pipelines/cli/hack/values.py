@@ -1,4 +1,4 @@
-"""The values of `hack run`'s options: cycle counts, keys and RAM cells. A bad one is wrong usage."""
+"""Parsers for `hack run`'s cycle counts, keys and RAM cells. A bad value is a usage error."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from hack_target import keyboard
 from hack_target.errors import HackError
 
 _COUNT = r"[0-9]{1,18}|[0-9]{1,3}(?:[_,][0-9]{3}){1,5}|[0-9]{1,6}(?:\.[0-9]{1,9})?[eE](?:[0-9]|1[0-2])"
-_PLACE = r"(?:RAM\[)?([\w.$:]+?)(?:\s*(?:-|\.\.)\s*([\w.$:]+))?\]?"
+_CELL_RANGE = r"(?:RAM\[)?([\w.$:]+?)(?:\s*(?:-|\.\.)\s*([\w.$:]+))?\]?"
 
 
 def parse_cycles(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
@@ -31,7 +31,7 @@ def key_changes(keys: Sequence[str], text: str | None) -> list[keyboard.KeyChang
 
 
 def cells_to_set(texts: Sequence[str], symbols: Mapping[str, int]) -> dict[int, int]:
-    """Unsigned words by address."""
+    """Parse the `--set` options into unsigned words, by RAM address."""
     cells: dict[int, int] = {}
     for text in _items(texts):
         place, _, value = map(str.strip, text.partition("="))
@@ -54,7 +54,7 @@ def _items(texts: Sequence[str]) -> list[str]:
 def _cells(text: str, symbols: Mapping[str, int], option: str) -> range:
     from hack_target.machine import KEYBOARD
 
-    match = re.fullmatch(_PLACE, text)
+    match = re.fullmatch(_CELL_RANGE, text)
     first, last = (symbols.get(end, _number(end)) for end in match.groups(match[1])) if match else (None, None)
     if first is None or last is None or not first <= last <= KEYBOARD:
         raise click.BadParameter(

@@ -2,17 +2,17 @@
 
 import pytest
 
-from hack_target import waiting
+from hack_target import delay
 from hack_target.assembler import assemble_with_symbols
 from hack_target.emulator import Computer
 
 
 def assert_takes(cycles):
-    rom, symbols = assemble_with_symbols("\n".join(waiting.wait(cycles, "WAIT")))
+    rom, symbols = assemble_with_symbols("\n".join(delay.delay(cycles, "WAIT")))
     patient, hurried = Computer(rom), Computer(rom)
     assert patient.run()
     assert (patient.cycles, patient.pc) == (cycles, len(rom))
-    waiting.hurry_through(hurried, cycles, symbols)
+    delay.fast_forward(hurried, cycles, symbols)
     assert hurried.pc == len(rom)
     assert hurried.cycles < 100_000
 
@@ -24,6 +24,6 @@ def test_waits_around_each_change_of_shape(first):
 
 
 def test_deep_loops_in_miniature(monkeypatch):
-    monkeypatch.setattr(waiting, "_MOST_LAPS", 3)
+    monkeypatch.setattr(delay, "_MAX_COUNT", 3)
     for cycles in range(700):
         assert_takes(cycles)
