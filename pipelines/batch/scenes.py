@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pipelines.assets.meshes.files import side_files
 from pipelines.batch.jobs import Job, Settings, output_stem
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
 from pipelines.files.folders import visible_files
 from pipelines.limits import MAX_SCENE_BYTES
-from pipelines.meshes.files import side_files
 from pipelines.scene import load_scene, warnings_for
 from pipelines.scene.motion import ALL_FRAMES
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.assets.meshes.files import read_model
+from pipelines.assets.meshes.model import Model
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
-from pipelines.meshes.files import read_model
-from pipelines.meshes.model import Model
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
+from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.placing import Placement
 from pipelines.limits import MIN_LENGTH
-from pipelines.meshes.model import Model
-from pipelines.meshes.placing import Placement
 from pipelines.scene.assets import Assets
 from pipelines.scene.materials import Material, Texture
 from pipelines.scene.values import Coordinate, Direction, Length, Lengths, Point, Scale, Triple, Vector

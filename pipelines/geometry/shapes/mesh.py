@@ -7,13 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pipelines import exact
+from pipelines.assets.meshes.placing import Placed, Placement
+from pipelines.assets.meshes.vectors import batches, lengths
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, WORLD, Hit, Ray
 from pipelines.geometry.shapes import triangle
 from pipelines.geometry.shapes.shape import Layout, Primitive, Shape, ShapeSample, TextureCoordinates
 from pipelines.geometry.shapes.triangle import Corners, Shear, Weights
-from pipelines.meshes.placing import Placed, Placement
-from pipelines.meshes.vectors import batches, lengths
 from pipelines.scene import shapes
 from vecfix import Fix, Int32, Table, Vec3, branch, clamp, maximum, minimum, product, where
 from vecfix.tables import Between

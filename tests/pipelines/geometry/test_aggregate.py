@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.placing import Placement
 from pipelines.geometry import q30
 from pipelines.geometry.accel import bvh_build
 from pipelines.geometry.accel.linear import Linear
@@ -14,8 +16,6 @@ from pipelines.geometry.shapes.box import Box
 from pipelines.geometry.shapes.cylinder import Cylinder
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.sphere import Sphere
-from pipelines.meshes.model import Model
-from pipelines.meshes.placing import Placement
 from vecfix import Fix, Vec3, count, for_each, kernel
 from vecfix.numbers import LARGEST
 

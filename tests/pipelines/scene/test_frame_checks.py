@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pipelines import SceneError, load_scene, render
-from pipelines.meshes.placing import Placement
+from pipelines.assets.meshes.placing import Placement
 
 LONG = """size = [16, 8]
 ambient = 1

@@ -6,9 +6,9 @@ from array import array
 
 import numpy as np
 
-from pipelines.meshes import text
-from pipelines.meshes.polygons import MeshError, Polygons, check_count
-from pipelines.meshes.vectors import across, lengths
+from pipelines.assets.meshes import text
+from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count
+from pipelines.assets.meshes.vectors import across, lengths
 
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])

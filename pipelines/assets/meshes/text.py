@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pipelines.meshes.polygons import MeshError
+from pipelines.assets.meshes.polygons import MeshError
 
 PADDING = b"\0\x1a \t\r\n"  # 0x1A ends a DOS text file
 # As C libraries print them: nan(ind), 1.#QNAN, 1.#IND00, 1.#INF.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.meshes.vectors import across, batches, dot
+from pipelines.assets.meshes.vectors import across, batches, dot
 
 _WELD_BITS = 21  # three such coordinates make one key
 _MOST_HOLDERS = 256

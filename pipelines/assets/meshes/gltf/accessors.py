@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pipelines.meshes.gltf.container import Bytes, read_uri
-from pipelines.meshes.gltf.document import Document, item
-from pipelines.meshes.polygons import MeshError
+from pipelines.assets.meshes.gltf.container import Bytes, read_uri
+from pipelines.assets.meshes.gltf.document import Document, item
+from pipelines.assets.meshes.polygons import MeshError
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4", 5130: "<f8"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.meshes import text
-from pipelines.meshes.ply.header import Element, Header, Property
-from pipelines.meshes.polygons import MeshError
+from pipelines.assets.meshes import text
+from pipelines.assets.meshes.ply.header import Element, Header, Property
+from pipelines.assets.meshes.polygons import MeshError
 
 _FILLER = text.PADDING + bytes(range(32, 127))
 

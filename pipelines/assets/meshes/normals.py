@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pipelines.meshes.facets import CREASE_COSINE, Edges
-from pipelines.meshes.flats import Joins, find_joins
-from pipelines.meshes.topology import Adjacency, components, next_corner
-from pipelines.meshes.vectors import across, arccos, batches, dot, unit
+from pipelines.assets.meshes.facets import CREASE_COSINE, Edges
+from pipelines.assets.meshes.flats import Joins, find_joins
+from pipelines.assets.meshes.topology import Adjacency, components, next_corner
+from pipelines.assets.meshes.vectors import across, arccos, batches, dot, unit
 
 
 def smooth_normals(vertices: np.ndarray, faces: np.ndarray, adjacency: Adjacency) -> np.ndarray | None:

@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import NamedTuple
 
-from pipelines.meshes.polygons import MeshError
+from pipelines.assets.meshes.polygons import MeshError
 
 _TYPES = {
     name: code

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import trimesh
 
-from pipelines.meshes.files import read_model
-from pipelines.meshes.model import Model
-from pipelines.meshes.polygons import Polygons
+from pipelines.assets.meshes.files import read_model
+from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.polygons import Polygons
 
 TURN = trimesh.transformations.euler_matrix(0.3, 0.7, 1.9)[:3, :3]
 
@@ -186,7 +186,7 @@ def test_a_cylinder_with_uneven_facets_stays_smooth(seed):
 @pytest.mark.parametrize("name", ["scan", "knot"])
 def test_free_forms_have_the_mean_by_angle(name):
     if name == "knot":
-        model = read_model(Path(__file__).parents[3] / "scenes/meshes/knot.obj")
+        model = read_model(Path(__file__).parents[4] / "scenes/meshes/knot.obj")
     else:
         ball = trimesh.creation.icosphere(4)
         points = unit(ball.vertices + np.random.default_rng(0).uniform(-0.02, 0.02, ball.vertices.shape)) * [1, 1.3, 2]

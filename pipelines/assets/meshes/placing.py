@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines import exact
+from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.vectors import batches, lengths, mapped, unit
 from pipelines.limits import MAX_COORDINATE, MIN_LENGTH, MIN_TRIANGLE
-from pipelines.meshes.model import Model
-from pipelines.meshes.vectors import batches, lengths, mapped, unit
 
 _HANDY_SIZE = 2
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from pipelines.meshes.polygons import MeshError
+from pipelines.assets.meshes.polygons import MeshError
 
 Index = Annotated[int, Field(ge=0, lt=2**32)]
 TRIANGLES, STRIP, FAN = 4, 5, 6

@@ -7,9 +7,9 @@ import struct
 import numpy as np
 import pytest
 
+from pipelines.assets.meshes import text
+from pipelines.assets.meshes.files import read_model, side_files
 from pipelines.errors import PipelineError
-from pipelines.meshes import text
-from pipelines.meshes.files import read_model, side_files
 
 POINTS = np.array([(0, 0, 0), (2, 0, 0), (0, 3, 0), (0, 0, 4)], "<f4")
 POINTS[0, 0] = np.frombuffer(b"\n\0\0\0", "<f4")[0]  # nearly 0, so that binary data starts with a line feed
@@ -251,7 +251,7 @@ FAULTS = [
 
 @pytest.mark.parametrize(("suffix", "content", "message"), FAULTS, ids=[each[2] for each in FAULTS])
 def test_faults_name_file_place_and_cause(read, monkeypatch, suffix, content, message):
-    monkeypatch.setattr("pipelines.meshes.gltf.nodes.MAX_MESH_NODES", 1000)
+    monkeypatch.setattr("pipelines.assets.meshes.gltf.nodes.MAX_MESH_NODES", 1000)
     with pytest.raises(PipelineError, match=rf"a\.{suffix}: .*{message}"):
         read(suffix, content)
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipelines.assets.meshes.vectors import dot
 from pipelines.limits import MAX_CONCAVE_CORNERS, MAX_TRIANGLES
-from pipelines.meshes.vectors import dot
 
 
 class MeshError(Exception):

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.obj import read_obj
+from pipelines.assets.meshes.ply import read_ply
+from pipelines.assets.meshes.polygons import MeshError, Polygons
+from pipelines.assets.meshes.stl import read_stl
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_MESH_BYTES
-from pipelines.meshes.model import Model
-from pipelines.meshes.obj import read_obj
-from pipelines.meshes.ply import read_ply
-from pipelines.meshes.polygons import MeshError, Polygons
-from pipelines.meshes.stl import read_stl
 
 _SUFFIXES = ".obj", ".stl", ".ply", ".gltf", ".glb"
 _READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply}
@@ -39,7 +39,7 @@ def side_files(path: Path) -> list[Path]:
     """The buffers that a glTF file names; of any other or faulty file, none."""
     if path.suffix.lower() not in (".gltf", ".glb"):
         return []
-    from pipelines.meshes.gltf import container
+    from pipelines.assets.meshes.gltf import container
 
     try:
         return [path.parent / name for name in container.side_files(container.parsed(_content(path))[0])]
@@ -63,7 +63,7 @@ def _polygons(path: Path, on_side_file: Callable[[Path], object]) -> Polygons:
 
     if suffix in _READERS:
         return _READERS[suffix](content)
-    from pipelines.meshes.gltf.primitives import read_gltf  # only glTF waits for its schema to be built
+    from pipelines.assets.meshes.gltf.primitives import read_gltf  # only glTF waits for its schema to be built
 
     return read_gltf(content, read_beside)
 

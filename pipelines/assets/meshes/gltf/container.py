@@ -7,8 +7,8 @@ import struct
 from collections.abc import Callable
 from urllib.parse import unquote, unquote_to_bytes
 
-from pipelines.meshes.gltf.document import Document, check_version
-from pipelines.meshes.polygons import MeshError
+from pipelines.assets.meshes.gltf.document import Document, check_version
+from pipelines.assets.meshes.polygons import MeshError
 
 Bytes = bytes | memoryview
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipelines.assets.meshes.gltf.document import Document, Node, item
+from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.meshes.vectors import cross, dot, mapped
 from pipelines.limits import MAX_MESH_NODES
-from pipelines.meshes.gltf.document import Document, Node, item
-from pipelines.meshes.polygons import MeshError
-from pipelines.meshes.vectors import cross, dot, mapped
 
 
 class Transform(NamedTuple):

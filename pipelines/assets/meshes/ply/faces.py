@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pipelines.meshes.ply.header import Element, read_header
-from pipelines.meshes.ply.tables import Column, Table, read_tables
-from pipelines.meshes.polygons import MeshError, Polygons, check_count, strip_triangles
+from pipelines.assets.meshes.ply.header import Element, read_header
+from pipelines.assets.meshes.ply.tables import Column, Table, read_tables
+from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count, strip_triangles
 
 _POSITION = "x", "y", "z"
 _NORMALS = ("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z")

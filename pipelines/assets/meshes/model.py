@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pipelines.meshes import topology
-from pipelines.meshes.normals import smooth_normals
-from pipelines.meshes.polygons import MeshError, Polygons, triangulated
-from pipelines.meshes.vectors import across, batches, dot, unit
+from pipelines.assets.meshes import topology
+from pipelines.assets.meshes.normals import smooth_normals
+from pipelines.assets.meshes.polygons import MeshError, Polygons, triangulated
+from pipelines.assets.meshes.vectors import across, batches, dot, unit
 
 _LARGEST, _SMALLEST = 1e20, 1e-20
 

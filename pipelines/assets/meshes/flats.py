@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.meshes.facets import CREASE_COSINE, Borders, Edges, Facets
-from pipelines.meshes.vectors import arccos
+from pipelines.assets.meshes.facets import CREASE_COSINE, Borders, Edges, Facets
+from pipelines.assets.meshes.vectors import arccos
 
 _WIDER = 2.2  # over 2, which is reached where a curve's step is halved
 _MUCH_WIDER = 8

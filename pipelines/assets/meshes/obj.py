@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pipelines.meshes import text
-from pipelines.meshes.polygons import MeshError, Polygons, check_count
+from pipelines.assets.meshes import text
+from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count
 
 # After other keywords, a backslash at the end of a line is more likely part of a Windows path.
 _CONTINUED = "v", "vn", "vt", "vp", "f", "fo", "l", "p", "g", "curv", "curv2", "parm", "surf", "trim", "hole"

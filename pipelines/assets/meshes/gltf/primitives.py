@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pipelines.meshes.gltf.accessors import Accessors
-from pipelines.meshes.gltf.container import parsed
-from pipelines.meshes.gltf.document import FAN, STRIP, TRIANGLES, Document, Primitive
-from pipelines.meshes.gltf.nodes import Transform, instances
-from pipelines.meshes.polygons import MeshError, Polygons, check_count, strip_triangles
-from pipelines.meshes.vectors import cross, dot, mapped, unit
+from pipelines.assets.meshes.gltf.accessors import Accessors
+from pipelines.assets.meshes.gltf.container import parsed
+from pipelines.assets.meshes.gltf.document import FAN, STRIP, TRIANGLES, Document, Primitive
+from pipelines.assets.meshes.gltf.nodes import Transform, instances
+from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count, strip_triangles
+from pipelines.assets.meshes.vectors import cross, dot, mapped, unit
 
 # Words in the names of extensions that leave geometry alone.
 _HARMLESS = "material", "texture", "light", "technique", "image", "animation", "audio", "physics", "xmp"

@@ -7,10 +7,10 @@ import pytest
 import trimesh
 
 from pipelines import load_scene
+from pipelines.assets.meshes import files, polygons
+from pipelines.assets.meshes.files import read_model
 from pipelines.batch.scenes import _files_named_in
 from pipelines.errors import PipelineError
-from pipelines.meshes import files, polygons
-from pipelines.meshes.files import read_model
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
 U_SHAPE = [(0, 0), (3, 0), (3, 3), (2, 3), (2, 1), (1, 1), (1, 3), (0, 3)]  # of area 7

@@ -1,0 +1,5 @@
+"""PLY, text or binary."""
+
+from pipelines.assets.meshes.ply.faces import read_ply
+
+__all__ = ["read_ply"]
