@@ -1,9 +1,9 @@
 """`render` and `shade`: from a scene or a shader to a frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
-from pipelines.dither import dither_for
+from pipelines.dither import Dither, dither_for
 from pipelines.image.frame import Frame
 from pipelines.renderers import program_for
 from pipelines.runtime.program import Program
@@ -12,18 +12,25 @@ from pipelines.runtime.tiles import cut, task_pixels
 from pipelines.scene import Scene
 from pipelines.shaders import Pixel, Shader
 from pipelines.shaders.settings import Settings
-from vecfix import ENGINES, Fix
+from vecfix import ENGINES
 
 
 def render(
-    scene: Scene, engine: str = "fused", workers: int | None = None, tile: int | None = None, frame: int = 0
+    scene: Scene,
+    engine: str = "fused",
+    workers: int | None = None,
+    tile: int | None = None,
+    frame: int = 0,
+    planes: Collection[str] = (),
 ) -> Frame:
     """Trace one frame of a scene. No choice of engine, workers or tile changes a bit of it.
 
     `workers` is a number of threads, by default one for each usable core. `tile=N` traces N×N squares in place of
-    full-width bands. Raises `FixError` for the first pixel whose arithmetic faults.
+    full-width bands. `planes` names those wanted in `Frame.planes`. Raises `FixError` for the first pixel whose
+    arithmetic faults.
     """
-    return Frame(linear_frame(program_for(scene, frame), engine, workers, tile), dither_for(scene.at(frame)))
+    program = program_for(scene, frame, [planes] if isinstance(planes, str) else tuple(planes))
+    return render_program(program, dither_for(scene.at(frame)), engine, workers, tile)
 
 
 def shade(
@@ -55,11 +62,13 @@ def render_shader(
     tile: int | None = None,
 ) -> Frame:
     """As `render`, for a shader that is already traced, such as `load_shader` gives."""
-    return Frame(linear_frame(shader.program(frame, size), engine, workers, tile), shader.dither)
+    return render_program(shader.program(frame, size), shader.dither, engine, workers, tile)
 
 
-def linear_frame(program: Program, engine: str = "fused", workers: int | None = None, tile: int | None = None) -> Fix:
-    """The light of any program's whole frame, on threads of its own."""
+def render_program(
+    program: Program, dither: Dither, engine: str = "fused", workers: int | None = None, tile: int | None = None
+) -> Frame:
+    """Any program's whole frame, traced on a new pool of threads."""
     if engine not in ENGINES:
         raise ValueError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
     for name, count in ("workers", workers), ("tile", tile):
@@ -68,6 +77,8 @@ def linear_frame(program: Program, engine: str = "fused", workers: int | None = 
     threads = Threads(workers, has_one_caller=True)
     try:
         pixels = tile**2 if tile else task_pixels(program, engine)
-        return Fix.adopt(trace(program, cut(program.size, tile, pixels, threads.workers), engine, threads))
+        return Frame.of(
+            program, trace(program, cut(program.size, tile, pixels, threads.workers), engine, threads), dither
+        )
     finally:
         threads.close(hurry=True)

@@ -124,18 +124,19 @@ class _Flow:
             flight.outputs += plan.stale_movies
         if not flight.outputs or (is_landing and self._landing.cannot_write):
             return flight
-        from pipelines.batch.frames import Order, make
+        from pipelines.batch.frames import FrameTask
 
         self._scheduler = self._scheduler or _scheduler_for(self._settings)
+        formats = [output.format for output in flight.outputs]
         try:
             with _blamed_on(plan.job):
-                picture, dither = plan.source.picture(frame), plan.source.dither(frame)
+                picture = plan.source.picture(frame, {name for entry in formats for name in entry.planes})
+                dither = plan.source.dither(frame)
         except PipelineError as error:
             flight.error = str(error)
         else:
-            formats = [output.format for output in flight.outputs]
-            order = Order(picture, dither, formats, self._settings.engine, self._settings.tile)
-            flight.contents = self._pilots.submit(make, order, plan.pace, self._scheduler, flight.advance)
+            task = FrameTask(picture, dither, formats, self._settings.engine, self._settings.tile)
+            flight.contents = self._pilots.submit(task.run, plan, self._scheduler, flight.advance)
         return flight
 
     def _land(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.batch.plans import Pace
+from pipelines.batch.plans import Plan
 from pipelines.dither import Dither
 from pipelines.export.formats import Format
 from pipelines.image.frame import Frame
@@ -18,50 +18,42 @@ from pipelines.runtime.scheduling import Scheduler, trace
 from pipelines.runtime.tiles import cut, task_pixels
 from vecfix import Fix
 
-# A larger frame is cut up however cheap it is, which bounds a worker's memory.
-_WHOLE_FRAME_PIXELS = 1 << 20
-_TRUSTED_FRAMES = 16
+_WHOLE_FRAME_PIXELS = 1 << 20  # a larger frame is always tiled, which bounds a worker's memory
+_UNTIMED_FRAMES = 16  # after a quick frame, this many are assumed to be quick too
 
 
 @dataclass(frozen=True)
-class Order:
+class FrameTask:
     picture: Program | NDArray[np.int32]
     dither: Dither
     formats: Sequence[Format]
     engine: str
     tile: int | None
 
-
-def make(order: Order, pace: Pace, scheduler: Scheduler, advance: Callable[[int], None]) -> list[Any]:
-    """What each format encodes the frame to. A small, quick frame is one task, and any other is traced in tiles."""
-    picture = order.picture
-    if isinstance(picture, Program):
-        if pace.trusted_frames > 0:
-            pace.trusted_frames -= 1
-            return scheduler.run(partial(_whole, order, picture))
-        outcome = order.tile**2 if order.tile else scheduler.run(partial(_whole_if_quick, order, picture))
+    def run(self, plan: Plan, scheduler: Scheduler, advance: Callable[[int], None]) -> list[Any]:
+        """The content for each format. A small, quick frame is one task, and any other is traced in tiles."""
+        program = self.picture
+        if not isinstance(program, Program):
+            return scheduler.run_here(partial(self._encode, Frame(Fix.adopt(program), self.dither)))
+        if plan.untimed_frames > 0:
+            plan.untimed_frames -= 1
+            return scheduler.run(partial(self._whole, program))
+        outcome = self.tile**2 if self.tile else scheduler.run(partial(self._whole_if_quick, program))
         if isinstance(outcome, list):
-            pace.trusted_frames = _TRUSTED_FRAMES
+            plan.untimed_frames = _UNTIMED_FRAMES
             return outcome
-        picture = trace(
-            picture, cut(picture.size, order.tile, outcome, scheduler.workers), order.engine, scheduler, advance
-        )
-    return scheduler.run_here(partial(_encode, order, picture))
+        tiles = cut(program.size, self.tile, outcome, scheduler.workers)
+        traced = trace(program, tiles, self.engine, scheduler, advance)
+        return scheduler.run_here(partial(self._encode, Frame.of(program, traced, self.dither)))
 
+    def _whole_if_quick(self, program: Program) -> list[Any] | int:
+        """The encoded frame, or else the number of pixels that a tile should have."""
+        pixels = task_pixels(program, self.engine)
+        return pixels if math.prod(program.size) > min(pixels, _WHOLE_FRAME_PIXELS) else self._whole(program)
 
-def _whole_if_quick(order: Order, program: Program) -> list[Any] | int:
-    """The encoded frame, or else the number of pixels that a tile should have."""
-    pixels = task_pixels(program, order.engine)
-    if math.prod(program.size) > min(pixels, _WHOLE_FRAME_PIXELS):
-        return pixels
-    return _whole(order, program)
+    def _whole(self, program: Program) -> list[Any]:
+        width, height = program.size
+        return self._encode(Frame.of(program, program.run(range(width), range(height), self.engine), self.dither))
 
-
-def _whole(order: Order, program: Program) -> list[Any]:
-    width, height = program.size
-    return _encode(order, program.run(range(width), range(height), order.engine))
-
-
-def _encode(order: Order, linear: NDArray[np.int32]) -> list[Any]:
-    frame = Frame(Fix.adopt(linear), order.dither)
-    return [entry.encode(frame) for entry in order.formats]
+    def _encode(self, frame: Frame) -> list[Any]:
+        return [entry.encode(frame) for entry in self.formats]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -49,8 +49,12 @@ class Source(Protocol):
     @property
     def warnings(self) -> Iterable[str]: ...
 
-    def picture(self, frame: int) -> "Program | NDArray[np.int32]":
-        """A program to trace, or raw linear light that is ready."""
+    @property
+    def planes(self) -> Sequence[str]:
+        """The names of those that it can give."""
+
+    def picture(self, frame: int, planes: Collection[str]) -> "Program | NDArray[np.int32]":
+        """A program that yields the light and these planes, or raw linear light that needs no tracing."""
 
     def dither(self, frame: int) -> "Dither": ...
 

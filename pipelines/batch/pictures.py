@@ -1,7 +1,7 @@
 """Existing pictures, animations and Hack screens as the inputs of a batch."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -34,6 +34,8 @@ class Conversion:
 
 
 class PictureSource:
+    planes = ()
+
     def __init__(self, path: Path, conversion: Conversion, settings: Settings) -> None:
         self._reel, self._conversion = Reel(path, MAX_CONVERTED_PIXELS), conversion
         room = None
@@ -48,7 +50,7 @@ class PictureSource:
         tone = conversion.dither or DEFAULT, conversion.exposure, conversion.contrast
         self.fingerprint = repr((self._reel.digest(), self._placement, tone))
 
-    def picture(self, frame: int) -> NDArray[np.int32]:
+    def picture(self, frame: int, planes: Collection[str]) -> NDArray[np.int32]:
         from pipelines.assets.pictures.scaling import framed_light
 
         reel = self._reel
@@ -57,14 +59,19 @@ class PictureSource:
 
     def dither(self, frame: int) -> Dither:
         dither = named_dither(self._conversion.dither, self._conversion.exposure, self._conversion.contrast)
-        return dither if self._placement.visible == self.size else partial(_with_white_margins, dither, self._placement)
+        return dither if self._placement.visible == self.size else _WithWhiteMargins(dither, self._placement)
 
 
-def _with_white_margins(dither: Dither, placement: Placement, linear: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """Exposure and contrast are for the picture, and would fill its margins with dots."""
-    bits = np.ones(linear.shape[:2], np.bool_)
-    bits[placement.window] = dither(linear[placement.window])
-    return bits
+class _WithWhiteMargins(Dither):
+    """Dithers only the picture, since exposure and contrast would fill its margins with dots."""
+
+    def __init__(self, dither: Dither, placement: Placement) -> None:
+        self._dither, self._window, self.palette = dither, placement.window, dither.palette
+
+    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+        indices = np.full(linear.shape[:2], self.palette.index((255, 255, 255)), np.uint8)
+        indices[self._window] = self._dither.indices(linear[self._window])
+        return indices
 
 
 def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list[Job | Skipped]:

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,13 +23,6 @@ class Output(NamedTuple):
     key: str  # all that decides the file's bytes
 
 
-@dataclass
-class Pace:
-    """A frame costs much like its neighbours, so after a quick one, some more are traced whole without being timed."""
-
-    trusted_frames: int = 0
-
-
 class Plan:
     """Raises `PipelineError` if the job asks for what cannot be, or for a file that is surely not ours."""
 
@@ -38,7 +30,7 @@ class Plan:
         self.job, self.source, self._settings = job, source, settings
         self.owner = Owner(job.path, job.stem.relative_to(settings.output).as_posix(), _digest(source.fingerprint)[:16])
         self.is_partial = bool(settings.frames)
-        self.pace = Pace()
+        self.untimed_frames = 0  # how many more may be traced whole without first timing them
         self.notes: list[str] = []
         self._spans = self._chosen_spans(settings.frames)
         self.count, self.last = sum(map(len, self._spans)), self._spans[-1][-1]
@@ -46,6 +38,9 @@ class Plan:
         asked = settings.formats or job.default_formats
         formats = choose_formats(asked, source.size, source.frames > 1, settings.at, settings.layout)
         formats = [entry.still if entry.still and self.count == 1 else entry for entry in formats]
+        for entry in formats:
+            if missing := [name for name in entry.planes if name not in source.planes]:
+                raise PipelineError(f"format {entry.name} needs a plane that this input does not have: {missing[0]}")
         self._stills = [entry for entry in formats if not entry.is_movie]
         self._companions = [entry.companion for entry in formats if entry.companion]
         self.movies = self._movies([entry for entry in formats if entry.is_movie])

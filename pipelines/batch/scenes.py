@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,18 +41,18 @@ class SceneSource:
 
     def __init__(self, path: Path, overrides: Mapping[str, Any], frames: Sequence[range] = ALL_FRAMES) -> None:
         """`frames` are those that will be asked for, so that a bad one is found before any is traced."""
-        self._asked = frames
         self._scene = scene = load_scene(path, overrides, frames=frames)
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
+        self.planes, self._asked = scene.planes, frames
 
     @property
     def warnings(self) -> Iterable[str]:
         return warnings_for(self._scene, self._asked)
 
-    def picture(self, frame: int) -> "Program":
+    def picture(self, frame: int, planes: Collection[str]) -> "Program":
         from pipelines.renderers import program_for
 
-        return program_for(self._scene, frame)
+        return program_for(self._scene, frame, planes)
 
     def dither(self, frame: int) -> Dither:
         return dither_for(self._scene.at(frame))

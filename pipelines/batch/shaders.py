@@ -1,7 +1,7 @@
 """Shader files as the inputs of a batch."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from pipelines.shaders.inputs import files_opened
 
 
 class ShaderSource:
-    warnings = ()
+    warnings = planes = ()
     durations = None
 
     def __init__(self, loaded: Shader | ShaderError) -> None:
@@ -23,7 +23,7 @@ class ShaderSource:
         self._shader = loaded
         self.size, self.frames, self.fps, self.fingerprint = loaded.size, loaded.frames, loaded.fps, loaded.fingerprint
 
-    def picture(self, frame: int) -> Program:
+    def picture(self, frame: int, planes: Collection[str]) -> Program:
         return self._shader.program(frame)
 
     def dither(self, frame: int) -> Dither:

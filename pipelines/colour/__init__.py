@@ -1,1 +1,1 @@
-"""Luminance, sRGB and tone curves, in integers."""
+"""Luminance and sRGB, in integers."""

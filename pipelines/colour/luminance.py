@@ -1,21 +1,21 @@
 """Rec. 709 luminance, and the bands of rows that let a large frame be converted without a large temporary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vecfix import conversion
+from vecfix import Int32, clamp, conversion
 from vecfix.native import native
 
 WHITE = 1 << 16
-# 0.2126, 0.7152 and 0.0722 in Q16.16. They add up to exactly 1, so equal channels keep their value.
-RED, GREEN, BLUE = 13933, 46871, 4732
+_RED, _BLUE = 13933, 4732  # 0.2126 and 0.0722 in Q16.16
 _BAND_PIXELS = 1 << 15
 
 
 def raw_light(linear: NDArray[np.int32]) -> NDArray[np.int32]:
-    """The same light, checked: compiled loops trust its shape and type. Other whole numbers become int32."""
+    """Checks the shape and type that compiled loops rely on. Other integer types become int32."""
     light = np.asarray(linear)
     if light.dtype.kind not in "iu":
         raise TypeError(f"light must be raw Q16.16 integers, such as Fix(values).raw, not {light.dtype}")
@@ -37,12 +37,25 @@ def luminance(linear: NDArray[np.int32]) -> NDArray[np.int32]:
     if linear.ndim == 2:
         return np.ascontiguousarray(linear.clip(0, WHITE))
     light = np.empty(linear.shape[:2], np.int32)
-    _weigh(linear.clip(0, WHITE).ravel(), light.ravel())
+    _weigh_all(linear.clip(0, WHITE).ravel(), light.ravel())
     return light
 
 
+def pixel_luminance(channels: Sequence[Int32]) -> Int32:
+    """The same for one pixel, inside a kernel."""
+    levels = [clamp(channel, 0, WHITE) for channel in channels]
+    return levels[0] if len(levels) == 1 else _weigh(*levels).within(0, WHITE)
+
+
+def _weigh(red: Any, green: Any, blue: Any) -> Any:
+    """Green has the rest of the weight, so equal channels keep their value."""
+    return green + (_RED * (red - green) + _BLUE * (blue - green) + WHITE // 2 >> 16)
+
+
+_weigh_one = native(_weigh)
+
+
 @native
-def _weigh(channels: NDArray[np.int32], light: NDArray[np.int32]) -> None:
+def _weigh_all(channels: NDArray[np.int32], light: NDArray[np.int32]) -> None:
     for i in range(len(light)):
-        total = RED * channels[3 * i] + GREEN * channels[3 * i + 1] + BLUE * channels[3 * i + 2]
-        light[i] = (total + WHITE // 2) >> 16
+        light[i] = _weigh_one(channels[3 * i], channels[3 * i + 1], channels[3 * i + 2])

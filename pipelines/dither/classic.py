@@ -1,6 +1,6 @@
 """The `classic` renderer's dither: a square root for gamma, then serpentine Floyd-Steinberg on int16 errors.
 
-Errors are stored at half scale, which is how a 16-bit machine holds them. Every quirk here shows in the picture.
+Errors are stored at half scale, which is how a 16-bit machine holds them. Each rounding affects the picture.
 """
 
 import math
@@ -9,32 +9,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.colour.luminance import raw_light
+from pipelines.dither import Dither
 from vecfix.errors import FixError, Source
 from vecfix.native import native
 
 _WHITE = 1 << 16
-_ROOT_LIMIT = 1 << 27
+ROOT_LIMIT = 1 << 27
 _BABYLONIAN_STEPS = 20
+NEGATIVE = "light cannot be negative"
 TOO_BRIGHT = (
     "the frame is too bright: light above 1.0 overflows the classic dither; "
     'lower the lights\' intensity, or write dither = "floyd-steinberg"'
 )
 
 
-def classic_dither(linear: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """True for white. Raises `FixError` where the frame is too bright for the errors to fit."""
-    linear = raw_light(linear)
-    if linear.ndim != 2:
-        raise ValueError("the classic dither takes grey light, of shape (height, width); name another for colour")
-    height, width = linear.shape
-    bits = np.empty((height, width), np.bool_)
-    if not bits.size:
-        return bits
-    y, x = _diffuse(linear, bits, np.zeros(width, np.int16), np.zeros(width, np.int16))
-    if y < 0:
-        return bits
-    cause = "light cannot be negative" if linear[y, x] < 0 else TOO_BRIGHT
-    raise FixError(cause, Source("dither", ()), (y, x), f"pixel ({x}, {y})")
+class Classic(Dither):
+    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+        """Raises `FixError` where the frame is too bright for the errors to fit."""
+        linear = raw_light(linear)
+        if linear.ndim != 2:
+            raise ValueError("the classic dither takes grey light, of shape (height, width); name another for colour")
+        bits = np.empty(linear.shape, np.uint8)
+        y, x = _diffuse(linear, bits, *np.zeros((2, linear.shape[1]), np.int16)) if bits.size else (-1, -1)
+        if y < 0:
+            return bits
+        cause = NEGATIVE if linear[y, x] < 0 else TOO_BRIGHT
+        raise FixError(cause, Source("dither", ()), (y, x), f"pixel ({x}, {y})")
+
+
+classic_dither = Classic()
 
 
 @native
@@ -61,7 +64,7 @@ def _excess(error: int) -> int:
 
 @native
 def _diffuse(
-    linear: NDArray[np.int32], bits: NDArray[np.bool_], this_row: NDArray[np.int16], next_row: NDArray[np.int16]
+    linear: NDArray[np.int32], bits: NDArray[np.uint8], this_row: NDArray[np.int16], next_row: NDArray[np.int16]
 ) -> tuple[int, int]:
     """Fill `bits`. Returns (y, x) of the first pixel that overflows, or (-1, -1)."""
     height, width = linear.shape
@@ -74,7 +77,7 @@ def _diffuse(
         for step in range(width):
             x = np.uint64(start + stride * step)  # unsigned, or numba would test for a negative index
             light = linear[y, x]
-            if not 0 <= light < _ROOT_LIMIT:
+            if not 0 <= light < ROOT_LIMIT:
                 return y, start + stride * step
             value = classic_sqrt(light) + 2 * this_row[x] + 2 * carry
             white = value >= _WHITE // 2

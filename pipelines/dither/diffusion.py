@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.colour.luminance import WHITE, bands, luminance, raw_light
+from pipelines.dither import Dither
 from vecfix.native import native
 
 REACH = 2  # columns to either side
@@ -21,7 +22,7 @@ _Row = tuple[int, int, int, int, int]
 
 
 @dataclass(frozen=True)
-class Diffusion:
+class Diffusion(Dither):
     """A dither, given by the shares of a pixel's error that its neighbours get. Rows run in the scan's direction."""
 
     divisor: int
@@ -34,9 +35,9 @@ class Diffusion:
         """All of the error is passed on."""
         return sum((*self.ahead, *self.below, *self.two_below)) == self.divisor
 
-    def __call__(self, linear: NDArray[np.int32]) -> NDArray[np.bool_]:
+    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
         linear = raw_light(linear)
-        bits = np.empty(linear.shape[:2], np.bool_)
+        bits = np.empty(linear.shape[:2], np.uint8)
         if not bits.size:
             return bits
         this_row, next_row = np.zeros((2, linear.shape[1]), np.int16)
@@ -94,7 +95,7 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
 
     def scan(
         light: NDArray[np.int32],
-        bits: NDArray[np.bool_],
+        bits: NDArray[np.uint8],
         thresholds: NDArray[np.int32],
         this_row: NDArray[np.int16],
         next_row: NDArray[np.int16],

@@ -4,34 +4,46 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.colour.luminance import WHITE, bands, luminance, raw_light
+from pipelines.dither import Dither
 
 BLUE_NOISE_FILE = Path(__file__).with_name("blue_noise.npy")
 
 
 @dataclass(frozen=True)
-class Ordered:
-    """A dither, given by a square table of the order, from 0, in which its pixels turn white as the light rises."""
+class Ordered(Dither):
+    """Given by a square table of ranks: the order, from 0, in which its pixels turn white. Its side is a power of 2."""
 
     ranks: Callable[[], NDArray[np.int32]]
 
-    def __call__(self, linear: NDArray[np.int32]) -> NDArray[np.bool_]:
-        linear = raw_light(linear)
+    def threshold(self, x: Any, y: Any, table: Any) -> Any:
+        """The least raw light that is white at a pixel. `table` holds the ranks, row by row.
+
+        It takes numpy arrays on the host, and an `Int32` pair and a `Table` in a Hack ROM.
+        """
+        side = len(self.ranks())
+        rank = table[(y & side - 1) * side + (x & side - 1)] if side > 1 else 0
+        return (2 * rank + 1) * (WHITE // (2 * side * side))  # the middle of its step, so that tone rounds to nearest
+
+    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+        linear, tile = raw_light(linear), _thresholds(self)
         height, width = linear.shape[:2]
-        ranks = self.ranks()
-        side = len(ranks)
-        # Each threshold is in the middle of its step, so the share of white is the nearest that the table can give.
-        thresholds = ((2 * ranks.astype(np.int64) + 1) * WHITE // (2 * ranks.size)).astype(np.int32)
-        strip = np.tile(thresholds, -(-width // side))[:, :width]
-        strip_rows = np.arange(height) % side
+        strip, strip_rows = np.tile(tile, -(-width // len(tile)))[:, :width], np.arange(height) % len(tile)
         bits = np.empty((height, width), np.bool_)
         for band in bands(linear):
             np.greater_equal(luminance(linear[band]), strip[strip_rows[band]], out=bits[band])
-        return bits
+        return bits.view(np.uint8)
+
+
+@cache
+def _thresholds(dither: Ordered) -> NDArray[np.int32]:
+    y, x = np.indices(dither.ranks().shape)
+    return np.full(x.shape, dither.threshold(x, y, dither.ranks().ravel()), np.int32)
 
 
 @cache

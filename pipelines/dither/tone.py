@@ -1,5 +1,6 @@
-"""Exposure and contrast, applied in integers on the way to a dither. The frame's own light is left as it is."""
+"""Exposure and contrast before a dither, in 32-bit integers, so that the host and a Hack ROM run the same code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from functools import lru_cache
@@ -7,19 +8,21 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.colour.luminance import WHITE, bands, luminance, raw_light
-from pipelines.dither import Dither
-from vecfix import Fix, exp, kernel, log, maximum, minimum, where
+from pipelines.colour.luminance import WHITE, bands, luminance, pixel_luminance, raw_light
+from pipelines.dither import Dither, Palette
+from vecfix import Fix, Int32, clamp, exp, kernel, log, maximum, minimum, product, where
+from vecfix.primitives import MAX
 
 MID_GREY = 0.18
 _MAX_STOPS = 32  # by then all light is white, or all is black
 _MAX_CONTRAST = 1000  # keeps the curve's product in range
-GAIN_PLACES = 36  # times the light that just reaches white, the gain stays far inside 64 bits
+_GAIN_BITS = 36  # fraction bits of the exposure's gain
+_LOW_BITS = 22  # the gain is split here, so that each part's product fits 32 bits
 
 
 @dataclass(frozen=True)
-class Toned:
-    """A dither of `MID_GREY · (2^exposure · light / MID_GREY)^contrast`."""
+class Toned(Dither):
+    """A dither of `MID_GREY · (2^exposure · light / MID_GREY)^contrast`. Exposure comes before clamping."""
 
     dither: Dither
     exposure: float
@@ -31,42 +34,55 @@ class Toned:
         if not 0 <= self.contrast <= _MAX_CONTRAST:
             raise ValueError(f"contrast must be from 0 to {_MAX_CONTRAST}, not {self.contrast}")
 
-    def __call__(self, linear: NDArray[np.int32]) -> NDArray[np.bool_]:
-        return self.dither(self.light(linear))
+    @property
+    def palette(self) -> Palette:  # type: ignore[override]
+        return self.dither.palette
+
+    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+        return self.dither.indices(self.light(linear))
 
     def light(self, linear: NDArray[np.int32]) -> NDArray[np.int32]:
-        """The luminance that is dithered. Exposure comes before clamping, so lowering it brings highlights back."""
+        """The raw luminance that is dithered, of a whole frame."""
         linear = raw_light(linear)
         light = np.empty(linear.shape[:2], np.int32)
         for band in bands(linear):
-            exposed = luminance(_exposed(linear[band], self.exposure) if self.exposure else linear[band])
-            light[band] = exposed if self.contrast == 1 else _contrast_table(self.contrast)[exposed]
+            part = linear[band]
+            if self.exposure:
+                part = _exposed(Int32.adopt(part.ravel()), *_gain(self.exposure)).raw.reshape(part.shape)
+            light[band] = luminance(part) if self.contrast == 1 else _contrast_table(self.contrast)[luminance(part)]
         return light
 
-
-def _exposed(linear: NDArray[np.int32], stops: float) -> NDArray[np.int32]:
-    gain = exposure_gain(stops)
-    full = WHITE << GAIN_PLACES
-    scaled = linear.astype(np.int64).clip(0, -(-full // gain)) * gain
-    return ((np.minimum(scaled, full) + (1 << GAIN_PLACES - 1)) >> GAIN_PLACES).astype(np.int32)
+    def pixel_light(self, channels: Sequence[Int32]) -> Int32:
+        """The same for one pixel, inside a kernel."""
+        level = pixel_luminance(
+            [_exposed(each, *_gain(self.exposure)) for each in channels] if self.exposure else channels
+        )
+        return level if self.contrast == 1 else _contrasted(level, Fix.from_raw(round(self.contrast * WHITE)))
 
 
 @lru_cache(maxsize=8)
-def exposure_gain(stops: float) -> int:
-    """decimal computes in integers, so unlike libm it gives every machine the same power."""
-    context = Context(prec=30)
-    gain = int(context.power(2, context.add(Decimal(stops), GAIN_PLACES)))
-    return min(gain, WHITE << GAIN_PLACES)
+def _gain(stops: float) -> tuple[Int32, Int32, Int32]:
+    """The high and low parts of 2^stops, and the most light that it does not take past white."""
+    context = Context(prec=30)  # unlike libm, decimal gives every machine the same power
+    gain = min(int(context.power(2, context.add(Decimal(stops), _GAIN_BITS))), WHITE << _GAIN_BITS)
+    high, low = divmod(gain, 1 << _LOW_BITS)
+    return Int32(high), Int32(low), Int32(min((WHITE << _GAIN_BITS) // gain, MAX))
+
+
+@kernel
+def _exposed(light: Int32, high: Int32, low: Int32, brightest: Int32) -> Int32:
+    level, bits = clamp(light, 0, brightest), _GAIN_BITS - _LOW_BITS
+    scaled = level * high + product(level, low).narrow(_LOW_BITS, rounding="floor").steps
+    return where(light > brightest, Int32(WHITE), scaled + (1 << bits - 1) >> bits)
 
 
 @lru_cache(maxsize=8)
 def _contrast_table(contrast: float) -> NDArray[np.int32]:
-    levels = Fix.from_raw(np.arange(WHITE + 1, dtype=np.int32))
-    return contrasted(levels, Fix.from_raw(round(contrast * WHITE))).raw
+    return _contrasted(Int32(np.arange(WHITE + 1)), Fix.from_raw(round(contrast * WHITE))).raw
 
 
 @kernel
-def contrasted(light: Fix, contrast: Fix) -> Fix:
-    pivot = log(Fix(MID_GREY))
-    level = pivot + contrast * (log(maximum(light, 1 / WHITE)) - pivot)
-    return where(light > 0, exp(minimum(level, 0)), 0)
+def _contrasted(level: Int32, contrast: Fix) -> Int32:
+    light, pivot = Fix.from_raw(level), log(Fix(MID_GREY))
+    power = pivot + contrast * (log(maximum(light, 1 / WHITE)) - pivot)
+    return where(light > 0, exp(minimum(power, 0)), 0).steps

@@ -31,6 +31,7 @@ class Format:
     namer: str | None = None  # "module:function", from the input's stem to the file's
     still: "Format | None" = None  # takes a movie's place if there is only one frame
     companion: "Format | None" = None  # a file that must lie in the same folder
+    planes: tuple[str, ...] = ()  # that the encoder reads from `Frame.planes`
     is_shared: bool = False  # the same name and bytes whatever the input
 
     @property

@@ -4,19 +4,18 @@ Its two rows of errors share their cells: this row's lie ahead of the pixel, and
 """
 
 from pipelines.colour.luminance import WHITE
+from pipelines.dither.classic import NEGATIVE, ROOT_LIMIT, TOO_BRIGHT
 from pipelines.hack_rom.scan import INT16, Scan
 from pipelines.renderers.classic.arithmetic import sqrt
 from vecfix import Fix, Int32, Mask, where
 from vecfix.primitives import MAX
-
-_TOO_BRIGHT = "the dither's error overflows; the frame is too bright"
 
 
 def classic_step(scan: Scan, light: Int32) -> Mask:
     errors = scan.row()
     carry, below, ahead = (scan.register(*INT16) for _ in range(3))
 
-    light = light.within(0, MAX, "light cannot be negative").within(0, 2**27 - 1, _TOO_BRIGHT)
+    light = light.within(0, MAX, NEGATIVE).within(0, ROOT_LIMIT - 1, TOO_BRIGHT)
     value = sqrt(Fix.from_raw(light)).steps + (errors[scan.x] + carry.value << 1)
     white = value >= WHITE // 2
     sixteenth = _toward_zero(where(white, value - WHITE, value), 4)
@@ -41,4 +40,4 @@ def _toward_zero(value: Int32, places: int) -> Int32:
 
 
 def _int16(error: Int32) -> Int32:
-    return error.within(*INT16, _TOO_BRIGHT)
+    return error.within(*INT16, TOO_BRIGHT)

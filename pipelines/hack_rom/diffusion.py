@@ -11,8 +11,7 @@ from pipelines.colour.luminance import WHITE
 from pipelines.dither.diffusion import REACH, Diffusion, binary_weights
 from pipelines.hack_rom.scan import INT16, Row, Scan
 from pipelines.hack_rom.thresholds import reaches_threshold
-from pipelines.hack_rom.tone import clamped
-from vecfix import Int32, Mask, branch, mul, where
+from vecfix import Int32, Mask, branch, clamp, mul, where
 
 _MOST_ERROR = 1 << 18  # light and a row's cell give at most half of this, and the pixels just passed under half
 
@@ -105,4 +104,4 @@ def _moved_down(rows: list[Row], column: Int32) -> list[Int32]:
 
 
 def _gained(cells: list[Int32], gains: list[Int32]) -> list[Int32]:
-    return [clamped(cell + gain, *INT16) for cell, gain in zip(cells, gains, strict=True)]
+    return [clamp(cell + gain, *INT16) for cell, gain in zip(cells, gains, strict=True)]

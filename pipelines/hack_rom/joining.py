@@ -5,19 +5,21 @@ from collections.abc import Sequence
 from hack_target.compiler import ScreenProgram
 from hack_target.errors import HackError
 from hack_target.screen import HEIGHT, WIDTH
+from pipelines.colour.luminance import pixel_luminance
 from pipelines.dither import Dither
-from pipelines.dither.classic import classic_dither
+from pipelines.dither.classic import Classic
 from pipelines.dither.diffusion import Diffusion
 from pipelines.dither.ordered import Ordered
 from pipelines.dither.tone import Toned
 from pipelines.hack_rom.classic import classic_step
 from pipelines.hack_rom.diffusion import diffusion_step
-from pipelines.hack_rom.ordered import ordered_step
 from pipelines.hack_rom.scan import Scan
-from pipelines.hack_rom.tone import luminance, toned
 from pipelines.runtime.program import Program
-from vecfix import Int32, Mask
+from vecfix import Int32, Mask, Table
 from vecfix.splicing import splice
+from vecfix.tables import Between
+
+_MAX_RANKS = 1 << 12  # the instructions that put any more in RAM would fill the ROM
 
 
 def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenProgram:
@@ -27,6 +29,8 @@ def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenP
         raise HackError(
             f"a {width}x{height} frame does not fit the {WIDTH}x{HEIGHT} Hack screen; choose a smaller one with --size"
         )
+    if program.planes:
+        raise HackError("a ROM draws only light, and this program has other planes")
     scan = Scan(program.size)
     inputs = [scan.x, scan.y, *map(Int32.adopt, program.values)]
     return scan.program(lambda: _is_white(scan, dither, splice(program.graph, inputs)), title)
@@ -34,11 +38,21 @@ def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenP
 
 def _is_white(scan: Scan, dither: Dither, channels: Sequence[Int32]) -> Mask:
     if isinstance(dither, Toned):
-        return _is_white(scan, dither.dither, [toned(channels, dither.exposure, dither.contrast)])
+        return _is_white(scan, dither.dither, [dither.pixel_light(channels)])
     if isinstance(dither, Diffusion):
-        return diffusion_step(scan, dither, luminance(channels))
+        return diffusion_step(scan, dither, pixel_luminance(channels))
     if isinstance(dither, Ordered):
-        return ordered_step(scan, dither, luminance(channels))
-    if dither is classic_dither:
+        return pixel_luminance(channels) >= dither.threshold(scan.x, scan.y, _rank_table(dither))
+    if isinstance(dither, Classic):
         return classic_step(scan, *channels)
     raise HackError("only vecfix's own dithers can be compiled")
+
+
+def _rank_table(dither: Ordered) -> Table[Int32]:
+    ranks = dither.ranks()
+    if ranks.size > _MAX_RANKS:
+        raise HackError(
+            f"this dither's table has {ranks.size:,} cells, too many for the Hack computer; "
+            "choose another with --dither, such as bayer"
+        )
+    return Table.of(Int32(ranks.ravel()), Between(0, ranks.size - 1))

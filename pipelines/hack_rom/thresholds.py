@@ -7,8 +7,7 @@ from functools import cache
 
 from pipelines.colour.luminance import WHITE
 from pipelines.dither.diffusion import tone_thresholds
-from pipelines.hack_rom.tone import shifted_product
-from vecfix import Int32, Mask, Table, branch, loop, minimum, where
+from vecfix import Int32, Mask, Table, branch, loop, minimum, product, where
 from vecfix.tables import Between
 
 _ROW_PLACES = 10  # a row of the table serves 2^10 levels
@@ -25,10 +24,15 @@ def reaches_threshold(value: Int32, level: Int32, noise: Int32) -> Mask:
 
 def threshold(level: Int32, noise: Int32) -> Int32:
     root = _quarter_cube_root(minimum(level, WHITE - level))
-    spread = WHITE // 5 + shifted_product(WHITE - 2 * root, WHITE - 2 * root, 16)
-    lowest = root - shifted_product(spread * root, WHITE // 2 + root, 32)
+    spread = WHITE // 5 + _shifted_product(WHITE - 2 * root, WHITE - 2 * root, 16)
+    lowest = root - _shifted_product(spread * root, WHITE // 2 + root, 32)
     lowest = where(level > WHITE // 2, WHITE - lowest - spread, lowest)
-    return lowest + shifted_product(noise, spread, 32) + where(noise < 0, spread, 0)
+    return lowest + _shifted_product(noise, spread, 32) + where(noise < 0, spread, 0)
+
+
+def _shifted_product(a: Int32, b: Int32, places: int) -> Int32:
+    """`a * b >> places`, where the product may need 64 bits and `places` may be 32."""
+    return product(a, b).narrow(min(places, 31), rounding="floor").steps >> max(places - 31, 0)
 
 
 def _quarter_cube_root(dark: Int32) -> Int32:
@@ -37,7 +41,7 @@ def _quarter_cube_root(dark: Int32) -> Int32:
     def try_bit(state: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
         short, bit = state
         trial = (short | bit) & WHITE // 2 - 1
-        return where(shifted_product(trial * trial, trial, 30) < dark, trial, short), bit >> 1
+        return where(_shifted_product(trial * trial, trial, 30) < dark, trial, short), bit >> 1
 
     short, _ = loop(lambda _: True, try_bit, (Int32(0), Int32(WHITE // 4)), limit=15, on_limit="stop")
     return (short & WHITE // 2 - 1) + 1  # the mask only shows the compiler its range

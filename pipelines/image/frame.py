@@ -1,7 +1,8 @@
-"""A rendered picture: its linear light, and the forms derived from it on first use."""
+"""A rendered picture: its linear light, its other planes, and the forms derived from it on first use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from pipelines.colour.srgb import to_srgb
 from pipelines.dither import Dither
 from pipelines.dither.diffusion import FLOYD_STEINBERG
 from pipelines.image.png import encode_png
+from pipelines.runtime.program import Program
 from vecfix import Fix, Vec3
+from vecfix.value import Value
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +24,25 @@ class Frame:
 
     linear: Fix  # of shape (height, width), or (height, width, 3) in colour
     dither: Dither = field(default=FLOYD_STEINBERG, repr=False)
+    planes: Mapping[str, Value] = field(default_factory=dict, repr=False)  # by name, shaped as `linear` is
     _forms: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.linear, Fix | Vec3):
             raise TypeError(f"a Frame is made from a Fix, such as Fix(array), not {type(self.linear).__name__}")
-        raw_light(self.linear.raw)
+        size = raw_light(self.linear.raw).shape[:2]
+        for name, plane in self.planes.items():
+            if plane.raw.shape[:2] != size:
+                raise ValueError(f"plane {name!r} has the shape {plane.raw.shape}, but the light has {size}")
+
+    @classmethod
+    def of(cls, program: Program, traced: NDArray[np.int32], dither: Dither) -> "Frame":
+        """From a program's output for the whole frame. The planes are views of it."""
+        ends = list(accumulate((-plane.channels for plane in reversed(program.planes)), initial=program.channels))
+        parts = np.split(np.atleast_3d(traced), ends[:0:-1], axis=2)
+        light, *raws = (part[..., 0] if part.shape[2] == 1 else part for part in parts)
+        planes = {plane.name: plane.type.adopt(raw) for plane, raw in zip(program.planes, raws, strict=True)}
+        return cls(Fix.adopt(light), dither, planes)
 
     @property
     def gray(self) -> NDArray[np.uint8]:
@@ -39,9 +55,14 @@ class Frame:
         return self._once("rgb", _rgb)
 
     @property
+    def indices(self) -> NDArray[np.uint8]:
+        """The dithered picture, as indices into `dither.palette`."""
+        return self._once("indices", self.dither.indices)
+
+    @property
     def bits(self) -> NDArray[np.bool_]:
-        """The dithered picture; True is white."""
-        return self._once("bits", self.dither)
+        """The dithered picture, of a black-and-white dither; True is white."""
+        return self._once("bits", lambda _: self.dither.bits(self.indices))
 
     def _repr_png_(self) -> bytes:
         """How Jupyter shows it: before dithering, which a browser's scaling would spoil."""

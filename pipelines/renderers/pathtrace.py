@@ -7,6 +7,8 @@ from pipelines.geometry.camera import Camera, Lens
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_disc
+from pipelines.renderers.film import Film, summed
+from pipelines.renderers.planes import Planes
 from pipelines.renderers.tables import SceneTables, flatten
 from pipelines.runtime.program import Program
 from pipelines.scene import PathtraceScene
@@ -31,6 +33,7 @@ class _Pixel(NamedTuple):
     started: Int32  # how many paths
     total: SampleSum
     excess: Spectrum | None
+    planes: Planes  # summed over the camera rays
 
     @property
     def is_between_paths(self) -> Mask:
@@ -39,8 +42,8 @@ class _Pixel(NamedTuple):
 
 @kernel
 def trace_pixel(
-    x: Int32, y: Int32, camera: Camera, lens: Lens | None, scene: SceneTables, samples: Int32, seed: Int32
-) -> Spectrum:
+    x: Int32, y: Int32, camera: Camera, lens: Lens | None, scene: SceneTables, samples: Int32, seed: Int32, film: Film
+) -> Planes:
     """One loop serves all of a pixel's paths, so no lane waits for another's longer one."""
     key = random_bits(seed, y << 14 | x)
 
@@ -52,31 +55,37 @@ def trace_pixel(
         return _Path(ray, filled(scene.black, 16384), SPECULAR, Int32(0))
 
     def step(pixel: _Pixel) -> _Pixel:
-        path, started, total, excess = pixel
+        path, started, total, excess, sums = pixel
         path, started = branch(pixel.is_between_paths, lambda: (camera_path(started), started + 1), (path, started))
         throughput = tree.map_leaves(lambda each: maximum(minimum(each, q30.ONE), 0), path.throughput)
         path = path._replace(ray=path.ray.clamped(), throughput=throughput, depth=path.depth & 63)
-        path, emitted, reflected = _follow(path, Sampler.of(key, started - 1, path.depth), scene, excess)
-        return _Pixel(path, started, total.plus(emitted).plus(reflected.value), reflected.excess)
+        sampler = Sampler.of(key, started - 1, path.depth)
+        onward, emitted, reflected, planes = _follow(path, sampler, scene, excess, film)
+        sums = where(path.depth == 0, summed(sums, planes), sums)
+        return _Pixel(onward, started, total.plus(emitted).plus(reflected.value), reflected.excess, sums)
 
     ended = _Path(Ray(camera.position, camera.forward), scene.black, SPECULAR, Int32(0))
-    start = _Pixel(ended, Int32(0), SampleSum.empty(scene.black), scene.no_excess)
+    start = _Pixel(ended, Int32(0), SampleSum.empty(scene.black), scene.no_excess, film.zero)
     pixel = loop(lambda pixel: ~pixel.is_between_paths | (pixel.started < samples), step, start, limit=MAX)
-    return Radiance(pixel.total.mean(scene.sample_weight.divisor), pixel.excess).in_pixel()
+    light = Radiance(pixel.total.mean(scene.sample_weight.divisor), pixel.excess).in_pixel()
+    planes = film.resolve(
+        pixel.planes, samples, scene.aggregate, lambda: camera.generate_ray(Fix(x) + 0.5, Fix(y) + 0.5)
+    )
+    return {"light": light, **planes}
 
 
 def _follow(
-    path: _Path, sampler: Sampler, scene: SceneTables, excess: Spectrum | None
-) -> tuple[_Path, Spectrum, Radiance]:
-    """The path's next ray, and the emitted and the reflected light at this ray's hit, times the throughput."""
+    path: _Path, sampler: Sampler, scene: SceneTables, excess: Spectrum | None, film: Film
+) -> tuple[_Path, Spectrum, Radiance, Planes]:
+    """The next ray; the emitted and the reflected light at this ray's hit, times the throughput; and its planes."""
     dither, ended = sampler.get_2d("rounding")[0], path._replace(throughput=scene.black)
     unlit = Radiance(scene.black, excess)
-    missed = ended, weighted(scene.background, path.throughput, dither), unlit
+    missed = ended, weighted(scene.background, path.throughput, dither), unlit, film.missed
     if scene.is_empty:
         return missed
     hit = scene.aggregate.intersect(path.ray)
 
-    def on_surface() -> tuple[_Path, Spectrum, Radiance]:
+    def on_surface() -> tuple[_Path, Spectrum, Radiance, Planes]:
         interaction = SurfaceInteraction.of(scene.aggregate.primitives, path.ray, hit)
         emit = scene.materials.table[interaction.material].emit
 
@@ -86,7 +95,7 @@ def _follow(
 
         scatters = path.depth <= scene.bounces
         onward, reflected = branch(scatters, lambda: _scatter(path, interaction, sampler, scene, unlit), (ended, unlit))
-        return onward, branch(max_component(emit) > 0, emitted, 0), reflected
+        return onward, branch(max_component(emit) > 0, emitted, 0), reflected, film.at(interaction)
 
     return branch(hit.found, on_surface, missed)
 
@@ -150,8 +159,8 @@ def _scaled(throughput: Spectrum, weight: Fix) -> Spectrum:
     return weighted(throughput, q30.clamp_abs(weight, 16384))
 
 
-def program(scene: PathtraceScene) -> Program:
+def program(scene: PathtraceScene, planes: tuple[str, ...]) -> Program:
     tables, zoom = flatten(scene)
     lens = Lens.of(scene.camera, zoom) if any(scene.values_of([scene.camera], "aperture")) else None
-    camera = Camera.of(scene.camera, scene.size, zoom)
-    return Program.of(trace_pixel.bind, scene.size, camera, lens, tables, Int32(scene.samples), Int32(scene.seed))
+    camera, film = Camera.of(scene.camera, scene.size, zoom), Film.of(planes, scene.samples, zoom)
+    return Program.of(trace_pixel.bind, scene.size, camera, lens, tables, Int32(scene.samples), Int32(scene.seed), film)

@@ -9,6 +9,8 @@ from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Hit, Ray
+from pipelines.renderers.film import Film, summed
+from pipelines.renderers.planes import Planes
 from pipelines.renderers.tables import SceneTables, flatten
 from pipelines.runtime.program import Program
 from pipelines.scene import RaytraceScene
@@ -37,6 +39,15 @@ from vecfix.primitives import MAX
 
 # Where glass splits a ray, a part with less throughput than this is dropped. That bounds a pixel's work.
 _LEAST_SPLIT = 1 / 4096
+_HALF = Fix(0.5)
+
+
+class _Sums(NamedTuple):
+    """Over a pixel's samples."""
+
+    light: SampleSum
+    excess: Spectrum | None
+    planes: Planes
 
 
 class _Path(NamedTuple):
@@ -75,51 +86,58 @@ class _Shares(NamedTuple):
 
 @kernel
 def trace_pixel(
-    x: Int32, y: Int32, camera: Camera, scene: SceneTables, samples: Table[tuple[Fix, Fix]] | None
-) -> Spectrum:
+    x: Int32, y: Int32, camera: Camera, scene: SceneTables, samples: Table[tuple[Fix, Fix]] | None, film: Film
+) -> Planes:
     visible = scene.aggregate.culled_to_pixel(camera, x, y)
 
-    def sample(across: Fix, down: Fix, excess: Spectrum | None) -> Radiance:
-        ray = camera.generate_ray(Fix(x) + across, Fix(y) + down)
-        return Radiance(scene.background, excess) if scene.is_empty else _radiance(ray, visible, scene, excess)
+    def camera_ray(across: Fix = _HALF, down: Fix = _HALF) -> Ray:
+        return camera.generate_ray(Fix(x) + across, Fix(y) + down)
 
     if samples is None:
-        return sample(Fix(0.5), Fix(0.5), scene.no_excess).in_pixel()
+        light, planes = _radiance(camera_ray(), visible, scene, scene.no_excess, film)
+        return {"light": light.in_pixel(), **film.resolve(planes, Int32(1), visible, camera_ray)}
 
-    def add_sample(index: Int32, sums: tuple[SampleSum, Spectrum | None]) -> tuple[SampleSum, Spectrum | None]:
-        value, excess = sample(*samples[index], sums[1])
-        return sums[0].plus(value), excess
+    def add_sample(index: Int32, sums: _Sums) -> _Sums:
+        (value, excess), planes = _radiance(camera_ray(*samples[index]), visible, scene, sums.excess, film)
+        return _Sums(sums.light.plus(value), excess, summed(sums.planes, planes))
 
-    total, excess = for_each(count(samples), add_sample, (SampleSum.empty(scene.black), scene.no_excess))
-    return Radiance(total.mean(count(samples)), excess).in_pixel()
+    sums = for_each(count(samples), add_sample, _Sums(SampleSum.empty(scene.black), scene.no_excess, film.zero))
+    light = Radiance(sums.light.mean(count(samples)), sums.excess)
+    return {"light": light.in_pixel(), **film.resolve(sums.planes, count(samples), visible, camera_ray)}
 
 
-def _radiance(ray: Ray, visible: Aggregate, scene: SceneTables, excess: Spectrum | None) -> Radiance:
-    """Along a camera ray."""
+def _radiance(
+    ray: Ray, visible: Aggregate, scene: SceneTables, excess: Spectrum | None, film: Film
+) -> tuple[Radiance, Planes]:
+    """Along a camera ray, with the planes of its first hit."""
+    missed = Radiance(scene.background, excess), film.missed
+    if scene.is_empty:
+        return missed
     has, first = scene.materials.has, _Path(ray, filled(scene.black, 1), Int32(0))
     reference_point = None if scene.has_glass_planes else ray.origin  # a path gets past a plane only through glass
     if not (has.mirrors or has.glass):
         hit = visible.intersect(ray)
 
-        def on_surface() -> Radiance:
+        def on_surface() -> tuple[Radiance, Planes]:
             interaction = SurfaceInteraction.of(scene.aggregate.primitives, ray, hit)
             material = scene.materials.at(interaction)
-            return _shade(first, interaction, material.emit, material.color, reference_point, scene, excess)
+            light = _shade(first, interaction, material.emit, material.color, reference_point, scene, excess)
+            return light, film.at(interaction)
 
-        return branch(hit.found, on_surface, Radiance(scene.background, excess))
+        return branch(hit.found, on_surface, missed)
 
-    def step(state: tuple[_Path, _Splits, Radiance]) -> tuple[_Path, _Splits, Radiance]:
-        path, splits, total = state
-        path = path._replace(ray=path.ray.clamped())
-        hit = visible.unculled_where(path.depth != 0).intersect(path.ray)
-        path, splits, total = _follow(path, hit, splits, total, reference_point, scene)
-        if not has.glass:
-            return path, splits, total
-        restarts = (max_component(path.throughput) == 0) & (splits.pending != 0)
-        return *branch(restarts, lambda: (first, _next_split(splits)), (path, splits)), total
+    def step(state: tuple[_Path, _Splits, Radiance, Planes]) -> tuple[_Path, _Splits, Radiance, Planes]:
+        path, splits, total, first_planes = state
+        path, is_bounced = path._replace(ray=path.ray.clamped()), path.depth != 0
+        hit = visible.unculled_where(is_bounced).intersect(path.ray)
+        path, splits, total, planes = _follow(path, hit, splits, total, reference_point, scene, film)
+        if has.glass:
+            restarts = (max_component(path.throughput) == 0) & (splits.pending != 0)
+            path, splits = branch(restarts, lambda: (first, _next_split(splits)), (path, splits))
+        return path, splits, total, where(is_bounced, first_planes, planes)
 
-    state = first, _Splits(Int32(0), Int32(0), Int32(0)), Radiance(scene.black, excess)
-    return loop(lambda state: max_component(state[0].throughput) > 0, step, state, limit=MAX)[2]
+    state = first, _Splits(Int32(0), Int32(0), Int32(0)), Radiance(scene.black, excess), film.missed
+    return loop(lambda state: max_component(state[0].throughput) > 0, step, state, limit=MAX)[2:]
 
 
 def _next_split(splits: _Splits) -> _Splits:
@@ -149,13 +167,19 @@ def _shade(
 
 
 def _follow(
-    path: _Path, hit: Hit, splits: _Splits, total: Radiance, reference_point: Vec3 | None, scene: SceneTables
-) -> tuple[_Path, _Splits, Radiance]:
+    path: _Path,
+    hit: Hit,
+    splits: _Splits,
+    total: Radiance,
+    reference_point: Vec3 | None,
+    scene: SceneTables,
+    film: Film,
+) -> tuple[_Path, _Splits, Radiance, Planes]:
     """Add what one ray sees, and find the next."""
     has, ended = scene.materials.has, path._replace(throughput=scene.black)
     is_new = path.depth >= splits.first_new if has.glass else Mask(True)
 
-    def on_surface() -> tuple[Radiance, _Path, _Splits]:
+    def on_surface() -> tuple[Radiance, Planes, _Path, _Splits]:
         interaction = SurfaceInteraction.of(scene.aggregate.primitives, path.ray, hit)
         material = scene.materials.at(interaction)
         shares = _Shares.of(material, has)
@@ -165,14 +189,18 @@ def _follow(
             Radiance(material.emit, total.excess),
         )
         goes_on = (path.depth < scene.bounces) & ((max_component(shares.mirror) > 0) | (material.glass > 0))
-        return seen, *branch(
-            goes_on, lambda: _bounce(path, splits, interaction, material, shares, has), (ended, splits)
-        )
+        onward = branch(goes_on, lambda: _bounce(path, splits, interaction, material, shares, has), (ended, splits))
+        return seen, film.at(interaction), *onward
 
-    missed = Radiance(scene.background, total.excess), ended, splits
-    seen, next_path, splits = branch(hit.found, on_surface, missed)
+    missed = Radiance(scene.background, total.excess), film.missed, ended, splits
+    seen, planes, next_path, splits = branch(hit.found, on_surface, missed)
     term = where(is_new, modulate(path.throughput, seen.value), 0)
-    return next_path, splits, Radiance(total.value, seen.excess).plus(term, lambda: scene.sample_weight.of(term))
+    return (
+        next_path,
+        splits,
+        Radiance(total.value, seen.excess).plus(term, lambda: scene.sample_weight.of(term)),
+        planes,
+    )
 
 
 def _bounce(
@@ -197,12 +225,13 @@ def _bounce(
     return branch(material.glass > 0, at_glass, (mirrored, splits)) if has.glass else (mirrored, splits)
 
 
-def program(scene: RaytraceScene) -> Program:
+def program(scene: RaytraceScene, planes: tuple[str, ...]) -> Program:
     tables, zoom = flatten(scene)
     view = scene.camera, scene.size, zoom
     camera = scene.memo.get("camera", view, lambda: Camera.of(*view))
     samples = scene.memo.get("samples", (scene.samples,), lambda: _sample_positions(scene.samples))
-    return Program.of(trace_pixel.bind, scene.size, camera, tables, samples if scene.samples > 1 else None)
+    film = Film.of(planes, scene.samples, zoom)
+    return Program.of(trace_pixel.bind, scene.size, camera, tables, samples if scene.samples > 1 else None, film)
 
 
 def _sample_positions(samples: int) -> Table[tuple[Fix, Fix]]:

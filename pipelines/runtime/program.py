@@ -2,30 +2,43 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecfix import FixError, Int32, engines
+from vecfix import FixError, Int32, engines, tree
 from vecfix.graph import Graph
 from vecfix.kernels import Call
+from vecfix.value import Value
 
 _ANY_PIXEL = Int32(0)
 
 
+class Plane(NamedTuple):
+    name: str
+    type: type[Value]
+    channels: int
+
+
 @dataclass(frozen=True)
 class Program:
-    """Plain data, so it can go to another process. The graph's first two inputs are the pixel's column and row."""
+    """Picklable. The graph's first two inputs are the pixel's column and row."""
 
     graph: Graph
     values: tuple[np.ndarray, ...]  # the rest of the graph's inputs
     size: tuple[int, int]
+    planes: tuple[Plane, ...] = ()  # what the graph yields after the light's one or three channels
 
     @classmethod
     def of(cls, bind: Callable[..., Call], size: tuple[int, int], *args: Any) -> "Program":
-        """From the `bind` of a kernel `f(x, y, *args)` that returns linear light, as a `Fix` or a `Vec3`."""
+        """From the `bind` of a kernel `f(x, y, *args)`.
+
+        It returns linear light, as a `Fix` or a `Vec3`, or else a dict of planes by name with the light first.
+        """
         call = bind(_ANY_PIXEL, _ANY_PIXEL, *args)
-        return cls(call.graph, tuple(call.inputs[2:]), size)
+        named = list(call.results.items())[1:] if isinstance(call.results, dict) else []
+        planes = (Plane(name, type(values[0]), len(values)) for name, each in named if (values := tree.values_in(each)))
+        return cls(call.graph, tuple(call.inputs[2:]), size, tuple(planes))
 
     @property
     def channels(self) -> int:
@@ -36,11 +49,11 @@ class Program:
         return [x, y[:, None], *self.values]
 
     def blank(self, columns: range, rows: range) -> np.ndarray:
-        """Room for raw linear light, of shape (rows, columns) or (rows, columns, 3)."""
+        """An uninitialised array of shape (rows, columns, channels), with no last axis if there is one channel."""
         return np.empty((len(rows), len(columns), *(self.channels,) * (self.channels > 1)), np.int32)
 
     def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:
-        """Returns `out`, filled, which may be this rectangle of a whole frame."""
+        """Fills and returns `out`, an array like `blank`'s, which may be a view of a whole frame."""
         for name, span, side in zip(("columns", "rows"), (columns, rows), self.size, strict=True):
             if span and not (0 <= span[0] < side and 0 <= span[-1] < side):
                 raise ValueError(f"{name} {span[0]} to {span[-1]} are not all inside a frame of {side} {name}")

@@ -100,22 +100,22 @@ def trace(
     scheduler: Scheduler,
     advance: Callable[[int], None] = lambda pixels: None,
 ) -> NDArray[np.int32]:
-    """The frame's raw linear light, from tiles in row-major order. `advance` hears of each, one call at a time.
+    """The program's output for the whole frame. `advance` is given each finished tile's pixels, one call at a time.
 
-    If pixels fault, raises the `FixError` of the first in row-major order, whatever the tiles and their timing.
+    Tiles must come in row-major order. If pixels fault, the first in that order is raised, whatever the timing.
     """
     width, height = program.size
-    linear = program.blank(range(width), range(height))
+    frame = program.blank(range(width), range(height))
     faults: list[FixError] = []
-    lock, shared = threading.Lock(), linear if scheduler.shares_memory else None
+    lock, shared = threading.Lock(), frame if scheduler.shares_memory else None
 
     def receive(traced: tuple[Tile, NDArray[np.int32]] | FixError) -> None:
         if isinstance(traced, FixError):
             faults.append(traced)
             return
-        tile, light = traced
+        tile, raw = traced
         if not scheduler.shares_memory:
-            linear[tile.region] = light
+            frame[tile.region] = raw
         with lock:
             advance(tile.pixels)
 
@@ -125,7 +125,7 @@ def trace(
     scheduler.run_each((partial(_trace_tile, program, engine, shared, tile=tile) for tile in tiles), receive, is_needed)
     if faults:
         raise min(faults, key=attrgetter("element"))
-    return linear
+    return frame
 
 
 def _trace_tile(

@@ -6,11 +6,12 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr
 
 from pipelines.dither import NAMES as DITHERS
+from pipelines.image.planes import PLANES
 from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_FRAMES, MAX_STOPS, MIN_FPS
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.memo import Memo
@@ -35,6 +36,7 @@ class BaseScene(Table):
     """The keys that every renderer takes. A field with keyframes holds its value at frame 0."""
 
     fixed_keys = ("fps",)
+    planes: ClassVar[tuple[str, ...]] = PLANES  # that its renderer can give
 
     size: tuple[Side, Side] = (512, 256)
     """Width and height of the frame, in pixels."""

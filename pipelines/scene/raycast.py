@@ -76,6 +76,8 @@ class Walker(Table):
 class RaycastScene(BaseScene):
     """A scene for the grid raycaster."""
 
+    planes = ()
+
     renderer: Literal["raycast"]
     """Which renderer draws the scene."""
     walls: tuple[Wall, ...] = Field(default=(), alias="wall", max_length=MAX_WALLS)

@@ -27,6 +27,8 @@ def framed_light(
     # The result is turned by writing it through a view, which saves turning the larger original.
     target = as_stored(frame[placement.window], orientation)
     scaled = placement.scaled[::-1] if orientation > 4 else placement.scaled
+    if target.shape[1] > scaled[0] or target.shape[0] > scaled[1]:  # the compiled loop would read past the picture
+        raise ValueError(f"the window is larger than the scaled picture, which is {placement.scaled}")
     top = 0
     for band in _scaled_bands(raster, space, scaled, (target.shape[1], target.shape[0])):
         target[top : top + len(band)] = np.atleast_3d(band if in_colour else luminance(band))

@@ -84,9 +84,9 @@ def compile_(
 
 
 def _host_bits(program: "Program", dither: "Dither") -> "NDArray[np.bool_]":
-    from pipelines.api.rendering import linear_frame
+    from pipelines.api.rendering import render_program
 
-    return dither(linear_frame(program).raw)
+    return render_program(program, dither).bits
 
 
 def _checked_cycles(compiled: "Compiled", bits: "NDArray[np.bool_]", name: str) -> int:

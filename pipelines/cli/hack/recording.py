@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from hack_target import screen
+from pipelines.dither.ordered import THRESHOLD
 from pipelines.export import MovieInfo
 from pipelines.export.formats import FORMATS
 from pipelines.export.pictures import dithered_png
@@ -46,8 +47,7 @@ def is_recording(content: bytes) -> bool:
 
 
 def _frame(words: NDArray[np.uint16]) -> Frame:
-    bits = screen.unpack(words)
-    return Frame(Fix.from_raw(bits.astype(np.int32) << 16), dither=lambda _: bits)
+    return Frame(Fix.from_raw(screen.unpack(words).astype(np.int32) << 16), THRESHOLD)
 
 
 class Recording:

@@ -27,6 +27,6 @@ class _ClassicProgram(Program):
             raise FixError(cause(x, y, self.size, stage), Source("classic", ()), error.element, error.place) from error
 
 
-def program(scene: model.ClassicScene) -> Program:
+def program(scene: model.ClassicScene, planes: tuple[str, ...]) -> Program:
     stage = scene.memo.get("stage", (scene.objects, scene.lights), lambda: build_tables(scene))
-    return _ClassicProgram.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), stage)
+    return _ClassicProgram.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), stage, planes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from pipelines.renderers.classic.arithmetic import PI, cross, dot, sqrt, truncated, unit, whole
 from pipelines.renderers.classic.culling import BEAM_BOUNDS, OUTLINE_BOUNDS, Beam, Outline, Shadow, is_between
+from pipelines.renderers.planes import MISSED, Planes, selected
 from pipelines.scene import classic as model
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, div, for_each, kernel, maximum, where
 from vecfix.numbers import LARGEST
@@ -52,7 +53,7 @@ _LIGHT_BOUNDS = _SHORT, None, BEAM_BOUNDS
 
 
 @kernel
-def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, stage: Stage) -> Fix:
+def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, stage: Stage, planes: tuple[str, ...] = ()) -> Planes:
     across, up, direction = camera_ray(x, y, width, height)
 
     def keep_nearer(index: Int32, nearest: tuple[Int32, Fix]) -> tuple[Int32, Fix]:
@@ -69,7 +70,14 @@ def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, stage: Stage) -> Fi
         return branch(thing.is_plane, lambda: cross_plane(thing, Vec3(0, 0, 0), direction, nearer, nearest), sphere)
 
     index, distance = for_each(count(stage.objects), keep_nearer, (Int32(-1), LARGEST))
-    return branch(index >= 0, lambda: _shade(stage.objects[index], direction * distance, stage), 0)
+
+    def on_surface() -> Planes:
+        thing, point = stage.objects[index], direction * distance
+        normal = normal_at(thing, point)
+        hit = {"alpha": Fix(1), "depth": distance, "normal": normal, "object": index}
+        return {"light": _shade(color_at(thing, point), point, normal, stage), **selected(hit, planes)}
+
+    return branch(index >= 0, on_surface, {"light": 0, **selected(MISSED, planes)})
 
 
 def camera_ray(x: Int32, y: Int32, width: Fix, height: Fix) -> tuple[Fix, Fix, Vec3]:
@@ -120,9 +128,7 @@ def lifted(point: Vec3, light: Lights) -> Vec3:
     return point + light.towards * _SHADOW_BIAS
 
 
-def _shade(thing: Objects, point: Vec3, stage: Stage) -> Fix:
-    normal, color = normal_at(thing, point), color_at(thing, point)
-
+def _shade(color: Fix, point: Vec3, normal: Vec3, stage: Stage) -> Fix:
     def add_light(index: Int32, total: Fix) -> Fix:
         light = stage.lights[index]
         facing = dot(normal, light.towards)

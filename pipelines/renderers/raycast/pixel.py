@@ -84,7 +84,7 @@ def _share_of_cell(start: Fix, direction: Fix, depth: Fix) -> Int32:
     return add(origin, mul(direction.steps, depth.steps, overflow="wrap"), overflow="wrap") >> 16 & 0xFFFF
 
 
-def program(scene: RaycastScene) -> Program:
+def program(scene: RaycastScene, _planes: tuple[str, ...]) -> Program:
     is_color, pose = scene.is_color, Pose.of(scene)
     contents = scene.map, scene.walls, scene.floor, scene.ceiling, is_color
     world = scene.memo.get("world", contents, lambda: _world(scene, is_color))

@@ -189,7 +189,7 @@ def ramp_job(folder, frames, picture):
 def test_ready_pictures_flow_with_few_in_flight(tmp_path):
     watcher, leads = Mock(), []
 
-    def picture(frame):
+    def picture(frame, planes):
         leads.append(frame - watcher.frame_ended.call_count)
         return np.full((2, 4), frame, np.int32)
 
@@ -200,7 +200,7 @@ def test_ready_pictures_flow_with_few_in_flight(tmp_path):
 
 @pytest.mark.parametrize("bad", [0, 17, 19])
 def test_a_bad_frame_costs_the_movie_but_not_the_other_frames(tmp_path, contents, bad):
-    def picture(frame):
+    def picture(frame, planes):
         if frame == bad:
             raise PipelineError("no light")
         return np.zeros((2, 4), np.int32)

@@ -32,7 +32,7 @@ def export(tmp_path, monkeypatch):
             durations=durations,
             fingerprint=frames.tobytes().hex(),
             warnings=(),
-            picture=lambda frame: frames[frame].astype(np.int32) << 16,
+            picture=lambda frame, planes: frames[frame].astype(np.int32) << 16,
             dither=lambda frame: named_dither("threshold"),
         )
 

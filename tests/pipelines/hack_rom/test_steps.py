@@ -10,7 +10,6 @@ from pipelines.dither.diffusion import tone_thresholds
 from pipelines.dither.tone import Toned
 from pipelines.hack_rom import screen_program
 from pipelines.hack_rom.thresholds import reaches_threshold
-from pipelines.hack_rom.tone import toned
 from pipelines.runtime.program import Program
 from vecfix import Fix, FixError, Int32, kernel
 from vecfix.reference import replay
@@ -66,7 +65,7 @@ def test_classic_faults_just_where_the_host_does(spot):
         try:
             return dither(linear, *args).tolist()
         except FixError as error:
-            return "negative" if "negative" in error.reason else error.reason.rpartition("; ")[2]
+            return "negative" if "negative" in error.reason else error.reason
 
     for place in np.ndindex(3, 3):
         linear = np.full((3, 3), 40_000, np.int32)
@@ -90,8 +89,9 @@ def test_the_threshold_is_the_hosts_at_every_level(noise):
 def test_tone_is_the_hosts_over_the_whole_range(exposure, contrast):
     random = np.random.default_rng(1)
     linear = random.integers(-(2**28), 2**31, (1, 2000, 3), np.int32) >> random.integers(0, 32, (1, 2000, 3), np.int32)
-    levels = kernel(toned)([Int32(linear[..., channel]) for channel in range(3)], exposure, contrast, engine="limbs")
-    assert np.array_equal(levels.raw, Toned(classic_dither, exposure, contrast).light(linear))
+    toned = Toned(classic_dither, exposure, contrast)
+    levels = kernel(toned.pixel_light)([Int32(linear[..., channel]) for channel in range(3)], engine="limbs")
+    assert np.array_equal(levels.raw, toned.light(linear))
 
 
 def test_refuses_a_table_that_cannot_fit():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pipelines import Frame
+from pipelines.dither import Dither
 from vecfix import Fix
 
 REC_709 = [0.2126, 0.7152, 0.0722]
@@ -52,9 +53,31 @@ def test_a_form_is_made_once_read_only_and_without_a_large_temporary(form):
 def test_two_frames_can_be_dithered_at_once():
     both_inside = Barrier(2, timeout=10)
 
-    def dither(linear):
-        both_inside.wait()
-        return linear > 0
+    class Waiting(Dither):
+        def indices(self, linear):
+            both_inside.wait()
+            return (linear > 0).view(np.uint8)
+
+    dither = Waiting()
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda value: Frame(Fix([[value]]), dither).bits.item(), [0, 1])) == [False, True]
+
+
+def test_bits_are_the_indices_of_black_and_white():
+    frame = Frame(Fix.from_raw(RAW))
+    assert frame.indices.dtype == np.uint8
+    np.testing.assert_array_equal(np.array(frame.dither.palette)[frame.indices], np.dstack([255 * frame.bits] * 3))
+
+
+def test_another_palette_has_indices_but_no_bits():
+    class Greys(Dither):
+        palette = (0, 0, 0), (188, 188, 188), (255, 255, 255)
+
+        def indices(self, linear):
+            return (linear >> 15).astype(np.uint8)
+
+    frame = Frame(Fix([[0, 0.5, 1]]), Greys())
+    assert frame.indices.tolist() == [[0, 1, 2]]
+    with pytest.raises(ValueError, match="only a black-and-white dither"):
+        _ = frame.bits

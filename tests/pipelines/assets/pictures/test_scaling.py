@@ -1,5 +1,7 @@
 """Scaling, fitting and turning, against whole-number means and Pillow's own transposition."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -54,3 +56,9 @@ def test_every_orientation_agrees_with_pillow(orientation):
     upright = ImageOps.exif_transpose(image)
     result = framed(image, place(upright.size, "stretch", (7, 4)), orientation)
     assert np.array_equal(result, area_means(light_of(upright), 7, 4))
+
+
+@pytest.mark.parametrize("scaled", [(3, 8), (8, 3)])
+def test_a_window_larger_than_the_scaled_picture_is_refused(scaled):
+    with pytest.raises(ValueError, match="larger than the scaled picture"):
+        framed(noise(5, 5), SimpleNamespace(frame=(8, 8), scaled=scaled, window=(slice(8), slice(8))))
