@@ -3,27 +3,14 @@
 # This module imports nothing, because it runs before the command can catch Ctrl-C.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pipelines.api.rendering import render, render_shader, shade
-    from pipelines.errors import PipelineError, SceneError
-    from pipelines.image.frame import Frame
-    from pipelines.scene import load_scene
-    from pipelines.shaders import ShaderError, Texture, load_shader
-
-__all__ = [
-    "Frame",
-    "PipelineError",
-    "SceneError",
-    "ShaderError",
-    "Texture",
-    "load_scene",
-    "load_shader",
-    "render",
-    "render_shader",
-    "shade",
-]
+    from pipelines.api.rendering import render, render_shader, shade  # noqa: F401
+    from pipelines.errors import PipelineError, SceneError  # noqa: F401
+    from pipelines.image.frame import Frame  # noqa: F401
+    from pipelines.scene import load_scene  # noqa: F401
+    from pipelines.shaders import ShaderError, Texture, load_shader  # noqa: F401
 
 # Imported on first use, so that `vecfix --help` does not wait for numpy.
-_HOMES = {
+_MODULES = {
     "Frame": "image.frame",
     "PipelineError": "errors",
     "SceneError": "errors",
@@ -35,11 +22,12 @@ _HOMES = {
     "render_shader": "api.rendering",
     "shade": "api.rendering",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,6 +1,6 @@
-"""Batches: many inputs and frames as one flow of work, written incrementally.
+"""Batches: rendering many inputs and frames, and writing only the files that are out of date.
 
-`jobs` names the work, which `scenes`, `shaders` and `pictures` find. `plans` says what is stale, `frames` makes one
-frame's files, and `flow` keeps several going, on threads or on a `cluster`. `movies` streams frames into one file, and
-the `ledger` does all the writing.
+`scenes`, `shaders` and `pictures` turn paths into `jobs`. `plans` finds a job's stale files, `frames` makes one
+frame's, and `runner` keeps several frames in progress, on threads, `processes` or a `dask_cluster`. The `ledger`
+does all writing.
 """

@@ -19,48 +19,50 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, get_worker
 from distributed.versions import VersionMismatchWarning
 
-from pipelines.batch import admission, remote
+from pipelines.batch import cluster_checks, remote
 from pipelines.errors import PipelineError, SchedulerError
 from pipelines.runtime.scheduling import Result, Task
 
-_CENSUS_SECONDS = 1
+_REFRESH_SECONDS = 1
 _POLL_SECONDS = 0.1
 
 
 class DaskCluster:
-    """A task that dies with its worker is run again, since a parcel depends on nothing that a worker holds."""
+    """A task whose worker dies is run again on another."""
 
     shares_memory = False
 
     def __init__(self, address: str) -> None:
-        # We report what matters, with no traceback.
+        # Errors are reported by us, with no traceback.
         for logger in "distributed", "distributed.client", "tornado.general", "tornado.application":
             logging.getLogger(logger).setLevel(logging.CRITICAL)
         warnings.simplefilter("ignore", VersionMismatchWarning)
         self._address = address
         self._sending: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._sent: dict[tuple[str, str], float] = {}
-        self._admitted: set[str] = set()
-        self._allowed: dict[Future, set[str]] = {}  # the workers that may run each task in flight
-        self._counting = threading.Lock()
-        self._census = 0, -float("inf")
-        security = admission.security_for(address)
-        admission.check_scheduler(address, security)
+        self._checked: set[str] = set()
+        self._allowed: dict[Future, set[str]] = {}  # the workers that may run each pending task
+        self._refreshing = threading.Lock()
+        self._thread_count = 0, -float("inf")
+        security = cluster_checks.security_for(address)
+        cluster_checks.check_scheduler(address, security)
         with self._connection():
-            self._client = Client(address, timeout=admission.CONNECT_SECONDS, set_as_default=False, security=security)
+            self._client = Client(
+                address, timeout=cluster_checks.CONNECT_SECONDS, set_as_default=False, security=security
+            )
         try:
-            self._take_census()
+            self._refresh_workers()
         except SchedulerError:
             self.close(hurry=False)
             raise
 
     @property
     def workers(self) -> int:
-        """A batch asks this several times a second while it waits, which keeps the census fresh."""
-        with self._counting:
-            if time.monotonic() - self._census[1] > _CENSUS_SECONDS:
-                self._take_census()
-            return self._census[0]
+        """The number of worker threads. A waiting batch reads it several times a second, which refreshes it."""
+        with self._refreshing:
+            if time.monotonic() - self._thread_count[1] > _REFRESH_SECONDS:
+                self._refresh_workers()
+            return self._thread_count[0]
 
     def run(self, task: Callable[[], Result]) -> Result:
         return self._submit(task)()
@@ -80,28 +82,28 @@ class DaskCluster:
             receive(pending.popleft()())
 
     def close(self, *, hurry: bool) -> None:
-        """In a hurry it is left to our exit, which makes the scheduler drop our tasks."""
+        """With `hurry` nothing is closed: the scheduler drops our tasks when this process exits."""
         if not hurry:
             with suppress(TimeoutError):  # the work is done, and dask can wait for ever on a peer that has gone
-                self._client.close(timeout=admission.CONNECT_SECONDS)
+                self._client.close(timeout=cluster_checks.CONNECT_SECONDS)
 
-    def _take_census(self) -> None:
+    def _refresh_workers(self) -> None:
         """Counts the workers' threads, checks new workers, and cancels the tasks that have no worker left."""
         with self._connection():
             threads = self._client.nthreads()
-            new = sorted(threads.keys() - self._admitted)
-            passed = admission.check_workers(self._client, new) if new else set()
-            self._admitted = (self._admitted & threads.keys()) | passed
+            new = sorted(threads.keys() - self._checked)
+            passed = cluster_checks.check_workers(self._client, new) if new else set()
+            self._checked = (self._checked & threads.keys()) | passed
             for future, allowed in self._allowed.copy().items():
                 if allowed.isdisjoint(threads):
                     self._allowed.pop(future, None)
                     future.cancel()
-        self._census = sum(threads.values()), time.monotonic()
+        self._thread_count = sum(threads.values()), time.monotonic()
 
     def _submit(self, task: Callable[[], Result]) -> Callable[[], Result]:
         """Starts the task, and gives a function that waits for its result."""
-        parcel = remote.pack(task)
-        call = pickle.dumps(_Call(remote.identity(), parcel.task, list(parcel.shared)))
+        packed = remote.pack(task)
+        call = pickle.dumps(_Call(remote.identity(), packed.task, list(packed.shared)))
 
         def collect(posted: float, future: Future) -> Result:
             losses = 0
@@ -113,19 +115,19 @@ class DaskCluster:
                     posted, future = self._post(call)
                     continue
                 worker, identity, (outcome, value) = answer
-                admission.check_identity(worker, identity)
+                cluster_checks.check_identity(worker, identity)
                 if outcome != "lacks":
                     return remote.result_of(f"worker {worker}", outcome, value)
                 for name in value:
-                    self._send(worker, name, parcel.shared[name], posted)
+                    self._send(worker, name, packed.shared[name], posted)
                 posted, future = self._post(call, worker)
 
         first = self._post(call)
         return lambda: collect(*first)
 
     def _post(self, call: bytes, worker: str | None = None) -> tuple[float, Future]:
-        """Only to workers that have been checked, as any task at all can crash one with another version of dask."""
-        while not (self.workers and (allowed := {worker} if worker else self._admitted)):
+        """Submits only to checked workers, since any task can crash a worker that has another version of dask."""
+        while not (self.workers and (allowed := {worker} if worker else self._checked)):
             time.sleep(_POLL_SECONDS)
         with self._connection():
             posted, key = time.monotonic(), f"vecfix-{secrets.token_hex(12)}"
@@ -134,7 +136,7 @@ class DaskCluster:
         return posted, future
 
     def _answer(self, future: Future) -> tuple[str, str, tuple[str, Any]] | None:
-        """None if a census cancelled the task."""
+        """None if the task was cancelled because its workers left."""
         with self._connection():
             try:
                 return future.result()
@@ -146,7 +148,7 @@ class DaskCluster:
                 self._allowed.pop(future, None)
 
     def _send(self, worker: str, name: str, value: object, asked: float) -> None:
-        """Many tasks may find the same thing lacking. Only the first of them sends it."""
+        """Sends a graph or an array to a worker. Of many tasks that lack it, only the first does."""
         with self._sending[worker]:
             if self._sent.get((worker, name), -float("inf")) < asked:
                 with self._connection():
@@ -166,7 +168,7 @@ class DaskCluster:
             client = getattr(self, "_client", None)
             if isinstance(error, OSError | CancelledError) or (client and client.status != "running"):
                 raise SchedulerError(f"cannot reach the dask scheduler at {self._address}") from error
-            raise SchedulerError(f"the cluster at {self._address} failed: {admission.cause_of(error)}") from error
+            raise SchedulerError(f"the cluster at {self._address} failed: {cluster_checks.cause_of(error)}") from error
 
 
 class _Call:

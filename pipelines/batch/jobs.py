@@ -1,4 +1,4 @@
-"""What a batch is asked to do: its inputs, where the outputs of each go, and the settings that they share."""
+"""A batch's inputs, the paths of their outputs, and the settings that they share."""
 
 import os
 import re
@@ -44,7 +44,7 @@ class Source(Protocol):
 
     @property
     def fingerprint(self) -> str:
-        """Changes whenever anything that decides a frame does, vecfix's own code apart."""
+        """A hash of all that decides its frames, other than vecfix's own code."""
 
     @property
     def warnings(self) -> Iterable[str]: ...
@@ -61,7 +61,7 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class Job:
-    """An input that is opened only when its turn comes."""
+    """An input, which is opened only when the batch reaches it."""
 
     path: Path
     stem: Path  # each format adds its suffix to this
@@ -88,7 +88,7 @@ class Settings:
     at: tuple[int, int] = (0, 0)  # of the picture's top left corner, on the Hack screen
     clock: int = DEFAULT_CLOCK  # instructions a second that a player ROM is paced for
     layout: str | None = None  # of a display's bytes
-    frames: Sequence[range] = ()  # rising and apart; empty for all
+    frames: Sequence[range] = ()  # ascending and disjoint; empty for all
     engine: str = "fused"
     scheduler: str = "threads"  # or "processes", or the address of a dask scheduler
     workers: int | None = None
@@ -98,14 +98,14 @@ class Settings:
 
 
 def output_stem(file: Path, top: Path, output: Path, suffix: str | None = None) -> Path:
-    """For a file that is `top` or lies under it, with the sub-folders mirrored in the output folder."""
+    """The path of a file's outputs, less their suffixes. Sub-folders of `top` are mirrored in the output folder."""
     stem = file.name[: -len(suffix)] if suffix else file.stem
     folder = output if file == top else output / file.parent.relative_to(top)
     return folder / (stem if stem.strip(".") else file.name)  # nothing but dots would name a folder
 
 
 def frame_number(path: Path) -> int | None:
-    """Of a file that is named as a frame is."""
+    """12 for `0012.png`, and None for a name that is not a frame's."""
     match = _FRAME_NAME.fullmatch(path.name)
     return int(match[1]) if match else None
 
@@ -119,8 +119,8 @@ def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:
     companions = {entry.companion.path(Path("any")).name.casefold(): entry for entry in formats if entry.companion}
     for job in distinct:
         for path in (entry.path(job.stem) for entry in formats or job.default_formats or DEFAULT_FORMATS):
-            if needy := companions.get(path.name.casefold()):
-                raise PipelineError(f"{job.path} and format {needy.name} would both write {path}; rename the input")
+            if owner := companions.get(path.name.casefold()):
+                raise PipelineError(f"{job.path} and format {owner.name} would both write {path}; rename the input")
             other = writers.setdefault(str(path).casefold(), job)
             if other is job and frame_number(path) is not None:
                 other = frame_folders.get(str(path.parent).casefold(), job)

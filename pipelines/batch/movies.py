@@ -1,4 +1,4 @@
-"""The files that one job writes a frame at a time."""
+"""One job's open movie files, each written a frame at a time."""
 
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -6,20 +6,20 @@ from typing import Any
 
 from pipelines.batch.ledger import Ledger
 from pipelines.batch.plans import Output, Plan
-from pipelines.batch.reports import Watcher
+from pipelines.batch.reports import Listener
 from pipelines.errors import PipelineError
 from pipelines.export import Append, MovieInfo
 
 
-class Movies:
-    def __init__(self, ledger: Ledger, watcher: Watcher) -> None:
-        self._ledger, self._watcher = ledger, watcher
+class MovieWriters:
+    def __init__(self, ledger: Ledger, listener: Listener) -> None:
+        self._ledger, self._listener = ledger, listener
         self._drafts: dict[Output, tuple[ExitStack, Append]] = {}
-        self.lost: set[Output] = set()
+        self.failed: set[Output] = set()
 
     def append(self, plan: Plan, output: Output, piece: Any, *, is_last: bool) -> None:
-        """The last piece puts the file in place. A movie that raises is lost, and ignores the rest of its pieces."""
-        if output in self.lost:
+        """The last piece puts the file in place. A movie that raises has failed, and ignores its later pieces."""
+        if output in self.failed:
             return
         try:
             draft, append = self._drafts.pop(output) if output in self._drafts else self._open(plan, output)
@@ -28,7 +28,7 @@ class Movies:
                 if not is_last:
                     self._drafts[output] = draft.pop_all(), append
         except Exception:
-            self.lost.add(output)
+            self.failed.add(output)
             raise
 
     def abandon(self) -> None:
@@ -38,7 +38,7 @@ class Movies:
                 draft.__exit__(GeneratorExit, GeneratorExit(), None)
 
     def _open(self, plan: Plan, output: Output) -> tuple[ExitStack, Append]:
-        note, warn = partial(self._watcher.note, plan.job.path), partial(self._watcher.warn, plan.job.path)
+        note, warn = partial(self._listener.note, plan.job.path), partial(self._listener.warn, plan.job.path)
         source = plan.source
         durations = source.durations and [source.durations[frame] for frame in plan.frames()]
         info = MovieInfo(output.name, source.size, source.fps, plan.count, note, warn, durations)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from hack_target import screen
 from pipelines.assets.pictures.fitting import Placement, Size, place
 from pipelines.assets.pictures.kinds import SCREEN_SUFFIX, is_readable, is_screen, why_passed_over
-from pipelines.assets.pictures.reel import Reel
+from pipelines.assets.pictures.reader import PictureReader
 from pipelines.batch.jobs import Job, Settings, Skipped, output_stem
 from pipelines.batch.ledger import HOME, is_untouched_output
 from pipelines.dither import DEFAULT, Dither, named_dither
@@ -37,25 +37,25 @@ class PictureSource:
     planes = ()
 
     def __init__(self, path: Path, conversion: Conversion, settings: Settings) -> None:
-        self._reel, self._conversion = Reel(path, MAX_CONVERTED_PIXELS), conversion
-        room = None
+        self._reader, self._conversion = PictureReader(path, MAX_CONVERTED_PIXELS), conversion
+        max_size = None
         if any(entry.for_hack for entry in settings.formats):
-            room = max(1, screen.WIDTH - settings.at[0]), max(1, screen.HEIGHT - settings.at[1])
-        self._placement = place(self._reel.size, conversion.fit, conversion.size, room)
+            max_size = max(1, screen.WIDTH - settings.at[0]), max(1, screen.HEIGHT - settings.at[1])
+        self._placement = place(self._reader.size, conversion.fit, conversion.size, max_size)
         # Luminance takes a third of the memory. It gives the same dots, but exposure works on each channel.
         needs_colour = conversion.exposure != 0 or any(entry.name in _COLOUR_FORMATS for entry in settings.formats)
-        self._in_colour = needs_colour and not self._reel.is_grey
-        self.size, self.frames, self.fps = self._placement.frame, self._reel.frames, self._reel.fps
-        self.durations, self.warnings = self._reel.durations, self._reel.warnings
+        self._in_colour = needs_colour and not self._reader.is_grey
+        self.size, self.frames, self.fps = self._placement.frame, self._reader.frames, self._reader.fps
+        self.durations, self.warnings = self._reader.durations, self._reader.warnings
         tone = conversion.dither or DEFAULT, conversion.exposure, conversion.contrast
-        self.fingerprint = repr((self._reel.digest(), self._placement, tone))
+        self.fingerprint = repr((self._reader.digest(), self._placement, tone))
 
     def picture(self, frame: int, planes: Collection[str]) -> NDArray[np.int32]:
         from pipelines.assets.pictures.scaling import framed_light
 
-        reel = self._reel
-        with reel.decoded(frame) as raster:
-            return framed_light(raster, reel.space, reel.orientation, self._placement, self._in_colour)
+        reader = self._reader
+        with reader.decoded(frame) as raster:
+            return framed_light(raster, reader.space, reader.orientation, self._placement, self._in_colour)
 
     def dither(self, frame: int) -> Dither:
         dither = named_dither(self._conversion.dither, self._conversion.exposure, self._conversion.contrast)
@@ -83,22 +83,21 @@ def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list
             continue
         stem = output_stem(file, path, settings.output, SCREEN_SUFFIX if is_screen(file) else None)
         source = partial(PictureSource, file, conversion, settings)
-        # The usual defaults would copy a screen, and in its own folder would be refused.
+        # The default formats include `screen`, which would only copy a screen, or be refused as the input.
         jobs.append(Job(file, stem, source, default_formats=(FORMATS["png"],) * is_screen(file)))
     return jobs
 
 
 def find_pictures(path: Path, output: Path) -> list[Path | Skipped]:
-    """A file itself, or each picture under a folder, but for what conversions of that folder have written."""
+    """A file itself, or each picture under a folder, except the outputs of earlier conversions."""
     try:
         found: list[Path | Skipped] = list(_pictures_under(path, output)) if path.is_dir() else [path]
     except OSError as error:
         raise PipelineError(f"{error.filename}: {error.strerror}") from error
     skipped = [f"{entry.path}: passed over: {entry.reason}" for entry in found if isinstance(entry, Skipped)]
     if len(skipped) == len(found):
-        raise PipelineError(
-            "\n".join([f"{path}: no pictures in this folder{' can be read' * bool(skipped)}", *skipped])
-        )
+        heading = f"{path}: no pictures in this folder{' can be read' * bool(skipped)}"
+        raise PipelineError("\n".join([heading, *skipped]))
     return found
 
 

@@ -19,12 +19,12 @@ _LONGEST_RANGE_NAME = 40
 class Output(NamedTuple):
     format: Format
     path: Path
-    name: str  # the file's stem, before the format has its say
-    key: str  # all that decides the file's bytes
+    name: str  # the file's stem, before the format's `namer` changes it
+    key: str  # a hash of all that decides the file's bytes
 
 
 class Plan:
-    """Raises `PipelineError` if the job asks for what cannot be, or for a file that is surely not ours."""
+    """One job's outputs. Raises `PipelineError` if a format cannot be made, or would replace someone else's file."""
 
     def __init__(self, job: Job, source: Source, settings: Settings, ledger: Ledger) -> None:
         self.job, self.source, self._settings = job, source, settings
@@ -65,7 +65,7 @@ class Plan:
         return (frame for span in self._spans for frame in span)
 
     def stills(self, frame: int) -> list[Output]:
-        """The files that hold this frame alone. Their companions come with the first."""
+        """The files that hold only this frame. The first frame also gets their formats' companion files."""
         stem = self.job.frame_stem(frame) if self.source.frames > 1 else self.job.stem
         companions = self._companions if frame == self._spans[0][0] else []
         return [self._output(entry, stem, frame) for entry in self._stills + companions]

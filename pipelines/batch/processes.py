@@ -50,10 +50,10 @@ class Processes(Threads):
             worker.stop()
 
     def _perform(self, task: Callable[[], Result]) -> Result:
-        parcel, worker = remote.pack(task), self._idle.get()
+        packed, worker = remote.pack(task), self._idle.get()
         try:
             for _ in range(remote.ATTEMPTS):
-                if reply := worker.ask(parcel):
+                if reply := worker.ask(packed):
                     return remote.result_of("a worker process", *reply)
                 dead, worker = worker, self._start(replacing=worker)
         finally:
@@ -83,18 +83,18 @@ class _Worker:
         self._requests, self._replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         self.is_ready = False
 
-    def ask(self, parcel: remote.Parcel) -> tuple[str, bytes] | None:
+    def ask(self, packed: remote.PackedTask) -> tuple[str, bytes] | None:
         """None if the process has died."""
         sent: dict[str, bytes] = {}
         try:
             # Python's start-up files may have printed something first.
             self.is_ready = self.is_ready or any(line.endswith(_READY) for line in self._replies)
             while True:
-                _write((parcel.task, list(parcel.shared), sent), self._requests)
+                _write((packed.task, list(packed.shared), sent), self._requests)
                 outcome, value = pickle.load(self._replies)
                 if outcome != "lacks":
                     return outcome, value
-                sent = {name: pickle.dumps(parcel.shared[name]) for name in value}
+                sent = {name: pickle.dumps(packed.shared[name]) for name in value}
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):  # a pipe that `stop` closed gives ValueError
             return None
 

@@ -1,7 +1,7 @@
-"""Tasks as parcels for another process, and the worker's side of opening them.
+"""Packing a task for another process, and running it there.
 
-A parcel names its graph and its large arrays by hash. A worker that lacks one says so and is sent it, once. So a
-worker needs no files, and one that joins late or restarts needs no special care.
+A packed task refers to its graph and its large arrays by hash. A worker that lacks one says so, and is sent it once.
+So a worker needs no files, and may join late or restart.
 """
 
 import hashlib
@@ -22,16 +22,16 @@ from pipelines.batch.installation import code_digest
 from pipelines.errors import SchedulerError
 from vecfix.graph import Graph
 
-ATTEMPTS = 4  # at a task whose worker dies, as in dask.distributed
+ATTEMPTS = 4  # for a task whose workers die, as in dask.distributed
 ALL_DIED = "every worker that tried this frame died, perhaps for lack of memory"
 
 _LARGE_BYTES = 1 << 15
-# A worker forgets only what is both beyond the budget and idle, so a large working set is never sent twice.
+# A worker evicts only what is both over the budget and idle, so a large working set is never sent twice.
 _STORE_BYTES = 256 << 20
 _IDLE_SECONDS = 30
 
 
-class Parcel(NamedTuple):
+class PackedTask(NamedTuple):
     task: bytes
     shared: Mapping[str, object]  # by hash
 
@@ -53,7 +53,7 @@ def identity() -> str:
     return f"vecfix (code {code_digest()[:12]}) on Python {python}"
 
 
-def pack(task: Callable[[], object]) -> Parcel:
+def pack(task: Callable[[], object]) -> PackedTask:
     file, shared = io.BytesIO(), {}
 
     class Packer(pickle.Pickler):
@@ -64,11 +64,11 @@ def pack(task: Callable[[], object]) -> Parcel:
             return _hash_of(value)
 
     Packer(file).dump(task)
-    return Parcel(file.getvalue(), shared)
+    return PackedTask(file.getvalue(), shared)
 
 
 def keep(name: str, pickled: bytes) -> None:
-    """On a worker."""
+    """On a worker: stores a graph or an array under its hash."""
     value, now = pickle.loads(pickled), time.monotonic()
     with _store_lock:
         _store[name] = _Stored(value, len(pickled), now)
@@ -87,17 +87,17 @@ def run(task: bytes, names: list[str]) -> tuple[str, Any]:
             _store[name] = _store.pop(name)._replace(used=time.monotonic())
         shared = {name: _store[name].value for name in names}
 
-    class Opener(pickle.Unpickler):
+    class Unpacker(pickle.Unpickler):
         def persistent_load(self, name: str) -> object:
             return shared[name]
 
-    class Returner(pickle.Pickler):
+    class ResultPickler(pickle.Pickler):
         def reducer_override(self, value: object) -> Any:
             return (bytes, (value.tobytes(),)) if isinstance(value, memoryview) else NotImplemented
 
     file = io.BytesIO()
     try:
-        Returner(file).dump(Opener(io.BytesIO(task)).load()())
+        ResultPickler(file).dump(Unpacker(io.BytesIO(task)).load()())
     except Exception as error:  # the client reports it, in place of the worker's log
         error.add_note("On the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
         return "failed", pickle.dumps(error)

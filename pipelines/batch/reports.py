@@ -1,4 +1,4 @@
-"""What a running batch tells whoever watches it."""
+"""The progress reports of a running batch."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +18,7 @@ class FrameReport(NamedTuple):
     error: str | None = None  # each line names the input
 
 
-class Watcher(Protocol):
+class Listener(Protocol):
     """Called on the batch's own thread. Jobs end in order, and so do their frames."""
 
     def warn(self, path: Path, warning: str) -> None: ...
@@ -32,4 +32,4 @@ class Watcher(Protocol):
     def job_ended(self, job: Job) -> None: ...
 
     def waiting(self, job: Job, share: float, workers: int) -> None:
-        """Several times a second. `share` is what has been traced of the frames in flight, in frames."""
+        """Several times a second. `share` is how much of the pending frames has been traced, in frames."""

@@ -1,6 +1,7 @@
 """Scene files as the inputs of a batch."""
 
 import os
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -20,20 +21,7 @@ if TYPE_CHECKING:
     from pipelines.runtime.program import Program
 
 # Other tools' settings. Any other *.toml is taken for a scene, so that a mistyped one is reported and not passed over.
-_NOT_SCENES = {
-    "cargo",
-    "hatch",
-    "mise",
-    "netlify",
-    "pdm",
-    "pixi",
-    "poetry",
-    "pylock",
-    "pyproject",
-    "ruff",
-    "taplo",
-    "uv",
-}
+_NOT_SCENES = re.compile("cargo|hatch|mise|netlify|pdm|pixi|poetry|pylock|pyproject|ruff|taplo|uv")
 
 
 class SceneSource:
@@ -87,11 +75,11 @@ def scene_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) -> 
 
 
 def _is_scene_file(file: Path) -> bool:
-    return file.suffix.lower() == ".toml" and file.stem.lower() not in _NOT_SCENES
+    return file.suffix.lower() == ".toml" and not _NOT_SCENES.fullmatch(file.stem.lower())
 
 
 def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...]:
-    """Found without loading the scene, so that the first job already spares the assets of the last, valid or not."""
+    """Found without validating the scene, so that every job's assets are protected before the first job writes."""
     try:
         is_readable = path.is_file() and path.stat().st_size <= MAX_SCENE_BYTES
         document = tomllib.loads(path.read_text("utf-8-sig")) if is_readable else {}

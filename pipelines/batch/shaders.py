@@ -31,7 +31,7 @@ class ShaderSource:
 
 
 def shader_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) -> list[Job]:
-    """The file runs now: only that shows what it reads, and the first job must spare the inputs of the last."""
+    """The file is run at once, to find the files that it reads and protect them before any job writes."""
     loaded: Shader | ShaderError
     with files_opened() as inputs, redirect_stdout(sys.stderr):  # stdout is for --json
         try:

@@ -1,4 +1,4 @@
-"""The options and the run of every command that makes a batch."""
+"""The options and the main loop that `render`, `shade` and `convert` share."""
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
@@ -11,16 +11,7 @@ import click
 
 from hack_target.clock import DEFAULT_CLOCK
 from pipelines.batch.jobs import Job, Settings, Skipped, distinct_jobs
-from pipelines.cli.options import (
-    ANY_PATH,
-    dither_option,
-    parse_engine,
-    parse_formats,
-    parse_frames,
-    parse_position,
-    parse_scheduler,
-    size_option,
-)
+from pipelines.cli import options
 from pipelines.cli.progress import Display
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
@@ -31,25 +22,27 @@ JobFinder = Callable[[Path, Settings], Iterable[Job | Skipped]]
 
 _COUNT = click.IntRange(min=1)
 _OPTIONS = [
-    click.option("-o", "--output", metavar="DIR", type=ANY_PATH, default="out", help="Where to write.  [default: out]"),
+    click.option(
+        "-o", "--output", metavar="DIR", type=options.ANY_PATH, default="out", help="Where to write.  [default: out]"
+    ),
     click.option(
         "-f",
         "--format",
         "formats",
         metavar="NAME,...",
         multiple=True,
-        callback=parse_formats,
+        callback=options.parse_formats,
         help=f"Any of {', '.join(FORMATS)}.  [default: png; screen if the frame fits; gif for an animation]",
     ),
-    size_option,
-    click.option("--frames", metavar="LIST", callback=parse_frames, help="Only these frames, as in 3,10-19."),
-    dither_option,
+    options.size_option,
+    click.option("--frames", metavar="LIST", callback=options.parse_frames, help="Only these frames, as in 3,10-19."),
+    options.dither_option,
     click.option(
         "--at",
         metavar="X,Y",
         default="0,0",
         show_default=True,
-        callback=parse_position,
+        callback=options.parse_position,
         help="The pixel of the Hack screen where the picture's top left corner goes.",
     ),
     click.option(
@@ -71,7 +64,7 @@ _OPTIONS = [
         metavar="NAME",
         default="fused",
         show_default=True,
-        callback=parse_engine,
+        callback=options.parse_engine,
         help="fused (SIMD) or limbs (the Hack computer's 16-bit arithmetic). Both give the same bits.",
     ),
     click.option(
@@ -79,7 +72,7 @@ _OPTIONS = [
         metavar="WHERE",
         default="threads",
         show_default=True,
-        callback=parse_scheduler,
+        callback=options.parse_scheduler,
         help="threads, processes, or a dask scheduler's tcp://HOST:PORT or tls://HOST:PORT.",
     ),
     click.option("-j", "--workers", metavar="N", type=_COUNT, help="Threads or processes.  [default: one a core]"),
@@ -93,16 +86,16 @@ _OPTIONS = [
 def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
     """Makes the callback of a command that has a `paths` argument.
 
-    `finder` gets `size`, `dither` and the command's own options, which are all that change what a source shows.
+    `finder` gets the options that change the picture: `size`, `dither` and the command's own.
     """
 
     @functools.wraps(finder)
-    def callback(paths: Sequence[Path], as_json: bool, **options: Any) -> None:
-        settings = Settings(**{setting.name: options.pop(setting.name) for setting in fields(Settings)})
+    def callback(paths: Sequence[Path], as_json: bool, **given: Any) -> None:
+        settings = Settings(**{setting.name: given.pop(setting.name) for setting in fields(Settings)})
         for entry in settings.formats:
             if "layout" in entry.takes and settings.layout is None:
                 raise click.UsageError(f"format {entry.name} needs --layout, one of {', '.join(LAYOUTS)}.")
-        click.get_current_context().exit(_run(paths, finder(**options), settings, as_json))
+        click.get_current_context().exit(_run(paths, finder(**given), settings, as_json))
 
     for option in reversed(_OPTIONS):
         option(callback)
@@ -110,7 +103,7 @@ def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
 
 
 def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_json: bool) -> int:
-    from pipelines.batch.flow import run_batch
+    from pipelines.batch.runner import run_batch
 
     found: list[Job | Skipped] = []
     unusable: dict[Path, PipelineError] = {}

@@ -1,4 +1,4 @@
-"""Errors, warnings and signs of life that do not stop a command, on stderr."""
+"""Errors, warnings and progress lines that do not stop a command, on stderr."""
 
 import time
 from pathlib import Path
@@ -8,7 +8,7 @@ import click
 from pipelines.errors import PipelineError
 
 BEAT_SECONDS = 5  # between plain lines of progress
-BEAT_CYCLES = 1 << 28  # that the emulator runs between looks at the time
+BEAT_CYCLES = 1 << 28  # that the emulator runs between readings of the clock
 
 
 def show_error(error: PipelineError) -> None:

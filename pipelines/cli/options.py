@@ -14,7 +14,7 @@ from pipelines.limits import MAX_SIDE
 
 
 class _AnyPath(click.Path):
-    """An empty argument, as an unset shell variable gives, would stand for the whole working folder."""
+    """Refuses an empty argument, as from an unset shell variable, which would mean the whole working folder."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if value == "":
@@ -59,7 +59,7 @@ def parse_position(_context: click.Context, _option: click.Parameter, text: str)
 
 
 def parse_frames(_context: click.Context, _option: click.Parameter, text: str | None) -> list[range]:
-    """Rising ranges that neither touch nor overlap."""
+    """Ascending ranges that neither touch nor overlap."""
     asked = []
     for part in [] if text is None else text.split(","):
         match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", part)
@@ -115,7 +115,7 @@ def _toml_or_string(text: str) -> Any:
 
 
 def with_choices(overrides: dict[str, Any], **choices: Any) -> dict[str, Any]:
-    """An option of its own, such as `--size`, wins over `--set` if it is given."""
+    """Adds options such as `--size` to the overrides of `--set`. Where both are given, the option wins."""
     return overrides | {key: value for key, value in choices.items() if value is not None}
 
 

@@ -13,7 +13,8 @@ from pipelines.cli.options import dither_option, frame_option, scene_or_shader, 
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
-    from pipelines.api.subjects import Subject
+    from pipelines.scene import Scene
+    from pipelines.shaders import Shader
 
 _SPARE_LINES = 2  # for the prompt or the status line, and the cursor
 
@@ -32,14 +33,14 @@ def preview(
 
     The picture is fitted to the window, and no file is written.
     """
-    from pipelines.api.subjects import load_subject
+    from pipelines.api.inputs import load_input
 
     overrides = with_choices(overrides, dither=dither)
-    # A mistyped name is an error, not something to wait for.
+    # A missing file is an error, even with --watch.
     if watch and os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         _keep_showing(source, overrides, frame)
     try:
-        scene = load_subject(source, overrides, frame)
+        scene = load_input(source, overrides, frame)
         _show(source, scene, frame, _picture(source, scene, frame, shutil.get_terminal_size()))
     except PipelineError as error:
         show_error(error)
@@ -47,7 +48,7 @@ def preview(
 
 
 def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
-    from pipelines.api.subjects import is_shader
+    from pipelines.api.inputs import is_shader
     from pipelines.cli.watching import watch_scene, watch_shader
 
     shown = None
@@ -70,9 +71,9 @@ def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
         click.echo(f"Watching {click.format_filename(source)}; Ctrl-C stops.", err=True)
 
 
-def _picture(source: Path, scene: "Subject", frame: int, window: os.terminal_size) -> list[str]:
+def _picture(source: Path, scene: "Scene | Shader", frame: int, window: os.terminal_size) -> list[str]:
+    from pipelines.api.inputs import check_frame
     from pipelines.api.rendering import render, render_shader
-    from pipelines.api.subjects import check_frame
     from pipelines.cli.terminal import braille, fit
     from pipelines.shaders import Shader
     from vecfix import FixError
@@ -87,7 +88,7 @@ def _picture(source: Path, scene: "Subject", frame: int, window: os.terminal_siz
         raise PipelineError(f"{source}: at {size[0]}x{size[1]}: {error}") from error
 
 
-def _show(source: Path, scene: "Subject", frame: int, picture: list[str]) -> None:
+def _show(source: Path, scene: "Scene | Shader", frame: int, picture: list[str]) -> None:
     from pipelines.scene import warnings_for
     from pipelines.shaders import Shader
 

@@ -6,32 +6,30 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pipelines.cli.options import (
-    ANY_PATH,
-    frame_option,
-    parse_engine,
-    parse_pixel,
-    scene_or_shader,
-    set_option,
-    size_option,
-    with_choices,
-)
+from pipelines.cli import options
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
     from pipelines.dither import Dither
     from pipelines.profiling.timing import Stopwatch
+    from pipelines.profiling.work import Work
     from pipelines.runtime.program import Program
 
 
 @click.command()
-@scene_or_shader
-@frame_option
-@size_option
-@set_option
-@click.option("--engine", metavar="NAME", default="fused", callback=parse_engine, help="Which to time: fused or limbs.")
-@click.option("--pixel", metavar="X,Y", callback=parse_pixel, help="Print this pixel's values, line by line, instead.")
-@click.option("-o", "--output", metavar="DIR", type=ANY_PATH, default="out", help="For the heat map.  [default: out]")
+@options.scene_or_shader
+@options.frame_option
+@options.size_option
+@options.set_option
+@click.option(
+    "--engine", metavar="NAME", default="fused", callback=options.parse_engine, help="Which to time: fused or limbs."
+)
+@click.option(
+    "--pixel", metavar="X,Y", callback=options.parse_pixel, help="Print this pixel's values, line by line, instead."
+)
+@click.option(
+    "-o", "--output", metavar="DIR", type=options.ANY_PATH, default="out", help="For the heat map.  [default: out]"
+)
 @click.option("--overwrite", is_flag=True, help="Replace your own file, or another input's heat map.")
 @click.option("--json", "as_json", is_flag=True, help="Print everything as one JSON object.")
 def profile(
@@ -50,16 +48,27 @@ def profile(
     Reports time by stage, operations by kind and by source line, what was hoisted and the share of live lanes, and
     writes a heat map of each pixel's operations.
     """
-    from pipelines.api.subjects import open_frame
+    from pipelines.api.inputs import open_frame
+    from pipelines.profiling.heat import save_heat_map
+    from pipelines.profiling.report import report_text, summarise
     from pipelines.profiling.timing import Stopwatch
 
     watch = Stopwatch()
-    program, dither = open_frame(source, frame, with_choices(overrides, size=size), watch.stage)
+    program, dither = open_frame(source, frame, options.with_choices(overrides, size=size), watch.stage)
     heading = {"source": click.format_filename(source), "frame": frame, "size": program.size}
     if pixel:
         _show_pixel(heading, program, *pixel, as_json)
-    else:
-        _show_frame(heading, program, dither, engine, watch, source, output, overwrite, as_json)
+        return
+    work = _measure(heading["source"], program, dither, engine, watch)
+    report = {**heading, "engine": engine, "seconds": watch.seconds, **summarise(work), "heat_map": None}
+    heat_map = output / f"{source.stem}.heat.png"
+    try:
+        save_heat_map(source, heat_map, work.heat, overwrite)
+        report["heat_map"] = click.format_filename(heat_map)
+    except PipelineError as error:
+        raise PipelineError(f"{heading['source']}: {error}") from error
+    finally:  # the figures are printed even if the picture cannot be written
+        click.echo(json.dumps(report) if as_json else "\n".join(report_text(report)))
 
 
 def _show_pixel(heading: dict[str, Any], program: "Program", x: int, y: int, as_json: bool) -> None:
@@ -74,19 +83,7 @@ def _show_pixel(heading: dict[str, Any], program: "Program", x: int, y: int, as_
         raise PipelineError(f"{heading['source']}: pixel ({x}, {y}): {followed['fault']}")
 
 
-def _show_frame(
-    heading: dict[str, Any],
-    program: "Program",
-    dither: "Dither",
-    engine: str,
-    watch: "Stopwatch",
-    source: Path,
-    output: Path,
-    overwrite: bool,
-    as_json: bool,
-) -> None:
-    from pipelines.profiling.heat import save_heat_map
-    from pipelines.profiling.report import report_text, summarise
+def _measure(name: object, program: "Program", dither: "Dither", engine: str, watch: "Stopwatch") -> "Work":
     from pipelines.profiling.timing import time_frame
     from pipelines.profiling.work import measure
     from pipelines.runtime.scheduling import Threads
@@ -98,15 +95,7 @@ def _show_frame(
         time_frame(watch, program, dither, engine, threads)
     except FixError as error:
         advice = "see the pixel's values with --pixel {1},{0}".format(*error.element)
-        raise PipelineError(f"{heading['source']}: {error}\n  hint: {advice}") from error
+        raise PipelineError(f"{name}: {error}\n  hint: {advice}") from error
     finally:
         threads.close(hurry=True)
-    report = {**heading, "engine": engine, "seconds": watch.seconds, **summarise(work), "heat_map": None}
-    heat_map = output / f"{source.stem}.heat.png"
-    try:
-        save_heat_map(source, heat_map, work.heat, overwrite)
-        report["heat_map"] = click.format_filename(heat_map)
-    except PipelineError as error:
-        raise PipelineError(f"{heading['source']}: {error}") from error
-    finally:  # the figures are worth having even where the picture cannot be written
-        click.echo(json.dumps(report) if as_json else "\n".join(report_text(report)))
+    return work

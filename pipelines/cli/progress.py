@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ _BAR_DELAY_SECONDS = 0.3  # a quicker batch needs no bar
 
 
 class Display:
-    """A batch's `Watcher`. An input counts as one frame until it is opened, and a skipped frame as none."""
+    """A batch's `Listener`. An input counts as one frame until it is opened, and a skipped frame as none."""
 
     def __init__(self, jobs: int, as_json: bool) -> None:
         self.failures: list[Path] = []
@@ -40,11 +40,11 @@ class Display:
         show_warning(path, warning)
 
     def reject(self, path: Path, error: PipelineError) -> None:
-        """A path that gave no jobs."""
+        """Reports a path that gave no jobs."""
         self.failures.append(path)
         show_error(error)
         if self._as_json:
-            click.echo(_json_line(path, None, "failed", error=str(error)))
+            click.echo(_json_line(path, {"error": str(error)}))
 
     def job_opened(self, frames: int) -> None:
         self._total += frames - 1
@@ -64,7 +64,7 @@ class Display:
         if self._as_json:
             if sys.stdout.isatty():
                 self.close()
-            click.echo(_json_line(report.job.path, *report[1:]))
+            click.echo(_json_line(report.job.path, report._asdict()))
         self._show_progress(report.job)
 
     def note(self, path: Path, remark: str) -> None:
@@ -86,7 +86,7 @@ class Display:
         self._show_progress(job, "" if workers else "waiting for workers to join")
 
     def close(self) -> None:
-        """Takes the bar down. It comes back with the next progress."""
+        """Hides the bar, until the next progress."""
         if self._bar:
             self._bar.stop()
 
@@ -125,16 +125,9 @@ def _new_bar() -> "Progress":
     return bar
 
 
-def _json_line(
-    scene: Path,
-    frame: int | None,
-    status: str,
-    files: Sequence[Path] = (),
-    verified: bool = False,
-    error: str | None = None,
-) -> str:
-    line = {"scene": scene, "frame": frame, "status": status, "files": files, "verified": verified, "error": error}
-    return json.dumps(line, default=str)
+def _json_line(scene: Path, report: Mapping[str, object]) -> str:
+    defaults = {"scene": scene, "frame": None, "status": "failed", "files": (), "verified": False, "error": None}
+    return json.dumps({key: report.get(key, default) for key, default in defaults.items()}, default=str)
 
 
 def _describe(last: FrameReport, statuses: Counter[str]) -> str:

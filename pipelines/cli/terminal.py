@@ -11,7 +11,7 @@ _DOWN, _ACROSS = _DOTS.shape
 
 
 def fit(size: tuple[int, int], cells: os.terminal_size) -> tuple[tuple[int, int], int]:
-    """(size to render, whole zoom factor) that best fill the cells, in the shape of `size`."""
+    """The size to render and the whole zoom factor that best fill the cells, at the aspect ratio of `size`."""
     width, height = size
     room_across, room_down = _ACROSS * max(cells.columns, 1), _DOWN * max(cells.lines, 1)
     if zoom := min(room_across // width, room_down // height):

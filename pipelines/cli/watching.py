@@ -11,7 +11,7 @@ from pipelines.scene import Scene, load_scene
 from pipelines.shaders import Shader, ShaderError, load_shader
 from pipelines.shaders.inputs import files_opened
 
-_Held = TypeVar("_Held")
+_Loaded = TypeVar("_Loaded")
 _Stamp = tuple[int, ...] | None
 
 _POLL_SECONDS = 0.1
@@ -19,7 +19,7 @@ _RETRY_SECONDS = 1
 
 
 def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | SceneError]:
-    """What the files hold, several times a second for ever. It is the same object until one of them is saved.
+    """Yields the scene or its error several times a second, for ever: the same object until a file is saved.
 
     Each frame is validated only when it is asked for.
     """
@@ -35,7 +35,7 @@ def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | 
         else:
             if paths != (paths := (source, *current.assets)):
                 continue
-        # A broken scene cannot say which files it needs, so it is tried again: seldom, if it is slow to read.
+        # A broken scene cannot say which files it needs, so it is retried, less often if it is slow to read.
         retry = time.monotonic() + max(_RETRY_SECONDS, 5 * (time.monotonic() - started))
         yield from _until_saved(current, paths, stamps, retry if isinstance(current, SceneError) else math.inf)
 
@@ -55,8 +55,8 @@ def watch_shader(source: Path, overrides: Mapping[str, Any]) -> Iterator[Shader 
 
 
 def _until_saved(
-    current: _Held, paths: tuple[Path, ...], stamps: list[_Stamp], deadline: float = math.inf
-) -> Iterator[_Held]:
+    current: _Loaded, paths: tuple[Path, ...], stamps: list[_Stamp], deadline: float = math.inf
+) -> Iterator[_Loaded]:
     while _stamps(paths) == stamps and time.monotonic() <= deadline:
         yield current
         time.sleep(_POLL_SECONDS)

@@ -58,8 +58,8 @@ def tone_thresholds() -> NDArray[np.int32]:
     """For each level of light, the pair (lowest, spread) of the threshold at which light plus error gives white.
 
     Under a fixed threshold of 1/2, a dark area stays empty for hundreds of rows while its error builds up. The curve
-    of `lowest` is fitted to keep the mean error near zero at every level, so an area owes little to its neighbours.
-    Each pixel draws from the spread, or a flat area's dots would fall due together, in ruled lines and patches.
+    of `lowest` is fitted to keep the mean error near zero at every level, so little error crosses between areas.
+    Each pixel draws from the spread, or a flat area's dots would appear together, in ruled lines and patches.
     It is widest where dots are sparse, and narrow in the middle tones, which it would make grainy.
     """
     dark = np.arange(WHITE // 2 + 1, dtype=np.int64)
@@ -73,14 +73,14 @@ def tone_thresholds() -> NDArray[np.int32]:
 
 @cache
 def _halfway_thresholds() -> NDArray[np.int32]:
-    """A table that drops error builds none up, and a fixed threshold is what gives it clean shadows and highlights."""
+    """For weights that drop part of the error, as Atkinson's. A fixed threshold keeps shadows and highlights clean."""
     thresholds = np.tile(np.array([WHITE // 2, 0], np.int32), WHITE + 1)
     thresholds[[0, -2]] = tone_thresholds()[[0, -2]]  # pure black and white
     return thresholds
 
 
 def binary_weights(table: Diffusion) -> tuple[int, list[int]]:
-    """(places, weights): the shares over 2**places, so that a shift divides. Their sum is rounded only once."""
+    """(places, weights): the weights over 2**places, so that a shift divides. Their sum is rounded only once."""
     places = table.divisor.bit_length() - 1 if table.divisor.bit_count() == 1 else 12
     totals = accumulate((*table.ahead, *table.below, *table.two_below), initial=0)
     return places, [after - before for before, after in pairwise((n << places) // table.divisor for n in totals)]
@@ -102,7 +102,7 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
         carried: NDArray[np.int64],
     ) -> None:
         height, width = light.shape
-        # Shares for the next two pixels, and what the two rows were too coarse to take. They follow the scan round.
+        # Error for the next two pixels, and the remainders of the two rows' stores. All carry over to the next row.
         ahead1, ahead2, near_rest, far_rest = carried[0], carried[1], carried[2], carried[3]
         noise = carried[4]
         # The sums for the columns around x stay in registers until they are complete. Each row leaves them at zero.

@@ -1,9 +1,11 @@
 """The example scenes and the files that they use."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from pipelines.errors import PipelineError
+from pipelines.files.saving import cause_of
 
 _IN_WHEEL = Path(__file__).parents[1] / "example-scenes"
 _IN_CHECKOUT = Path(__file__).parents[2] / "scenes"
@@ -22,24 +24,15 @@ def write_new(path: Path, content: bytes) -> bool:
     """Create a file and the folders above it. False if the name is taken, even by a broken link."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-    except FileExistsError as error:
-        raise PipelineError(f"cannot write {path}: {error.filename} is not a folder") from error
+        if os.path.lexists(path):
+            return False
+        file = path.open("xb")
+        try:
+            with file:
+                file.write(content)
+        except BaseException:
+            path.unlink()  # or the next run would keep the partial file, as the user's own
+            raise
     except OSError as error:
-        raise PipelineError(f"cannot write {path}: {error.strerror}") from error
-    try:
-        _create(path, content)
-    except FileExistsError:
-        return False
-    except OSError as error:
-        raise PipelineError(f"cannot write {path}: {error.strerror}") from error
+        raise PipelineError(f"cannot write {path}: {cause_of(error, path)}") from error
     return True
-
-
-def _create(path: Path, content: bytes) -> None:
-    file = path.open("xb")
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        path.unlink()  # or the next run would keep the stump, as the user's own
-        raise

@@ -11,17 +11,13 @@ Content: TypeAlias = bytes | tuple[bytes | memoryview, ...]
 Append: TypeAlias = Callable[[Any], None]
 
 
-def _unheard(_message: str) -> None:
-    """For a caller with no user to tell."""
-
-
 class MovieInfo(NamedTuple):
-    """What a movie's writer knows before the first frame, and its ways of speaking to the user."""
+    """What a movie's writer is given before the first frame. `note` and `warn` show the user a message."""
 
     name: str  # of the output, without folder or suffix
     size: tuple[int, int]
     fps: float
     frames: int
-    note: Callable[[str], None] = _unheard
-    warn: Callable[[str], None] = _unheard
+    note: Callable[[str], None] = lambda _: None
+    warn: Callable[[str], None] = lambda _: None
     durations: Sequence[Fraction] | None = None  # the seconds that each frame shows, if not 1 / fps

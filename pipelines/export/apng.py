@@ -13,8 +13,8 @@ import numpy as np
 from pipelines.export import Append, MovieInfo
 from pipelines.export.timing import LONGEST_DELAY, delays, split
 from pipelines.image.frame import Frame
+from pipelines.image.png import SIGNATURE, chunk
 
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _TICKS_A_SECOND = 1000  # browsers round any finer fraction to this, frame by frame
 _SHORTEST = 11  # and play anything shorter as 100 ms
 
@@ -29,23 +29,20 @@ def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
     stored = list(map(_fractions, delays(info, _TICKS_A_SECOND, _SHORTEST)))
     schedule, sequence = iter(stored), count()
 
-    def chunk(kind: bytes, body: bytes) -> None:
-        file.writelines((struct.pack(">I", len(body)), kind, body, struct.pack(">I", zlib.crc32(kind + body))))
-
     def append(piece: bytes) -> None:
         for delay in next(schedule, ()):
             number = next(sequence)
-            chunk(b"fcTL", struct.pack(">III8xHH2x", number, *info.size, *delay))
+            file.write(chunk(b"fcTL", struct.pack(">III8xHH2x", number, *info.size, *delay)))
             if number == 0:
-                chunk(b"IDAT", piece)
+                file.write(chunk(b"IDAT", piece))
             else:
-                chunk(b"fdAT", struct.pack(">I", next(sequence)) + piece)
+                file.write(chunk(b"fdAT", struct.pack(">I", next(sequence)) + piece))
 
-    file.write(_SIGNATURE)
-    chunk(b"IHDR", struct.pack(">IIB4x", *info.size, 1))
-    chunk(b"acTL", struct.pack(">I4x", sum(map(len, stored))))
+    file.write(SIGNATURE)
+    file.write(chunk(b"IHDR", struct.pack(">IIB4x", *info.size, 1)))
+    file.write(chunk(b"acTL", struct.pack(">I4x", sum(map(len, stored)))))
     yield append
-    chunk(b"IEND", b"")
+    file.write(chunk(b"IEND", b""))
 
 
 def _fractions(ticks: int) -> list[tuple[int, int]]:

@@ -55,8 +55,12 @@ def xbm(frame: Frame, name: str) -> bytes:
 @contextmanager
 def header(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
     """One array: of bytes for a still, and of frames for an animation. A large one is defined again for AVR."""
-    array, pace = f"{c_prefix(info.name)}_bitmap", LAYOUTS[layout].pace(info)
-    frames, frame_bytes, counts = sum(pace.counts), LAYOUTS[layout].frame_bytes(info.size), iter(pace.counts)
+    array, resampling = f"{c_prefix(info.name)}_bitmap", LAYOUTS[layout].resampling(info)
+    frames, frame_bytes, counts = (
+        sum(resampling.counts),
+        LAYOUTS[layout].frame_bytes(info.size),
+        iter(resampling.counts),
+    )
     is_large = frames * frame_bytes > avr.LARGEST_OBJECT
 
     def append(bits: NDArray[np.bool_]) -> None:
@@ -66,7 +70,7 @@ def header(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
         spool.writelines([data] * count)
 
     condition = "#ifndef __AVR__" if is_large else _IN_FLASH
-    file.write(_declaration(info, layout, array, frames, pace.frame_ms, condition).encode("ascii"))
+    file.write(_declaration(info, layout, array, frames, resampling.frame_ms, condition).encode("ascii"))
     with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as spool:
         yield append
         file.write(b"};\n")
@@ -84,7 +88,7 @@ def _declaration(info: MovieInfo, layout_name: str, array: str, frames: int, fra
         layout=layout.name,
         order="pages of 8 rows, top pixel in bit 0" if layout.has_pages else "rows, left pixel in bit 7",
         one="white" if layout.one_is_white else "black",
-        # Two files whose names give one identifier must clash aloud, and not hide each other.
+        # Two files whose names give one identifier must fail to compile together, and not hide each other.
         guard=f"{macro}_H_{zlib.crc32(os.fsencode(info.name)):08X}",
         macro=macro,
         width=width,

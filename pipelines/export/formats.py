@@ -41,17 +41,17 @@ class Format:
 
     @property
     def is_verified(self) -> bool:
-        """On the emulator, which cannot run Jack."""
+        """Whether it is checked on the emulator, which cannot run Jack."""
         return self.for_hack and self.name != "jack"
 
     def given(self, **options: object) -> "Format":
-        """With those of the options that it takes. Its `repr` then has all that decides the bytes, frames apart."""
+        """A copy with the options that it takes. Its `repr` then holds all that decides the bytes, but the frames."""
         return replace(self, options=tuple((name, options[name]) for name in self.takes))
 
     def check(self, info: MovieInfo) -> None:
         """Raises `PipelineError` for a movie that `movie` would refuse before its first frame."""
         if "layout" in self.takes:
-            LAYOUTS[str(dict(self.options)["layout"])].pace(info)
+            LAYOUTS[str(dict(self.options)["layout"])].resampling(info)
 
     def encode(self, frame: "Frame") -> Content:
         return _load(self.encoder)(frame, **dict(() if self.is_movie else self.options))

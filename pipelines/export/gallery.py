@@ -46,7 +46,7 @@ figcaption a { margin-left: 6px; }
 class Provenance(NamedTuple):
     """What the output folder's record says of a file."""
 
-    stem: str  # its input's, such as `trip/2024`, which is then no frame
+    stem: str  # of its input, which tells `trip/2024.png` from frame 2024 of `trip`
     input: int | None  # tells apart the inputs of one stem; None if the record does not say
     is_latest: bool  # made from the input as it was last rendered
 
@@ -78,7 +78,7 @@ class _File(NamedTuple):
 def page(output_folder: Path, provenances: Mapping[str, Provenance] | None = None) -> bytes:
     """The bytes of its `index.html`. `provenances` go by the files' names in the folder."""
     lines = []
-    folders = _group(list(_survey(output_folder, provenances or {})))
+    folders = _group(list(_list_files(output_folder, provenances or {})))
     for folder, items in sorted(folders.items(), key=lambda pair: pair[0].split("/")):
         if folder:
             lines.append(f"<h2>{_text(folder)}</h2>")
@@ -86,7 +86,7 @@ def page(output_folder: Path, provenances: Mapping[str, Provenance] | None = Non
     return (_HEAD + "\n".join(lines or ["<p>Nothing here yet.</p>"]) + "\n</html>\n").encode()
 
 
-def _survey(root: Path, provenances: Mapping[str, Provenance]) -> Iterator[_File]:
+def _list_files(root: Path, provenances: Mapping[str, Provenance]) -> Iterator[_File]:
     for file in visible_files(root):
         *parts, name = file.parts[len(root.parts) :]
         folder, (stem, suffix) = "".join(f"{part}/" for part in parts), _split(name)

@@ -22,7 +22,7 @@ _TRAILER = b";"
 
 
 def compress(frame: Frame) -> tuple[bytes, bytes]:
-    """The whole frame as it would be stored, which workers can make side by side, and its packed rows."""
+    """The whole frame as a GIF image, which workers compress in parallel, and its packed rows."""
     return _image(frame.bits), np.packbits(frame.bits, axis=1).tobytes()
 
 
@@ -54,7 +54,7 @@ def _patch(shown: NDArray[np.uint8], rows: NDArray[np.uint8], width: int) -> byt
 
 
 def _span(flags: NDArray[Any]) -> tuple[int, int]:
-    """From the first that is set to past the last. An image cannot be empty, so with none it is the first place."""
+    """The start and stop of the set flags. With none it is (0, 1), since a GIF image cannot be empty."""
     places = np.flatnonzero(flags)
     return (int(places[0]), int(places[-1]) + 1) if places.size else (0, 1)
 

@@ -22,7 +22,7 @@ def screen_bin(frame: Frame, at: Position) -> bytes:
 
 
 def verifier_hack(frame: Frame, at: Position) -> bytes:
-    verified_words(frame.bits, at)  # a ROM that fails its own picture must not get out
+    verified_words(frame.bits, at)  # raises if the ROM fails on its own picture
     return to_hack_text(verifier_rom(placed(frame.bits, at))).encode("ascii")
 
 

@@ -1,4 +1,4 @@
-"""How 1-bit displays want their bytes. The command line reads the table, so numpy is imported only to pack."""
+"""The byte layouts of 1-bit displays. The command line reads the table, so numpy is imported only to pack."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from pipelines.errors import PipelineError
 from pipelines.export import Append, MovieInfo
-from pipelines.export.pacing import Pace, steady_pace
+from pipelines.export.resampling import Resampling, resample
 
 if TYPE_CHECKING:
     import numpy as np
@@ -39,8 +39,8 @@ class Layout(NamedTuple):
         lines, stride = self.shape(size)
         return lines * stride
 
-    def pace(self, info: MovieInfo) -> Pace:
-        return steady_pace(info, self.frame_bytes(info.size))
+    def resampling(self, info: MovieInfo) -> Resampling:
+        return resample(info, self.frame_bytes(info.size))
 
     def pack(self, bits: "NDArray[np.bool_]") -> bytes:
         """True is white. Bits that pad a row or a page are 0."""
@@ -71,7 +71,7 @@ LAYOUTS = {
 @contextmanager
 def raw(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
     """Frame after frame, with no header."""
-    counts = iter(LAYOUTS[layout].pace(info).counts)
+    counts = iter(LAYOUTS[layout].resampling(info).counts)
 
     def append(bits: "NDArray[np.bool_]") -> None:
         file.writelines([LAYOUTS[layout].pack(bits)] * next(counts))

@@ -1,4 +1,4 @@
-"""Names of outputs: of frames, and those that other languages accept, made from any file name."""
+"""The names of frames' files, and identifiers for C and Jack made from any file name."""
 
 import re
 import unicodedata
@@ -26,5 +26,5 @@ def jack_stem(name: str) -> str:
 
 
 def halt_stem(_name: str = "") -> str:
-    """Of the ROM that scripts load. Letters only: the Java emulator's scripts end a name at `_`, a space and more."""
+    """Names the ROM that scripts load. It has only letters, as the Java emulator ends a name at `_` or a space."""
     return "vecfixhalt"

@@ -15,7 +15,7 @@ def dithered_png(frame: Frame) -> bytes:
 
 
 def bits(frame: Frame) -> NDArray[np.bool_]:
-    """The piece of a movie whose writer does the packing."""
+    """The encoder of a movie format whose writer packs the bits itself."""
     return frame.bits
 
 

@@ -15,22 +15,21 @@ from pipelines.export.hack import Position, placed, verified_words
 from pipelines.image.frame import Frame
 
 
-def painter_hack(frame: Frame, at: Position) -> bytes:
-    return _binary(_checked_painter(frame, at))
-
-
-def painter_asm(frame: Frame, at: Position) -> bytes:
-    return _source(_checked_painter(frame, at))
+def _painter(encode: Callable[[Listing], bytes], frame: Frame, at: Position) -> bytes:
+    bits = placed(frame.bits, at)
+    listing = painter(screen.pack(bits))
+    check_painter(listing.rom, bits)
+    return encode(listing)
 
 
 @contextmanager
 def _player(
-    spell: Callable[[Listing], bytes], file: BinaryIO, info: MovieInfo, at: Position, clock: int
+    encode: Callable[[Listing], bytes], file: BinaryIO, info: MovieInfo, at: Position, clock: int
 ) -> Iterator[Append]:
     player = Player(info.fps, clock, info.frames, info.durations)
     yield lambda bits: player.add(verified_words(bits, at))
     listing = player.finish()
-    file.write(spell(listing))
+    file.write(encode(listing))
     if listing.warning:
         info.warn(listing.warning)
 
@@ -43,12 +42,5 @@ def _source(listing: Listing) -> bytes:
     return listing.text.encode("ascii")
 
 
-player_hack = partial(_player, _binary)
-player_asm = partial(_player, _source)
-
-
-def _checked_painter(frame: Frame, at: Position) -> Listing:
-    bits = placed(frame.bits, at)
-    listing = painter(screen.pack(bits))
-    check_painter(listing.rom, bits)
-    return listing
+painter_hack, painter_asm = partial(_painter, _binary), partial(_painter, _source)
+player_hack, player_asm = partial(_player, _binary), partial(_player, _source)

@@ -1,4 +1,4 @@
-"""Walking a folder as its owner sees it. Hidden names hold backups, thumbnails and tools' settings."""
+"""Listing the files under a folder, without hidden ones, which hold backups, thumbnails and tools' settings."""
 
 import os
 from collections.abc import Iterator

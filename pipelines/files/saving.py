@@ -1,4 +1,4 @@
-"""Writing one named file: all of it or nothing, and never over the input."""
+"""Writing one file atomically, and never over the input."""
 
 import os
 import secrets
@@ -13,7 +13,7 @@ from pipelines.errors import PipelineError
 
 @contextmanager
 def saving(path: Path, source: Path | None = None) -> Iterator[BinaryIO]:
-    """A draft that becomes `path` if the block ends well. A place that cannot be written fails on entry."""
+    """A temporary file that replaces `path` if the block succeeds. An unwritable path fails on entry."""
     target = Path(os.path.realpath(path))  # a link stays a link
     draft = target.parent / f".vecfix-{secrets.token_hex(8)}.tmp"
     try:
@@ -39,7 +39,7 @@ def saving(path: Path, source: Path | None = None) -> Iterator[BinaryIO]:
 
 
 def cause_of(error: OSError, path: Path) -> str:
-    """Why a path could not be used. The system does not say which part of it is a file in place of a folder."""
+    """Why a path could not be used. Unlike the system's message, it names the part that is not a folder."""
     if isinstance(error, FileExistsError | NotADirectoryError):
         blocker = next((part for part in (*reversed(path.parents), path) if not part.is_dir()), path)
         return f"{blocker} is not a folder"

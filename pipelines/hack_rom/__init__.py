@@ -1,9 +1,8 @@
-"""A frame's per-pixel program and its dither, joined into the one graph that the Hack back end compiles.
+"""A frame's program and its dither, joined into one graph for the Hack back end.
 
-The host dithers a finished frame. A ROM has no room for one, so here each dither is a step that takes a pixel's light
-as it is traced. `scan` holds what a step keeps between pixels; `classic`, `diffusion` and `ordered` are the steps.
+The Hack RAM has no room for a frame of light, so each dither is a step that takes one pixel as it is traced.
 """
 
-from pipelines.hack_rom.joining import screen_program
+from pipelines.hack_rom.program import screen_program
 
 __all__ = ["screen_program"]

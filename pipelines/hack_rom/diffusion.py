@@ -9,36 +9,36 @@ from typing import NamedTuple
 
 from pipelines.colour.luminance import WHITE
 from pipelines.dither.diffusion import REACH, Diffusion, binary_weights
-from pipelines.hack_rom.scan import INT16, Row, Scan
+from pipelines.hack_rom.raster_loop import INT16, RasterLoop, Row
 from pipelines.hack_rom.thresholds import reaches_threshold
 from vecfix import Int32, Mask, branch, clamp, mul, where
 
-_MOST_ERROR = 1 << 18  # light and a row's cell give at most half of this, and the pixels just passed under half
+_MAX_ERROR = 1 << 18  # light and a row's cell give at most half of this, and the pixels just passed under half
 
 
 class _Pending(NamedTuple):
-    """Shares on their way to one row: sums for the columns around the pixel, and what a cell was too coarse to take."""
+    """Error not yet stored in a row: sums for the columns around the pixel, and the remainder of the last store."""
 
     sums: list[Int32]
     rest: Int32
 
     def advanced(self, shares: Sequence[Int32], places: int) -> tuple[Int32, "_Pending"]:
-        """What the column that is now out of reach gains, and what is still pending."""
+        """Moves on one pixel. Returns the finished sum of the column left behind, and what is still pending."""
         total, *sums = (old + share for old, share in zip([*self.sums, Int32(0)], shares, strict=True))
         total += self.rest
         return total >> places + 1, _Pending(sums, total & (2 << places) - 1)
 
 
-def diffusion_step(scan: Scan, table: Diffusion, level: Int32) -> Mask:
+def diffusion_step(raster: RasterLoop, table: Diffusion, level: Int32) -> Mask:
     places, weights = binary_weights(table)
     ahead_weights, row_weights = weights[:2], [weights[2:7], weights[7:]][: 1 + any(table.two_below)]
-    rows = [scan.row() for _ in row_weights]
-    ahead = [scan.register(*_bounds(ahead_weights[first:])) for first in range(2)]
-    sums = [[scan.register(*_bounds(row[first:])) for first in range(1, len(row))] for row in row_weights]
-    rests = [scan.register(0, (2 << places) - 1) for _ in rows]
+    rows = [raster.row() for _ in row_weights]
+    ahead = [raster.register(*_bounds(ahead_weights[first:])) for first in range(2)]
+    sums = [[raster.register(*_bounds(row[first:])) for first in range(1, len(row))] for row in row_weights]
+    rests = [raster.register(0, (2 << places) - 1) for _ in rows]
 
-    value = level + (rows[0][scan.x] << 1) + (ahead[0].value >> places)
-    white = _is_white(scan, table, level, value)
+    value = level + (rows[0][raster.x] << 1) + (ahead[0].value >> places)
+    white = _is_white(raster, table, level, value)
     error = where(white, value - WHITE, value)
     rests[0].value += ahead[0].value & (1 << places) - 1
     ahead[0].value, ahead[1].value = ahead[1].value + ahead_weights[0] * error, ahead_weights[1] * error
@@ -50,44 +50,46 @@ def diffusion_step(scan: Scan, table: Diffusion, level: Int32) -> Mask:
         gains.append(gain)
         pending.append(after)
 
-    for registers, rest, after in zip(sums, rests, _settle(scan, rows, gains, pending, places), strict=True):
+    for registers, rest, after in zip(sums, rests, _store_errors(raster, rows, gains, pending, places), strict=True):
         for register, following in zip([*registers, rest], [*after.sums, after.rest], strict=True):
             register.value = following
     return white
 
 
 def _bounds(weights: Sequence[int]) -> tuple[int, int]:
-    return -_MOST_ERROR * sum(weights), _MOST_ERROR * sum(weights)
+    return -_MAX_ERROR * sum(weights), _MAX_ERROR * sum(weights)
 
 
-def _is_white(scan: Scan, table: Diffusion, level: Int32, value: Int32) -> Mask:
+def _is_white(raster: RasterLoop, table: Diffusion, level: Int32, value: Int32) -> Mask:
     is_lit = level > 0
     is_grey = is_lit & (level < WHITE)
     if not table.keeps_tone:
         return where(is_grey, value >= WHITE // 2, is_lit)
-    noise = scan.register(first=1)
+    noise = raster.register(first=1)
     noise.value = mul(noise.value, 69069, overflow="wrap")
     return branch(is_grey, lambda: reaches_threshold(value, level, noise.value), is_lit)
 
 
-def _settle(scan: Scan, rows: list[Row], gains: list[Int32], pending: list[_Pending], places: int) -> list[_Pending]:
+def _store_errors(
+    raster: RasterLoop, rows: list[Row], gains: list[Int32], pending: list[_Pending], places: int
+) -> list[_Pending]:
     """Add the gains to the column behind. Shares that fall off a side go to the column at that side."""
-    step, last = scan.along(scan.x), scan.width - 1
-    behind = scan.along(where(step > REACH, step - REACH, 0))
+    step, last = raster.serpentine(raster.x), raster.width - 1
+    behind = raster.serpentine(where(step > REACH, step - REACH, 0))
     is_revisit = (step > 0) & (step <= REACH)
     held = branch(is_revisit, lambda: [row[behind] for row in rows], _moved_down(rows, behind))
-    cells = _gained(held, gains)
+    cells = _added(held, gains)
     for row, cell in zip(rows, cells, strict=True):
         row.write(behind, cell)
 
     # After a row's last pixel, the scan runs on with no error until nothing is pending.
-    steps = [min(max(beyond - REACH, 0), last) for beyond in range(last, scan.width + 2 * REACH)]
+    steps = [min(max(beyond - REACH, 0), last) for beyond in range(last, raster.width + 2 * REACH)]
 
     def drain() -> tuple[dict[int, list[Int32]], list[_Pending]]:
         ends, left = {steps[0]: cells}, pending
         for end in steps[1:]:
             moves = [each.advanced([Int32(0)] * (2 * REACH + 1), places) for each in left]
-            ends[end] = _gained(ends.get(end) or _moved_down(rows, scan.along(end)), [gain for gain, _ in moves])
+            ends[end] = _added(ends.get(end) or _moved_down(rows, raster.serpentine(end)), [gain for gain, _ in moves])
             left = [after for _, after in moves]
         return {end: ends[end] for end in steps[1:]}, left
 
@@ -95,7 +97,7 @@ def _settle(scan: Scan, rows: list[Row], gains: list[Int32], pending: list[_Pend
     ends, left = branch(is_last, drain, ({end: [Int32(0)] * len(rows) for end in steps[1:]}, pending))
     for end, end_cells in ends.items():
         for row, cell in zip(rows, end_cells, strict=True):
-            row.write(scan.along(end), cell, when=is_last)
+            row.write(raster.serpentine(end), cell, when=is_last)
     return left
 
 
@@ -103,5 +105,5 @@ def _moved_down(rows: list[Row], column: Int32) -> list[Int32]:
     return [*(row[column] for row in rows[1:]), Int32(0)]
 
 
-def _gained(cells: list[Int32], gains: list[Int32]) -> list[Int32]:
+def _added(cells: list[Int32], gains: list[Int32]) -> list[Int32]:
     return [clamp(cell + gain, *INT16) for cell, gain in zip(cells, gains, strict=True)]

@@ -1,10 +1,17 @@
-"""An array as a PNG file."""
+"""Writing PNG files and their chunks."""
 
+import struct
 import zlib
 from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
+
+def chunk(kind: bytes, body: bytes) -> bytes:
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
 
 def encode_png(pixels: NDArray[np.bool_ | np.uint8]) -> bytes:

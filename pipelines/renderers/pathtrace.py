@@ -159,7 +159,7 @@ def _scaled(throughput: Spectrum, weight: Fix) -> Spectrum:
     return weighted(throughput, q30.clamp_abs(weight, 16384))
 
 
-def program(scene: PathtraceScene, planes: tuple[str, ...]) -> Program:
+def program(scene: PathtraceScene, planes: tuple[str, ...] = ()) -> Program:
     tables, zoom = flatten(scene)
     lens = Lens.of(scene.camera, zoom) if any(scene.values_of([scene.camera], "aperture")) else None
     camera, film = Camera.of(scene.camera, scene.size, zoom), Film.of(planes, scene.samples, zoom)

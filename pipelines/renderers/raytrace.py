@@ -225,7 +225,7 @@ def _bounce(
     return branch(material.glass > 0, at_glass, (mirrored, splits)) if has.glass else (mirrored, splits)
 
 
-def program(scene: RaytraceScene, planes: tuple[str, ...]) -> Program:
+def program(scene: RaytraceScene, planes: tuple[str, ...] = ()) -> Program:
     tables, zoom = flatten(scene)
     view = scene.camera, scene.size, zoom
     camera = scene.memo.get("camera", view, lambda: Camera.of(*view))

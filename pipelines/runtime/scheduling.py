@@ -46,19 +46,19 @@ class Scheduler(Protocol):
     def run(self, task: Callable[[], Result]) -> Result: ...
 
     def run_here(self, task: Callable[[], Result]) -> Result:
-        """In this process, for a task whose data is not worth sending away."""
+        """Run in this process, for a task whose data would cost too much to send."""
 
     def run_each(
         self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
     ) -> None:
-        """Start tasks in order, until one is not needed. `receive` gets results here, in any order, on any thread."""
+        """Start tasks in order, until one is not needed. `receive` gets each result, in any order, on any thread."""
 
     def close(self, *, hurry: bool) -> None:
-        """Drop the waiting tasks. In a hurry, wait for nothing."""
+        """Cancel the queued tasks. Without `hurry`, wait for the running ones."""
 
 
 class Threads:
-    """dask's threaded scheduler, with one pool for all the graphs in flight."""
+    """dask's threaded scheduler, with one pool for all callers."""
 
     shares_memory = True
 

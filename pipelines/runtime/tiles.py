@@ -1,4 +1,4 @@
-"""Cutting a frame into rectangles that can be traced independently, and choosing a size that keeps each one short."""
+"""Cutting a frame into tiles, and choosing a tile size that keeps each task short."""
 
 import contextlib
 import math
@@ -13,10 +13,10 @@ from vecfix import FixError
 _BAND_PIXELS = 1 << 16
 # Each band repeats the work of its columns, so a large frame has larger bands, while every worker still gets two.
 _LARGE_BAND_PIXELS = 1 << 18
-# A call on limbs walks the whole graph in Python, which would be a third of a shorter task.
+# The target length of a task. On limbs, each call walks the graph in Python, which would be a third of a shorter one.
 _TASK_SECONDS = {"fused": 0.2, "limbs": 1.0}
 _PROBE_SIDE = 16
-# What a call costs however few its pixels, in pixels. A smaller tile than this would not end much sooner.
+# The fixed cost of a call, as a number of pixels. It is also the smallest useful tile.
 _OVERHEAD_PIXELS = {"fused": 16, "limbs": 8192}
 
 
@@ -55,7 +55,7 @@ def task_pixels(program: Program, engine: str) -> int:
     if whole <= least:
         return whole
     if engine == "fused":
-        # Where one row of the grid takes long, all of it would hold up progress. The first may time the compiler.
+        # Time one row first, in case the whole grid is slow. It is tried twice, as the first run may compile.
         for _ in range(2):
             if (pixels := _probe(program, engine, rows=1)) >= _PROBE_SIDE**2:
                 break

@@ -1,4 +1,4 @@
-"""What the scenes of every renderer have in common: the job's keys, and a still for each frame."""
+"""The base of every renderer's scene: the keys that they share, and the still scene of each frame."""
 
 import hashlib
 import json
@@ -15,14 +15,14 @@ from pipelines.image.planes import PLANES
 from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_FRAMES, MAX_STOPS, MIN_FPS
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.memo import Memo
-from pipelines.scene.motion import Tracks, keyed_values, motion_of, moved
-from pipelines.scene.values import Finite, Side, Table, Whole
+from pipelines.scene.motion import Tracks, at_frame, keyed_values, motion_of
+from pipelines.scene.values import Finite, Side, TomlTable, Whole
 
 _ORBIT = "camera", "orbit"
 
 
 @dataclass(frozen=True)
-class _Source:
+class _LoadInfo:
     """What loading finds besides the values of the fields."""
 
     tracks: Tracks = field(default_factory=dict)
@@ -32,7 +32,7 @@ class _Source:
     check: Callable[[Any, int], None] | None = field(default=None, compare=False)  # raises for a scene's bad frame
 
 
-class BaseScene(Table):
+class BaseScene(TomlTable):
     """The keys that every renderer takes. A field with keyframes holds its value at frame 0."""
 
     fixed_keys = ("fps",)
@@ -51,37 +51,37 @@ class BaseScene(Table):
     contrast: Annotated[Finite, Field(ge=0, le=MAX_CONTRAST)] = 1.0
     """Above 1, spreads the tones apart; below 1, draws them together."""
 
-    _source: _Source = PrivateAttr(default_factory=_Source)
+    _info: _LoadInfo = PrivateAttr(default_factory=_LoadInfo)
 
     def loaded(self, tracks: Tracks, assets: Iterable[Path]) -> Self:
-        """With the keyframes and files that were found as it was read."""
+        """A copy with the keyframes and the asset paths that loading found."""
         scene = self.model_copy()
-        scene._source = _Source(tracks, keyed_values(self, tracks), tuple(assets))
+        scene._info = _LoadInfo(tracks, keyed_values(self, tracks), tuple(assets))
         return scene
 
     def checked_by(self, check: Callable[[Self, int], None]) -> Self:
-        """With a check that `at` makes of each frame, for those that loading left unchecked."""
+        """A copy whose `at` runs `check`, for the frames that loading did not validate."""
         scene = self.model_copy()
-        scene._source = replace(self._source, check=check)
+        scene._info = replace(self._info, check=check)
         return scene
 
     def at(self, frame: int) -> Self:
         """The still scene of one frame. Raises `SceneError` if the keyframes make that frame invalid."""
         if not 0 <= operator.index(frame) < self.frames:
             raise IndexError(f"there is no frame {frame}: the scene has {self.frames}, counted from 0")
-        if self._source.check:
-            self._source.check(self, frame)
+        if self._info.check:
+            self._info.check(self, frame)
         motion = self.motion
         if not motion and self.frames == 1:
             return self
-        still: Self = moved(self, {**motion, "frames": Keyframes((0,), (1,))}, frame)
-        still._source = replace(self._source, tracks={}, check=None)
+        still: Self = at_frame(self, {**motion, "frames": Keyframes((0,), (1,))}, frame)
+        still._info = replace(self._info, tracks={}, check=None)
         return still
 
     @property
     def tracks(self) -> Tracks:
-        """All keyframes, by their place. A plain `orbit` is a steady turn that ends one frame after the last."""
-        tracks, orbit = self._source.tracks, getattr(vars(self).get("camera"), "orbit", 0)
+        """All keyframes, by field path. A plain `orbit` is a steady turn that ends one frame after the last."""
+        tracks, orbit = self._info.tracks, getattr(vars(self).get("camera"), "orbit", 0)
         return {_ORBIT: Keyframes((0, self.frames), (0.0, orbit)), **tracks} if orbit else tracks
 
     @property
@@ -89,32 +89,32 @@ class BaseScene(Table):
         tracks = self.tracks
         return self.memo.get("motion", (tracks,), lambda: motion_of(tracks)) if tracks else {}
 
-    def values_of(self, parts: Iterable[Table], *names: str) -> Iterator[Any]:
+    def values_of(self, parts: Iterable[TomlTable], *names: str) -> Iterator[Any]:
         """The values of these fields in the parts, and at any keyframe of the animation.
 
         A renderer decides from these what to build into its graph, so that all frames share one.
         """
-        keyed = self._source.keyed_values
+        keyed = self._info.keyed_values
         for name in names:
             yield from keyed.get(name, ())
         yield from (getattr(part, name) for part in parts for name in names)
 
     @property
     def memo(self) -> Memo:
-        """Shared by all its frames."""
-        return self._source.memo
+        """A cache that all its frames share."""
+        return self._info.memo
 
     @property
     def assets(self) -> tuple[Path, ...]:
         """The files that were read for it, other than the scene file."""
-        return self._source.assets
+        return self._info.assets
 
     @property
     def fingerprint(self) -> str:
         """A hash of all that decides its pictures: not of paths, comments or layout."""
-        content = vars(self), sorted(self.tracks.items(), key=lambda item: repr(item[0])), self._source.keyed_values
+        content = vars(self), sorted(self.tracks.items(), key=lambda item: repr(item[0])), self._info.keyed_values
         return hashlib.sha256(json.dumps(content, default=_plain, sort_keys=True).encode()).hexdigest()
 
 
 def _plain(part: Any) -> Any:
-    return vars(part) if isinstance(part, Table) else part.digest
+    return vars(part) if isinstance(part, TomlTable) else part.digest

@@ -6,10 +6,10 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from pipelines import exact
 from pipelines.limits import MAX_COORDINATE
-from pipelines.scene.values import ONE, Direction, Finite, Length, Number, Point, Table, Triple
+from pipelines.scene.values import ONE, Direction, Finite, Length, Number, Point, TomlTable, Triple
 
 
-class Camera(Table):
+class Camera(TomlTable):
     """A pinhole camera."""
 
     related_keys = ("position", "look_at", "orbit")
@@ -26,7 +26,7 @@ class Camera(Table):
     """Degrees that it circles look_at over the whole animation, anticlockwise as seen from up; 360 makes a loop."""
 
     def changed(self, values: dict[str, Any]) -> Self:
-        """The frame's `orbit` is spent on moving the camera."""
+        """Applies the frame's `orbit` to the position, and resets it to 0."""
         now = vars(self) | values
         if now["look_at"] is None or not any(now["up"]):  # nothing to circle, which validation reports
             return super().changed(values)
@@ -47,11 +47,7 @@ class Camera(Table):
     @classmethod
     def _is_elsewhere(cls, look_at: Triple | None, info: ValidationInfo) -> Triple | None:
         position = info.data.get("position")
-        if (
-            look_at
-            and position
-            and all(round(a * ONE) == round(b * ONE) for a, b in zip(look_at, position, strict=True))
-        ):
+        if look_at and position and [round(a * ONE) for a in look_at] == [round(a * ONE) for a in position]:
             raise ValueError("is the camera's own position, which gives no direction to look in")
         return look_at
 

@@ -6,14 +6,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 
 from pipelines.limits import MAX_LIGHTS, MAX_OBJECTS
 from pipelines.scene.base import BaseScene
-from pipelines.scene.values import ONE, Direction, NonNegative, Positive, Table, Triple, Vector
+from pipelines.scene.values import ONE, Direction, NonNegative, Positive, TomlTable, Triple, Vector
 
 DEFAULT_COLOR = 0.8
 _ROOT_LIMIT = 2048 * ONE
 
 
 def _can_be_normalised(vector: Triple) -> Triple:
-    """The renderer's own sum: it truncates each component, and then each square."""
+    """Finds the squared length as the renderer does, truncating each component and then each square."""
     squared_length = sum(int(component * ONE) ** 2 // ONE for component in vector)
     if not 1 <= squared_length < _ROOT_LIMIT:
         fault = "long" if squared_length else "short"
@@ -33,11 +33,11 @@ def _is_one_number(value: Any) -> Any:
     return value
 
 
-_Heading = Annotated[Direction, AfterValidator(_can_be_normalised)]
+_Normalisable = Annotated[Direction, AfterValidator(_can_be_normalised)]
 _Grey = Annotated[NonNegative, BeforeValidator(_is_one_number)]
 
 
-class Sphere(Table):
+class Sphere(TomlTable):
     """A ball."""
 
     type: Literal["sphere"] = "sphere"
@@ -49,20 +49,20 @@ class Sphere(Table):
     """Linear grey: 0 is black, 1 is white."""
 
 
-class Checker(Table):
+class Checker(TomlTable):
     """Unit squares in two greys."""
 
     colors: tuple[_Grey, _Grey]
     """The two greys."""
 
 
-class Plane(Table):
+class Plane(TomlTable):
     """Seen only from the side that its normal points to."""
 
     type: Literal["plane"] = "plane"
     point: Vector
     """Any point on the plane."""
-    normal: _Heading
+    normal: _Normalisable
     """Points to the side that can be seen."""
     checker: Checker | None = None
     """A pattern of two greys, in place of color."""
@@ -71,17 +71,17 @@ class Plane(Table):
 
     @field_validator("color")
     @classmethod
-    def _is_the_only_finish(cls, color: float, info: ValidationInfo) -> float:
+    def _excludes_other_colors(cls, color: float, info: ValidationInfo) -> float:
         if info.data.get("checker"):
             raise ValueError("give color or checker, not both")
         return color
 
 
-class DirectionalLight(Table):
+class DirectionalLight(TomlTable):
     """Parallel light from far away."""
 
     type: Literal["directional"] = "directional"
-    direction: _Heading
+    direction: _Normalisable
     """The way the light travels."""
     intensity: _Grey
     """At 3.14, a white surface that faces the light is white."""
@@ -96,7 +96,7 @@ class ClassicScene(BaseScene):
     renderer: Literal["classic"]
     """Which renderer draws the scene."""
     objects: tuple[_Shape, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
-    """The things in the scene, each an [[object]] table."""
+    """The objects, each an [[object]] table."""
     lights: tuple[DirectionalLight, ...] = Field(default=(), alias="light", max_length=MAX_LIGHTS)
     """The lights, each a [[light]] table."""
 

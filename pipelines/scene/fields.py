@@ -4,18 +4,18 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
-from pipelines.scene.values import Table
+from pipelines.scene.values import TomlTable
 
 
 class Key(NamedTuple):
     name: str  # of its field
     annotation: Any
-    tables: tuple[type[Table], ...]
+    tables: tuple[type[TomlTable], ...]
     can_move: bool
 
 
 @cache
-def keys_of(model: type[Table]) -> dict[str, Key]:
+def keys_of(model: type[TomlTable]) -> dict[str, Key]:
     """By the name that each has in a file."""
     return {
         field.alias or name: Key(
@@ -29,12 +29,12 @@ def keys_of(model: type[Table]) -> dict[str, Key]:
 
 
 @cache
-def types_of(tables: tuple[type[Table], ...]) -> dict[str, type[Table]]:
+def types_of(tables: tuple[type[TomlTable], ...]) -> dict[str, type[TomlTable]]:
     return {table.model_fields["type"].default: table for table in tables if "type" in table.model_fields}
 
 
 def item_annotations(annotation: Any) -> tuple[Any, ...]:
-    """Of an array of fixed length; of anything else, none."""
+    """The annotations of a fixed-length array's items. Empty for anything else."""
     bare = _bare(annotation)
     return get_args(bare) if get_origin(bare) is tuple and ... not in get_args(bare) else ()
 
@@ -53,7 +53,7 @@ def _is_continuous(annotation: Any) -> bool:
     return all(map(_is_continuous, items)) if items else _bare(annotation) is float
 
 
-def _tables_in(annotation: Any) -> tuple[type[Table], ...]:
+def _tables_in(annotation: Any) -> tuple[type[TomlTable], ...]:
     if arguments := get_args(annotation):
         return tuple(table for argument in arguments for table in _tables_in(argument))
-    return (annotation,) if isinstance(annotation, type) and issubclass(annotation, Table) else ()
+    return (annotation,) if isinstance(annotation, type) and issubclass(annotation, TomlTable) else ()

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-# From the share of the time between two keyframes to the share of the way. Polynomials are the same on every machine.
+# Easing curves, from 0..1 to 0..1. Polynomials are the same on every machine.
 EASES: dict[str, Callable[[float], float]] = {
     "linear": lambda t: t,
     "smooth": lambda t: t * t * (3 - 2 * t),
@@ -25,11 +25,11 @@ class Keyframes(NamedTuple):
         if after in (0, len(self.frames)):
             return self.values[after and -1]
         start, end = self.frames[after - 1 : after + 1]
-        return _between(self.values[after - 1], self.values[after], EASES[self.ease]((frame - start) / (end - start)))
+        return _lerp(self.values[after - 1], self.values[after], EASES[self.ease]((frame - start) / (end - start)))
 
 
-def _between(a: Any, b: Any, share: float) -> Any:
+def _lerp(a: Any, b: Any, share: float) -> Any:
     if isinstance(a, tuple):
-        return tuple([_between(x, y, share) for x, y in zip(a, b, strict=True)])
+        return tuple([_lerp(x, y, share) for x, y in zip(a, b, strict=True)])
     value = a + (b - a) * share
     return min(value, b) if a < b else max(value, b)  # rounding must not carry it past a limit that b keeps to

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from pipelines.scene.values import Direction, Point, Radiance, Table
+from pipelines.scene.values import Direction, Point, Radiance, TomlTable
 
 
-class DirectionalLight(Table):
+class DirectionalLight(TomlTable):
     """Parallel light from far away, like the sun's."""
 
     type: Literal["directional"] = "directional"
@@ -17,7 +17,7 @@ class DirectionalLight(Table):
     """A number or [r, g, b]. At 3.14, a white surface that faces the light is white."""
 
 
-class PointLight(Table):
+class PointLight(TomlTable):
     """Light from one point, which fades with the square of the distance."""
 
     type: Literal["point"] = "point"

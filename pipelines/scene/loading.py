@@ -1,4 +1,4 @@
-"""From a TOML file to a scene, or to a line for each thing that is wrong with the file."""
+"""From a TOML file to a scene, or to a line for each mistake in the file."""
 
 import os
 import re
@@ -22,7 +22,7 @@ from pipelines.scene.motion import ALL_FRAMES
 from pipelines.scene.problems import Problem, not_one_of, problems_in
 from pipelines.scene.tracks import TrackReader
 
-_FEW_CHECKS = 500  # of one table at one frame; too few to be noticed
+_FEW_CHECKS = 500  # of one table at one frame; this many take no noticeable time
 
 
 def load_scene(
@@ -116,7 +116,7 @@ def _read(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _lookalike(text: str, complaint: str) -> str:
-    """Names a pasted no-break space, curly quote or minus sign, which looks right where tomllib points."""
+    """Names the character at a TOML error if it is not ASCII, such as a pasted curly quote or no-break space."""
     place = re.search(r"line (\d+), column (\d+)\)$", complaint)
     found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
     return "" if found.isascii() else f"; the character there is {unicodedata.name(found, repr(found))}"

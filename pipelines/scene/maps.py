@@ -13,7 +13,7 @@ OPEN = ". "
 PLAIN_WALL = "#"
 
 
-def tidied(text: str) -> str:
+def normalised(text: str) -> str:
     """Without its indentation and the blank lines around it, with `.` for open cells, and padded to a rectangle."""
     rows = textwrap.dedent("\n".join(row.rstrip(" \t") for row in re.split("\r\n?|\n", text))).strip("\n").split("\n")
     width = max(map(len, rows))
@@ -39,8 +39,8 @@ def check_symbols(text: str, walls: Collection[str]) -> None:
     raise ValueError(f"{place}: no [[wall]] has the symbol {name}; the walls are {known}, and '.' or a space is open")
 
 
-def footing(rows: list[str], position: tuple[float, float]) -> tuple[int, int] | None:
-    """The position in raw Q16.16, or None inside a wall. On a grid line it takes one step to a side that is open."""
+def open_position(rows: list[str], position: tuple[float, float]) -> tuple[int, int] | None:
+    """The position in raw Q16.16, or None inside a wall. On a grid line it moves one raw step to an open side."""
     x, y = (round(each * ONE) for each in position)
     for across, down in product((x, x - 1), (y, y - 1)):
         column, row = across // ONE, down // ONE

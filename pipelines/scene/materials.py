@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from pipelines.scene.assets import Assets, Picture
-from pipelines.scene.values import BLACK, Color, Finite, Length, Radiance, Share, Table, Triple
+from pipelines.scene.values import BLACK, Color, Finite, Length, Radiance, TomlTable, Triple, UnitInterval
 
-_FINISHES = "checker", "texture", "color"
+_COLOR_KEYS = "checker", "texture", "color"
 
 
-class Checker(Table):
+class Checker(TomlTable):
     """Squares on a plane, or cubes through a solid, in two colours."""
 
     colors: tuple[Color, Color]
@@ -30,7 +30,7 @@ def read_picture(name: Any, info: ValidationInfo, *, keep_alpha: bool = False) -
     return (info.context or Assets(Path())).picture(name, keep_alpha)
 
 
-class Texture(Table):
+class Texture(TomlTable):
     """A picture that gives a surface its colour."""
 
     picture: Annotated[Picture, PlainValidator(read_picture, json_schema_input_type=str)] = Field(alias="file")
@@ -48,7 +48,7 @@ def _name_to_table(value: Any) -> Any:
     return {"file": value} if isinstance(value, str) else value
 
 
-class Material(Table):
+class Material(TomlTable):
     """The keys that every object takes."""
 
     checker: Checker | None = None
@@ -57,13 +57,13 @@ class Material(Table):
     """A picture file, relative to the scene file, in place of color."""
     color: Color = (0.8, 0.8, 0.8)
     """Linear, from 0 to 1: a number or [r, g, b]. Glass is 1 unless told."""
-    reflect: Share = 0.0
+    reflect: UnitInterval = 0.0
     """The share of light that is mirrored."""
-    metal: Share = 0.0
+    metal: UnitInterval = 0.0
     """The share of the surface that mirrors light in its own colour."""
-    roughness: Share = 0.0
+    roughness: UnitInterval = 0.0
     """Blurs what reflect and metal mirror: 0 is polished, and 1 nearly matt."""
-    glass: Share = 0.0
+    glass: UnitInterval = 0.0
     """The share of the surface that is clear."""
     ior: Annotated[Finite, Field(ge=1, le=4)] = 1.5
     """The index of refraction of the glass."""
@@ -73,17 +73,17 @@ class Material(Table):
     @model_validator(mode="before")
     @classmethod
     def _glass_is_clear(cls, table: Any) -> Any:
-        if isinstance(table, dict) and table.get("glass") and not any(key in table for key in _FINISHES):
+        if isinstance(table, dict) and table.get("glass") and not any(key in table for key in _COLOR_KEYS):
             return {**table, "color": 1}
         return table
 
     @field_validator("texture", "color")
     @classmethod
-    def _is_the_only_finish(cls, finish: Any, info: ValidationInfo) -> Any:
-        for other in _FINISHES:
-            if finish and info.data.get(other):
+    def _excludes_other_colors(cls, value: Any, info: ValidationInfo) -> Any:
+        for other in _COLOR_KEYS:
+            if value and info.data.get(other):
                 raise ValueError(f"give {info.field_name} or {other}, not both")
-        return finish
+        return value
 
     def material_keys(self) -> tuple[Any, ...]:
         """The values of these keys alone."""

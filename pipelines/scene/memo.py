@@ -1,4 +1,4 @@
-"""Work that the frames of one scene can share."""
+"""A cache for the set-up that the frames of one scene share."""
 
 import threading
 from collections.abc import Callable
@@ -15,7 +15,7 @@ class Memo:
         self._lock = threading.RLock()
 
     def get(self, name: str, inputs: tuple[Any, ...], make: Callable[[], T]) -> T:
-        """The very object that `make` gave last time, if `inputs`, all that it depends on, are equal to last time's."""
+        """Calls `make`, unless `inputs` equal those of the last call. They must be all that the result depends on."""
         with self._lock:
             if name not in self._latest or self._latest[name][0] != inputs:
                 self._latest[name] = inputs, make()

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from pipelines.limits import MAX_FRAMES
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.keys import KeyPath
-from pipelines.scene.values import Table
+from pipelines.scene.values import TomlTable
 
 # Keyframes by their path of field names and indices.
 Tracks: TypeAlias = Mapping[KeyPath, Keyframes]
@@ -25,21 +25,21 @@ def motion_of(tracks: Tracks) -> dict[Any, Any]:
     return root
 
 
-def moved(part: Any, motion: Motion, frame: int) -> Any:
+def at_frame(part: Any, motion: Motion, frame: int) -> Any:
     if isinstance(motion, Keyframes):
         return motion.at(frame)
-    if isinstance(part, Table):
-        return part.changed({name: moved(getattr(part, name), each, frame) for name, each in motion.items()})
+    if isinstance(part, TomlTable):
+        return part.changed({name: at_frame(getattr(part, name), each, frame) for name, each in motion.items()})
     items = list(part)
     for index, each in motion.items():
-        items[index] = moved(items[index], each, frame)
+        items[index] = at_frame(items[index], each, frame)
     return tuple(items)
 
 
 def follow(part: Any, path: KeyPath) -> Any:
     """What a path leads to, in a scene or in its motion."""
     for step in path:
-        part = getattr(part, str(step)) if isinstance(part, Table) else part[step]
+        part = getattr(part, str(step)) if isinstance(part, TomlTable) else part[step]
     return part
 
 
@@ -53,7 +53,7 @@ def keyed_frames(motion: Motion) -> set[int]:
 
 
 def distinct_frames(spans: Sequence[range], last: int, count: int) -> Iterator[int]:
-    """Those of rising spans that are under `count`. Nothing moves after `last`, so one stands for the rest."""
+    """The frames of ascending `spans` under `count`, up to the first at or after `last`, where motion ends."""
     for span in spans:
         for frame in range(span.start, min(span.stop, count)):
             yield frame
@@ -61,21 +61,21 @@ def distinct_frames(spans: Sequence[range], last: int, count: int) -> Iterator[i
                 return
 
 
-def keyed_values(scene: Table, tracks: Tracks) -> dict[str, list[Any]]:
-    """By field name, values that stand for all that the moving fields ever hold."""
+def keyed_values(scene: TomlTable, tracks: Tracks) -> dict[str, list[Any]]:
+    """By field name, enough values of each animated field to show which features any frame uses."""
     root = motion_of(tracks)
     found: dict[str, list[Any]] = {}
     for path in dict.fromkeys(map(field_path, tracks)):
         motion, start = follow(root, path), follow(scene, path)
         if isinstance(motion, Keyframes):
             values: Iterable[Any] = motion.values
-        else:  # items that move apart from each other can make, between keyframes, what no keyframe has
-            values = {moved(start, motion, frame) for frame in _telling_frames(motion)}
+        else:  # channels with their own keyframes can differ between them, so a grey can gain a hue
+            values = {at_frame(start, motion, frame) for frame in _sample_frames(motion)}
         found.setdefault(str(path[-1]), []).extend(values)
     return {name: sorted(set(values), key=repr) for name, values in found.items()}
 
 
-def _telling_frames(motion: Motion) -> set[int]:
+def _sample_frames(motion: Motion) -> set[int]:
     """Eases are at most cubic, so items that agree on four frames between two keyframes agree on all."""
     frames = sorted(keyed_frames(motion))
     return {frames[-1], *(start + (end - start) * step // 4 for start, end in pairwise(frames) for step in range(4))}

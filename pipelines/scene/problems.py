@@ -1,4 +1,4 @@
-"""pydantic's errors, retold for someone who wrote TOML: a key path, a cause, and what they may have meant."""
+"""Turns pydantic's errors into a key path, a cause and a suggestion, for someone who wrote TOML."""
 
 import difflib
 import re
@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 from pipelines.scene.fields import keys_of, types_of
 from pipelines.scene.keys import KeyPath
 from pipelines.scene.kinds import MODELS
-from pipelines.scene.values import Table
+from pipelines.scene.values import TomlTable
 
 _CAUSES = {
     "finite_number": "should be a finite number, not {input}",
@@ -38,14 +38,14 @@ class Problem(NamedTuple):
 
 def problems_in(error: ValidationError, renderer: str) -> Iterator[Problem]:
     for details in error.errors(include_url=False):
-        yield _retell(details, renderer)
+        yield _problem_of(details, renderer)
 
 
 def not_one_of(choices: Collection[str], value: Any) -> str:
     return f"should be {' or '.join(map(repr, choices))}, not {reprlib.repr(value)}{_suggestion(value, choices)}"
 
 
-def _retell(details: ErrorDetails, renderer: str) -> Problem:
+def _problem_of(details: ErrorDetails, renderer: str) -> Problem:
     kind, location, value = details["type"], details["loc"], details["input"]
     path, tables = _follow(renderer, location)
     if kind == "extra_forbidden":
@@ -97,10 +97,10 @@ def _suggestion(word: Any, choices: Collection[str]) -> str:
     return f"; did you mean {close[0]!r}?" if close else ""
 
 
-def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[Table], ...]]:
+def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[TomlTable], ...]]:
     """The key path of a pydantic location, and the models that a table there could have."""
     path: list[str | int] = []
-    tables: tuple[type[Table], ...] = (MODELS[renderer],)
+    tables: tuple[type[TomlTable], ...] = (MODELS[renderer],)
     for step in location:
         if isinstance(step, str) and len(tables) > 1:
             types = types_of(tables)
@@ -114,6 +114,6 @@ def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[Table
 
 
 @cache
-def _keys(tables: tuple[type[Table], ...]) -> dict[str, tuple[type[Table], ...]]:
+def _keys(tables: tuple[type[TomlTable], ...]) -> dict[str, tuple[type[TomlTable], ...]]:
     """Each key of these models, with the models that its value could have."""
     return {word: key.tables for table in tables for word, key in keys_of(table).items()}

@@ -10,14 +10,14 @@ from pipelines.scene import maps
 from pipelines.scene.assets import Picture
 from pipelines.scene.base import BaseScene
 from pipelines.scene.materials import has_hue, read_picture
-from pipelines.scene.values import BLACK, Color, Finite, Number, Share, Table, Whole
+from pipelines.scene.values import BLACK, Color, Finite, Number, TomlTable, UnitInterval, Whole
 
 _Coordinate = Annotated[Finite, Field(ge=-MAX_PLACE, le=MAX_PLACE)]
-_Place = tuple[_Coordinate, _Coordinate]
+_MapPoint = tuple[_Coordinate, _Coordinate]
 _Cutout = Annotated[Picture, PlainValidator(partial(read_picture, keep_alpha=True), json_schema_input_type=str)]
 
 
-class Finish(Table):
+class Surface(TomlTable):
     """A colour, a picture, or a picture tinted by a colour."""
 
     texture: Annotated[Picture, PlainValidator(read_picture, json_schema_input_type=str)] | None = None
@@ -31,7 +31,7 @@ class Finish(Table):
         return {"color": 1, **table} if isinstance(table, dict) and table.get("texture") else table
 
 
-class Wall(Finish):
+class Wall(Surface):
     """A kind of wall."""
 
     symbol: Annotated[str, Field(strict=True)]
@@ -39,7 +39,7 @@ class Wall(Finish):
 
     @field_validator("symbol")
     @classmethod
-    def _is_one_mark(cls, symbol: str) -> str:
+    def _is_one_character(cls, symbol: str) -> str:
         if len(symbol) != 1 or not symbol.isprintable():
             raise ValueError(f"should be one visible character, not {symbol[:40]!r}")
         if symbol in maps.OPEN:
@@ -47,12 +47,12 @@ class Wall(Finish):
         return symbol
 
 
-class Sprite(Finish):
+class Sprite(Surface):
     """An upright picture that always faces the camera."""
 
     texture: _Cutout | None = None
     """A picture file, relative to the scene file. What is behind shows where it is transparent."""
-    position: _Place
+    position: _MapPoint
     """[x, y] on the map, in cells."""
     size: Annotated[Finite, Field(ge=0.001, le=64)] = 1.0
     """Its height; a wall's is 1. Its width follows from its picture."""
@@ -60,10 +60,10 @@ class Sprite(Finish):
     """How far its lower edge is above the floor."""
 
 
-class Walker(Table):
+class MapCamera(TomlTable):
     """A level camera on the map."""
 
-    position: _Place = (1.5, 1.5)
+    position: _MapPoint = (1.5, 1.5)
     """[x, y] in cells, right and down from the map's top left corner. The middle of the first cell is [0.5, 0.5]."""
     angle: Number = 0.0
     """Where it faces, in degrees: 0 is right on the map, and 90 is up."""
@@ -84,19 +84,19 @@ class RaycastScene(BaseScene):
     """The kinds of wall, each a [[wall]] table. Without one of its own, # is plain grey."""
     map: Annotated[str, Field(strict=True)]
     """Rows of text, a character to a cell: a wall's symbol, or . or a space for open floor."""
-    floor: Finish = Finish(color=(0.2, 0.2, 0.2))
+    floor: Surface = Surface(color=(0.2, 0.2, 0.2))
     """What the floor looks like."""
-    ceiling: Finish | None = None
+    ceiling: Surface | None = None
     """What the ceiling looks like. Without it, the map is open to the background."""
     background: Color = BLACK
     """The sky, and what distant things fade into: a number or [r, g, b]."""
     fade: Annotated[Finite, Field(ge=0, le=1000)] = 8.0
     """The distance, in cells, at which things have half faded into the background; 0 for no fading."""
-    side_light: Share = 0.6
+    side_light: UnitInterval = 0.6
     """The brightness of wall faces that look up or down the map, which sets corners off."""
     pixel_size: Annotated[Whole, Field(ge=1, le=MAX_SIDE)] = 1
     """Draws the frame in squares of this many pixels a side."""
-    camera: Walker = Walker()
+    camera: MapCamera = MapCamera()
     """Where the scene is seen from."""
     sprites: tuple[Sprite, ...] = Field(default=(), alias="sprite", max_length=MAX_SPRITES)
     """Pictures that stand on the map, each a [[sprite]] table."""
@@ -113,7 +113,7 @@ class RaycastScene(BaseScene):
     @field_validator("map")
     @classmethod
     def _is_a_grid(cls, text: str, info: ValidationInfo) -> str:
-        text = maps.tidied(text)
+        text = maps.normalised(text)
         if "walls" in info.data:  # or else they have a mistake of their own
             maps.check_symbols(text, [wall.symbol for wall in info.data["walls"]])
         return text
@@ -125,7 +125,7 @@ class RaycastScene(BaseScene):
     @property
     def is_color(self) -> bool:
         """False if one channel is enough to draw every frame."""
-        finishes = [each for each in (*self.walls, self.floor, self.ceiling, *self.sprites) if each]
-        return has_hue(*self.values_of([self], "background"), *self.values_of(finishes, "color")) or any(
-            each.texture and each.texture.pixels.ndim == 3 for each in finishes
+        surfaces = [each for each in (*self.walls, self.floor, self.ceiling, *self.sprites) if each]
+        return has_hue(*self.values_of([self], "background"), *self.values_of(surfaces, "color")) or any(
+            each.texture and each.texture.pixels.ndim == 3 for each in surfaces
         )

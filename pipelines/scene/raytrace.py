@@ -30,7 +30,7 @@ class RaytraceScene(BaseScene):
     camera: Camera = Camera()
     """Where the scene is seen from."""
     objects: tuple[AnyObject, ...] = Field(default=(), alias="object", max_length=MAX_OBJECTS)
-    """The things in the scene, each an [[object]] table."""
+    """The objects, each an [[object]] table."""
     lights: tuple[Light, ...] = Field(default=(), alias="light", max_length=MAX_LIGHTS)
     """The lights, each a [[light]] table."""
 

@@ -11,7 +11,7 @@ from pipelines.scene.fields import Key, item_annotations, keys_of, types_of
 from pipelines.scene.keyframes import EASES, Keyframes
 from pipelines.scene.keys import KeyPath
 from pipelines.scene.problems import Problem, cause_of, not_one_of
-from pipelines.scene.values import Table
+from pipelines.scene.values import TomlTable
 
 
 class TrackReader:
@@ -20,17 +20,17 @@ class TrackReader:
     A `place` is a key path in the file, and a `path` is the same in field names.
     """
 
-    def __init__(self, document: dict[str, Any], model: type[Table]) -> None:
+    def __init__(self, document: dict[str, Any], model: type[TomlTable]) -> None:
         self.tracks: dict[KeyPath, Keyframes] = {}
         self.problems: list[Problem] = []
         self._faulty: set[KeyPath] = set()
         self._read_table(document, model, (), ())
 
     def has_reported(self, place: KeyPath) -> bool:
-        """Faulty keyframes stay in the document, where the model objects to them again."""
+        """Whether a place is inside faulty keyframes. They stay in the document, so the model reports them again."""
         return any(place[:depth] in self._faulty for depth in range(1, len(place) + 1))
 
-    def _read_table(self, table: dict[str, Any], model: type[Table], place: KeyPath, path: KeyPath) -> None:
+    def _read_table(self, table: dict[str, Any], model: type[TomlTable], place: KeyPath, path: KeyPath) -> None:
         keys = keys_of(model)
         for word, value in table.items():
             if word in keys and isinstance(value, dict | list):

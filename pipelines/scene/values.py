@@ -12,7 +12,7 @@ ONE = 1 << 16  # raw Q16.16 steps
 _Q16_BOUND = 32768
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """A TOML table: immutable, and with no keys but its own. A field's docstring describes it in the JSON Schema."""
 
     model_config = ConfigDict(
@@ -25,7 +25,7 @@ class Table(BaseModel):
     related_keys: ClassVar[tuple[str, ...]] = ()
 
     def changed(self, values: dict[str, Any]) -> Self:
-        """With one frame's values for its moving fields."""
+        """A copy with one frame's values for its animated fields."""
         return self.model_copy(update=values)
 
 
@@ -41,7 +41,7 @@ def _has_length(vector: Triple) -> Triple:
     return vector
 
 
-def _flattens_nothing(scale: Triple) -> Triple:
+def _is_nonzero(scale: Triple) -> Triple:
     if not all(scale):
         raise ValueError("cannot be 0 along any axis")
     return scale
@@ -54,23 +54,23 @@ def _is_not_eight_bit(channel: Any) -> Any:
     return channel
 
 
-def _or_one_for_all(item: Any) -> BeforeValidator:
+def _or_scalar(item: Any) -> BeforeValidator:
     """Lets one number stand for three. It is validated alone, so that a mistake in it is reported once."""
     single = TypeAdapter(item)
 
-    def spread(value: Any) -> Any:
+    def splat(value: Any) -> Any:
         if isinstance(value, str):
             raise ValueError(f"should be a number or an array of three numbers, not {value[:40]!r}")
         return value if isinstance(value, list | tuple) else (single.validate_python(value),) * 3
 
-    return BeforeValidator(spread, json_schema_input_type=item | tuple[item, item, item])
+    return BeforeValidator(splat, json_schema_input_type=item | tuple[item, item, item])
 
 
 Finite = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Number = Annotated[Finite, AfterValidator(_fits_q16)]
 Positive = Annotated[Finite, Field(gt=0), AfterValidator(_fits_q16)]
 NonNegative = Annotated[Finite, Field(ge=0), AfterValidator(_fits_q16)]
-Share = Annotated[Finite, Field(ge=0, le=1)]
+UnitInterval = Annotated[Finite, Field(ge=0, le=1)]
 Coordinate = Annotated[Finite, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Length = Annotated[Finite, Field(ge=MIN_LENGTH, le=MAX_COORDINATE)]
 Whole = Annotated[int, Field(strict=True)]
@@ -79,13 +79,13 @@ Side = Annotated[Whole, Field(ge=1, le=MAX_SIDE)]
 Vector = tuple[Number, Number, Number]
 Direction = Annotated[Vector, AfterValidator(_has_length)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
-Lengths = Annotated[tuple[Length, Length, Length], _or_one_for_all(Length)]
+Lengths = Annotated[tuple[Length, Length, Length], _or_scalar(Length)]
 _Factor = Annotated[Finite, Field(ge=-1e30, le=1e30)]
-Scale = Annotated[tuple[_Factor, _Factor, _Factor], _or_one_for_all(_Factor), AfterValidator(_flattens_nothing)]
+Scale = Annotated[tuple[_Factor, _Factor, _Factor], _or_scalar(_Factor), AfterValidator(_is_nonzero)]
 
-_Channel = Annotated[Share, BeforeValidator(_is_not_eight_bit)]
+_Channel = Annotated[UnitInterval, BeforeValidator(_is_not_eight_bit)]
 _Brightness = Annotated[Finite, Field(ge=0, le=MAX_LIGHT)]
-Color = Annotated[tuple[_Channel, _Channel, _Channel], _or_one_for_all(_Channel)]
-Radiance = Annotated[tuple[_Brightness, _Brightness, _Brightness], _or_one_for_all(_Brightness)]
+Color = Annotated[tuple[_Channel, _Channel, _Channel], _or_scalar(_Channel)]
+Radiance = Annotated[tuple[_Brightness, _Brightness, _Brightness], _or_scalar(_Brightness)]
 
 BLACK: Triple = (0.0, 0.0, 0.0)

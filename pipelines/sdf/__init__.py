@@ -6,9 +6,9 @@ Sphere tracing is John Hart's. The shadow, occlusion and blending formulas follo
 from pipelines.sdf.combining import bounded, difference, intersection, nearest, smooth_union, union
 from pipelines.sdf.lighting import ambient_occlusion, normal, soft_shadow
 from pipelines.sdf.marching import Hit, Ray, camera_ray, march
-from pipelines.sdf.noises import fbm, noise
 from pipelines.sdf.shapes import box, capsule, cone, cylinder, plane, sphere, torus
 from pipelines.sdf.transforms import mirror_x, repeat, rotate_x, rotate_y, rotate_z, scale, translate
+from pipelines.sdf.value_noise import fbm, noise
 
 __all__ = [
     "Hit",

@@ -1,10 +1,10 @@
-"""Making one distance from several."""
+"""Boolean operations, blends and bounding volumes for signed distances."""
 
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from pipelines.sdf.arithmetic import NEARBY, as_size, times
+from pipelines.sdf.arithmetic import NEARBY, as_size, mul_floor
 from vecfix import Fix, branch, maximum, minimum, where
 
 
@@ -24,7 +24,7 @@ def smooth_union(a: Fix, b: Fix, blend: Any) -> Fix:
     """A union with the crease filled in, wherever the two distances are within `blend` of each other."""
     width = as_size(blend)
     overlap = maximum(width - abs(a - b), 0)
-    return minimum(a, b) - times(overlap, overlap / (width * 4))
+    return minimum(a, b) - mul_floor(overlap, overlap / (width * 4))
 
 
 def nearest(first: tuple[Fix, Any], *others: tuple[Fix, Any]) -> Any:

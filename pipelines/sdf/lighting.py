@@ -1,8 +1,8 @@
-"""What the distances near a point say about its light. Each is a loop, so a kernel holds the shape once for each."""
+"""Normals, soft shadows and ambient occlusion. Each is a loop, so that the shape is traced into the graph once."""
 
 from typing import Any
 
-from pipelines.sdf.arithmetic import NEARBY, STEP, Shape, as_limit, as_size, times, unit_or_up
+from pipelines.sdf.arithmetic import NEARBY, STEP, Shape, as_limit, as_size, mul_floor, unit_or_up
 from pipelines.sdf.marching import Ray, checked_direction
 from vecfix import Fix, Int32, Vec3, add, clamp, div, for_each, loop, maximum, minimum
 
@@ -12,7 +12,7 @@ _PROBES = 4
 
 
 def normal(shape: Shape, p: Vec3, reach: Any = 1 / 256) -> Vec3:
-    """The way out of the surface, from four corners of a cube that reaches `reach` around `p`."""
+    """The outward unit normal, by finite differences on a tetrahedron with corners `reach` from `p` on each axis."""
     reach = as_size(reach)
 
     def probe(corner: Int32, slope: Vec3) -> Vec3:
@@ -25,16 +25,16 @@ def normal(shape: Shape, p: Vec3, reach: Any = 1 / 256) -> Vec3:
 
 
 def soft_shadow(shape: Shape, p: Vec3, toward_light: Any, sharpness: Any = 8, far: Any = 20, steps: int = 64) -> Fix:
-    """From 0 in full shadow to 1 in full light. A ray that only just clears something is in its half shadow."""
+    """From 0 in full shadow to 1 in full light. A ray that only just clears a surface is in the penumbra."""
     ray, widening = Ray(p, checked_direction(toward_light)), div(Fix(1), sharpness)
     far = as_limit(far)
 
     def step(state: tuple[Fix, Fix]) -> tuple[Fix, Fix]:
         travelled = clamp(state[0], _SHORTEST_STEP, far)
-        room = clamp(shape(ray.at(travelled)), 0, far)
-        fringe = clamp(times(travelled, widening), _DARK, NEARBY)
-        light = minimum(room, fringe) / fringe
-        return add(travelled, maximum(room, _SHORTEST_STEP), overflow="saturate"), minimum(state[1], light)
+        clearance = clamp(shape(ray.at(travelled)), 0, far)
+        penumbra = clamp(mul_floor(travelled, widening), _DARK, NEARBY)
+        light = minimum(clearance, penumbra) / penumbra
+        return add(travelled, maximum(clearance, _SHORTEST_STEP), overflow="saturate"), minimum(state[1], light)
 
     start = Fix(_SHORTEST_STEP), Fix(1)
     _, light = loop(lambda state: (state[0] < far) & (state[1] > _DARK), step, start, limit=steps, on_limit="stop")
@@ -42,7 +42,7 @@ def soft_shadow(shape: Shape, p: Vec3, toward_light: Any, sharpness: Any = 8, fa
 
 
 def ambient_occlusion(shape: Shape, p: Vec3, normal: Vec3, reach: Any = NEARBY) -> Fix:
-    """From 1 in the open toward 0 in a crevice, by how much nearer than `p` other surfaces are to points above it."""
+    """From 1 in the open toward 0 in a crevice, from the distances at four points along the normal."""
     ray, reach = Ray(p, checked_direction(normal)), maximum(STEP * _PROBES, reach)
 
     def probe(index: Int32, total: Fix) -> Fix:

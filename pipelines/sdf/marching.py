@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from pipelines.sdf.arithmetic import Shape, as_limit, times, unit_or_up
+from pipelines.sdf.arithmetic import Shape, as_limit, mul_floor, unit_or_up
 from vecfix import Fix, Mask, Vec3, add, clamp, loop, tan
 from vecfix.numbers import factor
 
-_TOLERANCE_BITS = 10  # a ray has arrived within 1/1024 of the way it has come, which is under a pixel
+_TOLERANCE_BITS = 10  # a hit is within 1/1024 of the distance travelled, which is under a pixel
 
 
 class Ray(NamedTuple):
@@ -14,7 +14,7 @@ class Ray(NamedTuple):
     direction: Vec3  # of length 1
 
     def at(self, distance: Any) -> Vec3:
-        return self.direction.map(times, factor(distance)) + self.origin
+        return self.direction.map(mul_floor, factor(distance)) + self.origin
 
 
 class Hit(NamedTuple):
@@ -36,7 +36,7 @@ def camera_ray(pixel: Any, eye: Any, target: Any = (0, 0, 0), fov: Any = 40) -> 
 
 
 def checked_direction(direction: Any) -> Vec3:
-    """Knowing its range lets a kernel drop the overflow checks of every step along it."""
+    """Checks that the components lie in ±1, so that range analysis drops the overflow checks along the ray."""
     reason = "a direction must have length 1; write direction.unit()"
     return Vec3.of(direction).map(lambda part: part.within(-1.01, 1.01, reason))
 
@@ -51,9 +51,9 @@ def march(shape: Shape, ray: Ray, far: Any = 50, steps: int = 128) -> Hit:
 
     def step(state: tuple[Fix, Mask]) -> tuple[Fix, Mask]:
         travelled = clamp(state[0], 0, far)
-        room = shape(ray.at(travelled))
-        onward = add(travelled, room, overflow="saturate")
-        return onward, (room > travelled >> _TOLERANCE_BITS) & (onward < far)
+        clearance = shape(ray.at(travelled))
+        onward = add(travelled, clearance, overflow="saturate")
+        return onward, (clearance > travelled >> _TOLERANCE_BITS) & (onward < far)
 
     travelled, _ = loop(lambda state: state[1], step, (Fix(0), Mask(True)), limit=steps, on_limit="stop")
     distance = clamp(travelled, 0, far)

@@ -3,7 +3,7 @@
 from functools import reduce
 from typing import Any
 
-from pipelines.sdf.arithmetic import as_size, dot, times, unit
+from pipelines.sdf.arithmetic import as_size, dot, mul_floor, unit
 from vecfix import Fix, Vec3, clamp, length, maximum, minimum, product, where
 
 
@@ -27,7 +27,7 @@ def capsule(p: Vec3, start: Any, end: Any, radius: Any) -> Fix:
     extent = as_size(span.length())
     axis = span / extent
     along = clamp(dot(offset, axis), 0, extent)
-    return sphere(offset - axis.map(times, along), radius)
+    return sphere(offset - axis.map(mul_floor, along), radius)
 
 
 def cylinder(p: Vec3, radius: Any, half_height: Any) -> Fix:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.sdf.arithmetic import Shape, times
+from pipelines.sdf.arithmetic import Shape, mul_floor
 from vecfix import Fix, Vec3, cos, product, sin, where
 from vecfix.value import Value
 
@@ -15,19 +15,19 @@ def translate(p: Vec3, offset: Any) -> Vec3:
 
 def rotate_x(p: Vec3, angle: Any) -> Vec3:
     """Turns the shape's y toward z."""
-    y, z = _turned(p.y, p.z, angle)
+    y, z = _rotate_2d(p.y, p.z, angle)
     return Vec3(p.x, y, z)
 
 
 def rotate_y(p: Vec3, angle: Any) -> Vec3:
     """Turns the shape's z toward x."""
-    z, x = _turned(p.z, p.x, angle)
+    z, x = _rotate_2d(p.z, p.x, angle)
     return Vec3(x, p.y, z)
 
 
 def rotate_z(p: Vec3, angle: Any) -> Vec3:
     """Turns the shape's x toward y."""
-    x, y = _turned(p.x, p.y, angle)
+    x, y = _rotate_2d(p.x, p.y, angle)
     return Vec3(x, y, p.z)
 
 
@@ -52,10 +52,10 @@ def repeat(p: Vec3, spacing: Any) -> Vec3:
 
 def scale(p: Vec3, factor: Any, shape: Shape) -> Fix:
     """The distance to `shape`, grown by `factor`."""
-    return times(shape(p / factor), factor)
+    return mul_floor(shape(p / factor), factor)
 
 
-def _turned(a: Fix, b: Fix, angle: Any) -> tuple[Fix, Fix]:
+def _rotate_2d(a: Fix, b: Fix, angle: Any) -> tuple[Fix, Fix]:
     sine, cosine = sin(angle), cos(angle)
     first, second = product(a, cosine) + product(b, sine), product(b, cosine) - product(a, sine)
     return first.narrow(rounding="floor"), second.narrow(rounding="floor")

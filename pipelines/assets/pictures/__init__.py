@@ -1,1 +1,1 @@
-"""Existing pictures and animations: decoding them, their timing, their light, and scaling it."""
+"""Reading pictures and animations as linear light, and scaling them."""

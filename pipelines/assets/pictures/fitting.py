@@ -1,4 +1,4 @@
-"""Where a picture goes in a frame of another size, and which way up."""
+"""The place and orientation of a picture in a frame of another size."""
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -28,17 +28,17 @@ class Placement(NamedTuple):
         return slice(top, top + height), slice(left, left + width)
 
 
-def place(picture: Size, fit: str, size: Size | None = None, room: Size | None = None) -> Placement:
-    """In a frame of exactly `size`. With none, the picture keeps its own, or shrinks if it exceeds `room`."""
+def place(picture: Size, fit: str, size: Size | None = None, max_size: Size | None = None) -> Placement:
+    """In a frame of exactly `size`. With none, the picture keeps its own, or shrinks if it exceeds `max_size`."""
     if size:
         return Placement(size, _scaled(picture, size, fit))
-    frame = (min(picture[0], room[0]), min(picture[1], room[1])) if room else picture
+    frame = (min(picture[0], max_size[0]), min(picture[1], max_size[1])) if max_size else picture
     scaled = _scaled(picture, frame, fit)
     return Placement(scaled if fit == "contain" else frame, scaled)
 
 
 def as_stored(upright: "NDArray[Any]", orientation: int) -> "NDArray[Any]":
-    """A view that turns a picture with this EXIF orientation upright as it is written there."""
+    """A view of an upright array in this EXIF orientation. Writing stored pixels to the view turns them upright."""
     if orientation in (2, 3, 6, 7):
         upright = upright[:, ::-1]
     if orientation in (3, 4, 7, 8):

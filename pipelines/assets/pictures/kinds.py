@@ -1,4 +1,4 @@
-"""What a file's name says that it holds."""
+"""Recognising pictures by their suffixes, and saying why one cannot be read."""
 
 import re
 from contextlib import suppress

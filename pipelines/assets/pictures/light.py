@@ -14,7 +14,7 @@ from pipelines.assets.pictures.transfer import ONE, light_table, srgb
 OPAQUE = 65_535
 
 
-class Light(NamedTuple):
+class LinearImage(NamedTuple):
     colour: NDArray[np.int32]  # (h, w) if grey, or else (h, w, 3); from 0 to 1, and not multiplied by alpha
     alpha: NDArray[np.uint16] | None  # (h, w), from 0 for clear to OPAQUE
 
@@ -28,15 +28,15 @@ class Light(NamedTuple):
         return ONE - darkness.view(np.int32)
 
 
-def linear_light(samples: Samples, space: ColourSpace) -> Light:
-    colour, alpha, top = samples
+def linear_light(samples: Samples, space: ColourSpace) -> LinearImage:
+    colour, alpha, maxval = samples
     if colour.dtype.kind == "f":
         light = _quantised(colour, ONE).astype(np.int32)
         alpha = None if alpha is None else _quantised(alpha, OPAQUE).astype(np.uint16)
     else:
-        light = _decoded(colour, top, space)
-        alpha = None if alpha is None else rescaled(alpha, top, OPAQUE)
-    return Light(light[..., 0] if light.shape[2] == 1 else light, alpha)
+        light = _decoded(colour, maxval, space)
+        alpha = None if alpha is None else rescaled(alpha, maxval, OPAQUE)
+    return LinearImage(light[..., 0] if light.shape[2] == 1 else light, alpha)
 
 
 def _quantised(values: NDArray[Any], scale: int) -> NDArray[np.float64]:
@@ -45,14 +45,16 @@ def _quantised(values: NDArray[Any], scale: int) -> NDArray[np.float64]:
     return np.rint(values.astype(np.float64) * scale)
 
 
-def _decoded(colour: NDArray[Any], top: int, space: ColourSpace) -> NDArray[np.int32]:
+def _decoded(colour: NDArray[Any], maxval: int, space: ColourSpace) -> NDArray[np.int32]:
     channels = colour.shape[2]
     if space.profile and channels == 1:
-        return _grey_table(space.profile, top)[colour]
+        return _grey_table(space.profile, maxval)[colour]
     if space.profile or channels == 4:
-        colour, top = _to_srgb(rescaled(colour, top, 255), space.profile), 255
-    black, white = (16 * (top + 1) >> 8, 235 * (top + 1) >> 8) if space.is_narrow_range and top >= 255 else (0, top)
-    table = light_table(space.transfer, black, white, top)
+        colour, maxval = _to_srgb(rescaled(colour, maxval, 255), space.profile), 255
+    black, white = (
+        (16 * (maxval + 1) >> 8, 235 * (maxval + 1) >> 8) if space.is_narrow_range and maxval >= 255 else (0, maxval)
+    )
+    table = light_table(space.transfer, black, white, maxval)
     if space.to_srgb_primaries is None or channels == 1:
         return np.minimum(table, ONE)[colour]
     return ((table[colour] @ space.to_srgb_primaries.T + ONE // 2) >> 16).clip(0, ONE).astype(np.int32)
@@ -64,9 +66,9 @@ def _to_srgb(levels: NDArray[np.uint8], profile: ImageCmsTransform | None) -> ND
     return np.asarray(profile.apply(image) if profile else image.convert("RGB"))
 
 
-def _grey_table(profile: ImageCmsTransform, top: int) -> NDArray[np.int32]:
+def _grey_table(profile: ImageCmsTransform, maxval: int) -> NDArray[np.int32]:
     """Pillow applies a profile at 8 bits, so deeper levels are interpolated."""
     ramp = _to_srgb(np.arange(256, dtype=np.uint8).reshape(1, 256, 1), profile)[0, :, 1]
     light = light_table(srgb, 0, 255, 255)[np.append(ramp, ramp[-1])].astype(np.int64)
-    below, share = np.divmod(np.arange(top + 1) * 255, top)
-    return ((light[below] * (top - share) + light[below + 1] * share + top // 2) // top).astype(np.int32)
+    below, share = np.divmod(np.arange(maxval + 1) * 255, maxval)
+    return ((light[below] * (maxval - share) + light[below + 1] * share + maxval // 2) // maxval).astype(np.int32)

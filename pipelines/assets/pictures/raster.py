@@ -13,26 +13,26 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 class Samples(NamedTuple):
-    """Unsigned integers from 0 to `top`, which is at most 65,535, or floats of linear light from 0 to 1."""
+    """Unsigned integers from 0 to `maxval`, which is at most 65,535, or floats of linear light from 0 to 1."""
 
     colour: NDArray[Any]  # (h, w, channels): grey with 0 for black, RGB, or CMYK
     alpha: NDArray[Any] | None  # (h, w), straight
-    top: int
+    maxval: int
 
     @classmethod
-    def of(cls, array: NDArray[Any], top: int) -> "Samples":
+    def of(cls, array: NDArray[Any], maxval: int) -> "Samples":
         """From grey or RGB, either of which may be followed by alpha."""
         array = np.atleast_3d(array)
-        return cls(array, None, top) if array.shape[2] % 2 else cls(array[..., :-1], array[..., -1], top)
+        return cls(array, None, maxval) if array.shape[2] % 2 else cls(array[..., :-1], array[..., -1], maxval)
 
-    def straightened(self) -> "Samples":
-        """For colour that was stored multiplied by its alpha."""
+    def unpremultiplied(self) -> "Samples":
+        """Converts premultiplied alpha to straight alpha."""
         assert self.alpha is not None
-        alpha = np.where(self.alpha > 0, self.alpha, self.top)[..., None]
+        alpha = np.where(self.alpha > 0, self.alpha, self.maxval)[..., None]
         if self.colour.dtype.kind == "f":
             return self._replace(colour=np.minimum(self.colour / alpha, 1))
-        colour = (self.colour.astype(np.uint32) * self.top + alpha // 2) // alpha
-        return self._replace(colour=np.minimum(colour, self.top))
+        colour = (self.colour.astype(np.uint32) * self.maxval + alpha // 2) // alpha
+        return self._replace(colour=np.minimum(colour, self.maxval))
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,12 @@ class Raster:
         return cls((array.shape[1], array.shape[0]), lambda box: to_samples(array[box[1] : box[3], box[0] : box[2]]))
 
     @classmethod
-    def plain(cls, array: NDArray[Any], top: int) -> "Raster":
-        return cls.of(array, lambda part: Samples.of(part, top))
+    def plain(cls, array: NDArray[Any], maxval: int) -> "Raster":
+        return cls.of(array, lambda part: Samples.of(part, maxval))
 
 
-def rescaled(levels: NDArray[Any], top: int, new_top: int) -> NDArray[Any]:
+def rescaled(levels: NDArray[Any], maxval: int, new_maxval: int) -> NDArray[Any]:
     """The nearest level on another scale."""
-    if top != new_top:
-        levels = (levels.astype(np.uint32 if top < 1 << 16 else np.uint64) * new_top + top // 2) // top
-    return levels.astype(np.min_scalar_type(new_top), copy=False)
+    if maxval != new_maxval:
+        levels = (levels.astype(np.uint32 if maxval < 1 << 16 else np.uint64) * new_maxval + maxval // 2) // maxval
+    return levels.astype(np.min_scalar_type(new_maxval), copy=False)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from hack_target import screen
 from pipelines.assets.pictures.decoders.screens import read_words
 from pipelines.assets.pictures.fitting import as_stored
-from pipelines.assets.pictures.light import OPAQUE, Light, linear_light
-from pipelines.assets.pictures.reel import Reel, size_limits
+from pipelines.assets.pictures.light import OPAQUE, LinearImage, linear_light
+from pipelines.assets.pictures.reader import PictureReader, size_limits
 from pipelines.assets.pictures.transfer import ONE
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS
@@ -31,11 +31,11 @@ def read_screen(path: Path) -> NDArray[np.uint16]:
 def read_hack_picture(path: Path) -> NDArray[np.bool_]:
     """The bits, True for white, of a picture that fits the Hack screen and is already black and white."""
     hack_screen = f"the {screen.WIDTH}x{screen.HEIGHT} Hack screen"
-    reel = Reel(path, MAX_PICTURE_PIXELS, f"it does not fit {hack_screen}")
-    width, height = reel.size
+    reader = PictureReader(path, MAX_PICTURE_PIXELS, f"it does not fit {hack_screen}")
+    width, height = reader.size
     if width > screen.WIDTH or height > screen.HEIGHT:
         raise PipelineError(f"{path}: {width}x{height} does not fit {hack_screen}")
-    colour, alpha = _first_frame(reel, path)
+    colour, alpha = _first_frame(reader, path)
     white, black = ((np.atleast_3d(colour) == level).all(axis=2) for level in (ONE, 0))
     is_solid = (white | black) & (alpha is None or alpha == OPAQUE)
     if not is_solid.all():
@@ -44,12 +44,12 @@ def read_hack_picture(path: Path) -> NDArray[np.bool_]:
     return np.asarray(white)
 
 
-def read_light(path: Path, max_pixels: int = MAX_PICTURE_PIXELS, content: bytes | None = None) -> Light:
+def read_light(path: Path, max_pixels: int = MAX_PICTURE_PIXELS, content: bytes | None = None) -> LinearImage:
     """Any picture, or an animation's first frame, upright. If `content` is given, `path` only names it."""
     limits = size_limits(MAX_PICTURE_PIXELS)
     if max_pixels < MAX_PICTURE_PIXELS:
         limits += f", of which other pictures leave {max_pixels:,}"
-    return _first_frame(Reel(path, max_pixels, limits, content), path)
+    return _first_frame(PictureReader(path, max_pixels, limits, content), path)
 
 
 def read_linear(path: Path, max_pixels: int = MAX_PICTURE_PIXELS) -> NDArray[np.int32]:
@@ -61,21 +61,21 @@ def grey_if_colourless(linear: NDArray[np.int32]) -> NDArray[np.int32]:
     return linear[..., 0].copy() if linear.ndim == 3 and (linear == linear[..., :1]).all() else linear
 
 
-def _first_frame(reel: Reel, path: Path) -> Light:
-    shape = reel.size[::-1]
-    colour, alpha = np.empty(shape if reel.is_grey else (*shape, 3), np.int32), None
+def _first_frame(reader: PictureReader, path: Path) -> LinearImage:
+    shape = reader.size[::-1]
+    colour, alpha = np.empty(shape if reader.is_grey else (*shape, 3), np.int32), None
     try:
-        with reel.decoded(0) as raster:
+        with reader.decoded(0) as raster:
             width, height = raster.size
             rows = max(1, _BAND_PIXELS // width)
             for top in range(0, height, rows):
-                band = linear_light(raster.crop((0, top, width, min(top + rows, height))), reel.space)
-                np.atleast_3d(as_stored(colour, reel.orientation))[top : top + rows] = np.atleast_3d(band.colour)
+                band = linear_light(raster.crop((0, top, width, min(top + rows, height))), reader.space)
+                np.atleast_3d(as_stored(colour, reader.orientation))[top : top + rows] = np.atleast_3d(band.colour)
                 if band.alpha is not None:
                     alpha = np.empty(shape, np.uint16) if alpha is None else alpha
-                    as_stored(alpha, reel.orientation)[top : top + rows] = band.alpha
+                    as_stored(alpha, reader.orientation)[top : top + rows] = band.alpha
     except PipelineError as error:
         raise PipelineError(f"{path}: {error}") from error
     finally:
-        reel.close()
-    return Light(colour, alpha)
+        reader.close()
+    return LinearImage(colour, alpha)

@@ -37,7 +37,7 @@ def framed_light(
 
 
 def _scaled_bands(raster: Raster, space: ColourSpace, scaled: Size, visible: Size) -> Iterator[NDArray[np.int32]]:
-    """The middle of the scaled picture, from the top."""
+    """The visible, central part of the scaled picture, in bands of rows from the top."""
 
     def crop(box: Box) -> NDArray[np.int32]:
         return linear_light(raster.crop(box), space).over_white()
@@ -75,7 +75,7 @@ def _add_areas(
     new_width: int,
     new_height: int,
 ) -> None:
-    """Along each axis, an old pixel is as long as the new side and a new pixel as the old, so overlaps are whole."""
+    """Adds light × overlap to `sums`. In units of 1 / (old side × new side), all overlaps are whole numbers."""
     width = light.shape[1]
     rows, columns, channels = sums.shape
     across = np.empty((columns, channels), np.int64)

@@ -22,8 +22,8 @@ _HDR_WHITE = 203  # cd/m², the reference white of ITU-R BT.2408
 
 
 @lru_cache(maxsize=16)
-def light_table(transfer: Transfer, black: int, white: int, top: int) -> NDArray[np.int32]:
-    """The nearest raw value to each level from 0 to `top`. HDR goes above 1."""
+def light_table(transfer: Transfer, black: int, white: int, maxval: int) -> NDArray[np.int32]:
+    """The nearest raw value to each level from 0 to `maxval`. HDR goes above 1."""
     table = []
     for level in range(white - black + 1):
         raw = transfer(level / (white - black)) * ONE
@@ -31,7 +31,7 @@ def light_table(transfer: Transfer, black: int, white: int, top: int) -> NDArray
             with localcontext(Context(prec=40)):
                 raw = transfer(Decimal(level) / (white - black)) * ONE
         table.append(round(raw))
-    return np.pad(np.array(table, np.int32), (black, top - white), "edge")
+    return np.pad(np.array(table, np.int32), (black, maxval - white), "edge")
 
 
 @dataclass(frozen=True)

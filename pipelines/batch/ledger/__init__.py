@@ -1,7 +1,7 @@
-"""The one way into an output folder.
+"""All writing to an output folder.
 
-`guard` writes atomically, spares the files of the user and of other inputs, and knows what is up to date. It goes by
-the `record` of what vecfix wrote, in which `origins` recognises an input that has been edited or moved.
+`guard` writes atomically, protects the files of the user and of other inputs, and knows what is up to date. It reads
+the `record` of what vecfix wrote, and `origins` matches a recorded input with one that has been edited or moved.
 """
 
 from pipelines.batch.ledger.guard import Ledger, Owner, is_untouched_output

@@ -14,7 +14,7 @@ def digest_at(path: Path) -> bytes:
 
 
 def digest_of(file: BinaryIO) -> bytes:
-    """`hashlib.file_digest` spends longer clearing its buffer than hashing a small file."""
+    """Not `hashlib.file_digest`, which spends longer clearing its buffer than hashing a small file."""
     digest = hashlib.sha256()
     while block := file.read(1 << 16):
         digest.update(block)

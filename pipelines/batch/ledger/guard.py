@@ -1,4 +1,4 @@
-"""The `Ledger`: atomic writes that spare the files of the user and of other inputs, and knowing what is up to date."""
+"""Atomic writes to an output folder, which never replace the files of the user or of other inputs."""
 
 import os
 import sqlite3
@@ -30,7 +30,7 @@ class Owner:
     revision: str = ""  # changes whenever its pictures do
     id: int | None = field(default=None, init=False)  # in the record, once it is registered
     _origins: dict[Path, Origin] = field(default_factory=dict, init=False)
-    _verdicts: dict[tuple[Path, Origin], bool] = field(default_factory=dict, init=False)
+    _matches: dict[tuple[Path, Origin], bool] = field(default_factory=dict, init=False)
 
     def origin(self, folder: Path) -> Origin:
         if folder not in self._origins:
@@ -38,15 +38,15 @@ class Owner:
         return self._origins[folder]
 
     def matches(self, recorded: Origin, folder: Path) -> bool:
-        if (folder, recorded) not in self._verdicts:
-            self._verdicts[folder, recorded] = recorded.is_same_input(self.origin(folder), folder)
-        return self._verdicts[folder, recorded]
+        if (folder, recorded) not in self._matches:
+            self._matches[folder, recorded] = recorded.is_same_input(self.origin(folder), folder)
+        return self._matches[folder, recorded]
 
 
 class Ledger:
-    """Paths start with the output folder, as it was given. Threads may share a ledger, and runs a folder.
+    """Paths start with the output folder, as it was given. Threads may share a ledger, and processes a folder.
 
-    A `key` stands for all that a file's bytes depend on. A file whose `owner` is None is shared by all inputs.
+    A `key` is a hash of all that a file's bytes depend on. A file whose `owner` is None is shared by all inputs.
     Nothing is created before the first write. Every failure is a `PipelineError`.
     """
 
@@ -58,7 +58,7 @@ class Ledger:
         self.add_inputs(inputs)
 
     def __enter__(self) -> Self:
-        with _explained("use", self.folder):
+        with _as_pipeline_error("use", self.folder):
             self._existing_record()
         return self
 
@@ -76,28 +76,28 @@ class Ledger:
                 self._inputs[status.st_dev, status.st_ino] = path
 
     def is_current(self, path: Path, key: str, owner: Owner | None) -> bool:
-        """We wrote it with this key, and it still has those bytes. With `overwrite`, another input's is taken over."""
-        with _explained("read", path):
+        """Whether vecfix wrote it with this key, and it is unchanged. With `overwrite`, another input's is stale."""
+        with _as_pipeline_error("read", path):
             entry = self._entry(path)
-        if entry is None or entry.key != key or (self.overwrite and _rival(entry, self.folder, owner)):
+        if entry is None or entry.key != key or (self.overwrite and _other_owner(entry, self.folder, owner)):
             return False
         with suppress(OSError):
             return digest_at(path) == entry.digest
         return False
 
     def is_recorded(self, path: Path) -> bool:
-        with _explained("read", path):
+        with _as_pipeline_error("read", path):
             return bool(self._entry(path) or any(entries_around(path, skip=self.folder)))
 
     def provenances(self) -> dict[str, Provenance]:
-        """Of the recorded files, by their names in the folder."""
-        with self._mutex, _explained("read", self.folder):
+        """The provenance of each recorded file, by its name in the folder."""
+        with self._mutex, _as_pipeline_error("read", self.folder):
             record = self._existing_record()
             return record.provenances() if record else {}
 
     def register(self, owner: Owner) -> None:
         """Records where the input is now, and that this is its latest revision. A write does so too."""
-        with self._mutex, _explained("use", self.folder):
+        with self._mutex, _as_pipeline_error("use", self.folder):
             if owner.id is None and (record := self._existing_record()):
                 with record.locked():
                     self._register(owner, record)
@@ -107,11 +107,11 @@ class Ledger:
             raise PipelineError(f"cannot write {path}: it is the input {source}; choose another folder with -o")
 
     def check(self, path: Path, key: str, owner: Owner | None) -> None:
-        """Refuse before the work is done, unless the verdict depends on the new bytes: that is left to `write`."""
+        """Raises early for a file that may not be replaced. Where that depends on the new bytes, `write` decides."""
         self.check_not_input(path)
-        with _explained("write", path):
+        with _as_pipeline_error("write", path):
             if os.path.lexists(path):
-                self._judge(path, digest_at(path), key, owner, draft=None)
+                self._check_replaceable(path, digest_at(path), key, owner, draft=None)
 
     def write(self, path: Path, content: Content, key: str, owner: Owner | None) -> None:
         with self.writing(path, key, owner) as file:
@@ -119,10 +119,10 @@ class Ledger:
 
     @contextmanager
     def writing(self, path: Path, key: str, owner: Owner | None) -> Iterator[BinaryIO]:
-        """A seekable draft, which takes the path's place if the block succeeds."""
+        """A seekable temporary file, which replaces the path if the block succeeds."""
         self.check_not_input(path)
         name = self._name(path)
-        with _explained("write", path):
+        with _as_pipeline_error("write", path):
             with self._mutex:
                 record = self._record = self._record or Record(self.folder)
                 draft = record.draft_beside(name)
@@ -145,7 +145,7 @@ class Ledger:
     def remove_surplus(self, owner: Owner, keep: Callable[[Path], bool]) -> None:
         """Remove the owner's files that `keep` rejects, if they are as we wrote them, and folders left empty."""
         self.register(owner)
-        with self._mutex, _explained("tidy", self.folder):
+        with self._mutex, _as_pipeline_error("tidy", self.folder):
             if owner.id and (record := self._existing_record()):
                 for name in record.names(owner.stem, owner.id):
                     if not keep(self.folder / name):
@@ -159,20 +159,20 @@ class Ledger:
         owner.id = record.put_input(best, owner.stem, owner.revision, present)
 
     def _install(self, path: Path, draft: Path, entry: Entry, owner: Owner | None, record: Record) -> None:
-        """Puts a finished draft in place, unless what is there may not go."""
+        """Renames a finished draft to the path. Raises if the file there may not be replaced."""
         name = self._name(path)
         present = digest_at(path) if os.path.lexists(path) else None
         before = record.entry(name) if present else None
         if present == entry.digest:
-            if not self.overwrite and self._has_rival(path, present, owner):
+            if not self.overwrite and self._has_other_owner(path, present, owner):
                 draft.unlink()  # the file serves both inputs, and stays the first one's
                 return
         elif present is not None:
-            self._judge(path, present, entry.key, owner, draft)
+            self._check_replaceable(path, present, entry.key, owner, draft)
         if owner and owner.id is None:
             self._register(owner, record)
-        replaced = present if present and before and before.vouches_for(present) else None
-        # Recorded first: however the run ends, the record vouches for the file that is there.
+        replaced = present if present and before and before.has_digest(present) else None
+        # Recorded first: however the run ends, the record knows the digest of the file that is there.
         record.put(name, entry._replace(replaced=replaced), *((owner.id, owner.revision) if owner else (None, None)))
         if present == entry.digest:
             draft.unlink()
@@ -185,7 +185,7 @@ class Ledger:
             if path.is_symlink() or self._input_at(path) or not path.resolve().is_relative_to(self.folder.resolve()):
                 return
             digest = digest_at(path)
-            if not (entry and entry.vouches_for(digest)) or self._has_rival(path, digest, owner):
+            if not (entry and entry.has_digest(digest)) or self._has_other_owner(path, digest, owner):
                 return
             path.unlink()
         with suppress(OSError):
@@ -201,7 +201,7 @@ class Ledger:
             draft.parent.mkdir(parents=True, exist_ok=True)
             return draft.open("x+b")
 
-    def _judge(self, path: Path, digest: bytes, key: str, owner: Owner | None, draft: Path | None) -> None:
+    def _check_replaceable(self, path: Path, digest: bytes, key: str, owner: Owner | None, draft: Path | None) -> None:
         """Raises if an existing file is the user's or another input's."""
         status = path.lstat()
         if stat.S_ISDIR(status.st_mode):
@@ -217,25 +217,27 @@ class Ledger:
         folder, entry = found
         if (entry.key, entry.digest) == (key, digest):
             return
-        if rival := _rival(entry, folder, owner):
-            raise PipelineError(f"{path} belongs to {rival}; choose another folder with -o, or use --overwrite")
-        if entry.vouches_for(digest):
+        if other := _other_owner(entry, folder, owner):
+            raise PipelineError(f"{path} belongs to {other}; choose another folder with -o, or use --overwrite")
+        if entry.has_digest(digest):
             return
         # Only the new bytes can show whether a shorter file was cut short or edited.
-        if not (_is_start_of(path, draft) if draft else status.st_size < max(entry.size, 1)):
+        if not (_is_prefix_of(path, draft) if draft else status.st_size < max(entry.size, 1)):
             raise PipelineError(f"{path} was changed after vecfix wrote it; move it, or replace it with --overwrite")
 
     def _best_entry(self, path: Path, digest: bytes) -> tuple[Path, Entry] | None:
-        """With the folder whose record holds it. Where output folders nest, one that knows these bytes comes first."""
+        """A file's entry and its record's folder. Where output folders nest, an entry with this digest is preferred."""
         entries = [(self.folder, entry)] if (entry := self._entry(path)) else []
-        if not (entry and entry.vouches_for(digest)):
+        if not (entry and entry.has_digest(digest)):
             entries += entries_around(path, skip=self.folder)
-        return max(entries, key=lambda pair: pair[1].vouches_for(digest), default=None)
+        return max(entries, key=lambda pair: pair[1].has_digest(digest), default=None)
 
-    def _has_rival(self, path: Path, digest: bytes, owner: Owner | None) -> bool:
+    def _has_other_owner(self, path: Path, digest: bytes, owner: Owner | None) -> bool:
         """Whether any record says that another input wrote these bytes there."""
         entries = [(self.folder, self._entry(path)), *entries_around(path, skip=self.folder)]
-        return any(entry and entry.vouches_for(digest) and _rival(entry, folder, owner) for folder, entry in entries)
+        return any(
+            entry and entry.has_digest(digest) and _other_owner(entry, folder, owner) for folder, entry in entries
+        )
 
     def _input_at(self, path: Path) -> Path | None:
         with suppress(OSError):
@@ -267,11 +269,11 @@ def is_untouched_output(file: Path) -> bool:
     """vecfix wrote it, to whichever output folder, and nobody has changed it."""
     entries = [entry for _, entry in entries_around(file)]
     digest = digest_at(file) if entries else b""
-    return any(entry.vouches_for(digest) for entry in entries)
+    return any(entry.has_digest(digest) for entry in entries)
 
 
-def _rival(entry: Entry, folder: Path, owner: Owner | None) -> str | None:
-    """Whose the file is, if not this owner's. Version 1 named no inputs, so any may have its files."""
+def _other_owner(entry: Entry, folder: Path, owner: Owner | None) -> str | None:
+    """Describes the file's owner, if that is another. Version 1 recorded no inputs, so any input may take its files."""
     if entry.origin is None:
         return "all the inputs in its folder" if owner and not entry.stem else None
     if owner and owner.matches(entry.origin, folder):
@@ -279,14 +281,14 @@ def _rival(entry: Entry, folder: Path, owner: Owner | None) -> str | None:
     return f"another input, {entry.origin.describe(folder)}"
 
 
-def _is_start_of(path: Path, whole: Path) -> bool:
-    """If so, replacing one with the other loses nothing."""
+def _is_prefix_of(path: Path, whole: Path) -> bool:
+    """Whether one file is a prefix of the other, so that replacing it loses nothing."""
     with path.open("rb") as start, whole.open("rb") as rest:
         return all(block == rest.read(len(block)) for block in iter(lambda: start.read(_BLOCK), b""))
 
 
 @contextmanager
-def _explained(action: str, path: Path) -> Iterator[None]:
+def _as_pipeline_error(action: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

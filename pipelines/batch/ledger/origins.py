@@ -30,8 +30,8 @@ class Origin(NamedTuple):
         """The files that may be this input now. Empty if it is gone."""
         nearby = Path(os.path.normpath(_real(output) / os.fsdecode(self.relative)))
         found = list(filter(os.path.isfile, dict.fromkeys([nearby, Path(os.fsdecode(self.absolute))])))
-        # Two files: either the project was copied, and both count, or a move put a namesake at one of the paths.
-        # Inodes only break this tie, as a deleted folder's is given out again.
+        # Two files: the project was copied, and both count; or after a move, another file has one of the paths.
+        # Inodes only break this tie, as a deleted folder's is reused.
         if len(found) > 1 and _inode(output) == self.output_inode:
             return [path for path in found if _inode(path.parent) == self.input_inode] or found
         return found

@@ -16,7 +16,7 @@ HOME = ".vecfix"
 DATABASE = f"{HOME}/record.sqlite"
 VERSION = 2
 
-# Each script leads from one version to the next, so a new record is made as an old one is migrated.
+# Each script leads from one version to the next, so a new record is made by migrating an empty one.
 # Names are bytes, since a file's need not be Unicode. `drafts` holds the folders in which each run has written.
 # A file's `owner` is its input's stem, or empty if it is shared. Its `input` is null if it is shared or from version 1.
 _MIGRATIONS = [
@@ -59,7 +59,7 @@ class Entry(NamedTuple):
     stem: str  # of its input; empty if all inputs share it
     origin: Origin | None = None  # None if it is shared, or was written by version 1
 
-    def vouches_for(self, digest: bytes) -> bool:
+    def has_digest(self, digest: bytes) -> bool:
         return digest in (self.digest, self.replaced)
 
 
@@ -73,7 +73,7 @@ class Record:
         self._home.mkdir(parents=True, exist_ok=True)
         if any(path.is_symlink() for path in (self._home, *self._home.iterdir())):
             raise PipelineError(f"{self._home}: vecfix's record cannot be or hold a link; delete it")
-        self._turn = _Lock(self._home / "turn.lock", patience=0.1)
+        self._turn = _Lock(self._home / "turn.lock", timeout=0.1)
         with self.locked():
             self._database = self._open()
             self._database.executescript(_FEW_FLUSHES)
@@ -118,7 +118,7 @@ class Record:
         self._database.execute("DELETE FROM files WHERE name = ?", [os.fsencode(name)])
 
     def names(self, stem: str, input_id: int) -> Iterator[str]:
-        """Of an input's files. Read a page at a time, so that the caller may forget them as it goes."""
+        """The names of an input's files. They are read in pages, so the caller may `forget` them as it goes."""
         query, last = "SELECT name FROM files WHERE owner = ? AND input = ? AND name > ? ORDER BY name LIMIT 500", b""
         while page := self._database.execute(query, (os.fsencode(stem), input_id, last)).fetchall():
             yield from filter(_stays_inside, (os.fsdecode(name) for (name,) in page))
@@ -132,7 +132,7 @@ class Record:
         }
 
     def draft_beside(self, name: str) -> Path:
-        """An unused path, which the next run clears if this one is killed."""
+        """An unused path for a temporary file, which the next run removes if this one is killed."""
         folder = name.rpartition("/")[0]
         if folder not in self._draft_folders:
             with self.locked():
@@ -159,7 +159,7 @@ class Record:
         return _migrated(_connect(path), 0)
 
     def _clean_up_after_dead_runs(self, tidy: str | None = None) -> None:
-        """The run `tidy` has left no drafts, which saves searching its folders."""
+        """Removes their drafts. The run `tidy` is known to have left none, so its folders are not searched."""
         for marker in list(self._home.glob("[0-9a-f]" * 16 + ".run")):
             with closing(_Lock(marker)) as lock:
                 if not lock.try_acquire():
@@ -203,10 +203,10 @@ def _migrated(database: sqlite3.Connection, version: int) -> sqlite3.Connection:
 class _Lock:
     """An empty database: SQLite's locks work on every system, and die with their process."""
 
-    def __init__(self, path: Path, patience: float = 0) -> None:
+    def __init__(self, path: Path, timeout: float = 0) -> None:
         if path.exists() and path.stat().st_size:
             os.truncate(path, 0)
-        self._database = _connect(path, patience)
+        self._database = _connect(path, timeout)
 
     def try_acquire(self) -> bool:
         try:

@@ -57,7 +57,7 @@ def compile_(
 
     from hack_target.assembler import to_hack_text
     from hack_target.compiler import compile_screen
-    from pipelines.api.subjects import open_frame
+    from pipelines.api.inputs import open_frame
     from pipelines.hack_rom import screen_program
     from vecfix import FixError
 

@@ -14,7 +14,7 @@ from vecfix.errors import Source
 
 @dataclass(frozen=True)
 class _ClassicProgram(Program):
-    """Its faults speak of the scene."""
+    """Its faults name the object or light that caused them."""
 
     def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:
         try:
@@ -22,11 +22,11 @@ class _ClassicProgram(Program):
         except FixError as error:
             empty = build_tables(model.ClassicScene(renderer="classic"))
             pairs = zip(tree.values_in(empty), self.values[2:], strict=False)  # after the width and height
-            stage = tree.with_values(empty, (kind.adopt(raw) for kind, raw in pairs))
+            tables = tree.with_values(empty, (kind.adopt(raw) for kind, raw in pairs))
             y, x = error.element
-            raise FixError(cause(x, y, self.size, stage), Source("classic", ()), error.element, error.place) from error
+            raise FixError(cause(x, y, self.size, tables), Source("classic", ()), error.element, error.place) from error
 
 
-def program(scene: model.ClassicScene, planes: tuple[str, ...]) -> Program:
-    stage = scene.memo.get("stage", (scene.objects, scene.lights), lambda: build_tables(scene))
-    return _ClassicProgram.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), stage, planes)
+def program(scene: model.ClassicScene, planes: tuple[str, ...] = ()) -> Program:
+    tables = scene.memo.get("tables", (scene.objects, scene.lights), lambda: build_tables(scene))
+    return _ClassicProgram.of(trace_pixel.bind, scene.size, *map(Fix, scene.size), tables, planes)

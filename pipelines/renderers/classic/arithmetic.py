@@ -11,15 +11,15 @@ _BABYLONIAN_STEPS = 20
 
 
 def truncated(values: Any) -> Fix:
-    """Scene decimals lose their excess toward zero."""
+    """Converts floats to Q16.16, rounding toward zero."""
     return Fix.from_raw(np.trunc(np.asarray(values, np.float64) * 65536).astype(np.int64))
 
 
 def sqrt(value: Fix) -> Fix:
-    """Ten fraction bits, for values from 0 up to 2048."""
+    """A square root with ten fraction bits, of values from 0 up to 2048."""
     square = value.steps.within(0, 2**27 - 1) << 4
     root = square.isqrt()
-    # Babylonian steps settle on the floor root, except one short of a square, where they swing about it for ever.
+    # Babylonian steps settle on the floor root, except one short of a square, where they oscillate about it.
     swings = square - root * root == root << 1
     excess = branch(swings & (square > 0), lambda: Int32(_last_babylonian_guess(square) > root), 0)
     return Fix.from_raw((root + excess) << 6)
@@ -44,5 +44,5 @@ def unit(vector: Vec3) -> Vec3:
 
 
 def whole(value: Fix) -> Int32:
-    """Without its fraction, toward zero."""
+    """The integer part, rounded toward zero."""
     return (value / Int32(65536)).steps

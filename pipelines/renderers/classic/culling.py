@@ -1,4 +1,4 @@
-"""Cheap tests that spare most rays the `classic` sphere test, and change no pixel.
+"""Conservative culling before the `classic` sphere test. It changes no pixel.
 
 That test takes a direction to be of unit length. One whose squared length is 1 + e makes a sphere at distance d look as
 if its squared radius were e·d² larger, and its truncations add up to 0.02 more. These tests leave room for both, and
@@ -20,8 +20,8 @@ _TRUNCATION = 0.02
 _ANY_SLOPE = 32767
 
 
-class Outline(NamedTuple):
-    """A sphere, roughly."""
+class SphereBounds(NamedTuple):
+    """Conservative bounds of a sphere."""
 
     center: Vec3
     distance: Fix  # from the camera
@@ -31,7 +31,7 @@ class Outline(NamedTuple):
     up: tuple[Fix, Fix]
 
     @classmethod
-    def of(cls, centers: np.ndarray, radii: np.ndarray) -> "Outline":
+    def of(cls, centers: np.ndarray, radii: np.ndarray) -> "SphereBounds":
         x, y, z = centers.clip(-256, 256).T
         is_safe = (x * x + y * y + z * z < _SAFE_DISTANCE**2) & (radii < _SAFE_RADIUS)
         squared, radii = x * x + y * y + z * z, np.where(is_safe, radii, 512)
@@ -42,7 +42,7 @@ class Outline(NamedTuple):
         return cls(Vec3(x, y, z), *sizes, _slopes(x, z, seen), _slopes(y, z, seen))
 
 
-OUTLINE_BOUNDS = Between(-256, 256), Between(0, 512), Between(0, 513), Between(0, 513), None, None
+SPHERE_RANGES = Between(-256, 256), Between(0, 512), Between(0, 513), Between(0, 513), None, None
 
 
 def is_between(slope: Fix, bounds: tuple[Fix, Fix]) -> Mask:
@@ -50,71 +50,69 @@ def is_between(slope: Fix, bounds: tuple[Fix, Fix]) -> Mask:
 
 
 def _slopes(sideways: np.ndarray, depth: np.ndarray, radius: np.ndarray) -> tuple[Fix, Fix]:
-    """Of the two lines from the camera that touch a circle."""
+    """The slopes of a circle's two tangents through the camera."""
     clearance = depth * depth - radius * radius
     is_clear = clearance > 0.01
-    swing = radius * np.sqrt(np.maximum(sideways * sideways + clearance, 0))
-    ends = ((-sideways * depth + side * swing) / np.where(is_clear, clearance, 1) + side / 1024 for side in (-1, 1))
+    half_width = radius * np.sqrt(np.maximum(sideways * sideways + clearance, 0))
+    ends = (
+        (-sideways * depth + side * half_width) / np.where(is_clear, clearance, 1) + side / 1024 for side in (-1, 1)
+    )
     low, high = (np.where(is_clear, end, side * _ANY_SLOPE) for end, side in zip(ends, (-1, 1), strict=True))
     return Fix(low.clip(-_ANY_SLOPE, _ANY_SLOPE)), Fix(high.clip(-_ANY_SLOPE, _ANY_SLOPE))
 
 
-class Beam(NamedTuple):
-    """Two directions at right angles to a light's."""
+class LightSpace(NamedTuple):
+    """A projection along a light's direction, onto two axes at right angles to it."""
 
     axes: tuple[Vec3, Vec3]
     spread_bits: Int32  # a sphere swells by at most its distance over 2^this
     safe_distance: Fix
 
     @classmethod
-    def of(cls, towards: np.ndarray) -> "Beam":
+    def of(cls, towards: np.ndarray) -> "LightSpace":
         excess = np.array([exact.dot(each, each) - 1 for each in towards.tolist()])
         axes = np.reshape([exact.axes_around(each) for each in towards.tolist()], (-1, 3, 3))
         bits = -np.frexp(np.sqrt(excess.clip(2**-20, _SAFE_EXCESS)))[1]
-        return cls(
-            (Vec3.of(axes[:, 0]), Vec3.of(axes[:, 2])),
-            Int32(bits),
-            Fix(np.where(excess < _SAFE_EXCESS, _SAFE_DISTANCE, 0)),
-        )
+        safe_distance = Fix(np.where(excess < _SAFE_EXCESS, _SAFE_DISTANCE, 0))
+        return cls((Vec3.of(axes[:, 0]), Vec3.of(axes[:, 2])), Int32(bits), safe_distance)
 
 
-BEAM_BOUNDS = Between(-1, 1), Between(0, 31), Between(0, _SAFE_DISTANCE)
+LIGHT_SPACE_RANGES = Between(-1, 1), Between(0, 31), Between(0, _SAFE_DISTANCE)
 
 
-class Shadow(NamedTuple):
-    """A ray toward a light, as the light sees it."""
+class ShadowRay(NamedTuple):
+    """A ray toward a light, with its origin projected into the light's space."""
 
-    beam: Beam
+    light_space: LightSpace
     origin: Vec3
-    place: tuple[Fix, Fix]
+    projection: tuple[Fix, Fix]
     spread: Fix
     may_overflow: Mask
 
     @classmethod
-    def of(cls, origin: Vec3, beam: Beam, furthest_sphere: Fix) -> "Shadow":
+    def of(cls, origin: Vec3, light_space: LightSpace, furthest_sphere: Fix) -> "ShadowRay":
         origin = clamp(origin, -256, 256)
         distance = abs(origin.x) + abs(origin.y) + abs(origin.z)
-        may_overflow = distance >= beam.safe_distance - furthest_sphere
-        return cls(
-            beam,
-            origin,
-            _place(origin, beam),
-            where(may_overflow, Fix(8192), distance >> beam.spread_bits),
-            may_overflow,
+        may_overflow = distance >= light_space.safe_distance - furthest_sphere
+        spread = where(may_overflow, Fix(8192), distance >> light_space.spread_bits)
+        return cls(light_space, origin, _project(origin, light_space), spread, may_overflow)
+
+    def is_in_line(self, sphere: SphereBounds) -> Mask:
+        across, up = (
+            abs(a - b) for a, b in zip(self.projection, _project(sphere.center, self.light_space), strict=True)
+        )
+        return maximum(across, up) - self.spread < sphere.loose_radius + (
+            sphere.distance >> self.light_space.spread_bits
         )
 
-    def is_in_line(self, sphere: Outline) -> Mask:
-        across, up = (abs(a - b) for a, b in zip(self.place, _place(sphere.center, self.beam), strict=True))
-        return maximum(across, up) - self.spread < sphere.loose_radius + (sphere.distance >> self.beam.spread_bits)
-
-    def may_meet(self, sphere: Outline, towards: Vec3) -> Mask:
+    def may_meet(self, sphere: SphereBounds, towards: Vec3) -> Mask:
         """A closer test, which also rules out a sphere behind the ray."""
         offset = sphere.center - self.origin
         ahead = maximum(offset.wide_dot(towards).narrow(rounding="floor"), 0) + Fix.from_raw(4)
-        room = product(sphere.radius, sphere.radius) + product(ahead, ahead) - offset.wide_dot(offset)
-        return ~room.is_negative() | self.may_overflow
+        discriminant = product(sphere.radius, sphere.radius) + product(ahead, ahead) - offset.wide_dot(offset)
+        return ~discriminant.is_negative() | self.may_overflow
 
 
-def _place(point: Vec3, beam: Beam) -> tuple[Fix, Fix]:
-    across, up = (point.wide_dot(axis).narrow(rounding="floor") for axis in beam.axes)
+def _project(point: Vec3, light_space: LightSpace) -> tuple[Fix, Fix]:
+    across, up = (point.wide_dot(axis).narrow(rounding="floor") for axis in light_space.axes)
     return across, up

@@ -1,4 +1,4 @@
-"""Says what in a scene made a `classic` pixel fault, by following that pixel again one step at a time."""
+"""Finds what in a scene made a `classic` pixel fault, by retracing that pixel one step at a time."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from pipelines.renderers.classic import pixel
-from pipelines.renderers.classic.pixel import Objects, Stage
+from pipelines.renderers.classic.pixel import Objects, Tables
 from vecfix import Fix, FixError, Int32, Mask, Vec3, branch, count
 from vecfix.numbers import LARGEST
 
@@ -21,25 +21,25 @@ class _Cause(Exception):
     """The message is in the scene's terms."""
 
 
-def cause(x: int, y: int, size: tuple[int, int], stage: Stage) -> str:
+def cause(x: int, y: int, size: tuple[int, int], tables: Tables) -> str:
     try:
-        _follow(x, y, size, stage)
+        _retrace(x, y, size, tables)
     except _Cause as found:
         return f"{found}, {_OTHERWISE}"
     return f"the light on this surface overflows; lower the lights' intensity or the object's color, {_OTHERWISE}"
 
 
-def _follow(x: int, y: int, size: tuple[int, int], stage: Stage) -> None:
+def _retrace(x: int, y: int, size: tuple[int, int], tables: Tables) -> None:
     too_wide = "the frame is too wide for the classic renderer's arithmetic; keep its width under 45 times its height"
     direction = _step(lambda: pixel.camera_ray(Int32(x), Int32(y), Fix(size[0]), Fix(size[1]))[2], lambda _: too_wide)
-    things = stage.objects[Int32(np.arange(int(count(stage.objects))))]
+    shapes = tables.objects[Int32(np.arange(int(count(tables.objects))))]
     origin = Vec3(0, 0, 0)
-    hits, distances = _step(lambda: _cross(things, origin, direction), lambda at: _out_of_reach(things, at, origin))
+    hits, distances = _step(lambda: _intersect(shapes, origin, direction), lambda at: _too_far(shapes, at, origin))
     seen = np.flatnonzero(hits.to_bool())[::-1]  # on a tie, the later object
     index = int(seen[distances.raw[seen].argmin()])
-    thing, distance = stage.objects[index], distances[index]
+    shape, distance = tables.objects[index], distances[index]
 
-    if thing.is_plane:
+    if shape.is_plane:
         how_far = "at the horizon" if distance == LARGEST else f"{float(distance):,.0f} units away"
         too_far = (
             f"object[{index}], a plane, is seen {how_far}, and {_REACH}; "
@@ -48,42 +48,44 @@ def _follow(x: int, y: int, size: tuple[int, int], stage: Stage) -> None:
     else:
         too_far = f"object[{index}], a sphere, is seen too far away: {_REACH}; move it nearer"
     point = _step(lambda: direction * distance, lambda _: too_far)
-    normal = _step(lambda: pixel.normal_at(thing, point), lambda _: _no_normal(thing, index))
-    _step(lambda: pixel.color_at(thing, point), lambda _: too_far)
+    normal = _step(lambda: pixel.normal_at(shape, point), lambda _: _no_normal(shape, index))
+    _step(lambda: pixel.color_at(shape, point), lambda _: too_far)
 
     def in_shadow_test(at: int) -> str:
-        is_further = np.linalg.norm(point.to_float()) > np.linalg.norm(things.position.to_float()[at])
-        is_near = np.linalg.norm(point.to_float() - things.position.to_float()[at]) < 170
-        return too_far if is_further and not is_near else _out_of_reach(things, at, point, f"object[{index}]")
+        is_further = np.linalg.norm(point.to_float()) > np.linalg.norm(shapes.position.to_float()[at])
+        is_near = np.linalg.norm(point.to_float() - shapes.position.to_float()[at]) < 170
+        return too_far if is_further and not is_near else _too_far(shapes, at, point, f"object[{index}]")
 
-    for number in range(int(count(stage.lights))):
-        light = stage.lights[number]
+    for number in range(int(count(tables.lights))):
+        light = tables.lights[number]
         if pixel.dot(normal, light.towards) > 0:
-            _step(lambda light=light: _cross(things, pixel.lifted(point, light), light.towards), in_shadow_test)
+            _step(
+                lambda light=light: _intersect(shapes, pixel.shadow_origin(point, light), light.towards), in_shadow_test
+            )
 
 
 def _step(work: Callable[..., T], explain: Callable[[int], str]) -> T:
-    """`explain` is given the index of the object at fault, where the work is on all of them."""
+    """Runs one step. If it faults, `explain` is given the index of the object at fault, and words the cause."""
     try:
         return work()
     except FixError as error:
         raise _Cause(explain(error.element[0] if error.element else 0)) from None
 
 
-def _cross(things: Objects, origin: Vec3, direction: Vec3) -> tuple[Mask, Fix]:
+def _intersect(shapes: Objects, origin: Vec3, direction: Vec3) -> tuple[Mask, Fix]:
     return branch(
-        things.is_plane,
-        lambda: pixel.cross_plane(things, origin, direction, lambda crossing: crossing, (Mask(False), LARGEST)),
-        lambda: pixel.cross_sphere(things, origin, direction),
+        shapes.is_plane,
+        lambda: pixel.intersect_plane(
+            shapes, origin, direction, lambda intersection: intersection, (Mask(False), LARGEST)
+        ),
+        lambda: pixel.intersect_sphere(shapes, origin, direction),
     )
 
 
-def _out_of_reach(things: Objects, index: int, origin: Vec3, source: str = "the camera") -> str:
-    distance, radius = (
-        np.linalg.norm(things.position.to_float()[index] - origin.to_float()),
-        float(things.radius[index]),
-    )
-    if things.is_plane[index]:
+def _too_far(shapes: Objects, index: int, origin: Vec3, source: str = "the camera") -> str:
+    distance = np.linalg.norm(shapes.position.to_float()[index] - origin.to_float())
+    radius = float(shapes.radius[index])
+    if shapes.is_plane[index]:
         return f"object[{index}], a plane, has its point so far from {source} that it overflows; give it a nearer point"
     if radius >= _ROOT_REACH - 2 and distance < 170 + radius:
         return (

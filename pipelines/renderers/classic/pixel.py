@@ -6,7 +6,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pipelines.renderers.classic.arithmetic import PI, cross, dot, sqrt, truncated, unit, whole
-from pipelines.renderers.classic.culling import BEAM_BOUNDS, OUTLINE_BOUNDS, Beam, Outline, Shadow, is_between
+from pipelines.renderers.classic.culling import (
+    LIGHT_SPACE_RANGES,
+    SPHERE_RANGES,
+    LightSpace,
+    ShadowRay,
+    SphereBounds,
+    is_between,
+)
 from pipelines.renderers.planes import MISSED, Planes, selected
 from pipelines.scene import classic as model
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, div, for_each, kernel, maximum, where
@@ -14,12 +21,12 @@ from vecfix.numbers import LARGEST
 from vecfix.tables import Between
 
 T = TypeVar("T")
-Crossing = tuple[Mask, Fix]  # whether a ray hits, and how far along
+Intersection = tuple[Mask, Fix]  # whether a ray hits, and at what distance
 
 _SHADOW_BIAS = Fix.from_raw(3276)
 _CHECKER_OFFSET = 1000
 _UNIT = 2  # a short vector's rough length can leave its unit vector well over 1
-_SQUARABLE = 181.0193  # the largest number whose square fits
+_MAX_SQUARABLE = 181.0193  # the largest number whose square fits
 
 
 class Objects(NamedTuple):
@@ -32,56 +39,56 @@ class Objects(NamedTuple):
     is_checker: Mask
     checker_axes: tuple[Vec3, Vec3]
     colors: tuple[Fix, Fix]
-    outline: Outline
+    bounds: SphereBounds
 
 
 class Lights(NamedTuple):
     towards: Vec3
     intensity: Fix
-    beam: Beam
+    light_space: LightSpace
 
 
-class Stage(NamedTuple):
+class Tables(NamedTuple):
     objects: Table[Objects]
     lights: Table[Lights]
     furthest_sphere: Fix
 
 
 _SHORT = Between(-_UNIT, _UNIT)
-_OBJECT_BOUNDS = None, None, None, _SHORT, None, _SHORT, None, OUTLINE_BOUNDS
-_LIGHT_BOUNDS = _SHORT, None, BEAM_BOUNDS
+_OBJECT_RANGES = None, None, None, _SHORT, None, _SHORT, None, SPHERE_RANGES
+_LIGHT_RANGES = _SHORT, None, LIGHT_SPACE_RANGES
 
 
 @kernel
-def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, stage: Stage, planes: tuple[str, ...] = ()) -> Planes:
+def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, tables: Tables, planes: tuple[str, ...] = ()) -> Planes:
     across, up, direction = camera_ray(x, y, width, height)
 
     def keep_nearer(index: Int32, nearest: tuple[Int32, Fix]) -> tuple[Int32, Fix]:
-        thing = stage.objects[index]
+        shape = tables.objects[index]
 
-        def nearer(crossing: Crossing) -> tuple[Int32, Fix]:
-            hits, distance = crossing
+        def nearer(intersection: Intersection) -> tuple[Int32, Fix]:
+            hits, distance = intersection
             return where(hits & (distance <= nearest[1]), (index, distance), nearest)
 
         def sphere() -> tuple[Int32, Fix]:
-            tests = (lambda: is_between(up, thing.outline.up)), (lambda: is_between(across, thing.outline.across))
-            return _if_all(tests, lambda: nearer(cross_sphere(thing, Vec3(0, 0, 0), direction)), nearest)
+            tests = (lambda: is_between(up, shape.bounds.up)), (lambda: is_between(across, shape.bounds.across))
+            return _if_all(tests, lambda: nearer(intersect_sphere(shape, Vec3(0, 0, 0), direction)), nearest)
 
-        return branch(thing.is_plane, lambda: cross_plane(thing, Vec3(0, 0, 0), direction, nearer, nearest), sphere)
+        return branch(shape.is_plane, lambda: intersect_plane(shape, Vec3(0, 0, 0), direction, nearer, nearest), sphere)
 
-    index, distance = for_each(count(stage.objects), keep_nearer, (Int32(-1), LARGEST))
+    index, distance = for_each(count(tables.objects), keep_nearer, (Int32(-1), LARGEST))
 
     def on_surface() -> Planes:
-        thing, point = stage.objects[index], direction * distance
-        normal = normal_at(thing, point)
+        shape, point = tables.objects[index], direction * distance
+        normal = normal_at(shape, point)
         hit = {"alpha": Fix(1), "depth": distance, "normal": normal, "object": index}
-        return {"light": _shade(color_at(thing, point), point, normal, stage), **selected(hit, planes)}
+        return {"light": _shade(color_at(shape, point), point, normal, tables), **selected(hit, planes)}
 
     return branch(index >= 0, on_surface, {"light": 0, **selected(MISSED, planes)})
 
 
 def camera_ray(x: Int32, y: Int32, width: Fix, height: Fix) -> tuple[Fix, Fix, Vec3]:
-    """Its slopes across and up, and its direction."""
+    """The ray's slopes dx/-dz and dy/-dz, and its unit direction."""
     across, up = (2 * ((Fix(x) + 0.5) / width) - 1) * (width / height), 1 - 2 * ((Fix(y) + 0.5) / height)
     return across, up, _bounded(unit(Vec3(across, up, -1)), _UNIT)
 
@@ -92,11 +99,11 @@ def _if_all(tests: Sequence[Callable[[], Mask]], then: Callable[[], T], otherwis
 
 
 def _bounded(vector: Vec3, bound: float) -> Vec3:
-    """One check on each component spares the checks on many of their products."""
+    """Checks each component's range once, so that range analysis drops the checks on their products."""
     return vector.map(lambda component: component.within(-bound, bound))
 
 
-def cross_plane(plane: Objects, origin: Vec3, direction: Vec3, outcome: Callable[[Crossing], T], miss: T) -> T:
+def intersect_plane(plane: Objects, origin: Vec3, direction: Vec3, outcome: Callable[[Intersection], T], miss: T) -> T:
     inward = -plane.normal
     facing = dot(inward, direction)
 
@@ -107,58 +114,59 @@ def cross_plane(plane: Objects, origin: Vec3, direction: Vec3, outcome: Callable
     return branch(facing > 0, from_the_front, miss)
 
 
-def cross_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Crossing:
-    offset = _bounded(sphere.position - origin, _SQUARABLE)
-    along = dot(offset, direction)
-    room = sphere.radius * sphere.radius - (dot(offset, offset) - along * along)
-    half_chord = sqrt(maximum(room, 0))
-    return (room >= 0) & (along + half_chord >= 0), along - half_chord
+def intersect_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Intersection:
+    offset = _bounded(sphere.position - origin, _MAX_SQUARABLE)
+    closest = dot(offset, direction)
+    discriminant = sphere.radius * sphere.radius - (dot(offset, offset) - closest * closest)
+    half_chord = sqrt(maximum(discriminant, 0))
+    return (discriminant >= 0) & (closest + half_chord >= 0), closest - half_chord
 
 
-def normal_at(thing: Objects, point: Vec3) -> Vec3:
-    return _bounded(branch(thing.is_plane, lambda: thing.normal, lambda: unit(point - thing.position)), _UNIT)
+def normal_at(shape: Objects, point: Vec3) -> Vec3:
+    return _bounded(branch(shape.is_plane, lambda: shape.normal, lambda: unit(point - shape.position)), _UNIT)
 
 
-def color_at(thing: Objects, point: Vec3) -> Fix:
-    return branch(thing.is_checker, lambda: _checker(thing, point), thing.colors[0])
+def color_at(shape: Objects, point: Vec3) -> Fix:
+    return branch(shape.is_checker, lambda: _checker(shape, point), shape.colors[0])
 
 
-def lifted(point: Vec3, light: Lights) -> Vec3:
-    """Where a shadow ray starts."""
+def shadow_origin(point: Vec3, light: Lights) -> Vec3:
     return point + light.towards * _SHADOW_BIAS
 
 
-def _shade(color: Fix, point: Vec3, normal: Vec3, stage: Stage) -> Fix:
+def _shade(color: Fix, point: Vec3, normal: Vec3, tables: Tables) -> Fix:
     def add_light(index: Int32, total: Fix) -> Fix:
-        light = stage.lights[index]
+        light = tables.lights[index]
         facing = dot(normal, light.towards)
 
         def unless_shadowed() -> Fix:
-            lit = ~_is_shadowed(lifted(point, light), light, stage)
+            lit = ~_is_shadowed(shadow_origin(point, light), light, tables)
             return branch(lit, lambda: total + light.intensity * facing / PI * color, total)
 
         return branch(facing > 0, unless_shadowed, total)
 
-    return for_each(count(stage.lights), add_light, Fix(0))
+    return for_each(count(tables.lights), add_light, Fix(0))
 
 
-def _is_shadowed(origin: Vec3, light: Lights, stage: Stage) -> Mask:
-    shadow = Shadow.of(origin, light.beam, stage.furthest_sphere)
+def _is_shadowed(origin: Vec3, light: Lights, tables: Tables) -> Mask:
+    shadow = ShadowRay.of(origin, light.light_space, tables.furthest_sphere)
 
     def test(index: Int32, blocked: Mask) -> Mask:
-        thing = stage.objects[index]
+        shape = tables.objects[index]
 
         def plane() -> Mask:
-            return cross_plane(thing, origin, light.towards, lambda crossing: blocked | crossing[0], blocked)
+            return intersect_plane(
+                shape, origin, light.towards, lambda intersection: blocked | intersection[0], blocked
+            )
 
         def sphere() -> Mask:
-            outline = thing.outline
-            tests = (lambda: shadow.is_in_line(outline)), (lambda: shadow.may_meet(outline, light.towards))
-            return _if_all(tests, lambda: blocked | cross_sphere(thing, origin, light.towards)[0], blocked)
+            bounds = shape.bounds
+            tests = (lambda: shadow.is_in_line(bounds)), (lambda: shadow.may_meet(bounds, light.towards))
+            return _if_all(tests, lambda: blocked | intersect_sphere(shape, origin, light.towards)[0], blocked)
 
-        return branch(thing.is_plane, plane, sphere)
+        return branch(shape.is_plane, plane, sphere)
 
-    return for_each(count(stage.objects), test, Mask(False))
+    return for_each(count(tables.objects), test, Mask(False))
 
 
 def _checker(plane: Objects, point: Vec3) -> Fix:
@@ -166,11 +174,11 @@ def _checker(plane: Objects, point: Vec3) -> Fix:
     return where((column + row) & 1 == 0, *plane.colors)
 
 
-def build_tables(scene: model.ClassicScene) -> Stage:
+def build_tables(scene: model.ClassicScene) -> Tables:
     objects, towards = _columns(scene.objects), _towards(_vectors([light.direction for light in scene.lights]))
-    lights = Lights(towards, truncated([light.intensity for light in scene.lights]), Beam.of(towards.to_float()))
-    furthest = objects.outline.distance.raw[~objects.is_plane.to_bool()].max(initial=0)
-    return Stage(Table.of(objects, _OBJECT_BOUNDS), Table.of(lights, _LIGHT_BOUNDS), Fix.from_raw(furthest))
+    lights = Lights(towards, truncated([light.intensity for light in scene.lights]), LightSpace.of(towards.to_float()))
+    furthest = objects.bounds.distance.raw[~objects.is_plane.to_bool()].max(initial=0)
+    return Tables(Table.of(objects, _OBJECT_RANGES), Table.of(lights, _LIGHT_RANGES), Fix.from_raw(furthest))
 
 
 @kernel
@@ -186,22 +194,22 @@ def _normal_and_checker_axes(normal: Vec3) -> tuple[Vec3, tuple[Vec3, Vec3]]:
     return normal, (across, cross(-normal, across))
 
 
-def _columns(things: tuple[model.Sphere | model.Plane, ...]) -> Objects:
-    checkers = [getattr(thing, "checker", None) for thing in things]
-    colors = [each.colors if each else (thing.color,) * 2 for thing, each in zip(things, checkers, strict=True)]
+def _columns(shapes: tuple[model.Sphere | model.Plane, ...]) -> Objects:
+    checkers = [getattr(shape, "checker", None) for shape in shapes]
+    colors = [each.colors if each else (shape.color,) * 2 for shape, each in zip(shapes, checkers, strict=True)]
     first, second = np.reshape(colors, (-1, 2)).T
-    normal, axes = _normal_and_checker_axes(_vectors([getattr(thing, "normal", (0, 1, 0)) for thing in things]))
-    positions = np.reshape([thing.point if thing.type == "plane" else thing.center for thing in things], (-1, 3))
-    radii = np.array([getattr(thing, "radius", 0) for thing in things])
+    normal, axes = _normal_and_checker_axes(_vectors([getattr(shape, "normal", (0, 1, 0)) for shape in shapes]))
+    positions = np.reshape([shape.point if shape.type == "plane" else shape.center for shape in shapes], (-1, 3))
+    radii = np.array([getattr(shape, "radius", 0) for shape in shapes])
     return Objects(
-        is_plane=Mask([thing.type == "plane" for thing in things]),
+        is_plane=Mask([shape.type == "plane" for shape in shapes]),
         position=_vectors(positions),
         radius=truncated(radii),
         normal=normal,
         is_checker=Mask([checker is not None for checker in checkers]),
         checker_axes=axes,
         colors=(truncated(first), truncated(second)),
-        outline=Outline.of(positions, radii),
+        bounds=SphereBounds.of(positions, radii),
     )
 
 

@@ -1,4 +1,4 @@
-"""Pictures in one table of texels, each followed by ever smaller copies that keep distant surfaces from shimmering."""
+"""A texture atlas: one table of texels, which holds each picture and its mipmaps."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,24 +17,24 @@ _OPAQUE = np.iinfo(np.uint16).max
 _WHITE = Picture.of(np.full((1, 1), ONE, np.int32))
 
 
-class Level(NamedTuple):
-    """One copy of a picture. A share of its width or height is a whole number from 0 to 65535."""
+class MipLevel(NamedTuple):
+    """One mip level of a picture. Texture coordinates are whole numbers from 0 to 65535."""
 
     start: Int32
     width: Int32
     height: Int32
 
-    def texel_at(self, across: Int32, down: Int32) -> Int32:
+    def texel_at(self, u: Int32, v: Int32) -> Int32:
         column, row = (
-            mul(share, side, overflow="wrap") >> 16 for share, side in ((across, self.width), (down, self.height))
+            mul(coordinate, side, overflow="wrap") >> 16 for coordinate, side in ((u, self.width), (v, self.height))
         )
         return add(mul(row, self.width, overflow="wrap"), add(self.start, column, overflow="wrap"), overflow="wrap")
 
 
 @dataclass(frozen=True)
 class Atlas:
-    levels: Table[Level]
-    texels: Table[Any]  # light; in an atlas of cutouts, the light times its opacity, and the opacity
+    levels: Table[MipLevel]
+    texels: Table[Any]  # linear light; with `cutouts`, premultiplied light and alpha
 
     @classmethod
     def of(cls, pictures: Iterable[Picture | None], is_color: bool, cutouts: bool = False) -> "Atlas":
@@ -46,17 +46,19 @@ class Atlas:
         for picture in pictures:
             if picture not in known:
                 known[picture] = []
-                for copy in _halvings(_channels(picture or _WHITE, is_color, cutouts)):
-                    known[picture].append((total, copy.shape[1], copy.shape[0]))
-                    parts.append(copy.reshape(-1, copy.shape[2]))
+                for mipmap in _mipmaps(_channels(picture or _WHITE, is_color, cutouts)):
+                    known[picture].append((total, mipmap.shape[1], mipmap.shape[0]))
+                    parts.append(mipmap.reshape(-1, mipmap.shape[2]))
                     total += len(parts[-1])
             levels += (known[picture] + known[picture][-1:] * LEVELS)[:LEVELS]
         planes = [Fix.adopt(plane) for plane in np.concatenate(parts).T]
         light = Vec3(*planes[:3]) if is_color else planes[0]
-        return cls(Table.of(Level(*Int32(np.transpose(levels)))), Table.of((light, planes[-1]) if cutouts else light))
+        return cls(
+            Table.of(MipLevel(*Int32(np.transpose(levels)))), Table.of((light, planes[-1]) if cutouts else light)
+        )
 
-    def level(self, picture: Int32, footprint: Fix) -> Level:
-        """The copy with about one texel to a pixel, which spans `footprint` of the picture's longer side."""
+    def level(self, picture: Int32, footprint: Fix) -> MipLevel:
+        """The level with about one texel to a pixel. `footprint` is a pixel's share of the picture's longer side."""
         whole = self.levels[picture * LEVELS]
         texels = mul(footprint, maximum(whole.width, whole.height), overflow="saturate").to_int()
         return self.levels[picture * LEVELS + minimum((texels >> 1).bit_length(), LEVELS - 1)]
@@ -68,13 +70,13 @@ def _channels(picture: Picture, is_color: bool, cutouts: bool) -> NDArray[np.int
     if not cutouts:
         return light
     alpha = np.full((height, width), _OPAQUE) if picture.alpha is None else picture.alpha
-    cover, darkness = (
+    coverage, darkness = (
         (part * alpha[..., None].astype(np.int64) + _OPAQUE // 2) // _OPAQUE for part in (ONE, ONE - light)
     )
-    return np.concatenate([cover - darkness, cover], axis=2, dtype=np.int32)
+    return np.concatenate([coverage - darkness, coverage], axis=2, dtype=np.int32)
 
 
-def _halvings(texels: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
+def _mipmaps(texels: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
     yield texels
     while max(texels.shape[:2]) > 1:
         for _ in range(2):

@@ -6,26 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.limits import MAX_MAP_SIDE, MAX_PLACE
-from pipelines.renderers.raycast.view import FINE
+from pipelines.renderers.raycast.view import DIRECTION_SCALE
 from vecfix import Fix, Int32, Mask, Table, clamp, fract, loop, maximum, product, where
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between
 
-_MOST_STEPS = 2 * (MAX_PLACE + MAX_MAP_SIDE + 2)
+_MAX_STEPS = 2 * (MAX_PLACE + MAX_MAP_SIDE + 2)
 
 
 class Hit(NamedTuple):
     wall: Int32  # which kind, from 1; 0 if the ray left the map
     depth: Fix
-    along: Int32  # from 0 at the face's left edge to 65535 at its right
+    u: Int32  # the texture coordinate, from 0 at the face's left edge to 65535 at its right
     is_side: Mask  # the face looks up or down the map
-    squareness: Fix  # the part of the ray's direction that goes into the face
+    cosine: Fix  # the component of the ray's direction along the face's normal
 
 
-class _Walk(NamedTuple):
+class _Dda(NamedTuple):
     x: Int32
     y: Int32
-    lead: Fix  # negative if the next line to be crossed is one between columns
+    decision: Fix  # the DDA's decision variable: negative if the next step is in x
     cell: Int32
     found: Mask
     is_side: Mask
@@ -47,29 +47,29 @@ class Grid(NamedTuple):
         (x, y), (dx, dy) = origin, direction
         step_x, step_y = (where(each < 0, Int32(-1), 1) for each in direction)
         gap_x, gap_y = (where(d < 0, fract(at), 1 - fract(at)) for at, d in zip(origin, direction, strict=True))
-        lead = (product(gap_x, abs(dy)) - product(gap_y, abs(dx))).narrow(rounding="floor")
+        decision = (product(gap_x, abs(dy)) - product(gap_y, abs(dx))).narrow(rounding="floor")
 
-        def goes_on(walk: _Walk) -> Mask:
-            return ~(walk.found | _has_left(walk.x, dx, self.width) | _has_left(walk.y, dy, self.height))
+        def goes_on(dda: _Dda) -> Mask:
+            return ~(dda.found | _has_left(dda.x, dx, self.width) | _has_left(dda.y, dy, self.height))
 
-        def step(walk: _Walk) -> _Walk:
-            is_side = walk.lead >= 0
-            column, row = walk.x + where(is_side, 0, step_x), walk.y + where(is_side, step_y, 0)
-            cell, lead = self._at(column, row), walk.lead + where(is_side, -abs(dx), abs(dy))
-            return _Walk(column, row, lead, cell, (cell != 0) & (walk.cell == 0), is_side)
+        def step(dda: _Dda) -> _Dda:
+            is_side = dda.decision >= 0
+            column, row = dda.x + where(is_side, 0, step_x), dda.y + where(is_side, step_y, 0)
+            cell, decision = self._at(column, row), dda.decision + where(is_side, -abs(dx), abs(dy))
+            return _Dda(column, row, decision, cell, (cell != 0) & (dda.cell == 0), is_side)
 
-        start = _Walk(x.to_int(), y.to_int(), lead, self._at(x.to_int(), y.to_int()), Mask(False), Mask(False))
-        end = loop(goes_on, step, start, limit=_MOST_STEPS)
+        start = _Dda(x.to_int(), y.to_int(), decision, self._at(x.to_int(), y.to_int()), Mask(False), Mask(False))
+        end = loop(goes_on, step, start, limit=_MAX_STEPS)
         line, at, inward, beside, sideways = where(end.is_side, (end.y, y, dy, x, dx), (end.x, x, dx, y, dy))
         gap, speed = abs(Fix(line) + where(inward < 0, Fix(1), 0) - at), maximum(abs(inward), Fix.from_raw(1))
         offset = beside - Fix(where(end.is_side, end.x, end.y))
-        along = clamp((product(gap, sideways) + product(offset, speed)).over(speed, saturate=True).steps, 0, 0xFFFF)
+        u = clamp((product(gap, sideways) + product(offset, speed)).over(speed, saturate=True).steps, 0, 0xFFFF)
         return Hit(
             wall=where(end.found, end.cell, 0),
-            depth=where(end.found, product(gap, FINE).over(speed, saturate=True), LARGEST),
-            along=where((inward < 0) ^ end.is_side, 0xFFFF - along, along),
+            depth=where(end.found, product(gap, DIRECTION_SCALE).over(speed, saturate=True), LARGEST),
+            u=where((inward < 0) ^ end.is_side, 0xFFFF - u, u),
             is_side=end.is_side,
-            squareness=speed / FINE,
+            cosine=speed / DIRECTION_SCALE,
         )
 
     def _at(self, x: Int32, y: Int32) -> Int32:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.renderers.raycast.atlas import LEVELS, Atlas, Level
-from pipelines.renderers.raycast.view import Air, Pose, scaled, summed
+from pipelines.renderers.raycast.atlas import LEVELS, Atlas, MipLevel
+from pipelines.renderers.raycast.view import Fog, Pose, scaled, summed
 from pipelines.scene import RaycastScene
 from pipelines.shading.spectrum import Spectrum, as_spectrum, filled
 from vecfix import Fix, Int32, Mask, Table, add, branch, count, for_each, maximum, minimum, mul, sub, where
@@ -17,35 +17,35 @@ _WHOLE = 1 << 30
 
 
 class _Span(NamedTuple):
-    """Along one axis, in half pixels from the middle of the frame."""
+    """A billboard's extent along one screen axis, in half pixels from the centre of the frame."""
 
     first: Int32
     stop: Int32
-    share: Int32  # of the picture, out of _WHOLE, at `first`
-    rate: Int32
+    u: Int32  # the texture coordinate at `first`, out of _WHOLE
+    rate: Int32  # its change for each half pixel
 
     @classmethod
     def of(cls, start: NDArray[np.float64], length: NDArray[np.float64], limit: int) -> "_Span":
         first, stop = (np.clip(np.ceil(edge), -limit, limit) for edge in (start, start + length))
-        shares = (np.clip(each / length * _WHOLE, 0, _WHOLE - 1) for each in (first - start, 1))
-        return cls(*Int32(np.array([first, stop, *shares]).astype(np.int32)))
+        coordinates = (np.clip(each / length * _WHOLE, 0, _WHOLE - 1) for each in (first - start, 1))
+        return cls(*Int32(np.array([first, stop, *coordinates]).astype(np.int32)))
 
-    def holds(self, at: Int32) -> Mask:
+    def contains(self, at: Int32) -> Mask:
         return (self.first <= at) & (at < self.stop)
 
-    def share_at(self, at: Int32) -> Int32:
+    def u_at(self, at: Int32) -> Int32:
         gone = mul(sub(at, self.first, overflow="wrap"), self.rate, overflow="wrap")
-        return minimum(add(self.share, gone, overflow="wrap") >> 14, 0xFFFF)
+        return minimum(add(self.u, gone, overflow="wrap") >> 14, 0xFFFF)
 
 
 class _Billboard(NamedTuple):
     across: _Span
     down: _Span
     depth: Fix
-    tops_walls: Mask
-    level: Level
+    is_above_walls: Mask
+    level: MipLevel
     tint: Spectrum
-    clarity: Fix
+    transmittance: Fix
 
 
 class Sprites(NamedTuple):
@@ -61,9 +61,9 @@ class Sprites(NamedTuple):
         x, y, size, elevation = np.array([(*each.position, each.size, each.elevation) for each in sprites]).T
         x, y = x - pose.position[0], y - pose.position[1]
         depth, aside = (x * axis[0] + y * axis[1] for axis in (pose.forward, pose.right))
-        scale, breadth = 2 * pose.focal / np.maximum(depth, _NEAREST), size * levels[:, 0, 1] / levels[:, 0, 2]
-        left, top = (aside - breadth / 2) * scale, (scene.camera.height - elevation - size) * scale
-        in_view = np.flatnonzero((depth >= _NEAREST) & (left < width) & (left + breadth * scale > -width))
+        scale, sprite_width = 2 * pose.focal / np.maximum(depth, _NEAREST), size * levels[:, 0, 1] / levels[:, 0, 2]
+        left, top = (aside - sprite_width / 2) * scale, (scene.camera.height - elevation - size) * scale
+        in_view = np.flatnonzero((depth >= _NEAREST) & (left < width) & (left + sprite_width * scale > -width))
         order = in_view[np.argsort(depth[in_view], kind="stable")]
 
         def seen(column: Any) -> Any:
@@ -73,22 +73,22 @@ class Sprites(NamedTuple):
         level = levels[np.arange(len(sprites)), np.clip(np.frexp(pairs)[1], 0, LEVELS - 1)]
         fade = scene.fade * scene.fade
         billboards = _Billboard(
-            _Span.of(seen(left), seen(breadth * scale), width),
+            _Span.of(seen(left), seen(sprite_width * scale), width),
             _Span.of(seen(top), seen(size * scale), height),
             Fix(seen(depth)),
             Mask(seen(elevation + size > 1)),
-            Level(*Int32(seen(level).T)),
+            MipLevel(*Int32(seen(level).T)),
             as_spectrum(seen([sprite.color for sprite in sprites]), is_color),
             Fix(fade / (fade + seen(depth * depth)) if scene.fade else np.ones(len(order))),
         )
         return cls(Table.of(billboards), atlas.texels)
 
-    def over(self, behind: Spectrum, across: Int32, down: Int32, wall_depth: Fix, depth: Fix, air: Air) -> Spectrum:
-        """A pixel tries only the stretch of the table that matters to both its column and its row."""
-        in_column = self._stretch(
-            lambda each: each.across.holds(across) & (each.tops_walls | (each.depth < wall_depth))
+    def over(self, behind: Spectrum, across: Int32, down: Int32, wall_depth: Fix, depth: Fix, fog: Fog) -> Spectrum:
+        """Composites front to back, over only the range of the table that meets both this column and this row."""
+        in_column = self._index_range(
+            lambda each: each.across.contains(across) & (each.is_above_walls | (each.depth < wall_depth))
         )
-        in_row = self._stretch(lambda each: each.down.holds(down))
+        in_row = self._index_range(lambda each: each.down.contains(down))
         first, stop = maximum(in_column[0], in_row[0]), minimum(in_column[1], in_row[1])
 
         def add_one(index: Int32, state: tuple[Spectrum, Fix]) -> tuple[Spectrum, Fix]:
@@ -96,11 +96,13 @@ class Sprites(NamedTuple):
 
             def covered() -> tuple[Spectrum, Fix]:
                 each = self.billboards[index]
-                texel, cover = self.texels[each.level.texel_at(each.across.share_at(across), each.down.share_at(down))]
-                seen = air.shade(each.tint, each.clarity).on(texel, cover)
-                return summed(total, scaled(seen, clear)), scaled(clear, 1 - cover)
+                texel, alpha = self.texels[each.level.texel_at(each.across.u_at(across), each.down.u_at(down))]
+                seen = fog.shade(each.tint, each.transmittance).on(texel, alpha)
+                return summed(total, scaled(seen, clear)), scaled(clear, 1 - alpha)
 
-            return branch(each.across.holds(across) & each.down.holds(down) & (each.depth < depth), covered, state)
+            return branch(
+                each.across.contains(across) & each.down.contains(down) & (each.depth < depth), covered, state
+            )
 
         def layered() -> Spectrum:
             start = filled(behind, 0), Fix(1)
@@ -109,8 +111,8 @@ class Sprites(NamedTuple):
 
         return branch(first < stop, layered, behind)
 
-    def _stretch(self, matters: Callable[[_Billboard], Mask]) -> tuple[Int32, Int32]:
-        def widen(index: Int32, stretch: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
-            return where(matters(self.billboards[index]), (minimum(stretch[0], index), index + 1), stretch)
+    def _index_range(self, overlaps: Callable[[_Billboard], Mask]) -> tuple[Int32, Int32]:
+        def widen(index: Int32, indices: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
+            return where(overlaps(self.billboards[index]), (minimum(indices[0], index), index + 1), indices)
 
         return for_each(count(self.billboards), widen, (count(self.billboards), Int32(0)))

@@ -125,7 +125,7 @@ def test_losing_the_scheduler_is_one_error(ball, launch, cluster):
 
 
 def test_a_scheduler_that_is_not_there_is_one_error(ball, vecfix, monkeypatch):
-    monkeypatch.setattr("pipelines.batch.admission.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("pipelines.batch.cluster_checks.CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
@@ -170,7 +170,7 @@ def test_no_bytecode_is_sent_and_a_scheduler_of_another_version_is_named(cluster
         assert "cloudpickle" not in str([argument for _, argument, _ in pickletools.genops(call)])
     finally:
         scheduler.close(hurry=False)
-    monkeypatch.setattr("pipelines.batch.admission.get_versions", lambda: {"packages": {"python": "3.9.1"}})
+    monkeypatch.setattr("pipelines.batch.cluster_checks.get_versions", lambda: {"packages": {"python": "3.9.1"}})
     with pytest.raises(SchedulerError, match=r"^the dask scheduler at .* but this is Python 3\.9;"):
         DaskCluster(cluster.scheduler.address)
 
@@ -229,14 +229,14 @@ def test_a_tls_cluster_is_used_through_dasks_settings(tls_cluster):
     ],
 )
 def test_wrong_tls_settings_are_explained(tls_cluster, files, complaint, monkeypatch):
-    monkeypatch.setattr("pipelines.batch.admission.CONNECT_SECONDS", 2)
+    monkeypatch.setattr("pipelines.batch.cluster_checks.CONNECT_SECONDS", 2)
     address, folder = tls_cluster
     with tls_settings(folder, *files.split()), pytest.raises(SchedulerError, match=complaint):
         DaskCluster(address)
 
 
 def test_tcp_is_refused_where_tls_is_needed(tls_cluster, monkeypatch):
-    monkeypatch.setattr("pipelines.batch.admission.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("pipelines.batch.cluster_checks.CONNECT_SECONDS", 0.5)
     address = tls_cluster[0].replace("tls", "tcp")
     with pytest.raises(SchedulerError, match="write tls://"):
         DaskCluster(address)

@@ -10,7 +10,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageFile
 
-from pipelines.assets.pictures.reel import Reel
+from pipelines.assets.pictures.reader import PictureReader
 from pipelines.dither import NAMES
 
 
@@ -107,9 +107,9 @@ def test_a_colour_profile_is_applied_and_a_damaged_one_is_reported(vecfix):
 @pytest.mark.parametrize("delays", [[70] * 3, [100, 300, 50], [60_000, 20, 60_000]])
 def test_an_animation_s_frames_are_its_stored_pictures(vecfix, name, delays):
     animate(name, delays, quality=100)
-    reel = Reel(Path(name), 1000)
-    assert reel.durations == (None if delays == [70] * 3 else [Fraction(delay, 1000) for delay in delays])
-    assert reel.fps == pytest.approx(3000 / sum(delays))
+    reader = PictureReader(Path(name), 1000)
+    assert reader.durations == (None if delays == [70] * 3 else [Fraction(delay, 1000) for delay in delays])
+    assert reader.fps == pytest.approx(3000 / sum(delays))
     assert statuses(vecfix("convert", name, "--json", "-f", "png", "--dither", "threshold")) == ["rendered"] * 3
     assert all(np.array_equal(bits(f"out/a/000{seed}.png"), speckles(seed=seed)) for seed in range(3))
     vecfix("convert", name, "--frames", "2", "-f", "png", "--dither", "threshold", "-o", "last")
@@ -199,7 +199,7 @@ def test_a_rerun_on_a_folder_neither_eats_its_output_nor_decodes(vecfix, monkeyp
     assert Path(output, "trip/a.png").is_file()
     with monkeypatch.context() as patch:
         patch.setattr(ImageFile.ImageFile, "load", lambda _: pytest.fail("decoded"))
-        patch.setattr(Reel, "decoded", lambda *_: pytest.fail("decoded"))
+        patch.setattr(PictureReader, "decoded", lambda *_: pytest.fail("decoded"))
         assert statuses(vecfix("convert", ".", "-o", output, "--json")) == ["skipped"] * count
     Image.new("L", (8, 8), 200).save("trip/a.JPG")
     assert statuses(vecfix("convert", ".", "-o", output, "--json")).count("rendered") == 1

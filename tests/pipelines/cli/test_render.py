@@ -174,7 +174,7 @@ def test_an_interrupt_exits_with_130(vecfix, data, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("pipelines.batch.frames.make", interrupt)
+    monkeypatch.setattr("pipelines.batch.frames.FrameTask.run", interrupt)
     assert vecfix("render", data / "tilted.toml").exit_code == 130
 
 

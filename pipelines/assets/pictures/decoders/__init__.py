@@ -21,7 +21,7 @@ IGNORED_PROFILE = "its colour profile cannot be applied, and is ignored"
 @dataclass
 class Header:
     size: Size  # as stored
-    rasters: Iterator[Raster]  # decodes from the open file as it advances, which may overwrite the raster before
+    rasters: Iterator[Raster]  # decodes from the open file as it advances; each raster may overwrite the last
     is_grey: bool
     orientation: int = 1  # as in EXIF, and still to be applied
     delays: Sequence[Fraction] = ()  # the seconds of each frame, of an animation
@@ -29,16 +29,16 @@ class Header:
     largest_part: Size = (0, 0)  # of the tiles or frames that are decoded whole, which may overhang the picture
     warnings: list[str] = field(default_factory=list)
 
-    def adopt(self, space: ColourSpace | None) -> None:
+    def set_space(self, space: ColourSpace | None) -> None:
         """None stands for a colour space that the file declares but that cannot be used."""
         if space:
             self.space = space
         elif IGNORED_PROFILE not in self.warnings:
             self.warnings.append(IGNORED_PROFILE)
 
-    def adopt_profile(self, profile: object, channels: int) -> None:
+    def set_profile(self, profile: object, channels: int) -> None:
         if profile:
-            self.adopt(from_profile(profile, channels) if isinstance(profile, bytes) else None)
+            self.set_space(from_profile(profile, channels) if isinstance(profile, bytes) else None)
 
 
 def limited(frames: Iterable[_Frame]) -> list[_Frame]:

@@ -22,8 +22,8 @@ class Disposal(Enum):
 
 
 @dataclass(frozen=True)
-class Patch:
-    """A frame as it is stored."""
+class Subframe:
+    """One frame as it is stored: a rectangle of the canvas."""
 
     left: int
     top: int
@@ -35,25 +35,25 @@ class Patch:
 
 
 def composed(
-    size: Size, patches: Iterable[Patch], is_grey: bool, dtype: type[np.uint8 | np.uint16]
+    size: Size, subframes: Iterable[Subframe], is_grey: bool, dtype: type[np.uint8 | np.uint16]
 ) -> Iterator[Raster]:
     opaque = np.iinfo(dtype).max
     canvas = np.zeros((size[1], size[0], 4), dtype)
-    for patch in patches:
-        area = canvas[patch.top : patch.top + patch.size[1], patch.left : patch.left + patch.size[0]]
-        before = area.copy() if patch.disposal is Disposal.RESTORE else 0
+    for subframe in subframes:
+        area = canvas[subframe.top : subframe.top + subframe.size[1], subframe.left : subframe.left + subframe.size[0]]
+        before = area.copy() if subframe.disposal is Disposal.RESTORE else 0
         if area.size:
-            pixels = np.atleast_3d(patch.decode())[: area.shape[0], : area.shape[1]]
+            pixels = np.atleast_3d(subframe.decode())[: area.shape[0], : area.shape[1]]
             if pixels.shape[2] == 2:
                 pixels = pixels[..., [0, 0, 0, 1]]
             if pixels.shape[2] % 2:
                 area[..., :-1], area[..., -1] = pixels, opaque
-            elif patch.blends:
+            elif subframe.blends:
                 _blend(pixels, area, opaque)
             else:
                 area[...] = pixels
         yield Raster.plain(canvas[..., ::3] if is_grey else canvas, opaque)
-        if patch.disposal is not Disposal.KEEP:
+        if subframe.disposal is not Disposal.KEEP:
             area[...] = before
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pipelines.assets.pictures.decoders import TRUNCATED, Header, limited, read_exactly
-from pipelines.assets.pictures.decoders.canvas import Disposal, Patch, composed
+from pipelines.assets.pictures.decoders.canvas import Disposal, Subframe, composed
 
 _DISPOSALS = {2: Disposal.CLEAR, 3: Disposal.RESTORE, 4: Disposal.RESTORE}  # some writers give 4 for 3
 _HAS_PALETTE, _INTERLACED, _PALETTE_SIZE = 0x80, 0x40, 0x07
@@ -22,20 +22,20 @@ _HAS_PALETTE, _INTERLACED, _PALETTE_SIZE = 0x80, 0x40, 0x07
 def read_header(file: BinaryIO) -> Header:
     with Image.open(file, formats=["GIF"]) as image:
         size, has_grey_ramp = image.size, image.mode == "L"  # the size has grown to hold the first frame
-    patches = limited(_patches(file))
-    if not patches:
+    subframes = limited(_subframes(file))
+    if not subframes:
         raise ValueError(TRUNCATED)
-    is_grey = has_grey_ramp and len(patches) == 1  # a later frame may bring colour
+    is_grey = has_grey_ramp and len(subframes) == 1  # a later frame may bring colour
     return Header(
         size,
-        composed(size, patches, is_grey, np.uint8),
+        composed(size, subframes, is_grey, np.uint8),
         is_grey,
-        delays=[patch.delay for patch in patches],
-        largest_part=max((patch.size for patch in patches), key=lambda size: size[0] * size[1]),
+        delays=[subframe.delay for subframe in subframes],
+        largest_part=max((subframe.size for subframe in subframes), key=lambda size: size[0] * size[1]),
     )
 
 
-def _patches(file: BinaryIO) -> Iterator[Patch]:
+def _subframes(file: BinaryIO) -> Iterator[Subframe]:
     file.seek(10)
     screen_flags = read_exactly(file, 3)[0]
     shared = screen_flags, _skip_palette(file, screen_flags)
@@ -60,7 +60,7 @@ def _patches(file: BinaryIO) -> Iterator[Patch]:
             )
             delay = Fraction(int.from_bytes(control[1:3], "little"), 100)
             disposal = _DISPOSALS.get(control[0] >> 2 & 7, Disposal.KEEP)
-            yield Patch(left, top, (width, height), delay, disposal, True, partial(_decode, file, parts))
+            yield Subframe(left, top, (width, height), delay, disposal, True, partial(_decode, file, parts))
             control = bytes(4)
 
 

@@ -22,8 +22,8 @@ def read_header(file: BinaryIO) -> Header:
     if codes := picture.info.get("nclx_profile"):  # its range is that of the YCbCr, which libheif has undone
         primaries, transfer = codes["color_primaries"], codes["transfer_characteristics"]
         primaries = _UNSPECIFIED if primaries in _VIDEO_PRIMARIES else primaries
-        header.adopt(from_code_points(primaries, _UNSPECIFIED if transfer in _VIDEO_TRANSFERS else transfer))
-    header.adopt_profile(picture.info.get("icc_profile"), 1 if is_grey else 3)
+        header.set_space(from_code_points(primaries, _UNSPECIFIED if transfer in _VIDEO_TRANSFERS else transfer))
+    header.set_profile(picture.info.get("icc_profile"), 1 if is_grey else 3)
     return header
 
 
@@ -33,8 +33,8 @@ def _rasters(picture: pillow_heif.HeifImage) -> Iterator[Raster]:
     except EOFError as error:
         raise ValueError(f"{TRUNCATED} or damaged") from error
     pixels = np.asarray(picture)
-    top = 255 if pixels.dtype == np.uint8 else (1 << picture.info["bit_depth"]) - 1
+    maxval = 255 if pixels.dtype == np.uint8 else (1 << picture.info["bit_depth"]) - 1
     if picture.premultiplied_alpha:
-        yield Raster.of(pixels, lambda part: Samples.of(part, top).straightened())
+        yield Raster.of(pixels, lambda part: Samples.of(part, maxval).unpremultiplied())
     else:
-        yield Raster.plain(pixels, top)
+        yield Raster.plain(pixels, maxval)

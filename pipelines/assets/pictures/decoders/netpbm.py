@@ -18,21 +18,21 @@ def read_header(file: BinaryIO) -> Header:
     if start.startswith(b"P7"):
         end = re.search(rb"^ENDHDR\r?\n", start, re.MULTILINE)
         fields = dict(re.findall(rb"^\s*([A-Z]+)[ \t]+(\d+)", start[: end.start()] if end else b"", re.MULTILINE))
-        width, height, depth, top = (int(fields.get(key, 0)) for key in (b"WIDTH", b"HEIGHT", b"DEPTH", b"MAXVAL"))
-        if not (end and 1 <= depth <= 4 and 1 <= top <= 65_535) or b"TUPLTYPE CMYK" in start[: end.start()]:
+        width, height, depth, maxval = (int(fields.get(key, 0)) for key in (b"WIDTH", b"HEIGHT", b"DEPTH", b"MAXVAL"))
+        if not (end and 1 <= depth <= 4 and 1 <= maxval <= 65_535) or b"TUPLTYPE CMYK" in start[: end.start()]:
             raise ValueError("its header is damaged, or describes neither grey nor RGB")
         offset = end.end()
     else:
         with Image.open(file, formats=["PPM"]) as image:
             (width, height), depth, offset = image.size, len(image.getbands()), image.tile[0].offset
-        top = int(re.sub(rb"#[^\r\n]*[\r\n]", b"", start[:offset]).split()[3])
-    return Header((width, height), _rasters(file, offset, (height, width, depth), top), is_grey=depth < 3)
+        maxval = int(re.sub(rb"#[^\r\n]*[\r\n]", b"", start[:offset]).split()[3])
+    return Header((width, height), _rasters(file, offset, (height, width, depth), maxval), is_grey=depth < 3)
 
 
-def _rasters(file: BinaryIO, offset: int, shape: tuple[int, int, int], top: int) -> Iterator[Raster]:
-    dtype = np.dtype("u1" if top < 256 else ">u2")
+def _rasters(file: BinaryIO, offset: int, shape: tuple[int, int, int], maxval: int) -> Iterator[Raster]:
+    dtype = np.dtype("u1" if maxval < 256 else ">u2")
     file.seek(offset)
     pixels = np.frombuffer(read_exactly(file, shape[0] * shape[1] * shape[2] * dtype.itemsize), dtype).reshape(shape)
-    if pixels.max() > top:
-        raise ValueError(f"has samples above its maxval of {top}")
-    yield Raster.plain(pixels, top)
+    if pixels.max() > maxval:
+        raise ValueError(f"has samples above its maxval of {maxval}")
+    yield Raster.plain(pixels, maxval)

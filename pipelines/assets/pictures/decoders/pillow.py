@@ -40,7 +40,7 @@ def read_header(file: BinaryIO) -> Header:
     elif getattr(image, "is_animated", False):
         header.warnings.append(SEVERAL_PAGES)
     if image.mode not in ("1", "LAB"):
-        header.adopt_profile(image.info.get("icc_profile"), 1 if is_grey else 4 if image.mode == "CMYK" else 3)
+        header.set_profile(image.info.get("icc_profile"), 1 if is_grey else 4 if image.mode == "CMYK" else 3)
     return header
 
 

@@ -2,7 +2,6 @@
 
 import os
 import struct
-import zlib
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
@@ -14,12 +13,12 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from pipelines.assets.pictures.decoders import TRUNCATED, Header, limited, read_exactly, valid_orientation
-from pipelines.assets.pictures.decoders.canvas import Disposal, Patch, composed
+from pipelines.assets.pictures.decoders.canvas import Disposal, Subframe, composed
 from pipelines.assets.pictures.fitting import Size
 from pipelines.assets.pictures.raster import Raster
 from pipelines.assets.pictures.spaces import SRGB, from_code_points, from_gamma
+from pipelines.image.png import SIGNATURE, chunk
 
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _METADATA = b"IHDR", b"PLTE", b"tRNS", b"cICP", b"sRGB", b"iCCP", b"gAMA", b"cHRM", b"eXIf", b"acTL"
 _DISPOSALS = {1: Disposal.CLEAR, 2: Disposal.RESTORE}
 _INDEXED = 3
@@ -41,31 +40,31 @@ def read_header(file: BinaryIO) -> Header:
     is_grey = not colour_type & 2
     header = Header(size, _still(file, metadata, size), is_grey, orientation)
     if count := int.from_bytes(metadata.get(b"acTL", b"")[:4], "big"):
-        patches = limited(_patches(file, metadata, size))[:count]
-        if len(patches) < count:
-            raise ValueError(f"{TRUNCATED}: its last {count - len(patches)} frames are missing")
-        header.rasters = composed(size, patches, is_grey, np.uint16 if depth == 16 else np.uint8)
-        header.delays = [patch.delay for patch in patches]
-    _adopt_colour_space(header, metadata, profile)
+        subframes = limited(_subframes(file, metadata, size))[:count]
+        if len(subframes) < count:
+            raise ValueError(f"{TRUNCATED}: its last {count - len(subframes)} frames are missing")
+        header.rasters = composed(size, subframes, is_grey, np.uint16 if depth == 16 else np.uint8)
+        header.delays = [subframe.delay for subframe in subframes]
+    _set_colour_space(header, metadata, profile)
     return header
 
 
-def _adopt_colour_space(header: Header, metadata: _Metadata, profile: bytes | None) -> None:
+def _set_colour_space(header: Header, metadata: _Metadata, profile: bytes | None) -> None:
     """In the specification's order of precedence, from the lowest."""
     chromaticities = struct.unpack(">8I", metadata[b"cHRM"]) if len(metadata.get(b"cHRM", b"")) == 32 else ()
-    header.adopt(from_gamma(int.from_bytes(metadata.get(b"gAMA", b"")[:4], "big"), chromaticities))
+    header.set_space(from_gamma(int.from_bytes(metadata.get(b"gAMA", b"")[:4], "big"), chromaticities))
     if b"sRGB" in metadata:
-        header.adopt(SRGB)
+        header.set_space(SRGB)
     if b"iCCP" in metadata:
-        header.adopt_profile(profile or metadata[b"iCCP"], 1 if header.is_grey else 3)
+        header.set_profile(profile or metadata[b"iCCP"], 1 if header.is_grey else 3)
     if len(metadata.get(b"cICP", b"")) == 4:
         primaries, transfer, _, is_full_range = metadata[b"cICP"]
-        header.adopt(from_code_points(primaries, transfer, not is_full_range))
+        header.set_space(from_code_points(primaries, transfer, not is_full_range))
 
 
 def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, range]]:
-    """The kind of each and the place of its content, with the file there."""
-    end, start = file.seek(0, os.SEEK_END), len(_SIGNATURE)
+    """Each chunk's type and the byte range of its content. The file is left at the start of that range."""
+    end, start = file.seek(0, os.SEEK_END), len(SIGNATURE)
     while file.seek(start) + 8 <= end:
         length, kind = struct.unpack(">I4s", file.read(8))
         if kind == b"IEND":
@@ -81,7 +80,7 @@ def _still(file: BinaryIO, metadata: _Metadata, size: Size) -> Iterator[Raster]:
     yield Raster.plain(pixels, np.iinfo(pixels.dtype).max)
 
 
-def _patches(file: BinaryIO, metadata: _Metadata, canvas: Size) -> Iterator[Patch]:
+def _subframes(file: BinaryIO, metadata: _Metadata, canvas: Size) -> Iterator[Subframe]:
     """A picture before the first `fcTL` is only for viewers that cannot animate."""
     places: list[range] = []
     for kind, place in _chunks(file):
@@ -92,28 +91,24 @@ def _patches(file: BinaryIO, metadata: _Metadata, canvas: Size) -> Iterator[Patc
             places = []  # filled by the chunks that follow
             decode = partial(_decode, file, metadata, (width, height), places)
             delay = Fraction(ticks, rate or 100)
-            yield Patch(left, top, (width, height), delay, _DISPOSALS.get(disposal, Disposal.KEEP), blends, decode)
+            yield Subframe(left, top, (width, height), delay, _DISPOSALS.get(disposal, Disposal.KEEP), blends, decode)
         elif kind in (b"IDAT", b"fdAT"):
             places.append(place if kind == b"IDAT" else place[4:])
 
 
 def _decode(file: BinaryIO, metadata: _Metadata, size: Size, places: list[range]) -> NDArray[Any]:
-    content = bytearray(_SIGNATURE)
-
-    def add(kind: bytes, body: bytes) -> None:
-        content.extend(struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body)))
-
-    add(b"IHDR", struct.pack(">2I", *size) + metadata[b"IHDR"][8:13])
+    content = bytearray(SIGNATURE)
+    content += chunk(b"IHDR", struct.pack(">2I", *size) + metadata[b"IHDR"][8:13])
     transparency = metadata.get(b"tRNS", b"")
     if metadata[b"IHDR"][9] == _INDEXED:
-        add(b"PLTE", palette := metadata.get(b"PLTE", b""))
+        content += chunk(b"PLTE", palette := metadata.get(b"PLTE", b""))
         transparency = transparency[: len(palette) // 3]  # libpng would drop all of one that is too long
     if transparency:
-        add(b"tRNS", transparency)
+        content += chunk(b"tRNS", transparency)
     for place in places:
         file.seek(place.start)
-        add(b"IDAT", file.read(len(place)))
-    add(b"IEND", b"")
+        content += chunk(b"IDAT", file.read(len(place)))
+    content += chunk(b"IEND", b"")
     try:
         return imagecodecs.png_decode(content)
     except (imagecodecs.PngError, UnicodeDecodeError) as error:  # its message may not be valid text

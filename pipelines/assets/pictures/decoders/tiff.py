@@ -51,7 +51,7 @@ def read_header(file: BinaryIO) -> Header | None:
         largest_part=(page.tilewidth, page.tilelength),
         warnings=[SEVERAL_PAGES] * pages.is_multipage,
     )
-    header.adopt_profile(page.tags.valueof("InterColorProfile"), channels)
+    header.set_profile(page.tags.valueof("InterColorProfile"), channels)
     return header
 
 
@@ -64,15 +64,15 @@ def _samples(page: TiffPage, stored: NDArray[Any]) -> Samples:
     channels = _CHANNELS[page.photometric]
     extras = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,) * (page.samplesperpixel > channels)
     alpha = next((index for index, kind in enumerate(extras) if kind != EXTRASAMPLE.UNSPECIFIED), None)
-    levels, top = _levels(stored[..., : channels + (0 if alpha is None else alpha + 1)], page.bitspersample)
-    samples = Samples(levels[..., :channels], None if alpha is None else levels[..., -1], top)
+    levels, maxval = _levels(stored[..., : channels + (0 if alpha is None else alpha + 1)], page.bitspersample)
+    samples = Samples(levels[..., :channels], None if alpha is None else levels[..., -1], maxval)
     if page.photometric == PHOTOMETRIC.PALETTE:
-        opacity = None if samples.alpha is None else rescaled(samples.alpha, top, 255)
+        opacity = None if samples.alpha is None else rescaled(samples.alpha, maxval, 255)
         return Samples(_palette(page)[levels[..., 0]], opacity, 255)
     if alpha is not None and extras[alpha] == EXTRASAMPLE.ASSOCALPHA:
-        samples = samples.straightened()
+        samples = samples.unpremultiplied()
     if page.photometric == PHOTOMETRIC.MINISWHITE:
-        return samples._replace(colour=top - samples.colour)
+        return samples._replace(colour=maxval - samples.colour)
     if channels == 4 and levels.dtype.kind == "f":
         raise ValueError("has floating-point CMYK samples; save it as RGB")
     return samples
@@ -81,14 +81,14 @@ def _samples(page: TiffPage, stored: NDArray[Any]) -> Samples:
 def _levels(stored: NDArray[Any], bits: int) -> tuple[NDArray[Any], int]:
     if stored.dtype.kind == "f":
         return stored, 1
-    top = (1 << bits) - 1
+    maxval = (1 << bits) - 1
     if stored.dtype.kind == "i":
-        top = min(top // 2, _DEEPEST)  # Pillow stores 16-bit grey as signed 32-bit samples
-        if stored.min() < 0 or stored.max() > top:
-            raise ValueError(f"its signed samples should lie from 0 to {top:,}")
-    if bits > 32 and top > _DEEPEST:
-        stored, top = stored >> bits - 32, (1 << 32) - 1
-    return rescaled(stored, top, min(top, _DEEPEST)), min(top, _DEEPEST)
+        maxval = min(maxval // 2, _DEEPEST)  # Pillow stores 16-bit grey as signed 32-bit samples
+        if stored.min() < 0 or stored.max() > maxval:
+            raise ValueError(f"its signed samples should lie from 0 to {maxval:,}")
+    if bits > 32 and maxval > _DEEPEST:
+        stored, maxval = stored >> bits - 32, (1 << 32) - 1
+    return rescaled(stored, maxval, min(maxval, _DEEPEST)), min(maxval, _DEEPEST)
 
 
 def _palette(page: TiffPage) -> NDArray[np.uint8]:

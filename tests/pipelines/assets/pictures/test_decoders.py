@@ -16,8 +16,8 @@ from PIL import Image, ImageCms
 
 from pipelines import PipelineError
 from pipelines.assets.pictures.light import linear_light
+from pipelines.assets.pictures.reader import PictureReader
 from pipelines.assets.pictures.reading import read_hack_picture, read_light
-from pipelines.assets.pictures.reel import Reel
 from pipelines.colour.srgb import to_srgb
 
 
@@ -32,10 +32,10 @@ def read(content):
 
 def frames(content):
     """The first row of each, as 8-bit sRGB over white."""
-    reel, rows = Reel(Path("embedded"), 1000, content=content), []
-    for frame in range(reel.frames):
-        with reel.decoded(frame) as raster:
-            light = linear_light(raster.crop((0, 0, *raster.size)), reel.space).over_white()
+    reader, rows = PictureReader(Path("embedded"), 1000, content=content), []
+    for frame in range(reader.frames):
+        with reader.decoded(frame) as raster:
+            light = linear_light(raster.crop((0, 0, *raster.size)), reader.space).over_white()
             rows.append(np.atleast_3d(to_srgb(light))[0, :, 0].tolist())
     return rows
 

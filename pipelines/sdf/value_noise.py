@@ -1,14 +1,14 @@
-"""Smooth random patterns, in any number of dimensions."""
+"""Value noise and fractal Brownian motion, in any number of dimensions."""
 
 from typing import Any
 
-from pipelines.sdf.arithmetic import times
+from pipelines.sdf.arithmetic import mul_floor
 from vecfix import Fix, Int32, Vec3, add, fract, mul, random, random_bits
 
 
 def noise(*coordinates: Any, seed: Any = 0) -> Fix:
     """From 0 to 1: `random(seed, x, y, ...)` at whole coordinates, and eased between them."""
-    return _between(_axes(coordinates), random_bits(seed))
+    return _value_noise(_axes(coordinates), random_bits(seed))
 
 
 def fbm(*coordinates: Any, octaves: int = 4, seed: Any = 0) -> Fix:
@@ -29,10 +29,10 @@ def _axes(coordinates: tuple[Any, ...]) -> list[Fix]:
     return [Fix(axis) for each in coordinates for axis in (each if isinstance(each, Vec3) else [each])]
 
 
-def _between(axes: list[Fix], prefix: Int32) -> Fix:
+def _value_noise(axes: list[Fix], prefix: Int32) -> Fix:
     first, *rest = axes
     cells, part = (first.to_int(), first.to_int() + 1), fract(first)
     low, high = (
-        _between(rest, random_bits(cell, prefix=prefix)) if rest else random(cell, prefix=prefix) for cell in cells
+        _value_noise(rest, random_bits(cell, prefix=prefix)) if rest else random(cell, prefix=prefix) for cell in cells
     )
-    return low + times(high - low, times(times(part, part), 3 - part * 2))
+    return low + mul_floor(high - low, mul_floor(mul_floor(part, part), 3 - part * 2))

@@ -15,8 +15,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 import pipelines
-from pipelines.batch.flow import run_batch
 from pipelines.batch.jobs import Job, Settings, Skipped
+from pipelines.batch.runner import run_batch
 from pipelines.batch.scenes import scene_jobs
 from pipelines.dither import named_dither
 from pipelines.errors import PipelineError

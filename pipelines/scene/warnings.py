@@ -1,10 +1,10 @@
-"""What is valid in a scene, but is probably not what its author meant."""
+"""Warnings: what is valid in a scene, but is probably a mistake."""
 
 from collections.abc import Iterator, Sequence
 
 from pipelines.scene.kinds import Scene
-from pipelines.scene.maps import footing
-from pipelines.scene.motion import ALL_FRAMES, distinct_frames, keyed_frames, moved
+from pipelines.scene.maps import open_position
+from pipelines.scene.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
 from pipelines.scene.raycast import RaycastScene
 
 _SURELY_TOO_BRIGHT = 16
@@ -25,8 +25,8 @@ def warnings_for(scene: Scene, frames: Sequence[range] = ALL_FRAMES) -> Iterator
 def _walks_into_walls(scene: RaycastScene, frames: Sequence[range]) -> Iterator[str]:
     rows, motion = scene.rows, scene.motion.get("camera", {}).get("position", {})
     for frame in distinct_frames(frames, max(keyed_frames(motion), default=0), scene.frames):
-        x, y = moved(scene.camera.position, motion, frame)
-        if footing(rows, (x, y)) is None:
+        x, y = at_frame(scene.camera.position, motion, frame)
+        if open_position(rows, (x, y)) is None:
             when = f" at frame {frame}" if motion else ""
             yield f"camera.position: [{x:g}, {y:g}]{when} is inside a wall, which the camera sees through"
             return
@@ -35,11 +35,10 @@ def _walks_into_walls(scene: RaycastScene, frames: Sequence[range]) -> Iterator[
 def _unbounded_colors(scene: Scene) -> Iterator[tuple[str, tuple[float, ...]]]:
     """The colours that may exceed 1, but seldom by much."""
     if scene.renderer == "classic":
-        for index, thing in enumerate(scene.objects):
-            checker = getattr(thing, "checker", None)
-            yield (
-                (f"object[{index}].checker", checker.colors) if checker else (f"object[{index}].color", (thing.color,))
-            )
+        for index, shape in enumerate(scene.objects):
+            checker = getattr(shape, "checker", None)
+            key, channels = ("checker", checker.colors) if checker else ("color", (shape.color,))
+            yield f"object[{index}].{key}", channels
     elif scene.renderer != "raycast":
         for key in "background", "ambient":
             yield key, max(scene.values_of([scene], key), key=max)

@@ -1,4 +1,4 @@
-"""Uneven delays at one steady rate, which is all that a display's array can have. Long frames repeat."""
+"""Resampling uneven delays to one frame rate, since a display's array has only one. Long frames are repeated."""
 
 import math
 from collections.abc import Sequence
@@ -19,31 +19,31 @@ _LONGEST_TRIED = 10_000
 _TOLERANCE = 5  # half of a GIF's unit, so that 30, 40, 30 is taken for the 30 fps that it was
 
 
-class Pace(NamedTuple):
+class Resampling(NamedTuple):
     frame_ms: int
     counts: list[int]  # how many times each frame is stored
 
 
-def steady_pace(info: MovieInfo, frame_bytes: int) -> Pace:
+def resample(info: MovieInfo, frame_bytes: int) -> Resampling:
     """Raises `PipelineError` if the repeats pass a limit."""
     if not info.durations:
-        return Pace(round(1000 / info.fps), [1] * info.frames)
-    pace = _pace(info.durations)
-    repeats = sum(pace.counts) - info.frames
+        return Resampling(round(1000 / info.fps), [1] * info.frames)
+    resampling = _resample(info.durations)
+    repeats = sum(resampling.counts) - info.frames
     if repeats > MAX_REPEATS or repeats * frame_bytes > MAX_REPEATED_BYTES:
         raise PipelineError(
-            f"formats h and bin have one FRAME_MS, and at {pace.frame_ms} ms these uneven delays would take "
+            f"formats h and bin have one FRAME_MS, and at {resampling.frame_ms} ms these uneven delays would take "
             f"{repeats:,} repeated frames ({repeats * frame_bytes:,} bytes); the limits are {MAX_REPEATS:,} and "
             f"{MAX_REPEATED_BYTES >> 20} MiB. Leave out the long holds with --frames, or shorten them"
         )
-    return pace
+    return resampling
 
 
-def _pace(durations: Sequence[Fraction]) -> Pace:
+def _resample(durations: Sequence[Fraction]) -> Resampling:
     times = [1000 * time for time in accumulate(durations)]
     mean = times[-1] / len(times)
     if all(abs(time - mean * count) < _TOLERANCE for count, time in enumerate(times, 1)):
-        return Pace(max(1, round(mean)), [1] * len(times))
+        return Resampling(max(1, round(mean)), [1] * len(times))
 
     def counts(frame_ms: int) -> list[int]:
         return [end - start for start, end in pairwise(chain([0], ends(durations, Fraction(1000, frame_ms))))]
@@ -56,4 +56,4 @@ def _pace(durations: Sequence[Fraction]) -> Pace:
     if chosen < _SHORTEST_EXACT or not keeps_time(chosen):
         longest = min(int(1000 * min(durations)) + _TOLERANCE, _LONGEST_TRIED)
         chosen = next(filter(keeps_time, range(longest, 1, -1)), 1)
-    return Pace(chosen, [max(1, count) for count in counts(chosen)])
+    return Resampling(chosen, [max(1, count) for count in counts(chosen)])

@@ -1,4 +1,4 @@
-"""The one reader of pictures, animations and Hack screens, whether they are files or bytes inside another file."""
+"""The reader of pictures, animations and Hack screens, from a file or from bytes."""
 
 import hashlib
 import stat
@@ -22,7 +22,7 @@ from pipelines.errors import PipelineError
 from pipelines.limits import MAX_SIDE
 
 _STILL_FPS = 25.0
-_BLINK, _USUAL = Fraction(1, 100), Fraction(1, 10)  # browsers play a delay up to the first as the second
+_TOO_SHORT, _DEFAULT_DELAY = Fraction(1, 100), Fraction(1, 10)  # seconds; browsers play the first as the second
 # The libraries raise all of these for a damaged file.
 _DECODING_ERRORS = (
     *(ArithmeticError, EOFError, LookupError, OSError, RuntimeError, SyntaxError, TypeError, ValueError),
@@ -30,10 +30,10 @@ _DECODING_ERRORS = (
 )
 
 
-class Reel:
-    """Making one reads the header and checks the size. Frames are decoded later, one at a time.
+class PictureReader:
+    """The constructor reads the header and checks the size. Frames are decoded later, one at a time.
 
-    `path` names the picture in errors, and is opened unless `content` is given. `limits` words `max_pixels` for them.
+    `path` names the picture in errors, and is opened unless `content` is given. `limits` is the text for one too large.
     """
 
     def __init__(self, path: Path, max_pixels: int, limits: str | None = None, content: bytes | None = None) -> None:
@@ -42,27 +42,27 @@ class Reel:
         self._rasters: Generator[Raster] | None = None
         self._next = 0
         self._failure: PipelineError | None = None
-        with self._explained(f"{path}: "), self._open() as file:
+        with self._as_pipeline_error(f"{path}: "), self._open() as file:
             header = self._header(file)
         self.orientation, self.space, self.warnings = header.orientation, header.space, header.warnings
         self.size = header.size[::-1] if header.orientation > 4 else header.size  # when upright
         self.is_grey = header.is_grey
-        delays = [delay if delay > _BLINK else _USUAL for delay in header.delays]
+        delays = [delay if delay > _TOO_SHORT else _DEFAULT_DELAY for delay in header.delays]
         self.frames = max(1, len(delays))
         self.fps = float(len(delays) / sum(delays)) if len(delays) > 1 else _STILL_FPS
         self.durations = delays if len(set(delays)) > 1 else None
 
     def digest(self) -> str:
-        with self._explained(f"{self._path}: "), self._open() as file:
+        with self._as_pipeline_error(f"{self._path}: "), self._open() as file:
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     @contextmanager
     def decoded(self, frame: int) -> Iterator[Raster]:
-        """A stored picture, not yet upright. Rising order is fastest. Errors do not name the file."""
+        """One frame, before its orientation is applied. Ascending order is fastest. Errors do not name the file."""
         if self._failure:  # each picture builds on the one before
             raise self._failure
         try:
-            with self._explained():
+            with self._as_pipeline_error():
                 if self._rasters is None or frame < self._next:
                     self._rasters, self._next = self._decode(), 0
                 while self._next <= frame:
@@ -103,7 +103,7 @@ class Reel:
         return header
 
     @contextmanager
-    def _explained(self, prefix: str = "") -> Iterator[None]:
+    def _as_pipeline_error(self, prefix: str = "") -> Iterator[None]:
         try:
             # Pillow warns of huge pictures, which are refused before decoding, and of damaged metadata.
             with warnings.catch_warnings(action="ignore"):

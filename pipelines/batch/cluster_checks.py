@@ -35,7 +35,7 @@ def security_for(address: str) -> Security:
 
 
 def check_scheduler(address: str, security: Security) -> None:
-    """It comes before making a `Client`, which can fail in any way against another version of dask."""
+    """Call this before making a `Client`, which can fail in any way against another version of dask."""
 
     async def ask() -> Any:
         async with rpc(address, connection_args=security.get_connection_args("client"), timeout=CONNECT_SECONDS) as to:
@@ -49,7 +49,7 @@ def check_scheduler(address: str, security: Security) -> None:
 
 
 def check_workers(client: Client, workers: list[str]) -> set[str]:
-    """Gives those that passed, which leaves out any that did not answer."""
+    """Returns the workers that answered, and raises if any of them has other versions."""
     request = {"msg": {"op": "versions"}, "workers": workers, "on_error": "ignore"}
     try:
         answers = client.sync(client.scheduler.broadcast, **request, callback_timeout=CONNECT_SECONDS)
@@ -70,7 +70,7 @@ def check_identity(worker: str, identity: str) -> None:
 
 
 def cause_of(error: BaseException) -> str:
-    """On one line."""
+    """The error's message, on one line."""
     return " ".join(str(error).split()) or type(error).__name__
 
 

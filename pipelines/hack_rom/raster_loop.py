@@ -1,4 +1,4 @@
-"""The scan as a dither step sees it: where it stands, and the RAM that lasts from one pixel to the next."""
+"""The raster loop as a dither step sees it: the current pixel, and the RAM that lasts from one pixel to the next."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,13 +17,13 @@ INT16 = -(1 << 15), (1 << 15) - 1
 
 @dataclass
 class Register:
-    """Reads as the previous pixel left it. The next pixel gets the `value` that it has when the step ends."""
+    """`value` starts as the previous pixel left it, and is stored for the next when the step ends."""
 
     value: Int32
 
 
-class Scan:
-    """Traces one step. Odd rows run from right to left."""
+class RasterLoop:
+    """Traces the loop's body. The order is serpentine: odd rows run from right to left."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.width, self.height = size
@@ -33,22 +33,22 @@ class Scan:
         self._bounds: dict[int, tuple[int, int]] = {}
         self.x, self.y = (self._input(0) for _ in "xy")
 
-    def along(self, place: Any) -> Int32:
-        """Turns a column into its distance from the start of this row's scan, and such a distance into its column."""
+    def serpentine(self, place: Any) -> Int32:
+        """Converts between a column and its position in this row's order, either way."""
         return where(self.y & 1 == 1, self.width - 1 - Int32(place), place)
 
     def register(self, low: int = MIN, high: int = MAX, first: int = 0) -> Register:
-        """The caller promises the bounds. One that can hold only one value takes no RAM."""
+        """A loop-carried value. The caller guarantees its bounds, and if they are equal it takes no RAM."""
         if low == high:
             return Register(Int32(low))
         register = Register(self._input(first))
-        self._registers[self._promise(register.value, (low, high))] = register
+        self._registers[self._declare_bounds(register.value, (low, high))] = register
         return register
 
     def row(self) -> "Row":
         """An int16 for each column, all 0 at first."""
         cells = self._input([0] * self.width)
-        return Row(cells, self._promise(cells, INT16), self._writes)
+        return Row(cells, self._declare_bounds(cells, INT16), self._writes)
 
     def program(self, is_white: Callable[[], Mask], title: str = "") -> ScreenProgram:
         yields: list[Value] = []
@@ -72,7 +72,7 @@ class Scan:
     def _input(self, first: Any) -> Int32:
         return Int32.adopt(symbol=self._trace.input(np.array(first, np.int32)))
 
-    def _promise(self, value: Int32, bounds: tuple[int, int]) -> int:
+    def _declare_bounds(self, value: Int32, bounds: tuple[int, int]) -> int:
         slot = value.symbol_in(self._trace).slot
         assert slot is not None
         self._bounds[slot] = bounds

@@ -13,7 +13,7 @@ from pipelines.dither.ordered import Ordered
 from pipelines.dither.tone import Toned
 from pipelines.hack_rom.classic import classic_step
 from pipelines.hack_rom.diffusion import diffusion_step
-from pipelines.hack_rom.scan import Scan
+from pipelines.hack_rom.raster_loop import RasterLoop
 from pipelines.runtime.program import Program
 from vecfix import Int32, Mask, Table
 from vecfix.splicing import splice
@@ -31,20 +31,20 @@ def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenP
         )
     if program.planes:
         raise HackError("a ROM draws only light, and this program has other planes")
-    scan = Scan(program.size)
-    inputs = [scan.x, scan.y, *map(Int32.adopt, program.values)]
-    return scan.program(lambda: _is_white(scan, dither, splice(program.graph, inputs)), title)
+    raster = RasterLoop(program.size)
+    inputs = [raster.x, raster.y, *map(Int32.adopt, program.values)]
+    return raster.program(lambda: _is_white(raster, dither, splice(program.graph, inputs)), title)
 
 
-def _is_white(scan: Scan, dither: Dither, channels: Sequence[Int32]) -> Mask:
+def _is_white(raster: RasterLoop, dither: Dither, channels: Sequence[Int32]) -> Mask:
     if isinstance(dither, Toned):
-        return _is_white(scan, dither.dither, [dither.pixel_light(channels)])
+        return _is_white(raster, dither.dither, [dither.pixel_light(channels)])
     if isinstance(dither, Diffusion):
-        return diffusion_step(scan, dither, pixel_luminance(channels))
+        return diffusion_step(raster, dither, pixel_luminance(channels))
     if isinstance(dither, Ordered):
-        return pixel_luminance(channels) >= dither.threshold(scan.x, scan.y, _rank_table(dither))
+        return pixel_luminance(channels) >= dither.threshold(raster.x, raster.y, _rank_table(dither))
     if isinstance(dither, Classic):
-        return classic_step(scan, *channels)
+        return classic_step(raster, *channels)
     raise HackError("only vecfix's own dithers can be compiled")
 
 
