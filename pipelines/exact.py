@@ -19,7 +19,7 @@ _PI = 0x3243F6A8885A308D31319  # times 2^80
 
 
 def cos_sin(degrees: float) -> tuple[float, float]:
-    """Exact at every quarter turn."""
+    """The cosine and sine, exact at every quarter turn."""
     numerator, denominator = float(degrees).as_integer_ratio()
     quarters, rest = divmod(numerator, 90 * denominator)
     angle, term, sums = rest * _PI // (180 * denominator), 1 << _BITS, [0, 0, 0, 0]
@@ -58,7 +58,7 @@ def unit(vector: Sequence[float]) -> Triple:
 
 
 def turned(vector: Sequence[float], axis: Sequence[float], degrees: float) -> Triple:
-    """About a unit axis, anticlockwise as seen from its tip."""
+    """Rotates a vector about a unit axis, anticlockwise as seen from its tip."""
     cos, sin = cos_sin(degrees)
     return moved(moved(scaled(vector, cos), cross(axis, vector), sin), axis, dot(axis, vector) * (1 - cos))
 
@@ -73,7 +73,7 @@ def rotated_axes(degrees: Sequence[float]) -> Axes:
 
 
 def axes_around(direction: Sequence[float]) -> Axes:
-    """With y along the direction. On a floor x follows the world's; on a wall it is level."""
+    """An orthonormal basis with y along the direction. For a floor, x follows the world's; for a wall, it is level."""
     y = unit(direction)
     x = unit(moved(X, y, -y[0]) if abs(y[1]) > 0.75 else cross(Y, y))
     return x, y, cross(x, y)

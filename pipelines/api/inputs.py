@@ -18,7 +18,7 @@ def is_shader(path: Path) -> bool:
 
 
 def load_input(path: Path, overrides: Mapping[str, Any], frame: int) -> Scene | Shader:
-    """Of a scene's frames, only this one is validated."""
+    """Loads a scene or a shader, by its suffix. Only this frame of a scene is validated."""
     if is_shader(path):
         return load_shader(path, overrides)
     return load_scene(path, overrides, frames=[range(frame, frame + 1)])

@@ -18,7 +18,7 @@ _TLS = "distributed.comm.tls"
 
 
 def security_for(address: str) -> Security:
-    """From dask's configuration."""
+    """The TLS settings in dask's configuration, checked for this address."""
     try:
         security = Security()
         if address.startswith("tls://"):

@@ -136,7 +136,7 @@ class DaskCluster:
         return posted, future
 
     def _answer(self, future: Future) -> tuple[str, str, tuple[str, Any]] | None:
-        """None if the task was cancelled because its workers left."""
+        """Waits for a task's result. None if it was cancelled because its workers left."""
         with self._connection():
             try:
                 return future.result()
@@ -182,6 +182,6 @@ class _Call:
 
 
 def _run_if_same(expected: str, task: bytes, names: list[str]) -> tuple[str, str, tuple[str, Any]]:
-    """On a worker, which may have been restarted at the same address since it was checked."""
+    """Runs a task on a worker, if its vecfix is still the same: it may have been restarted since it was checked."""
     found = remote.identity()
     return get_worker().address, found, remote.run(task, names) if found == expected else ("refused", None)

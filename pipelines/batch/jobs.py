@@ -24,34 +24,18 @@ _FRAME_NAME = re.compile(rf"({FRAME_NUMBER})\..+")
 
 
 class Source(Protocol):
-    """An opened input: a scene, a shader or a picture. One thread asks it for frames, in rising order.
+    """An opened input: a scene, a shader or a picture. One thread asks it for frames, in ascending order.
 
     Only `picture` and `dither` should do heavy work or imports: a batch that is up to date calls neither.
     """
 
-    @property
-    def size(self) -> tuple[int, int]: ...
-
-    @property
-    def frames(self) -> int: ...
-
-    @property
-    def fps(self) -> float: ...
-
-    @property
-    def durations(self) -> Sequence[Fraction] | None:
-        """The seconds that each frame shows, or None if each shows for 1 / fps."""
-
-    @property
-    def fingerprint(self) -> str:
-        """A hash of all that decides its frames, other than vecfix's own code."""
-
-    @property
-    def warnings(self) -> Iterable[str]: ...
-
-    @property
-    def planes(self) -> Sequence[str]:
-        """The names of those that it can give."""
+    size: tuple[int, int]
+    frames: int
+    fps: float
+    fingerprint: str  # a hash of all that decides its frames, other than vecfix's own code
+    durations: Sequence[Fraction] | None = None  # the seconds that each frame shows, if not 1 / fps
+    warnings: Iterable[str] = ()
+    planes: Sequence[str] = ()  # the names of those that it can give
 
     def picture(self, frame: int, planes: Collection[str]) -> "Program | NDArray[np.int32]":
         """A program that yields the light and these planes, or raw linear light that needs no tracing."""

@@ -8,7 +8,7 @@ from pipelines.batch.ledger import Ledger
 from pipelines.batch.plans import Output, Plan
 from pipelines.batch.reports import Listener
 from pipelines.errors import PipelineError
-from pipelines.export import Append, MovieInfo
+from pipelines.export import Append
 
 
 class MovieWriters:
@@ -39,9 +39,7 @@ class MovieWriters:
 
     def _open(self, plan: Plan, output: Output) -> tuple[ExitStack, Append]:
         note, warn = partial(self._listener.note, plan.job.path), partial(self._listener.warn, plan.job.path)
-        source = plan.source
-        durations = source.durations and [source.durations[frame] for frame in plan.frames()]
-        info = MovieInfo(output.name, source.size, source.fps, plan.count, note, warn, durations)
+        info = plan.movie_info(output)._replace(note=note, warn=warn)
         with ExitStack() as draft:
             file = draft.enter_context(self._ledger.writing(output.path, output.key, plan.owner))
             append = draft.enter_context(output.format.movie(file, info))

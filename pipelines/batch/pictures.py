@@ -13,7 +13,7 @@ from hack_target import screen
 from pipelines.assets.pictures.fitting import Placement, Size, place
 from pipelines.assets.pictures.kinds import SCREEN_SUFFIX, is_readable, is_screen, why_passed_over
 from pipelines.assets.pictures.reader import PictureReader
-from pipelines.batch.jobs import Job, Settings, Skipped, output_stem
+from pipelines.batch.jobs import Job, Settings, Skipped, Source, output_stem
 from pipelines.batch.ledger import HOME, is_untouched_output
 from pipelines.dither import DEFAULT, Dither, named_dither
 from pipelines.errors import PipelineError
@@ -33,9 +33,7 @@ class Conversion:
     contrast: float = 1
 
 
-class PictureSource:
-    planes = ()
-
+class PictureSource(Source):
     def __init__(self, path: Path, conversion: Conversion, settings: Settings) -> None:
         self._reader, self._conversion = PictureReader(path, MAX_CONVERTED_PIXELS), conversion
         max_size = None

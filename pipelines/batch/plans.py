@@ -45,9 +45,8 @@ class Plan:
         self._companions = [entry.companion for entry in formats if entry.companion]
         self.movies = self._movies([entry for entry in formats if entry.is_movie])
 
-        durations = source.durations and [source.durations[frame] for frame in self.frames()]
         for movie in self.movies:
-            movie.format.check(MovieInfo(movie.name, source.size, source.fps, self.count, durations=durations))
+            movie.format.check(self.movie_info(movie))
 
         def is_stale(output: Output) -> bool:
             if not settings.force and ledger.is_current(output.path, output.key, self.owner_of(output)):
@@ -60,6 +59,11 @@ class Plan:
 
     def owner_of(self, output: Output) -> Owner | None:
         return None if output.format.is_shared else self.owner
+
+    def movie_info(self, movie: Output) -> MovieInfo:
+        source = self.source
+        durations = source.durations and [source.durations[frame] for frame in self.frames()]
+        return MovieInfo(movie.name, source.size, source.fps, self.count, durations=durations)
 
     def frames(self) -> Iterator[int]:
         return (frame for span in self._spans for frame in span)

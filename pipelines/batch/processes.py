@@ -84,7 +84,7 @@ class _Worker:
         self.is_ready = False
 
     def ask(self, packed: remote.PackedTask) -> tuple[str, bytes] | None:
-        """None if the process has died."""
+        """Runs a task, and returns what `remote.run` does. None if the process has died."""
         sent: dict[str, bytes] = {}
         try:
             # Python's start-up files may have printed something first.

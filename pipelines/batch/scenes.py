@@ -3,13 +3,13 @@
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipelines.assets.meshes.files import side_files
-from pipelines.batch.jobs import Job, Settings, output_stem
+from pipelines.batch.jobs import Job, Settings, Source, output_stem
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
 from pipelines.files.folders import visible_files
@@ -24,18 +24,12 @@ if TYPE_CHECKING:
 _NOT_SCENES = re.compile("cargo|hatch|mise|netlify|pdm|pixi|poetry|pylock|pyproject|ruff|taplo|uv")
 
 
-class SceneSource:
-    durations = None
-
+class SceneSource(Source):
     def __init__(self, path: Path, overrides: Mapping[str, Any], frames: Sequence[range] = ALL_FRAMES) -> None:
         """`frames` are those that will be asked for, so that a bad one is found before any is traced."""
         self._scene = scene = load_scene(path, overrides, frames=frames)
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
-        self.planes, self._asked = scene.planes, frames
-
-    @property
-    def warnings(self) -> Iterable[str]:
-        return warnings_for(self._scene, self._asked)
+        self.planes, self.warnings = scene.planes, warnings_for(scene, frames)
 
     def picture(self, frame: int, planes: Collection[str]) -> "Program":
         from pipelines.renderers import program_for

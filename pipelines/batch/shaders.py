@@ -6,17 +6,14 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from pipelines.batch.jobs import Job, Settings, output_stem
+from pipelines.batch.jobs import Job, Settings, Source, output_stem
 from pipelines.dither import Dither
 from pipelines.runtime.program import Program
 from pipelines.shaders import Shader, ShaderError, load_shader
 from pipelines.shaders.inputs import files_opened
 
 
-class ShaderSource:
-    warnings = planes = ()
-    durations = None
-
+class ShaderSource(Source):
     def __init__(self, loaded: Shader | ShaderError) -> None:
         if isinstance(loaded, ShaderError):
             raise loaded

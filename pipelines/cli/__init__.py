@@ -28,7 +28,7 @@ class _Vecfix(click.Group):
     """Gives every subcommand the same exit statuses."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """As a program."""
+        """The entry point of the installed command."""
         with interrupts.Guard():
             try:
                 return super().__call__(*args, **kwargs)

@@ -32,7 +32,7 @@ def bands(linear: NDArray[np.int32]) -> Iterator[slice]:
 
 
 def luminance(linear: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Of raw light of shape (H, W) or (H, W, 3), each channel clamped to 0..1 first."""
+    """The raw luminance of raw light of shape (H, W) or (H, W, 3), each channel clamped to 0..1 first."""
     linear = raw_light(linear)
     if linear.ndim == 2:
         return np.ascontiguousarray(linear.clip(0, WHITE))

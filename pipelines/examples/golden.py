@@ -23,7 +23,7 @@ Digests = dict[str, str]  # by what was hashed, as in "frame 0 bits"
 
 
 def recorded() -> dict[str, Digests]:
-    """By the example's file name."""
+    """The expected digests, by the example's file name."""
     return json.loads(FILE.read_bytes())
 
 

@@ -20,7 +20,7 @@ _SHORTEST = 11  # and play anything shorter as 100 ms
 
 
 def compress(frame: Frame) -> bytes:
-    """Each row starts with a zero, for no filter."""
+    """A frame's zlib stream. Each row starts with filter type 0, for none."""
     return zlib.compress(np.pad(np.packbits(frame.bits, axis=1), ((0, 0), (1, 0))).tobytes())
 
 

@@ -23,7 +23,7 @@ _MAX_RANKS = 1 << 12  # the instructions that put any more in RAM would fill the
 
 
 def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenProgram:
-    """Its pixels are the bits that `dither` makes of the program's frame. Raises `HackError` if it cannot be."""
+    """The graph that draws the same bits as `dither` makes on the host. Raises `HackError` if they cannot fit."""
     width, height = program.size
     if width > WIDTH or height > HEIGHT:
         raise HackError(

@@ -15,7 +15,7 @@ _DRAW_PLACES = 6  # the bracket looks at this many of the noise's top bits
 
 
 def reaches_threshold(value: Int32, level: Int32, noise: Int32) -> Mask:
-    """For a level that is neither pure black nor pure white. The noise's 32 bits are unsigned."""
+    """Whether `value` gives white, at a `level` that is neither pure black nor pure white. `noise` is unsigned."""
     floor, slope, margin = _brackets()[level >> _ROW_PLACES]
     excess = value - floor - slope * (noise >> 32 - _DRAW_PLACES & (1 << _DRAW_PLACES) - 1)
     may_reach = excess >= 0
@@ -36,7 +36,7 @@ def _shifted_product(a: Int32, b: Int32, places: int) -> Int32:
 
 
 def _quarter_cube_root(dark: Int32) -> Int32:
-    """Rounded up, and found bit by bit."""
+    """The cube root of dark / 4 in raw Q16.16, rounded up, and found bit by bit."""
 
     def try_bit(state: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
         short, bit = state

@@ -38,8 +38,9 @@ class Frame:
     @classmethod
     def of(cls, program: Program, traced: NDArray[np.int32], dither: Dither) -> "Frame":
         """From a program's output for the whole frame. The planes are views of it."""
-        ends = list(accumulate((-plane.channels for plane in reversed(program.planes)), initial=program.channels))
-        parts = np.split(np.atleast_3d(traced), ends[:0:-1], axis=2)
+        widths = [plane.channels for plane in program.planes]
+        starts = list(accumulate(widths, initial=program.channels - sum(widths)))[:-1]  # the light comes first
+        parts = np.split(np.atleast_3d(traced), starts, axis=2)
         light, *raws = (part[..., 0] if part.shape[2] == 1 else part for part in parts)
         planes = {plane.name: plane.type.adopt(raw) for plane, raw in zip(program.planes, raws, strict=True)}
         return cls(Fix.adopt(light), dither, planes)

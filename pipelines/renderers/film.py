@@ -61,7 +61,7 @@ class Film(NamedTuple):
         return branch(hit.found, lambda: self.at(SurfaceInteraction.of(aggregate.primitives, ray, hit)), self.missed)
 
     def _depth(self, distance: Fix) -> Fix:
-        """In scene units. Past `FAR`, a hit's distance falls short of the largest by 2^44 / distance raw steps."""
+        """Undoes the zoom. Past `FAR`, a plane stores a distance d as the largest one less 2^44 / d raw steps."""
         scale = self.inverse_zoom
         assert scale is not None
 

@@ -65,7 +65,7 @@ class _Splits(NamedTuple):
 
 
 class _Shares(NamedTuple):
-    """Of the light that a material reflects or passes."""
+    """The fractions of the light that a material reflects diffusely, mirrors, and passes to its glass."""
 
     diffuse: Spectrum
     mirror: Spectrum
@@ -109,7 +109,7 @@ def trace_pixel(
 def _radiance(
     ray: Ray, visible: Aggregate, scene: SceneTables, excess: Spectrum | None, film: Film
 ) -> tuple[Radiance, Planes]:
-    """Along a camera ray, with the planes of its first hit."""
+    """The radiance along a camera ray, and the planes of its first hit."""
     missed = Radiance(scene.background, excess), film.missed
     if scene.is_empty:
         return missed
@@ -235,7 +235,7 @@ def program(scene: RaytraceScene, planes: tuple[str, ...] = ()) -> Program:
 
 
 def _sample_positions(samples: int) -> Table[tuple[Fix, Fix]]:
-    """One in each column and each row of a grid over the pixel, spread by the golden ratio."""
+    """An N-rooks pattern over the pixel, from 0 to 1, with its rows permuted by the golden ratio."""
     columns = np.arange(samples)
     rows = np.argsort(np.argsort((5 * 10**9 + columns * 6180339887) % 10**10))
     return Table.of((Fix((columns + 0.5) / samples), Fix((rows + 0.5) / samples)))

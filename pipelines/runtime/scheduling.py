@@ -89,7 +89,7 @@ class Threads:
         self._pool.shutdown(wait=not hurry, cancel_futures=True)
 
     def _perform(self, task: Callable[[], Result]) -> Result:
-        """On a thread of the pool."""
+        """Called on a thread of the pool. A subclass may run the task elsewhere."""
         return task()
 
 

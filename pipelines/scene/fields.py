@@ -16,7 +16,7 @@ class Key(NamedTuple):
 
 @cache
 def keys_of(model: type[TomlTable]) -> dict[str, Key]:
-    """By the name that each has in a file."""
+    """A model's fields, by the name that each has in a file."""
     return {
         field.alias or name: Key(
             name,
@@ -40,7 +40,7 @@ def item_annotations(annotation: Any) -> tuple[Any, ...]:
 
 
 def _bare(annotation: Any) -> Any:
-    """Without its limits, and without the None of a key that may be left out."""
+    """An annotation without its `Annotated` constraints or its optional None."""
     if get_origin(annotation) is Annotated:
         return _bare(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType) and get_args(annotation)[1:] == (type(None),):

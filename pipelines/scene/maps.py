@@ -14,7 +14,7 @@ PLAIN_WALL = "#"
 
 
 def normalised(text: str) -> str:
-    """Without its indentation and the blank lines around it, with `.` for open cells, and padded to a rectangle."""
+    """The map dedented, without blank lines around it, with `.` for open cells, and padded to a rectangle."""
     rows = textwrap.dedent("\n".join(row.rstrip(" \t") for row in re.split("\r\n?|\n", text))).strip("\n").split("\n")
     width = max(map(len, rows))
     if not width:

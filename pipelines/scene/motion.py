@@ -44,7 +44,7 @@ def follow(part: Any, path: KeyPath) -> Any:
 
 
 def field_path(path: KeyPath) -> KeyPath:
-    """Without the indices that pick an item of a field's array."""
+    """A path without the last indices, which pick an item of a field's array."""
     return field_path(path[:-1]) if isinstance(path[-1], int) else path
 
 

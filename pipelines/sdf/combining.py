@@ -28,7 +28,7 @@ def smooth_union(a: Fix, b: Fix, blend: Any) -> Fix:
 
 
 def nearest(first: tuple[Fix, Any], *others: tuple[Fix, Any]) -> Any:
-    """Of pairs of a distance and a value, such as a colour, the value whose distance is least. The first wins a tie."""
+    """Takes (distance, value) pairs, and returns the value with the least distance. The first wins a tie."""
     least, chosen = first
     for distance, value in others:
         least, chosen = minimum(least, distance), where(distance < least, value, chosen)

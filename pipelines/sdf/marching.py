@@ -24,7 +24,7 @@ class Hit(NamedTuple):
 
 
 def camera_ray(pixel: Any, eye: Any, target: Any = (0, 0, 0), fov: Any = 40) -> Ray:
-    """Through a shader's pixel, with y up. `fov` is the angle from top to bottom, in degrees."""
+    """The ray through a shader's pixel, with y up. `fov` is the angle from top to bottom, in degrees."""
     eye = Vec3.of(eye)
     forward = (target - eye).unit()
     # Looking straight up or down, any level direction would do for the right; x is taken.

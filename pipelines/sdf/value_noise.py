@@ -7,7 +7,7 @@ from vecfix import Fix, Int32, Vec3, add, fract, mul, random, random_bits
 
 
 def noise(*coordinates: Any, seed: Any = 0) -> Fix:
-    """From 0 to 1: `random(seed, x, y, ...)` at whole coordinates, and eased between them."""
+    """Value noise from 0 to 1: `random(seed, x, y, ...)` at whole coordinates, and smoothstep between them."""
     return _value_noise(_axes(coordinates), random_bits(seed))
 
 

@@ -29,7 +29,7 @@ class Placement(NamedTuple):
 
 
 def place(picture: Size, fit: str, size: Size | None = None, max_size: Size | None = None) -> Placement:
-    """In a frame of exactly `size`. With none, the picture keeps its own, or shrinks if it exceeds `max_size`."""
+    """Fits a picture to a frame of `size`. Without one, it keeps its own size, or shrinks to `max_size`."""
     if size:
         return Placement(size, _scaled(picture, size, fit))
     frame = (min(picture[0], max_size[0]), min(picture[1], max_size[1])) if max_size else picture

@@ -46,13 +46,13 @@ def is_readable(path: Path) -> bool:
 
 
 def why_unreadable(path: Path) -> str | None:
-    """For a kind of picture that has no decoder here. None for any other file."""
+    """The advice for a kind of picture that has no decoder here, and None for any other file."""
     kind = _KINDS.get(path.suffix.lower())
     return kind and f"vecfix does not read {kind} files; export it as {'GIF' if kind == 'video' else 'PNG'}"
 
 
 def why_passed_over(path: Path) -> str | None:
-    """For a file whose suffix is not a readable one. None if it does not seem to be a picture at all."""
+    """The warning for a file with no readable suffix, or None if it does not look like a picture."""
     if reason := why_unreadable(path):
         return reason
     if path.is_file():

@@ -64,7 +64,7 @@ def from_gamma(gamma: int, chromaticities: Chromaticities) -> ColourSpace:
 
 @lru_cache(maxsize=4)
 def from_profile(profile: bytes, channels: int) -> ColourSpace | None:
-    """None if it is damaged or for another kind of pixel. Black stays black and white stays white."""
+    """An ICC profile's space, with black and white kept. None if it is damaged, or for other channels."""
     flags = ImageCms.Flags.BLACKPOINTCOMPENSATION
     if channels == 1:  # the optimised table for a single channel is too coarse
         flags |= ImageCms.Flags.NOOPTIMIZE
@@ -77,7 +77,7 @@ def from_profile(profile: bytes, channels: int) -> ColourSpace | None:
 
 
 def _conversion(source: Chromaticities) -> NDArray[np.int64] | None:
-    """In exact fractions, with Bradford's adaptation of white. None if it is sRGB's, or makes no sense."""
+    """The Q16.16 matrix to sRGB's primaries, with Bradford adaptation. None if they are sRGB's, or degenerate."""
     if all(abs(ours - theirs) <= 100 for ours, theirs in zip(_SRGB_PRIMARIES, source, strict=True)):
         return None
     try:
@@ -91,7 +91,7 @@ def _conversion(source: Chromaticities) -> NDArray[np.int64] | None:
 
 
 def _to_cones(chromaticities: Chromaticities) -> NDArray[Any]:
-    """From RGB to cone responses, which are all 1 for white."""
+    """The matrix from RGB to cone responses, which are all 1 for white."""
     x, y = np.array([Fraction(number, 100_000) for number in chromaticities]).reshape(4, 2).T
     cones = _BRADFORD @ np.array([x, y, 1 - x - y])
     white, primaries = cones[:, 0], cones[:, 1:]

@@ -50,7 +50,7 @@ def test_check_reports_room_and_the_cycles_of_a_run(vecfix, ramp):
 
 def test_a_failed_check_keeps_the_old_file(vecfix, ramp, monkeypatch):
     def one_pixel_off(*args, host_bits=command._host_bits):
-        bits = host_bits(*args)
+        bits = host_bits(*args).copy()
         bits[4, 17] ^= True
         return bits
 

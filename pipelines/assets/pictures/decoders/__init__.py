@@ -30,7 +30,7 @@ class Header:
     warnings: list[str] = field(default_factory=list)
 
     def set_space(self, space: ColourSpace | None) -> None:
-        """None stands for a colour space that the file declares but that cannot be used."""
+        """Sets the colour space. None, for one that the file declares but that cannot be used, adds a warning."""
         if space:
             self.space = space
         elif IGNORED_PROFILE not in self.warnings:

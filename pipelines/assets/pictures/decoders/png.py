@@ -50,7 +50,7 @@ def read_header(file: BinaryIO) -> Header:
 
 
 def _set_colour_space(header: Header, metadata: _Metadata, profile: bytes | None) -> None:
-    """In the specification's order of precedence, from the lowest."""
+    """Applies the colour chunks in the specification's order of precedence, lowest first."""
     chromaticities = struct.unpack(">8I", metadata[b"cHRM"]) if len(metadata.get(b"cHRM", b"")) == 32 else ()
     header.set_space(from_gamma(int.from_bytes(metadata.get(b"gAMA", b"")[:4], "big"), chromaticities))
     if b"sRGB" in metadata:
