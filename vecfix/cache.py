@@ -84,11 +84,7 @@ def _users_folder() -> Path:
 @cache
 def _toolchain() -> tuple[object, ...]:
     import llvmlite
-    import numba
-    import numpy
     from llvmlite import binding
-    from numba.core import codegen, config
 
-    processor = config.CPU_NAME or binding.get_host_cpu_name(), config.CPU_FEATURES, codegen.get_host_cpu_features()
-    versions = sys.version, numba.__version__, llvmlite.__version__, numpy.__version__
-    return binding.get_process_triple(), processor, versions, config.BOUNDSCHECK
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    return binding.get_process_triple(), processor, sys.version, llvmlite.__version__

@@ -79,7 +79,7 @@ def product_terms(value: Value, factor: np.ndarray) -> list[Term]:
         terms.append((value, _raw(low)))
     if fraction.any():
         numerator = np.sign(fraction) * np.ceil(abs(fraction) * 2.0**31).clip(0, MAX)
-        terms.append((_wide("scale", [(value, _raw(numerator))], Mode(31, rounding="nearest")), _raw(1)))
+        terms.append((_wide("scale", [(value, _raw(numerator))], Mode(shift=31, rounding="nearest")), _raw(1)))
     return terms
 
 

@@ -61,10 +61,10 @@ def _one_sided(trace: Trace, mask: Mask, then: Callable[[], Any], otherwise: Any
     if otherwise is None:  # the other side follows, and fills these lanes
         otherwise = tree.with_values(taken, (value.adopt(0) for value in tree.values_in(taken)))
     skipped = tree.map_leaves(_converted, taken, otherwise)
-    results = trace.fresh(len(block.yields))
+    results = trace.fresh(value.TYPE for value in tree.values_in(taken))
     [mask_id], fallbacks = trace.ids([mask.symbol_in(trace)]), trace.ids(_symbols(trace, skipped))
     trace.append(Branch(trace.ids(results), mask_id, block, fallbacks, trace.source()))
-    return _standing_for(taken, results)
+    return _with_symbols(taken, results)
 
 
 def loop(
@@ -85,10 +85,10 @@ def loop(
         return kernels.trace(lambda: loop(condition, body, state, limit=limit, on_limit=on_limit)).run("limbs")
     start = kernels.as_values(state)
     initial = trace.ids(_symbols(trace, start))
-    carried, results = trace.fresh(len(initial)), trace.fresh(len(initial))
+    carried, results = (trace.fresh(value.TYPE for value in tree.values_in(start)) for _ in range(2))
 
     def block_of(function: Callable[[Any], Any]) -> Block:
-        return trace.block_of(lambda: _symbols(trace, function(_standing_for(start, trace.localised(carried)))))
+        return trace.block_of(lambda: _symbols(trace, function(_with_symbols(start, trace.localised(carried)))))
 
     def following(current: Any) -> Any:
         returned = body(current)
@@ -102,7 +102,7 @@ def loop(
     test, step = block_of(lambda current: Mask(condition(current))), block_of(following)
     ids = trace.ids(results), trace.ids(carried), initial
     trace.append(Loop(*ids, test, step, int(limit), on_limit == "raise", trace.source()))
-    return _standing_for(start, results)
+    return _with_symbols(start, results)
 
 
 def for_each(
@@ -125,7 +125,7 @@ def _symbols(trace: Trace, values: Any) -> list[Symbol]:
     return [value.symbol_in(trace) for value in tree.values_in(values)]
 
 
-def _standing_for(model: Any, symbols: list[Symbol]) -> Any:
+def _with_symbols(model: Any, symbols: list[Symbol]) -> Any:
     pairs = zip(tree.values_in(model), symbols, strict=True)
     return tree.with_values(model, (value.adopt(symbol=symbol) for value, symbol in pairs))
 

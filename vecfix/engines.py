@@ -72,11 +72,11 @@ def _execute(
         raise ValueError(f"unknown engine {engine!r}; choose {' or '.join(ENGINES)}")
     if 0 in shape:
         return
-    suspects = importlib.import_module(f"vecfix.{engine}.engine").execute(graph, job, outputs)
-    if suspects:
-        spread = [np.broadcast_to(each, shape) if slot in job.lanes else each for slot, each in enumerate(inputs)]
-        for suspect in suspects:
-            reference.replay(graph, spread, tuple(map(int, np.unravel_index(suspect, shape))))
+    candidates = importlib.import_module(f"vecfix.{engine}.engine").execute(graph, job, outputs)
+    if candidates:
+        broadcast = [np.broadcast_to(each, shape) if slot in job.lanes else each for slot, each in enumerate(inputs)]
+        for candidate in candidates:
+            reference.replay(graph, broadcast, tuple(map(int, np.unravel_index(candidate, shape))))
         raise RuntimeError(f"the {engine} engine flagged a fault that is not there; please report this")
 
 

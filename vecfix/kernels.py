@@ -36,7 +36,9 @@ def trace(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Call:
 
     def record() -> list[Symbol]:
         nonlocal results
-        stand_ins = [value.adopt(symbol=recorder.input(value.raw)) for value in tree.values_in((args, kwargs))]
+        stand_ins = [
+            value.adopt(symbol=recorder.input(value.raw, value.TYPE)) for value in tree.values_in((args, kwargs))
+        ]
         positional, named = tree.with_values((args, kwargs), stand_ins)
         returned = as_values(function(*positional, **named))
         results = tree.with_values(returned, (value.adopt(0) for value in tree.values_in(returned)))

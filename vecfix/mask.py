@@ -11,6 +11,7 @@ class Mask(Value):
     """What comparisons give. Combine masks with `&`, `|`, `^` and `~`."""
 
     __slots__ = ()
+    TYPE = "Mask"
 
     def __init__(self, values: Any) -> None:
         if isinstance(values, Mask):

@@ -1,6 +1,7 @@
 """`@native`: a serial numba function whose machine code lives in our cache.
 
-numba's own `cache=True` never repairs a damaged entry, and fails where no folder is writable.
+numba's own `cache=True` never repairs a damaged entry, and fails where no folder is writable. It offers no public way to
+replace that cache, so this module uses its private names, and `pyproject.toml` caps its version.
 """
 
 import inspect
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy
 from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
@@ -31,7 +33,15 @@ def native(function: Function) -> Function:
 class _Overloads(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         source = cache.source_digest(Path(inspect.getfile(function)), Path(__file__))
-        self._name = function.__module__, function.__qualname__, source
+        settings = numba.config.CPU_NAME, numba.config.CPU_FEATURES, numba.config.ENABLE_AVX, numba.config.BOUNDSCHECK
+        self._name = (
+            function.__module__,
+            function.__qualname__,
+            source,
+            numba.__version__,
+            numpy.__version__,
+            repr(settings),
+        )
 
     def load_overload(self, signature: object, context: Any) -> object:
         rtsys.initialize(context)  # all that finished code needs; `context.refresh()` would import the whole compiler

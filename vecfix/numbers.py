@@ -207,12 +207,13 @@ class Fix(Number):
     """Q16.16: -32768 to just under 32768, in steps of 1/65536."""
 
     __slots__ = ()
+    TYPE = "Fix"
     _POINT = FRACTION_BITS
 
     def __init__(self, values: Any) -> None:
         """From values, to the nearest step, ties to even."""
         if isinstance(values, Value):
-            fix = values if isinstance(values, Fix) else Int32(values) << FRACTION_BITS
+            fix = values if isinstance(values, Fix) else Fix.from_raw(Int32(values) << FRACTION_BITS)
             self._hold(fix._raw, fix._limbs, fix._symbol)
         else:
             self._hold(conversion.fixed(values))
@@ -279,7 +280,7 @@ def _product(mode: Mode, a: Any, b: Any) -> Any:
         value, times = _value_and_factor(a)
         return constants.scaled(value, times * constants.floats(b) * ONE, 1 << value._POINT, mode)._as(Fix)
     a, b = numbers(a, b)
-    mode = mode._replace(number=min(a._POINT, b._POINT), signs=(1,))
+    mode = mode._replace(shift=min(a._POINT, b._POINT), signs=(1,))
     return compute(Fix if a._POINT or b._POINT else Int32, "scale", a, b, mode=mode)
 
 

@@ -1,11 +1,10 @@
 """Every primitive operation, with its meaning on Python integers. All engines must agree with this file.
 
-A value is a signed 32-bit integer; a mask is 0 or -1. The three wide operations read their operands in pairs and
-start from the exact sum of the pairs' products.
+A value is a signed 32-bit integer; a mask is 0 or -1. A wide operation reads its first operands in pairs, and starts
+from the exact sum of the pairs' products.
 """
 
 import math
-import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple
@@ -19,79 +18,120 @@ Rounding = Literal["zero", "floor", "nearest"]
 
 
 class Mode(NamedTuple):
-    """What is fixed about an operation before it runs."""
+    """A node's attributes: what is fixed about its operation before it runs."""
 
-    number: int = 0  # the value of `const`, the shift of `scale`, or the slot of `input`, `count` and `gather`
+    shift: int = 0  # `scale` divides by 2 to this power
     signs: tuple[int, ...] = ()  # 1 or -1 for each product of a wide operation
     rounding: Rounding = "zero"
     overflow: Overflow = "raise"
+    value: int = 0  # of a `const`
     bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands, or a `gather` is sure to find
     reason: str = ""  # what `within` says when it faults, in place of the bounds
+    slot: int = 0  # which of the kernel's inputs is read
     width: int = 1  # `count` and `gather` see their input as rows of this many cells
     column: int = 0  # the cell that `gather` takes from the row that an `index` has checked
+
+    @property
+    def changes(self) -> dict[str, object]:
+        """The attributes that differ from their defaults."""
+        return {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
 
 
 class Fault(Exception):
     """An operation has no result. The message is the reason."""
 
 
-WIDE = ("scale", "divide", "root")
-COMMUTATIVE = ("add", "and", "or", "xor", "equal", "min", "max")
+class Operation(NamedTuple):
+    """A row of `OPERATIONS`."""
 
-_NARROW: dict[str, Callable[..., int]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-    "shift_left": lambda a, count: a << (count & 31),
-    "shift_right": lambda a, count: a >> (count & 31),
-    "bit_length": lambda a: (a & 0xFFFFFFFF).bit_length(),
-    "less": lambda a, b: -(a < b),
-    "equal": lambda a, b: -(a == b),
-    "select": lambda mask, a, b: a if mask else b,
+    operands: int  # not counting the factors of a wide operation
+    # The exact result, from the mode, any wide sum and the operands. None where it depends on more than those.
+    meaning: Callable[..., int] | None
+    attributes: tuple[str, ...] = ()  # the fields of `Mode` that it heeds
+    identity: int | None = None  # the second operand that leaves the first unchanged
+    commutes: bool = False
+    gives_mask: bool = False
+    cost: int = 1  # roughly, in SIMD instructions, beside two for each product
+
+    @property
+    def is_wide(self) -> bool:
+        return "signs" in self.attributes
+
+
+def _within(mode: Mode, value: int) -> int:
+    if not mode.bounds[0] <= value <= mode.bounds[1]:
+        raise Fault(mode.reason or "raw value {} is outside {} to {}".format(value, *mode.bounds))
+    return value
+
+
+def _index(_: Mode, index: int, rows: int) -> int:
+    if not 0 <= index < rows:
+        raise Fault(f"index {index} is outside a table of {rows}")
+    return index
+
+
+def _divide(mode: Mode, dividend: int, divisor: int) -> int:
+    if divisor == 0:
+        raise Fault("division by zero")
+    if mode.rounding == "nearest":
+        return round(Fraction(dividend, divisor))  # ties go to even
+    if mode.rounding == "zero" and (dividend < 0) != (divisor < 0):
+        return -(-dividend // divisor)
+    return dividend // divisor
+
+
+def _root(_: Mode, square: int) -> int:
+    if square < 0:
+        raise Fault("the root of a negative number")
+    return math.isqrt(square)
+
+
+_FITTED, _ROUNDED = ("overflow",), ("signs", "rounding", "overflow")
+
+OPERATIONS = {
+    "const": Operation(0, lambda mode: mode.value, ("value",), cost=0),
+    "input": Operation(0, None, ("slot",), cost=0),
+    "count": Operation(0, None, ("slot", "width"), cost=0),
+    "gather": Operation(1, None, ("slot", "width", "column", "bounds"), cost=3),
+    "index": Operation(2, _index),
+    "within": Operation(1, _within, ("bounds", "reason")),
+    "add": Operation(2, lambda _, a, b: a + b, _FITTED, identity=0, commutes=True),
+    "sub": Operation(2, lambda _, a, b: a - b, _FITTED, identity=0),
+    "abs": Operation(1, lambda _, a: abs(a), _FITTED),
+    "min": Operation(2, lambda _, a, b: min(a, b), commutes=True),
+    "max": Operation(2, lambda _, a, b: max(a, b), commutes=True),
+    "and": Operation(2, lambda _, a, b: a & b, identity=-1, commutes=True),
+    "or": Operation(2, lambda _, a, b: a | b, identity=0, commutes=True),
+    "xor": Operation(2, lambda _, a, b: a ^ b, identity=0, commutes=True),
+    "shift_left": Operation(2, lambda _, a, count: a << (count & 31), _FITTED, identity=0),
+    "shift_right": Operation(2, lambda _, a, count: a >> (count & 31), identity=0),
+    "bit_length": Operation(1, lambda _, a: (a & 0xFFFFFFFF).bit_length()),
+    "less": Operation(2, lambda _, a, b: -(a < b), gives_mask=True),
+    "equal": Operation(2, lambda _, a, b: -(a == b), commutes=True, gives_mask=True),
+    "select": Operation(3, lambda _, mask, a, b: a if mask else b),
+    "scale": Operation(0, lambda mode, total: _divide(mode, total, 1 << mode.shift), ("shift", *_ROUNDED)),
+    "divide": Operation(1, _divide, _ROUNDED, cost=8),
+    "root": Operation(0, _root, ("signs", "overflow"), cost=8),
+    # Only passes make these.
+    "fault_flag": Operation(1, None, cost=0),  # nonzero where its operand, a speculated node, had no result
+    "check_flag": Operation(1, None, cost=0),  # faults where that flag is set
+    "column_value": Operation(0, None, cost=0),  # what the column's stage stored for this id
 }
+WIDE = frozenset(name for name, operation in OPERATIONS.items() if operation.is_wide)
 
 
 def evaluate(op: str, mode: Mode, operands: Sequence[int]) -> int:
-    """The result of any operation but `input`, `count` and `gather`, which read the kernel's inputs."""
-    if op in _NARROW:
-        return _fit(_NARROW[op](*operands), mode.overflow)
-    if op == "const":
-        return mode.number
-    if op == "within":
-        if not mode.bounds[0] <= operands[0] <= mode.bounds[1]:
-            raise Fault(mode.reason or "raw value {} is outside {} to {}".format(operands[0], *mode.bounds))
-        return operands[0]
-    if op == "index":
-        if not 0 <= operands[0] < operands[1]:
-            raise Fault("index {} is outside a table of {}".format(*operands))
-        return operands[0]
-    total = sum(sign * a * b for sign, a, b in products(mode, operands))
-    if op == "root":
-        if total < 0:
-            raise Fault("the root of a negative number")
-        return _fit(math.isqrt(total), mode.overflow)
-    divisor = operands[-1] if op == "divide" else 1 << mode.number
-    if divisor == 0:
-        raise Fault("division by zero")
-    return _fit(_quotient(total, divisor, mode.rounding), mode.overflow)
+    """The result of an operation that has a meaning, fitted to 32 bits. Raises `Fault`."""
+    meaning = OPERATIONS[op].meaning
+    assert meaning, f"{op} depends on more than its operands"
+    if mode.signs:
+        operands = [sum(sign * a * b for sign, a, b in products(mode, operands)), *operands[2 * len(mode.signs) :]]
+    return _fit(meaning(mode, *operands), mode.overflow)
 
 
 def products(mode: Mode, operands: Sequence[int]) -> list[tuple[int, int, int]]:
     """The sign and two factors of each term of a wide operation."""
     return list(zip(mode.signs, operands[0::2], operands[1::2], strict=False))
-
-
-def _quotient(dividend: int, divisor: int, rounding: Rounding) -> int:
-    if rounding == "nearest":
-        return round(Fraction(dividend, divisor))  # ties go to even
-    if rounding == "zero" and (dividend < 0) != (divisor < 0):
-        return -(-dividend // divisor)
-    return dividend // divisor
 
 
 def _fit(exact: int, overflow: Overflow) -> int:

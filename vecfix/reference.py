@@ -1,4 +1,4 @@
-"""Runs a graph on one element with Python integers: slow, plain, and the judge of which fault comes first."""
+"""Runs a graph on one element with Python integers: slow, but it defines the results and which fault comes first."""
 
 from collections.abc import Callable, Sequence
 
@@ -45,7 +45,7 @@ class Replay:
         return [self.values[value] for value in ids]
 
     def operation(self, node: Node) -> int:
-        operands, slot = self.read(node.args), node.mode.number
+        operands, slot = self.read(node.args), node.mode.slot
         try:
             match node.op:
                 case "input":

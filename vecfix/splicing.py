@@ -15,7 +15,7 @@ def splice(graph: Graph, inputs: Sequence[Value]) -> list[Int32]:
     trace = active_trace()
     if trace is None:
         raise TypeError("a graph can be spliced only inside a kernel")
-    copier = _Copier(trace, [value.symbol_in(trace) for value in inputs])
+    copier = _Copier(trace, graph, [value.symbol_in(trace) for value in inputs])
     for statement in copier.statements(graph.body):
         trace.append(statement)
     return [Int32.adopt(symbol=copier.symbols[value]) for value in graph.body.yields]
@@ -24,15 +24,16 @@ def splice(graph: Graph, inputs: Sequence[Value]) -> list[Int32]:
 class _Copier:
     """Renumbers values and table slots for their new trace."""
 
-    def __init__(self, trace: Trace, inputs: Sequence[Symbol]) -> None:
-        self._trace, self._inputs = trace, inputs
+    def __init__(self, trace: Trace, graph: Graph, inputs: Sequence[Symbol]) -> None:
+        self._trace, self._types, self._inputs = trace, graph.types, inputs
         self.symbols: dict[int, Symbol] = {}
 
     def statements(self, block: Block) -> tuple[Statement, ...]:
         copies = []
         for statement in block.statements:
             if isinstance(statement, Node) and statement.op == "input":
-                self.symbols[statement.id] = self._inputs[statement.mode.number]
+                self.symbols[statement.id] = symbol = self._inputs[statement.mode.slot]
+                self._trace.types[symbol.id] = self._types[statement.id]
             else:
                 copies.append(self._copy(statement))
         return tuple(copies)
@@ -40,7 +41,7 @@ class _Copier:
     def _copy(self, old: Statement) -> Statement:
         results = self._define(old.results)
         if isinstance(old, Node):
-            mode = old.mode._replace(number=self._slot(old.mode.number)) if old.op in ("count", "gather") else old.mode
+            mode = old.mode._replace(slot=self._slot(old.mode.slot)) if old.op in ("count", "gather") else old.mode
             return replace(old, id=results[0], args=self._ids(old.args), mode=mode)
         if isinstance(old, Branch):
             [mask], otherwise = self._ids((old.mask,)), self._ids(old.otherwise)
@@ -53,7 +54,7 @@ class _Copier:
         return Block(self.statements(block), self._ids(block.yields))
 
     def _define(self, values: Ids) -> Ids:
-        self.symbols.update(zip(values, self._trace.fresh(len(values)), strict=True))
+        self.symbols.update(zip(values, self._trace.fresh(self._types[value] for value in values), strict=True))
         return self._ids(values)
 
     def _ids(self, values: Ids) -> Ids:

@@ -119,14 +119,17 @@ def count(table: Any) -> Int32:
 
 
 def _count(trace: Trace, cells: Value, width: int) -> Int32:
-    return Int32.adopt(symbol=trace.record("count", [], Mode(_slot(trace, cells), width=width)))
+    return Int32.adopt(symbol=trace.record("count", [], Mode(slot=_slot(trace, cells), width=width), "Int32"))
 
 
 def _row(trace: Trace, cells: Value, kinds: list[Value], bounds: list[tuple[int, int]], index: Any) -> list[Value]:
     row = compute(Int32, "index", Int32(index), _count(trace, cells, len(kinds))).symbol_in(trace)
-    mode = Mode(_slot(trace, cells), width=len(kinds))
+    mode = Mode(slot=_slot(trace, cells), width=len(kinds))
     modes = (mode._replace(column=column, bounds=bound) for column, bound in enumerate(bounds))
-    return [kind.adopt(symbol=trace.record("gather", [row], mode)) for kind, mode in zip(kinds, modes, strict=True)]
+    return [
+        kind.adopt(symbol=trace.record("gather", [row], mode, kind.TYPE))
+        for kind, mode in zip(kinds, modes, strict=True)
+    ]
 
 
 def _slot(trace: Trace, cells: Value) -> int:

@@ -1,15 +1,15 @@
 """Records operations into a graph while a kernel's function runs."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from vecfix.errors import LimitError, Source, check_depth, current_source
-from vecfix.graph import Block, Graph, Node, Statement
+from vecfix.graph import Block, Graph, Node, Statement, Type, Values
+from vecfix.graph.checker import checked
 from vecfix.graph.prune import prune
 from vecfix.primitives import Mode
 
@@ -23,13 +23,13 @@ class Symbol(NamedTuple):
 
 
 class Trace:
-    """Its inputs are the kernel's arguments, then the arrays that the function uses from outside."""
+    """A graph being recorded. Its inputs are the kernel's arguments, then the outside arrays that the function uses."""
 
     def __init__(self) -> None:
         self.inputs: list[np.ndarray] = []
         self.max_operations = sys.maxsize
         self._operations = 0
-        self._ids = count()
+        self.types = Values[Type]()
         self._open: list[list[Statement]] = [[]]
         self._captured: dict[tuple[object, ...], Symbol] = {}
         self._outermost = sys._getframe()
@@ -42,7 +42,8 @@ class Trace:
             yields = self.ids(function())
         finally:
             _active.reset(token)
-        return Graph(prune(Block(tuple(self._open[0]), yields), keep_faults=False))
+        body = checked("tracing", Block(tuple(self._open[0]), yields), self.types)
+        return Graph(checked("prune", prune(body, keep_faults=False), self.types), self.types)
 
     def block_of(self, function: Callable[[], Sequence[Symbol]]) -> Block:
         check_depth(len(self._open), "branches and loops")
@@ -58,8 +59,13 @@ class Trace:
             raise TypeError("this value was made inside a branch, loop or kernel that has ended; return it from there")
         return tuple(symbol.id for symbol in symbols)
 
-    def fresh(self, number: int) -> list[Symbol]:
-        return [Symbol(next(self._ids), self._open[-1]) for _ in range(number)]
+    def fresh(self, types: Iterable[Type]) -> list[Symbol]:
+        return [Symbol(self.types.new(each), self._open[-1]) for each in types]
+
+    def retype(self, symbol: Symbol, new: Type) -> None:
+        """Raw steps that are read as a `Fix` as soon as they are made, as by `Fix.from_raw(a >> 1)`, are a `Fix`."""
+        if new == "Fix" and symbol.id == len(self.types) - 1 and symbol.home is self._open[-1]:
+            self.types[symbol.id] = new
 
     def localised(self, symbols: Sequence[Symbol]) -> list[Symbol]:
         """The same values, usable only until the current block ends."""
@@ -74,26 +80,26 @@ class Trace:
             raise LimitError(f"more operations than the limit of {self.max_operations:,}")
         self._open[-1].append(statement)
 
-    def record(self, op: str, args: Sequence[Symbol], mode: Mode) -> Symbol:
-        [result] = self.fresh(1)
+    def record(self, op: str, args: Sequence[Symbol], mode: Mode, gives: Type) -> Symbol:
+        [result] = self.fresh([gives])
         self.append(Node(result.id, op, self.ids(args), mode, self.source()))
         return result
 
-    def input(self, raw: np.ndarray) -> Symbol:
-        symbol = Symbol(next(self._ids), self._open[0], len(self.inputs))
-        self._open[0].append(Node(symbol.id, "input", (), Mode(len(self.inputs)), self.source()))
+    def input(self, raw: np.ndarray, holds: Type = "Int32") -> Symbol:
+        symbol = Symbol(self.types.new(holds), self._open[0], len(self.inputs))
+        self._open[0].append(Node(symbol.id, "input", (), Mode(slot=len(self.inputs)), self.source()))
         self.inputs.append(raw)
         return symbol
 
-    def capture(self, raw: np.ndarray) -> Symbol:
+    def capture(self, raw: np.ndarray, holds: Type) -> Symbol:
         """A known value: a single number is a constant, and an array is one more input."""
         if raw.ndim == 0:
-            [symbol] = self.fresh(1)
-            self.append(Node(symbol.id, "const", (), Mode(int(raw)), Source("const", ())))  # it needs no line
+            [symbol] = self.fresh([holds])
+            self.append(Node(symbol.id, "const", (), Mode(value=int(raw)), Source("const", ())))  # it needs no line
             return symbol
-        view = raw.ctypes.data, raw.shape, raw.strides  # each lookup in a grid flattens it anew
+        view = raw.ctypes.data, raw.shape, raw.strides, holds == "Mask"  # each lookup in a grid flattens it anew
         if view not in self._captured:
-            self._captured[view] = self.input(raw)
+            self._captured[view] = self.input(raw, holds)
         return self._captured[view]
 
 

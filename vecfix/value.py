@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
 from vecfix import primitives
 from vecfix.errors import FixError, current_source
+from vecfix.graph import Type
 from vecfix.limbs import operations, planes
 from vecfix.primitives import Mode
 from vecfix.tracing import Symbol, Trace, active_trace
@@ -21,6 +22,8 @@ class Value:
 
     __slots__ = ("_limbs", "_raw", "_symbol")
     __array_ufunc__ = None  # so that `array + value` comes here instead of leaving fixed point
+
+    TYPE: ClassVar[Type] = "Int32"  # in the graph
 
     _raw: np.ndarray | None
     _limbs: np.ndarray | None
@@ -45,10 +48,12 @@ class Value:
 
     def _as(self, kind: type[V]) -> V:
         """The same bits, read as another type."""
+        if self._symbol and (trace := active_trace()):
+            trace.retype(self._symbol, kind.TYPE)
         return kind.adopt(self._raw, self._limbs, self._symbol)
 
     def symbol_in(self, trace: Trace) -> Symbol:
-        return self._symbol or trace.capture(self.raw)
+        return self._symbol or trace.capture(self.raw, self.TYPE)
 
     @property
     def raw(self) -> np.ndarray:
@@ -129,7 +134,7 @@ class Value:
 def compute(kind: type[V], op: str, *operands: Value, mode: Mode = PLAIN) -> V:
     """Apply a primitive: into the graph while a kernel is traced, and otherwise at once, on limbs."""
     if trace := active_trace():
-        return kind.adopt(symbol=trace.record(op, [operand.symbol_in(trace) for operand in operands], mode))
+        return kind.adopt(symbol=trace.record(op, [operand.symbol_in(trace) for operand in operands], mode, kind.TYPE))
     shape = np.broadcast_shapes(*(operand.shape for operand in operands))
     if 0 in shape:
         return kind.adopt(np.empty(shape, np.int32))

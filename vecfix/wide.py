@@ -44,7 +44,7 @@ class Wide:
         """The `Fix` whose raw value is the sum over 2^shift, rounded once."""
         if not 0 <= shift <= 31:
             raise ValueError(f"shift must be 0 to 31, not {shift}")
-        return self._finish("scale", checked_mode(overflow, rounding)._replace(number=shift))
+        return self._finish("scale", checked_mode(overflow, rounding)._replace(shift=shift))
 
     def over(self, divisor: Any, *, rounding: Rounding = "zero", saturate: bool = False) -> Fix:
         """The `Fix` whose raw value is the sum over the divisor's raw value, rounded once."""

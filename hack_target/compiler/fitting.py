@@ -6,22 +6,21 @@ Room is found by making calls of the coldest sums and comparisons, and then by l
 from collections import Counter
 from collections.abc import Iterable, Set
 from dataclasses import replace
-from itertools import count
 
 from hack_target import listing, screen
 from hack_target.assembler import assemble
 from hack_target.compiler.faults import as_comment, place
 from hack_target.compiler.memory import ROOM
-from hack_target.compiler.paths import Note
 from hack_target.compiler.program import Compiled, ScreenProgram, Sizes
-from hack_target.compiler.scan import Draft, Scan, varying_inputs
+from hack_target.compiler.regions import Note
+from hack_target.compiler.scan import Draft, ListingWriter, varying_inputs
 from hack_target.compiler.specialise import Specialiser
 from hack_target.compiler.staging import split
 from hack_target.errors import HackError
 from hack_target.machine import ROM_WORDS
 from vecfix.errors import Source
 from vecfix.graph.fold import Folded
-from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, Statement
+from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, Statement, Values
 from vecfix.primitives import Mode
 
 _SLACK = 400  # instructions, for the routines and constants that new calls bring in
@@ -41,7 +40,7 @@ def compile_screen(program: ScreenProgram) -> Compiled:
         folded = specialiser.fold(program.graph)
         work = [each.source for each in folded.body.walk() if each.reads]
         if len(work) <= _MOST_OPERATIONS:
-            draft = _fitted(program, folded, is_last_hope=not specialiser.unrolled)
+            draft = _fitted(program, folded, is_last_attempt=not specialiser.unrolled)
             if _size(draft) <= ROM_WORDS and draft.memory.used <= ROOM:
                 return _compiled(program, draft)
             if not specialiser.unrolled or draft.memory.uses["tables"] > ROOM:
@@ -55,27 +54,27 @@ def compile_screen(program: ScreenProgram) -> Compiled:
 def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
     """Each store takes its index from a new yield, which has checked it."""
     body, source = program.graph.body, Source("store", ())
-    ids = count(-1, -1)  # a trace counts upward
+    types = Values(program.graph.types)
     statements: list[Statement] = list(body.statements)
     yields, stores = list(body.yields), []
     for store in program.stores:
-        rows, always, zero = (
-            Node(next(ids), "const", (), Mode(number), source) for number in (len(program.inputs[store.slot]), -1, 0)
-        )
-        check = Node(next(ids), "index", (yields[store.index], rows.id), Mode(), source)
+        rows = Node(types.new("Int32"), "const", (), Mode(value=len(program.inputs[store.slot])), source)
+        always = Node(types.new("Mask"), "const", (), Mode(value=-1), source)
+        check = Node(types.new("Int32"), "index", (yields[store.index], rows.id), Mode(), source)
+        zero = Node(types.new("Int32"), "const", (), Mode(), source)
         mask = always.id if store.when is None else yields[store.when]
-        checked = Branch((next(ids),), mask, Block((check,), check.results), zero.results, source)
+        checked = Branch((types.new("Int32"),), mask, Block((check,), check.results), zero.results, source)
         statements += [rows, always, zero, checked]
         stores.append(replace(store, index=len(yields)))
         yields += checked.results
-    return replace(program, graph=Graph(Block(tuple(statements), tuple(yields))), stores=stores)
+    return replace(program, graph=Graph(Block(tuple(statements), tuple(yields)), types), stores=stores)
 
 
-def _fitted(program: ScreenProgram, folded: Folded, is_last_hope: bool) -> Draft:
+def _fitted(program: ScreenProgram, folded: Folded, is_last_attempt: bool) -> Draft:
     mutable = {store.slot for store in program.stores}
 
     def draft_with(column_words: int, calls: Set[int]) -> Draft:
-        return Scan(program, split(folded, mutable, column_words), dict(folded.ranges), calls).draft()
+        return ListingWriter(program, split(folded, mutable, column_words), Values(folded.ranges), calls).draft()
 
     column_words = ROOM // program.width if program.height > 1 else 0
     draft = draft_with(column_words, set())
@@ -86,12 +85,12 @@ def _fitted(program: ScreenProgram, folded: Folded, is_last_hope: bool) -> Draft
         if draft.memory.used > ROOM and column_words:
             cached = draft.memory.uses["the work of each column"]
             column_words, calls = max(0, (ROOM - draft.memory.used + cached) // program.width), set()
-        elif excess > 0 and left and (is_last_hope or excess < sum(each.instructions for each in left)):
+        elif excess > 0 and left and (is_last_attempt or excess < sum(each.instructions for each in left)):
             for saving in left:
                 if excess > -_SLACK:
                     calls.add(saving.choice)
                     excess -= saving.instructions
-        elif excess > 0 and is_last_hope and column_words:
+        elif excess > 0 and is_last_attempt and column_words:
             column_words, calls = 0, set()
         else:
             return draft
@@ -130,10 +129,10 @@ def _compiled(program: ScreenProgram, draft: Draft) -> Compiled:
 def _refusal(draft: Draft) -> str:
     if draft.memory.used > ROOM:
         total = f"the program needs {draft.memory.used:,} words of RAM, and has room for {ROOM:,}"
-        return _account(total, Counter(draft.memory.uses).most_common())
+        return _breakdown(total, Counter(draft.memory.uses).most_common())
     sizes = _sizes(draft)
     parts = [("code", sizes.code), ("arithmetic routines", sizes.routines), ("filling tables", sizes.tables)]
-    total = _account(f"the program needs {_size(draft):,} instructions, and the ROM holds {ROM_WORDS:,}", parts)
+    total = _breakdown(f"the program needs {_size(draft):,} instructions, and the ROM holds {ROM_WORDS:,}", parts)
     return f"{total}\n{_origins(_sources(draft.code))}"
 
 
@@ -142,9 +141,9 @@ def _origins(sources: Iterable[Source | None]) -> str:
     for line, amount in Counter(source.lines[0] for source in sources if source and source.lines).items():
         files[place(line).rpartition(":")[0]] += amount
         lines[f"{place(line)}: {line.text}"] += amount
-    by_file = _account("most code comes from these files", files.most_common(_LINES_SHOWN))
-    return f"{by_file}\n{_account('and these lines', lines.most_common(_LINES_SHOWN))}"
+    by_file = _breakdown("most code comes from these files", files.most_common(_LINES_SHOWN))
+    return f"{by_file}\n{_breakdown('and these lines', lines.most_common(_LINES_SHOWN))}"
 
 
-def _account(heading: str, parts: list[tuple[str, int]]) -> str:
+def _breakdown(heading: str, parts: list[tuple[str, int]]) -> str:
     return "\n".join([f"{heading}:", *(f"  {amount:>7,}  {name}" for name, amount in parts if amount)])

@@ -1,6 +1,6 @@
 """Turns masks into control flow, for a machine that has jumps and only one lane.
 
-Branches, selects, minima and maxima all become two-way forks. A mask that is used once, to decide something, is never
+Branches, selects, minima and maxima all become if-else statements. A mask that is used once, as a condition, is never
 stored: its comparisons become the jumps themselves.
 """
 
@@ -9,23 +9,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from hack_target.compiler.shortcuts import MASK
 from vecfix.errors import Source
 from vecfix.graph.prune import may_fault
-from vecfix.graph.ranges import Range
-from vecfix.graph.statements import Block, Branch, Ids, Loop, Node, Statement
+from vecfix.graph.ranges import MASK, Range
+from vecfix.graph.statements import Block, Branch, Ids, Loop, Node, Statement, Values
 
-CLEAR, SET = 2**40, 2**40 + 1  # the ids of the two constant masks
-CONSTANTS = {CLEAR: Range(0, 0), SET: Range(-1, -1)}
 _DEEPEST_TEST = 16  # a longer chain of masks is stored along the way
 
 
-class Test(NamedTuple):
+class Condition(NamedTuple):
     """`less`, `equal` or `set` of values, or `not`, `and` or `or` of other tests."""
 
     op: str
     values: Ids = ()
-    parts: tuple["Test", ...] = ()
+    parts: tuple["Condition", ...] = ()
 
     @property
     def reads(self) -> frozenset[int]:
@@ -33,7 +30,9 @@ class Test(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Path:
+class Region:
+    """A block of structured code, and the values that it yields."""
+
     steps: tuple["Step", ...]
     yields: Ids
 
@@ -44,11 +43,11 @@ class Path:
 
 
 @dataclass(frozen=True)
-class Fork:
+class IfElse:
     results: Ids
-    test: Test
-    then: Path
-    otherwise: Path
+    test: Condition
+    then: Region
+    otherwise: Region
     source: Source
 
     @cached_property
@@ -57,15 +56,15 @@ class Fork:
 
 
 @dataclass(frozen=True)
-class Repeat:
+class While:
     """`head` prepares the test, and yields what it reads."""
 
     results: Ids
     state: Ids
     initial: Ids
-    head: Path
-    test: Test
-    body: Path
+    head: Region
+    test: Condition
+    body: Region
     source: Source
 
     @cached_property
@@ -73,22 +72,22 @@ class Repeat:
         return (self.head.reads | self.body.reads).difference(self.state).union(self.initial)
 
 
-Step = Node | Fork | Repeat
+Step = Node | IfElse | While
 
 
-def as_path(block: Block, ranges: dict[int, Range]) -> Path:
-    return _Shaper(ranges).path(block)
+def as_region(block: Block, ranges: Values[Range]) -> Region:
+    return _Lowering(ranges).region(block)
 
 
-class _Shaper:
-    def __init__(self, ranges: dict[int, Range]) -> None:
+class _Lowering:
+    def __init__(self, ranges: Values[Range]) -> None:
         self._ranges = ranges
-        ranges.update(CONSTANTS)
+        self._constant_masks = ranges.new(Range(-1, -1)), ranges.new(Range(0, 0))
 
-    def path(self, block: Block) -> Path:
-        return self._shape(block, ends_in_test=False)[0]
+    def region(self, block: Block) -> Region:
+        return self._lower(block, ends_in_test=False)[0]
 
-    def _shape(self, block: Block, ends_in_test: bool) -> tuple[Path, Test]:
+    def _lower(self, block: Block, ends_in_test: bool) -> tuple[Region, Condition]:
         statements = self._joined(block)
         uses = Counter(block.yields)
         for statement in statements:
@@ -96,36 +95,36 @@ class _Shaper:
         masks = {node.id: node for node in statements if self._is_logic(node) and isinstance(node, Node)}
         taken: set[int] = set()
 
-        def test(value: int, depth: int = 0) -> Test:
+        def test(value: int, depth: int = 0) -> Condition:
             if value not in masks or uses[value] > 1 or depth > _DEEPEST_TEST:
-                return Test("set", (value,))
+                return Condition("set", (value,))
             taken.add(value)
-            return spelt(masks[value], depth + 1)
+            return expanded(masks[value], depth + 1)
 
-        def spelt(node: Node, depth: int = 0) -> Test:
+        def expanded(node: Node, depth: int = 0) -> Condition:
             if node.op in ("less", "equal"):
-                return Test(node.op, node.args)
+                return Condition(node.op, node.args)
             if node.op == "xor":
-                return Test("not", parts=(test(node.args[0], depth),))
-            return Test(node.op, parts=tuple(test(arg, depth) for arg in node.args))
+                return Condition("not", parts=(test(node.args[0], depth),))
+            return Condition(node.op, parts=tuple(test(arg, depth) for arg in node.args))
 
-        last = test(block.yields[0]) if ends_in_test else Test("set")
+        last = test(block.yields[0]) if ends_in_test else Condition("set")
         steps: list[Step] = []
         for statement in reversed(statements):  # so that a test takes in its masks before their own turn comes
-            if isinstance(statement, Fork):
+            if isinstance(statement, IfElse):
                 steps.append(replace(statement, test=test(statement.test.values[0])))
-            elif isinstance(statement, Repeat):
+            elif isinstance(statement, While):
                 steps.append(statement)
             elif statement.op in ("min", "max"):
-                smaller = Test("less", statement.args if statement.op == "min" else statement.args[::-1])
+                smaller = Condition("less", statement.args if statement.op == "min" else statement.args[::-1])
                 steps.append(_choice(statement, smaller, *statement.args))
             elif statement.id not in masks:
                 steps.append(statement)
             elif statement.id not in taken:
-                whole = spelt(statement)
+                whole = expanded(statement)
                 is_bitwise = whole.parts and all(part.op == "set" for part in whole.parts)
-                steps.append(statement if is_bitwise else _choice(statement, whole, SET, CLEAR))
-        return Path(tuple(reversed(steps)), tuple(sorted(last.reads)) if ends_in_test else block.yields), last
+                steps.append(statement if is_bitwise else _choice(statement, whole, *self._constant_masks))
+        return Region(tuple(reversed(steps)), tuple(sorted(last.reads)) if ends_in_test else block.yields), last
 
     def _is_logic(self, step: Step) -> bool:
         if not isinstance(step, Node) or step.op not in ("less", "equal", "and", "or", "xor"):
@@ -135,7 +134,7 @@ class _Shaper:
         return step.op in ("less", "equal") or all(self._ranges[arg].inside(*MASK) for arg in step.args)
 
     def _joined(self, block: Block) -> list[Step]:
-        """With one fork for the two sides of a branch, and one for a run of selects by the same mask."""
+        """With one if-else for the two sides of a branch, and one for a run of selects by the same mask."""
         uses = Counter(block.yields)
         for statement in block.statements:
             uses.update(statement.reads)
@@ -147,7 +146,7 @@ class _Shaper:
             if isinstance(step, Node) and step.op == "xor" and self._is_logic(step):
                 opposites[step.id] = step.args[0]
             elif isinstance(statement, Branch) and previous and _completes(statement, previous, opposites, uses):
-                [first] = [each for each in steps if isinstance(each, Fork) and each.results is previous.results]
+                [first] = [each for each in steps if isinstance(each, IfElse) and each.results is previous.results]
                 spent = statement.mask if uses[statement.mask] == 1 else None
                 steps = [each for each in steps if each is not first and each.results != (spent,)]
                 step = _both_sides(first, step)
@@ -162,25 +161,25 @@ class _Shaper:
 
     def _step(self, statement: Statement) -> Step:
         if isinstance(statement, Loop):
-            head, test = self._shape(statement.condition, ends_in_test=True)
-            body = self.path(statement.body)
-            return Repeat(statement.results, statement.state, statement.initial, head, test, body, statement.source)
+            head, test = self._lower(statement.condition, ends_in_test=True)
+            body = self.region(statement.body)
+            return While(statement.results, statement.state, statement.initial, head, test, body, statement.source)
         if isinstance(statement, Branch):
-            sides = self.path(statement.body), Path((), statement.otherwise)
-            return Fork(statement.results, Test("set", (statement.mask,)), *sides, statement.source)
+            sides = self.region(statement.body), Region((), statement.otherwise)
+            return IfElse(statement.results, Condition("set", (statement.mask,)), *sides, statement.source)
         if statement.op == "select":
-            return _choice(statement, Test("set", statement.args[:1]), *statement.args[1:])
+            return _choice(statement, Condition("set", statement.args[:1]), *statement.args[1:])
         return statement
 
 
 def _uses(step: Step) -> list[int]:
-    if isinstance(step, Fork):
+    if isinstance(step, IfElse):
         return [*step.test.values, *step.then.reads, *step.otherwise.reads]
     return list(step.args if isinstance(step, Node) else step.reads)
 
 
-def _choice(node: Node, test: Test, a: int, b: int) -> Fork:
-    return Fork(node.results, test, Path((), (a,)), Path((), (b,)), node.source)
+def _choice(node: Node, test: Condition, a: int, b: int) -> IfElse:
+    return IfElse(node.results, test, Region((), (a,)), Region((), (b,)), node.source)
 
 
 def _completes(second: Branch, first: Branch, opposites: dict[int, int], uses: Counter[int]) -> bool:
@@ -189,26 +188,26 @@ def _completes(second: Branch, first: Branch, opposites: dict[int, int], uses: C
     return opposites.get(second.mask) == first.mask and all(only_handed_on)
 
 
-def _both_sides(first: Fork, second: Step) -> Fork:
-    assert isinstance(second, Fork)
+def _both_sides(first: IfElse, second: Step) -> IfElse:
+    assert isinstance(second, IfElse)
     made = dict(zip(first.results, first.then.yields, strict=True))
-    then = Path(first.then.steps, tuple(made.get(value, value) for value in second.otherwise.yields))
-    return Fork(second.results, first.test, then, second.then, first.source)
+    then = Region(first.then.steps, tuple(made.get(value, value) for value in second.otherwise.yields))
+    return IfElse(second.results, first.test, then, second.then, first.source)
 
 
 def _extends(step: Step, last: Step) -> bool:
     return (
-        isinstance(step, Fork)
-        and isinstance(last, Fork)
+        isinstance(step, IfElse)
+        and isinstance(last, IfElse)
         and step.test == last.test
         and step.reads.isdisjoint(last.results)
     )
 
 
-def _side_by_side(first: Step, second: Step) -> Fork:
-    assert isinstance(first, Fork) and isinstance(second, Fork)
+def _side_by_side(first: Step, second: Step) -> IfElse:
+    assert isinstance(first, IfElse) and isinstance(second, IfElse)
     then, otherwise = (
-        Path(a.steps + b.steps, a.yields + b.yields)
+        Region(a.steps + b.steps, a.yields + b.yields)
         for a, b in ((first.then, second.then), (first.otherwise, second.otherwise))
     )
-    return Fork(first.results + second.results, first.test, then, otherwise, first.source)
+    return IfElse(first.results + second.results, first.test, then, otherwise, first.source)

@@ -21,19 +21,19 @@ _MEMO_WORTH = 4  # it saves this many times the cycles that a sum in line does
 class Saving(NamedTuple):
     """The instructions saved if choice number `choice` were a call, and a guess at how often it runs."""
 
-    heat: float
+    frequency: float
     choice: int
     instructions: int
 
 
 class Operations:
-    """Where code could be in line or a call, it is a call for the choices that are numbered in `calls`."""
+    """Writes operations. Each choice between inline code and a call is numbered; those in `calls` become calls."""
 
     def __init__(self, memory: Memory, calls: Set[int]) -> None:
         self._numbers = count()
         self.code, self.stubs = Code(self._numbers), Code(self._numbers)
-        self.heat = 1.0
-        self.remembered: set[int] = set()  # the nodes that may keep their last result
+        self.frequency = 1.0  # how often the code being written runs, for each pixel
+        self.memoised: set[int] = set()  # the nodes that may keep their last result
         self.savings: list[Saving] = []
         self.sites: dict[str, tuple[Source, str]] = {}
         self.wide_routines: set[str] = set()
@@ -50,8 +50,8 @@ class Operations:
                 self._absolute(node, a, result)
             case "within", [a]:
                 self._within(node, a, result)
-            case _ if node.id in self.remembered:
-                self._remembering(node, operands, result)
+            case _ if node.id in self.memoised:
+                self._memoised(node, operands, result)
             case _:
                 self._wide(node, operands, result)
 
@@ -103,7 +103,7 @@ class Operations:
         inline(trials[0])
         call(trials[1])
         saved = listing.size(trials[0].lines) + extra - listing.size(trials[1].lines)
-        self.savings.append(Saving(self.heat, choice, saved))
+        self.savings.append(Saving(self.frequency, choice, saved))
         (call if choice in self._calls else inline)(self.code)
 
     def _call(self, code: Code, name: str, a: Value, b: Value, result: Value | None, back: str) -> None:
@@ -166,7 +166,7 @@ class Operations:
             self.code.mark(fine)
         self.code.move(a, result)
 
-    def _remembering(self, node: Node, operands: Sequence[Value], result: Value) -> None:
+    def _memoised(self, node: Node, operands: Sequence[Value], result: Value) -> None:
         firsts = [min(max(each.range.low, 1), each.range.high) for each in operands]  # any case will do to start with
         try:
             first_result = evaluate(node.op, node.mode, firsts)
@@ -175,7 +175,7 @@ class Operations:
             return
         variables = {each: first for each, first in zip(operands, firsts, strict=True) if each.range.constant is None}
         choice = len(self.savings)
-        self.savings.append(Saving(self.heat * _MEMO_WORTH, choice, _MEMO_SIZE * len(variables)))
+        self.savings.append(Saving(self.frequency * _MEMO_WORTH, choice, _MEMO_SIZE * len(variables)))
         if choice in self._calls:
             self._wide(node, operands, result)
             return

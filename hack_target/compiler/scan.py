@@ -10,19 +10,19 @@ import numpy as np
 
 from hack_target import screen
 from hack_target.compiler import faults, shared, wide
-from hack_target.compiler.flow import Path, Test, as_path
+from hack_target.compiler.flow import Condition, Region, as_region
 from hack_target.compiler.memory import SCREEN_WORD, Column, Memory, X, Y, clear
-from hack_target.compiler.memos import worth_remembering
+from hack_target.compiler.memos import worth_memoising
 from hack_target.compiler.operations import Operations, Saving
-from hack_target.compiler.paths import PathWriter
 from hack_target.compiler.peephole import tidy
 from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT, ScreenProgram
+from hack_target.compiler.regions import RegionWriter
 from hack_target.compiler.slots import assign_slots
 from hack_target.compiler.staging import Stages
 from hack_target.compiler.words import SHORT, Code, Value
 from hack_target.machine import SCREEN
 from vecfix.graph.ranges import ANY, Range
-from vecfix.graph.statements import Node
+from vecfix.graph.statements import Node, Values
 
 
 class Draft(NamedTuple):
@@ -44,13 +44,15 @@ def varying_inputs(program: ScreenProgram) -> dict[int, Range]:
     return changing | {COLUMN_SLOT: Range(0, program.width - 1), ROW_SLOT: Range(0, program.height - 1)}
 
 
-class Scan:
-    def __init__(self, program: ScreenProgram, stages: Stages, ranges: dict[int, Range], calls: Set[int]) -> None:
+class ListingWriter:
+    """Lays out the RAM for three stages, and writes their code. `calls` is as for `Operations`."""
+
+    def __init__(self, program: ScreenProgram, stages: Stages, ranges: Values[Range], calls: Set[int]) -> None:
         self._program, self._ranges, self._varying = program, ranges, varying_inputs(program)
         self._memory = memory = Memory()
         self._operations = Operations(memory, calls)
         self._code = self._operations.code
-        self._row, self._column, self._pixel = (as_path(block, ranges) for block in stages)
+        self._row, self._column, self._pixel = (as_region(block, ranges) for block in stages)
         self._bits = memory.column(16, SHORT, "drawing", 1 << np.arange(16))
         self._stored = {
             slot: memory.column(len(cells), self._varying[slot], "tables", cells)
@@ -64,28 +66,27 @@ class Scan:
         self._inputs = {COLUMN_SLOT: X, ROW_SLOT: Y} | {
             slot: memory.variable(program.inputs[slot].item()) for slot, _ in program.carries
         }
-        self._x = min(ranges) - 1
-        ranges[self._x] = self._varying[COLUMN_SLOT]
+        self._x = ranges.new(self._varying[COLUMN_SLOT])
         self._row_places = {value: memory.reserve(2, "the work of each row") for value in self._row.yields}
-        self._operations.remembered = worth_remembering(self._pixel, ranges, self._stored.keys())
+        self._operations.memoised = worth_memoising(self._pixel, ranges, self._stored.keys())
         self._writers = self._place_values()
 
-    def _place_values(self) -> list[PathWriter]:
+    def _place_values(self) -> list[RegionWriter]:
         """One set of slots serves all three stages, as none runs during another."""
         layouts = []
-        for path in self._row, self._column, self._pixel:
-            inputs = (step for step in path.steps if isinstance(step, Node) and step.op == "input")
-            placed = {node.id: self._inputs[node.mode.number] for node in inputs} | self._row_places | {self._x: X}
-            layouts.append((placed, assign_slots(path, self._ranges, placed.keys())))
+        for region in self._row, self._column, self._pixel:
+            inputs = (step for step in region.steps if isinstance(step, Node) and step.op == "input")
+            placed = {node.id: self._inputs[node.mode.slot] for node in inputs} | self._row_places | {self._x: X}
+            layouts.append((placed, assign_slots(region, self._ranges, placed.keys())))
         most = max(max(slots.values(), default=-1) for _, slots in layouts) + 1
         first = self._memory.reserve(2 * most, "values")
         places = [placed | {value: first + 2 * slot for value, slot in slots.items()} for placed, slots in layouts]
-        return [PathWriter(self._operations, self._ranges, each, self._table) for each in places]
+        return [RegionWriter(self._operations, self._ranges, each, self._table) for each in places]
 
     def _table(self, node: Node) -> tuple[Column, int]:
-        if node.op == "cached":
+        if node.op == "column_value":
             return self._cached[node.id], self._x
-        slot, width, column = key = node.mode.number, node.mode.width, node.mode.column
+        slot, width, column = key = node.mode.slot, node.mode.width, node.mode.column
         if slot in self._stored:
             if width > 1:
                 raise ValueError("a table that is stored into has one value a row")
@@ -116,9 +117,9 @@ class Scan:
         routines["fault"] = handlers.lines
         return Draft(self._start(), lines, routines, sites, self._memory, self._stored, operations.savings)
 
-    def _stage(self, writer: PathWriter, path: Path, heat: float) -> None:
-        self._operations.heat = heat
-        writer.path(path)
+    def _stage(self, writer: RegionWriter, region: Region, frequency: float) -> None:
+        self._operations.frequency = frequency
+        writer.region(region)
 
     def _start(self) -> list[str]:
         code = Code()
@@ -130,16 +131,16 @@ class Scan:
         code.emit(f"@{X} M=0 @{Y} M=0 @{SCREEN} D=A @{SCREEN_WORD} M=D")
         return code.lines
 
-    def _finish_pixel(self, writer: PathWriter) -> None:
+    def _finish_pixel(self, writer: RegionWriter) -> None:
         code, yields = self._code, self._pixel.yields
         code.mark("draw")
         black, white = code.label(), code.label()
-        writer.jump(Test("set", yields[:1]), white, black)
+        writer.jump(Condition("set", yields[:1]), white, black)
         code.emit(f"({black}) @{X} D=M @15 D=D&A @{self._bits.start} A=D+A D=M @{SCREEN_WORD} A=M M=D|M ({white})")
         for store in self._program.stores:
             wanted, done = code.label(), code.label()
             if store.when is not None:
-                writer.jump(Test("set", (yields[store.when],)), wanted, done)
+                writer.jump(Condition("set", (yields[store.when],)), wanted, done)
             code.mark(wanted)
             index, value = (writer.value(yields[place]) for place in (store.index, store.value))
             self._operations.scatter(self._stored[store.slot], index, value)

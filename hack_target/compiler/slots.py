@@ -1,51 +1,51 @@
-"""Gives each value a slot of RAM. Values that are never live together share one, above all where that saves a copy."""
+"""Allocates RAM slots by colouring the interference graph, after coalescing values that are copied to each other."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
 from itertools import count
 
-from hack_target.compiler.flow import Fork, Path, Repeat
+from hack_target.compiler.flow import IfElse, Region, While
 from vecfix.graph.ranges import Ranges
 from vecfix.graph.statements import Ids
 
 
-def assign_slots(path: Path, ranges: Ranges, placed: Set[int]) -> dict[int, int]:
+def assign_slots(region: Region, ranges: Ranges, placed: Set[int]) -> dict[int, int]:
     """Slot numbers from 0, for all but constants and the values that are `placed` already."""
     liveness = _Liveness({value for value, bounds in ranges.items() if bounds.constant is not None} | placed)
-    liveness.walk(path, frozenset())
-    clashes, groups = liveness.clashes, {value: {value} for value in liveness.clashes}
+    liveness.walk(region, frozenset())
+    interferences, groups = liveness.interferences, {value: {value} for value in liveness.interferences}
     for pair in liveness.copies + liveness.updates:
         if all(value in groups for value in pair):
             small, large = sorted((groups[value] for value in pair), key=len)
-            if small is not large and all(clashes[value].isdisjoint(large) for value in small):
+            if small is not large and all(interferences[value].isdisjoint(large) for value in small):
                 large |= small
                 groups.update(dict.fromkeys(small, large))
     slots: dict[int, int] = {}
     for value in sorted(groups):
         if value not in slots:
-            used = {slots.get(other) for member in groups[value] for other in clashes[member]}
+            used = {slots.get(other) for member in groups[value] for other in interferences[member]}
             slots.update(dict.fromkeys(groups[value], next(slot for slot in count() if slot not in used)))
     return slots
 
 
 class _Liveness:
     def __init__(self, ignored: Set[int]) -> None:
-        self.clashes: dict[int, set[int]] = defaultdict(set)
+        self.interferences: dict[int, set[int]] = defaultdict(set)
         self.copies: list[tuple[int, int]] = []
-        self.updates: list[tuple[int, int]] = []  # a sum is shorter to ask for in place
+        self.updates: list[tuple[int, int]] = []  # a sum in place takes fewer instructions
         self._ignored = ignored
 
-    def walk(self, path: Path, after: frozenset[int]) -> None:
-        """`after` is what must outlast the path."""
-        live = after | self._variables(path.yields)
-        for step in reversed(path.steps):
+    def walk(self, region: Region, after: frozenset[int]) -> None:
+        """`after` is what must outlast the region."""
+        live = after | self._variables(region.yields)
+        for step in reversed(region.steps):
             self._define(step.results, live)
             live = live.difference(step.results)
-            if isinstance(step, Fork):
+            if isinstance(step, IfElse):
                 for side in step.then, step.otherwise:
                     self.walk(side, live)
                     self.copies += zip(step.results, side.yields, strict=True)
-            elif isinstance(step, Repeat):
+            elif isinstance(step, While):
                 throughout = live | self._variables((step.head.reads | step.body.reads).difference(step.state))
                 self._define(step.state, throughout)
                 self.walk(step.body, throughout)
@@ -65,6 +65,6 @@ class _Liveness:
         made = self._variables(values)
         for value in made:
             others = (live | made) - {value}
-            self.clashes[value] |= others
+            self.interferences[value] |= others
             for other in others:
-                self.clashes[other].add(value)
+                self.interferences[other].add(value)

@@ -1,7 +1,7 @@
-"""Takes the work of a whole row, and of a whole column, out of the pixel's block.
+"""Loop-invariant code motion for Hack: moves the work of a row, and of a column, out of the pixel's block.
 
-A column's results take a table each, so only the dearest are kept when RAM is short; the pixel recomputes the others.
-Work that may fault moves only if every pixel does it. So a fault still comes at the first pixel that has one.
+Each column result takes a table, so only the costliest are kept when RAM is short, and the pixel recomputes the others.
+Nothing is speculated: work that may fault moves only if every pixel does it, so the first faulty pixel stays the same.
 """
 
 from collections.abc import Mapping, Set
@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT
 from hack_target.compiler.words import stored_words
+from vecfix.graph.axes import Axes, earliest_stage
+from vecfix.graph.checker import checked
 from vecfix.graph.fold import Folded
-from vecfix.graph.hoist import Axes
 from vecfix.graph.prune import may_fault, prune
+from vecfix.graph.ranges import Range
 from vecfix.graph.sink import sink
-from vecfix.graph.statements import Block, Loop, Node, Statement
+from vecfix.graph.statements import Block, Loop, Node, Statement, Values
 from vecfix.primitives import WIDE, Mode
 
 _INPUT_AXES = {COLUMN_SLOT: Axes.COLUMN, ROW_SLOT: Axes.ROW}
@@ -23,7 +25,7 @@ _MOST_ROW_VALUES = 256
 
 
 class Stages(NamedTuple):
-    """`row` and `column` yield what `pixel` takes from them. It takes a column's values by `cached` nodes."""
+    """`row` and `column` yield what `pixel` takes from them. It takes a column's values by `column_value` nodes."""
 
     row: Block
     column: Block
@@ -32,11 +34,11 @@ class Stages(NamedTuple):
 
 def split(folded: Folded, mutable: Set[int], column_words: int) -> Stages:
     """`mutable` has the slots of the tables that change, and each column may keep `column_words` words."""
-    finder = _Finder(mutable)
+    finder = _InvariantFinder(mutable)
     finder.search(folded.body, depth=0)
     kept: dict[Axes, list[int]] = {Axes.ROW: [], Axes.COLUMN: []}
     room = {Axes.ROW: 2 * _MOST_ROW_VALUES, Axes.COLUMN: column_words}
-    for value in sorted(finder.worth, key=lambda value: -finder.worth[value]):
+    for value in sorted(finder.saving, key=lambda value: -finder.saving[value]):
         axis, words = finder.axes[value], stored_words(folded.ranges[value])
         if 0 < words <= room[axis] and finder.cost[value] > (axis == Axes.COLUMN):
             kept[axis].append(value)
@@ -44,17 +46,18 @@ def split(folded: Folded, mutable: Set[int], column_words: int) -> Stages:
     row, column = (
         sink(prune(Block(tuple(finder.stages[axis]), tuple(values)), keep_faults=True)) for axis, values in kept.items()
     )
-    pixel = _relieved(folded.body, finder.axes, {*row.yields, *column.yields})
-    return Stages(row, column, sink(prune(pixel, keep_faults=True)))
+    pixel = _without_hoisted(folded.body, finder.axes, {*row.yields, *column.yields}, folded.ranges)
+    pixel = checked("staging", sink(prune(pixel, keep_faults=True)), folded.ranges, row.yields)
+    return Stages(checked("staging", row, folded.ranges), checked("staging", column, folded.ranges), pixel)
 
 
-class _Finder:
-    """Sorts out the statements that could move, and values those whose results the pixel reads."""
+class _InvariantFinder:
+    """Finds the statements that could move, and estimates the saving for each result that the pixel reads."""
 
     def __init__(self, mutable: Set[int]) -> None:
         self.axes: dict[int, Axes] = {}  # only of the values that could move
         self.cost: dict[int, int] = {}
-        self.worth: dict[int, float] = {}
+        self.saving: dict[int, float] = {}
         self.stages: dict[Axes, list[Statement]] = {Axes.ROW: [], Axes.COLUMN: []}
         self._mutable = mutable
 
@@ -73,15 +76,13 @@ class _Finder:
         self._read(frozenset(block.yields), depth)
 
     def _axis(self, statement: Statement, depth: int) -> Axes:
-        if isinstance(statement, Node) and statement.op in ("const", "input"):
-            return Axes.FRAME if statement.op == "const" else _INPUT_AXES.get(statement.mode.number, Axes.ELEMENT)
-        axis = Axes.FRAME
-        for value in statement.reads:
-            axis |= self.axes.get(value, Axes.ELEMENT)
+        axis = earliest_stage(statement, self.axes, _INPUT_AXES)
+        if isinstance(statement, Node) and not statement.args:
+            return axis
         if axis == Axes.ELEMENT or (depth and may_fault(statement)):
             return Axes.ELEMENT
         for inner in Block((statement,), ()).walk():
-            changes = isinstance(inner, Node) and inner.op == "gather" and inner.mode.number in self._mutable
+            changes = isinstance(inner, Node) and inner.op == "gather" and inner.mode.slot in self._mutable
             if changes or (depth and isinstance(inner, Loop)):
                 return Axes.ELEMENT
         return axis or Axes.ROW
@@ -99,38 +100,41 @@ class _Finder:
     def _read(self, values: frozenset[int], depth: int) -> None:
         for value in sorted(values):
             if self.axes.get(value):
-                self.worth[value] = max(self.worth.get(value, 0), self.cost[value] / 2**depth)
+                self.saving[value] = max(self.saving.get(value, 0), self.cost[value] / 2**depth)
 
 
-def _relieved(block: Block, axes: Mapping[int, Axes], kept: Set[int]) -> Block:
+def _without_hoisted(block: Block, axes: Mapping[int, Axes], kept: Set[int], ranges: Values[Range]) -> Block:
+    """The pixel's block, which takes the `kept` values from earlier stages."""
     statements: list[Statement] = []
     for statement in block.statements:
         if statement.results and statement.results[0] in axes:
             if not isinstance(statement, Node):  # its kept results come from elsewhere now
-                results = tuple(~result if result in kept else result for result in statement.results)
-                statements.append(_trusted(replace(statement, results=results)))
+                results = tuple(
+                    ranges.new(ranges[result]) if result in kept else result for result in statement.results
+                )
+                statements.append(_unchecked(replace(statement, results=results)))
             elif statement.id not in kept:
-                statements.append(_trusted(statement))
+                statements.append(_unchecked(statement))
             statements += [
-                Node(result, "cached", (), Mode(), statement.source, may_fault=False)
+                Node(result, "column_value", (), Mode(), statement.source, may_fault=False)
                 for result in statement.results
                 if result in kept and axes[result] == Axes.COLUMN
             ]
         elif isinstance(statement, Node):
             statements.append(statement)
         else:
-            statement = replace(statement, body=_relieved(statement.body, axes, kept))
+            statement = replace(statement, body=_without_hoisted(statement.body, axes, kept, ranges))
             if isinstance(statement, Loop):
-                statement = replace(statement, condition=_relieved(statement.condition, axes, kept))
+                statement = replace(statement, condition=_without_hoisted(statement.condition, axes, kept, ranges))
             statements.append(statement)
     return Block(tuple(statements), block.yields)
 
 
-def _trusted(statement: Statement) -> Statement:
+def _unchecked(statement: Statement) -> Statement:
     """Without its checks, which an earlier stage has made."""
     if isinstance(statement, Node):
         return replace(statement, may_fault=False)
-    blocks = [Block(tuple(map(_trusted, block.statements)), block.yields) for block in statement.blocks]
+    blocks = [Block(tuple(map(_unchecked, block.statements)), block.yields) for block in statement.blocks]
     if isinstance(statement, Loop):
         return replace(statement, condition=blocks[0], body=blocks[1])
     return replace(statement, body=blocks[0])

@@ -12,13 +12,11 @@ from pipelines.shaders.mistakes import is_library
 from vecfix import FixError
 from vecfix.errors import Line
 from vecfix.graph import Block, Branch, Loop, Node, Statement
-from vecfix.graph.kinds import kinds_of
 from vecfix.primitives import ONE
 from vecfix.reference import Replay
 
 _FIRST_PASSES = 2  # a loop shows these and its last
 _MOST_VALUES = 8
-_SURELY_WHOLE = 1024  # as a Fix, a raw value below this would be tiny
 
 
 @dataclass
@@ -39,14 +37,13 @@ class _Run(NamedTuple):
 def follow(program: Program, x: int, y: int) -> dict[str, Any]:
     """As plain data: the pixel's `steps`, and then its `light` or else its `fault`."""
     follower = _Follower(program, x, y)
-    kinds = kinds_of(program.graph, {0: "Int32", 1: "Int32"})
 
     def plain(step: Step) -> dict[str, Any]:
         return {
             "line": place(step.line),
             "text": step.line.text,
             "remark": step.remark,
-            "values": [{"raw": raw, "type": kinds.get(value)} for value, raw in step.values],
+            "values": [{"raw": raw, "type": program.graph.types[value]} for value, raw in step.values],
             "steps": [plain(inner) for inner in step.steps],
         }
 
@@ -86,11 +83,9 @@ def _values_text(values: list[dict[str, Any]]) -> str:
     return ", ".join([*(_value_text(value["raw"], value["type"]) for value in values[:_MOST_VALUES]), *more])
 
 
-def _value_text(raw: int, kind: str | None) -> str:
+def _value_text(raw: int, kind: str) -> str:
     decimal = f"{raw / ONE:.5f}".rstrip("0")
     decimal += "0" * decimal.endswith(".")
-    if kind is None:
-        return f"raw {raw}" + f" ({decimal} if a Fix)" * (abs(raw) >= _SURELY_WHOLE)
     return {"Fix": decimal, "Int32": str(raw), "Mask": str(bool(raw))}[kind]
 
 

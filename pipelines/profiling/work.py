@@ -15,7 +15,8 @@ from vecfix.errors import Line
 from vecfix.fused.meter import Meter, Site
 from vecfix.fused.stages import LANES
 from vecfix.graph import Branch, Node
-from vecfix.graph.hoist import Axes
+from vecfix.graph.axes import Axes
+from vecfix.primitives import OPERATIONS
 
 LEVELS = {Axes.FRAME: "frame", Axes.ROW: "row", Axes.COLUMN: "column", Axes.ELEMENT: "pixel"}
 
@@ -24,8 +25,6 @@ _NAMES = {"scale": "multiply", "less": "compare", "equal": "compare", "within": 
 _TRIGONOMETRY = {"sin", "cos", "tan", "atan2"}
 # These take a function, so one passed by name, as in `v.map(sin)`, is recorded under their name and not its own.
 _HIGHER_ORDER = {"map", "branch", "loop", "for_each"}
-# Rough instruction counts, beside the two for each product.
-_WEIGHTS = {"divide": 8, "root": 8, "gather": 3}
 _REGISTERS_TO_A_BLOCK = 4
 
 
@@ -116,7 +115,7 @@ def _add_site(work: Work, meter: Meter, site: Site, runs: int, live: int) -> Non
 
 
 def _weight(node: Node, has_lanes: bool) -> int:
-    return (_WEIGHTS.get(node.op, 1) + 2 * len(node.mode.signs)) * (_REGISTERS_TO_A_BLOCK if has_lanes else 1)
+    return (OPERATIONS[node.op].cost + 2 * len(node.mode.signs)) * (_REGISTERS_TO_A_BLOCK if has_lanes else 1)
 
 
 def _costly_kinds(node: Node) -> list[str]:

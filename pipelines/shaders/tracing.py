@@ -38,7 +38,7 @@ def trace_shader(function: Callable[[Pixel], Any]) -> tuple[Graph, tuple[np.ndar
         _check_signature(function, definition)
         graph, inputs, _ = kernels.trace(light, *_ARGUMENTS)
     _check_arrays(graph, inputs, definition)
-    return Graph(_bounded(graph.body)), tuple(inputs[len(_ARGUMENTS) :])
+    return Graph(_bounded(graph.body), graph.types), tuple(inputs[len(_ARGUMENTS) :])
 
 
 def _check_signature(function: Callable[..., Any], definition: list[Line]) -> None:
@@ -67,7 +67,7 @@ def _is_level(thing: Any) -> bool:
 def _check_arrays(graph: Graph, inputs: list[np.ndarray], definition: list[Line]) -> None:
     """An array in arithmetic would be broadcast against each tile."""
     for node in graph.body.statements:
-        if isinstance(node, Node) and node.op == "input" and (shape := inputs[node.mode.number].shape):
+        if isinstance(node, Node) and node.op == "input" and (shape := inputs[node.mode.slot].shape):
             users = (user for user in graph.body.walk() if isinstance(user, Node) and node.id in user.args)
             raise ShaderError.at(
                 own_lines(next(users, node).source.lines) or definition,

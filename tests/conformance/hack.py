@@ -3,7 +3,6 @@
 import functools
 import math
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from hack_target.emulator import Computer
 from hack_target.machine import KEYBOARD
 from vecfix import ENGINES, FixError, tree
 from vecfix.errors import Source
-from vecfix.graph import Block, Graph, Node
+from vecfix.graph import Block, Graph, Node, Values
 from vecfix.primitives import Mode
 
 BACK_ENDS = (*ENGINES, "hack")
@@ -84,32 +83,32 @@ def _finish(computer, compiled, element_at):
 
 
 def _program(graph, inputs, rows, columns):
-    ids, statements, tables = count(10**6), [], [np.zeros((), np.int32)] * 2
+    types, statements, tables = Values(graph.types), [], [np.zeros((), np.int32)] * 2
 
-    def node(op, *args, number=0, value=None, **mode):
-        statements.append(Node(next(ids) if value is None else value, op, args, Mode(number, **mode), _SOURCE))
+    def node(op, *args, value=None, **mode):
+        statements.append(Node(types.new("Int32") if value is None else value, op, args, Mode(**mode), _SOURCE))
         return statements[-1].id
 
-    x, y = node("input", number=0), node("input", number=1)
-    element = node("add", x, node("gather", y, number=2 + len(inputs)))
+    x, y = node("input", slot=0), node("input", slot=1)
+    element = node("add", x, node("gather", y, slot=2 + len(inputs)))
     tables += [raw.reshape(-1) for raw in inputs] + [np.arange(rows) * columns]
     for statement in graph.body.statements:
         if isinstance(statement, Node) and statement.op == "input":
-            height, width = (1, 1, *inputs[statement.mode.number].shape)[-2:]
+            height, width = (1, 1, *inputs[statement.mode.slot].shape)[-2:]
             index = [[node("const"), x], [y, element]][height > 1][width > 1]
-            node("gather", index, number=statement.mode.number + 2, value=statement.id)
+            node("gather", index, slot=statement.mode.slot + 2, value=statement.id)
         else:
             statements.append(_with_later_slots(statement))
     yields = node("const"), element, *graph.body.yields
     stores = [Store(len(tables) + place, 1, 2 + place) for place in range(len(graph.body.yields))]
     tables += [np.zeros(rows * columns, np.int32)] * len(stores)
-    return ScreenProgram(Graph(Block(tuple(statements), yields)), tables, columns, rows, stores=stores)
+    return ScreenProgram(Graph(Block(tuple(statements), yields), types), tables, columns, rows, stores=stores)
 
 
 def _with_later_slots(statement):
     if isinstance(statement, Node):
         moves = statement.op in ("count", "gather")
-        return replace(statement, mode=statement.mode._replace(number=statement.mode.number + 2 * moves))
+        return replace(statement, mode=statement.mode._replace(slot=statement.mode.slot + 2 * moves))
     names = ("condition", "body")[-len(statement.blocks) :]
     blocks = (Block(tuple(map(_with_later_slots, block.statements)), block.yields) for block in statement.blocks)
     return replace(statement, **dict(zip(names, blocks, strict=True)))

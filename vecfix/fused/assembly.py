@@ -1,4 +1,4 @@
-"""Writes one LLVM function as text. Instructions read the same on a single number and on a vector of lanes."""
+"""Writes one LLVM function as text. Instructions read the same on scalars and on vectors."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,10 @@ _BITS = {I1: 1, I32: 32, I64: 64}
 
 @dataclass(frozen=True, eq=False)
 class Register:
-    """A value of the function. Integer operators wrap, `>>` keeps the sign, and comparisons are signed."""
+    """An SSA value: `lanes` numbers of the scalar type `kind`.
+
+    Integer operators wrap, `>>` keeps the sign, and comparisons are signed.
+    """
 
     function: "Function"
     name: str
@@ -32,6 +35,7 @@ class Register:
         return f"{self.type} {self.name}"
 
     def like(self, other: "Operand") -> "Register":
+        """A Python number as a constant of this register's type. A register is returned as it is."""
         return other if isinstance(other, Register) else self.function.constant(other, self.kind, self.lanes)
 
     def binary(self, instruction: str, other: "Operand", kind: str | None = None) -> "Register":
@@ -85,7 +89,7 @@ class Register:
     def __gt__(self, other: "Operand") -> "Register":
         return self.like(other) < self
 
-    def choose(self, a: "Operand", b: "Register") -> "Register":
+    def select(self, a: "Operand", b: "Register") -> "Register":
         return self.function.assign(f"select {self}, {b.like(a)}, {b}", b.kind, b.lanes)
 
     def cast(self, instruction: str, kind: str) -> "Register":
@@ -94,9 +98,9 @@ class Register:
         return self.function.assign(f"freeze {result}", kind, self.lanes) if instruction.startswith("fpto") else result
 
     def fenced(self) -> "Register":
-        """The same lanes, whose origin LLVM cannot see.
+        """The same lanes, behind an optimisation barrier.
 
-        It would otherwise repeat a product to fuse it into each use, or skip a narrowing and so multiply in 64 bits.
+        LLVM would otherwise repeat a product to fuse it into each use, or skip a narrowing and so multiply in 64 bits.
         """
         if self.lanes == 1:
             return self
@@ -117,7 +121,7 @@ class Register:
     def intrinsic(self, name: str, *others: "Operand") -> "Register":
         return self.function.intrinsic(name, self.kind, self.lanes, [self, *map(self.like, others)])
 
-    def among(self, live: "Register | None") -> "Register":
+    def masked(self, live: "Register | None") -> "Register":
         """With dead lanes cleared. None means that all are live."""
         return self if live is None else self & live
 
@@ -131,15 +135,15 @@ class Register:
             f"shufflevector {self}, {other}, <{len(lanes)} x i32> <{picks}>", self.kind, len(lanes)
         )
 
-    def highest(self) -> "Register":
-        """Of all lanes, unsigned."""
+    def reduce_umax(self) -> "Register":
+        """The largest lane, as an unsigned number."""
         return self if self.lanes == 1 else self.function.intrinsic("vector.reduce.umax", self.kind, 1, [self])
 
     def any(self) -> "Register":
         """Whether any bit of any lane is set."""
-        return self.highest().compare("ne", 0)
+        return self.reduce_umax().compare("ne", 0)
 
-    def spread(self, lanes: int) -> "Register":
+    def splat(self, lanes: int) -> "Register":
         """One number in every lane."""
         if lanes == self.lanes:
             return self
@@ -158,7 +162,7 @@ class Register:
     def load(self, kind: str = I32, lanes: int = 1) -> "Register":
         return self.function.assign(f"load {_type(kind, lanes)}, {self}, align 4", kind, lanes)
 
-    def read_only(self) -> "Register":
+    def load_invariant(self) -> "Register":
         """Load from memory that never changes, by one address or by one for each lane."""
         if self.lanes == 1:
             return self.function.assign(f"load i32, {self}, align 4, !invariant.load !{{}}", I32, 1)
@@ -173,7 +177,7 @@ Operand = Register | int | float
 
 
 class Function:
-    """`i64 name(ptr arguments)`."""
+    """Builds `i64 name(ptr arguments)`, appending to its current basic block."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -205,7 +209,7 @@ class Function:
 
     def constant(self, number: int | float, kind: str = I32, lanes: int = 1) -> Register:
         text = f"0x{struct.pack('>d', number).hex()}" if kind == F64 else str(number)
-        return Register(self, text, kind, 1).spread(lanes)
+        return Register(self, text, kind, 1).splat(lanes)
 
     def buffer(self, lanes: int) -> Register:
         register = self._register(POINTER, 1)
@@ -233,20 +237,20 @@ class Function:
     def jump(self, label: str) -> None:
         self.write(f"br label %{label}")
 
-    def leave_if(self, condition: Register, label: str) -> str:
+    def jump_if(self, condition: Register, label: str) -> str:
         """Go to `label` or carry on. Returns the block that made the jump."""
         origin, onward = self.block, self.label()
         self.write(f"br {condition}, label %{label}, label %{onward}")
         self.begin(onward)
         return origin
 
-    def merge(self, *arrivals: tuple[str, Register]) -> Register:
+    def phi(self, *arrivals: tuple[str, Register]) -> Register:
         """At the start of a block: the value that depends on where control came from."""
         first = arrivals[0][1]
         return self.assign(_phi(arrivals), first.kind, first.lanes)
 
     @contextmanager
-    def repeating(self, initial: Sequence[Register]) -> Iterator[list[Register]]:
+    def loop(self, initial: Sequence[Register]) -> Iterator[list[Register]]:
         """An endless loop. The list holds the state of this pass; replace its items with that of the next."""
         before, top = self.block, self.label()
         self.jump(top)
@@ -259,28 +263,28 @@ class Function:
         self.jump(top)
 
     @contextmanager
-    def counting(self, stop: Register, step: int = 1) -> Iterator[Register]:
+    def for_range(self, stop: Register, step: int = 1) -> Iterator[Register]:
         done = self.label()
-        with self.repeating([stop.like(0)]) as state:
-            self.leave_if(~(state[0] < stop), done)
+        with self.loop([stop.like(0)]) as state:
+            self.jump_if(~(state[0] < stop), done)
             yield state[0]
             state[0] += step
         self.begin(done)
 
     @contextmanager
-    def only_if(self, condition: Register) -> Iterator[str]:
+    def if_then(self, condition: Register) -> Iterator[str]:
         """Yields the block from which the body is skipped."""
         after = self.label()
-        yield self.leave_if(~condition, after)
+        yield self.jump_if(~condition, after)
         self.jump(after)
         self.begin(after)
 
 
-def joined(parts: Sequence[Register]) -> Register:
+def concatenated(parts: Sequence[Register]) -> Register:
     """A power of two of equal vectors, end to end."""
     if len(parts) == 1:
         return parts[0]
-    front, back = joined(parts[: len(parts) // 2]), joined(parts[len(parts) // 2 :])
+    front, back = concatenated(parts[: len(parts) // 2]), concatenated(parts[len(parts) // 2 :])
     return front.shuffled(back, range(2 * front.lanes))
 
 

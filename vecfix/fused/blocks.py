@@ -1,6 +1,6 @@
 """Emits the statements of one stage for one group of lanes.
 
-A value that is the same in every live lane is a single number, and a branch or loop on one is an ordinary jump. A
+A uniform value, the same in every live lane, is a scalar, and a branch or loop on one is an ordinary jump. A
 block runs only while some lane in it is live.
 """
 
@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from vecfix.fused.assembly import I32, Function, Register
-from vecfix.fused.operations import Operation, Reciprocals, blend
+from vecfix.fused.operations import NodeEmitter, Reciprocals, blend
 from vecfix.fused.rows import read_rows
 from vecfix.graph import Block, Branch, Loop, Node
 from vecfix.graph.hoist import Axes, Schedule
 
-Table = tuple[Register, Register]  # address and length
+TableView = tuple[Register, Register]  # address and length
 
 
 @dataclass
@@ -31,23 +31,23 @@ class BlockEmitter:
     function: Function
     schedule: Schedule
     lanes: int
-    tables: dict[int, Table]
+    tables: dict[int, TableView]
     values: dict[int, Register]
     on_fault: str  # the label to go to when a live lane has faulted
-    _notes: dict[int, Register] = field(default_factory=dict)
+    _flags: dict[int, Register] = field(default_factory=dict)  # the faults of speculated nodes
 
     def block(self, block: Block, live: Register | None = None) -> list[Register]:
         scope, gathers = _Scope(live), defaultdict[tuple[int, ...], list[Node]](list)  # by table and row
         for node in block.nodes("gather"):
-            gathers[node.mode.number, *node.args].append(node)
+            gathers[node.mode.slot, *node.args].append(node)
         for statement in block.statements:
             if isinstance(statement, Node) and statement.op == "gather":
                 if statement.id not in self.values:  # or it came with an earlier column of its row
-                    self._gather(gathers[statement.mode.number, *statement.args], live)
+                    self._gather(gathers[statement.mode.slot, *statement.args], live)
             elif isinstance(statement, Node):
                 self._node(statement, scope)
             else:
-                # What a faulty lane holds could keep it looping, and untested flags would hold on to registers.
+                # A lane that has faulted might loop for ever, and untested flags would take up registers.
                 self._test_faults(scope)
                 results = (
                     self._branch(statement, live) if isinstance(statement, Branch) else self._loop(statement, live)
@@ -61,7 +61,7 @@ class BlockEmitter:
 
     def _test_faults(self, scope: _Scope) -> None:
         for flags in scope.faults.values():
-            self.function.leave_if((flags if flags.lanes == 1 else flags.among(scope.live)).any(), self.on_fault)
+            self.function.jump_if((flags if flags.lanes == 1 else flags.masked(scope.live)).any(), self.on_fault)
         scope.faults.clear()
 
     def _node(self, node: Node, scope: _Scope) -> None:
@@ -70,19 +70,19 @@ class BlockEmitter:
             case "input":
                 return
             case "const":
-                result = self.function.constant(node.mode.number)
+                result = self.function.constant(node.mode.value)
             case "count":
-                result = self.tables[node.mode.number][1].binary("udiv", node.mode.width)
-            case "note":
-                result = self._notes[node.args[0]]
-            case "recall":
+                result = self.tables[node.mode.slot][1].binary("udiv", node.mode.width)
+            case "fault_flag":
+                result = self._flags[node.args[0]]
+            case "check_flag":
                 result, faults = operands[0], operands
             case _:
-                operation = Operation(node, operands, self.schedule.ranges, scope.reciprocals)
+                operation = NodeEmitter(node, operands, self.schedule.ranges, scope.reciprocals)
                 result, faults = operation.result, operation.faults
         self.values[node.id] = result
         if node.id in self.schedule.speculated:
-            self._notes[node.id] = reduce(operator.or_, (flags.spread(result.lanes) for flags in faults))
+            self._flags[node.id] = reduce(operator.or_, (flags.splat(result.lanes) for flags in faults))
         elif node.may_fault:
             for flags in faults:
                 earlier = scope.faults.get(flags.lanes)
@@ -91,30 +91,30 @@ class BlockEmitter:
     def _gather(self, nodes: Sequence[Node], live: Register | None) -> None:
         """Read several columns of one row."""
         first = nodes[0]
-        row, (cells, _) = self.values[first.args[0]], self.tables[first.mode.number]
+        row, (cells, _) = self.values[first.args[0]], self.tables[first.mode.slot]
         results = read_rows(cells, first.mode.width, [node.mode.column for node in nodes], row, live)
         self.values.update(zip((node.id for node in nodes), results, strict=True))
 
     def _branch(self, branch: Branch, live: Register | None) -> list[Register]:
         mask, widths = self.values[branch.mask], [self._width(result) for result in branch.results]
-        otherwise = [self.values[value].spread(width) for value, width in zip(branch.otherwise, widths, strict=True)]
-        taking = mask if mask.lanes == 1 else mask.among(live)
-        with self.function.only_if(taking.any()) as skipped:
+        otherwise = [self.values[value].splat(width) for value, width in zip(branch.otherwise, widths, strict=True)]
+        taking = mask if mask.lanes == 1 else mask.masked(live)
+        with self.function.if_then(taking.any()) as skipped:
             yields = self.block(branch.body, live if mask.lanes == 1 else taking)
-            taken = [value.spread(width) for value, width in zip(yields, widths, strict=True)]
+            taken = [value.splat(width) for value, width in zip(yields, widths, strict=True)]
             if mask.lanes > 1:
                 taken = [blend(mask, *sides) for sides in zip(taken, otherwise, strict=True)]
             finished = self.function.block
-        return [self.function.merge((skipped, a), (finished, b)) for a, b in zip(otherwise, taken, strict=True)]
+        return [self.function.phi((skipped, a), (finished, b)) for a, b in zip(otherwise, taken, strict=True)]
 
     def _loop(self, loop: Loop, live: Register | None) -> list[Register]:
         """Where lanes leave at different times, a second copy of the state keeps what each had when it left."""
         function, size, done = self.function, len(loop.state), self.function.label()
         diverges = self._width(loop.condition.yields[0]) > 1
-        start = [self.values[a].spread(self._width(b)) for a, b in zip(loop.initial, loop.state, strict=True)]
+        start = [self.values[a].splat(self._width(b)) for a, b in zip(loop.initial, loop.state, strict=True)]
         if diverges:
-            start += [*(value.spread(self.lanes) for value in start), live or function.constant(-1, I32, self.lanes)]
-        with function.repeating([*start, function.constant(0)]) as carried:
+            start += [*(value.splat(self.lanes) for value in start), live or function.constant(-1, I32, self.lanes)]
+        with function.loop([*start, function.constant(0)]) as carried:
             state, kept, passes = carried[:size], carried[size:-2], carried[-1]
             if diverges:
                 live = carried[-2]
@@ -122,13 +122,13 @@ class BlockEmitter:
             self.values.update(zip(loop.state, state, strict=True))
             [going] = self.block(loop.condition, live)
             if diverges:
-                live = going = going.among(live)
-            function.leave_if(~going.any(), done)
-            function.leave_if(passes.compare("eq", loop.limit), self.on_fault if loop.may_fault else done)
-            following = [a.spread(b.lanes) for a, b in zip(self.block(loop.body, live), state, strict=True)]
+                live = going = going.masked(live)
+            function.jump_if(~going.any(), done)
+            function.jump_if(passes.compare("eq", loop.limit), self.on_fault if loop.may_fault else done)
+            following = [a.splat(b.lanes) for a, b in zip(self.block(loop.body, live), state, strict=True)]
             if diverges:
                 following += [
-                    *(blend(going, a.spread(self.lanes), b) for a, b in zip(following, kept, strict=True)),
+                    *(blend(going, a.splat(self.lanes), b) for a, b in zip(following, kept, strict=True)),
                     going,
                 ]
             carried[:] = [*following, passes + 1]

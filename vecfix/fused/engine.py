@@ -35,11 +35,11 @@ class Compiled(NamedTuple):
     column_values: int
 
     def call(self, graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
-        """Fill the outputs. Returns a few elements among which is the lowest that faulted, if one did."""
+        """Fill the outputs. Returns a range of elements that holds the first fault, or an empty one."""
         scratch = np.empty((job.columns + LANES) * self.column_values, np.int32)
         spills = np.empty(self.spill_bytes, np.uint8) if self.spill_bytes else None
-        # Single values, which are most inputs, share one array: asking numpy for an address is slow.
-        singles = np.array([0 if array.ndim else array.item() for array in job.lanes.values()], np.int32)
+        # Scalars, which are most inputs, share one array: asking numpy for an address is slow.
+        scalars = np.array([0 if array.ndim else array.item() for array in job.lanes.values()], np.int32)
         lanes = [np.ascontiguousarray(array, np.int32) if array.ndim else None for array in job.lanes.values()]
         # A lane whose index is out of range reads row 0, even of an empty table.
         tables = [
@@ -47,7 +47,7 @@ class Compiled(NamedTuple):
             for slot, table in job.tables.items()
         ]
         words = [0 if spills is None else spills.ctypes.data, job.rows, job.columns, scratch.ctypes.data]
-        start = singles.ctypes.data
+        start = scalars.ctypes.data
         words += (start + 4 * place if array is None else array.ctypes.data for place, array in enumerate(lanes))
         for given, table in zip(job.tables.values(), tables, strict=True):
             words += table.ctypes.data, len(given)

@@ -19,8 +19,8 @@ from vecfix.fused.stages import LANES, KernelEmitter
 from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import STAGES, Axes, Schedule, hoist
+from vecfix.primitives import OPERATIONS
 
-_BOOKKEEPING = ("input", "const", "count", "note", "recall")
 _kernel_numbers = count()
 
 
@@ -33,7 +33,7 @@ class Site(NamedTuple):
 
     @property
     def operations(self) -> list[Node]:
-        return [node for node in self.block.statements if isinstance(node, Node) and node.op not in _BOOKKEEPING]
+        return [node for node in self.block.statements if isinstance(node, Node) and OPERATIONS[node.op].cost]
 
 
 class Meter:
@@ -46,10 +46,10 @@ class Meter:
         self._compiled = Compiled(jit.link(name, objects), spill_bytes, len(self.schedule.stages[Axes.COLUMN].yields))
 
     def run(self, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
-        """Each site's runs and live lanes, and the operations that are each element's own; None after a fault."""
+        """Each site's runs and live lanes, and each element's count of operations; None after a fault."""
         tallies, heat = np.zeros((len(self.sites), 2), np.int64), np.empty(shape, np.int32)
-        suspects = self._compiled.call(self._graph, engines.Job.of(self._graph, inputs, shape), [heat, tallies])
-        return None if suspects else (tallies, heat)
+        faulty = self._compiled.call(self._graph, engines.Job.of(self._graph, inputs, shape), [heat, tallies])
+        return None if faulty else (tallies, heat)
 
 
 def _sites(stage: Axes, block: Block, owners: tuple[Branch | Loop, ...]) -> Iterator[Site]:
@@ -75,7 +75,7 @@ class _MeteredKernel(KernelEmitter):
         function, present = self.function, None
         if stage & Axes.COLUMN:
             numbers = Register(function, f"<{', '.join(f'i32 {lane}' for lane in range(LANES))}>", I32, LANES)
-            present = (numbers < (self.columns - column).to(I32).spread(LANES)).to(I32)
+            present = (numbers < (self.columns - column).to(I32).splat(LANES)).to(I32)
         self._heat.store(function.constant(0, I32, LANES))
         emitter = _MeteredEmitter(
             function,
@@ -102,7 +102,7 @@ class _MeteredEmitter(BlockEmitter):
         runs, operations = self.counters[id(block)]
         lanes: Register | int = 1
         if self.present is not None:
-            counted = self.present.among(live)
+            counted = self.present.masked(live)
             lanes = (-self.function.intrinsic("vector.reduce.add", I32, 1, [counted])).to(I64)
             self.heat.store(self.heat.load(I32, LANES).intrinsic("sadd.sat", counted & operations))
         for tally, amount in (runs, 1), (runs.offset(1, I64), lanes):

@@ -17,10 +17,10 @@ Reciprocals = dict[tuple[int, int], Register]  # by the divisor's id and a facto
 
 
 def blend(mask: Register, a: Register, b: Register) -> Register:
-    return mask.compare("ne", 0).choose(a, b) if mask.lanes == 1 else (a & mask) | (b & ~mask)
+    return mask.compare("ne", 0).select(a, b) if mask.lanes == 1 else (a & mask) | (b & ~mask)
 
 
-class Operation:
+class NodeEmitter:
     """Emits one node. `reciprocals` lets divisions by one value share a hardware division."""
 
     def __init__(self, node: Node, operands: list[Register], ranges: Ranges, reciprocals: Reciprocals) -> None:
@@ -37,15 +37,13 @@ class Operation:
     def _narrow(self) -> Register:
         op = self._node.op
         if op == "select":  # a mask that is the same in all lanes stays a single number
-            return blend(self._operands[0], *(operand.spread(self._lanes) for operand in self._operands[1:]))
-        match op, [operand.spread(self._lanes) for operand in self._operands]:
+            return blend(self._operands[0], *(operand.splat(self._lanes) for operand in self._operands[1:]))
+        match op, [operand.splat(self._lanes) for operand in self._operands]:
             case (("add" | "sub"), [a, b]):
                 return self._sum(op, a, b)
             case "abs", [a]:
                 magnitude = a.intrinsic("abs", a.function.constant(0, I1))
-                return (
-                    magnitude if self._overflow == "wrap" else self._unless_lost(magnitude, magnitude >> 31, a.like(0))
-                )
+                return magnitude if self._overflow == "wrap" else self._checked(magnitude, magnitude >> 31, a.like(0))
             case (("min" | "max"), [a, b]):
                 return a.intrinsic(f"s{op}", b)
             case (("and" | "or" | "xor"), [a, b]):
@@ -84,11 +82,12 @@ class Operation:
         shifted = a << count
         if self._overflow == "wrap":
             return shifted
-        return self._unless_lost(shifted, (shifted >> count) ^ a, a)
+        return self._checked(shifted, (shifted >> count) ^ a, a)
 
-    def _unless_lost(self, wrapped: Register, lost: Register, signed_like: Register) -> Register:
+    def _checked(self, wrapped: Register, lost: Register, signed_like: Register) -> Register:
+        """Saturate toward the sign of `signed_like`, or flag a fault, where `lost` is nonzero."""
         if self._overflow == "saturate":
-            return lost.compare("ne", 0).choose((signed_like >> 31) ^ MAX, wrapped)
+            return lost.compare("ne", 0).select((signed_like >> 31) ^ MAX, wrapped)
         self.faults.append(lost)
         return wrapped
 
@@ -101,7 +100,7 @@ class Operation:
             return wrapped
         high = (wide >> 32).to(I32)
         lost = (high + (1 << shift - 1)).unsigned_shift(shift) if shift else high ^ (wrapped >> 31)
-        return self._unless_lost(wrapped, lost, high)
+        return self._checked(wrapped, lost, high)
 
     def _wide(self) -> Register:
         total = sum_range(self._node, self._ranges)
@@ -112,18 +111,18 @@ class Operation:
     def _products(self, kind: str) -> list[Register]:
         factors = self._operands[: 2 * len(self._mode.signs)]
         pairs = zip(factors[0::2], factors[1::2], strict=True)
-        return [a.spread(max(a.lanes, b.lanes)).to(kind) * b.spread(max(a.lanes, b.lanes)).to(kind) for a, b in pairs]
+        return [a.splat(max(a.lanes, b.lanes)).to(kind) * b.splat(max(a.lanes, b.lanes)).to(kind) for a, b in pairs]
 
     def _signed_sum(self, terms: list[Register]) -> Register:
         """Terms that all lanes share come first, so that they add up as single numbers."""
         (sign, first), *rest = sorted(zip(self._mode.signs, terms, strict=True), key=lambda t: (t[1].lanes, -t[0]))
         total = first if sign > 0 else -first
         for sign, term in rest:
-            total = total.spread(term.lanes) + term if sign > 0 else total.spread(term.lanes) - term
-        return total.spread(self._lanes)
+            total = total.splat(term.lanes) + term if sign > 0 else total.splat(term.lanes) - term
+        return total.splat(self._lanes)
 
     def _total(self, bounds: Range) -> tuple[Register, Register]:
-        """The sum modulo 2^64, and the sum held just inside 64 bits, which is past where any result fits."""
+        """The sum of products modulo 2^64, and saturated at ±(2^63 - 2^31), where every result has overflowed."""
         products = self._products(I64)
         wrapped, limit = self._signed_sum(products), 2**63 - 2**31
         if bounds.inside(-limit, limit):
@@ -131,26 +130,26 @@ class Operation:
         # The products' top halves tell, to within their number, what the top half of the true sum is.
         rough = self._signed_sum([product >> 32 for product in products])
         overflowed = (rough - (wrapped >> 32) + 128).compare("ugt", 256)
-        held = overflowed.choose((rough >> 63) ^ (2**63 - 1), wrapped)
-        return wrapped, held.intrinsic("smax", -limit).intrinsic("smin", limit)
+        saturated = overflowed.select((rough >> 63) ^ (2**63 - 1), wrapped)
+        return wrapped, saturated.intrinsic("smax", -limit).intrinsic("smin", limit)
 
     def _total_as_float(self, bounds: Range) -> Register:
         """For a sum that float64 holds exactly. One product is made there, as many CPUs convert 64-bit lanes slowly."""
         return self._signed_sum(self._products(F64)) if len(self._mode.signs) == 1 else self._total(bounds)[0].to(F64)
 
     def _scale(self, bounds: Range) -> Register:
-        shift, rounding = self._mode.number, self._mode.rounding
+        shift, rounding = self._mode.shift, self._mode.rounding
         if not shift and self._overflow == "wrap":  # the low half needs no wide product
             return self._signed_sum(self._products(I32))
-        wrapped, held = self._total(bounds)
-        total = wrapped if self._overflow == "wrap" else held
+        wrapped, saturated = self._total(bounds)
+        total = wrapped if self._overflow == "wrap" else saturated
         if shift and rounding == "nearest":
             total += (wrapped.unsigned_shift(shift) & 1) + ((1 << shift - 1) - 1)
         elif shift and rounding == "zero" and bounds.low < 0:
             # The bias is `shift` copies of the sign, and the top bits of any sum whose result matters are just that.
             is_extended = bounds.magnitude < 2 ** (64 - shift) or (shift <= 16 and self._overflow != "wrap")
             total = total.fenced()
-            total += (total if is_extended else held >> 63).unsigned_shift(64 - shift)
+            total += (total if is_extended else saturated >> 63).unsigned_shift(64 - shift)
         return self._fit(total.fenced(), shift)
 
     def _divide(self, bounds: Range) -> Register:
@@ -159,10 +158,10 @@ class Operation:
             self.faults.append(divisor.compare("eq", 0).to(I32))
         fits_floats = bounds.magnitude <= 2**50 and (self._mode.overflow != "wrap" or self._exact.inside(MIN, MAX))
         if self._mode.rounding == "nearest" or not fits_floats:
-            return self._divide_magnitudes(bounds, divisor.spread(self._lanes))
+            return self._divide_magnitudes(bounds, divisor.splat(self._lanes))
         # The quotient is at least 1/divisor from the next whole number, which is more than either way can err.
         if self._mode.rounding == "floor":
-            ratio = (self._total_as_float(bounds) / divisor.to(F64).spread(self._lanes)).intrinsic("floor")
+            ratio = (self._total_as_float(bounds) / divisor.to(F64).splat(self._lanes)).intrinsic("floor")
         else:
             ratio = self._times_reciprocal(bounds)
         if self._overflow == "wrap":
@@ -170,13 +169,13 @@ class Operation:
         # Adding this leaves a whole number in the float's low bits, as a 64-bit integer would hold it.
         bits = (ratio.intrinsic("trunc") + _WHOLE_BITS).cast("bitcast", I64)
         wrapped, high = bits.to(I32), (bits >> 32).to(I32) - _WHOLE_BITS_HIGH
-        return self._unless_lost(wrapped, high ^ (wrapped >> 31), high)
+        return self._checked(wrapped, high ^ (wrapped >> 31), high)
 
     def _times_reciprocal(self, bounds: Range) -> Register:
         factor = self._range(1).constant
         if self._mode.signs == (1,) and factor and factor > 0 and factor.bit_count() == 1:  # scaling by it is exact
-            return self._operands[0].to(F64).spread(self._lanes) * self._reciprocal(factor).spread(self._lanes)
-        return self._total_as_float(bounds) * self._reciprocal().spread(self._lanes)
+            return self._operands[0].to(F64).splat(self._lanes) * self._reciprocal(factor).splat(self._lanes)
+        return self._total_as_float(bounds) * self._reciprocal().splat(self._lanes)
 
     def _reciprocal(self, factor: int = 1) -> Register:
         key = self._node.args[-1], factor
@@ -192,8 +191,8 @@ class Operation:
         if self._mode.overflow == "wrap" and self._exact.magnitude >= 2**32 - 1:
             quotient = top.binary("udiv", bottom.intrinsic("umax", 1))
         else:  # a guess that is right or one too large, unless it is far past fitting
-            guess = (total.to(F64) * self._reciprocal().spread(self._lanes)).intrinsic("fabs")
-            quotient = (guess < 2**32 - 1).choose(guess, guess.like(2**32 - 1)).cast("fptoui", I32).cast("zext", I64)
+            guess = (total.to(F64) * self._reciprocal().splat(self._lanes)).intrinsic("fabs")
+            quotient = (guess < 2**32 - 1).select(guess, guess.like(2**32 - 1)).cast("fptoui", I32).cast("zext", I64)
             quotient += (top - quotient * bottom) >> 63
         if self._mode.rounding != "zero":
             remainder = top - quotient * bottom
@@ -214,5 +213,5 @@ class Operation:
         if bounds.low < 0 or self._overflow == "raise":
             self.faults.append(high >> (30 if self._overflow == "raise" else 31))
         guess = total.to(F64).intrinsic("sqrt")
-        root = (guess < MAX).choose(guess, guess.like(MAX)).to(I32)
+        root = (guess < MAX).select(guess, guess.like(MAX)).to(I32)
         return root + ((total - root.to(I64) * root.to(I64)) >> 63).to(I32)

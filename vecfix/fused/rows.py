@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vecfix.fused.assembly import I32, I64, Register, joined
+from vecfix.fused.assembly import I32, I64, Register, concatenated
 
 
 def read_rows(
@@ -11,19 +11,19 @@ def read_rows(
     if row.lanes == 1:
         return _read_each(cells, row * width, columns)
     # Neighbouring lanes mostly want the same row, which is far cheaper.
-    function, shared = row.function, row.among(live).highest()
-    together = [value.spread(row.lanes) for value in _read_each(cells, shared * width, columns)]
-    with function.only_if((row ^ shared.spread(row.lanes)).among(live).any()) as agreed:
-        start = (row * width).among(live)  # dead lanes stay in one cache line
+    function, shared = row.function, row.masked(live).reduce_umax()
+    together = [value.splat(row.lanes) for value in _read_each(cells, shared * width, columns)]
+    with function.if_then((row ^ shared.splat(row.lanes)).masked(live).any()) as agreed:
+        start = (row * width).masked(live)  # dead lanes stay in one cache line
         by_fours = width >= 4 and len(columns) > 1
         apart = _read_by_fours(cells, start, columns, width) if by_fours else _read_each(cells, start, columns)
         differed = function.block
-    return [function.merge((agreed, a), (differed, b)) for a, b in zip(together, apart, strict=True)]
+    return [function.phi((agreed, a), (differed, b)) for a, b in zip(together, apart, strict=True)]
 
 
 def _read_each(cells: Register, start: Register, columns: Sequence[int]) -> list[Register]:
     row = cells.offset(start.cast("zext", I64))
-    return [row.offset(column).read_only() for column in columns]
+    return [row.offset(column).load_invariant() for column in columns]
 
 
 def _read_by_fours(cells: Register, start: Register, columns: Sequence[int], width: int) -> list[Register]:
@@ -35,7 +35,7 @@ def _read_by_fours(cells: Register, start: Register, columns: Sequence[int], wid
             first = min(column, width - 4)
             loads = [row.offset(first).load(I32, 4) for row in rows]
             squares = [_transposed(*loads[lane : lane + 4]) for lane in range(0, len(loads), 4)]
-            found.update(enumerate(map(joined, zip(*squares, strict=True)), first))
+            found.update(enumerate(map(concatenated, zip(*squares, strict=True)), first))
     return [found[column] for column in columns]
 
 

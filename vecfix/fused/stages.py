@@ -7,7 +7,7 @@ element of the first group of lanes with a fault. Scratch holds what the column 
 
 from itertools import count
 
-from vecfix.fused.assembly import I32, I64, POINTER, Function, Register, joined
+from vecfix.fused.assembly import I32, I64, POINTER, Function, Register, concatenated
 from vecfix.fused.blocks import BlockEmitter
 from vecfix.graph import Graph, Node
 from vecfix.graph.hoist import Axes, Schedule
@@ -37,25 +37,25 @@ class KernelEmitter:
 
         # A fault in a column waits until the first row has run up to it, as an earlier element may fault too.
         columns_done = function.label()
-        with function.repeating([zero]) as state:
-            [sound_columns] = state
-            function.leave_if(~(sound_columns < self.columns), columns_done)
-            for index, value in enumerate(self._stage(Axes.COLUMN, sound_columns, sound_columns, columns_done)):
-                self._column_value(sound_columns, index).store(value.spread(LANES))
+        with function.loop([zero]) as state:
+            [valid_columns] = state
+            function.jump_if(~(valid_columns < self.columns), columns_done)
+            for index, value in enumerate(self._stage(Axes.COLUMN, valid_columns, valid_columns, columns_done)):
+                self._column_value(valid_columns, index).store(value.splat(LANES))
             state[0] += LANES
         function.begin(columns_done)
 
-        with function.counting(self._rows) as row:
+        with function.for_range(self._rows) as row:
             first = row * self.columns
             self._stage(Axes.ROW, row, zero, self._returning(first))
-            with function.counting(sound_columns, LANES) as column:
+            with function.for_range(valid_columns, LANES) as column:
                 for index, value_id in enumerate(self.schedule.stages[Axes.COLUMN].yields):
                     width = LANES if self.schedule.axes[value_id] & Axes.COLUMN else 1
                     self.values[value_id] = self._column_value(column, index).load(I32, width)
                 self._store(
                     self._stage(Axes.ELEMENT, first + column, column, self._returning(first + column)), row, column
                 )
-            function.leave_if(sound_columns < self.columns, self._returning(sound_columns))
+            function.jump_if(valid_columns < self.columns, self._returning(valid_columns))
         function.write("ret i64 -1")
         return function
 
@@ -67,7 +67,7 @@ class KernelEmitter:
     def _stage(self, stage: Axes, offset: Register, column: Register, on_fault: str) -> list[Register]:
         for node in self.schedule.stages[stage].statements:
             if isinstance(node, Node) and node.op == "input":
-                address = self._inputs[node.mode.number].offset(offset)
+                address = self._inputs[node.mode.slot].offset(offset)
                 self.values[node.id] = self._load_lanes(address, column) if stage & Axes.COLUMN else address.load()
         return self.statements(stage, column, on_fault)
 
@@ -86,26 +86,26 @@ class KernelEmitter:
     def _load_lanes(self, address: Register, column: Register) -> Register:
         """Past the end of a row, lanes repeat its last element: they stay live, and add no new fault or work."""
         function, remaining, padded = self.function, self.columns - column, self.function.buffer(LANES)
-        with function.only_if(remaining < LANES) as whole:
-            with function.counting(remaining.like(LANES)) as lane:
+        with function.if_then(remaining < LANES) as whole:
+            with function.for_range(remaining.like(LANES)) as lane:
                 padded.offset(lane).store(address.offset(lane.intrinsic("smin", remaining - 1)).load())
             partial = function.block
-        return function.merge((whole, address), (partial, padded)).load(I32, LANES)
+        return function.phi((whole, address), (partial, padded)).load(I32, LANES)
 
     def _store(self, results: list[Register], row: Register, column: Register) -> None:
         function, remaining, depth = self.function, self.columns - column, len(results) // max(len(self._outputs), 1)
-        vectors, partial = [result.spread(LANES) for result in results], remaining < LANES
+        vectors, partial = [result.splat(LANES) for result in results], remaining < LANES
         if depth > 1:
             vectors = [_interleaved(vectors)]
         for (output, stride), vector in zip(self._outputs, vectors, strict=True):
             address, padded = output.offset(row * stride + column * depth), function.buffer(vector.lanes)
-            partial.choose(padded, address).store(vector)
-            with function.only_if(partial), function.counting(remaining * depth) as cell:
+            partial.select(padded, address).store(vector)
+            with function.if_then(partial), function.for_range(remaining * depth) as cell:
                 address.offset(cell).store(padded.offset(cell).load())
 
 
 def _interleaved(vectors: list[Register]) -> Register:
     padding = [vectors[0]] * ((1 << (len(vectors) - 1).bit_length()) - len(vectors))
     whole = vectors + padding
-    front, back = joined(whole[: len(whole) // 2]), joined(whole[len(whole) // 2 :])
+    front, back = concatenated(whole[: len(whole) // 2]), concatenated(whole[len(whole) // 2 :])
     return front.shuffled(back, [index * LANES + lane for lane in range(LANES) for index in range(len(vectors))])

@@ -26,7 +26,7 @@ def infer_axes(block: Block, input_axes: Mapping[int, Axes]) -> dict[int, Axes]:
     for value, operands in edges.items():
         for operand in operands:
             users[operand].append(value)
-    inputs = {node.id: input_axes[node.mode.number] for node in block.nodes("input")}
+    inputs = {node.id: input_axes[node.mode.slot] for node in block.nodes("input")}
     by_column, by_row = (
         reachable(users, (value for value, axes in inputs.items() if axis in axes)) for axis in (Axes.COLUMN, Axes.ROW)
     )
@@ -36,7 +36,7 @@ def infer_axes(block: Block, input_axes: Mapping[int, Axes]) -> dict[int, Axes]:
 def earliest_stage(statement: Statement, stages: Mapping[int, Axes], input_axes: Mapping[int, Axes]) -> Axes:
     """The first stage that has all that the statement reads. What the mappings lack belongs to each element."""
     if isinstance(statement, Node) and statement.op == "input":
-        return input_axes.get(statement.mode.number, Axes.ELEMENT)
+        return input_axes.get(statement.mode.slot, Axes.ELEMENT)
     return _union(stages.get(value, Axes.ELEMENT) for value in statement.reads)
 
 

@@ -1,173 +1,158 @@
-"""Folds constants and identities, shares repeated operations, and marks those that cannot fault.
+"""Rebuilds a graph with its operations simplified, its short loops unrolled, and a range for every value.
 
 Every rewrite keeps the bits and the faults of the graph as it was traced.
 """
 
-import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from vecfix import primitives
 from vecfix.errors import Source
+from vecfix.graph import loops
+from vecfix.graph.checker import checked
 from vecfix.graph.prune import prune
-from vecfix.graph.ranges import ANY, Range, Ranges, can_fault, result_range
+from vecfix.graph.ranges import ANY, MASK, Range
+from vecfix.graph.simplify import Simplifier
 from vecfix.graph.sink import sink
-from vecfix.graph.statements import Block, Branch, Graph, Ids, Loop, Node, Statement
-from vecfix.primitives import Mode
+from vecfix.graph.statements import Block, Branch, Graph, Ids, Loop, Node, Type, Values
 
-_NEUTRAL = {"add": 0, "sub": 0, "or": 0, "xor": 0, "and": -1, "shift_left": 0, "shift_right": 0}
+_MOST_UNROLLED = 64  # statements, in all passes
+# The search for bounds folds a loop several times. These keep its time linear.
+_MOST_ROUNDS = 8
+_MOST_ANALYSED = 20_000  # statements, each counted once for every loop around it
 
 
 class Folded(NamedTuple):
     body: Block
-    ranges: Ranges
+    ranges: Values[Range]
 
 
 def fold(graph: Graph) -> Folded:
     return Folder().fold(graph)
 
 
-class Folder:
-    """Rebuilds a graph statement by statement. A back end that knows more about the inputs extends it."""
+class Folder(Simplifier):
+    """Folds one graph. A back end that knows more about the inputs, or has other costs, extends it."""
 
     def __init__(self) -> None:
-        self.ranges: dict[int, Range] = {}
-        self.constants: dict[int, Node] = {}
-        self._ids = count()
-        self._renamed: dict[int, int] = {}
-        self._statements: list[Statement] = []
-        # Only enclosing blocks are searched: they ran first, on at least the same lanes, so they found any fault.
-        self._seen: dict[tuple[str, Ids, Mode], int] = {}
+        super().__init__()
+        self._types: Mapping[int, Type] = {}  # by traced id
+        self._renamed: dict[int, int] = {}  # from traced id to folded id
+        self._state_bounds: dict[Ids, list[Range]] = {}  # by traced state, for when a loop is folded again
 
     def fold(self, graph: Graph) -> Folded:
-        body = self.block(graph.body)
-        body = Block((*self.constants.values(), *body.statements), body.yields)
-        return Folded(sink(prune(body, keep_faults=True)), self.ranges)
+        self._types = graph.types
+        body = self._block(graph.body)
+        body = checked("fold", Block((*self._constants.values(), *body.statements), body.yields), self.ranges)
+        body = checked("prune", prune(body, keep_faults=True), self.ranges)
+        return Folded(checked("sink", sink(body), self.ranges), self.ranges)
 
-    def block(self, block: Block) -> Block:
+    def _block(self, block: Block) -> Block:
         return self._nested(lambda: self._inline(block))
 
-    def _nested(self, fill: Callable[[], Ids]) -> Block:
-        outer, known, self._statements = self._statements, len(self._seen), []
-        yields = fill()
-        folded, self._statements = Block(tuple(self._statements), yields), outer
-        while len(self._seen) > known:
-            self._seen.popitem()
-        return folded
-
     def _inline(self, block: Block) -> Ids:
-        for statement in block.statements:
-            if isinstance(statement, Node):
-                results: Ids = (
-                    self._node(statement.op, self._rename(statement.args), statement.mode, statement.source),
-                )
+        for old in block.statements:
+            if isinstance(old, Node):
+                self._renamed[old.id] = value = self._node(old.op, self._rename(old.args), old.mode, old.source)
+                if old.op in ("input", "gather"):
+                    self.ranges[value] = self.ranges[value].clipped(*self._range_of_type(old.id))
             else:
-                results = self._branch(statement) if isinstance(statement, Branch) else self._loop(statement)
-            self._renamed.update(zip(statement.results, results, strict=True))
+                results = self._branch(old) if isinstance(old, Branch) else self._loop(old)
+                self._renamed.update(zip(old.results, results, strict=True))
         return self._rename(block.yields)
 
     def _rename(self, ids: Ids) -> Ids:
         return tuple(self._renamed[value] for value in ids)
 
-    def _fresh(self, bounds: Range) -> int:
-        value = next(self._ids)
-        self.ranges[value] = bounds
-        return value
-
-    def _either(self, these: Ids, those: Ids) -> Ids:
-        pairs = zip(these, those, strict=True)
-        return tuple(self._fresh(Range.spanning(*self.ranges[a], *self.ranges[b])) for a, b in pairs)
+    def _range_of_type(self, traced: int) -> Range:
+        return MASK if self._types[traced] == "Mask" else ANY
 
     def _branch(self, branch: Branch) -> Ids:
         mask, otherwise = self._renamed[branch.mask], self._rename(branch.otherwise)
         return self._guarded(mask, lambda: self._inline(branch.body), otherwise, branch.source)
 
     def _guarded(self, mask: int, fill: Callable[[], Ids], otherwise: Ids, source: Source) -> Ids:
+        """Emit a branch whose body `fill` emits, unless the mask is a constant."""
         if self.ranges[mask].constant is not None:
             return fill() if self.ranges[mask].constant else otherwise
         body = self._nested(fill)
-        results = self._either(body.yields, otherwise)
+        sides = list(zip(body.yields, otherwise, strict=True))
+        results = tuple(self.ranges.new(Range.spanning(*self.ranges[a], *self.ranges[b])) for a, b in sides)
         self._statements.append(Branch(results, mask, body, otherwise, source))
-        return tuple(b if a == b else result for result, a, b in zip(results, body.yields, otherwise, strict=True))
+        return tuple(b if a == b else result for result, (a, b) in zip(results, sides, strict=True))
 
     def _loop(self, loop: Loop) -> Ids:
-        initial, state = self._rename(loop.initial), tuple(self._fresh(ANY) for _ in loop.state)
+        passes = self._trip_count(loop)
+        if passes is not None and passes <= loop.limit and (passes <= 1 or self._is_worth_unrolling(loop, passes)):
+            return self._unrolled(loop, passes)
+        folded = self._rolled(loop)
+        self._statements.append(folded)
+        sides = zip(folded.results[: len(loop.results)], folded.initial, folded.body.yields, strict=False)
+        return tuple(start if start == following else result for result, start, following in sides)
+
+    def _trip_count(self, loop: Loop) -> int | None:
+        """The most passes of a loop that counts up by one from a constant to a constant."""
+        nodes = loops.definitions(loop.condition) | loops.definitions(loop.body)
+
+        def constant(value: int) -> int | None:
+            if value in loop.reads:
+                return self.ranges[self._renamed[value]].constant
+            if (node := nodes.get(value)) and not node.args:
+                return self.ranges[self._node(node.op, (), node.mode, node.source)].constant
+            return None
+
+        for start, stop in loops.counters(loop, constant):
+            if (first := constant(start)) is not None and (last := constant(stop)) is not None:
+                return last - first
+        return None
+
+    def _is_worth_unrolling(self, loop: Loop, passes: int) -> bool:
+        inside = [statement for block in loop.blocks for statement in block.walk()]
+        return passes * len(inside) <= _MOST_UNROLLED and not any(isinstance(each, Loop) for each in inside)
+
+    def _unrolled(self, loop: Loop, passes: int) -> Ids:
+        """Each pass is a branch inside the one before, where the condition is not a constant."""
+
+        def onward(state: Ids) -> Ids:
+            self._renamed.update(zip(loop.state, state, strict=True))
+            [mask] = self._inline(loop.condition)
+            return self._guarded(mask, lambda: onward(self._inline(loop.body)), state, loop.source)
+
+        return onward(self._rename(loop.initial))
+
+    def _rolled(self, loop: Loop) -> Loop:
+        """Interval analysis: widen bounds on the state until a pass keeps within them, and then narrow them once."""
+        initial, widest = self._rename(loop.initial), [self._range_of_type(value) for value in loop.state]
+        nest = (inner for inner in Block((loop,), ()).walk() if isinstance(inner, Loop))
+        if sum(block.size for inner in nest for block in inner.blocks) > _MOST_ANALYSED:
+            return self._assuming(widest, loop, initial)
+        starts, may_narrow = [self.ranges[value] for value in initial], False
+        bounds = loops.joined(starts, self._state_bounds.get(loop.state, starts))
+        for rounds in count(1):
+            folded = self._assuming(bounds, loop, initial)
+            reached = [self.ranges[value] for value in folded.results]
+            if loops.joined(bounds, reached) != bounds:
+                may_narrow = may_narrow or loop.state not in self._state_bounds
+                bounds = list(map(loops.widened, bounds, reached) if rounds < _MOST_ROUNDS else widest)
+                continue
+            self._state_bounds[loop.state] = bounds
+            if not may_narrow or reached == bounds:
+                break
+            bounds, may_narrow = reached, False
+        return folded
+
+    def _assuming(self, bounds: list[Range], loop: Loop, initial: Ids) -> Loop:
+        """The loop, folded for state within these bounds. In the body, the condition narrows them."""
+        state, ranges = tuple(map(self.ranges.new, bounds)), self.ranges
         for old, new, start, following in zip(loop.state, state, initial, loop.body.yields, strict=True):
             self._renamed[old] = start if following == old else new
-        condition, body = self.block(loop.condition), self.block(loop.body)
-        results = self._either(initial, body.yields)
-        self._statements.append(
-            replace(loop, results=results, state=state, initial=initial, condition=condition, body=body)
-        )
-        return tuple(b if a == b else result for result, a, b in zip(results, body.yields, initial, strict=True))
-
-    def _constant(self, number: int, source: Source) -> int:
-        if number not in self.constants:
-            self.constants[number] = Node(self._fresh(Range(number, number)), "const", (), Mode(number), source, False)
-        return self.constants[number].id
-
-    def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
-        known = [number for arg in args if (number := self.ranges[arg].constant) is not None]
-        if len(known) == len(args) and op not in ("input", "count", "gather"):
-            with contextlib.suppress(primitives.Fault):  # a fault is left for the lanes that reach it
-                return self._constant(primitives.evaluate(op, mode, known), source)
-        if op in primitives.COMMUTATIVE:
-            args = self._in_order(args)
-        if op in primitives.WIDE:
-            args, mode = self._tidy_products(args, mode)
-            simpler = self._simpler_wide(op, args, mode, source)
-        else:
-            simpler = self._same_as_operand(op, args, mode)
-        if simpler is not None:
-            return simpler
-        if (op, args, mode) not in self._seen:
-            node = Node(self._fresh(ANY), op, args, mode, source)
-            self.ranges[node.id] = bounds = result_range(node, self.ranges)
-            self._statements.append(replace(node, may_fault=can_fault(node, self.ranges)))
-            self._seen[op, args, mode] = node.id if bounds.constant is None else self._constant(bounds.low, source)
-        return self._seen[op, args, mode]
-
-    def _in_order(self, args: Ids) -> Ids:
-        """One order for operands that commute, with any constant last."""
-        return tuple(sorted(args, key=lambda arg: (self.ranges[arg].constant is not None, arg)))
-
-    def _same_as_operand(self, op: str, args: Ids, mode: Mode) -> int | None:
-        match op, [self.ranges[arg] for arg in args]:
-            case "select", [mask, _, _] if mask.constant is not None or args[1] == args[2]:
-                return args[1] if mask.constant else args[2]
-            case "within", [a] if a.inside(*mode.bounds):
-                return args[0]
-            case "abs", [a] if a.low >= 0:
-                return args[0]
-            case (("min" | "max"), [a, b]) if a.high <= b.low or b.high <= a.low:
-                return args[0] if (a.high <= b.low) == (op == "min") else args[1]
-            case _, [_, b] if op in _NEUTRAL and b.constant == _NEUTRAL[op]:
-                return args[0]
-        return None
-
-    def _tidy_products(self, args: Ids, mode: Mode) -> tuple[Ids, Mode]:
-        terms = [(sign, self._in_order((a, b))) for sign, a, b in primitives.products(mode, args)]
-        terms = [term for term in terms if all(self.ranges[factor].constant != 0 for factor in term[1])] or terms[:1]
-        factors = [factor for _, pair in terms for factor in pair]
-        return (*factors, *args[2 * len(mode.signs) :]), mode._replace(signs=tuple(sign for sign, _ in terms))
-
-    def _simpler_wide(self, op: str, args: Ids, mode: Mode, source: Source) -> int | None:
-        last = self.ranges[args[-1]].constant
-        if op == "root" or last is None or abs(last).bit_count() != 1:
-            return None
-        sign, power = (1 if last > 0 else -1), abs(last).bit_length() - 1
-        if op == "divide":
-            signs = tuple(sign * each for each in mode.signs)
-            return self._node("scale", args[:-1], mode._replace(number=power, signs=signs), source)
-        if len(mode.signs) > 1:
-            return None
-        value, shift, plain = args[0], power - mode.number, Mode(overflow=mode.overflow)
-        if sign != mode.signs[0]:
-            return self._node("sub", (self._constant(0, source), value), plain, source) if shift == 0 else None
-        if shift >= 0:
-            return self._node("shift_left", (value, self._constant(shift, source)), plain, source)
-        if mode.rounding == "floor" or (mode.rounding == "zero" and self.ranges[value].low >= 0):
-            return self._node("shift_right", (value, self._constant(-shift, source)), Mode(), source)
-        return None
+        condition, assumed = self._block(loop.condition), dict(zip(state, bounds, strict=True))
+        for lesser, greater, gap in loops.inequalities(condition, ranges):
+            if lesser in assumed:
+                ranges[lesser] = Range(ANY.low, ranges[greater].high - gap).clipped(*ranges[lesser])
+            if greater in assumed:
+                ranges[greater] = Range(ranges[lesser].low + gap, ANY.high).clipped(*ranges[greater])
+        folded = replace(loop, state=state, initial=initial, condition=condition, body=self._block(loop.body))
+        ranges.update(assumed)
+        return replace(folded, results=tuple(map(ranges.new, loops.reached(folded, ranges))))

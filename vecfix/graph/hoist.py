@@ -1,7 +1,7 @@
-"""Splits a graph into the work of the whole frame, of each column, of each row and of each element.
+"""Loop-invariant code motion: splits a graph into stages that run once a frame, a column, a row and an element.
 
-An operation leaves its branch or loop when all of its operands have. It then runs for lanes that may never need it, so
-it only notes its fault, and a `recall` left in its place raises the note for the lanes that do arrive.
+An operation leaves its branch or loop when all of its operands have. It is then speculative, as it runs for lanes that
+may never need it. So its fault only sets a `fault_flag`, which a `check_flag` in its old place tests.
 """
 
 from collections.abc import Mapping
@@ -9,9 +9,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from vecfix.graph.axes import Axes, earliest_stage, infer_axes
+from vecfix.graph.checker import checked
 from vecfix.graph.fold import Folded
-from vecfix.graph.ranges import Ranges
+from vecfix.graph.ranges import ANY, Ranges
 from vecfix.graph.statements import Block, Loop, Node, Statement
+from vecfix.primitives import Mode
 
 STAGES = Axes.FRAME, Axes.COLUMN, Axes.ROW, Axes.ELEMENT
 
@@ -20,11 +22,11 @@ class Schedule(NamedTuple):
     stages: Mapping[Axes, Block]  # each yields what later stages read; the last, the results
     axes: Mapping[int, Axes]  # for loop state, among the lanes that are still looping
     ranges: Ranges
-    speculated: frozenset[int]  # the nodes whose fault waits for a `recall`
+    speculated: frozenset[int]  # the nodes whose fault waits for a `check_flag`
 
 
 def hoist(folded: Folded, input_axes: Mapping[int, Axes]) -> Schedule:
-    hoister = _Hoister(infer_axes(folded.body, input_axes), input_axes)
+    hoister = _Hoister(folded, input_axes)
     for statement in folded.body.statements:
         hoister.place(statement)
     stages = {Axes.ELEMENT: Block(tuple(hoister.stages[Axes.ELEMENT]), folded.body.yields)}
@@ -32,12 +34,15 @@ def hoist(folded: Folded, input_axes: Mapping[int, Axes]) -> Schedule:
         wanted = frozenset().union(*(later.reads for later in stages.values()))
         made = (result for statement in hoister.stages[stage] for result in statement.results)
         stages[stage] = Block(tuple(hoister.stages[stage]), tuple(value for value in made if value in wanted))
+    given: list[int] = []
+    for stage in STAGES:
+        given += checked("hoist", stages[stage], folded.ranges, given).yields
     return Schedule(stages, hoister.axes, folded.ranges, frozenset(hoister.speculated))
 
 
 class _Hoister:
-    def __init__(self, axes: dict[int, Axes], input_axes: Mapping[int, Axes]) -> None:
-        self.axes = axes
+    def __init__(self, folded: Folded, input_axes: Mapping[int, Axes]) -> None:
+        self.axes, self._ranges = infer_axes(folded.body, input_axes), folded.ranges
         self.stages: dict[Axes, list[Statement]] = {stage: [] for stage in STAGES}
         self.speculated: set[int] = set()
         self._input_axes = input_axes
@@ -46,25 +51,25 @@ class _Hoister:
     def place(self, statement: Statement) -> None:
         """Put a top-level statement in the earliest stage that has all that it reads."""
         stage = earliest_stage(statement, self._stage_of, self._input_axes)
-        self._append(stage, self._emptied(statement, stage))
+        self._append(stage, self._without_invariants(statement, stage))
 
     def _append(self, stage: Axes, statement: Statement) -> None:
         self.stages[stage].append(statement)
         self._stage_of.update(dict.fromkeys(statement.results, stage))
 
-    def _emptied(self, statement: Statement, stage: Axes) -> Statement:
+    def _without_invariants(self, statement: Statement, stage: Axes) -> Statement:
         if isinstance(statement, Node):
             return statement
-        statement = replace(statement, body=self._lift_from(statement.body, stage))
+        statement = replace(statement, body=self._hoist_from(statement.body, stage))
         if isinstance(statement, Loop):
-            statement = replace(statement, condition=self._lift_from(statement.condition, stage))
+            statement = replace(statement, condition=self._hoist_from(statement.condition, stage))
         return statement
 
-    def _lift_from(self, block: Block, stage: Axes) -> Block:
+    def _hoist_from(self, block: Block, stage: Axes) -> Block:
         kept: list[Statement] = []
         for statement in block.statements:
             if not isinstance(statement, Node) or not self._stage_of.keys() >= statement.reads:
-                kept.append(self._emptied(statement, stage))
+                kept.append(self._without_invariants(statement, stage))
                 continue
             earliest = earliest_stage(statement, self._stage_of, self._input_axes)
             if earliest == stage:
@@ -73,8 +78,8 @@ class _Hoister:
             self._append(earliest, statement)
             if statement.may_fault:
                 self.speculated.add(statement.id)
-                note = len(self.axes) + 2**31  # past every id that folding gave out
-                self.axes[note] = self.axes[note + 2**31] = self.axes[statement.id]
-                self._append(earliest, replace(statement, id=note, op="note", args=(statement.id,), may_fault=False))
-                kept.append(replace(statement, id=note + 2**31, op="recall", args=(note,)))
+                flag, check = self._ranges.new(ANY), self._ranges.new(ANY)
+                self.axes[flag] = self.axes[check] = self.axes[statement.id]
+                self._append(earliest, Node(flag, "fault_flag", (statement.id,), Mode(), statement.source, False))
+                kept.append(Node(check, "check_flag", (flag,), Mode(), statement.source))
         return Block(tuple(kept), block.yields)

@@ -1,18 +1,19 @@
 """A graph as text, one statement to a line. The text holds all that decides the graph's bits and faults."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from vecfix.graph.statements import Block, Branch, Node
 from vecfix.primitives import Mode
 
 
-def as_text(block: Block) -> str:
+def as_text(block: Block, facts: Mapping[int, object]) -> str:
+    """`facts` has each value's type or range. A `!` marks a statement that may fault."""
     lines: list[str] = []
 
     def write(block: Block, indent: str, ending: str) -> None:
         for statement in block.statements:
-            start = f"{indent}{_names(statement.results)} = "
+            start = indent + ", ".join([f"%{value}: {facts.get(value)}" for value in statement.results]) + " = "
             check = "" if isinstance(statement, Branch) or not statement.may_fault else " !"
             if isinstance(statement, Node):
                 lines.append(f"{start}{statement.op}{_attributes(statement.mode)}({_names(statement.args)}){check}")
@@ -36,5 +37,5 @@ def _names(values: Iterable[int]) -> str:
 
 @lru_cache(maxsize=1024)
 def _attributes(mode: Mode) -> str:
-    changed = [f"{name}={value!r}" for name, value in mode._asdict().items() if value != Mode._field_defaults[name]]
+    changed = [f"{name}={value!r}" for name, value in mode.changes.items()]
     return f"[{', '.join(changed)}]" if changed else ""

@@ -1,4 +1,4 @@
-"""Bounds on each value, for a live lane that has not faulted. They let back ends drop checks and sign fixes."""
+"""Range analysis: inclusive raw bounds on each value, in a live lane that has not faulted. They remove checks."""
 
 import math
 from collections.abc import Mapping
@@ -11,6 +11,9 @@ from vecfix.primitives import MAX, MIN, products
 class Range(NamedTuple):
     low: int
     high: int
+
+    def __str__(self) -> str:
+        return f"{self.low}..{self.high}"
 
     @classmethod
     def spanning(cls, *values: int) -> "Range":
@@ -34,7 +37,7 @@ class Range(NamedTuple):
         return Range(max(low, min(self.low, high)), max(low, min(self.high, high)))
 
 
-ANY = Range(MIN, MAX)
+ANY, MASK = Range(MIN, MAX), Range(-1, 0)
 Ranges = Mapping[int, Range]
 
 
@@ -72,7 +75,7 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
     """Bounds on the result before it is fitted into 32 bits."""
     match node.op, [ranges[arg] for arg in node.args]:
         case "const", _:
-            return Range(node.mode.number, node.mode.number)
+            return Range(node.mode.value, node.mode.value)
         case "count" | "index", _:  # never a constant: memory is read through an index before its fault is tested
             return Range(0, MAX)
         case "gather", _:
@@ -107,7 +110,7 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
         case "select", [_, a, b]:
             return Range.spanning(*a, *b)
         case "scale", _:
-            return _quotients(node, sum_range(node, ranges), [1 << node.mode.number])
+            return _quotients(node, sum_range(node, ranges), [1 << node.mode.shift])
         case "divide", [*_, divisor]:
             extremes = [d for d in (*divisor, -1, 1) if d and divisor.holds(d)]
             return _quotients(node, sum_range(node, ranges), extremes or [1])

@@ -1,20 +1,30 @@
-"""The graph: a list of operations, masked branches and masked loops over numbered values, each assigned once."""
+"""The graph, in structured SSA form: operations, masked branches and masked loops over numbered values."""
 
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from vecfix.errors import Source, check_depth
 from vecfix.primitives import Mode
 
 Ids = tuple[int, ...]
+Type = Literal["Fix", "Int32", "Mask"]
+Fact = TypeVar("Fact")
+
+
+class Values(dict[int, Fact]):
+    """Allocates value ids, and keeps one fact about each: its type in a traced graph, and its range in a folded one."""
+
+    def new(self, fact: Fact) -> int:
+        self[value := len(self)] = fact
+        return value
 
 
 @dataclass(frozen=True)
 class Node:
-    """One primitive operation."""
+    """One of `primitives.OPERATIONS`. `id` names its result."""
 
     id: int
     op: str
@@ -53,6 +63,11 @@ class Block:
             spent.append(statement.reads - needed)
             needed |= statement.reads
         return spent[::-1]
+
+    @cached_property
+    def size(self) -> int:
+        """The number of statements, at any depth."""
+        return sum(1 for _ in self.walk())
 
     @cached_property
     def may_fault(self) -> bool:
@@ -128,6 +143,12 @@ class Graph:
     """A whole kernel. Plain data: it can be pickled and sent to another process."""
 
     body: Block
+    types: Values[Type]
+
+    def __str__(self) -> str:
+        from vecfix.graph.printer import as_text
+
+        return as_text(self.body, self.types)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Graph) and self.digest == other.digest
@@ -151,19 +172,17 @@ class Graph:
     @cached_property
     def digest(self) -> str:
         """Names what the graph computes, whichever lines it was traced from."""
-        from vecfix.graph.printer import as_text
-
-        return hashlib.sha256(as_text(self.body).encode()).hexdigest()
+        return hashlib.sha256(str(self).encode()).hexdigest()
 
     @cached_property
     def lane_slots(self) -> Ids:
         """The inputs that are read lane by lane, and so broadcast together."""
-        return tuple(sorted(mode.number for mode in self._modes("input")))
+        return tuple(sorted(mode.slot for mode in self._modes("input")))
 
     @cached_property
     def table_widths(self) -> dict[int, int]:
         """The inputs that are read as tables, with the cells in a row of each."""
-        return dict(sorted((mode.number, mode.width) for mode in self._modes("count")))
+        return dict(sorted((mode.slot, mode.width) for mode in self._modes("count")))
 
     def _modes(self, op: str) -> Iterator[Mode]:
         return (node.mode for node in self.body.walk() if isinstance(node, Node) and node.op == op)

@@ -1,4 +1,4 @@
-"""Walks a graph with the limb routines. A branch or loop gathers its live lanes, and works on those alone."""
+"""Interprets a graph with the limb routines. A branch or loop gathers its live lanes, and works on those alone."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -17,12 +17,12 @@ Values = dict[int, Limbs]
 
 def execute(graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
     """Fill an output for each result, or one that holds them side by side. Returns the first fault, if any."""
-    walk, elements = _Walk(job), job.rows * job.columns
-    results = walk.block(_folded(graph), {}, np.arange(elements).reshape(job.rows, job.columns))
+    interpreter, elements = _Interpreter(job), job.rows * job.columns
+    results = interpreter.block(_folded(graph), {}, np.arange(elements).reshape(job.rows, job.columns))
     targets = [target for output in outputs for target in np.moveaxis(np.atleast_3d(output), -1, 0)]
     for target, limbs in zip(targets, results, strict=True):
         target[...] = planes.join(limbs)
-    return range(walk.first_fault, min(walk.first_fault + 1, elements))
+    return range(interpreter.first_fault, min(interpreter.first_fault + 1, elements))
 
 
 @lru_cache(maxsize=32)
@@ -30,9 +30,10 @@ def _folded(graph: Graph) -> Block:
     return fold(graph).body
 
 
-class _Walk:
-    """Outside all branches and loops a value has rows and columns, or just one of either, so what belongs to a row is
-    computed once a row. Inside, lanes lie in a line. `elements` gives each lane's place in the job, in rising order.
+class _Interpreter:
+    """Outside branches and loops, values broadcast over rows and columns, so a row's work is done once a row.
+
+    Inside them, lanes lie in one dimension. `elements` gives each lane's flat index in the job, in rising order.
     """
 
     def __init__(self, job: Job) -> None:
@@ -51,15 +52,15 @@ class _Walk:
         return [values[value] for value in block.yields]
 
     def _node(self, node: Node, operands: list[Limbs], elements: np.ndarray) -> Limbs:
-        number, faults = node.mode.number, None
+        slot, faults = node.mode.slot, None
         if node.op == "gather":
-            result = _gather(self._job.tables[number], node.mode, operands[0])
+            result = _gather(self._job.tables[slot], node.mode, operands[0])
         elif node.op == "count":
-            result = planes.split(np.array(len(self._job.tables[number]) // node.mode.width))
+            result = planes.split(np.array(len(self._job.tables[slot]) // node.mode.width))
         elif node.op == "const":
-            result = planes.split(np.array(number))
+            result = planes.split(np.array(node.mode.value))
         elif node.op == "input":
-            result = planes.split(self._job.lanes[number])
+            result = planes.split(self._job.lanes[slot])
         else:
             result, faults = operations.apply(node.op, node.mode, operands)
         if faults is not None:

@@ -1,4 +1,4 @@
-"""The primitives on signed limbs. Each gives its result, and the lanes that have none."""
+"""The primitives on signed limbs. Each returns its result, and a mask of the lanes that fault, or None."""
 
 import numpy as np
 
@@ -52,9 +52,9 @@ def _narrow(op: str, mode: Mode, operands: list[Limbs]) -> Outcome:
         case "bit_length", [a]:
             return resized(planes.bit_length(a)[None], 4), None
         case "less", [a, b]:
-            return _spread(_less(a, b)), None
+            return _mask_as_limbs(_less(a, b)), None
         case "equal", [a, b]:
-            return _spread(mask_of(~planes.nonzero(a ^ b))), None
+            return _mask_as_limbs(mask_of(~planes.nonzero(a ^ b))), None
         case "select", [mask, a, b]:
             return select(mask[0], a, b), None
         case "index", [index, rows]:
@@ -72,7 +72,7 @@ def _less(a: Limbs, b: Limbs) -> Plane:
     return ((a[3] ^ 128) - (b[3] ^ 128) + borrow) >> 15
 
 
-def _spread(mask: Plane) -> Limbs:
+def _mask_as_limbs(mask: Plane) -> Limbs:
     return (mask & 255)[None].repeat(4, axis=0)
 
 
@@ -104,7 +104,7 @@ def _wide(op: str, mode: Mode, operands: list[Limbs]) -> Outcome:
     extra = int(mode.rounding == "nearest")
     by_zero = None
     if op == "scale":
-        dropped, bits = -(-mode.number // 8), -mode.number % 8 + extra
+        dropped, bits = -(-mode.shift // 8), -mode.shift % 8 + extra
         if bits or len(total) <= dropped:
             total = planes.shift_left(total, np.array([bits], np.int16), max(len(total), dropped) + 1)
         quotient, inexact = total[dropped:], planes.nonzero(total[: dropped * (mode.rounding != "zero")])

@@ -20,11 +20,9 @@ from hack_target.compiler.wide.notation import spell_out
 from vecfix import primitives
 from vecfix.graph.ranges import exact_range, sum_range
 from vecfix.graph.statements import Node
-from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, WIDE, Mode
+from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, Mode
 
-__all__ = ["FAULTS", "OPERATIONS", "RESERVED", "Call", "Operand", "library", "lower", "start_up"]
-
-OPERATIONS = frozenset({*WIDE, "shift_left", "shift_right", "bit_length"})
+__all__ = ["FAULTS", "RESERVED", "Call", "Operand", "library", "lower", "start_up"]
 
 # All other RAM below the screen is the program's.
 RESERVED = (tables.RAM,)
@@ -45,7 +43,7 @@ class Call(NamedTuple):
 
 
 def lower(node: Node, operands: Sequence[Operand], result: int, site: str) -> Call:
-    """The code for a node in `OPERATIONS`, with one operand for each of `node.args`, that writes to `result`.
+    """The code for one of these operations, with one operand for each of `node.args`, that writes to `result`.
 
     `site` is a label that is new to the program. The lines define it if they can fault, and maybe `site.something`.
     """
@@ -102,24 +100,24 @@ class _Site:
     def _scale(self, mode: Mode) -> list[str]:
         if not self._terms:
             return set_value(self._result, 0)
-        is_floor = mode.number == 0 or (mode.rounding == "zero" and self._never_negative)
+        is_floor = mode.shift == 0 or (mode.rounding == "zero" and self._never_negative)
         rounding = "floor" if is_floor else mode.rounding
         a, factor = self._lone_multiple()
-        if (power := _power_of_two(factor)) is not None and (power >= mode.number or rounding != "nearest"):
-            return self._shift(a, power - mode.number, rounding)
-        is_usual = mode.number == FRACTION_BITS and (mode.overflow == "raise" or self._fits)
+        if (power := _power_of_two(factor)) is not None and (power >= mode.shift or rounding != "nearest"):
+            return self._shift(a, power - mode.shift, rounding)
+        is_usual = mode.shift == FRACTION_BITS and (mode.overflow == "raise" or self._fits)
         match self._terms:
             case [Term(1, a, b)] if is_usual and a == b and rounding == "floor":
                 return self._call("square", b=a)
             case [Term(1, a, b)] if is_usual and mode.rounding == "zero":
                 return self._call("multiply", a=a, b=b)
         overflow = "raise" if is_usual else "wrap" if self._fits else mode.overflow
-        return [*steps(self._terms), f"@{self._result} D=A @narrow_{mode.number}_{rounding}_{overflow} (SITE) 0;JMP"]
+        return [*steps(self._terms), f"@{self._result} D=A @narrow_{mode.shift}_{rounding}_{overflow} (SITE) 0;JMP"]
 
     def _divide(self, divisor: Operand) -> list[str]:
         mode = self._mode
         if (power := _power_of_two(divisor.range.constant)) is not None:
-            return self._scale(mode._replace(number=power))
+            return self._scale(mode._replace(shift=power))
         a, factor = self._lone_multiple()
         if mode.overflow == "raise" or self._fits:
             if (factor, mode.rounding) == (ONE, "zero"):

@@ -1,27 +1,21 @@
-"""Rewrites that pay where a product costs as much as ten sums, and a jump costs nothing. They keep bits and faults."""
+"""Strength reduction, for a machine where a product costs ten sums and a jump is free. It keeps bits and faults."""
 
 from collections import defaultdict
 from collections.abc import Callable
 
 from vecfix.errors import Source
 from vecfix.graph.fold import Folder
-from vecfix.graph.ranges import ANY, Range, exact_range
+from vecfix.graph.ranges import ANY, MASK, exact_range
 from vecfix.graph.statements import Ids, Node
 from vecfix.primitives import WIDE, Fault, Mode, evaluate, products
-
-NO_SOURCE = Source("const", ())
-MASK = Range(-1, 0)
 
 Term = tuple[int, int, int]  # a sign and two factors
 
 
-class Shortcuts(Folder):
+class StrengthReducer(Folder):
     def __init__(self) -> None:
         super().__init__()
-        self._fallbacks: dict[int, tuple[int, int]] = {}  # a mask, and the number that a value is where that is clear
-
-    def _number(self, number: int) -> int:
-        return self._constant(number, NO_SOURCE)
+        self._fallbacks: dict[int, tuple[int, int]] = {}  # by value: a mask, and the value where that is clear
 
     def _guarded(self, mask: int, fill: Callable[[], Ids], otherwise: Ids, source: Source) -> Ids:
         made = len(self.ranges)
@@ -36,11 +30,11 @@ class Shortcuts(Folder):
         known = [self.ranges[arg].constant for arg in args]
         match op, known:
             case "or", _ if -1 in known:
-                return self._number(-1)
+                return self._constant(-1)
             case "select", [_, -1, 0] if self.ranges[args[0]].inside(*MASK):
                 return args[0]
             case "select", [None, _, int(number)]:
-                return self._noted(op, args, mode, source, (args[0], number))
+                return self._with_fallback(op, args, mode, source, (args[0], number))
             case "max", [None, 0] if self.ranges[args[0]].low < 0 < self.ranges[args[0]].high:
                 is_positive = self._node("less", args[::-1], Mode(), source)
                 result = self._node("select", (is_positive, *args), Mode(), source)
@@ -54,7 +48,7 @@ class Shortcuts(Folder):
                 return total
         return self._skippable(op, args, mode, source)
 
-    def _noted(self, op: str, args: Ids, mode: Mode, source: Source, fallback: tuple[int, int]) -> int:
+    def _with_fallback(self, op: str, args: Ids, mode: Mode, source: Source, fallback: tuple[int, int]) -> int:
         made = len(self.ranges)
         result = super()._node(op, args, mode, source)
         if result >= made and self.ranges[result].constant is None:  # an older value may outlive the mask
@@ -62,7 +56,7 @@ class Shortcuts(Folder):
         return result
 
     def _skippable(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
-        """Where a mask being clear settles a wide operation, such as the root of `maximum(x, 0)`, jump over it."""
+        """Branch around a wide operation that is constant where a mask is clear, as in `sqrt(maximum(x, 0))`."""
         compute = super()._node
         masks = {self._fallbacks[arg][0] for arg in args if arg in self._fallbacks}
         numbers = [self._fallbacks[arg][1] if arg in self._fallbacks else self.ranges[arg].constant for arg in args]
@@ -76,15 +70,15 @@ class Shortcuts(Folder):
             return compute(op, args, mode, source)
         [mask] = masks
         if op not in WIDE:
-            return self._noted(op, args, mode, source, (mask, fallback))
+            return self._with_fallback(op, args, mode, source, (mask, fallback))
         if (op, args, mode) not in self._seen:
-            otherwise = (self._number(fallback),)
+            otherwise = (self._constant(fallback),)
             [result] = self._guarded(mask, lambda: (compute(op, args, mode, source),), otherwise, source)
             self._seen[op, args, mode] = result
         return self._seen[op, args, mode]
 
     def _terms(self, args: Ids, mode: Mode) -> list[Term]:
-        args, mode = self._tidy_products(args, mode)
+        args, mode = self._without_zero_products(args, mode)
         return products(mode, args)
 
     def _factored(self, args: Ids, mode: Mode, source: Source) -> tuple[Ids, Mode]:
@@ -113,7 +107,7 @@ class Shortcuts(Folder):
         terms = self._terms(args, mode)
         for place, (sign, a, b) in enumerate(terms if len(terms) > 1 and mode.rounding == "floor" else []):
             factor = self.ranges[b].constant
-            if factor and abs(factor) == 1 << mode.number:
+            if factor and abs(factor) == 1 << mode.shift:
                 rest = _as_operands(terms[:place] + terms[place + 1 :], (), mode)
                 if exact_range(Node(0, "scale", *rest, source), self.ranges).inside(*ANY):
                     op, operands = "add" if sign * factor > 0 else "sub", (self._node("scale", *rest, source), a)

@@ -2,7 +2,6 @@ import pytest
 
 import vecfix
 from vecfix import Fix, Int32, branch, kernel, loop
-from vecfix.graph.kinds import kinds_of
 
 FUNCTIONS = {
     "sum": lambda n, x: n + x,
@@ -28,5 +27,4 @@ FUNCTIONS = {
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_result_has_the_type_that_python_gave_it(name):
     call = kernel(FUNCTIONS[name]).bind(Int32(1), Fix(1))
-    kinds = kinds_of(call.graph, {0: "Int32", 1: "Fix"})
-    assert kinds[call.graph.body.yields[0]] == type(call.results).__name__
+    assert call.graph.types[call.graph.body.yields[0]] == type(call.results).__name__

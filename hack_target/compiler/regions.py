@@ -1,10 +1,10 @@
-"""Writes the code of a path: its forks, loops and copies, with comments that lead back to the Python lines."""
+"""Writes the code of a region: its branches, loops and copies, with comments that lead back to the Python lines."""
 
 from collections.abc import Callable, Mapping
 
 from hack_target.compiler import comparisons
 from hack_target.compiler.faults import as_comment, place
-from hack_target.compiler.flow import Fork, Path, Repeat, Test
+from hack_target.compiler.flow import Condition, IfElse, Region, While
 from hack_target.compiler.memory import SCRATCH, Column
 from hack_target.compiler.operations import Operations
 from hack_target.compiler.words import Value
@@ -21,8 +21,8 @@ class Note(str):
     source: Source
 
 
-class PathWriter:
-    """`tables` gives the column, and the value that indexes it, for a `gather` or `cached` node."""
+class RegionWriter:
+    """`tables` gives the column, and the value that indexes it, for a `gather` or `column_value` node."""
 
     def __init__(
         self,
@@ -38,17 +38,17 @@ class PathWriter:
         bounds = self._ranges[value]
         return Value(self._places[value] if bounds.constant is None else SCRATCH, bounds)
 
-    def path(self, path: Path) -> None:
-        for step in path.steps:
-            if isinstance(step, Fork):
-                self._fork(step)
-            elif isinstance(step, Repeat):
-                self._repeat(step)
+    def region(self, region: Region) -> None:
+        for step in region.steps:
+            if isinstance(step, IfElse):
+                self._if_else(step)
+            elif isinstance(step, While):
+                self._while(step)
             elif step.op != "input" and (step.may_fault or self._ranges[step.id].constant is None):
                 self._node(step)
 
     def copy_all(self, sources: list[Value], targets: list[Value]) -> None:
-        """As if all at once."""
+        """A parallel copy: every source is read before it is overwritten."""
         pending = [pair for pair in zip(sources, targets, strict=True) if pair[1].range.constant is None]
         while pending:
             ready = (
@@ -62,7 +62,7 @@ class PathWriter:
                 self._code.move(held, held._replace(place=SCRATCH))
                 pending = [(a._replace(place=SCRATCH) if a.place == held.place else a, b) for a, b in pending]
 
-    def jump(self, test: Test, yes: str, no: str) -> None:
+    def jump(self, test: Condition, yes: str, no: str) -> None:
         match test.op, [self.value(value) for value in test.values]:
             case "less", [a, b]:
                 self._operations.less(a, b, yes, no)
@@ -87,7 +87,7 @@ class PathWriter:
 
     def _node(self, node: Node) -> None:
         self._note(node.source)
-        if node.op in ("gather", "cached"):
+        if node.op in ("gather", "column_value"):
             column, index = self._tables(node)
             self._operations.gather(column, self.value(index), self.value(node.id))
         else:
@@ -100,31 +100,31 @@ class PathWriter:
         if len(self._code.lines) == before + 1:
             self._code.lines.pop()
 
-    def _fork(self, fork: Fork) -> None:
+    def _if_else(self, branch: IfElse) -> None:
         then, otherwise, done = (self._code.label() for _ in range(3))
-        self._note(fork.source)
-        self.jump(fork.test, then, otherwise)
-        self._operations.heat /= 2
-        for label, side in (then, fork.then), (otherwise, fork.otherwise):
+        self._note(branch.source)
+        self.jump(branch.test, then, otherwise)
+        self._operations.frequency /= 2
+        for label, side in (then, branch.then), (otherwise, branch.otherwise):
             self._code.mark(label)
-            self.path(side)
-            self._assign(side.yields, fork.results, fork.source)
+            self.region(side)
+            self._assign(side.yields, branch.results, branch.source)
             self._code.jump(done)
-        self._operations.heat *= 2
+        self._operations.frequency *= 2
         self._code.mark(done)
 
-    def _repeat(self, loop: Repeat) -> None:
+    def _while(self, loop: While) -> None:
         head, body, done = (self._code.label() for _ in range(3))
         self._assign(loop.initial, loop.state, loop.source)
-        self._operations.heat *= _PASSES
+        self._operations.frequency *= _PASSES
         self._code.mark(head)
-        self.path(loop.head)
+        self.region(loop.head)
         self._note(loop.source)
         self.jump(loop.test, body, done)
         self._code.mark(body)
-        self.path(loop.body)
+        self.region(loop.body)
         self._assign(loop.body.yields, loop.state, loop.source)
         self._code.jump(head)
-        self._operations.heat /= _PASSES
+        self._operations.frequency /= _PASSES
         self._code.mark(done)
         self._assign(loop.state, loop.results, loop.source)

@@ -1,0 +1,3 @@
+from vecfix.graph import checker
+
+checker.enabled = True
