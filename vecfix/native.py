@@ -1,7 +1,7 @@
 """`@native`: a serial numba function whose machine code lives in our cache.
 
-numba's own `cache=True` never repairs a damaged entry, and fails where no folder is writable. It offers no public way to
-replace that cache, so this module uses its private names, and `pyproject.toml` caps its version.
+numba's own `cache=True` never repairs a damaged entry, and fails where no folder is writable. There is no public way
+to replace that cache, so this module uses private names, and `pyproject.toml` caps numba's version.
 """
 
 import inspect

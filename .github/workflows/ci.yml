@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 5 * * 1" # new releases come without a commit
 
 permissions:
   contents: read
@@ -56,4 +58,17 @@ jobs:
         with:
           python-version: "3.11"
       - run: pipx run uv pip install --python "$(command -v python)" --resolution lowest-direct -e '.[test]'
+      - run: python -m pytest -n auto
+
+  newest:
+    name: Tests with the newest releases, past numba's cap
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.x"
+      - run: python -m pip install -q -e '.[test]'
+      - run: python -m pip install -q --upgrade numba llvmlite
       - run: python -m pytest -n auto

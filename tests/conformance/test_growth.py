@@ -82,3 +82,8 @@ def test_a_loop_with_more_state_than_one_part_holds():
         return sum(vf.for_each(passes, lambda i, s: (*s[1:], s[0] + i), tuple(passes + k for k in range(900)))[:2])
 
     assert kernel(rotated)(Int32([0, 3, 900])).tolist() == [1, 13, 1804 - 2]
+
+
+def test_fused_runs_without_numba():
+    script = "import sys; sys.modules['numba'] = None; import vecfix; print(vecfix.kernel(abs)(vecfix.Int32(-7)))"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"Int32(7)"
