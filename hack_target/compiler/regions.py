@@ -1,5 +1,6 @@
 """Writes the code of a region: its branches, loops and copies, with comments that lead back to the Python lines."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 
 from hack_target.compiler import comparisons
@@ -50,17 +51,17 @@ class RegionWriter:
     def copy_all(self, sources: list[Value], targets: list[Value]) -> None:
         """A parallel copy: every source is read before it is overwritten."""
         pending = [pair for pair in zip(sources, targets, strict=True) if pair[1].range.constant is None]
+        readers = Counter(source.place for source, _ in pending)
         while pending:
-            ready = (
-                pair for pair in pending if all(other is pair or other[0].place != pair[1].place for other in pending)
-            )
-            if pair := next(ready, None):
-                self._code.move(*pair)
-                pending.remove(pair)
+            ready = (at for at, (a, b) in enumerate(pending) if readers[b.place] == (a.place == b.place))
+            if (first := next(ready, None)) is not None:
+                readers[pending[first][0].place] -= 1
+                self._code.move(*pending.pop(first))
             else:  # a cycle: set one of its values aside
                 held = next(a for a, b in pending if a.place != b.place and any(a.place == c.place for _, c in pending))
                 self._code.move(held, held._replace(place=SCRATCH))
                 pending = [(a._replace(place=SCRATCH) if a.place == held.place else a, b) for a, b in pending]
+                readers[SCRATCH] += readers.pop(held.place)
 
     def jump(self, test: Condition, yes: str, no: str) -> None:
         match test.op, [self.value(value) for value in test.values]:

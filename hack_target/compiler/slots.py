@@ -1,46 +1,66 @@
-"""Allocates RAM slots by colouring the interference graph, after coalescing values that are copied to each other."""
+"""Allocates RAM slots by colouring the interference graph, after coalescing values that are copied to each other.
 
-from collections import defaultdict
+A set of values is an integer, with a bit for each id.
+"""
+
 from collections.abc import Iterable, Set
-from itertools import count
+from dataclasses import dataclass, field
 
 from hack_target.compiler.flow import IfElse, Region, While
 from vecfix.graph.ranges import Ranges
 from vecfix.graph.statements import Ids
 
 
+@dataclass
+class _Group:
+    """Values that share a slot."""
+
+    values: list[int] = field(default_factory=list)
+    members: int = 0
+    live: int = 0  # the other values that are live where a member is defined
+
+    def interferes(self, other: "_Group") -> bool:
+        return bool(self.live & other.members or other.live & self.members)
+
+    def absorb(self, other: "_Group") -> None:
+        self.values += other.values
+        self.members |= other.members
+        self.live |= other.live
+
+
 def assign_slots(region: Region, ranges: Ranges, placed: Set[int]) -> dict[int, int]:
     """Slot numbers from 0, for all but constants and the values that are `placed` already."""
     liveness = _Liveness({value for value, bounds in ranges.items() if bounds.constant is not None} | placed)
-    liveness.walk(region, frozenset())
-    interferences, groups = liveness.interferences, {value: {value} for value in liveness.interferences}
+    liveness.walk(region, 0)
+    groups = liveness.groups
     for pair in liveness.copies + liveness.updates:
         if all(value in groups for value in pair):
-            small, large = sorted((groups[value] for value in pair), key=len)
-            if small is not large and all(interferences[value].isdisjoint(large) for value in small):
-                large |= small
-                groups.update(dict.fromkeys(small, large))
-    slots: dict[int, int] = {}
-    for value in sorted(groups):
-        if value not in slots:
-            used = {slots.get(other) for member in groups[value] for other in interferences[member]}
-            slots.update(dict.fromkeys(groups[value], next(slot for slot in count() if slot not in used)))
-    return slots
+            small, large = sorted((groups[value] for value in pair), key=lambda group: len(group.values))
+            if small is not large and not small.interferes(large):
+                large.absorb(small)
+                groups.update(dict.fromkeys(small.values, large))
+    slots: list[_Group] = []
+    for group in {id(group): group for _, group in sorted(groups.items())}.values():
+        if slot := next((slot for slot in slots if not slot.interferes(group)), None):
+            slot.absorb(group)
+        else:
+            slots.append(group)
+    return {value: number for number, slot in enumerate(slots) for value in slot.values}
 
 
 class _Liveness:
     def __init__(self, ignored: Set[int]) -> None:
-        self.interferences: dict[int, set[int]] = defaultdict(set)
+        self.groups: dict[int, _Group] = {}
         self.copies: list[tuple[int, int]] = []
         self.updates: list[tuple[int, int]] = []  # a sum in place takes fewer instructions
         self._ignored = ignored
 
-    def walk(self, region: Region, after: frozenset[int]) -> None:
+    def walk(self, region: Region, after: int) -> None:
         """`after` is what must outlast the region."""
         live = after | self._variables(region.yields)
         for step in reversed(region.steps):
             self._define(step.results, live)
-            live = live.difference(step.results)
+            live &= ~self._variables(step.results)
             if isinstance(step, IfElse):
                 for side in step.then, step.otherwise:
                     self.walk(side, live)
@@ -58,13 +78,11 @@ class _Liveness:
                 self.updates.append((step.id, step.args[0]))
             live |= self._variables(step.reads)
 
-    def _variables(self, values: Iterable[int]) -> frozenset[int]:
-        return frozenset(value for value in values if value not in self._ignored)
+    def _variables(self, values: Iterable[int]) -> int:
+        return sum(1 << value for value in set(values) if value not in self._ignored)
 
-    def _define(self, values: Ids, live: frozenset[int]) -> None:
-        made = self._variables(values)
-        for value in made:
-            others = (live | made) - {value}
-            self.interferences[value] |= others
-            for other in others:
-                self.interferences[other].add(value)
+    def _define(self, values: Ids, live: int) -> None:
+        live |= self._variables(values)
+        for value in values:
+            if value not in self._ignored:
+                self.groups[value] = _Group([value], 1 << value, live ^ 1 << value)
