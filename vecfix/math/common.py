@@ -9,7 +9,7 @@ from vecfix import constants, conversion
 from vecfix.components import by_component
 from vecfix.control import where
 from vecfix.mask import Mask
-from vecfix.math.working import nearest, times
+from vecfix.math.qformat import mul_shift, round_to_fix
 from vecfix.numbers import Fix, Int32, as_value, factor, maximum, minimum, sub
 from vecfix.primitives import ONE
 from vecfix.value import Value
@@ -132,4 +132,4 @@ def _smoothstep(*arguments: Any) -> Fix:
     is_step = span == 0
     ramp = product(along, Int32(1 << _RAMP)).over(where(is_step, 1, span), saturate=True).steps
     t = clamp(where(is_step & (along == 0), 1 << _RAMP, ramp), 0, 1 << _RAMP)
-    return nearest(times(times(t, t, 2 * _RAMP - 28), (3 << _RAMP) - 2 * t, _RAMP), 28)
+    return round_to_fix(mul_shift(mul_shift(t, t, 2 * _RAMP - 28), (3 << _RAMP) - 2 * t, _RAMP), 28)

@@ -8,7 +8,7 @@ from vecfix import constants
 from vecfix.components import by_component
 from vecfix.control import where
 from vecfix.math.common import clamp, floor
-from vecfix.math.working import magnitude, nearest, negated_if, plus, polynomial, times
+from vecfix.math.qformat import magnitude, mul_shift, negated_if, polynomial, round_to_fix, wrapping_add
 from vecfix.numbers import SMALLEST, Fix, Int32, add, maximum, minimum
 from vecfix.primitives import MAX, MIN, ONE
 from vecfix.wide import product
@@ -54,14 +54,14 @@ def _normalised(x: Any) -> tuple[Fix, Int32 | None]:
 
 def _exp(x: Fix) -> Fix:
     held = maximum(x, -12).steps.within(MIN, _LARGEST_EXPONENT, _TOO_LARGE)
-    return _exp2(times(held, _LOG2_E, 30) >> 16, times(held, _LOG2_E, 16) & (1 << 30) - 1)
+    return _exp2(mul_shift(held, _LOG2_E, 30) >> 16, mul_shift(held, _LOG2_E, 16) & (1 << 30) - 1)
 
 
 def _log(x: Fix, shift: Int32 | None) -> Fix:
     exponent, t = _split(x.steps.within(1, MAX, "the logarithm of zero or a negative number"))
-    rest = times(t, polynomial(_LOG, t, 31), 31)
+    rest = mul_shift(t, polynomial(_LOG, t, 31), 31)
     if shift is None:
-        return nearest(plus(exponent * _LN_2, rest), 26)
+        return round_to_fix(wrapping_add(exponent * _LN_2, rest), 26)
     total = product(exponent + shift, Int32(_LN_2)) + product(rest + (1 << 9), Int32(1))
     return total.narrow(10, rounding="floor")
 
@@ -75,7 +75,7 @@ def _pow(x: Fix, shift: Int32 | None, y: Fix) -> Fix:
     # Both are 0. A kernel keeps only the checks that feed its result.
     whole, fraction = _times_log2(y, where(is_zero, ONE, maximum(magnitude(x), 1)) | fractional | infinite, shift)
 
-    signs = x.steps & times(y.steps, 1 << 15, 0)  # negative for an odd power of a negative number
+    signs = x.steps & mul_shift(y.steps, 1 << 15, 0)  # negative for an odd power of a negative number
     is_smallest = (signs < 0) & (whole == 15) & (fraction == 0)  # -32768 fits, though its magnitude does not
     power = _exp2(where(is_one | is_smallest, Int32(0), whole).within(MIN, 14, _TOO_LARGE), fraction)
     is_whole = ((x.steps & ONE - 1 | y_fraction) == 0) & (y > 0)
@@ -85,7 +85,7 @@ def _pow(x: Fix, shift: Int32 | None, y: Fix) -> Fix:
 
 
 def _times_log2(y: Fix, steps: Int32, shift: Int32 | None) -> tuple[Int32, Int32]:
-    """The floor of y * log2(x), and the rest in Q30. Past 18 either way, only its being so is right."""
+    """The floor of y * log2(x), and the rest in Q30. Beyond ±18 the result is only known to be beyond ±18."""
     exponent, t = _split(steps)
     exponent = exponent if shift is None else exponent + shift
     # With an exponent the logarithm is at least 1/2 in size, so a larger y changes nothing.
@@ -93,21 +93,21 @@ def _times_log2(y: Fix, steps: Int32, shift: Int32 | None) -> tuple[Int32, Int32
     exact = held * exponent
     # Taking y * t first keeps the precision of a base near 1 under a large power.
     scaled = product(where(exponent == 0, y.steps, held), t).narrow(20, rounding="floor", overflow="saturate").steps
-    rest = plus(times(scaled, polynomial(_LOG2, t, 31), 31), (exact & ONE - 1) << 10)  # Q26
+    rest = wrapping_add(mul_shift(scaled, polynomial(_LOG2, t, 31), 31), (exact & ONE - 1) << 10)  # Q26
     return (exact >> 16) + (rest >> 26), (rest & (1 << 26) - 1) << 4
 
 
 def _split(steps: Int32) -> tuple[Int32, Int32]:
     """A positive `Fix` as 2^exponent * (1 + t), exactly, with t in Q31 and as near 0 as can be."""
     bits = steps.bit_length()
-    mantissa = times(steps, 1 << 31 - bits, 0)  # 1 to 2, Q30
+    mantissa = mul_shift(steps, 1 << 31 - bits, 0)  # 1 to 2, Q30
     is_high = mantissa > _ROOT_2
-    return bits - 17 + Int32(is_high), where(is_high, mantissa, plus(mantissa, mantissa)) ^ MIN
+    return bits - 17 + Int32(is_high), where(is_high, mantissa, wrapping_add(mantissa, mantissa)) ^ MIN
 
 
 def _exp2(whole: Int32, fraction: Int32) -> Fix:
     """2^(whole + fraction), for a whole part up to 14 and a fraction in Q30."""
-    mantissa = minimum(times(fraction, polynomial(_EXP2, fraction, 30), 30), (1 << 30) - 1) + (1 << 30)
+    mantissa = minimum(mul_shift(fraction, polynomial(_EXP2, fraction, 30), 30), (1 << 30) - 1) + (1 << 30)
     shift = 14 - clamp(whole, -17, 14)
-    rounded = plus(mantissa >> shift, plus(mantissa, mantissa) >> shift & 1)
+    rounded = wrapping_add(mantissa >> shift, wrapping_add(mantissa, mantissa) >> shift & 1)
     return Fix.from_raw(where(whole < -17, 0, rounded))

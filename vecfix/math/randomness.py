@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vecfix.math.working import plus, times
+from vecfix.math.qformat import mul_shift, wrapping_add
 from vecfix.numbers import Fix, Int32, as_value
 
 _GOLDEN = 0x9E3779B9 - 2**32  # 2^32 over the golden ratio; without it, zero would hash to zero
@@ -16,7 +16,7 @@ def random_bits(*counters: Any, prefix: Any = 0) -> Int32:
     state = Int32(prefix)
     for counter in map(as_value, counters):
         bits = counter.steps if isinstance(counter, Fix) else Int32(counter)
-        state = _scrambled(plus(plus(state, _GOLDEN), times(bits, _SPREAD, 0)))
+        state = _hash32(wrapping_add(wrapping_add(state, _GOLDEN), mul_shift(bits, _SPREAD, 0)))
     return state
 
 
@@ -25,10 +25,10 @@ def random(*counters: Any, prefix: Any = 0) -> Fix:
     return Fix.from_raw(_top(random_bits(*counters, prefix=prefix), 16))
 
 
-def _scrambled(bits: Int32) -> Int32:
-    """One to one. The constants are those of `lowbias32`, from Chris Wellons's Hash Prospector (public domain)."""
-    bits = times(bits ^ _top(bits, 16), 0x7FEB352D, 0)
-    bits = times(bits ^ _top(bits, 17), 0x846CA68B - 2**32, 0)
+def _hash32(bits: Int32) -> Int32:
+    """A bijection. The constants are those of `lowbias32`, from Chris Wellons's Hash Prospector (public domain)."""
+    bits = mul_shift(bits ^ _top(bits, 16), 0x7FEB352D, 0)
+    bits = mul_shift(bits ^ _top(bits, 17), 0x846CA68B - 2**32, 0)
     return bits ^ _top(bits, 16)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from vecfix.components import by_component
 from vecfix.control import where
-from vecfix.math.working import magnitude, minus, nearest, negated_if, plus, polynomial, times
+from vecfix.math.qformat import magnitude, mul_shift, negated_if, polynomial, round_to_fix, wrapping_add, wrapping_sub
 from vecfix.numbers import Fix, Int32, maximum, minimum
 from vecfix.primitives import MAX, MIN, ONE
 from vecfix.wide import product
@@ -29,7 +29,7 @@ def sin(x: Any) -> Any:
 
 
 def cos(x: Any) -> Any:
-    return by_component(lambda x: _sine(plus(_phase(Fix(x)), _QUARTER_TURN)), x)
+    return by_component(lambda x: _sine(wrapping_add(_phase(Fix(x)), _QUARTER_TURN)), x)
 
 
 def tan(x: Any) -> Any:
@@ -45,23 +45,23 @@ def _phase(x: Fix, point: int = 32) -> Int32:
     """The low 32 bits of the angle in turns, with `point` fraction bits."""
     whole, fraction = divmod(_TURNS_PER_RADIAN >> 49 - point, 1 << 31)
     # Rounding toward zero keeps sin exactly odd and cos exactly even.
-    return plus(times(x.steps, whole, 0), product(x, Int32(fraction)).narrow(31, overflow="wrap").steps)
+    return wrapping_add(mul_shift(x.steps, whole, 0), product(x, Int32(fraction)).narrow(31, overflow="wrap").steps)
 
 
 def _sine(phase: Int32) -> Fix:
     t = _QUARTER_TURN - abs((phase & MAX) - _QUARTER_TURN)
-    return negated_if(phase, nearest(times(t, polynomial(_SINE, times(t, t, 30), 30), 30), 30))
+    return negated_if(phase, round_to_fix(mul_shift(t, polynomial(_SINE, mul_shift(t, t, 30), 30), 30), 30))
 
 
 def _tangent(x: Fix) -> Fix:
     phase = _phase(x)
-    t = times(phase, 4, 0) >> 2  # quarter turns from the nearest zero or pole, Q30
-    by_pole = (minus(phase, t) & _QUARTER_TURN) != 0
-    cotangent = polynomial(_COTANGENT, times(t, t, 30), 30)
+    t = mul_shift(phase, 4, 0) >> 2  # quarter turns from the nearest zero or pole, Q30
+    by_pole = (wrapping_sub(phase, t) & _QUARTER_TURN) != 0
+    cotangent = polynomial(_COTANGENT, mul_shift(t, t, 30), 30)
     # Close to a pole the divisor has few bits left, so it is found again with eight more.
     is_close = by_pole & (abs(t) < 1 << 22)
     divisor = where(is_close, _phase(x, 40), where(by_pole, t, cotangent))
-    dividend = product(where(by_pole, minus(0, cotangent), t), where(is_close, Int32(ONE << 8), ONE))
+    dividend = product(where(by_pole, wrapping_sub(0, cotangent), t), where(is_close, Int32(ONE << 8), ONE))
     tangent = dividend.over(where(divisor == 0, 1, divisor), rounding="nearest", saturate=True)
     reason = "overflow: the angle is so near a right angle that its tangent does not fit in Q16.16"
     return Fix.from_raw(tangent.steps.within(MIN + 1, MAX - 1, reason))
@@ -71,6 +71,6 @@ def _angle(y: Fix, x: Fix) -> Fix:
     rise, run = magnitude(y), magnitude(x)
     shorter, longer = minimum(rise, run), maximum(maximum(rise, run), 1)
     t = product(shorter, Int32(1 << 19)).over(longer, saturate=True).steps
-    angle = times(t, polynomial(_ARCTANGENT, times(t, t, 8), 30), 19)
-    angle = where(rise > run, minus(_PI // 2, angle), angle)
-    return negated_if(y.steps, nearest(where(x < 0, minus(_PI, angle), angle), 29))
+    angle = mul_shift(t, polynomial(_ARCTANGENT, mul_shift(t, t, 8), 30), 19)
+    angle = where(rise > run, wrapping_sub(_PI // 2, angle), angle)
+    return negated_if(y.steps, round_to_fix(where(x < 0, wrapping_sub(_PI, angle), angle), 29))
