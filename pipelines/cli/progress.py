@@ -120,7 +120,7 @@ def _new_bar() -> "Progress":
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[status]}")
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False)
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)  # logs go above it
     bar.add_task("", status="")
     return bar
 
