@@ -16,6 +16,7 @@ SUITES = (
     "startup",
     "raycast",
     "meshes",
+    "embree",
     "snowman",
     "cornell",
     "emulator",

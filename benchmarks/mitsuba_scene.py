@@ -2,14 +2,17 @@
 
 import importlib
 import os
+import tempfile
 from ctypes.util import find_library
 from typing import Any
 
 import numpy as np
+import trimesh
 from numpy.typing import NDArray
 
 from benchmarks.harness import MissingPeer
 from pipelines import exact
+from pipelines.assets.meshes.vectors import across
 from pipelines.geometry.camera import view_axes
 from pipelines.scene.values import Triple
 
@@ -26,7 +29,8 @@ class MitsubaScene:
 
     def __init__(self, scene: Any, variant: str, sampler: str = "independent") -> None:
         self._mitsuba = _mitsuba(variant)
-        self._scene = self._mitsuba.load_dict(_described(scene, sampler))
+        with tempfile.TemporaryDirectory() as folder:
+            self._scene = self._mitsuba.load_dict(_described(scene, sampler, folder))
 
     def render(self, samples: int, seed: int = 0) -> NDArray[np.float64]:
         """Linear light of shape (height, width, 3)."""
@@ -50,14 +54,14 @@ def _mitsuba(variant: str) -> Any:
     return mitsuba
 
 
-def _described(scene: Any, sampler: str) -> Plugin:
+def _described(scene: Any, sampler: str, folder: str) -> Plugin:
     is_direct = scene.renderer == "raytrace"
     _refuse("ambient light", any(scene.ambient))
     _refuse(
         "raytrace's background, glow, mirrors or glass",
         is_direct and (any(scene.background) or any(any(t.emit) or t.reflect or t.glass for t in scene.objects)),
     )
-    parts = [*map(_shape, scene.objects), *map(_light, scene.lights)]
+    parts = [*(_shape(each, scene.camera, folder) for each in scene.objects), *map(_light, scene.lights)]
     if any(scene.background):
         parts.append({"type": "constant", "radiance": _rgb(scene.background)})
     # No ray can hit a point or directional light, so a ray sampled from the surface would be wasted.
@@ -85,10 +89,16 @@ def _sensor(scene: Any) -> Plugin:
     }
 
 
-def _shape(thing: Any) -> Plugin:
-    _refuse(f"a {thing.type}", thing.type not in ("sphere", "box", "plane"))
+def _shape(thing: Any, camera: Any, folder: str) -> Plugin:
+    _refuse(f"a {thing.type}", thing.type not in ("sphere", "box", "plane", "mesh"))
     _refuse("a glowing plane, which shines from both sides", thing.type == "plane" and any(thing.emit))
-    if thing.type == "sphere":
+    if thing.type == "mesh":
+        shape = {
+            "type": "ply",
+            "filename": _write_ply(thing, camera, folder),
+            "face_normals": thing.model.normals is None,
+        }
+    elif thing.type == "sphere":
         shape = {"type": "sphere", "center": thing.center, "radius": thing.radius}
     elif thing.type == "box":
         axes = exact.rotated_axes(thing.rotate)
@@ -98,6 +108,21 @@ def _shape(thing: Any) -> Plugin:
         shape = {"type": "rectangle", "to_world": _placed(thing.point, (z, x, normal), (PLANE_REACH, PLANE_REACH, 1))}
     glow = {"emitter": {"type": "area", "radiance": _rgb(thing.emit)}} if any(thing.emit) else {}
     return shape | {"bsdf": _surface(thing)} | glow
+
+
+def _write_ply(mesh: Any, camera: Any, folder: str) -> str:
+    """In the world, with the normals that vecfix shades by, and with corners shared where those agree."""
+    model, (axes, origin) = mesh.model, mesh.placement.affine()
+    corners = (model.vertices @ axes + origin)[model.faces]
+    normals = np.zeros_like(corners) if model.normals is None else model.normals @ np.linalg.inv(axes).T
+    vertices, faces = np.unique(np.dstack([corners, normals]).reshape(-1, 6), axis=0, return_inverse=True)
+    faces, eye = faces.reshape(-1, 3), np.array(camera.position)
+    if (np.einsum("ij,ij->i", corners[:, 0] - eye, across(corners)) > 0).all():  # a room, which Mitsuba needs facing in
+        faces, vertices = faces[:, ::-1], vertices * [1, 1, 1, -1, -1, -1]
+    given = None if model.normals is None else vertices[:, 3:]
+    with tempfile.NamedTemporaryFile(suffix=".ply", dir=folder, delete=False) as file:
+        trimesh.Trimesh(vertices[:, :3], faces, vertex_normals=given, process=False).export(file, "ply")
+    return file.name
 
 
 def _surface(thing: Any) -> Plugin:

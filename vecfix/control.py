@@ -8,7 +8,7 @@ import numpy as np
 from vecfix import kernels, tree
 from vecfix.graph import Block, Branch, Loop
 from vecfix.mask import Mask
-from vecfix.numbers import Fix, Int32, alike, as_value, beside_fix
+from vecfix.numbers import Fix, Int32, add, alike, as_value, beside_fix, maximum
 from vecfix.primitives import MAX, Mode
 from vecfix.tracing import Symbol, Trace, active_trace
 from vecfix.value import Value, compute
@@ -119,6 +119,30 @@ def for_each(
         return compute(Int32, "add", index, Int32(1), mode=Mode(overflow="wrap")), body(index, state)
 
     return loop(goes_on, step, (Int32(start), state), limit=MAX, on_limit="stop")[1]
+
+
+def sum_over(count: Int32, term: Callable[[Int32], T], zero: T) -> T:
+    """The sum of `term(index)` for each index below `count`, which is at most 2^16. Use it in a kernel.
+
+    Negative terms count as 0 and the sum saturates, so an engine may add them in any order.
+    """
+
+    def add_term(index: Int32, total: T) -> T:
+        return tree.map_leaves(
+            lambda a, b: a if a is None else add(a, maximum(b, 0), overflow="saturate"), total, term(index)
+        )
+
+    total, trace = (
+        for_each(
+            Int32(count).within(0, 2**16),
+            add_term,
+            tree.with_values(zero, (each.adopt(0) for each in tree.values_in(zero))),
+        ),
+        active_trace(),
+    )
+    assert trace
+    trace.mark_sum()
+    return total
 
 
 def _symbols(trace: Trace, values: Any) -> list[Symbol]:

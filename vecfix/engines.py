@@ -61,6 +61,11 @@ def run_into(graph: Graph, inputs: Sequence[np.ndarray], out: np.ndarray, engine
     _execute(graph, inputs, shape, Job.of(graph, inputs, shape), [out], engine)
 
 
+def portable(graph: Graph) -> Graph:
+    """With any `search` lowered to the operations that Hack and the replay have."""
+    return importlib.import_module("vecfix.splicing").without_searches(graph) if graph.has_searches else graph
+
+
 def _shape_of(graph: Graph, inputs: Sequence[np.ndarray]) -> Shape:
     return np.broadcast_shapes(*{inputs[slot].shape for slot in graph.lane_slots})
 
@@ -76,7 +81,7 @@ def _execute(
     if candidates:
         broadcast = [np.broadcast_to(each, shape) if slot in job.lanes else each for slot, each in enumerate(inputs)]
         for candidate in candidates:
-            reference.replay(graph, broadcast, tuple(map(int, np.unravel_index(candidate, shape))))
+            reference.replay(portable(graph), broadcast, tuple(map(int, np.unravel_index(candidate, shape))))
         raise RuntimeError(f"the {engine} engine flagged a fault that is not there; please report this")
 
 

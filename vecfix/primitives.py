@@ -25,11 +25,12 @@ class Mode(NamedTuple):
     rounding: Rounding = "zero"
     overflow: Overflow = "raise"
     value: int = 0  # of a `const`
-    bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands, or a `gather` is sure to find
+    bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands, or a `gather` or `search` is sure to find
     reason: str = ""  # what `within` says when it faults, in place of the bounds
     slot: int = 0  # which of the kernel's inputs is read
     width: int = 1  # `count` and `gather` see their input as rows of this many cells
-    column: int = 0  # the cell that `gather` takes from the row that an `index` has checked
+    column: int = 0  # the cell that `gather` takes from a row that `index` has checked, or which result `search` gives
+    any_hit: bool = False  # `search` gives only a mask
 
     @property
     def changes(self) -> dict[str, object]:
@@ -112,6 +113,8 @@ OPERATIONS = {
     "scale": Operation(0, lambda mode, total: _divide(mode, total, 1 << mode.shift), ("shift", *_ROUNDED)),
     "divide": Operation(1, _divide, _ROUNDED, cost=8),
     "root": Operation(0, _root, ("signs", "overflow"), cost=8),
+    # A ray's first hit among placed triangles: twelve values, then eleven tables' counts. `vecfix.search` defines it.
+    "search": Operation(23, None, ("column", "any_hit", "bounds"), cost=300),
     # Only passes make these.
     "fault_flag": Operation(1, None, cost=0),  # nonzero where its operand, a speculated node, had no result
     "check_flag": Operation(1, None, cost=0),  # faults where that flag is set

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
+from vecfix import kernels
 from vecfix.graph import Block, Branch, Graph, Node, Statement
 from vecfix.graph.statements import Ids
 from vecfix.numbers import Int32
@@ -11,7 +13,7 @@ from vecfix.value import Value
 
 
 def splice(graph: Graph, inputs: Sequence[Value]) -> list[Int32]:
-    """The graph's raw results, for one input in each slot. Its operations keep their source lines."""
+    """The graph's raw results, for one input in each slot. Operations keep their source lines; searches are lowered."""
     trace = active_trace()
     if trace is None:
         raise TypeError("a graph can be spliced only inside a kernel")
@@ -21,26 +23,53 @@ def splice(graph: Graph, inputs: Sequence[Value]) -> list[Int32]:
     return [Int32.adopt(symbol=copier.symbols[value]) for value in graph.body.yields]
 
 
+@lru_cache(maxsize=32)
+def without_searches(graph: Graph) -> Graph:
+    """The same program on the same inputs, for a back end that has no search of its own."""
+    slots = range(max([*graph.lane_slots, *graph.table_widths]) + 1)
+    inputs = [Int32([0] if slot in graph.table_widths else 0) for slot in slots]
+    return kernels.trace(lambda *given: splice(graph, given), *inputs).graph
+
+
 class _Copier:
     """Renumbers values and table slots for their new trace."""
 
     def __init__(self, trace: Trace, graph: Graph, inputs: Sequence[Symbol]) -> None:
         self._trace, self._types, self._inputs = trace, graph.types, inputs
         self.symbols: dict[int, Symbol] = {}
+        self._counted: dict[int, Symbol] = {}  # the table of each `count`
 
     def statements(self, block: Block) -> tuple[Statement, ...]:
-        copies = []
+        copies: list[Statement] = []
+        searched: dict[tuple[Ids, bool], Ids] = {}
         for statement in block.statements:
             if isinstance(statement, Node) and statement.op == "input":
                 self.symbols[statement.id] = symbol = self._inputs[statement.mode.slot]
                 self._trace.types[symbol.id] = self._types[statement.id]
+            elif isinstance(statement, Node) and statement.op == "search":
+                if (key := (statement.args, statement.mode.any_hit)) not in searched:
+                    lowered = self._lowered(statement)
+                    copies += lowered.statements
+                    searched[key] = lowered.yields
+                self.symbols[statement.id] = self._trace.localised([Symbol(searched[key][statement.mode.column], [])])[
+                    0
+                ]
             else:
                 copies.append(self._copy(statement))
         return tuple(copies)
 
+    def _lowered(self, search: Node) -> Block:
+        from vecfix.search.instances import lowered
+
+        operands = [Int32.adopt(symbol=self._counted.get(arg) or self.symbols[arg]) for arg in search.args]
+        trace = self._trace
+        return trace.block_of(lambda: [each.symbol_in(trace) for each in lowered(operands, search.mode.any_hit)])
+
     def _copy(self, old: Statement) -> Statement:
         results = self._define(old.results)
         if isinstance(old, Node):
+            if old.op == "count":
+                self._counted[old.id] = self._inputs[old.mode.slot]
             mode = old.mode._replace(slot=self._slot(old.mode.slot)) if old.op in ("count", "gather") else old.mode
             return replace(old, id=results[0], args=self._ids(old.args), mode=mode)
         if isinstance(old, Branch):

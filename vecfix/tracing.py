@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from vecfix.errors import LimitError, Source, check_depth, current_source
-from vecfix.graph import Block, Graph, Node, Statement, Type, Values
+from vecfix.graph import Block, Graph, Loop, Node, Statement, Type, Values
 from vecfix.graph.checker import checked
 from vecfix.graph.prune import prune
 from vecfix.primitives import Mode
@@ -79,6 +80,12 @@ class Trace:
         if self._operations > self.max_operations:
             raise LimitError(f"more operations than the limit of {self.max_operations:,}")
         self._open[-1].append(statement)
+
+    def mark_sum(self) -> None:
+        """The loop that has just ended is one of `sum_over`."""
+        loop = self._open[-1].pop()
+        assert isinstance(loop, Loop)
+        self._open[-1].append(replace(loop, is_sum=True))
 
     def record(self, op: str, args: Sequence[Symbol], mode: Mode, gives: Type) -> Symbol:
         [result] = self.fresh([gives])

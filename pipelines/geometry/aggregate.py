@@ -10,7 +10,8 @@ from pipelines.geometry.accel.linear import ALL, Linear
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.primitives import Primitives, primitive_order
 from pipelines.geometry.rays import WORLD, Hit, Ray
-from pipelines.geometry.shapes import dispatch, plane, triangle
+from pipelines.geometry.shapes import dispatch, plane
+from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import AnyShape, Primitive
 from pipelines.geometry.weak_cache import WeakCache
@@ -35,8 +36,7 @@ class Aggregate:
                 np.empty((0, 6), np.int32),
                 *(shapes[n].bounds().astype(np.int32) for n in primitive_order(shapes)),
             ]
-            first, has_triangles = int(primitives.first_solid), bool(primitives.triangles)
-            return cls(primitives, accel.build(np.concatenate(boxes), first, has_triangles, is_incoherent))
+            return cls(primitives, accel.build(np.concatenate(boxes), int(primitives.first_solid), is_incoherent))
 
         return _BUILT.get((tuple(shapes), is_incoherent), build)
 
@@ -48,6 +48,8 @@ class Aggregate:
         """The nearest hit."""
         each_plane = self.primitives.for_each_plane
         hit = each_plane(lambda each, best: Plane.intersect(each, ray, best), self._search(ray, Hit(), any_hit=False))
+        if self.primitives.triangles:
+            hit = Mesh.intersect(self._first_mesh, ray, hit)
         if not self.has_flush_glass:
             return hit
         is_exit = hit.is_back & (hit.primitive >= self.primitives.first_solid)
@@ -60,7 +62,14 @@ class Aggregate:
             return occluded | plane.occludes(each, ray, max_distance)
 
         occluded = self._search(ray, Hit(distance=max_distance), any_hit=True).found
-        return branch(tests_planes, lambda: self.primitives.for_each_plane(test, occluded), occluded)
+        occluded = branch(tests_planes, lambda: self.primitives.for_each_plane(test, occluded), occluded)
+        if not self.primitives.triangles:
+            return occluded
+        return occluded | Mesh.occludes(self._first_mesh, ray, where(occluded, Fix(0), max_distance))
+
+    @property
+    def _first_mesh(self) -> Primitive:
+        return self.primitives[self.primitives.first_mesh]
 
     def planes_separate(self, point: Vec3, light: Vec3, *, is_distant: bool) -> tuple[Mask, Mask]:
         """Whether a plane surely lies between a point and a light, and whether the point is on a plane."""
@@ -116,8 +125,8 @@ class Aggregate:
         return where((ray.side & 1 == 0) & self.primitives.is_convex(ray.side >> 1), ray.side >> 1, -1)
 
     def _search(self, ray: Ray, best: Hit, *, any_hit: bool) -> Hit:
-        """Among solids and triangles."""
-        primitives, skip, shear = self.primitives, self._skip(ray), triangle.Shear.of(ray)
+        """Among the solids."""
+        primitives, skip = self.primitives, self._skip(ray)
 
         def test_solid(index: Int32, best: Hit) -> Hit:
             solid = primitives[index]
@@ -127,21 +136,7 @@ class Aggregate:
 
             return branch(_meets_bounding_sphere(solid, ray, best.distance) & (index != skip), test, best)
 
-        def test_either(index: Int32, best: Hit) -> Hit:
-            def test_triangle() -> Hit:
-                assert primitives.triangles
-                number = index & (2**29 - 1)
-                return triangle.intersect(
-                    number, primitives.triangles.corners[number - primitives.first_mesh], shear, best
-                )
-
-            if not primitives.solids:
-                return test_triangle()
-            return branch(index < primitives.first_mesh, lambda: test_solid(index, best), test_triangle)
-
-        if not (primitives.solids or primitives.triangles):
-            return best
-        return self.accelerator.search(ray, skip, best, test_either if primitives.triangles else test_solid, any_hit)
+        return self.accelerator.search(ray, skip, best, test_solid, any_hit) if primitives.solids else best
 
 
 def _meets_bounding_sphere(solid: Primitive, ray: Ray, max_distance: Fix) -> Mask:

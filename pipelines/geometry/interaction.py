@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from pipelines.geometry import q30
+from pipelines.geometry import q30, triangles
 from pipelines.geometry.primitives import Primitives
-from pipelines.geometry.rays import WORLD, Hit, Ray
+from pipelines.geometry.rays import NO_TRIANGLE, WORLD, Hit, Ray, SurfacePoint
 from pipelines.geometry.shapes import dispatch, mesh, plane
-from pipelines.geometry.shapes.mesh import Patch
 from pipelines.geometry.shapes.shape import Primitive, TextureCoordinates
 from vecfix import Int32, Mask, Vec3, branch, maximum, where
 
@@ -19,7 +18,6 @@ class SurfaceInteraction:
     ray: Ray
     hit: Hit
     is_far: Mask  # on a plane outside the world; `position` is then where the ray leaves the world
-    index: Int32  # of the primitive
     position: Vec3
     geometric_normal: Vec3
     shading_normal: Vec3
@@ -27,22 +25,35 @@ class SurfaceInteraction:
 
     @classmethod
     def of(cls, primitives: Primitives, ray: Ray, hit: Hit) -> "SurfaceInteraction":
-        def on_triangle() -> tuple[Mask, Patch]:
+        def on_triangle() -> tuple[Mask, SurfacePoint]:
             assert primitives.triangles
-            return Mask(False), primitives.triangles.patch(hit.primitive - primitives.first_mesh, ray, hit)
+            return Mask(False), primitives.triangles.surface(ray, hit)
 
-        def on_analytic_shape() -> tuple[Mask, Patch]:
-            return _analytic_patch(primitives, ray, hit)
+        def on_analytic_shape() -> tuple[Mask, SurfacePoint]:
+            return _analytic_surface(primitives, ray, hit)
 
         if primitives.triangles and len(primitives.shapes) > 1:
-            is_far, patch = branch(hit.primitive < primitives.first_mesh, on_analytic_shape, on_triangle)
+            is_far, point = branch(hit.primitive < primitives.first_mesh, on_analytic_shape, on_triangle)
         else:
-            is_far, patch = on_triangle() if primitives.triangles else on_analytic_shape()
-        return cls(primitives, ray, hit, is_far, *patch)
+            is_far, point = on_triangle() if primitives.triangles else on_analytic_shape()
+        return cls(primitives, ray, hit, is_far, *point)
+
+    @property
+    def index(self) -> Int32:
+        """Of the primitive."""
+        return self.hit.primitive
+
+    @property
+    def triangle(self) -> Int32:
+        return (
+            where(self.index < self.primitives.first_mesh, NO_TRIANGLE, self.hit.triangle.number)
+            if self.hit.triangle
+            else NO_TRIANGLE
+        )
 
     @property
     def primitive(self) -> Primitive:
-        return self.primitives[self.index]
+        return self.primitives[self.index]._replace(triangle=self.triangle)
 
     @property
     def material(self) -> Int32:
@@ -79,8 +90,8 @@ class SurfaceInteraction:
         primitive, position, normal = self.primitive, self.local_position, self.local_normal
         return dispatch(primitive.kind, self.primitives.shapes, lambda shape: shape.uv(primitive, position, normal))
 
-    def spawn_ray(self, *, clears_planes: bool = True) -> Ray:
-        """Along the shading normal. Without `clears_planes`, it is good only for tests against bounded shapes."""
+    def spawn_origin(self, *, clears_planes: bool = True) -> Vec3:
+        """Of rays that leave on the same side. Without `clears_planes`, it serves only against bounded shapes."""
 
         def clear(each: Primitive, origin: Vec3) -> Vec3:
             return plane.push_to_ray_side(each, q30.clamp_abs(origin, WORLD), self.ray, each.number != self.index)
@@ -88,14 +99,19 @@ class SurfaceInteraction:
         origin = q30.clamp_abs(self.position + self.spawn_offset, WORLD)
         if clears_planes:
             origin = q30.clamp_abs(self.primitives.for_each_plane(clear, origin), WORLD)
-        return Ray(origin, self.shading_normal, self.hit.side)
+        return origin
+
+    def spawn_ray(self, origin: Vec3, direction: Vec3) -> Ray:
+        """From `spawn_origin`. A shading normal can send a ray back into its own triangle, which must then stop it."""
+        leaves = q30.dot(direction, self.geometric_normal) > 0
+        return Ray(origin, direction, self.hit.side, where(leaves, self.triangle, NO_TRIANGLE))
 
     def spawn_refracted_ray(self, direction: Vec3) -> Ray:
         offset = q30.to_steps(self.geometric_normal, _spawn_steps(self.primitives))
-        return Ray(self.position - offset, direction, self.hit.side ^ 1)
+        return Ray(self.position - offset, direction, self.hit.side ^ 1, self.triangle)
 
 
-def _analytic_patch(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask, Patch]:
+def _analytic_surface(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask, SurfacePoint]:
     primitive, position = primitives[hit.primitive], ray.at(q30.clamp_abs(hit.distance, plane.FAR))
     x, y, z = abs(position)
     is_far = (maximum(maximum(x, y), z) > WORLD) | (hit.distance >= plane.FAR)
@@ -105,9 +121,9 @@ def _analytic_patch(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask, P
     normal = dispatch(primitive.kind, shapes, lambda shape: shape.normal(primitive, position, outward))
     normal = where(hit.is_back, -normal, normal)
     offset = q30.to_steps(normal - q30.shift_right(ray.direction), _spawn_steps(primitives))
-    return is_far, Patch(hit.primitive, position, normal, normal, offset)
+    return is_far, SurfacePoint(position, normal, normal, offset)
 
 
 def _spawn_steps(primitives: Primitives) -> int:
     """A mesh needs the larger offset, and may lie flush with any other shape."""
-    return int((mesh.SPAWN_OFFSET if primitives.triangles else plane.SPAWN_OFFSET).raw)
+    return int((triangles.SPAWN_OFFSET if primitives.triangles else plane.SPAWN_OFFSET).raw)

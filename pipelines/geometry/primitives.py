@@ -7,11 +7,13 @@ from typing import TypeVar
 import numpy as np
 
 from pipelines.geometry import q30
+from pipelines.geometry.rays import NO_TRIANGLE
 from pipelines.geometry.shapes import SHAPES, kind_of
-from pipelines.geometry.shapes.mesh import Mesh, Triangles
+from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import AnyShape, Primitive, Transform
 from pipelines.geometry.shapes.solid import Solid
+from pipelines.geometry.triangles import Triangles
 from vecfix import Fix, Int32, Mask, Table, Vec3, for_each, where
 from vecfix.tables import Between
 
@@ -45,24 +47,25 @@ class Primitives:
         def column(field: int, *shape: int) -> np.ndarray:
             return np.reshape([layout[field] for layout in layouts], (-1, *shape))
 
-        meshes = [shape.placement.placed(shape.is_smooth) for shape in shapes if isinstance(shape, Mesh)]
+        meshes = [shape.instance() for shape in shapes if isinstance(shape, Mesh)]
         first_solid, first_mesh = sum(isinstance(shape, Plane) for shape in shapes), len(shapes) - len(meshes)
-        starts = np.cumsum([0] * (first_mesh + 1) + [len(mesh.corners) for mesh in meshes])[:-1]
         origins, kinds = Vec3.of(column(0, 3)), Int32([kind_of(type(shape)) for shape in shapes])
         radii, half, parameters = Fix(column(2) + _RADIUS_MARGIN), Vec3.of(column(3, 3)), q30.of(column(4, 4).T)
-        rows = origins, radii, kinds, half, tuple(parameters), Int32(order), Int32(order), Int32(starts)
+        rows = origins, radii, kinds, half, tuple(parameters), Int32(order), Int32(order)
         basis = q30.Basis(*map(q30.vectors, column(1, 3, 3).swapaxes(0, 1)))
         return cls(
-            Table.of(rows, (_COORDINATE, _LENGTH, None, _LENGTH, q30.RANGE, None, None, None)),
+            Table.of(rows, (_COORDINATE, _LENGTH, None, _LENGTH, q30.RANGE, None, None)),
             Table.of(Transform(origins, basis), (_COORDINATE, q30.RANGE)),
-            Triangles.of(meshes, first_mesh) if meshes else None,
+            Triangles.of(meshes, first_solid, first_mesh) if meshes else None,
             Int32(first_solid),
             Int32(first_mesh),
             tuple(shape for shape in SHAPES.values() if shape in set(map(type, shapes))),
         )
 
     def __getitem__(self, index: Int32) -> Primitive:
-        return Primitive._make((index & (2**29 - 1), self.transforms[index], *self.rows[index], self.triangles))
+        return Primitive._make(
+            (index & (2**29 - 1), self.transforms[index], *self.rows[index], self.triangles, NO_TRIANGLE)
+        )
 
     @property
     def solids(self) -> list[type[AnyShape]]:
@@ -78,7 +81,7 @@ class Primitives:
         return for_each(self.first_solid, lambda index, state: step(self[index], state), state)
 
     def is_convex(self, index: Int32) -> Mask:
-        """As its shape declares. The index may be a plane's, a triangle's, or -1."""
+        """As its shape declares. The index may be a plane's, a mesh's, or -1."""
         convex = (index >= self.first_solid) & (index < self.first_mesh)
         for shape in self.solids:
             if not shape.is_convex:

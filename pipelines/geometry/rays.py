@@ -13,25 +13,42 @@ from vecfix.numbers import LARGEST
 WORLD = 8192
 EPSILON = Fix.from_raw(1)  # the least divisor
 
-NO_SIDE = Int32(-2)
+NO_SIDE, NO_TRIANGLE = Int32(-2), Int32(-1)
 
 
 class Ray(NamedTuple):
     origin: Vec3
     direction: Vec3  # Q2.30
     side: Int32 = NO_SIDE  # that it was spawned from, so that self-intersection needs no scale-dependent bias
+    triangle: Int32 = NO_TRIANGLE  # and the triangle, if that is a mesh's
 
     def clamped(self) -> "Ray":
         """Origin to the world, and direction to ±1."""
-        return Ray(q30.clamp_abs(self.origin, WORLD), q30.clamp_abs(self.direction), self.side)
+        return self._replace(origin=q30.clamp_abs(self.origin, WORLD), direction=q30.clamp_abs(self.direction))
 
     def at(self, distance: Fix) -> Vec3:
         return self.origin + q30.mul(self.direction, distance)
 
 
+class TriangleHit(NamedTuple):
+    number: Int32 = NO_TRIANGLE  # in its mesh
+    corners: tuple[Vec3, Vec3, Vec3] = (Vec3(0, 0, 0),) * 3
+    barycentrics: tuple[Fix, Fix, Fix] = (Fix(0),) * 3  # Q2.30
+
+
+class SurfacePoint(NamedTuple):
+    """Normals are on the side that the ray came from."""
+
+    position: Vec3
+    geometric_normal: Vec3
+    shading_normal: Vec3
+    spawn_offset: Vec3  # from `position` to the origin of a ray that leaves on the same side
+
+
 class Hit(NamedTuple):
     side: Int32 = NO_SIDE
     distance: Fix = LARGEST
+    triangle: TriangleHit | None = None  # only once the meshes have been searched
 
     @property
     def found(self) -> Mask:

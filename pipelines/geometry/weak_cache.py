@@ -23,3 +23,16 @@ class WeakCache(Generic[T]):
                 found = self._alive[key] = make()
             self._latest = found
             return found
+
+
+class Owner:
+    """Keeps a result alive from among a kernel's arguments. All owners are equal, so it is no part of the signature."""
+
+    def __init__(self, result: object) -> None:
+        self._result = result
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Owner)
+
+    def __hash__(self) -> int:
+        return 0

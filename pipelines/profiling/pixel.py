@@ -10,6 +10,7 @@ from pipelines.profiling.lines import own_line, place
 from pipelines.runtime.program import Program
 from pipelines.shaders.mistakes import is_library
 from vecfix import FixError
+from vecfix.engines import portable
 from vecfix.errors import Line
 from vecfix.graph import Block, Branch, Loop, Node, Statement
 from vecfix.primitives import ONE
@@ -43,13 +44,13 @@ def follow(program: Program, x: int, y: int) -> dict[str, Any]:
             "line": place(step.line),
             "text": step.line.text,
             "remark": step.remark,
-            "values": [{"raw": raw, "type": program.graph.types[value]} for value, raw in step.values],
+            "values": [{"raw": raw, "type": portable(program.graph).types[value]} for value, raw in step.values],
             "steps": [plain(inner) for inner in step.steps],
         }
 
     light, fault = None, None
     try:
-        light = [{"raw": raw, "type": "Fix"} for raw in follower.block(program.graph.body)]
+        light = [{"raw": raw, "type": "Fix"} for raw in follower.block(portable(program.graph).body)]
     except FixError as error:
         fault = f"{error.operation} at {place(own_line(error.source))}: {error.reason}"
     steps = [step for step in follower.steps if not is_library(step.line.file)] or follower.steps
@@ -91,7 +92,7 @@ def _value_text(raw: int, kind: str) -> str:
 
 class _Follower(Replay):
     def __init__(self, program: Program, x: int, y: int) -> None:
-        super().__init__(program.graph, program.inputs(range(x, x + 1), range(y, y + 1)), None)
+        super().__init__(portable(program.graph), program.inputs(range(x, x + 1), range(y, y + 1)), None)
         self.steps: list[Step] = []  # where the next one goes
         self._runs: dict[int, list[_Run]] = {}
         self._passes: dict[int, _Passes] = {}  # by the body of each loop that is running

@@ -1,16 +1,15 @@
 """The planes of `raytrace` and `pathtrace`. With none requested, nothing here adds to the graph."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import EPSILON, Ray
-from pipelines.geometry.shapes.plane import FAR
+from pipelines.geometry.shapes.plane import true_distance
 from pipelines.renderers.planes import MISSED, Planes, selected
-from vecfix import Fix, Int32, add, branch, maximum, minimum, product, tree
-from vecfix.numbers import LARGEST
+from vecfix import Fix, Int32, add, branch, product, tree
 
 
 def summed(a: Planes, b: Planes) -> Planes:
@@ -41,7 +40,7 @@ class Film(NamedTuple):
     def at(self, interaction: SurfaceInteraction) -> Planes:
         values = {
             "alpha": lambda: EPSILON,
-            "depth": lambda: self._depth(interaction.hit.distance),
+            "depth": lambda: true_distance(interaction.hit.distance, cast(Fix, self.inverse_zoom)),
             "normal": lambda: q30.to_steps(interaction.shading_normal, 1 << 16),
             "object": lambda: interaction.object,
         }
@@ -59,14 +58,3 @@ class Film(NamedTuple):
             return self.missed
         hit = aggregate.intersect(ray := make_ray())
         return branch(hit.found, lambda: self.at(SurfaceInteraction.of(aggregate.primitives, ray, hit)), self.missed)
-
-    def _depth(self, distance: Fix) -> Fix:
-        """Undoes the zoom. Past `FAR`, a plane stores a distance d as the largest one less 2^44 / d raw steps."""
-        scale = self.inverse_zoom
-        assert scale is not None
-
-        def far() -> Fix:
-            shortfall = maximum(LARGEST - EPSILON - distance, EPSILON)
-            return minimum(product(q30.ONE, scale).over(shortfall, saturate=True), LARGEST - EPSILON)
-
-        return branch(distance > FAR, far, q30.mul(distance, scale))

@@ -17,7 +17,7 @@ from pipelines.shading.lights import Receiver
 from pipelines.shading.lobes import SPECULAR
 from pipelines.shading.sampler import Sampler
 from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, weighted
-from vecfix import Fix, Int32, Mask, branch, kernel, loop, maximum, minimum, mul, random_bits, tree, where
+from vecfix import Fix, Int32, Mask, Vec3, branch, kernel, loop, maximum, minimum, mul, random_bits, tree, where
 from vecfix.primitives import MAX
 
 
@@ -104,8 +104,8 @@ def _scatter(
     path: _Path, interaction: SurfaceInteraction, sampler: Sampler, scene: SceneTables, unlit: Radiance
 ) -> tuple[_Path, Radiance]:
     (choice, roulette), (dither, light_dither) = sampler.get_2d("lobe and roulette"), sampler.get_2d("rounding")
-    start, bsdf = (
-        interaction.spawn_ray(),
+    origin, bsdf = (
+        interaction.spawn_origin(),
         Bsdf(interaction, scene.materials.at(interaction), scene.materials.has, choice),
     )
     throughput = _tinted(path.throughput, bsdf.color)
@@ -118,26 +118,30 @@ def _scatter(
         total = Radiance(weighted(light, throughput, dither), excess)
         if not scene.area_lights:
             return total
-        term = _sample_area_light(bsdf, start, throughput, sampler, scene)
+        term = _sample_area_light(bsdf, origin, throughput, sampler, scene)
         return total.plus(term, lambda: scene.sample_weight.of(term))
 
     reflected = branch(~bsdf.is_specular & (max_component(throughput) > 0), direct_light, unlit)
-    ray, scattering, color = bsdf.sample(start, *sampler.get_2d("bounce"))
+    ray, scattering, color = bsdf.sample(origin, *sampler.get_2d("bounce"))
     onward = _russian_roulette(_scaled(_tinted(path.throughput, color), scattering.weight), roulette, path.depth)
     # No light is sampled from a far hit, whose position is not known.
     return _Path(ray, onward, where(interaction.is_far, SPECULAR, scattering.sqrt_pdf), path.depth + 1), reflected
 
 
-def _sample_area_light(bsdf: Bsdf, start: Ray, throughput: Spectrum, sampler: Sampler, scene: SceneTables) -> Spectrum:
+def _sample_area_light(
+    bsdf: Bsdf, origin: Vec3, throughput: Spectrum, sampler: Sampler, scene: SceneTables
+) -> Spectrum:
     assert scene.area_lights
-    emitter, sample = scene.area_lights.sample_light(scene.aggregate.primitives, start, sampler)
+    emitter, sample = scene.area_lights.sample_light(bsdf.interaction, origin, sampler)
     sqrt_pdf, bsdf_weight = bsdf.evaluate(sample.direction)
     weight = q30.mul(scene.area_lights.light_weight(emitter, sample.view, sqrt_pdf), q30.clamp_abs(bsdf_weight))
 
     def unless_occluded() -> Spectrum:
         emit = scene.materials.table[scene.aggregate.primitives[emitter.primitive].material].emit
         light = weighted(emit, _scaled(throughput, weight), sampler.get_2d("rounding")[0])
-        is_occluded = scene.aggregate.is_occluded(start._replace(direction=sample.direction), sample.max_distance)
+        is_occluded = scene.aggregate.is_occluded(
+            bsdf.interaction.spawn_ray(origin, sample.direction), sample.max_distance
+        )
         return where(is_occluded, 0, light)
 
     return branch((weight > 0) & ~bsdf.interaction.is_far, unless_occluded, 0)

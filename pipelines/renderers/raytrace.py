@@ -9,7 +9,7 @@ from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Hit, Ray
-from pipelines.renderers.film import Film, summed
+from pipelines.renderers.film import Film
 from pipelines.renderers.planes import Planes
 from pipelines.renderers.tables import SceneTables, flatten
 from pipelines.runtime.program import Program
@@ -26,7 +26,6 @@ from vecfix import (
     Vec3,
     branch,
     count,
-    for_each,
     kernel,
     loop,
     maximum,
@@ -35,6 +34,7 @@ from vecfix import (
     tree,
     where,
 )
+from vecfix.control import sum_over
 from vecfix.primitives import MAX
 
 # Where glass splits a ray, a part with less throughput than this is dropped. That bounds a pixel's work.
@@ -97,11 +97,11 @@ def trace_pixel(
         light, planes = _radiance(camera_ray(), visible, scene, scene.no_excess, film)
         return {"light": light.in_pixel(), **film.resolve(planes, Int32(1), visible, camera_ray)}
 
-    def add_sample(index: Int32, sums: _Sums) -> _Sums:
-        (value, excess), planes = _radiance(camera_ray(*samples[index]), visible, scene, sums.excess, film)
-        return _Sums(sums.light.plus(value), excess, summed(sums.planes, planes))
+    def sample(index: Int32) -> _Sums:
+        (value, excess), planes = _radiance(camera_ray(*samples[index]), visible, scene, scene.no_excess, film)
+        return _Sums(SampleSum.of(value), excess, planes)
 
-    sums = for_each(count(samples), add_sample, _Sums(SampleSum.empty(scene.black), scene.no_excess, film.zero))
+    sums = sum_over(count(samples), sample, _Sums(SampleSum.empty(scene.black), scene.no_excess, film.zero))
     light = Radiance(sums.light.mean(count(samples)), sums.excess)
     return {"light": light.in_pixel(), **film.resolve(sums.planes, count(samples), visible, camera_ray)}
 
@@ -207,7 +207,7 @@ def _bounce(
     path: _Path, splits: _Splits, interaction: SurfaceInteraction, material: Material, shares: _Shares, has: Features
 ) -> tuple[_Path, _Splits]:
     incident, normal, depth = path.ray.direction, interaction.shading_normal, minimum(path.depth, 30)
-    ray = interaction.spawn_ray()._replace(direction=optics.reflect(incident, normal))
+    ray = interaction.spawn_ray(interaction.spawn_origin(), optics.reflect(incident, normal))
     mirrored = _Path(ray, modulate(path.throughput, shares.mirror), depth + 1)
 
     def at_glass() -> tuple[_Path, _Splits]:

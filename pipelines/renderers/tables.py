@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.primitives import primitive_order
 from pipelines.geometry.shapes import SHAPES
+from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import AnyShape
 from pipelines.limits import MAX_LIGHT
 from pipelines.renderers.zoom import zoom_for
 from pipelines.scene import PathtraceScene, RaytraceScene
 from pipelines.scene.lights import PointLight
+from pipelines.scene.materials import Material
 from pipelines.scene.shapes import SceneObject
 from pipelines.shading.area_lights import AreaLights
 from pipelines.shading.light_distribution import LightDistribution
@@ -55,10 +57,18 @@ class SceneTables:
 
 def flatten(scene: RaytraceScene) -> tuple[SceneTables, int]:
     """The tables, and the zoom that they are built at. What holds still is the same object from frame to frame."""
-    shapes = scene.memo.get("shapes", (scene.objects,), lambda: [SHAPES[each.type].of(each) for each in scene.objects])
+    shapes = scene.memo.get("shapes", (scene.objects,), lambda: _shapes(scene))
     zoom = zoom_for(scene, shapes)
     contents = scene.objects, scene.lights, scene.ambient, scene.background, scene.bounces, scene.samples, zoom
     return scene.memo.get("tables", contents, lambda: _tables(scene, shapes, zoom)), zoom
+
+
+def _shapes(scene: RaytraceScene) -> list[AnyShape]:
+    shapes = [SHAPES[each.type].of(each) for each in scene.objects]
+    for table, number, key, *_ in (path for path in scene.keyed_paths if len(path) > 2):
+        if table == "objects" and key not in Material.model_fields and isinstance(mesh := shapes[int(number)], Mesh):
+            shapes[int(number)] = replace(mesh, is_still=False)
+    return shapes
 
 
 def _tables(scene: RaytraceScene, shapes: Sequence[AnyShape], zoom: int) -> SceneTables:

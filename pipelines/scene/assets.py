@@ -1,6 +1,7 @@
 """The files that a scene names. They are read while it loads, so a loaded scene needs no disk."""
 
 import hashlib
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,6 +41,7 @@ class Assets:
         self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
         self._pixels_left = MAX_PICTURE_PIXELS
         self._models: dict[Path, Model | PipelineError] = {}
+        self._spellings: dict[str, Path] = {}  # the first name of each model, by its real path
         self._side_files: list[Path] = []
         self._triangles_left = MAX_TRIANGLES
 
@@ -48,17 +50,18 @@ class Assets:
         return tuple(dict.fromkeys([*(path for path, _ in self._pictures), *self._models, *self._side_files]))
 
     def model(self, name: str) -> Model:
-        """Raises `ValueError`. Each object that names a model has its own copy of the triangles, so each counts."""
+        """Raises `ValueError`. A model counts once towards the limit, however many objects name it."""
         path = self._folder / name
+        path = self._spellings.setdefault(os.path.realpath(path), path)
         if path not in self._models and self._triangles_left >= 0:
             try:
-                self._models[path] = read_model(path, self._side_files.append)
+                self._models[path] = model = read_model(path, self._side_files.append)
+                self._triangles_left -= len(model.faces)
             except PipelineError as error:
                 self._models[path] = error
         found = self._models.get(path)
         if isinstance(found, PipelineError):
             raise ValueError(str(found))
-        self._triangles_left -= len(found.faces) if found else 0
         if not found or self._triangles_left < 0:
             raise ValueError(f"the scene's meshes together have more than the limit of {MAX_TRIANGLES:,} triangles")
         return found

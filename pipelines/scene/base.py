@@ -14,6 +14,7 @@ from pipelines.dither import NAMES as DITHERS
 from pipelines.image.planes import PLANES
 from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_FRAMES, MAX_STOPS, MIN_FPS
 from pipelines.scene.keyframes import Keyframes
+from pipelines.scene.keys import KeyPath
 from pipelines.scene.memo import Memo
 from pipelines.scene.motion import Tracks, at_frame, keyed_values, motion_of
 from pipelines.scene.values import Finite, Side, TomlTable, Whole
@@ -27,6 +28,7 @@ class _LoadInfo:
 
     tracks: Tracks = field(default_factory=dict)
     keyed_values: dict[str, list[Any]] = field(default_factory=dict)  # a still keeps those of its animation
+    keyed_paths: tuple[KeyPath, ...] = ()  # likewise
     assets: tuple[Path, ...] = field(default=(), compare=False)
     memo: Memo = field(default_factory=Memo)
     check: Callable[[Any, int], None] | None = field(default=None, compare=False)  # raises for a scene's bad frame
@@ -56,7 +58,7 @@ class BaseScene(TomlTable):
     def loaded(self, tracks: Tracks, assets: Iterable[Path]) -> Self:
         """A copy with the keyframes and the asset paths that loading found."""
         scene = self.model_copy()
-        scene._info = _LoadInfo(tracks, keyed_values(self, tracks), tuple(assets))
+        scene._info = _LoadInfo(tracks, keyed_values(self, tracks), tuple(tracks), tuple(assets))
         return scene
 
     def checked_by(self, check: Callable[[Self, int], None]) -> Self:
@@ -98,6 +100,11 @@ class BaseScene(TomlTable):
         for name in names:
             yield from keyed.get(name, ())
         yield from (getattr(part, name) for part in parts for name in names)
+
+    @property
+    def keyed_paths(self) -> tuple[KeyPath, ...]:
+        """The places that have keyframes. A still keeps those of its animation."""
+        return self._info.keyed_paths
 
     @property
     def memo(self) -> Memo:

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
-from pipelines.geometry.primitives import Primitives
-from pipelines.geometry.rays import EPSILON, Ray
+from pipelines.geometry.rays import EPSILON
 from pipelines.geometry.shapes import dispatch
+from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.shape import AnyShape, ShapeSample, View
 from pipelines.shading.light_distribution import Emitter, LightDistribution
 from pipelines.shading.lobes import ROOT_BITS
 from pipelines.shading.sampler import Sampler
-from vecfix import Fix, Int32, Mask, branch, gather, maximum, minimum, product, where
+from vecfix import Fix, Int32, Mask, Vec3, branch, gather, maximum, minimum, product, where
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,21 @@ class AreaLights:
     distribution: LightDistribution
     shapes: tuple[type[AnyShape], ...]  # the classes that glow in any frame
 
-    def sample_light(self, primitives: Primitives, start: Ray, sampler: Sampler) -> tuple[Emitter, ShapeSample]:
+    def sample_light(
+        self, interaction: SurfaceInteraction, origin: Vec3, sampler: Sampler
+    ) -> tuple[Emitter, ShapeSample]:
         emitter, (u, v) = self.distribution.sample(sampler.get_1d("emitter")), sampler.get_2d("light")
+        primitives = interaction.primitives
         primitive = primitives[emitter.primitive]
+        if Mesh in self.shapes:
+            triangle = self.distribution.sample_triangle(emitter.primitive, sampler.get_1d("triangle"))
+            primitive = primitive._replace(triangle=triangle)
 
         def sample() -> ShapeSample:
-            return dispatch(
-                primitive.kind, self.shapes, lambda s: s.sample(primitive, emitter.part, start.origin, u, v)
-            )
+            return dispatch(primitive.kind, self.shapes, lambda s: s.sample(primitive, emitter.part, origin, u, v))
 
-        is_own = (start.side >> 1 == emitter.primitive) & primitives.is_convex(emitter.primitive)
-        nothing = ShapeSample(start.direction, Fix(0), View(Fix(1), Fix(0)))
+        is_own = (interaction.index == emitter.primitive) & primitives.is_convex(emitter.primitive)
+        nothing = ShapeSample(interaction.shading_normal, Fix(0), View(Fix(1), Fix(0)))
         sampled = branch((emitter.correction > 0) & ~is_own, sample, nothing)
         return emitter, sampled._replace(direction=q30.clamp_abs(sampled.direction))
 

@@ -57,8 +57,8 @@ class Bsdf:
         matte = lobes.lambertian(q30.clamp_abs(q30.dot(direction, self.interaction.shading_normal)))
         return branch(self.is_glossy, lambda: self.glossy(direction), matte) if self.has.rough else matte
 
-    def sample(self, start: Ray, u: Fix, v: Fix) -> BsdfSample:
-        """`start` is the interaction's spawned ray."""
+    def sample(self, origin: Vec3, u: Fix, v: Fix) -> BsdfSample:
+        """`origin` is the interaction's `spawn_origin`."""
         incident, normal = self.interaction.ray.direction, self.interaction.shading_normal
         material, delta = self.material, Scattering(SPECULAR, q30.ONE)
 
@@ -77,7 +77,7 @@ class Bsdf:
             )
         else:
             direction, scattering = scattered()
-        reflected = BsdfSample(start._replace(direction=direction), scattering, self.color)
+        reflected = BsdfSample(self.interaction.spawn_ray(origin, direction), scattering, self.color)
 
         def at_glass() -> BsdfSample:
             onward, reflectance = optics.refract(incident, normal, *material.etas(self.interaction))

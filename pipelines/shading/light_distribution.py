@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines import exact
+from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.shape import AnyShape
+from pipelines.geometry.triangle_areas import triangle_areas
 from vecfix import Fix, Int32, Table, count, gather, loop, where
 from vecfix.tables import Between
 
@@ -26,6 +28,8 @@ class LightDistribution(NamedTuple):
     radii: Fix  # for each primitive, sqrt(area / (π × probability)); 0 if it is never sampled
     cdf: Int32  # for each emitter, the probability of those before it
     emitters: Table[Emitter]
+    triangle_cdfs: Int32  # of the glowing meshes, end to end
+    triangle_ranges: Table[tuple[Int32, Int32]]  # for each primitive, the start and the length of its own
 
     @classmethod
     def of(cls, shapes: Sequence[AnyShape], emission: Sequence[exact.Triple]) -> "LightDistribution":
@@ -47,14 +51,36 @@ class LightDistribution(NamedTuple):
         pmf[pmf.argmax()] += _TOTAL - pmf.sum()
         columns = Emitter(Int32(primitives.astype(np.int32)), Int32(numbers.astype(np.int32)), Fix(due / pmf * 16384))
         emitters = Table.of(columns, (Between(0, 2**20), None, Between(0, 16384)))
-        return cls(Fix(radii), Int32(np.cumsum(pmf) - pmf), emitters)
+        meshes = {n: triangle_areas(shape.instance())[1] for n in areas if isinstance(shape := shapes[n], Mesh)}
+        tables, ranges = dict.fromkeys(meshes.values()), np.zeros((len(shapes), 2), np.int32)
+        starts = dict(zip(tables, np.cumsum([0, *(len(table.cdf) for table in tables)]), strict=False))
+        for number, table in meshes.items():
+            ranges[number] = starts[table], len(table.cdf)
+        cdfs = Int32.adopt(np.concatenate([np.empty(0, np.int32), *(table.cdf for table in tables)]))
+        return cls(
+            Fix(radii),
+            Int32(np.cumsum(pmf) - pmf),
+            emitters,
+            cdfs,
+            Table.packed(ranges, (Int32(0), Int32(0)), Between(0, 2**29)),
+        )
 
     def sample(self, u: Fix) -> Emitter:
-        """By binary search, for a uniform Q2.30 number."""
+        """For a uniform Q2.30 number."""
+        return self.emitters[_find_interval(self.cdf, Int32(0), count(self.cdf), u)]
 
-        def halve(bounds: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
-            low, high = bounds
-            middle = (low + high) >> 1
-            return where(gather(self.cdf, middle) <= u.steps, (middle, high), (low, middle))
+    def sample_triangle(self, primitive: Int32, u: Fix) -> Int32:
+        """Of a glowing mesh, by area."""
+        start, length = self.triangle_ranges[primitive]
+        return _find_interval(self.triangle_cdfs, start, start + length, u) - start
 
-        return self.emitters[loop(lambda ends: ends[1] > ends[0] + 1, halve, (Int32(0), count(self.cdf)), limit=32)[0]]
+
+def _find_interval(cdf: Int32, start: Int32, stop: Int32, u: Fix) -> Int32:
+    """The last place whose value is at most `u`, by binary search."""
+
+    def halve(bounds: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
+        low, high = bounds
+        middle = (low + high) >> 1
+        return where(gather(cdf, middle) <= u.steps, (middle, high), (low, middle))
+
+    return loop(lambda ends: ends[1] > ends[0] + 1, halve, (start, stop), limit=32)[0]

@@ -85,16 +85,16 @@ class Lights:
     def direct_light(self, aggregate: Aggregate, receiver: Receiver, total: Radiance) -> Radiance:
         """`total`, plus the reflected radiance from each visible light, before the base colour is applied."""
         interaction, reference, dither = receiver.interaction, receiver.reference_point, receiver.dither
-        start = interaction.spawn_ray(clears_planes=reference is None)
+        origin = interaction.spawn_origin(clears_planes=reference is None)
 
         def add_light(light: _Distant | _Point, total: Radiance) -> Radiance:
             if isinstance(light, _Distant):
                 direction, distance, max_distance = light.direction, Fix(1), LARGEST
             else:
-                offset = light.position - start.origin
+                offset = light.position - origin
                 direction, distance = q30.normalize(offset), maximum(offset.length(), EPSILON)
                 max_distance = distance - 8 * SPAWN_OFFSET  # short of a surface that the light is set into
-            cosine, ray = q30.cosine(interaction.shading_normal, direction), start._replace(direction=direction)
+            cosine, ray = q30.cosine(interaction.shading_normal, direction), interaction.spawn_ray(origin, direction)
             is_hidden, tests_planes = Mask(False), Mask(True)
             if reference is not None:
                 is_distant = isinstance(light, _Distant)

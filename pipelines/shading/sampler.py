@@ -15,6 +15,7 @@ _ROOTS = {
     "lobe and roulette": (17, 29),
     "emitter": (6,),
     "rounding": (23, 31),
+    "triangle": (37,),
 }
 
 

@@ -78,6 +78,11 @@ class SampleSum(NamedTuple):
     def empty(cls, like: Spectrum) -> "SampleSum":
         return cls(filled(like, 0), filled(like, 0))
 
+    @classmethod
+    def of(cls, sample: Spectrum) -> "SampleSum":
+        """Up to 32,768 of these can be added field by field."""
+        return cls(tree.map_leaves(lambda each: each >> 16, sample), tree.map_leaves(fract, sample))
+
     def plus(self, sample: Spectrum) -> "SampleSum":
         low = tree.map_leaves(lambda total, each: fract(total) + fract(each), self.low, sample)
         high = tree.map_leaves(lambda each, carry: (each >> 16) + (carry >> 16), sample, low)

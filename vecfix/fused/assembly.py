@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 I1, I32, I64, F32, F64, POINTER = "i1", "i32", "i64", "float", "double", "ptr"
+_FLOATS = F32, F64
 _BITS = {I1: 1, I32: 32, I64: 64}
 
 
@@ -42,7 +43,7 @@ class Register:
         return self.function.assign(f"{instruction} {self}, {self.like(other).name}", kind or self.kind, self.lanes)
 
     def _arithmetic(self, instruction: str, other: "Operand") -> "Register":
-        return self.binary(f"f{instruction}" if self.kind == F64 else instruction, other)
+        return self.binary(f"f{instruction}" if self.kind in _FLOATS else instruction, other)
 
     def __add__(self, other: "Operand") -> "Register":
         return self._arithmetic("add", other)
@@ -69,7 +70,7 @@ class Register:
         return self ^ -1
 
     def __neg__(self) -> "Register":
-        return self.like(0) - self
+        return self.function.assign(f"fneg {self}", F32, self.lanes) if self.kind == F32 else self.like(0) - self
 
     def __lshift__(self, other: "Operand") -> "Register":
         return self.binary("shl", other)
@@ -81,10 +82,10 @@ class Register:
         return self.binary("lshr", other)
 
     def compare(self, predicate: str, other: "Operand") -> "Register":
-        return self.binary(f"{'f' if self.kind == F64 else 'i'}cmp {predicate}", other, I1)
+        return self.binary(f"{'f' if self.kind in _FLOATS else 'i'}cmp {predicate}", other, I1)
 
     def __lt__(self, other: "Operand") -> "Register":
-        return self.compare("olt" if self.kind == F64 else "slt", other)
+        return self.compare("olt" if self.kind in _FLOATS else "slt", other)
 
     def __gt__(self, other: "Operand") -> "Register":
         return self.like(other) < self
@@ -114,12 +115,42 @@ class Register:
         """A signed conversion; a true comparison becomes -1."""
         if kind == self.kind:
             return self
-        if F64 in (kind, self.kind):
-            return self.cast("sitofp" if kind == F64 else "fptosi", kind)
+        if kind in _FLOATS or self.kind in _FLOATS:
+            return self.cast("sitofp" if kind in _FLOATS else "fptosi", kind)
         return self.cast("sext" if _BITS[kind] > _BITS[self.kind] else "trunc", kind)
 
     def intrinsic(self, name: str, *others: "Operand") -> "Register":
         return self.function.intrinsic(name, self.kind, self.lanes, [self, *map(self.like, others)])
+
+    def bits(self) -> "Register":
+        """Of float32 lanes."""
+        return self.cast("bitcast", I32)
+
+    def floats(self) -> "Register":
+        """The float32 lanes that have these bits."""
+        return self.cast("bitcast", F32)
+
+    def fma(self, factor: "Register", term: "Register") -> "Register":
+        """`self × factor + term`, fused where the processor can."""
+        return self.intrinsic("fmuladd", factor, term)
+
+    def minimum(self, other: "Operand") -> "Register":
+        """Of floats that are not NaN."""
+        return self.function.intrinsic("minnum", self.kind, self.lanes, [self, self.like(other)], "nnan nsz ")
+
+    def maximum(self, other: "Operand") -> "Register":
+        return self.function.intrinsic("maxnum", self.kind, self.lanes, [self, self.like(other)], "nnan nsz ")
+
+    def reduce_float(self, name: str) -> "Register":
+        return self.function.intrinsic(f"vector.reduce.{name}", self.kind, 1, [self], "nnan nsz ")
+
+    def trailing_zeros(self) -> "Register":
+        return self.intrinsic("cttz", self.function.constant(0, I1))
+
+    def lane_bits(self) -> "Register":
+        """A comparison's lanes as the bits of one number, with lane 0 lowest."""
+        packed = self.function.assign(f"bitcast {self} to i{self.lanes}", f"i{self.lanes}", 1)
+        return packed.cast("zext", I32)
 
     def masked(self, live: "Register | None") -> "Register":
         """With dead lanes cleared. None means that all are live."""
@@ -169,6 +200,10 @@ class Register:
         everywhere, nothing = (self.function.constant(bit, kind, self.lanes) for bit, kind in ((-1, I1), (0, I32)))
         return self.function.gather(self, everywhere, nothing)
 
+    def prefetch(self) -> None:
+        self.function.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
+        self.function.write(f"call void @llvm.prefetch.p0({self}, i32 0, i32 3, i32 1)")
+
     def store(self, value: "Register") -> None:
         self.function.write(f"store {value}, {self}, align 4")
 
@@ -208,7 +243,9 @@ class Function:
         return self.registers.setdefault(name, Register(self, name, kind, lanes))
 
     def constant(self, number: int | float, kind: str = I32, lanes: int = 1) -> Register:
-        text = f"0x{struct.pack('>d', number).hex()}" if kind == F64 else str(number)
+        if kind == F32:  # LLVM spells it as the float64 of the same value
+            [number] = struct.unpack("f", struct.pack("f", number))
+        text = f"0x{struct.pack('>d', number).hex()}" if kind in _FLOATS else str(number)
         return Register(self, text, kind, 1).splat(lanes)
 
     def buffer(self, lanes: int) -> Register:
@@ -216,12 +253,26 @@ class Function:
         self.allocations.append(f"{register.name} = alloca [{lanes} x i32], align 16")
         return register
 
-    def intrinsic(self, name: str, kind: str, lanes: int, operands: Sequence[Register]) -> Register:
+    def spilled(self, value: Register) -> Register:
+        """The address of a copy, whose lanes can be indexed."""
+        address = self.buffer(value.bytes // 4)
+        address.store(value)
+        return address
+
+    def intrinsic(self, name: str, kind: str, lanes: int, operands: Sequence[Register], flags: str = "") -> Register:
         first = operands[0]
         suffix = (f"v{first.lanes}" if first.lanes > 1 else "") + first.kind.replace(F64, "f64").replace(F32, "f32")
         callee = f"{_type(kind, lanes)} @llvm.{name}.{suffix}"
         self.declarations[f"declare {callee}({', '.join(operand.type for operand in operands)})"] = None
-        return self.assign(f"call {callee}({', '.join(map(str, operands))})", kind, lanes)
+        return self.assign(f"call {flags}{callee}({', '.join(map(str, operands))})", kind, lanes)
+
+    def call(self, name: str, arguments: Register) -> Register:
+        """Another function of this kind."""
+        self.declarations[f"declare i64 @{name}(ptr)"] = None
+        return self.assign(f"call i64 @{name}({arguments})", I64, 1)
+
+    def lane_numbers(self, lanes: int) -> Register:
+        return Register(self, f"<{', '.join(f'i32 {lane}' for lane in range(lanes))}>", I32, lanes)
 
     def gather(self, addresses: Register, mask: Register, otherwise: Register) -> Register:
         callee = f"{otherwise.type} @llvm.masked.gather.v{mask.lanes}{otherwise.kind}.v{mask.lanes}p0"

@@ -7,14 +7,17 @@ block runs only while some lane in it is live.
 import operator
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
+from vecfix.fused import search
 from vecfix.fused.assembly import I32, Function, Register
 from vecfix.fused.operations import NodeEmitter, Reciprocals, blend
 from vecfix.fused.rows import read_rows
+from vecfix.fused.sums import emit_sum
 from vecfix.graph import Block, Branch, Loop, Node
 from vecfix.graph.hoist import Axes, Schedule
+from vecfix.graph.statements import Ids
 
 TableView = tuple[Register, Register]  # address and length
 
@@ -24,6 +27,7 @@ class _Scope:
     live: Register | None  # None when every lane is
     faults: dict[int, Register] = field(default_factory=dict)  # flags not yet tested, by their number of lanes
     reciprocals: Reciprocals = field(default_factory=dict)
+    searches: dict[tuple[Ids, bool], list[Register]] = field(default_factory=dict)  # their results
 
 
 @dataclass
@@ -73,6 +77,8 @@ class BlockEmitter:
                 result = self.function.constant(node.mode.value)
             case "count":
                 result = self.tables[node.mode.slot][1].binary("udiv", node.mode.width)
+            case "search":
+                result = self._search(node, operands, scope)[node.mode.column]
             case "fault_flag":
                 result = self._flags[node.args[0]]
             case "check_flag":
@@ -87,6 +93,14 @@ class BlockEmitter:
             for flags in faults:
                 earlier = scope.faults.get(flags.lanes)
                 scope.faults[flags.lanes] = flags if earlier is None else earlier | flags
+
+    def _search(self, node: Node, operands: list[Register], scope: _Scope) -> list[Register]:
+        if (key := (node.args, node.mode.any_hit)) not in scope.searches:
+            everything = (each for stage in self.schedule.stages.values() for each in stage.walk())
+            slots = {each.id: each.mode.slot for each in everything if isinstance(each, Node) and each.op == "count"}
+            tables = [self.tables[slots[arg]] for arg in node.args[-search.TABLE_COUNT :]]
+            scope.searches[key] = search.call(operands[: -search.TABLE_COUNT], tables, scope.live, node.mode.any_hit)
+        return scope.searches[key]
 
     def _gather(self, nodes: Sequence[Node], live: Register | None) -> None:
         """Read several columns of one row."""
@@ -109,6 +123,11 @@ class BlockEmitter:
 
     def _loop(self, loop: Loop, live: Register | None) -> list[Register]:
         """Where lanes leave at different times, a second copy of the state keeps what each had when it left."""
+        if loop.state[:1] and loop.state[0] in self.schedule.transposed:
+            everyone = live or self.function.constant(-1, I32, self.lanes)
+            return emit_sum(
+                loop, self.values, everyone, lambda new, live: replace(self, values=new).block(loop.body, live)
+            )
         function, size, done = self.function, len(loop.state), self.function.label()
         diverges = self._width(loop.condition.yields[0]) > 1
         start = [self.values[a].splat(self._width(b)) for a, b in zip(loop.initial, loop.state, strict=True)]

@@ -17,6 +17,7 @@ from vecfix import cache as disk
 from vecfix.engines import Job
 from vecfix.fused import jit
 from vecfix.fused.assembly import Function
+from vecfix.fused.search.linking import link_search
 from vecfix.fused.splitting import split
 from vecfix.fused.stages import LANES, KernelEmitter
 from vecfix.graph import Graph
@@ -81,6 +82,8 @@ def _compile(graph: Graph, axes: tuple[tuple[int, Axes], ...], outputs: int) -> 
         objects, spill_bytes = object_code(KernelEmitter(name, graph, schedule, outputs).emit())
         stored = objects, spill_bytes, len(schedule.stages[Axes.COLUMN].yields)
         disk.save(recipe, pickle.dumps(stored))
+    if graph.has_searches:
+        link_search()
     return Compiled(jit.link(name, stored[0]), *stored[1:])
 
 
@@ -99,5 +102,5 @@ def object_code(function: Function) -> tuple[list[bytes], int]:
 @cache
 def _compiler_digest() -> str:
     package = Path(__file__).parent.parent
-    sources = sorted([*package.glob("fused/*.py"), *package.glob("graph/*.py")])
+    sources = sorted([*package.glob("fused/**/*.py"), *package.glob("graph/*.py")])
     return disk.source_digest(package / "primitives.py", *sources)

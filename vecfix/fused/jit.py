@@ -17,12 +17,15 @@ def build(name: str, assembly: str) -> Entry:
     return link(name, [compile_module(assembly)])
 
 
-def compile_module(assembly: str) -> bytes:
-    """Object code, straight from the code generator. LLVM's optimiser is skipped, as the graph has its own."""
+def compile_module(assembly: str, *, optimise: bool = False) -> bytes:
+    """Object code. A graph has its own optimiser, and needs none of LLVM's."""
     with _lock, binding.parse_assembly(assembly, binding.create_context()) as module:
         machine = _compiler()
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
+        if optimise:
+            passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(speed_level=1))
+            passes.getModulePassManager().run(module, passes)
         return machine.emit_object(module)
 
 

@@ -15,6 +15,7 @@ from vecfix.fused import jit
 from vecfix.fused.assembly import I32, I64, POINTER, Register
 from vecfix.fused.blocks import BlockEmitter
 from vecfix.fused.engine import Compiled, input_axes, object_code
+from vecfix.fused.search.linking import link_search
 from vecfix.fused.stages import LANES, KernelEmitter
 from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
@@ -40,9 +41,11 @@ class Meter:
     def __init__(self, graph: Graph, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> None:
         """For inputs that are laid out like these."""
         self._graph, name = graph, f"metered_{next(_kernel_numbers)}"
-        self.schedule = hoist(fold(graph), input_axes(engines.Job.of(graph, inputs, shape)))
+        self.schedule = hoist(fold(graph), input_axes(engines.Job.of(graph, inputs, shape)), may_transpose=False)
         self.sites = [site for stage in STAGES for site in _sites(stage, self.schedule.stages[stage], ())]
         objects, spill_bytes = object_code(_MeteredKernel(name, graph, self.schedule, self.sites).emit())
+        if graph.has_searches:
+            link_search()
         self._compiled = Compiled(jit.link(name, objects), spill_bytes, len(self.schedule.stages[Axes.COLUMN].yields))
 
     def run(self, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
@@ -74,8 +77,7 @@ class _MeteredKernel(KernelEmitter):
     def statements(self, stage: Axes, column: Register, on_fault: str) -> list[Register]:
         function, present = self.function, None
         if stage & Axes.COLUMN:
-            numbers = Register(function, f"<{', '.join(f'i32 {lane}' for lane in range(LANES))}>", I32, LANES)
-            present = (numbers < (self.columns - column).to(I32).splat(LANES)).to(I32)
+            present = (function.lane_numbers(LANES) < (self.columns - column).to(I32).splat(LANES)).to(I32)
         self._heat.store(function.constant(0, I32, LANES))
         emitter = _MeteredEmitter(
             function,

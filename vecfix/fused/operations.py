@@ -134,8 +134,8 @@ class NodeEmitter:
         return wrapped, saturated.intrinsic("smax", -limit).intrinsic("smin", limit)
 
     def _total_as_float(self, bounds: Range) -> Register:
-        """For a sum that float64 holds exactly. One product is made there, as many CPUs convert 64-bit lanes slowly."""
-        return self._signed_sum(self._products(F64)) if len(self._mode.signs) == 1 else self._total(bounds)[0].to(F64)
+        """Rounded at most once. One product is made there, as many CPUs convert 64-bit lanes slowly."""
+        return self._signed_sum(self._products(F64)) if len(self._mode.signs) == 1 else self._total(bounds)[1].to(F64)
 
     def _scale(self, bounds: Range) -> Register:
         shift, rounding = self._mode.shift, self._mode.rounding
@@ -185,22 +185,31 @@ class NodeEmitter:
         return self._reciprocals[key]
 
     def _divide_magnitudes(self, bounds: Range, divisor: Register) -> Register:
-        total = self._total(bounds)[1]
-        top, bottom = total.intrinsic("smax", -total), divisor.intrinsic("smax", -divisor).cast("zext", I64)
-        negative = (total >> 63) ^ (divisor >> 31).to(I64)
+        """The remainder fits in 32 bits, so the low half of the dividend is enough to correct a guess."""
+        bottom, is_wrapping = divisor.intrinsic("abs", divisor.function.constant(0, I1)), self._overflow == "wrap"
+        low = self._signed_sum(self._products(I32)) if len(self._mode.signs) == 1 else self._total(bounds)[0].to(I32)
+        ratio = self._times_reciprocal(bounds)
+        negative = (ratio.cast("bitcast", I64) >> 32).to(I32) >> 31
         if self._mode.overflow == "wrap" and self._exact.magnitude >= 2**32 - 1:
-            quotient = top.binary("udiv", bottom.intrinsic("umax", 1))
+            total = self._total(bounds)[1]
+            wide_bottom = bottom.intrinsic("umax", 1).cast("zext", I64)
+            quotient = total.intrinsic("smax", -total).binary("udiv", wide_bottom).to(I32)
         else:  # a guess that is right or one too large, unless it is far past fitting
-            guess = (total.to(F64) * self._reciprocal().splat(self._lanes)).intrinsic("fabs")
-            quotient = (guess < 2**32 - 1).select(guess, guess.like(2**32 - 1)).cast("fptoui", I32).cast("zext", I64)
-            quotient += (top - quotient * bottom) >> 63
-        if self._mode.rounding != "zero":
-            remainder = top - quotient * bottom
-            if self._mode.rounding == "floor":
-                quotient -= (remainder > 0).to(I64) & negative
-            else:
-                quotient -= (remainder > (bottom - (quotient & 1)) >> 1).to(I64)
-        return self._fit((quotient ^ negative) - negative)
+            guess, most = ratio.intrinsic("fabs"), 2**32 - 1 if is_wrapping else 2**31 + 8
+            quotient = (guess < most).select(guess, guess.like(most)).cast("fptoui", I32).fenced()
+        sign = negative ^ divisor >> 31  # of the dividend
+        remainder = (low ^ sign) - sign - quotient * bottom
+        quotient, remainder = quotient + (remainder >> 31), remainder + (bottom & remainder >> 31)
+        if self._mode.rounding == "floor":
+            quotient -= (remainder > 0).to(I32) & negative
+        elif self._mode.rounding == "nearest":
+            quotient -= (remainder > (bottom - (quotient & 1)).unsigned_shift(1)).to(I32)
+        result = (quotient ^ negative) - negative
+        return (
+            result
+            if is_wrapping
+            else self._checked(result, quotient.intrinsic("usub.sat", quotient.like(MAX) - negative), negative)
+        )
 
     def _root(self, bounds: Range) -> Register:
         if bounds.magnitude < 2**52:  # here float64 cannot round a root up to the next whole number

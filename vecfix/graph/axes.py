@@ -20,13 +20,18 @@ class Axes(IntFlag):
 _BY_BITS = Axes.FRAME, Axes.COLUMN, Axes.ROW, Axes.ELEMENT
 
 
-def infer_axes(block: Block, input_axes: Mapping[int, Axes]) -> dict[int, Axes]:
-    """The axes of every value, given those of the input slots. For loop state, among the lanes still looping."""
+def infer_axes(block: Block, input_axes: Mapping[int, Axes], varying: Iterable[int] = ()) -> dict[int, Axes]:
+    """The axes of every value, given those of the input slots and any values that are `varying` by column.
+
+    For loop state, they are its axes among the lanes that are still looping.
+    """
     edges, users = dependences(block), defaultdict[int, list[int]](list)
     for value, operands in edges.items():
         for operand in operands:
             users[operand].append(value)
-    inputs = {node.id: input_axes[node.mode.slot] for node in block.nodes("input")}
+    inputs = {node.id: input_axes[node.mode.slot] for node in block.nodes("input")} | dict.fromkeys(
+        varying, Axes.COLUMN
+    )
     by_column, by_row = (
         reachable(users, (value for value, axes in inputs.items() if axis in axes)) for axis in (Axes.COLUMN, Axes.ROW)
     )

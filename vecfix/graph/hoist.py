@@ -4,7 +4,7 @@ An operation leaves its branch or loop when all of its operands have. It is then
 may never need it. So its fault only sets a `fault_flag`, which a `check_flag` in its old place tests.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,10 +23,11 @@ class Schedule(NamedTuple):
     axes: Mapping[int, Axes]  # for loop state, among the lanes that are still looping
     ranges: Ranges
     speculated: frozenset[int]  # the nodes whose fault waits for a `check_flag`
+    transposed: frozenset[int]  # the counters of the sums whose lanes run across their terms
 
 
-def hoist(folded: Folded, input_axes: Mapping[int, Axes]) -> Schedule:
-    hoister = _Hoister(folded, input_axes)
+def hoist(folded: Folded, input_axes: Mapping[int, Axes], *, may_transpose: bool = True) -> Schedule:
+    hoister = _Hoister(folded, input_axes, may_transpose)
     for statement in folded.body.statements:
         hoister.place(statement)
     stages = {Axes.ELEMENT: Block(tuple(hoister.stages[Axes.ELEMENT]), folded.body.yields)}
@@ -37,12 +38,25 @@ def hoist(folded: Folded, input_axes: Mapping[int, Axes]) -> Schedule:
     given: list[int] = []
     for stage in STAGES:
         given += checked("hoist", stages[stage], folded.ranges, given).yields
-    return Schedule(stages, hoister.axes, folded.ranges, frozenset(hoister.speculated))
+    return Schedule(stages, hoister.axes, folded.ranges, frozenset(hoister.speculated), hoister.transposed)
+
+
+def _transposable(block: Block, axes: Mapping[int, Axes]) -> Iterator[int]:
+    """The counter of each outermost sum that has a search inside, and the same number of terms in every column."""
+    for loop in block.statements:
+        if isinstance(loop, Loop) and loop.is_sum and not axes[loop.mask] & Axes.COLUMN:
+            is_plain = [getattr(each, "op", None) for each in loop.condition.statements] == ["less"]
+            searches = any(isinstance(each, Node) and each.op == "search" for each in loop.body.walk())
+            if is_plain and searches and any(axes[result] & Axes.COLUMN for result in loop.results):
+                yield loop.state[0]
 
 
 class _Hoister:
-    def __init__(self, folded: Folded, input_axes: Mapping[int, Axes]) -> None:
+    def __init__(self, folded: Folded, input_axes: Mapping[int, Axes], may_transpose: bool) -> None:
         self.axes, self._ranges = infer_axes(folded.body, input_axes), folded.ranges
+        self.transposed = frozenset(_transposable(folded.body, self.axes) if may_transpose else ())
+        if self.transposed:
+            self.axes = infer_axes(folded.body, input_axes, self.transposed)
         self.stages: dict[Axes, list[Statement]] = {stage: [] for stage in STAGES}
         self.speculated: set[int] = set()
         self._input_axes = input_axes

@@ -22,7 +22,7 @@ def as_text(block: Block, facts: Mapping[int, object]) -> str:
                 write(statement.body, indent + "  ", "yield")
             else:
                 state = f"{_names(statement.state)} = {_names(statement.initial)}"
-                lines.append(f"{start}loop[limit={statement.limit}]({state}){check}")
+                lines.append(f"{start}{'sum' if statement.is_sum else 'loop'}[limit={statement.limit}]({state}){check}")
                 write(statement.condition, indent + "  ", "while")
                 write(statement.body, indent + "  ", "yield")
         lines.append(f"{indent}{ending} {_names(block.yields)}")

@@ -78,7 +78,7 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
             return Range(node.mode.value, node.mode.value)
         case "count" | "index", _:  # never a constant: memory is read through an index before its fault is tested
             return Range(0, MAX)
-        case "gather", _:
+        case "gather" | "search", _:
             return Range(*node.mode.bounds)
         case "within", [a]:
             return a.clipped(*node.mode.bounds)

@@ -15,8 +15,12 @@ def sink(block: Block) -> Block:
         users[value].add(None)
     for place, statement in reversed(list(enumerate(block.statements))):
         home = None
-        if isinstance(statement, Node) and not statement.may_fault and statement.args and len(users[statement.id]) == 1:
-            [home] = users[statement.id]
+        # The results of one search stay side by side, so that it runs once.
+        may_move = (
+            isinstance(statement, Node) and not statement.may_fault and statement.args and statement.op != "search"
+        )
+        if may_move and len(users[statement.results[0]]) == 1:
+            [home] = users[statement.results[0]]
         if home is None:
             kept.append((place, statement))
         else:

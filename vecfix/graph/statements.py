@@ -120,6 +120,7 @@ class Loop:
     limit: int
     may_fault: bool
     source: Source = field(repr=False)
+    is_sum: bool = False  # made by `sum_over`: the first state counts from 0, and the rest are running totals
 
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -183,6 +184,10 @@ class Graph:
     def table_widths(self) -> dict[int, int]:
         """The inputs that are read as tables, with the cells in a row of each."""
         return dict(sorted((mode.slot, mode.width) for mode in self._modes("count")))
+
+    @cached_property
+    def has_searches(self) -> bool:
+        return any(self._modes("search"))
 
     def _modes(self, op: str) -> Iterator[Mode]:
         return (node.mode for node in self.body.walk() if isinstance(node, Node) and node.op == op)

@@ -1,11 +1,12 @@
 """Interprets a graph with the limb routines. A branch or loop gathers its live lanes, and works on those alone."""
 
+import operator
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from vecfix.engines import Job
+from vecfix.engines import Job, run
 from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
 from vecfix.limbs import operations, planes
@@ -38,6 +39,8 @@ class _Interpreter:
 
     def __init__(self, job: Job) -> None:
         self._job = job
+        self._slots: dict[int, int] = {}  # of each `count`
+        self._searched: tuple[list[Limbs], np.ndarray] | None = None  # the latest operands, and their results
         self.first_fault = job.rows * job.columns
 
     def block(self, block: Block, outer: Values, elements: np.ndarray) -> list[Limbs]:
@@ -55,7 +58,11 @@ class _Interpreter:
         slot, faults = node.mode.slot, None
         if node.op == "gather":
             result = _gather(self._job.tables[slot], node.mode, operands[0])
+        elif node.op == "search":
+            found = self._search(node, operands)
+            result = planes.split(~(found[0] >> 31) if node.mode.any_hit else found[node.mode.column])
         elif node.op == "count":
+            self._slots[node.id] = slot
             result = planes.split(np.array(len(self._job.tables[slot]) // node.mode.width))
         elif node.op == "const":
             result = planes.split(np.array(node.mode.value))
@@ -66,6 +73,22 @@ class _Interpreter:
         if faults is not None:
             self._flag(elements[np.broadcast_to(faults, elements.shape)])
         return result
+
+    def _search(self, node: Node, operands: list[Limbs]) -> np.ndarray:
+        """Both results, which the search's second node then finds ready."""
+        from vecfix.limbs.search import search
+        from vecfix.search.instances import QUERY_VALUES, distance_graph
+
+        tables = [self._job.tables[self._slots[arg]] for arg in node.args[QUERY_VALUES:]]
+
+        def exact_test(values: Sequence[np.ndarray]) -> np.ndarray:
+            return run(distance_graph(), [*values[:QUERY_VALUES], *tables, *values[QUERY_VALUES:]], "limbs")[0]
+
+        if not (self._searched and all(map(operator.is_, operands, self._searched[0]))):
+            query = np.stack(np.broadcast_arrays(*map(planes.join, operands[:QUERY_VALUES])))
+            found = search(query.reshape(QUERY_VALUES, -1), tables, exact_test)
+            self._searched = operands, found.reshape(2, *query.shape[1:])
+        return self._searched[1]
 
     def _flag(self, elements: np.ndarray) -> None:
         self.first_fault = int(elements.min(initial=self.first_fault))

@@ -8,15 +8,10 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.assets.meshes.model import Model
-from pipelines.assets.meshes.vectors import batches, lengths, mapped, unit
+from pipelines.assets.meshes.vectors import lengths, mapped
 from pipelines.limits import MAX_COORDINATE, MIN_LENGTH, MIN_TRIANGLE
 
 _HANDY_SIZE = 2
-
-
-class Placed(NamedTuple):
-    corners: np.ndarray  # raw Q16.16, (n, 3, 3), anticlockwise from outside
-    normals: np.ndarray | None  # unit vectors at the corners, or None if flat
 
 
 class Placement(NamedTuple):
@@ -26,16 +21,18 @@ class Placement(NamedTuple):
     rotate: exact.Triple
     position: exact.Triple
 
-    def placed(self, smooth: bool) -> Placed:
-        model, scale = self.model, np.array(self.scale)
-        order = slice(None, None, -1 if np.count_nonzero(scale < 0) % 2 else 1)  # a mirror image winds the other way
-        corners = np.rint(self._in_world(model.vertices) * 65536).astype(np.int32)[model.faces[:, order]]
-        if not smooth or model.normals is None:
-            return Placed(corners, None)
-        normals, axes = np.empty_like(model.normals), exact.rotated_axes(self.rotate)
-        for part in batches(len(normals)):
-            normals[part] = mapped(unit(model.normals[part, order] * (np.abs(scale).min() / scale)), axes)
-        return Placed(corners, normals)
+    def affine(self) -> tuple[exact.Axes, exact.Triple]:
+        """Where the model's unit vectors go, and its origin."""
+        low, high = self.model.box.tolist()
+        factor = 1 if self.fit is None else self.fit / max(exact.moved(high, low, -1))
+        x, y, z = (
+            exact.scaled(axis, factor * scale)
+            for axis, scale in zip(exact.rotated_axes(self.rotate), self.scale, strict=True)
+        )
+        origin = self.position
+        for axis, a, b in zip((x, y, z), low, high, strict=True) if self.fit is not None else ():
+            origin = exact.moved(origin, axis, -(a + b) / 2)
+        return (x, y, z), origin
 
     def complaint(self) -> str | None:
         """Why Q16.16 cannot hold it, and what to write instead."""

@@ -24,10 +24,10 @@ class Accelerator(Protocol):
         """
 
 
-def build(boxes: np.ndarray, first: int, has_triangles: bool, is_incoherent: bool) -> Accelerator:
-    """For raw boxes of shape (n, 6), lows then highs, around the primitives numbered from `first`."""
+def build(boxes: np.ndarray, first: int, is_incoherent: bool) -> Accelerator:
+    """For raw boxes of shape (n, 6), lows then highs, around the solids numbered from `first`."""
     if is_incoherent and len(boxes) in _SHORTLIST:
         return Shortlist.of(boxes, Int32(first))
-    if len(boxes) in _LINEAR and not has_triangles:
+    if len(boxes) in _LINEAR:
         return Linear(Int32(first), Int32(first + len(boxes)))
     return Bvh.of(boxes, first)

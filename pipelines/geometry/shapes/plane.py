@@ -108,7 +108,7 @@ def flush_hit(plane: Primitive, ray: Ray, exit: Hit) -> Hit:
     height, speed = _approach(plane, ray)
     is_flush = q30.mul(q30.clamp_abs(exit.distance, FAR), speed) >= abs(height) - _FLUSH
     is_met = is_flush & (speed > 0) & (height != 0) & (ray.side >> 1 != plane.number)
-    return where(is_met, Hit(2 * plane.number + Int32(height < 0), exit.distance), exit)
+    return exit._replace(side=where(is_met, 2 * plane.number + Int32(height < 0), exit.side))
 
 
 def push_to_ray_side(plane: Primitive, point: Vec3, ray: Ray, applies: Mask) -> Vec3:
@@ -122,6 +122,16 @@ def push_to_ray_side(plane: Primitive, point: Vec3, ray: Ray, applies: Mask) -> 
         return q30.clamp_abs(point + q30.mul(normal, shortfall * sign), WORLD)
 
     return branch(applies & (abs(height) < 3 * SPAWN_OFFSET), pushed, point)
+
+
+def true_distance(distance: Fix, scale: Fix) -> Fix:
+    """Of a hit, times a Q2.30 scale. Past `FAR`, a hit's distance is short of the largest by 2^44 / distance steps."""
+
+    def far() -> Fix:
+        shortfall = maximum(LARGEST - EPSILON - distance, EPSILON)
+        return minimum(product(q30.ONE, scale).over(shortfall, saturate=True), LARGEST - EPSILON)
+
+    return branch(distance > FAR, far, q30.mul(distance, scale))
 
 
 def world_exit(ray: Ray) -> Vec3:

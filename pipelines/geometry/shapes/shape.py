@@ -5,18 +5,16 @@ traced into kernels, and see that row as a `Primitive`. Lengths are Q16.16, and 
 """
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
-from pipelines.geometry.rays import EPSILON, Hit, Ray
+from pipelines.geometry.rays import EPSILON, NO_TRIANGLE, Hit, Ray
+from pipelines.geometry.triangles import Triangles
 from pipelines.scene.shapes import SceneObject
 from vecfix import Fix, Int32, Mask, Vec3, maximum
-
-if TYPE_CHECKING:
-    from pipelines.geometry.shapes.mesh import Triangles
 
 Model = TypeVar("Model", bound=SceneObject)
 
@@ -50,8 +48,8 @@ class Primitive(NamedTuple):
     parameters: tuple[Fix, Fix, Fix, Fix]  # Q2.30
     material: Int32
     object: Int32  # its place in the scene file
-    first_triangle: Int32
-    triangles: "Triangles | None"  # of all the scene's meshes
+    triangles: Triangles | None  # of all the scene's meshes
+    triangle: Int32 = NO_TRIANGLE  # of a mesh, the one in question
 
 
 class TextureCoordinates(NamedTuple):
@@ -116,7 +114,7 @@ class Shape(ABC, Generic[Model]):
 
     @abstractmethod
     def bounds(self) -> np.ndarray:
-        """Raw world boxes of shape (n, 6), lows then highs: one for each part that an accelerator searches."""
+        """The raw box that an accelerator holds it by, lows then highs: of shape (1, 6), or (0, 6) for none."""
 
     @abstractmethod
     def areas(self) -> np.ndarray:

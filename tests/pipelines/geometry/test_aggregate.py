@@ -6,25 +6,24 @@ import pytest
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.placing import Placement
 from pipelines.geometry import q30
-from pipelines.geometry.accel import bvh_build
 from pipelines.geometry.accel.linear import Linear
 from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Hit, Ray
-from pipelines.geometry.shapes import triangle
 from pipelines.geometry.shapes.box import Box
 from pipelines.geometry.shapes.cylinder import Cylinder
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.sphere import Sphere
-from vecfix import Fix, Vec3, count, for_each, kernel
+from vecfix import Fix, Vec3, kernel
 from vecfix.numbers import LARGEST
 
 
-def mesh_of(corners):
-    vertices = Fix(corners).to_float().reshape(-1, 3)
+def mesh_of(corners, scale=(1, 1, 1), rotate=(0, 0, 0), position=(0, 0, 0)):
+    vertices = corners.reshape(-1, 3)
     faces, box = np.arange(len(vertices)).reshape(-1, 3), np.array([vertices.min(0), vertices.max(0)])
-    model = Model(vertices.tobytes().hex(), vertices, faces, None, box, 1)
-    return Mesh(Placement(model, None, (1, 1, 1), (0, 0, 0), (0, 0, 0)), False)
+    return Mesh(
+        Placement(Model(vertices.tobytes().hex(), vertices, faces, None, box, 1), None, scale, rotate, position), False
+    )
 
 
 def closed_blob(splits, lumps, seed=0):
@@ -57,21 +56,15 @@ def blocks(world, ray, limit):
 
 @kernel
 def nearest_of_all(world, ray):
-    """With no hierarchy."""
-    ray, corners = ray.clamped(), world.primitives.triangles.corners
+    """With no hierarchy over the solids."""
     solids = Linear(world.primitives.first_solid, world.primitives.first_mesh)
-    shear, best = triangle.Shear.of(ray), replace(world, accelerator=solids).intersect(ray)
-
-    def test(index, best):
-        return triangle.intersect(index + world.primitives.first_mesh, corners[index], shear, best)
-
-    return for_each(count(corners), test, best)
+    return replace(world, accelerator=solids).intersect(ray.clamped())
 
 
 @kernel
 def bounce_escapes(world, ray, onward):
     surface = SurfaceInteraction.of(world.primitives, ray.clamped(), world.intersect(ray.clamped()))
-    return ~world.is_occluded(surface.spawn_ray()._replace(direction=q30.normalize(onward)), LARGEST)
+    return ~world.is_occluded(surface.spawn_ray(surface.spawn_origin(), q30.normalize(onward)), LARGEST)
 
 
 def at_corners_and_edges(corners, rng):
@@ -90,6 +83,19 @@ def test_no_ray_escapes_a_closed_mesh(scale, at, splits, lumps):
         hit = nearest(world, ray)
         assert hit.found.all() and blocks(world, ray, LARGEST).all()
         assert hit.is_back.to_bool().mean() > (0.9 if lumps else 0.9999)  # a ray can graze a ridge from behind it
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (0.02, 0.02, 0.02), (300, -150, 200)], ids=str)
+def test_no_ray_escapes_any_of_several_turned_copies(scale):
+    rng, corners = np.random.default_rng(0), closed_blob(3, 0.1)
+    copies = [mesh_of(corners, scale, (20.0 * n, 33.0, 7.0 * n), (700.0 * n - 700, 0.3, 0)) for n in range(3)]
+    world = Aggregate.of([replace(copies[0], is_still=False), *copies[1:]])
+    for number, copy in enumerate(copies):
+        axes, origin = copy.placement.affine()
+        ray = rays(origin, at_corners_and_edges(corners @ axes, rng))
+        hit = nearest(world, ray)
+        assert (hit.primitive == number).all() and hit.is_back.to_bool().mean() > 0.99
+        assert not bounce_escapes(world, ray, Vec3.of(rng.normal(size=(*ray.direction.shape, 3)))).any()
 
 
 @pytest.mark.parametrize("splits", [0, 3])
@@ -141,18 +147,3 @@ def test_the_hierarchy_gives_the_same_hit_as_testing_everything(scale, away):
     few = Ray(ray.origin[:200], ray.direction[:200])
     on_limbs = nearest(world, few, engine="limbs")
     assert isinstance(on_limbs, Hit) and (on_limbs.distance == found.distance[:200]).all()
-
-
-@pytest.mark.parametrize("spread", [0, 1, 2**28])
-def test_every_octant_reaches_every_leaf_once(spread):
-    lows = np.random.default_rng(0).integers(-spread, spread + 1, (300, 3))
-    boxes = np.hstack([lows, lows + 5]).astype(np.int32)
-    nodes, links = bvh_build.build(boxes, 7)
-    assert np.array_equal(nodes, bvh_build.build(boxes, 7)[0])
-    for octant in range(8):
-        at, leaves = 0, []
-        while at != bvh_build.END:
-            child = int(nodes[at, 6])
-            leaves += [~child] * (child < 0)
-            at = links[at, octant] if child < 0 else (child >> 2) + (octant >> (child & 3) & 1)
-        assert sorted(leaves) == list(range(7, 307))

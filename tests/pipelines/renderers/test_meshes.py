@@ -128,7 +128,7 @@ def test_the_advised_scale_works(mesh, staged, size, offset, keys):
     with pytest.raises(SceneError, match=r"object\[1\]: the mesh .*scale = ") as caught:
         staged(mesh(shape, **keys))
     advice = tomllib.loads("\n".join(re.findall(r"(?:fit|scale) = (?:\[.*\]|\S+)", str(caught.value))))
-    assert len(staged(mesh(shape, **keys | advice)).objects[1].placement.placed(False).corners) == 12
+    assert len(staged(mesh(shape, **keys | advice)).objects[1].model.faces) == 12
 
 
 @pytest.mark.parametrize(

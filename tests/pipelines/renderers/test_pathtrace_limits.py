@@ -60,7 +60,7 @@ def test_a_random_scene_renders(seed, has_mesh, tmp_path):
 @kernel
 def hits(origin, direction, limit, world):
     ray = Ray(origin, direction).clamped()
-    return *world.intersect(ray), world.is_occluded(ray, limit)
+    return *world.intersect(ray)[:2], world.is_occluded(ray, limit)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,0 +1,222 @@
+"""The tables of a scene's meshes, and the surface at a hit on one. A model's tables serve all of its instances."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pipelines import exact
+from pipelines.assets.meshes import vectors
+from pipelines.assets.meshes.model import Model
+from pipelines.geometry import q30
+from pipelines.geometry.rays import EPSILON, WORLD, Hit, Ray, SurfacePoint
+from pipelines.geometry.weak_cache import Owner, WeakCache
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, minimum, product, where
+from vecfix.search.forest import Forest, Instance
+from vecfix.search.instances import Instances
+from vecfix.search.mesh import TriangleMesh
+from vecfix.search.triangle import Corners
+from vecfix.tables import Between
+
+Weights = tuple[Fix, Fix, Fix]  # barycentric, in Q2.30
+
+# A hit point keeps this many steps from its triangle's edges, and a ray is spawned half as many above it. That puts
+# it clear of the rounding in the test, on the right side of every neighbour.
+_EDGE_STEPS = 8
+SPAWN_OFFSET = Fix.from_raw(_EDGE_STEPS // 2)
+
+_ZERO = Vec3(0, 0, 0)
+
+
+class MeshInstance(NamedTuple):
+    """A model under an affine map."""
+
+    model: Model
+    axes: exact.Axes  # where the model's unit vectors go
+    origin: exact.Triple
+    is_smooth: bool
+    is_still: bool  # it is the same in every frame
+
+
+class _Facet(NamedTuple):
+    """A triangle in its model's space, in Q2.30."""
+
+    normal: Vec3
+    width: Fix  # its least height, over the model's longest side
+    corner_normals: Corners
+
+
+class _Map(NamedTuple):
+    """How an instance takes its model's facets to the world."""
+
+    normals: q30.Basis  # the inverse transpose, scaled to lengthen nothing
+    is_skewed: Mask  # it shortens some normals
+    is_mirrored: Mask
+    is_smooth: Mask
+    edge_margin: Fix  # _EDGE_STEPS in the units of a facet's width, at most
+    first_facet: Int32
+
+
+@dataclass(frozen=True, eq=False)
+class _Models:
+    """What does not change while instances move."""
+
+    forest: Forest
+    facets: Table[_Facet]
+
+
+_BUILT: WeakKeyDictionary[Model, tuple[TriangleMesh, np.ndarray]] = WeakKeyDictionary()
+_JOINED: WeakCache[_Models] = WeakCache()
+
+
+@dataclass(frozen=True)
+class Triangles:
+    instances: Instances
+    maps: Table[_Map]
+    facets: Table[_Facet]
+    owner: Owner
+    first_solid: Int32  # among the primitives
+    first_mesh: Int32
+    has_smooth: bool
+
+    @classmethod
+    def of(cls, instances: Sequence[MeshInstance], first_solid: int, first_mesh: int) -> "Triangles":
+        number_of = {model: number for number, model in enumerate(dict.fromkeys(each.model for each in instances))}
+        numbers, (meshes, facets) = (
+            [number_of[each.model] for each in instances],
+            zip(*map(_built, number_of), strict=True),
+        )
+
+        columns = np.array([(*each.axes, each.origin) for each in instances], np.float64)
+        placed = list(map(Instance, numbers, columns.swapaxes(1, 2)))
+        still = {n: placed[n] for n, each in enumerate(instances) if each.is_still}
+
+        def join() -> _Models:
+            cells, row = np.concatenate(facets) if len(facets) > 1 else facets[0], _Facet(_ZERO, Fix(0), (_ZERO,) * 3)
+            moving = {each.mesh for n, each in enumerate(placed) if n not in still}
+            return _Models(Forest(meshes, still, moving), Table.packed(cells, row, q30.RANGE))
+
+        models = _JOINED.get(
+            (tuple(each.model.digest for each in instances), tuple(still), columns[list(still)].tobytes()), join
+        )
+        sizes = np.array([2 * mesh.half.max() for mesh in meshes])[numbers]
+        is_smooth = [each.is_smooth and each.model.normals is not None for each in instances]
+        maps = _maps(columns[:, :3], sizes, is_smooth, np.cumsum([0, *map(len, facets)])[numbers])
+        return cls(
+            Instances.of(models.forest, placed),
+            maps,
+            models.facets,
+            Owner(models),
+            Int32(first_solid),
+            Int32(first_mesh),
+            any(is_smooth),
+        )
+
+    def instance_of(self, primitive: Int32) -> Int32:
+        return primitive - (self.first_mesh & (2**29 - 1))
+
+    def normals(self, instance: Int32, number: Int32) -> list[Vec3]:
+        """A triangle's outward normal in the world, then those at its corners."""
+        normal, _, corner_normals = self._facet(instance, number)
+        own = self.maps[instance]
+        normals = [q30.clamp_abs(own.normals.to_world(each)) for each in (normal, *corner_normals)]
+        return branch(own.is_skewed, lambda: list(map(q30.normalize, normals)), normals)
+
+    def surface(self, ray: Ray, hit: Hit) -> SurfacePoint:
+        assert hit.triangle
+        instance, (number, corners, weights) = self.instance_of(hit.primitive), hit.triangle
+        facet, own = self._facet(instance, number), self.maps[instance]
+        may_be_near_edge = q30.mul(reduce(minimum, weights), facet.width) <= own.edge_margin
+        weights = branch(may_be_near_edge, lambda: _inset(weights, corners), weights)
+        position = q30.clamp_abs(_blend(corners, weights), WORLD)
+        face, *normals = (where(hit.is_back, -each, each) for each in self.normals(instance, number))
+        offset = face.map(lambda each: product(each, SPAWN_OFFSET).narrow(q30.BITS, rounding="nearest"))
+        flat = SurfacePoint(position, face, face, offset)
+
+        def smooth() -> SurfacePoint:
+            normal = q30.normalize(_blend(normals, weights))
+            normal = where((q30.dot(normal, ray.direction) < 0) & (q30.dot(normal, face) > 0), normal, face)
+            # Leaving from the curved surface that the normals imply keeps facets out of a shadow's edge (Hanika, 2021).
+            gaps = (q30.dot(corner - position, each) for corner, each in zip(corners, normals, strict=True))
+            rise = sum(map(q30.mul, (clamp(gap, 0, 1024) for gap in gaps), weights), Fix(0))
+            return flat._replace(shading_normal=normal, spawn_offset=offset + q30.mul(face, rise))
+
+        a, b, c = (normal != facet.normal for normal in facet.corner_normals)
+        return branch(own.is_smooth & (a | b | c), smooth, flat) if self.has_smooth else flat
+
+    def _facet(self, instance: Int32, number: Int32) -> _Facet:
+        return self.facets[self.maps[instance].first_facet + (number & (2**28 - 1))]
+
+
+def _blend(vectors: Sequence[Vec3], weights: Weights) -> Vec3:
+    def component(a: Fix, b: Fix, c: Fix) -> Fix:
+        total = product(a, weights[0]) + product(b, weights[1]) + product(c, weights[2])
+        return total.narrow(q30.BITS, rounding="nearest", overflow="saturate")
+
+    return vectors[0].map(component, *vectors[1:])
+
+
+def _inset(weights: Weights, corners: Corners) -> Weights:
+    """The weights of a point that is _EDGE_STEPS from every edge, or of the centre. They add up to exactly 1."""
+
+    def least(corner: Vec3, start: Vec3, end: Vec3) -> Fix:
+        height = Vec3(*map(q30.narrow, (corner - start).wide_cross(q30.normalize(end - start))))
+        distance = maximum(height.wide_dot(height).sqrt(saturate=True), Fix.from_raw(3 * _EDGE_STEPS))
+        return q30.div(Fix.from_raw(_EDGE_STEPS), distance)
+
+    a, b, c = corners
+    floors = least(a, b, c), least(b, c, a), least(c, a, b)
+    u, v, w = (maximum(weight - floor, 0) >> 1 for weight, floor in zip(weights, floors, strict=True))
+    spare = maximum(q30.ONE - floors[0] - floors[1] - floors[2], 0) >> 1
+    scale = q30.clamp_abs(q30.div(spare, maximum(u + v + w, EPSILON)), 16384)
+    first, second = (
+        minimum(floor + q30.mul(each << 1, scale), q30.ONE) for floor, each in zip(floors, (u, v), strict=False)
+    )
+    return q30.clamp_abs(first), q30.clamp_abs(second), q30.clamp_abs(q30.ONE - first - second)
+
+
+def _built(model: Model) -> tuple[TriangleMesh, np.ndarray]:
+    """The model's trees and raw facets, which are kept for as long as it lives."""
+    if model not in _BUILT:
+        facets, scaled = (
+            np.empty((len(model.faces), 13), np.int32),
+            (model.vertices - model.box[0]) / np.ptp(model.box, axis=0).max(),
+        )
+        for part in vectors.batches(len(facets)):
+            corners = scaled[model.faces[part]]
+            across, longest = vectors.across(corners), vectors.lengths(corners - np.roll(corners, 1, 1)).max(1)
+            normal, width = vectors.unit(across), np.minimum(vectors.lengths(across) / np.maximum(longest, 1e-30), 1)
+            rest = np.tile(normal, 3) if model.normals is None else model.normals[part].reshape(-1, 9)
+            is_flat = (abs(rest - np.tile(normal, 3)) < 2**-20).all(1, keepdims=True)
+            facets[part] = np.rint(
+                np.column_stack([normal, width, np.where(is_flat, np.tile(normal, 3), rest)]) * 2**q30.BITS
+            )
+        _BUILT[model] = TriangleMesh(model.vertices, model.faces), facets
+    return _BUILT[model]
+
+
+def _maps(axes: np.ndarray, sizes: np.ndarray, is_smooth: Sequence[bool], first_facets: np.ndarray) -> Table[_Map]:
+    """From each instance's axes, of shape (n, 3, 3), and its model's longest side."""
+    largest = np.maximum(abs(axes).max((1, 2)), 1e-100)
+    axes = axes / largest[:, None, None]
+    cofactors = np.cross(np.roll(axes, -1, 1), np.roll(axes, -2, 1))
+    determinants = vectors.dot(axes[:, 0], cofactors[:, 0])
+    gram = vectors.dot(cofactors[:, :, None], cofactors[:, None])
+    square = np.maximum(
+        vectors.dot(abs(gram), np.ones(3)).max(1), 1e-200
+    )  # of the most stretch, by Gershgorin's theorem
+    is_skewed = (abs(gram / square[:, None, None] - np.eye(3)) > 2**-24).any((1, 2))
+    normals = cofactors * (np.where(determinants < 0, -1, 1) / np.sqrt(square))[:, None, None]
+    least_steps = abs(determinants) / np.sqrt(square) * largest * sizes * 65536
+    columns = _Map(
+        q30.Basis(*map(q30.vectors, normals.swapaxes(0, 1))),
+        Mask(is_skewed),
+        Mask(determinants < 0),
+        Mask(is_smooth),
+        q30.of(_EDGE_STEPS / np.maximum(least_steps, _EDGE_STEPS)),
+        Int32(first_facets),
+    )
+    return Table.of(columns, (q30.RANGE, None, None, None, None, Between(0, 2**28)))

@@ -1,0 +1,71 @@
+"""How a kernel calls the routines behind the `search` operation.
+
+Their argument is one block of memory: an address and a length for each of the search's tables, and then `Column`s of
+one word for each lane.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from vecfix.fused.assembly import I32, I64, Register
+
+NEAREST, ANY_HIT, EXACT = "vecfix_search_nearest", "vecfix_search_any_hit", "vecfix_search_exact"
+TABLE_COUNT = 11
+
+_LANES = 16
+
+
+class Tables(IntEnum):
+    """Those that the traversal reads, by their place among the operation's tables."""
+
+    MESH_NODES = 4
+    LEAVES = 5
+    WORLD_NODES = 9
+    FRAMES = 10
+
+
+class Column(IntEnum):
+    """The operation's other operands come first."""
+
+    ORIGIN = 0  # three columns
+    DIRECTION = 3  # three
+    MAX_DISTANCE = 6
+    SKIP_INSTANCE = 7
+    SKIP_TRIANGLE = 8
+    AFTER_DISTANCE = 9  # with its instance and triangle
+    LIVE = 12
+    INSTANCE = 13  # the two results
+    TRIANGLE = 14
+    TESTED_LANE = 15  # the first word of each of these three is an argument of the exact test
+    TESTED_INSTANCE = 16
+    TESTED_TRIANGLE = 17
+
+    @staticmethod
+    def start(column: int) -> int:
+        """In 32-bit words."""
+        return 4 * TABLE_COUNT + column * _LANES
+
+
+def table_address(arguments: Register, table: int) -> Register:
+    """Of the table's own address, which its length follows."""
+    return arguments.offset(2 * table, I64)
+
+
+def call(
+    query: Sequence[Register], tables: Sequence[tuple[Register, Register]], live: Register | None, any_hit: bool
+) -> list[Register]:
+    """The operation's results. `tables` has the address and the length of each."""
+    function, lanes = query[0].function, max(operand.lanes for operand in query)
+    arguments = function.buffer(Column.start(max(Column) + 1))
+    for table, (address, length) in enumerate(tables):
+        table_address(arguments, table).store(address)
+        table_address(arguments, table).offset(1, I64).store(length)
+    if lanes == 1:
+        live = function.lane_numbers(_LANES).compare("eq", 0).to(I32)
+    for column, operand in enumerate([*query, live or function.constant(-1)]):
+        arguments.offset(Column.start(column)).store(operand.splat(_LANES))
+    function.call(ANY_HIT if any_hit else NEAREST, arguments)
+    instance, triangle = (
+        arguments.offset(Column.start(each)).load(I32, lanes) for each in (Column.INSTANCE, Column.TRIANGLE)
+    )
+    return [~(instance >> 31)] if any_hit else [instance, triangle]

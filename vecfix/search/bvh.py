@@ -1,0 +1,178 @@
+"""Builds a binary bounding volume hierarchy over integer boxes, by the binned surface area heuristic.
+
+A box is six int32: its low corner, then its high one, within ±2^30. The same boxes always give the same tree.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vecfix.native import native
+
+END = -1
+WIDTH = 4  # the children of a wide node
+MAX_DEPTH = 62
+
+_BINS = 16
+_SAH_DEPTH = MAX_DEPTH - 24  # below it, ranges are halved, which ends any of up to 2^24 boxes
+_WORK_A_CALL = 1 << 20  # Ctrl-C is heard between calls
+_HUGE = 2**31 - 1
+
+
+class Bvh(NamedTuple):
+    """A node is its box, then `4 × first child + split axis` and 0, or in a leaf `~first` and its number of items.
+
+    Children are neighbours, and come after their parent. A skip link says where a ray goes once it is done with a
+    node, for each octant of directions, so that every ray meets the nearer child first and needs no stack.
+    """
+
+    nodes: np.ndarray  # (n, 8)
+    links: np.ndarray  # (n, 8)
+    order: np.ndarray  # the boxes' numbers, leaf by leaf
+
+    @classmethod
+    def of(cls, boxes: np.ndarray, leaf_size: int = 1, stretch: tuple[float, ...] = (1, 1, 1)) -> "Bvh":
+        """`stretch` is the true length of a unit along each axis."""
+        count = len(boxes)
+        if not 0 < count <= 1 << 24 or boxes.shape != (count, 6):
+            raise ValueError(f"expected 1 to 2^24 boxes, of shape (n, 6), not {boxes.shape}")
+        items = np.column_stack([boxes, np.arange(count), np.zeros(count)]).astype(np.int32)
+        nodes, links = np.zeros((2 * count - 1, 8), np.int32), np.empty((2 * count - 1, 8), np.int32)
+        waiting = np.zeros((MAX_DEPTH + 2, 4), np.int64)  # node, start, stop and depth
+        links[0], waiting[0, 2] = END, count
+        scratch = np.empty((_BINS + 1, 8), np.int32), np.empty(_BINS), np.array(stretch, np.float64)
+        pending, used = 1, 1
+        while pending:
+            pending, used = _grow(items, nodes, links, waiting, pending, used, leaf_size, *scratch)
+        return cls(nodes[:used].copy(), links[:used].copy(), items[:, 6].copy())
+
+    def naming_items(self, first: int = 0) -> np.ndarray:
+        """The nodes of a tree with one item to a leaf, in which a leaf has `~(first + its box's number)`."""
+        nodes, is_leaf = self.nodes.copy(), self.nodes[:, 7] > 0
+        nodes[is_leaf, 6] = ~(first + self.order[~nodes[is_leaf, 6]])
+        return nodes
+
+    def refitted(self, boxes: np.ndarray) -> "Bvh":
+        """The same tree around the same items, which have moved."""
+        if boxes.shape != (len(self.order), 6):
+            raise ValueError(f"expected boxes of shape {(len(self.order), 6)}, not {boxes.shape}")
+        nodes = self.nodes.copy()
+        _refit(nodes, np.ascontiguousarray(boxes[self.order], np.int32))
+        return self._replace(nodes=nodes)
+
+    def widened(self, stretch: tuple[float, ...] = (1, 1, 1)) -> tuple[np.ndarray, np.ndarray]:
+        """The tree with up to `WIDTH` children to a node, as two arrays with a row for each node.
+
+        The first has each child's binary node, or -1 for none. The second has each inner child's row, and else -1.
+        """
+        sides = (self.nodes[:, 3:6].astype(np.float64) - self.nodes[:, :3]) * stretch
+        areas = np.append(np.where(self.nodes[:, 7], -1, (sides * np.roll(sides, 1, 1)).sum(1)), -1)  # -1: no children
+        first_children, levels, roots = self.nodes[:, 6] >> 2, [], np.zeros(1, np.int64)
+        while len(roots):
+            members, rows = np.full((len(roots), WIDTH), -1), np.arange(len(roots))
+            members[:, 0] = roots
+            for free in range(1, WIDTH):  # the largest member gives way to its children
+                largest = areas[members].argmax(1)
+                opened = rows[areas[members[rows, largest]] >= 0]
+                first = first_children[members[opened, largest[opened]]]
+                members[opened, largest[opened]], members[opened, free] = first, first + 1
+            levels.append(members)
+            roots = members[areas[members] >= 0]
+        members = np.concatenate(levels)
+        is_inner = areas[members] >= 0
+        return members, np.where(is_inner, np.cumsum(is_inner).reshape(members.shape), -1)
+
+
+@native
+def _grow(
+    items: np.ndarray,
+    nodes: np.ndarray,
+    links: np.ndarray,
+    waiting: np.ndarray,
+    pending: int,
+    used: int,
+    leaf_size: int,
+    bins: np.ndarray,
+    costs: np.ndarray,
+    stretch: np.ndarray,
+) -> tuple[int, int]:
+    """Split waiting ranges, depth first, for a while. Returns how many still wait, and how many nodes are in use."""
+    work, total = 0, _BINS  # a bin is a box, a count and padding; the last row is a running total
+    while pending and work < _WORK_A_CALL:
+        pending -= 1
+        node, start, stop, depth = waiting[pending, 0], waiting[pending, 1], waiting[pending, 2], waiting[pending, 3]
+        work += stop - start
+        best_cost, best_axis, best_bin, best_low, best_scale = np.inf, 0, 0, 0, 0
+        count = min(_BINS, 2 * (stop - start))
+        for axis in range(3):
+            low, high, least, most = _HUGE, -_HUGE, _HUGE, -_HUGE
+            for item in range(start, stop):
+                a, b = items[item, axis], items[item, axis + 3]
+                low, high, least, most = min(low, a), max(high, b), min(least, a + b), max(most, a + b)
+            nodes[node, axis], nodes[node, axis + 3] = low, high
+            if most == least or depth >= _SAH_DEPTH or stop - start <= leaf_size:
+                continue
+            scale = (count << 32) // (most - least + 1)
+            for row in range(count):
+                for column in range(7):
+                    bins[row, column] = _HUGE if column < 3 else -_HUGE if column < 6 else 0
+            for item in range(start, stop):
+                row = (items[item, axis] + items[item, axis + 3] - least) * scale >> 32
+                bins[row, 6] += 1
+                for side in range(3):
+                    bins[row, side] = min(bins[row, side], items[item, side])
+                    bins[row, side + 3] = max(bins[row, side + 3], items[item, side + 3])
+            for sweep in range(2):  # from the top down, then from the bottom up
+                for column in range(7):
+                    bins[total, column] = _HUGE if column < 3 else -_HUGE if column < 6 else 0
+                for step in range(count - 1):
+                    row = step if sweep else count - 1 - step
+                    bins[total, 6] += bins[row, 6]
+                    for side in range(3):
+                        bins[total, side] = min(bins[total, side], bins[row, side])
+                        bins[total, side + 3] = max(bins[total, side + 3], bins[row, side + 3])
+                    x = (float(bins[total, 3]) - bins[total, 0]) * stretch[0]
+                    y = (float(bins[total, 4]) - bins[total, 1]) * stretch[1]
+                    z = (float(bins[total, 5]) - bins[total, 2]) * stretch[2]
+                    leaves = (bins[total, 6] + leaf_size - 1) // leaf_size  # a leaf costs the same however full it is
+                    cost = (x * y + y * z + z * x + 1) * leaves if leaves else np.inf
+                    if not sweep:
+                        costs[row] = cost
+                    elif cost + costs[row + 1] < best_cost:
+                        best_cost, best_axis, best_bin = cost + costs[row + 1], axis, row
+                        best_low, best_scale = least, scale
+        if stop - start <= leaf_size:
+            nodes[node, 6], nodes[node, 7] = ~start, stop - start
+            continue
+        middle = (start + stop) // 2
+        if best_scale:
+            middle = start
+            for item in range(start, stop):
+                if (items[item, best_axis] + items[item, best_axis + 3] - best_low) * best_scale >> 32 <= best_bin:
+                    for column in range(7):
+                        items[item, column], items[middle, column] = items[middle, column], items[item, column]
+                    middle += 1
+        nodes[node, 6] = 4 * used + best_axis
+        for octant in range(8):
+            backwards = octant >> best_axis & 1
+            links[used + backwards, octant] = used + 1 - backwards
+            links[used + 1 - backwards, octant] = links[node, octant]
+        for side in range(2):
+            waiting[pending, 0], waiting[pending, 3] = used + 1 - side, depth + 1
+            waiting[pending, 1], waiting[pending, 2] = start if side else middle, middle if side else stop
+            pending += 1
+        used += 2
+    return pending, used
+
+
+@native
+def _refit(nodes: np.ndarray, boxes: np.ndarray) -> None:
+    for node in range(len(nodes) - 1, -1, -1):
+        child, count = nodes[node, 6], nodes[node, 7]
+        for side in range(3):
+            low, high = _HUGE, -_HUGE
+            for item in range(~child, ~child + count):
+                low, high = min(low, boxes[item, side]), max(high, boxes[item, side + 3])
+            for inner in range(child >> 2, (child >> 2) + 2 * (count == 0)):
+                low, high = min(low, nodes[inner, side]), max(high, nodes[inner, side + 3])
+            nodes[node, side], nodes[node, side + 3] = low, high

@@ -1,0 +1,168 @@
+"""The float32 tables that `fused` walks. No bit of a result depends on them: they only have to be conservative.
+
+All are flat arrays of 32-bit words. A reference is a node's offset in words, or `~offset` for a leaf. A tree lies in a
+frame, which maps a cube of ±1 to the world. Lengths in the world are in steps.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from vecfix.search.bvh import WIDTH, Bvh
+
+# A node is six rows of four floats, which are its children's low and high faces, and then their four references. The
+# root is node 1, so that a reference of 0 can mean the end.
+NODE_WORDS, REFERENCES = 32, 6 * WIDTH
+
+_NOWHERE = 1e10
+_THINNEST = 2**-12
+_LEAVES_AT_ONCE = 1 << 14
+
+
+class Leaf(IntEnum):
+    """A leaf's rows, each with a word for each of four triangles."""
+
+    CORNER = 0  # three rows of floats
+    FIRST_EDGE = 3
+    SECOND_EDGE = 6
+    NORMAL = 9  # the edges' cross product
+    SIZE = 12  # the longest edge, in the tree's proportions; negative where there is no triangle
+    AREA = 13  # the length of the normal, likewise
+    INSTANCE = 14  # ints: added to the frame's first
+    TRIANGLE = 15
+
+
+class Frame(IntEnum):
+    """A frame's columns."""
+
+    INVERSE = 0  # nine floats, row by row
+    ROW_LENGTHS = 9  # three: how far a step in the world can move each coordinate
+    EDGE_SLACK = 12  # takes a step in the world, times a size, to the units of an edge function
+    PLANE_SLACK = 13  # and times an area, to those of a plane's equation
+    ROUNDING = (
+        14  # the steps that float32 can err by, for each step between a ray's origin and the far side of the tree
+    )
+    RADIUS = 15
+    CENTER = 16  # three ints
+    FIRST_INSTANCE = 19
+    FIRST_NODE = 20  # in words
+    FIRST_LEAF = 21
+    DETAIL = 22  # three floats: typical triangles for a unit along each axis
+    COLUMN_LENGTHS = 25  # three: steps for that unit
+    STRETCH = 28  # steps for a unit of size, at most
+
+
+LEAF_WORDS, FRAME_WORDS = 16 * WIDTH, 32
+
+
+def proportions_of(half: np.ndarray) -> np.ndarray:
+    """The lengths that sizes give to a unit of each axis, for a tree whose box has these half sides."""
+    return np.maximum(half / (half.max() or 1), _THINNEST)
+
+
+class Shape(NamedTuple):
+    """What a refit keeps of a wide tree."""
+
+    members: np.ndarray  # as `Bvh.widened` gives it
+    references: np.ndarray
+    items: np.ndarray  # for each leaf, four numbers or -1
+
+    @classmethod
+    def of(cls, bvh: Bvh, proportions: np.ndarray) -> "Shape":
+        is_leaf, places = bvh.nodes[:, 7] > 0, np.arange(WIDTH)
+        firsts, counts = ~bvh.nodes[is_leaf, 6:7], bvh.nodes[is_leaf, 7:8]
+        items = np.where(places < counts, bvh.order[firsts + np.minimum(places, counts - 1)], -1)
+        return cls(*references(bvh, proportions, (np.cumsum(is_leaf) - 1).clip(0) * LEAF_WORDS), items)
+
+
+class Tree(NamedTuple):
+    nodes: np.ndarray
+    leaves: np.ndarray
+    proportions: np.ndarray
+    detail: float  # one over a typical triangle's size
+
+    @classmethod
+    def of(
+        cls,
+        shape: Shape,
+        boxes: np.ndarray,
+        corners: np.ndarray,
+        proportions: np.ndarray,
+        names: np.ndarray | None = None,
+    ) -> "Tree":
+        """From the binary nodes' boxes and corners of shape (n, 3, 3), within ±1. `names` are instance and triangle."""
+        table = _aligned(len(shape.items), LEAF_WORDS).reshape(-1, LEAF_WORDS // WIDTH, WIDTH)
+        lengths, floats = proportions.astype(np.float32)[:, None], table.view(np.float32)
+        for start in range(0, len(table), _LEAVES_AT_ONCE):
+            part, items = slice(start, start + _LEAVES_AT_ONCE), shape.items[start : start + _LEAVES_AT_ONCE]
+            a, b, c = (corners[items] * (items >= 0)[..., None, None]).astype(np.float32).transpose(2, 0, 3, 1)
+            normal = np.cross((b - a).astype(np.float64), c - a, axis=1)
+            floats[part, : Leaf.SIZE] = np.concatenate([a, b - a, c - a, normal], axis=1)
+            longest = np.sqrt(np.max([np.square(edge * lengths).sum(1) for edge in (b - a, c - a, c - b)], axis=0))
+            floats[part, Leaf.SIZE] = np.where(items < 0, -1, longest + 2**-20)
+            floats[part, Leaf.AREA] = np.sqrt(np.square(normal * (proportions.prod() / lengths)).sum(1))
+        table[:, Leaf.TRIANGLE] = shape.items
+        if names is not None:
+            table[:, Leaf.INSTANCE :] = names[shape.items].swapaxes(1, 2)
+        typical = np.median(floats[:: len(table) // 256 + 1, Leaf.SIZE, 0])
+        return cls(nodes(boxes, shape.members, shape.references), table.reshape(-1), proportions, 1 / float(typical))
+
+
+def references(bvh: Bvh, proportions: np.ndarray, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The wide nodes' members and references, given the offset of each binary node that is a leaf."""
+    members, rows = bvh.widened(tuple(proportions))
+    return members, np.where(rows < 0, ~leaves[members], (rows + 1) * NODE_WORDS)
+
+
+def nodes(boxes: np.ndarray, members: np.ndarray, references: np.ndarray) -> np.ndarray:
+    """From each binary node's box."""
+    table = _aligned(len(members) + 1, NODE_WORDS)
+    faces = np.vstack([boxes, [[_NOWHERE] * 3 + [-_NOWHERE] * 3]]).astype(np.float32)[members]
+    table[1:, :REFERENCES] = faces.swapaxes(1, 2).reshape(-1, REFERENCES).view(np.int32)
+    table[1:, REFERENCES : REFERENCES + WIDTH] = references
+    return table.reshape(-1)
+
+
+def frames(
+    linear: np.ndarray, centers: np.ndarray, proportions: np.ndarray, details: np.ndarray, firsts: np.ndarray
+) -> np.ndarray:
+    """A row for each map from the cube to the world. `firsts` has each one's first instance, node and leaf."""
+    linear = _invertible(linear)
+    inverse, determinants = np.linalg.inv(linear), abs(np.linalg.det(linear))
+    row_lengths, column_lengths = np.linalg.norm(inverse, axis=2), np.linalg.norm(linear, axis=1)
+    scaled = linear / proportions[:, None]
+    stretch = np.sqrt(abs(np.einsum("nki,nkj->nij", scaled, scaled)).sum(2).max(1))  # by Gershgorin's theorem
+    skew = (row_lengths * column_lengths).mean(1)  # 1 where the axes are at right angles
+    scalars = stretch / determinants, stretch * stretch / determinants, skew * skew * 2**-20, column_lengths.sum(1)
+    table = np.zeros((len(linear), FRAME_WORDS), np.int32)
+    table.view(np.float32)[:, : Frame.CENTER] = np.column_stack([inverse.reshape(-1, 9), row_lengths, *scalars])
+    table[:, Frame.CENTER : Frame.DETAIL] = np.column_stack([np.rint(centers), firsts])
+    rest = np.column_stack([proportions * details[:, None], column_lengths, stretch])
+    table.view(np.float32)[:, Frame.DETAIL : Frame.STRETCH + 1] = rest
+    return table.reshape(-1)
+
+
+def joined(tables: list[np.ndarray]) -> np.ndarray:
+    if len(tables) == 1:
+        return tables[0]
+    return np.concatenate(tables, out=_aligned(1, sum(map(len, tables)))[0])
+
+
+def _invertible(linear: np.ndarray) -> np.ndarray:
+    """A map that flattens an axis to under a quarter of a step is widened to that."""
+    x, y, z = np.moveaxis(linear, 2, 0)
+    largest_face = np.linalg.norm([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=2).max(0)
+    is_flat = abs(np.linalg.det(linear)) <= largest_face / 4
+    if not is_flat.any():
+        return linear
+    linear, (left, stretches, right) = linear.copy(), np.linalg.svd(linear[is_flat])
+    linear[is_flat] = left * np.maximum(stretches, 1 / 4)[:, None] @ right
+    return linear
+
+
+def _aligned(rows: int, words: int) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    memory = np.zeros(rows * words + 32, np.int32)
+    start = -memory.ctypes.data // 4 % 32
+    return memory[start : start + rows * words].reshape(rows, words)
