@@ -10,15 +10,12 @@ A program has halted when its state repeats. Two forms of Brent's cycle detectio
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from hack_target import machine
 from hack_target.errors import HackError
 from hack_target.machine import COMPUTE, JUMP, KEYBOARD, READ_M, ROM_WORDS, SCREEN, WRITE_A, WRITE_D, WRITE_M
-from vecfix.native import native
+from vecfix.native import intrinsic, native
 
 U16 = NDArray[np.uint16]
 I64 = NDArray[np.int64]
@@ -50,6 +47,8 @@ def _call(typing_context: Any, block: Any, ram: Any, tables: Any, a: Any, d: Any
     """Call a translated block, and return the fuel left. There must be fuel for at least `len(rom)` cycles."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        from llvmlite import ir
+
         address, ram, tables, a, d, fuel = arguments
         word, pointer = ir.IntType(16), ir.IntType(8).as_pointer()
         memory = [builder.inttoptr(start, pointer) for start in (ram, tables)]
@@ -57,7 +56,7 @@ def _call(typing_context: Any, block: Any, ram: Any, tables: Any, a: Any, d: Any
         prototype = ir.FunctionType(fuel.type, [value.type for value in passed])
         return builder.call(builder.inttoptr(address, prototype.as_pointer()), passed)
 
-    return types.int64(block, ram, tables, a, d, fuel), generate
+    return fuel(block, ram, tables, a, d, fuel), generate
 
 
 def execute(

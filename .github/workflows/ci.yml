@@ -61,7 +61,7 @@ jobs:
       - run: python -m pytest -n auto
 
   newest:
-    name: Tests with the newest releases, past numba's cap
+    name: Tests with the newest releases
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
@@ -70,5 +70,4 @@ jobs:
         with:
           python-version: "3.x"
       - run: python -m pip install -q -e '.[test]'
-      - run: python -m pip install -q --upgrade numba llvmlite
       - run: python -m pytest -n auto

@@ -9,6 +9,7 @@ import pytest
 from vecfix import cache
 
 SCRIPT = """
+import sys
 import numpy as np
 from vecfix import Fix, cache, kernel
 from vecfix.native import native
@@ -18,9 +19,10 @@ cache.save = lambda *args: (saves.append(1), save(*args))
 
 @native
 def total(array):
-    return (array * {factor})[0]
+    return array[0] * {factor}
 
 print(kernel(lambda a: a * {factor})(Fix([1.5])).tolist(), total(np.array([2])), len(saves))
+assert saves or "numba" not in sys.modules
 """
 
 

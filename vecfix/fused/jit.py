@@ -29,6 +29,16 @@ def compile_module(assembly: str, *, optimise: bool = False) -> bytes:
         return machine.emit_object(module)
 
 
+def prune(module: binding.ModuleRef) -> None:
+    """Propagate constants between functions, and remove the code that they leave unreachable."""
+    with _lock:
+        passes = binding.create_new_module_pass_manager()
+        passes.add_ipsccp_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_global_dead_code_eliminate_pass()
+        passes.run(module, binding.create_pass_builder(_compiler(), binding.create_pipeline_tuning_options()))
+
+
 def link(name: str, objects: Iterable[bytes]) -> Entry:
     """The function `name` of these object files, which may call each other. They stay loaded until the process ends."""
     with _lock:

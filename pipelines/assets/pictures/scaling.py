@@ -53,7 +53,7 @@ def _scaled_bands(raster: Raster, space: ColourSpace, scaled: Size, visible: Siz
             light = np.atleast_3d(crop((0, source.start, width, source.stop)))
             if sums is None:
                 sums = np.zeros((len(rows), visible[0], light.shape[2]), np.int64)
-            _add_areas(light, source.start, height, sums, left, rows.start, *scaled)
+            _add_areas(light, source.start, height, sums, np.empty_like(sums[0]), left, rows.start, *scaled)
         assert sums is not None
         mean = ((sums + width * height // 2) // (width * height)).astype(np.int32)
         yield mean if mean.shape[2] > 1 else mean[..., 0]
@@ -70,15 +70,18 @@ def _add_areas(
     first_row: int,
     height: int,
     sums: NDArray[np.int64],
+    across: NDArray[np.int64],
     left: int,
     top: int,
     new_width: int,
     new_height: int,
 ) -> None:
-    """Adds light × overlap to `sums`. In units of 1 / (old side × new side), all overlaps are whole numbers."""
+    """Adds light × overlap to `sums`. In units of 1 / (old side × new side), all overlaps are whole numbers.
+
+    `across` is scratch space for one row of `sums`.
+    """
     width = light.shape[1]
     rows, columns, channels = sums.shape
-    across = np.empty((columns, channels), np.int64)
     for y in range(len(light)):
         for column in range(columns):
             start = (left + column) * width
