@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from benchmarks.harness import MissingPeer
 from pipelines import exact
 from pipelines.assets.meshes.vectors import across
-from pipelines.geometry.camera import view_axes
 from pipelines.scene.values import Triple
 
 SCALAR, LLVM = CPU_VARIANTS = "scalar_rgb", "llvm_ad_rgb"
@@ -76,7 +75,7 @@ def _described(scene: Any, sampler: str, folder: str) -> Plugin:
 
 def _sensor(scene: Any) -> Plugin:
     camera, (width, height) = scene.camera, scene.size
-    right, up, forward = view_axes(camera)
+    right, up, forward = camera.axes
     lens: Plugin = {"type": "perspective"}
     if getattr(camera, "aperture", 0):
         focus = camera.focus or exact.length(exact.moved(camera.look_at, camera.position, -1))

@@ -16,7 +16,6 @@ from PIL import Image
 from benchmarks.difference import Picture
 from benchmarks.harness import MissingPeer
 from pipelines import exact
-from pipelines.geometry.camera import view_axes
 
 # One thread, one ray through each pixel's centre, no window, and 8-bit sRGB with no dither.
 _OPTIONS = "Work_Threads=1", "Antialias=off", "Display=off", "Output_File_Type=N", "File_Gamma=sRGB", "Dither=off"
@@ -57,7 +56,7 @@ def _described(scene: Any) -> str:
 
 def _camera(scene: Any) -> str:
     """Giving all three axes keeps the scene right-handed."""
-    (right, up, forward), (width, height) = view_axes(scene.camera), scene.size
+    (right, up, forward), (width, height) = scene.camera.axes, scene.size
     tall = 2 * math.tan(math.radians(scene.camera.fov / 2))
     sides = f"right {_vector(right, tall * width / height)} up {_vector(up, tall)}"
     return f"camera {{ location {_vector(scene.camera.position)} direction {_vector(forward)} {sides} }}"

@@ -1,4 +1,4 @@
-"""Scene files as the inputs of a batch."""
+"""Scene files and models as the inputs of a batch."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from pipelines.errors import PipelineError
 from pipelines.files.folders import visible_files
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.scene import load_scene, warnings_for
+from pipelines.scene.model_scene import is_model
 from pipelines.scene.motion import ALL_FRAMES
 
 if TYPE_CHECKING:
@@ -25,9 +26,15 @@ _NOT_SCENES = re.compile("cargo|hatch|mise|netlify|pdm|pixi|poetry|pylock|pyproj
 
 
 class SceneSource(Source):
-    def __init__(self, path: Path, overrides: Mapping[str, Any], frames: Sequence[range] = ALL_FRAMES) -> None:
+    def __init__(
+        self,
+        path: Path,
+        overrides: Mapping[str, Any],
+        frames: Sequence[range] = ALL_FRAMES,
+        turntable: int | None = None,
+    ) -> None:
         """`frames` are those that will be asked for, so that a bad one is found before any is traced."""
-        self._scene = scene = load_scene(path, overrides, frames=frames)
+        self._scene = scene = load_scene(path, overrides, frames=frames, turntable=turntable)
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
         self.planes, self.warnings = scene.planes, warnings_for(scene, frames)
 
@@ -55,13 +62,13 @@ def find_scenes(path: Path) -> list[Path]:
     return files
 
 
-def scene_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) -> list[Job]:
+def scene_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any], turntable: int | None = None) -> list[Job]:
     """One job for each scene, with the sub-folders of a folder mirrored in the output folder."""
     return [
         Job(
             file,
             output_stem(file, path, settings.output),
-            partial(SceneSource, file, overrides, settings.frames or ALL_FRAMES),
+            partial(SceneSource, file, overrides, settings.frames or ALL_FRAMES, turntable),
             _files_named_in(file, overrides),
         )
         for file in find_scenes(path)
@@ -75,11 +82,11 @@ def _is_scene_file(file: Path) -> bool:
 def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...]:
     """Found without validating the scene, so that every job's assets are protected before the first job writes."""
     try:
-        is_readable = path.is_file() and path.stat().st_size <= MAX_SCENE_BYTES
+        is_readable = not is_model(path) and path.is_file() and path.stat().st_size <= MAX_SCENE_BYTES
         document = tomllib.loads(path.read_text("utf-8-sig")) if is_readable else {}
         named = (path.parent / text for text in set(_strings([document, dict(overrides)])))
         files = list(filter(os.path.isfile, named))
-        return (*files, *(beside for file in files for beside in side_files(file)))
+        return (*files, *(beside for file in (path, *files) for beside in side_files(file)))
     except (OSError, ValueError, RecursionError):
         return ()  # loading the scene will say what is wrong
 

@@ -1,4 +1,4 @@
-"""`vecfix render`: scene files and folders to pictures, movies and verified Hack screens."""
+"""`vecfix render`: scenes, models and folders to pictures, movies and verified Hack screens."""
 
 from functools import partial
 from typing import Any
@@ -7,18 +7,24 @@ import click
 
 from pipelines.cli.batches import JobFinder, batch_command
 from pipelines.cli.options import scene_paths, set_option, with_choices
+from pipelines.limits import MAX_FRAMES
 
 
 @click.command()
 @scene_paths
 @batch_command
 @set_option
-def render(overrides: dict[str, Any], size: tuple[int, int] | None, dither: str | None) -> JobFinder:
-    """Render scene files, and every *.toml scene under a folder.
+@click.option("--turntable", metavar="N", type=click.IntRange(1, MAX_FRAMES), help="N frames of one full turn.")
+def render(
+    overrides: dict[str, Any], size: tuple[int, int] | None, dither: str | None, turntable: int | None
+) -> JobFinder:
+    """Render scene files, models, and every *.toml scene under a folder.
+
+    An OBJ, STL, PLY, glTF or GLB model is framed and lit for you.
 
     What is up to date is skipped, and a bad scene does not stop the others. Every Hack screen is verified on the
     emulator before it is written.
     """
     from pipelines.batch.scenes import scene_jobs
 
-    return partial(scene_jobs, overrides=with_choices(overrides, size=size, dither=dither))
+    return partial(scene_jobs, overrides=with_choices(overrides, size=size, dither=dither), turntable=turntable)

@@ -9,7 +9,7 @@ from pipelines.geometry import accel, q30
 from pipelines.geometry.accel.linear import ALL, Linear
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.primitives import Primitives, primitive_order
-from pipelines.geometry.rays import WORLD, Hit, Ray
+from pipelines.geometry.rays import Hit, Ray
 from pipelines.geometry.shapes import dispatch, plane
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
@@ -84,13 +84,8 @@ class Aggregate:
         """For camera rays through one pixel. The column and the row are culled apart, so that both are hoisted."""
 
         def between(axis: int, at: Int32) -> Int32 | None:
-            low, high = (camera.frustum_normal(axis, Fix(at) + side) for side in (0, 1))
-
-            def is_between(solid: Primitive) -> Mask:
-                offset = solid.center - q30.clamp_abs(camera.position, WORLD)
-                return (q30.dot(offset, low) > -solid.radius) & (q30.dot(offset, high) < solid.radius)
-
-            return self._candidates(is_between)
+            may_see = camera.strip_test(axis, at)
+            return self._candidates(lambda solid: may_see(solid.center, solid.radius))
 
         column, row = between(0, x), between(1, y)
         return self if column is None else self._with_candidates(column & row)

@@ -1,17 +1,22 @@
-"""A pinhole camera, and a thin lens to put on it."""
+"""Perspective and orthographic cameras, and a thin lens to put on either."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.rays import WORLD, Ray
 from pipelines.scene import camera as model
-from vecfix import Fix, Vec3, add, branch, minimum
+from vecfix import Fix, Int32, Mask, Vec3, add, branch, minimum
 
 _SHORT = 16383  # just under 1 in Q2.30, so that a sum of two such vectors cannot overflow
+_ROUNDING = Fix.from_raw(8)  # more than rounding can move the start of an orthographic ray
+
+# Whether any ray through one column or row of pixels may meet a sphere, given its centre and radius.
+StripTest: TypeAlias = Callable[[Vec3, Fix], Mask]
 
 
-class Camera(NamedTuple):
+class PerspectiveCamera(NamedTuple):
     """The film's vectors are Q2.30, scaled so that the vector to its corner is just under unit length."""
 
     position: Vec3
@@ -22,8 +27,8 @@ class Camera(NamedTuple):
     half_size: tuple[Fix, Fix]  # in pixels
 
     @classmethod
-    def of(cls, camera: model.Camera, size: tuple[int, int], zoom: int) -> "Camera":
-        right, up, forward = view_axes(camera)
+    def of(cls, camera: model.Camera, size: tuple[int, int], zoom: int) -> "PerspectiveCamera":
+        right, up, forward = camera.axes
         cos, sin = exact.cos_sin(camera.fov / 2)
         across, down, ahead = exact.scaled(exact.unit((sin * size[0] / size[1], -sin, cos)), 0.999)
         edges = map(exact.scaled, (forward, right, up, right, up, forward), (ahead, across, down, 1, -1, 1))
@@ -36,8 +41,8 @@ class Camera(NamedTuple):
     def generate_ray(self, x: Fix, y: Fix) -> Ray:
         """Through a point of the film, in pixels from its top left corner."""
         # The first term depends only on the column and the second only on the row, so both are hoisted.
-        sideways = q30.clamp_abs(q30.mul(self.right, self._screen(0, x)), _SHORT)
-        onward = q30.clamp_abs(self.forward + q30.mul(self.down, self._screen(1, y)), _SHORT)
+        sideways = q30.clamp_abs(q30.mul(self.right, _screen(x, self.half_size[0])), _SHORT)
+        onward = q30.clamp_abs(self.forward + q30.mul(self.down, _screen(y, self.half_size[1])), _SHORT)
 
         def from_squares() -> Vec3:
             a, b = (part.wide_dot(part).narrow(31, rounding="floor") for part in (sideways, onward))
@@ -48,16 +53,80 @@ class Camera(NamedTuple):
         direction = branch(self.forward.length() > 2048, from_squares, lambda: q30.normalize(sideways + onward))
         return Ray(q30.clamp_abs(self.position, WORLD), direction)
 
-    def frustum_normal(self, axis: int, at: Fix) -> Vec3:
+    def strip_test(self, axis: int, at: Int32) -> StripTest:
+        """For a column (axis 0) or a row (axis 1)."""
+        low, high = (self._frustum_normal(axis, Fix(at) + side) for side in (0, 1))
+
+        def may_see(center: Vec3, radius: Fix) -> Mask:
+            offset = center - q30.clamp_abs(self.position, WORLD)
+            return (q30.dot(offset, low) > -radius) & (q30.dot(offset, high) < radius)
+
+        return may_see
+
+    def _frustum_normal(self, axis: int, at: Fix) -> Vec3:
         """Of the plane that holds all rays through one x (axis 0) or one y (axis 1). It points to larger values."""
         ahead, edge = (q30.clamp_abs(each.length()) for each in (self.forward, (self.right, self.down)[axis]))
         # Both can be only a few steps long, so they are normalised before their products are rounded.
-        cosine, sine, _ = q30.normalize(Vec3(ahead, q30.mul(edge, self._screen(axis, at)), 0))
+        cosine, sine, _ = q30.normalize(Vec3(ahead, q30.mul(edge, _screen(at, self.half_size[axis])), 0))
         return q30.clamp_abs(q30.mul(self.basis[axis], cosine) - q30.mul(self.basis.z, sine))
 
-    def _screen(self, axis: int, at: Fix) -> Fix:
-        """From pixels to screen space: -1 to 1, in Q2.30."""
-        return q30.clamp_abs(q30.div(at - self.half_size[axis], self.half_size[axis]))
+
+class OrthographicCamera(NamedTuple):
+    """Its rays are parallel, and start on a film through `position`. What lies behind the film is not seen."""
+
+    position: Vec3
+    basis: q30.Basis  # right, down and forward
+    half_film: tuple[Fix, Fix]  # in scene units
+    half_size: tuple[Fix, Fix]  # in pixels
+
+    @classmethod
+    def of(cls, camera: model.Camera, size: tuple[int, int], zoom: int) -> "OrthographicCamera":
+        right, up, forward = camera.axes
+        # Like every ray's direction, forward is no longer than 1.
+        axes = right, exact.scaled(up, -1), exact.scaled(forward, 1 - 2**-29)
+        numbers = [*exact.scaled(camera.position, zoom), *(each * 16384 for axis in axes for each in axis)]
+        halves = [*(half * zoom for half in camera.half_film(size)), size[0] / 2, size[1] / 2]
+        *components, width, height, columns, rows = Fix(numbers + halves)
+        position, *basis = (Vec3(*components[start : start + 3]) for start in range(0, 12, 3))
+        return cls(position, q30.Basis(*basis), (width, height), (columns, rows))
+
+    @property
+    def forward(self) -> Vec3:
+        return self.basis.z
+
+    def generate_ray(self, x: Fix, y: Fix) -> Ray:
+        """From a point of the film, in pixels from its top left corner."""
+        across, down = (
+            q30.clamp_abs(q30.mul(self.basis[axis], self._offset(axis, at)), WORLD) for axis, at in enumerate((x, y))
+        )
+        origin = across + (down + q30.clamp_abs(self.position, WORLD))
+        return Ray(q30.clamp_abs(origin, WORLD), q30.clamp_abs(self.forward))
+
+    def strip_test(self, axis: int, at: Int32) -> StripTest:
+        """For a column (axis 0) or a row (axis 1)."""
+        low, high = self._offset(axis, Fix(at)) - _ROUNDING, self._offset(axis, Fix(at) + 1) + _ROUNDING
+
+        def may_see(center: Vec3, radius: Fix) -> Mask:
+            offset = q30.dot(center - q30.clamp_abs(self.position, WORLD), self.basis[axis])
+            return (offset > low - radius) & (offset < high + radius)
+
+        return may_see
+
+    def _offset(self, axis: int, at: Fix) -> Fix:
+        """From pixels to scene units from the film's centre."""
+        return q30.clamp_abs(q30.mul(self.half_film[axis], _screen(at, self.half_size[axis])), 2 * WORLD)
+
+
+Camera: TypeAlias = PerspectiveCamera | OrthographicCamera
+
+
+def camera_of(camera: model.Camera, size: tuple[int, int], zoom: int) -> Camera:
+    return (OrthographicCamera if camera.is_orthographic else PerspectiveCamera).of(camera, size, zoom)
+
+
+def _screen(at: Fix, half_size: Fix) -> Fix:
+    """From pixels to screen space: -1 to 1, in Q2.30."""
+    return q30.clamp_abs(q30.div(at - half_size, half_size))
 
 
 class Lens(NamedTuple):
@@ -69,7 +138,7 @@ class Lens(NamedTuple):
     def of(cls, camera: model.LensCamera, zoom: int) -> "Lens":
         radius, focus = camera.aperture, camera.focus_distance
         proportions = q30.of(radius / (2 * (radius + focus))), q30.of(focus / (2 * (radius + focus)))
-        return cls(q30.Basis(*map(q30.vectors, view_axes(camera))), Fix(radius * zoom), proportions)
+        return cls(q30.Basis(*map(q30.vectors, camera.axes)), Fix(radius * zoom), proportions)
 
     def refract(self, ray: Ray, x: Fix, y: Fix) -> Ray:
         """The ray from a Q2.30 point of the unit disc to where the pinhole's ray meets the plane of focus."""
@@ -78,16 +147,3 @@ class Lens(NamedTuple):
         aside = q30.mul(spot, q30.mul(radius, q30.dot(ray.direction, forward)))
         origin = q30.clamp_abs(ray.origin + q30.mul(spot, self.radius), WORLD)
         return Ray(origin, q30.normalize(q30.mul(ray.direction, focus) - aside))
-
-
-def view_axes(camera: model.Camera) -> exact.Axes:
-    """Right, up and forward."""
-    forward = (
-        (0.0, 0.0, -1.0) if camera.look_at is None else exact.unit(exact.moved(camera.look_at, camera.position, -1))
-    )
-    right = exact.cross(forward, exact.unit(camera.up))
-    if exact.length(right) < 1e-6:  # as if the camera had tipped there from looking along -z
-        is_vertical = exact.length(exact.cross(forward, exact.Y)) < 1e-3
-        right = exact.cross(forward, exact.scaled(exact.Z, forward[1]) if is_vertical else exact.Y)
-    right = exact.unit(right)
-    return right, exact.cross(right, forward), forward

@@ -1,9 +1,9 @@
 """The `pathtrace` renderer: a path integrator, with multiple importance sampling and Russian roulette."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pipelines.geometry import q30
-from pipelines.geometry.camera import Camera, Lens
+from pipelines.geometry.camera import Camera, Lens, camera_of
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_disc
@@ -12,6 +12,7 @@ from pipelines.renderers.planes import Planes
 from pipelines.renderers.tables import SceneTables, flatten
 from pipelines.runtime.program import Program
 from pipelines.scene import PathtraceScene
+from pipelines.scene.camera import LensCamera
 from pipelines.shading.bsdf import Bsdf
 from pipelines.shading.lights import Receiver
 from pipelines.shading.lobes import SPECULAR
@@ -164,7 +165,7 @@ def _scaled(throughput: Spectrum, weight: Fix) -> Spectrum:
 
 
 def program(scene: PathtraceScene, planes: tuple[str, ...] = ()) -> Program:
-    tables, zoom = flatten(scene)
-    lens = Lens.of(scene.camera, zoom) if any(scene.values_of([scene.camera], "aperture")) else None
-    camera, film = Camera.of(scene.camera, scene.size, zoom), Film.of(planes, scene.samples, zoom)
+    (tables, zoom), view = flatten(scene), cast(LensCamera, scene.fitted_camera)
+    lens = Lens.of(view, zoom) if any(scene.values_of([scene.camera], "aperture")) else None
+    camera, film = camera_of(view, scene.size, zoom), Film.of(planes, scene.samples, zoom)
     return Program.of(trace_pixel.bind, scene.size, camera, lens, tables, Int32(scene.samples), Int32(scene.seed), film)

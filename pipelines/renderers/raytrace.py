@@ -6,7 +6,7 @@ import numpy as np
 
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate
-from pipelines.geometry.camera import Camera
+from pipelines.geometry.camera import Camera, camera_of
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Hit, Ray
 from pipelines.renderers.film import Film
@@ -227,8 +227,8 @@ def _bounce(
 
 def program(scene: RaytraceScene, planes: tuple[str, ...] = ()) -> Program:
     tables, zoom = flatten(scene)
-    view = scene.camera, scene.size, zoom
-    camera = scene.memo.get("camera", view, lambda: Camera.of(*view))
+    view = scene.fitted_camera, scene.size, zoom
+    camera = scene.memo.get("camera", view, lambda: camera_of(*view))
     samples = scene.memo.get("samples", (scene.samples,), lambda: _sample_positions(scene.samples))
     film = Film.of(planes, scene.samples, zoom)
     return Program.of(trace_pixel.bind, scene.size, camera, tables, samples if scene.samples > 1 else None, film)

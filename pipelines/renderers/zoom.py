@@ -13,9 +13,9 @@ _MAX_EXTENT = 256  # leaves the world 32 times as wide as the scene, for long sh
 
 def zoom_for(scene: RaytraceScene, shapes: Sequence[AnyShape]) -> int:
     """`shapes` are those of the scene's objects."""
-    contents, camera = (scene.objects, scene.lights), scene.camera
+    contents, camera = (scene.objects, scene.lights), scene.fitted_camera
     smallest, extent, intensity = scene.memo.get("extremes", contents, lambda: _extremes(scene, shapes))
-    extent = max(extent, *map(abs, camera.position + (camera.look_at or ())))
+    extent = max(extent, camera.reach(scene.size), *map(abs, camera.look_at or ()))
     zoom, aperture = 1, getattr(camera, "aperture", 0)
     while smallest * zoom < _AMPLE_SIZE and extent * zoom * 2 <= _MAX_EXTENT:
         if intensity * (zoom * 2) ** 2 > MAX_LIGHT or aperture * zoom * 2 > MAX_COORDINATE:

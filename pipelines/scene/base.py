@@ -13,6 +13,7 @@ from pydantic import Field, PrivateAttr
 from pipelines.dither import NAMES as DITHERS
 from pipelines.image.planes import PLANES
 from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_FRAMES, MAX_STOPS, MIN_FPS
+from pipelines.scene.camera import Framing
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.keys import KeyPath
 from pipelines.scene.memo import Memo
@@ -32,6 +33,7 @@ class _LoadInfo:
     assets: tuple[Path, ...] = field(default=(), compare=False)
     memo: Memo = field(default_factory=Memo)
     check: Callable[[Any, int], None] | None = field(default=None, compare=False)  # raises for a scene's bad frame
+    framing: Framing | None = None  # a still keeps that of its animation
 
 
 class BaseScene(TomlTable):
@@ -65,6 +67,12 @@ class BaseScene(TomlTable):
         """A copy whose `at` runs `check`, for the frames that loading did not validate."""
         scene = self.model_copy()
         scene._info = replace(self._info, check=check)
+        return scene
+
+    def framed_by(self, framing: Framing) -> Self:
+        """A copy with what loading found for `camera.fit`."""
+        scene = self.model_copy()
+        scene._info = replace(self._info, framing=framing)
         return scene
 
     def at(self, frame: int) -> Self:

@@ -1,4 +1,4 @@
-"""From a TOML file to a scene, or to a line for each mistake in the file."""
+"""From a TOML file or a model to a scene, or to a line for each mistake in the file."""
 
 import os
 import re
@@ -15,28 +15,44 @@ from pipelines.errors import SceneError
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.scene.assets import Assets
 from pipelines.scene.frame_checks import problems_at, tables_to_check
+from pipelines.scene.framing import framed
 from pipelines.scene.keys import KeyPath, assign, format_key_path, parse_key_path
 from pipelines.scene.kinds import DEFAULT_RENDERER, MODELS, Scene
 from pipelines.scene.lines import Lines
+from pipelines.scene.model_scene import is_model, model_document
 from pipelines.scene.motion import ALL_FRAMES
 from pipelines.scene.problems import Problem, not_one_of, problems_in
+from pipelines.scene.raytrace import RaytraceScene
 from pipelines.scene.tracks import TrackReader
+from pipelines.scene.turntable import add_turntable
 
 _FEW_CHECKS = 500  # of one table at one frame; this many take no noticeable time
 
 
 def load_scene(
-    path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, frames: Sequence[range] | None = None
+    path: str | os.PathLike[str],
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    frames: Sequence[range] | None = None,
+    turntable: int | None = None,
 ) -> Scene:
-    """Read and validate a scene file, and the files that it names.
+    """Read and validate a scene file, and the files that it names. A model file gives a scene of that one object.
 
     `overrides` replaces values before validation, as in `{"camera.fov": 40, "object[0].radius": 2}`.
     Raises `SceneError`, with the file, place and cause of each mistake on a line of its own.
 
     `frames` are the rising ranges of frames to validate now; `Scene.at` validates any other when it is asked for.
     By default they are all those of a short animation, and none of a long one.
+
+    `turntable` makes it that many frames of one full turn.
     """
-    text, document = _read(Path(path))
+    assets = Assets(Path(path).parent)
+    if is_model(Path(path)):
+        text, document = "", model_document(Path(path), assets, overrides or {}, turntable, _validate)
+    else:
+        text, document = _read(Path(path))
+    if turntable is not None:
+        add_turntable(Path(path), document, turntable)
     problems: list[Problem] = []
     overridden: list[KeyPath] = []
     for key, value in (overrides or {}).items():
@@ -51,13 +67,20 @@ def load_scene(
 
     renderer = document.get("renderer", DEFAULT_RENDERER)
     if isinstance(renderer, str) and renderer in MODELS:
-        scene, found = _validate(document, renderer, Assets(Path(path).parent))
+        scene, found = _validate(document, renderer, assets)
         problems += found
         if scene:
             tables = tables_to_check(scene)
             if frames is None:
                 frames = ALL_FRAMES if sum(tables.values()) <= _FEW_CHECKS else ()
+            if isinstance(scene, RaytraceScene) and (scene.camera.fit or scene.camera.is_orthographic):
+                frames = ALL_FRAMES  # `framed` reads them all
             problems += problems_at(scene, tables, frames)
+            if not problems and isinstance(scene, RaytraceScene):
+                try:
+                    scene = framed(scene)
+                except ValueError as error:
+                    problems.append(Problem(("camera", error.args[0]), error.args[1]))
             if not problems:
                 is_checked = not tables or frames == ALL_FRAMES
                 return scene if is_checked else scene.checked_by(_FrameCheck(path, text, overridden, tables, frames))

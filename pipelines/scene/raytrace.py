@@ -35,6 +35,11 @@ class RaytraceScene(BaseScene):
     """The lights, each a [[light]] table."""
 
     @property
+    def fitted_camera(self) -> Camera:
+        """The camera, after `fit` has moved it."""
+        return self.camera.framed(self._info.framing) if self._info.framing else self.camera
+
+    @property
     def is_color(self) -> bool:
         """False if one channel is enough to draw every frame."""
         checkers = self.values_of((each.checker for each in self.objects if each.checker), "colors")

@@ -7,7 +7,6 @@ import pytest
 
 from pipelines import load_scene, render
 from pipelines.geometry.accel.linear import ALL, Linear
-from pipelines.geometry.camera import view_axes
 from pipelines.renderers import raytrace
 from pipelines.scene.camera import Camera
 from tests.pipelines.renderers.scene_files import box, camera, cylinder, floor, lamp, plane, sphere, sun, write_scene
@@ -51,7 +50,7 @@ def specks_on_pixel_edges(seed, size, fov):
     width, height = size
     position = np.array([dice.uniform(-900, 900) for _ in range(3)])
     look_at = position + [dice.uniform(-1, 1) for _ in range(3)]
-    axes = np.array(view_axes(Camera(position=tuple(position), look_at=tuple(look_at))))
+    axes = np.array(Camera(position=tuple(position), look_at=tuple(look_at)).axes)
     pixel, solids = 2 * np.tan(np.radians(fov / 2)) / height, []
     for index in range(18):
         column, row = dice.randint(0, width), dice.randint(0, height)
