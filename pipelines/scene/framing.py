@@ -18,7 +18,7 @@ from pipelines.scene.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_
 from pipelines.scene.raytrace import RaytraceScene
 
 _PAIRS_AT_ONCE = 1 << 16  # of a hull and a direction
-_CENTRING_STEPS = 4
+_CENTRING_STEPS = 16
 _STAND_OFF = 4  # spans in front of the objects, so that an orthographic frame that looks down starts above a floor
 
 # For two opposite edges of the frame and each view: the outward normals, and the subject's support along them.
@@ -32,7 +32,7 @@ def framed(scene: RaytraceScene) -> RaytraceScene:
     motion = scene.motion.get("camera", {})
     frames = distinct_frames(ALL_FRAMES, max(keyed_frames(motion), default=0), scene.frames)
     for frame in frames if scene.camera.is_orthographic else ():
-        if (reach := at_frame(scene.camera, motion, frame).reach(scene.size)) > MAX_REACH:
+        if (reach := _reach(at_frame(scene.camera, motion, frame), scene.size)) > MAX_REACH:
             raise ValueError(
                 "span", f"the frame's edge reaches {reach:.0f} along an axis, past the limit of {MAX_REACH}"
             )
@@ -48,11 +48,15 @@ def _framing_of(scene: RaytraceScene) -> Framing:
         cameras = cameras[:1]
     views = _Views(subject, cameras, scene.size)
     framing = views.orthographic() if scene.camera.is_orthographic else views.perspective()
-    reach = max(camera.framed(framing).reach(scene.size) for camera in cameras)
+    reach = max(_reach(camera.framed(framing), scene.size) for camera in cameras)
     if reach > MAX_REACH:
         remedy = "make the scene smaller" if scene.camera.is_orthographic else "widen fov, or make the scene smaller"
         raise ValueError("fit", f"would move the camera out to {reach:.0f}, past the limit of {MAX_REACH}; {remedy}")
     return framing
+
+
+def _reach(camera: Camera, size: tuple[int, int]) -> float:
+    return camera.reach(size) + getattr(camera, "aperture", 0)
 
 
 class _Subject:
@@ -129,7 +133,9 @@ class _Views:
         needs = [distance(edges[axis], slopes[axis]) for axis in (0, 1)]
         loose, share = int(needs[1] < needs[0]), 1.0
         for _ in range(_CENTRING_STEPS if loose in offsets and max(needs) > 0 else 0):
-            share *= min(max(needs[loose] / needs[1 - loose], 0.1), 1)
+            if (ratio := needs[loose] / needs[1 - loose]) > 0.995 or share < 0.01:
+                break
+            share *= max(ratio, 0.1)
             closer = self._edges(loose, slopes[loose] * share)
             offsets[loose] = self._balance(closer, self._shifts[loose], slopes[loose] * share)
             needs[loose] = distance(closer, slopes[loose] * share)

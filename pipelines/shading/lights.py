@@ -56,7 +56,7 @@ class Receiver(NamedTuple):
     interaction: SurfaceInteraction
     throughput: Callable[[], Spectrum]  # Q2.30: of the path to the point, times the base colour
     sample_weight: SampleWeight
-    reference_point: Vec3 | None = None  # the same in all lanes, and on the same side of every plane as the surface
+    reference_point: Vec3 | None = None  # on the same side of every plane as the surface; best if lanes share it
     glossy: tuple[Mask, Callable[[Vec3], Scattering]] | None = None  # the lanes that are not matte, and their lobe
     dither: Fix = Fix(0)  # Q2.30: the fraction of a step that is added before rounding down
 

@@ -304,8 +304,12 @@ class Tracer:
         total = 0
         for i, rank in enumerate(((0.5 + np.arange(samples) * 0.6180339887) % 1).argsort().argsort()):
             x, y = columns + (i + 0.5) / samples - width / 2, height / 2 - rows - (rank + 0.5) / samples
-            direction = unit(forward + pitch * (x * right + y * up))
-            origin = np.broadcast_to(position, direction.shape)
+            if camera.get("projection") == "orthographic":
+                origin = position + camera["span"] / height * (x * right + y * up)
+                direction = np.broadcast_to(forward, origin.shape)
+            else:
+                direction = unit(forward + pitch * (x * right + y * up))
+                origin = np.broadcast_to(position, direction.shape)
             total = total + self.radiance(origin, direction, self.document.get("bounces", 4))
         return (total / samples).reshape(height, width, 3)
 
