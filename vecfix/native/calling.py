@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from vecfix import cache
 from vecfix.native.arguments import Parameter, dispatch_key, slots
@@ -35,10 +35,13 @@ def intrinsic(definition: Callable[..., Any]) -> Any:
 
 
 class Native:
+    undeclared: ClassVar[list["Native"]] = []  # those that numba has yet to be told of
+
     def __init__(self, function: Callable[..., Any], *, is_intrinsic: bool = False) -> None:
         self.function, self.is_intrinsic = function, is_intrinsic
         self._source = cache.source_digest(Path(inspect.getfile(function)))
         self._overloads: dict[object, Callable[..., Any]] = {}
+        self.undeclared.append(self)
 
     def __call__(self, *arguments: Any) -> Any:
         key = dispatch_key(arguments)

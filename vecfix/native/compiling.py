@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import binding
 from numba import types
-from numba.extending import intrinsic, typeof_impl
+from numba.extending import intrinsic, overload
 
 from vecfix.fused import jit
 from vecfix.native.arguments import SLOT_BYTES, Parameter
 from vecfix.native.calling import Native
 
+_OPTIONS = {"error_model": "numpy"}  # dividing by zero raises nothing
 # Offsets in numpy's C structure `PyArrayObject`, which are part of its ABI.
 _DATA, _SHAPE, _STRIDES = (object.__basicsize__ + SLOT_BYTES * field for field in (0, 2, 3))
 
@@ -23,23 +23,31 @@ class NeedsNumba(Exception):
     """The function cannot run apart from numba."""
 
 
-@cache
 def dispatcher(native: Native) -> Any:
-    if not native.is_intrinsic:
-        return numba.njit(native.function, nogil=True, error_model="numpy")
-    generated = intrinsic(native.function)
-    return numba.njit(lambda *arguments: generated(*arguments))
+    """The function as numba itself would run it."""
+    _declare_all()
+    return numba.njit(native.function, nogil=True, **_OPTIONS)
 
 
-@typeof_impl.register(Native)
-def _type_of_callee(native: Native, _context: object) -> Any:
-    return numba.typeof(dispatcher(native))
+def _declare_all() -> None:
+    """Let compiled code call each native function. Unlike `njit`, an overload compiles no wrapper for Python."""
+
+    def declare(native: Native) -> None:
+        body = native.function
+        if native.is_intrinsic:
+            generated = intrinsic(body)
+            body = lambda *arguments: generated(*arguments)  # noqa: E731
+        overload(native, jit_options=_OPTIONS, strict=False)(lambda *_types: body)
+
+    while Native.undeclared:
+        declare(Native.undeclared.pop())
 
 
 def object_code(name: str, native: Native, parameters: Sequence[Parameter]) -> tuple[bytes, list[str], bool]:
     """The code of a `jit.Entry` called `name`, the dtypes of its results, and whether they form a tuple."""
     if numba.config.DISABLE_JIT:
         raise NeedsNumba("NUMBA_DISABLE_JIT is set")
+    _declare_all()
     returned = []
 
     @intrinsic
