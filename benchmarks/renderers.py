@@ -26,7 +26,9 @@ def _against_povray() -> Iterator[Figure]:
     runs = [run_povray(load_scene(SCENE)) for _ in range(5)]
     yield _ratio("POV-Ray's trace, 512×256", _cpu_seconds(_ours(1), 30), min(run.trace_seconds for run in runs))
     whole = min(run.process_seconds for run in runs)
-    yield _ratio("POV-Ray's whole process, file to PNG", best_seconds(_whole_process, 5), whole)
+    for title, options in ("default formats", ()), ("-f rgb", ("-f", "rgb")):
+        ours = best_seconds(partial(_whole_process, *options), 5)
+        yield _ratio(f"POV-Ray's whole process, {title}", ours, whole)._replace(at_most=1)
     yield difference("POV-Ray", _ours(1)().rgb, runs[0].picture)
 
 
@@ -49,9 +51,9 @@ def _ours(samples: int) -> Callable[[], Frame]:
     return partial(render, load_scene(SCENE, {"samples": samples}), workers=1)
 
 
-def _whole_process() -> None:
+def _whole_process(*options: str) -> None:
     with tempfile.TemporaryDirectory() as output:
-        subprocess.run([COMMAND, "render", SCENE, "-o", output, "-f", "rgb", "-j1"], check=True, capture_output=True)
+        subprocess.run([COMMAND, "render", SCENE, "-o", output, "-j1", *options], check=True, capture_output=True)
 
 
 def _cpu_seconds(action: Callable[[], object], repeats: int) -> float:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import COMMAND, ROOT, SCENES, Figure, best_seconds, seconds
+from benchmarks.harness import COMMAND, ROOT, SCENES, Figure, MissingPeer, Row, best_seconds, seconds, unless_missing
 
 
 def _scattered(count: int) -> str:
@@ -33,7 +33,7 @@ def _render(scene: Path, cache: str, *options: str) -> None:
         subprocess.run(arguments, env=os.environ | {"VECFIX_CACHE_DIR": cache}, check=True, capture_output=True)
 
 
-def figures() -> Iterator[Figure]:
+def figures() -> Iterator[Row]:
     for package in "vecfix", "pipelines", "hack_target":
         compileall.compile_dir(ROOT / package, quiet=1)
     show_help = partial(subprocess.run, [COMMAND, "--help"], check=True, capture_output=True)
@@ -49,3 +49,21 @@ def figures() -> Iterator[Figure]:
             scene.write_text(_scattered(count))
             time = seconds(partial(_render, scene, cache, "--size", "64x32"))
             yield Figure(f"raytrace, {count} objects of all kinds, empty cache", time, "s", 10)
+    yield _first_render("knot.toml", SCENES / "knot.toml")
+    yield from unless_missing(_first_rocks())
+
+
+def _first_rocks() -> Iterator[Figure]:
+    try:
+        from benchmarks.mesh_scenes import rocks, write_scene
+    except ImportError as error:
+        raise MissingPeer("needs trimesh: pip install -e '.[bench]'") from error
+    for renderer in "raytrace", "pathtrace":
+        with tempfile.TemporaryDirectory() as folder:
+            scene = write_scene(Path(folder, "rocks.toml"), rocks(Path(folder), renderer) | {"renderer": renderer})
+            yield _first_render(f"rocks, {renderer}", scene)
+
+
+def _first_render(title: str, scene: Path) -> Figure:
+    with tempfile.TemporaryDirectory() as cache:
+        return Figure(f"vecfix render {title}, empty cache", seconds(partial(_render, scene, cache)), "s", 6)

@@ -79,6 +79,7 @@ class _Runner:
     def __init__(self, settings: Settings, ledger: Ledger, listener: Listener) -> None:
         self._settings, self._ledger, self._listener = settings, ledger, listener
         self._scheduler: Scheduler | None = None
+        self._warm_up: Scheduler | None = None
         self._frame_threads = ThreadPoolExecutor(_MAX_PENDING_FRAMES, "vecfix-frame")
         self._pending: deque[_PendingFrame] = deque()
         self._write_state = _WriteState(MovieWriters(ledger, listener))
@@ -109,6 +110,8 @@ class _Runner:
     def close(self, *, hurry: bool) -> None:
         self._write_state.movies.abandon()
         self._frame_threads.shutdown(wait=False, cancel_futures=True)
+        if self._warm_up:
+            self._warm_up.close(hurry=True)
         if self._scheduler:
             self._scheduler.close(hurry=hurry)
 
@@ -125,13 +128,18 @@ class _Runner:
         if not pending.outputs or (is_being_written and self._write_state.cannot_write):
             return pending
         from pipelines.batch.frames import FrameTask
+        from pipelines.batch.warm_up import start_warm_up
 
+        is_first = not self._scheduler
         self._scheduler = self._scheduler or _scheduler_for(self._settings)
         formats = [output.format for output in pending.outputs]
         try:
             with _errors_named_for(plan.job):
-                picture = plan.source.picture(frame, {name for entry in formats for name in entry.planes})
                 dither = plan.source.dither(frame)
+                has_spare_core = self._settings.scheduler == "threads" and self._scheduler.workers > 1
+                if is_first and has_spare_core and any(entry.is_verified for entry in formats):
+                    self._warm_up = start_warm_up(dither, self._frame_threads)
+                picture = plan.source.picture(frame, {name for entry in formats for name in entry.planes})
         except PipelineError as error:
             pending.error = str(error)
         else:
