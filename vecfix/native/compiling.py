@@ -70,8 +70,17 @@ def object_code(name: str, native: Native, parameters: Sequence[Parameter]) -> t
     arguments = (_argument(each, f"buffer + {SLOT_BYTES * place}") for place, each in enumerate(parameters))
     names = globals() | {"function": native, "store": store, "np": np}
     exec(f"def entry(buffer): store(buffer, function({', '.join(arguments)})); return 0", names)
-    entry = numba.cfunc(types.int64(types.intp))(names["entry"])
+    entry = _cfunc(names["entry"])
     return _stand_alone(entry.inspect_llvm(), entry.native_name, name), *returned
+
+
+def _cfunc(function: Any) -> Any:
+    return numba.cfunc(types.int64(types.intp))(function)
+
+
+# CPython maps and unmaps a chunk of its stack whenever calls cross a chunk's end, as numba's recursion does all the
+# time. A frame this large gets a chunk with room for all that it calls.
+_cfunc.__code__ = _cfunc.__code__.replace(co_stacksize=1 << 16)
 
 
 def _argument(parameter: Parameter, slot: str) -> str:
