@@ -1,4 +1,4 @@
-"""The `vecfix` command, a module to each subcommand. They import numpy and numba only once they run."""
+"""The `vecfix` command, a module to each subcommand. They import numpy only once they run."""
 
 try:
     from pipelines.cli import interrupts
@@ -33,7 +33,7 @@ class _Vecfix(click.Group):
             try:
                 return super().__call__(*args, **kwargs)
             finally:
-                gc.freeze()  # or Python would spend a tenth of a second collecting numba's modules as it exits
+                gc.freeze()  # or Python would spend up to a tenth of a second collecting modules as it exits
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -1,1 +1,1 @@
-"""The `fused` engine: a whole graph as one loop of explicit SIMD vectors, compiled by numba's LLVM back end."""
+"""The `fused` engine: a whole graph as one loop of explicit SIMD vectors, compiled by LLVM."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 SLOT_BYTES = 8
-_C_CONTIGUOUS, _WRITABLE = 0x1, 0x400  # in numpy's flags
+_FLAGS = 0x1 | 0x400  # numpy's C_CONTIGUOUS and WRITEABLE
 
 
 class Parameter(NamedTuple):
@@ -30,14 +30,10 @@ class Parameter(NamedTuple):
 
 def dispatch_key(arguments: Iterable[Any]) -> tuple[object, ...]:
     """Arguments with equal keys have equal parameters. This is quicker to make."""
-    return tuple(
-        [
-            (each.dtype, each.ndim, each.flags.num & (_C_CONTIGUOUS | _WRITABLE))
-            if isinstance(each, np.ndarray)
-            else type(each)
-            for each in arguments
-        ]
-    )
+    key: list[object] = []
+    for each in arguments:
+        key += (each.dtype, each.ndim, each.flags.num & _FLAGS) if isinstance(each, np.ndarray) else (type(each),)
+    return tuple(key)
 
 
 def slots(dtypes: Iterable[str]) -> Struct:

@@ -45,15 +45,15 @@ class Native:
 
     def __call__(self, *arguments: Any) -> Any:
         key = dispatch_key(arguments)
-        if key not in self._overloads:
+        if not (call := self._overloads.get(key)):
             with _lock:
-                if key not in self._overloads:
-                    self._overloads[key] = self._load(tuple(map(Parameter.of, arguments)))
-        return self._overloads[key](*arguments)
+                call = self._overloads[key] = self._overloads.get(key) or self._load(arguments)
+        return call(*arguments)
 
-    def _load(self, parameters: tuple[Parameter, ...]) -> Callable[..., Any]:
+    def _load(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         from vecfix.fused import jit
 
+        parameters = tuple(map(Parameter.of, arguments))
         title, line = self.function.__qualname__, self.function.__code__.co_firstlineno
         settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
         compiler = cache.source_digest(*sorted(Path(__file__).parent.glob("*.py")), Path(jit.__file__))

@@ -48,7 +48,7 @@ def object_code(name: str, native: Native, parameters: Sequence[Parameter]) -> t
     if numba.config.DISABLE_JIT:
         raise NeedsNumba("NUMBA_DISABLE_JIT is set")
     _declare_all()
-    returned = []
+    returned: list[Any] = []  # filled in once numba has inferred the result
 
     @intrinsic
     def store(_context: Any, buffer: Any, result: Any) -> Any:
@@ -71,7 +71,7 @@ def object_code(name: str, native: Native, parameters: Sequence[Parameter]) -> t
     names = globals() | {"function": native, "store": store, "np": np}
     exec(f"def entry(buffer): store(buffer, function({', '.join(arguments)})); return 0", names)
     entry = _cfunc(names["entry"])
-    return _stand_alone(entry.inspect_llvm(), entry.native_name, name), *returned
+    return _stand_alone(entry.inspect_llvm(), entry.native_name, name), returned[0], returned[1]
 
 
 def _cfunc(function: Any) -> Any:
