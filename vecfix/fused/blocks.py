@@ -13,7 +13,7 @@ from functools import reduce
 from vecfix.fused import search
 from vecfix.fused.assembly import I32, Function, Register
 from vecfix.fused.operations import NodeEmitter, Reciprocals, blend
-from vecfix.fused.rows import read_rows
+from vecfix.fused.rows import Spread, read_rows
 from vecfix.fused.sums import emit_sum
 from vecfix.graph import Block, Branch, Loop, Node
 from vecfix.graph.hoist import Axes, Schedule
@@ -28,6 +28,7 @@ class _Scope:
     faults: dict[int, Register] = field(default_factory=dict)  # flags not yet tested, by their number of lanes
     reciprocals: Reciprocals = field(default_factory=dict)
     searches: dict[tuple[Ids, bool], list[Register]] = field(default_factory=dict)  # their results
+    spreads: dict[int, Spread] = field(default_factory=dict)  # by the id of an index
 
 
 @dataclass
@@ -39,6 +40,7 @@ class BlockEmitter:
     values: dict[int, Register]
     on_fault: str  # the label to go to when a live lane has faulted
     _flags: dict[int, Register] = field(default_factory=dict)  # the faults of speculated nodes
+    _spreads: dict[int, Spread] = field(default_factory=dict)  # by the id of a checked index
 
     def block(self, block: Block, live: Register | None = None) -> list[Register]:
         scope, gathers = _Scope(live), defaultdict[tuple[int, ...], list[Node]](list)  # by table and row
@@ -79,6 +81,8 @@ class BlockEmitter:
                 result = self.tables[node.mode.slot][1].binary("udiv", node.mode.width)
             case "search":
                 result = self._search(node, operands, scope)[node.mode.column]
+            case "index" if operands[0].lanes > operands[1].lanes and node.id not in self.schedule.speculated:
+                result = self._checked_index(node, *operands, scope)
             case "fault_flag":
                 result = self._flags[node.args[0]]
             case "check_flag":
@@ -94,6 +98,14 @@ class BlockEmitter:
                 earlier = scope.faults.get(flags.lanes)
                 scope.faults[flags.lanes] = flags if earlier is None else earlier | flags
 
+    def _checked_index(self, node: Node, index: Register, rows: Register, scope: _Scope) -> Register:
+        """Checks only the largest, which a gather needs too. Dead lanes stay out of range."""
+        if node.args[0] not in scope.spreads:
+            scope.spreads[node.args[0]] = Spread.of(index, scope.live)
+        self._spreads[node.id] = spread = scope.spreads[node.args[0]]
+        self.function.jump_if(spread.last.compare("uge", rows), self.on_fault)
+        return index
+
     def _search(self, node: Node, operands: list[Register], scope: _Scope) -> list[Register]:
         if (key := (node.args, node.mode.any_hit)) not in scope.searches:
             everything = (each for stage in self.schedule.stages.values() for each in stage.walk())
@@ -106,7 +118,8 @@ class BlockEmitter:
         """Read several columns of one row."""
         first = nodes[0]
         row, (cells, _) = self.values[first.args[0]], self.tables[first.mode.slot]
-        results = read_rows(cells, first.mode.width, [node.mode.column for node in nodes], row, live)
+        spread = self._spreads.get(first.args[0])
+        results = read_rows(cells, first.mode.width, [node.mode.column for node in nodes], row, live, spread)
         self.values.update(zip((node.id for node in nodes), results, strict=True))
 
     def _branch(self, branch: Branch, live: Register | None) -> list[Register]:
@@ -117,9 +130,35 @@ class BlockEmitter:
             yields = self.block(branch.body, live if mask.lanes == 1 else taking)
             taken = [value.splat(width) for value, width in zip(yields, widths, strict=True)]
             if mask.lanes > 1:
-                taken = [blend(mask, *sides) for sides in zip(taken, otherwise, strict=True)]
+                taken = [self._merged(branch, place, taking) for place in range(len(taken))]
             finished = self.function.block
         return [self.function.phi((skipped, a), (finished, b)) for a, b in zip(otherwise, taken, strict=True)]
+
+    def _merged(self, branch: Branch, place: int, taking: Register) -> Register:
+        """One result of a branch whose body has run for some lanes."""
+        taken, otherwise = branch.body.yields[place], branch.otherwise[place]
+        if self._keeps(branch.body, taken, otherwise):
+            return self.values[taken].splat(self.lanes)
+        choice = branch.body.definitions.get(taken)
+        if isinstance(choice, Node) and choice.op == "select" and choice.args[2] == otherwise:
+            taking, taken = taking & self.values[choice.args[0]].splat(self.lanes), choice.args[1]
+        return blend(taking, self.values[taken].splat(self.lanes), self.values[otherwise].splat(self.lanes))
+
+    def _keeps(self, block: Block, value: int, original: int) -> bool:
+        """Whether the value is sure to equal the original in the lanes that are dead in the block."""
+        while value != original:
+            statement = block.definitions.get(value)
+            if not isinstance(statement, Branch | Loop) or (isinstance(statement, Loop) and statement.is_sum):
+                return False
+            place = statement.results.index(value)
+            if isinstance(statement, Branch):
+                value = before = statement.otherwise[place]
+            else:
+                value, before = statement.initial[place], statement.state[place]
+            is_masked = self._width(statement.mask) > 1
+            if not is_masked and not self._keeps(statement.body, statement.body.yields[place], before):
+                return False
+        return True
 
     def _loop(self, loop: Loop, live: Register | None) -> list[Register]:
         """Where lanes leave at different times, a second copy of the state keeps what each had when it left."""

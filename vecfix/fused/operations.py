@@ -3,6 +3,8 @@
 No instruction traps, whatever a dead lane holds. A fault is only flagged, as nonzero bits in its lane.
 """
 
+import platform
+
 from vecfix.fused.assembly import F64, I1, I32, I64, Register
 from vecfix.graph import Node
 from vecfix.graph.ranges import Range, Ranges, exact_range, sum_range
@@ -11,13 +13,16 @@ from vecfix.primitives import MAX, MIN, WIDE
 # Multiplying by a reciprocal errs by three roundings at most. This bias makes the error upward, and under 2^-50.
 _BIAS = 1 + 2**-51
 _WHOLE_BITS, _WHOLE_BITS_HIGH = 1.5 * 2**52, 0x43380000
-
+_HAS_DOUBLING_MULTIPLY = platform.machine().lower() in ("aarch64", "arm64")  # NEON's `sqdmulh`
 
 Reciprocals = dict[tuple[int, int], Register]  # by the divisor's id and a factor
 
 
 def blend(mask: Register, a: Register, b: Register) -> Register:
-    return mask.compare("ne", 0).select(a, b) if mask.lanes == 1 else (a & mask) | (b & ~mask)
+    if mask.lanes == 1:
+        return mask.compare("ne", 0).select(a, b)
+    mask = mask.fenced()  # or LLVM makes three instructions of it
+    return (a & mask) | (b & ~mask)
 
 
 class NodeEmitter:
@@ -141,6 +146,8 @@ class NodeEmitter:
         shift, rounding = self._mode.shift, self._mode.rounding
         if not shift and self._overflow == "wrap":  # the low half needs no wide product
             return self._signed_sum(self._products(I32))
+        if (rounding == "floor" or (rounding == "zero" and bounds.low >= 0)) and (high := self._high_product()):
+            return high
         wrapped, saturated = self._total(bounds)
         total = wrapped if self._overflow == "wrap" else saturated
         if shift and rounding == "nearest":
@@ -151,6 +158,20 @@ class NodeEmitter:
             total = total.fenced()
             total += (total if is_extended else saturated >> 63).unsigned_shift(64 - shift)
         return self._fit(total.fenced(), shift)
+
+    def _high_product(self) -> Register | None:
+        """One product, rounded down, in one instruction: if its factors have the room to make the shift 31."""
+        if not _HAS_DOUBLING_MULTIPLY or self._lanes == 1 or self._mode.signs != (1,):
+            return None
+        factors, missing = [], 31 - self._mode.shift
+        for place in sorted(range(2), key=lambda place: self._operands[place].lanes):
+            low, high = self._range(place)
+            bits = min(missing, 31 - max(~low, high).bit_length())
+            factors.append((self._operands[place] << bits).fenced().splat(self._lanes).to(I64))
+            missing -= bits
+        if missing or not (self._exact.inside(MIN, MAX) or self._overflow == "saturate"):
+            return None
+        return (factors[0] * factors[1] >> 31).intrinsic("smin", MAX).to(I32)
 
     def _divide(self, bounds: Range) -> Register:
         divisor = self._operands[-1]
@@ -186,10 +207,12 @@ class NodeEmitter:
 
     def _divide_magnitudes(self, bounds: Range, divisor: Register) -> Register:
         """The remainder fits in 32 bits, so the low half of the dividend is enough to correct a guess."""
-        bottom, is_wrapping = divisor.intrinsic("abs", divisor.function.constant(0, I1)), self._overflow == "wrap"
+        is_wrapping, flip = self._overflow == "wrap", divisor >> 31 if self._range(-1).low < 0 else divisor.like(0)
+        bottom = (divisor ^ flip) - flip
         low = self._signed_sum(self._products(I32)) if len(self._mode.signs) == 1 else self._total(bounds)[0].to(I32)
         ratio = self._times_reciprocal(bounds)
-        negative = (ratio.cast("bitcast", I64) >> 32).to(I32) >> 31
+        sign = self._dividend_sign(bounds)
+        negative = sign ^ flip
         if self._mode.overflow == "wrap" and self._exact.magnitude >= 2**32 - 1:
             total = self._total(bounds)[1]
             wide_bottom = bottom.intrinsic("umax", 1).cast("zext", I64)
@@ -197,19 +220,25 @@ class NodeEmitter:
         else:  # a guess that is right or one too large, unless it is far past fitting
             guess, most = ratio.intrinsic("fabs"), 2**32 - 1 if is_wrapping else 2**31 + 8
             quotient = (guess < most).select(guess, guess.like(most)).cast("fptoui", I32).fenced()
-        sign = negative ^ divisor >> 31  # of the dividend
         remainder = (low ^ sign) - sign - quotient * bottom
         quotient, remainder = quotient + (remainder >> 31), remainder + (bottom & remainder >> 31)
         if self._mode.rounding == "floor":
             quotient -= (remainder > 0).to(I32) & negative
         elif self._mode.rounding == "nearest":
             quotient -= (remainder > (bottom - (quotient & 1)).unsigned_shift(1)).to(I32)
-        result = (quotient ^ negative) - negative
-        return (
-            result
-            if is_wrapping
-            else self._checked(result, quotient.intrinsic("usub.sat", quotient.like(MAX) - negative), negative)
-        )
+        if self._overflow == "saturate":
+            quotient = quotient.intrinsic("umin", negative ^ MAX)
+        elif not is_wrapping:
+            self.faults.append(quotient.intrinsic("usub.sat", negative ^ MAX))
+        return (quotient ^ negative) - negative
+
+    def _dividend_sign(self, bounds: Range) -> Register:
+        """-1 where it is negative, and 0 where it is positive."""
+        if bounds.low >= 0:
+            return self._operands[0].like(0).splat(self._lanes)
+        if self._mode.signs == (1,):
+            return (self._operands[0].splat(self._lanes) ^ self._operands[1].splat(self._lanes)) >> 31
+        return (self._total(bounds)[1] >> 63).to(I32)
 
     def _root(self, bounds: Range) -> Register:
         if bounds.magnitude < 2**52:  # here float64 cannot round a root up to the next whole number

@@ -1,19 +1,33 @@
 """Reads columns of a table, where each lane may want another row."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from vecfix.fused.assembly import I32, I64, Register, concatenated
 
 
+class Spread(NamedTuple):
+    """Of the rows that the live lanes want."""
+
+    last: Register  # the largest, as an unsigned number
+    differ: Register
+
+    @classmethod
+    def of(cls, row: Register, live: Register | None) -> "Spread":
+        last = row.masked(live).reduce_umax()
+        return cls(last, (row ^ last.splat(row.lanes)).masked(live).any())
+
+
 def read_rows(
-    cells: Register, width: int, columns: Sequence[int], row: Register, live: Register | None
+    cells: Register, width: int, columns: Sequence[int], row: Register, live: Register | None, spread: Spread | None
 ) -> list[Register]:
+    """`spread` may be that of more lanes than are live, if all of those want a row that exists."""
     if row.lanes == 1:
         return _read_each(cells, row * width, columns)
     # Neighbouring lanes mostly want the same row, which is far cheaper.
-    function, shared = row.function, row.masked(live).reduce_umax()
+    function, (shared, differ) = row.function, spread or Spread.of(row, live)
     together = [value.splat(row.lanes) for value in _read_each(cells, shared * width, columns)]
-    with function.if_then((row ^ shared.splat(row.lanes)).masked(live).any()) as agreed:
+    with function.if_then(differ) as agreed:
         start = (row * width).masked(live)  # dead lanes stay in one cache line
         by_fours = width >= 4 and len(columns) > 1
         apart = _read_by_fours(cells, start, columns, width) if by_fours else _read_each(cells, start, columns)

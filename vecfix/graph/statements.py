@@ -65,6 +65,11 @@ class Block:
         return spent[::-1]
 
     @cached_property
+    def definitions(self) -> dict[int, "Statement"]:
+        """The statement of this block that gives each value."""
+        return {result: statement for statement in self.statements for result in statement.results}
+
+    @cached_property
     def size(self) -> int:
         """The number of statements, at any depth."""
         return sum(1 for _ in self.walk())

@@ -57,7 +57,7 @@ class Lanes:
     def transformed(self, frames: Register, lanes: Register) -> Rays:
         """For the set bits of `lanes`, by one row of the frames or by a row for each lane."""
         live = self.function.lane_mask(lanes, LANES).to(I32)
-        words = read_rows(self.tables[Tables.FRAMES], FRAME_WORDS, range(Frame.DETAIL), frames, live)
+        words = read_rows(self.tables[Tables.FRAMES], FRAME_WORDS, range(Frame.DETAIL), frames, live, None)
         ints, floats = [each.splat(LANES) for each in words], [each.floats().splat(LANES) for each in words]
         given = [self.column(column).load(I32, LANES) for column in range(Column.MAX_DISTANCE)]
         offset = [(given[Column.ORIGIN + axis] - ints[Frame.CENTER + axis]).to(F32) for axis in range(3)]
