@@ -79,6 +79,10 @@ class Table(Generic[Row]):
     def __getitem__(self, index: Any) -> Row:
         return gather(self, index)
 
+    def checked(self, index: Int32) -> Int32:
+        """The index, which faults unless it is a row's. Range analysis then knows it, and a lookup shares the check."""
+        return compute(Int32, "index", index, count(self))
+
 
 @overload
 def gather(table: Table[Row], index: Any) -> Row: ...

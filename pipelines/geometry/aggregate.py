@@ -1,7 +1,9 @@
 """All of a scene's geometry, which answers two questions: a ray's nearest hit, and whether it has any."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import AnyShape, Primitive
 from pipelines.geometry.weak_cache import WeakCache
-from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, product, where
+from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, product, sub, where
 
 _BUILT: "WeakCache[Aggregate]" = WeakCache()
 
@@ -92,11 +94,19 @@ class Aggregate:
 
     def culled_to_beam(self, ray: Ray, axes: tuple[Vec3, Vec3]) -> "Aggregate":
         """For one of a beam of parallel rays. The axes are at right angles to the beam."""
-        places, skip = [q30.dot(ray.origin, axis) for axis in axes], self._skip(ray)
+        # Halved and rounded term by term, which is quicker. The radius has a margin for that.
+        places = [
+            reduce(
+                operator.add,
+                (product(a, b).narrow(31, rounding="floor") for a, b in zip(ray.origin, axis, strict=True)),
+            )
+            for axis in axes
+        ]
 
         def is_in_line(solid: Primitive) -> Mask:
-            a, b = (abs(place - q30.dot(solid.center, axis)) for place, axis in zip(places, axes, strict=True))
-            return (maximum(a, b) < solid.radius) & (solid.number != skip)
+            centers = (solid.center.wide_dot(axis).narrow(31, rounding="floor") for axis in axes)
+            a, b = (maximum(*pair) - minimum(*pair) for pair in zip(places, centers, strict=True))
+            return maximum(a, b) < solid.radius >> 1
 
         return self._with_candidates(self._candidates(is_in_line))
 
@@ -140,4 +150,4 @@ def _meets_bounding_sphere(solid: Primitive, ray: Ray, max_distance: Fix) -> Mas
     ahead = maximum(middle, 0)
     ahead += (ahead >> 19) + Fix.from_raw(3)  # a direction is a little short of unit length
     misses = (product(solid.radius, solid.radius) + product(ahead, ahead) - offset.wide_dot(offset)).is_negative()
-    return ~misses & (middle - solid.radius <= max_distance)
+    return ~misses & (sub(middle, solid.radius, overflow="saturate") <= max_distance)

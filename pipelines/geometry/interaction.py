@@ -96,10 +96,10 @@ class SurfaceInteraction:
         def clear(each: Primitive, origin: Vec3) -> Vec3:
             return plane.push_to_ray_side(each, q30.clamp_abs(origin, WORLD), self.ray, each.number != self.index)
 
-        origin = q30.clamp_abs(self.position + self.spawn_offset, WORLD)
+        origin = self.position + self.spawn_offset
         if clears_planes:
-            origin = q30.clamp_abs(self.primitives.for_each_plane(clear, origin), WORLD)
-        return origin
+            return q30.clamp_abs(self.primitives.for_each_plane(clear, origin), WORLD)
+        return q30.clamp_abs(origin, WORLD) if self.primitives.triangles else origin  # only a mesh's offset is long
 
     def spawn_ray(self, origin: Vec3, direction: Vec3) -> Ray:
         """From `spawn_origin`. A shading normal can send a ray back into its own triangle, which must then stop it."""
@@ -119,7 +119,7 @@ def _analytic_surface(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask,
     outward = where(hit.is_back, ray.direction, -ray.direction)
     shapes = [shape for shape in primitives.shapes if shape is not mesh.Mesh]
     normal = dispatch(primitive.kind, shapes, lambda shape: shape.normal(primitive, position, outward))
-    normal = where(hit.is_back, -normal, normal)
+    normal = branch(hit.is_back, lambda: -normal, normal)
     offset = q30.to_steps(normal - q30.shift_right(ray.direction), _spawn_steps(primitives))
     return is_far, SurfacePoint(position, normal, normal, offset)
 

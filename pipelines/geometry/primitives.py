@@ -63,9 +63,8 @@ class Primitives:
         )
 
     def __getitem__(self, index: Int32) -> Primitive:
-        return Primitive._make(
-            (index & (2**29 - 1), self.transforms[index], *self.rows[index], self.triangles, NO_TRIANGLE)
-        )
+        row = self.rows.checked(index), self.transforms[index], *self.rows[index]
+        return Primitive._make((*row, self.triangles, NO_TRIANGLE))
 
     @property
     def solids(self) -> list[type[AnyShape]]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 import vecfix
-from vecfix import Fix, Int32, Vec3, Wide, maximum, minimum, product, tree
+from vecfix import Fix, Int32, Vec3, Wide, add, maximum, minimum, product, tree
 from vecfix.tables import Between
 
 T = TypeVar("T", Fix, Vec3)
@@ -75,7 +75,7 @@ def sin_from_cos(cosine: Fix) -> Fix:
 def normalize(vector: Vec3) -> Vec3:
     """The Q2.30 direction of a vector in any format, short of unit length by at most 2^-22. Zero stays zero."""
     x, y, z = (each.steps ^ (each.steps >> 31) for each in vector)
-    factor = 1 << (31 - (x | y | z | 1).bit_length())
+    factor = 1 << (31 - maximum(x | y | z, 1).bit_length())
     vector = vector.map(lambda component: vecfix.mul(component, factor, overflow="wrap") >> 1)
     return divide_by_length(vector, vector.wide_dot(vector).narrow(31, rounding="floor"))
 
@@ -90,8 +90,8 @@ def divide_by_length(vector: Vec3, square: Fix) -> Vec3:
 
 def to_steps(direction: Vec3, steps: int) -> Vec3:
     """A Q16.16 offset along a direction, rounded to nearest. `steps`, its length, is a power of two."""
-    shift = BITS - steps.bit_length()
-    return direction.map(lambda each: ((each >> shift) + Fix.from_raw(1)) >> 1)
+    shift = BITS + 1 - steps.bit_length()
+    return direction.map(lambda each: add(each, Fix.from_raw(1 << shift - 1), overflow="saturate") >> shift)
 
 
 class Basis(NamedTuple):

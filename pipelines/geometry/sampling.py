@@ -37,5 +37,5 @@ def in_tangent_plane(normal: Vec3, x: Fix, y: Fix) -> Vec3:
     """The vector (x, y) at right angles to a direction, in the basis of Duff and others (2017)."""
     sign = where(normal.z < 0, Int32(-1), 1)
     projection = q30.clamp_abs(q30.narrow(product(normal.x, x) + product(normal.y, y)))
-    factor = q30.clamp_abs(q30.div(projection >> 1, q30.HALF + (abs(normal.z) >> 1)))
+    factor = q30.div(projection >> 1, q30.HALF + (abs(normal.z) >> 1))
     return q30.clamp_abs(Vec3(x, y, 0) - q30.mul(Vec3(normal.x, normal.y, 0), factor) - Vec3(0, 0, projection * sign))

@@ -12,9 +12,9 @@ from pipelines import exact
 from pipelines.assets.meshes import vectors
 from pipelines.assets.meshes.model import Model
 from pipelines.geometry import q30
-from pipelines.geometry.rays import EPSILON, WORLD, Hit, Ray, SurfacePoint
+from pipelines.geometry.rays import EPSILON, Hit, Ray, SurfacePoint
 from pipelines.geometry.weak_cache import Owner, WeakCache
-from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, minimum, product, where
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, minimum, product, sub, where
 from vecfix.search.forest import Forest, Instance
 from vecfix.search.instances import Instances
 from vecfix.search.mesh import TriangleMesh
@@ -116,7 +116,7 @@ class Triangles:
         )
 
     def instance_of(self, primitive: Int32) -> Int32:
-        return primitive - (self.first_mesh & (2**29 - 1))
+        return sub(primitive, self.first_mesh, overflow="wrap")
 
     def normals(self, instance: Int32, number: Int32) -> list[Vec3]:
         """A triangle's outward normal in the world, then those at its corners."""
@@ -131,7 +131,7 @@ class Triangles:
         facet, own = self._facet(instance, number), self.maps[instance]
         may_be_near_edge = q30.mul(reduce(minimum, weights), facet.width) <= own.edge_margin
         weights = branch(may_be_near_edge, lambda: _inset(weights, corners), weights)
-        position = q30.clamp_abs(_blend(corners, weights), WORLD)
+        position = _blend(corners, weights)
         face, *normals = (where(hit.is_back, -each, each) for each in self.normals(instance, number))
         offset = face.map(lambda each: product(each, SPAWN_OFFSET).narrow(q30.BITS, rounding="nearest"))
         flat = SurfacePoint(position, face, face, offset)
@@ -148,7 +148,7 @@ class Triangles:
         return branch(own.is_smooth & (a | b | c), smooth, flat) if self.has_smooth else flat
 
     def _facet(self, instance: Int32, number: Int32) -> _Facet:
-        return self.facets[self.maps[instance].first_facet + (number & (2**28 - 1))]
+        return self.facets[self.maps[instance].first_facet + number]
 
 
 def _blend(vectors: Sequence[Vec3], weights: Weights) -> Vec3:
@@ -175,7 +175,7 @@ def _inset(weights: Weights, corners: Corners) -> Weights:
     first, second = (
         minimum(floor + q30.mul(each << 1, scale), q30.ONE) for floor, each in zip(floors, (u, v), strict=False)
     )
-    return q30.clamp_abs(first), q30.clamp_abs(second), q30.clamp_abs(q30.ONE - first - second)
+    return first, second, q30.ONE - first - second
 
 
 def _built(model: Model) -> tuple[TriangleMesh, np.ndarray]:

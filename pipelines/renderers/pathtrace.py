@@ -113,7 +113,7 @@ def _scatter(
 
     def direct_light() -> Radiance:
         glossy = (bsdf.is_glossy, bsdf.glossy) if bsdf.has.rough else None
-        receiver = Receiver(interaction, lambda: throughput, scene.sample_weight, None, glossy, light_dither)
+        receiver = Receiver(interaction, lambda: throughput, scene.sample_weight, glossy, light_dither)
         ambient = Radiance(where(bsdf.is_glossy, 0, scene.ambient), unlit.excess)
         light, excess = scene.lights.direct_light(scene.aggregate, receiver, ambient)
         total = Radiance(weighted(light, throughput, dither), excess)
@@ -135,7 +135,7 @@ def _sample_area_light(
     assert scene.area_lights
     emitter, sample = scene.area_lights.sample_light(bsdf.interaction, origin, sampler)
     sqrt_pdf, bsdf_weight = bsdf.evaluate(sample.direction)
-    weight = q30.mul(scene.area_lights.light_weight(emitter, sample.view, sqrt_pdf), q30.clamp_abs(bsdf_weight))
+    weight = q30.mul(scene.area_lights.light_weight(emitter, sample.view, sqrt_pdf), bsdf_weight)
 
     def unless_occluded() -> Spectrum:
         emit = scene.materials.table[scene.aggregate.primitives[emitter.primitive].material].emit
@@ -157,7 +157,7 @@ def _russian_roulette(throughput: Spectrum, u: Fix, depth: Int32) -> Spectrum:
 
 
 def _tinted(throughput: Spectrum, color: Spectrum) -> Spectrum:
-    return tree.map_leaves(lambda a, b: mul(a, q30.clamp_abs(b, 1), rounding="floor"), throughput, color)
+    return tree.map_leaves(lambda a, b: mul(a, b, rounding="floor", overflow="saturate"), throughput, color)
 
 
 def _scaled(throughput: Spectrum, weight: Fix) -> Spectrum:

@@ -1,14 +1,15 @@
 """The `raytrace` renderer: a Whitted integrator, with hard shadows, mirrors and glass."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate
-from pipelines.geometry.camera import Camera, camera_of
+from pipelines.geometry.camera import Camera, PerspectiveCamera, camera_of
 from pipelines.geometry.interaction import SurfaceInteraction
-from pipelines.geometry.rays import Hit, Ray
+from pipelines.geometry.rays import WORLD, Hit, Ray
 from pipelines.renderers.film import Film
 from pipelines.renderers.planes import Planes
 from pipelines.renderers.tables import SceneTables, flatten
@@ -18,22 +19,7 @@ from pipelines.shading import optics
 from pipelines.shading.lights import Receiver
 from pipelines.shading.materials import Features, Material
 from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, modulate, plus
-from vecfix import (
-    Fix,
-    Int32,
-    Mask,
-    Table,
-    Vec3,
-    branch,
-    count,
-    kernel,
-    loop,
-    maximum,
-    minimum,
-    product,
-    tree,
-    where,
-)
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, kernel, loop, maximum, minimum, product, tree, where
 from vecfix.control import sum_over
 from vecfix.primitives import MAX
 
@@ -79,7 +65,7 @@ class _Shares(NamedTuple):
             rest = modulate(rest, 1 - material.metal)
         diffuse = modulate(material.color, modulate(rest, 1 - material.glass))
         if has.rough:  # a blurred reflection needs many rays, so it turns diffuse as it gets rougher
-            blur = minimum(q30.sqrt(material.alpha) >> 14, 1)
+            blur = q30.sqrt(material.alpha) >> 14
             diffuse, mirror = plus(diffuse, modulate(mirror, blur)), modulate(mirror, 1 - blur)
         return cls(diffuse, mirror, modulate(rest, material.glass))
 
@@ -89,6 +75,8 @@ def trace_pixel(
     x: Int32, y: Int32, camera: Camera, scene: SceneTables, samples: Table[tuple[Fix, Fix]] | None, film: Film
 ) -> Planes:
     visible = scene.aggregate.culled_to_pixel(camera, x, y)
+    if isinstance(camera, PerspectiveCamera):  # once for all rays
+        scene = _seen_from(scene, q30.clamp_abs(camera.position, WORLD))
 
     def camera_ray(across: Fix = _HALF, down: Fix = _HALF) -> Ray:
         return camera.generate_ray(Fix(x) + across, Fix(y) + down)
@@ -106,6 +94,12 @@ def trace_pixel(
     return {"light": light.in_pixel(), **film.resolve(sums.planes, count(samples), visible, camera_ray)}
 
 
+def _seen_from(scene: SceneTables, origin: Vec3) -> SceneTables:
+    if scene.lights.viewpoint or scene.has_glass_planes:  # a path gets past a plane only through glass
+        return scene
+    return replace(scene, lights=scene.lights.seen_from(scene.aggregate, origin))
+
+
 def _radiance(
     ray: Ray, visible: Aggregate, scene: SceneTables, excess: Spectrum | None, film: Film
 ) -> tuple[Radiance, Planes]:
@@ -113,15 +107,15 @@ def _radiance(
     missed = Radiance(scene.background, excess), film.missed
     if scene.is_empty:
         return missed
+    scene = _seen_from(scene, ray.origin)
     has, first = scene.materials.has, _Path(ray, filled(scene.black, 1), Int32(0))
-    reference_point = None if scene.has_glass_planes else ray.origin  # a path gets past a plane only through glass
     if not (has.mirrors or has.glass):
         hit = visible.intersect(ray)
 
         def on_surface() -> tuple[Radiance, Planes]:
             interaction = SurfaceInteraction.of(scene.aggregate.primitives, ray, hit)
             material = scene.materials.at(interaction)
-            light = _shade(first, interaction, material.emit, material.color, reference_point, scene, excess)
+            light = _shade(first, interaction, material.emit, material.color, scene, excess)
             return light, film.at(interaction)
 
         return branch(hit.found, on_surface, missed)
@@ -130,7 +124,7 @@ def _radiance(
         path, splits, total, first_planes = state
         path, is_bounced = path._replace(ray=path.ray.clamped()), path.depth != 0
         hit = visible.unculled_where(is_bounced).intersect(path.ray)
-        path, splits, total, planes = _follow(path, hit, splits, total, reference_point, scene, film)
+        path, splits, total, planes = _follow(path, hit, splits, total, scene, film)
         if has.glass:
             restarts = (max_component(path.throughput) == 0) & (splits.pending != 0)
             path, splits = branch(restarts, lambda: (first, _next_split(splits)), (path, splits))
@@ -151,7 +145,6 @@ def _shade(
     interaction: SurfaceInteraction,
     emit: Spectrum,
     diffuse: Spectrum,
-    reference_point: Vec3 | None,
     scene: SceneTables,
     excess: Spectrum | None,
 ) -> Radiance:
@@ -160,20 +153,14 @@ def _shade(
     def throughput() -> Spectrum:
         return tree.map_leaves(lambda a, b: product(a, b).narrow(2, overflow="saturate"), path.throughput, diffuse)
 
-    receiver = Receiver(interaction, throughput, scene.sample_weight, reference_point)
+    receiver = Receiver(interaction, throughput, scene.sample_weight)
     light, excess = scene.lights.direct_light(scene.aggregate, receiver, Radiance(scene.ambient, excess))
     reflected = modulate(diffuse, light)
     return Radiance(emit, excess).plus(reflected, lambda: scene.sample_weight.of(modulate(path.throughput, reflected)))
 
 
 def _follow(
-    path: _Path,
-    hit: Hit,
-    splits: _Splits,
-    total: Radiance,
-    reference_point: Vec3 | None,
-    scene: SceneTables,
-    film: Film,
+    path: _Path, hit: Hit, splits: _Splits, total: Radiance, scene: SceneTables, film: Film
 ) -> tuple[_Path, _Splits, Radiance, Planes]:
     """Add what one ray sees, and find the next."""
     has, ended = scene.materials.has, path._replace(throughput=scene.black)
@@ -185,7 +172,7 @@ def _follow(
         shares = _Shares.of(material, has)
         seen = branch(
             is_new & (max_component(shares.diffuse) > 0),
-            lambda: _shade(path, interaction, material.emit, shares.diffuse, reference_point, scene, total.excess),
+            lambda: _shade(path, interaction, material.emit, shares.diffuse, scene, total.excess),
             Radiance(material.emit, total.excess),
         )
         goes_on = (path.depth < scene.bounces) & ((max_component(shares.mirror) > 0) | (material.glass > 0))

@@ -64,8 +64,8 @@ class Threads:
 
     def __init__(self, workers: int | None = None, *, has_one_caller: bool = False) -> None:
         self.workers: int = workers or CPU_COUNT
-        is_alone = has_one_caller and self.workers == 1
-        self._pool = SynchronousExecutor() if is_alone else ThreadPoolExecutor(self.workers, "vecfix-worker")
+        self._is_alone = has_one_caller and self.workers == 1
+        self._pool = SynchronousExecutor() if self._is_alone else ThreadPoolExecutor(self.workers, "vecfix-worker")
 
     def run(self, task: Callable[[], Result]) -> Result:
         return dask.threaded.get({"task": (partial(self._perform, task),)}, "task", pool=self._pool)
@@ -81,6 +81,8 @@ class Threads:
                 receive(self._perform(task))
 
         tasks = takewhile(is_needed, tasks)
+        for task in tasks if self._is_alone else ():  # there is nothing to schedule
+            receive(self._perform(task))
         while window := deque(islice(tasks, _WINDOW_TASKS)):
             graph = {("task", index): (run_next,) for index in range(len(window))}
             dask.threaded.get(graph, list(graph), pool=self._pool)

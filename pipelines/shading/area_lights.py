@@ -38,8 +38,7 @@ class AreaLights:
 
         is_own = (interaction.index == emitter.primitive) & primitives.is_convex(emitter.primitive)
         nothing = ShapeSample(interaction.shading_normal, Fix(0), View(Fix(1), Fix(0)))
-        sampled = branch((emitter.correction > 0) & ~is_own, sample, nothing)
-        return emitter, sampled._replace(direction=q30.clamp_abs(sampled.direction))
+        return emitter, branch((emitter.correction > 0) & ~is_own, sample, nothing)
 
     def light_weight(self, emitter: Emitter, view: View, sqrt_pdf: Fix) -> Fix:
         """The Q2.30 share of the emitted radiance that a light sample carries, before the BSDF's weight."""

@@ -1,6 +1,7 @@
 """A material as a path tracer sees it: one of its lobes is chosen at random, and only that is evaluated and sampled."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from pipelines.geometry import q30
@@ -65,10 +66,8 @@ class Bsdf:
         def scattered() -> tuple[Vec3, Scattering]:
             direction = lobes.sample_lambertian(normal, u, v)
             if self.has.rough:
-                glossy = branch(
-                    self.is_glossy, lambda: lobes.sample_ggx(incident, normal, material.alpha, u, v), direction
-                )
-                direction = q30.clamp_abs(glossy)
+                glossy = partial(lobes.sample_ggx, incident, normal, material.alpha, u, v)
+                direction = branch(self.is_glossy, glossy, direction)
             return direction, self.evaluate(direction)
 
         if self.has.mirrors or self.has.glass:

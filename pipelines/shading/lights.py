@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -56,15 +57,20 @@ class Receiver(NamedTuple):
     interaction: SurfaceInteraction
     throughput: Callable[[], Spectrum]  # Q2.30: of the path to the point, times the base colour
     sample_weight: SampleWeight
-    reference_point: Vec3 | None = None  # on the same side of every plane as the surface; best if lanes share it
     glossy: tuple[Mask, Callable[[Vec3], Scattering]] | None = None  # the lanes that are not matte, and their lobe
     dither: Fix = Fix(0)  # Q2.30: the fraction of a step that is added before rounding down
+
+
+class _Viewpoint(NamedTuple):
+    position: Vec3
+    is_clear: Mask  # it is on no plane, and no plane hides a light from it
 
 
 @dataclass(frozen=True)
 class Lights:
     distant: Table[_Distant] | None
     points: Table[_Point] | None
+    viewpoint: _Viewpoint | None = None
 
     @classmethod
     def of(cls, lights: Sequence[Light], is_color: bool, zoom: int, gain: int) -> "Lights":
@@ -82,10 +88,22 @@ class Lights:
             points = Table.of(_Point(positions, _Power.of(intensities, is_color)), (Between(-2048, 2048), power))
         return cls(distant, points)
 
+    def seen_from(self, aggregate: Aggregate, position: Vec3) -> "Lights":
+        """For surfaces on the same side of every plane as this point, which then decides for all their shadow rays."""
+
+        def check(lights: Table, index: Int32, is_clear: Mask) -> Mask:
+            is_hidden, is_on_plane = _planes_between(aggregate, position, lights[index])
+            return is_clear & ~is_hidden & ~is_on_plane
+
+        is_clear = Mask(True)
+        for lights in filter(None, (self.distant, self.points)):
+            is_clear = for_each(count(lights), partial(check, lights), is_clear)
+        return replace(self, viewpoint=_Viewpoint(position, is_clear))
+
     def direct_light(self, aggregate: Aggregate, receiver: Receiver, total: Radiance) -> Radiance:
         """`total`, plus the reflected radiance from each visible light, before the base colour is applied."""
-        interaction, reference, dither = receiver.interaction, receiver.reference_point, receiver.dither
-        origin = interaction.spawn_origin(clears_planes=reference is None)
+        interaction, view, dither = receiver.interaction, self.viewpoint, receiver.dither
+        origin = interaction.spawn_origin(clears_planes=view is None)
 
         def add_light(light: _Distant | _Point, total: Radiance) -> Radiance:
             if isinstance(light, _Distant):
@@ -96,9 +114,9 @@ class Lights:
                 max_distance = distance - 8 * SPAWN_OFFSET  # short of a surface that the light is set into
             cosine, ray = q30.cosine(interaction.shading_normal, direction), interaction.spawn_ray(origin, direction)
             is_hidden, tests_planes = Mask(False), Mask(True)
-            if reference is not None:
-                is_distant = isinstance(light, _Distant)
-                is_hidden, tests_planes = aggregate.planes_separate(reference, light[0], is_distant=is_distant)
+            if view:
+                decide = partial(_planes_between, aggregate, view.position, light)
+                is_hidden, tests_planes = branch(~view.is_clear, decide, (Mask(False), Mask(False)))
 
             def unless_occluded() -> Radiance:
                 near = aggregate.culled_to_beam(ray, light.beam_axes) if isinstance(light, _Distant) else aggregate
@@ -124,6 +142,10 @@ class Lights:
         total = add_all(self.distant) if self.distant else total
         points = self.points
         return branch(~interaction.is_far, lambda: add_all(points), total) if points else total
+
+
+def _planes_between(aggregate: Aggregate, point: Vec3, light: _Distant | _Point) -> tuple[Mask, Mask]:
+    return aggregate.planes_separate(point, light[0], is_distant=isinstance(light, _Distant))
 
 
 def _inverse_square(power: _Power, distance: Fix, cosine: Fix, dither: Fix) -> Spectrum:

@@ -51,7 +51,7 @@ def ggx(incident: Vec3, normal: Vec3, alpha: Fix, outgoing: Vec3) -> Scattering:
 def sample_ggx(incident: Vec3, normal: Vec3, alpha: Fix, u: Fix, v: Fix) -> Vec3:
     view = q30.normalize(_scale_tangent(_quarter(-incident), normal, alpha))
     cosine = maximum(q30.clamp_abs(q30.dot(view, normal), 16384), 0)
-    height = q30.clamp_abs(q30.ONE - u - q30.mul(u, cosine), 16384)
+    height = q30.ONE - u - q30.mul(u, cosine)
     on_cap = _quarter(in_tangent_plane(normal, *sample_circle(v, q30.sin_from_cos(height))))
     on_cap += q30.mul(normal, height >> 2)
     return optics.reflect(incident, q30.normalize(_scale_tangent(on_cap + _quarter(view), normal, alpha)))

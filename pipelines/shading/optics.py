@@ -24,9 +24,7 @@ def refract(direction: Vec3, normal: Vec3, eta_before: Fix, eta_after: Fix) -> R
         return q30.clamp_abs(product(value, eta_before).over(eta_after, saturate=True), 16384)
 
     cos_in = maximum(q30.clamp_abs(-q30.dot(direction, normal), 16384), 0)
-    sideways = q30.clamp_abs(
-        (q30.shift_right(direction) + q30.mul(normal, cos_in >> 1)).map(lambda half: q30.clamp_abs(half, 8192) * 2)
-    )
+    sideways = q30.clamp_abs(q30.shift_right(direction) + q30.mul(normal, cos_in >> 1), 8192) * 2
     cos_out = q30.sin_from_cos(bent(q30.sin_from_cos(cos_in)))
     onward = q30.normalize(q30.shift_right(sideways.map(bent)) - q30.mul(normal, cos_out >> 1))
 

@@ -5,14 +5,14 @@ block runs only while some lane in it is live.
 """
 
 import operator
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from vecfix.fused import search
 from vecfix.fused.assembly import I32, Function, Register
-from vecfix.fused.operations import NodeEmitter, Reciprocals, blend
+from vecfix.fused.operations import NodeEmitter, Shared, blend
 from vecfix.fused.rows import Spread, read_rows
 from vecfix.fused.sums import emit_sum
 from vecfix.graph import Block, Branch, Loop, Node
@@ -25,8 +25,8 @@ TableView = tuple[Register, Register]  # address and length
 @dataclass
 class _Scope:
     live: Register | None  # None when every lane is
+    shared: Shared
     faults: dict[int, Register] = field(default_factory=dict)  # flags not yet tested, by their number of lanes
-    reciprocals: Reciprocals = field(default_factory=dict)
     searches: dict[tuple[Ids, bool], list[Register]] = field(default_factory=dict)  # their results
     spreads: dict[int, Spread] = field(default_factory=dict)  # by the id of an index
 
@@ -41,9 +41,12 @@ class BlockEmitter:
     on_fault: str  # the label to go to when a live lane has faulted
     _flags: dict[int, Register] = field(default_factory=dict)  # the faults of speculated nodes
     _spreads: dict[int, Spread] = field(default_factory=dict)  # by the id of a checked index
+    _shared: ChainMap[Hashable, Register] = field(default_factory=ChainMap)
 
     def block(self, block: Block, live: Register | None = None) -> list[Register]:
-        scope, gathers = _Scope(live), defaultdict[tuple[int, ...], list[Node]](list)  # by table and row
+        outer, gathers = self._shared, defaultdict[tuple[int, ...], list[Node]](list)  # by table and row
+        self._shared = outer.new_child()
+        scope = _Scope(live, self._shared)
         for node in block.nodes("gather"):
             gathers[node.mode.slot, *node.args].append(node)
         for statement in block.statements:
@@ -60,6 +63,7 @@ class BlockEmitter:
                 )
                 self.values.update(zip(statement.results, results, strict=True))
         self._test_faults(scope)
+        self._shared = outer
         return [self.values[value] for value in block.yields]
 
     def _width(self, value: int) -> int:
@@ -88,7 +92,7 @@ class BlockEmitter:
             case "check_flag":
                 result, faults = operands[0], operands
             case _:
-                operation = NodeEmitter(node, operands, self.schedule.ranges, scope.reciprocals)
+                operation = NodeEmitter(node, operands, self.schedule.ranges, scope.shared)
                 result, faults = operation.result, operation.faults
         self.values[node.id] = result
         if node.id in self.schedule.speculated:
@@ -164,8 +168,9 @@ class BlockEmitter:
         """Where lanes leave at different times, a second copy of the state keeps what each had when it left."""
         if loop.state[:1] and loop.state[0] in self.schedule.transposed:
             everyone = live or self.function.constant(-1, I32, self.lanes)
+            inner = replace(self, _shared=ChainMap())  # its lanes are not those of the registers so far
             return emit_sum(
-                loop, self.values, everyone, lambda new, live: replace(self, values=new).block(loop.body, live)
+                loop, self.values, everyone, lambda new, live: replace(inner, values=new).block(loop.body, live)
             )
         function, size, done = self.function, len(loop.state), self.function.label()
         diverges = self._width(loop.condition.yields[0]) > 1

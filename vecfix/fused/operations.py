@@ -4,6 +4,7 @@ No instruction traps, whatever a dead lane holds. A fault is only flagged, as no
 """
 
 import platform
+from collections.abc import Hashable, MutableMapping
 
 from vecfix.fused.assembly import F64, I1, I32, I64, Register
 from vecfix.graph import Node
@@ -15,7 +16,7 @@ _BIAS = 1 + 2**-51
 _WHOLE_BITS, _WHOLE_BITS_HIGH = 1.5 * 2**52, 0x43380000
 _HAS_DOUBLING_MULTIPLY = platform.machine().lower() in ("aarch64", "arm64")  # NEON's `sqdmulh`
 
-Reciprocals = dict[tuple[int, int], Register]  # by the divisor's id and a factor
+Shared = MutableMapping[Hashable, Register]
 
 
 def blend(mask: Register, a: Register, b: Register) -> Register:
@@ -26,11 +27,11 @@ def blend(mask: Register, a: Register, b: Register) -> Register:
 
 
 class NodeEmitter:
-    """Emits one node. `reciprocals` lets divisions by one value share a hardware division."""
+    """Emits one node. `shared` has the reciprocals and the wide sums that earlier nodes have made."""
 
-    def __init__(self, node: Node, operands: list[Register], ranges: Ranges, reciprocals: Reciprocals) -> None:
+    def __init__(self, node: Node, operands: list[Register], ranges: Ranges, shared: Shared) -> None:
         self.faults: list[Register] = []
-        self._node, self._mode, self._ranges, self._reciprocals = node, node.mode, ranges, reciprocals
+        self._node, self._mode, self._ranges, self._shared = node, node.mode, ranges, shared
         self._operands, self._lanes = operands, max(operand.lanes for operand in operands)
         self._exact = exact_range(node, ranges)
         self._overflow = "wrap" if self._exact.inside(MIN, MAX) else node.mode.overflow
@@ -128,8 +129,11 @@ class NodeEmitter:
 
     def _total(self, bounds: Range) -> tuple[Register, Register]:
         """The sum of products modulo 2^64, and saturated at ±(2^63 - 2^31), where every result has overflowed."""
-        products = self._products(I64)
-        wrapped, limit = self._signed_sum(products), 2**63 - 2**31
+        products, key = (
+            self._products(I64),
+            (self._lanes, self._mode.signs, self._node.args[: 2 * len(self._mode.signs)]),
+        )
+        wrapped, limit = self._shared.setdefault(key, self._signed_sum(products)), 2**63 - 2**31
         if bounds.inside(-limit, limit):
             return wrapped, wrapped
         # The products' top halves tell, to within their number, what the top half of the true sum is.
@@ -200,10 +204,10 @@ class NodeEmitter:
 
     def _reciprocal(self, factor: int = 1) -> Register:
         key = self._node.args[-1], factor
-        if key not in self._reciprocals:
+        if key not in self._shared:
             divisor = self._operands[-1].to(F64)
-            self._reciprocals[key] = divisor.like(_BIAS * factor) / divisor
-        return self._reciprocals[key]
+            self._shared[key] = divisor.like(_BIAS * factor) / divisor
+        return self._shared[key]
 
     def _divide_magnitudes(self, bounds: Range, divisor: Register) -> Register:
         """The remainder fits in 32 bits, so the low half of the dividend is enough to correct a guess."""

@@ -76,8 +76,10 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
     match node.op, [ranges[arg] for arg in node.args]:
         case "const", _:
             return Range(node.mode.value, node.mode.value)
-        case "count" | "index", _:  # never a constant: memory is read through an index before its fault is tested
-            return Range(0, MAX)
+        case "count", _:
+            return Range(0, MAX // node.mode.width)
+        case "index", [_, rows]:  # never a constant: memory is read through an index before its fault is tested
+            return Range(0, max(rows.high - 1, 1))
         case "gather" | "search", _:
             return Range(*node.mode.bounds)
         case "within", [a]:

@@ -75,6 +75,8 @@ class Simplifier:
                 return args[0]
             case (("min" | "max"), [a, b]) if a.high <= b.low or b.high <= a.low:
                 return args[0] if (a.high <= b.low) == (op == "min") else args[1]
+            case "and", [a, b] if b.constant and b.low & (b.low + 1) == 0 and a.inside(0, b.low):
+                return args[0]
             case _, [_, b] if b.constant is not None and b.constant == OPERATIONS[op].identity:
                 return args[0]
         return None

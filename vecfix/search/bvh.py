@@ -10,6 +10,7 @@ import numpy as np
 from vecfix.native import native
 
 END = -1
+MOST_BOXES = 1 << 24
 WIDTH = 4  # the children of a wide node
 MAX_DEPTH = 62
 
@@ -34,7 +35,7 @@ class Bvh(NamedTuple):
     def of(cls, boxes: np.ndarray, leaf_size: int = 1, stretch: tuple[float, ...] = (1, 1, 1)) -> "Bvh":
         """`stretch` is the true length of a unit along each axis."""
         count = len(boxes)
-        if not 0 < count <= 1 << 24 or boxes.shape != (count, 6):
+        if not 0 < count <= MOST_BOXES or boxes.shape != (count, 6):
             raise ValueError(f"expected 1 to 2^24 boxes, of shape (n, 6), not {boxes.shape}")
         items = np.column_stack([boxes, np.arange(count), np.zeros(count)]).astype(np.int32)
         nodes, links = np.zeros((2 * count - 1, 8), np.int32), np.empty((2 * count - 1, 8), np.int32)

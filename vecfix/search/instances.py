@@ -15,7 +15,7 @@ from vecfix import Fix, Int32, Mask, Table, Vec3, add, clamp, count, for_each, g
 from vecfix.graph import Graph
 from vecfix.primitives import MAX, Mode
 from vecfix.search import triangle, wide
-from vecfix.search.bvh import Bvh
+from vecfix.search.bvh import MOST_BOXES, Bvh
 from vecfix.search.forest import Forest, ForestTables, Instance
 from vecfix.search.mesh import COORDINATE_BITS
 from vecfix.search.triangle import Corners, Shear
@@ -138,7 +138,9 @@ class Instances:
     def nearest(self, query: Query) -> tuple[Int32, Int32]:
         """The instance and the triangle of the first hit, or -1 for both. Use it in a kernel."""
         operands = self._operands(query)
-        instance, number = (compute(Int32, "search", *operands, mode=Mode(column=column)) for column in (0, 1))
+        instance, number = (
+            compute(Int32, "search", *operands, mode=Mode(column=column, bounds=(-1, MOST_BOXES))) for column in (0, 1)
+        )
         return instance, number
 
     def is_occluded(self, query: Query) -> Mask:
@@ -148,7 +150,7 @@ class Instances:
     def corners(self, instance: Int32, number: Int32) -> Corners:
         """Of a triangle, in the world."""
         placement = self.placements[instance]
-        own = self.meshes.corners[placement.first_triangle + (number & (2**28 - 1))]
+        own = self.meshes.corners[placement.first_triangle + number]
         a, b, c = (clamp(placement.apply(corner), -EXTENT, EXTENT) for corner in own)
         return a, b, c
 

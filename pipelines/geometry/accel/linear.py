@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pipelines.geometry.rays import Hit, Ray
-from vecfix import Int32, Mask, branch, for_each, minimum, where
+from vecfix import Int32, Mask, branch, for_each, minimum, sub, where
 
 ALL = Int32(-1)
 
@@ -24,12 +24,14 @@ class Linear:
         return for_each(self.stop, note, Int32(0), start=self.first)
 
     def search(self, ray: Ray, skip: Int32, best: Hit, intersect: Callable[[Int32, Hit], Hit], any_hit: bool) -> Hit:
-        def test(index: Int32, best: Hit) -> Hit:
-            return branch(self._bit(index) & self.candidates != 0, lambda: intersect(index, best), best)
-
         if self.candidates is None:
             return for_each(self.stop, intersect, best, start=self.first)
+        listed = self.candidates & ~where(skip < 0, Int32(0), self._bit(skip))
+
+        def test(index: Int32, best: Hit) -> Hit:
+            return branch(self._bit(index) & listed != 0, lambda: intersect(index, best), best)
+
         return branch(self.candidates != 0, lambda: for_each(self.stop, test, best, start=self.first), best)
 
     def _bit(self, index: Int32) -> Int32:
-        return 1 << minimum(((index & (2**29 - 1)) - (self.first & (2**29 - 1))) & 31, 30)
+        return 1 << minimum(sub(index, self.first, overflow="wrap") & 31, 30)

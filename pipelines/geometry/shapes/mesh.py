@@ -67,7 +67,7 @@ class Mesh(Shape[shapes.Mesh]):
             corners = instances.corners(instance, number)
             crossing = triangle.crossing(corners, triangle.Shear.of(ray.origin, ray.direction))
             is_back = crossing.is_back ^ primitive.triangles.maps[instance].is_mirrored
-            side = 2 * ((primitive.number + instance) & (2**29 - 1)) + Int32(is_back)
+            side = 2 * (primitive.number + instance) + Int32(is_back)
             return Hit(side, crossing.distance, TriangleHit(number, corners, crossing.barycentrics))
 
         return branch(instance >= 0, on_triangle, best._replace(triangle=TriangleHit()))

@@ -75,9 +75,9 @@ class Sphere(ConvexSolid[shapes.Sphere]):
         (view, sin_max, cos_max), axis = _cone(primitive, reference), q30.normalize(primitive.center - reference)
         cosine = q30.ONE - q30.mul(u, q30.ONE - cos_max)
         # How far from the centre the ray passes, in radii. Unlike the cosine, it stays precise for a far, small sphere.
-        half_square = q30.mul(q30.mul(u, q30.clamp_abs(view.cosine)), q30.HALF + (cosine >> 1))
+        half_square = q30.mul(q30.mul(u, view.cosine), q30.HALF + (cosine >> 1))
         miss = q30.sqrt(q30.clamp_abs(half_square, 8192) * 2)
-        sideways = in_tangent_plane(axis, *sample_circle_precisely(v, q30.clamp_abs(q30.mul(miss, sin_max))))
+        sideways = in_tangent_plane(axis, *sample_circle_precisely(v, q30.mul(miss, sin_max)))
         direction = q30.normalize(q30.mul(axis, cosine >> 1) + q30.shift_right(sideways))
         cos_surface = q30.sin_from_cos(miss)
         distance = q30.mul(view.distance, cosine) - q30.mul(primitive.half.x, cos_surface)
