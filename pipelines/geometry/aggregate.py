@@ -106,7 +106,8 @@ class Aggregate:
         def is_in_line(solid: Primitive) -> Mask:
             centers = (solid.center.wide_dot(axis).narrow(31, rounding="floor") for axis in axes)
             a, b = (maximum(*pair) - minimum(*pair) for pair in zip(places, centers, strict=True))
-            return maximum(a, b) < solid.radius >> 1
+            outside = where(self.primitives.is_convex(solid.number), 2 * solid.number, -1)
+            return (maximum(a, b) < solid.radius >> 1) & (ray.side != outside)
 
         return self._with_candidates(self._candidates(is_in_line))
 
@@ -125,13 +126,10 @@ class Aggregate:
             return self
         return replace(self, accelerator=replace(self.accelerator, candidates=candidates))
 
-    def _skip(self, ray: Ray) -> Int32:
-        """The convex solid whose outside the ray has left, or -1."""
-        return where((ray.side & 1 == 0) & self.primitives.is_convex(ray.side >> 1), ray.side >> 1, -1)
-
     def _search(self, ray: Ray, best: Hit, *, any_hit: bool) -> Hit:
         """Among the solids."""
-        primitives, skip = self.primitives, self._skip(ray)
+        primitives, left = self.primitives, ray.side >> 1
+        skip = where((ray.side & 1 == 0) & primitives.is_convex(left), left, -1)  # it cannot come back to that
 
         def test_solid(index: Int32, best: Hit) -> Hit:
             solid = primitives[index]

@@ -24,13 +24,11 @@ class Linear:
         return for_each(self.stop, note, Int32(0), start=self.first)
 
     def search(self, ray: Ray, skip: Int32, best: Hit, intersect: Callable[[Int32, Hit], Hit], any_hit: bool) -> Hit:
+        def test(index: Int32, best: Hit) -> Hit:
+            return branch(self._bit(index) & self.candidates != 0, lambda: intersect(index, best), best)
+
         if self.candidates is None:
             return for_each(self.stop, intersect, best, start=self.first)
-        listed = self.candidates & ~where(skip < 0, Int32(0), self._bit(skip))
-
-        def test(index: Int32, best: Hit) -> Hit:
-            return branch(self._bit(index) & listed != 0, lambda: intersect(index, best), best)
-
         return branch(self.candidates != 0, lambda: for_each(self.stop, test, best, start=self.first), best)
 
     def _bit(self, index: Int32) -> Int32:
