@@ -40,17 +40,16 @@ class Frame(IntEnum):
     ROW_LENGTHS = 9  # three: how far a step in the world can move each coordinate
     EDGE_SLACK = 12  # takes a step in the world, times a size, to the units of an edge function
     PLANE_SLACK = 13  # and times an area, to those of a plane's equation
-    ROUNDING = (
-        14  # the steps that float32 can err by, for each step between a ray's origin and the far side of the tree
-    )
+    ROUNDING = 14  # what float32 can err by, for each step from a ray's origin to the far side of the tree
     RADIUS = 15
     CENTER = 16  # three ints
     FIRST_INSTANCE = 19
     FIRST_NODE = 20  # in words
     FIRST_LEAF = 21
-    DETAIL = 22  # three floats: typical triangles for a unit along each axis
-    COLUMN_LENGTHS = 25  # three: steps for that unit
-    STRETCH = 28  # steps for a unit of size, at most
+    CENTER_FRACTION = 22  # three floats
+    DETAIL = 25  # three: typical triangles for a unit along each axis
+    COLUMN_LENGTHS = 28  # three: steps for that unit
+    STRETCH = 31  # steps for a unit of size, at most
 
 
 LEAF_WORDS, FRAME_WORDS = 16 * WIDTH, 32
@@ -137,9 +136,9 @@ def frames(
     scalars = stretch / determinants, stretch * stretch / determinants, skew * skew * 2**-20, column_lengths.sum(1)
     table = np.zeros((len(linear), FRAME_WORDS), np.int32)
     table.view(np.float32)[:, : Frame.CENTER] = np.column_stack([inverse.reshape(-1, 9), row_lengths, *scalars])
-    table[:, Frame.CENTER : Frame.DETAIL] = np.column_stack([np.rint(centers), firsts])
-    rest = np.column_stack([proportions * details[:, None], column_lengths, stretch])
-    table.view(np.float32)[:, Frame.DETAIL : Frame.STRETCH + 1] = rest
+    table[:, Frame.CENTER : Frame.CENTER_FRACTION] = np.column_stack([np.floor(centers), firsts])
+    rest = centers % 1, proportions * details[:, None], column_lengths, stretch
+    table.view(np.float32)[:, Frame.CENTER_FRACTION :] = np.column_stack(rest)
     return table.reshape(-1)
 
 

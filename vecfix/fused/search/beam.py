@@ -6,7 +6,7 @@ from vecfix.fused.assembly import F32, I32, I64, Register
 from vecfix.fused.search import Column, Tables
 from vecfix.fused.search.boxes import STACK_ENTRIES, Slabs, distance_of, entry, near_faces
 from vecfix.fused.search.lanes import LEAST_SLOPE, Lanes, Rays
-from vecfix.fused.search.triangles import Ray, Test, dot
+from vecfix.fused.search.triangles import SHORTFALL, Ray, Test, dot
 from vecfix.fused.stages import LANES
 from vecfix.search.bvh import WIDTH
 from vecfix.search.wide import NODE_WORDS, REFERENCES, Frame, Leaf
@@ -143,7 +143,7 @@ class Beam:
         with function.if_then(may_hit.to(I32).any()):
             low, high = test.interval(after)
             wins = may_hit & (high < lanes.near.load(F32, LANES))
-            for memory, value in zip(lanes.best, (low, high, instance.like(-1), *hit), strict=True):
+            for memory, value in zip(lanes.best, (low, high + SHORTFALL, instance.like(-1), *hit), strict=True):
                 memory.store(wins.select(value.splat(LANES), memory.load(value.kind, LANES)))
             with function.for_bits((may_hit & ~wins).lane_bits()) as lane:
                 lanes.settle(lane, *hit)

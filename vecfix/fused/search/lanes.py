@@ -8,13 +8,11 @@ from vecfix.fused.assembly import F32, I32, POINTER, Register
 from vecfix.fused.procedure import Procedure
 from vecfix.fused.rows import read_rows
 from vecfix.fused.search import EXACT, Column, Tables, table_address
-from vecfix.fused.search.triangles import Ray, Vector, dot
+from vecfix.fused.search.triangles import SHORTFALL, SLACK, Ray, Vector, dot
 from vecfix.fused.stages import LANES
 from vecfix.search.wide import FRAME_WORDS, Frame
 
 LEAST_SLOPE = 2.0**-66  # in place of 0, so that an inverse direction is finite
-
-_EXACT_SLACK = 7  # steps: placing a corner, shearing it and rounding the distance err by less
 
 
 class Rays(NamedTuple):
@@ -30,7 +28,10 @@ class Rays(NamedTuple):
 
 
 class Lanes:
-    """A lane's best hit lies between `near` and `far`. Its exact distance is -1 until that is needed."""
+    """A lane's best hit is no nearer than `near`, and nothing past `far` can round to a better one.
+
+    Its exact distance is -1 until that is needed.
+    """
 
     def __init__(self, function: Procedure, any_hit: bool) -> None:
         self.function, self.any_hit = function, any_hit
@@ -38,7 +39,7 @@ class Lanes:
         self.instance, self.triangle = self.column(Column.INSTANCE), self.column(Column.TRIANGLE)
         limit, after = (self.column(each).load(I32, LANES) for each in (Column.MAX_DISTANCE, Column.AFTER_DISTANCE))
         self.near, self.far, self._distance, self.after = map(
-            function.spilled, (limit.to(F32), limit.to(F32), limit, after.to(F32))
+            function.spilled, (limit.to(F32), limit.to(F32) + SHORTFALL, limit, after.to(F32))
         )
         for result in self.instance, self.triangle:
             result.store(limit.like(-1))
@@ -60,24 +61,27 @@ class Lanes:
         words = read_rows(self.tables[Tables.FRAMES], FRAME_WORDS, range(Frame.DETAIL), frames, live, None)
         ints, floats = [each.splat(LANES) for each in words], [each.floats().splat(LANES) for each in words]
         given = [self.column(column).load(I32, LANES) for column in range(Column.MAX_DISTANCE)]
-        offset = [(given[Column.ORIGIN + axis] - ints[Frame.CENTER + axis]).to(F32) for axis in range(3)]
+        offset = [
+            (given[Column.ORIGIN + axis] - ints[Frame.CENTER + axis]).to(F32) - floats[Frame.CENTER_FRACTION + axis]
+            for axis in range(3)
+        ]
         slope = [each.to(F32) * 2.0**-30 for each in given[Column.DIRECTION :]]
         inverse = [floats[Frame.INVERSE + 3 * row :] for row in range(3)]
         away, radius = reduce(Register.__add__, (each.intrinsic("fabs") for each in offset)), floats[Frame.RADIUS]
-        slack = (away + radius).fma(floats[Frame.ROUNDING], away.like(_EXACT_SLACK))
+        slack = (away + radius).fma(floats[Frame.ROUNDING], away.like(SLACK))
         origin, direction = ([dot(row, vector) for row in inverse] for vector in (offset, slope))
         return Rays(
             Ray(origin, direction, slack * floats[Frame.EDGE_SLACK], slack * floats[Frame.PLANE_SLACK]),
             slack,
             [slack * floats[Frame.ROW_LENGTHS + axis] for axis in range(3)],
             away.maximum(radius * 0.25),
-            *ints[Frame.FIRST_INSTANCE :],
+            *ints[Frame.FIRST_INSTANCE : Frame.CENTER_FRACTION],
         )
 
     def consider(self, lane: Register, instance: Register, triangle: Register, low: Register, high: Register) -> None:
         """A triangle that the lane's ray may hit within these bounds."""
         with self.function.if_else(high < self.near.offset(lane).load(F32)) as otherwise:
-            self._accept(lane, low, high, triangle.like(-1), instance, triangle)
+            self._accept(lane, low, high + SHORTFALL, triangle.like(-1), instance, triangle)
             otherwise()
             with self.function.if_then(~(low > self.far.offset(lane).load(F32))):
                 self.settle(lane, instance, triangle)
@@ -98,7 +102,7 @@ class Lanes:
             with function.if_then(distance.load() < 0):
                 distance.store(exact(*(each.load() for each in best)))
             with function.if_then(_is_before(hit, [each.load() for each in (distance, *best)])):
-                self._accept(lane, hit[0].to(F32), hit[0].to(F32), *hit)
+                self._accept(lane, hit[0].to(F32), hit[0].to(F32) + SHORTFALL, *hit)
 
     def _accept(self, lane: Register, *values: Register) -> None:
         for memory, value in zip(self.best, values, strict=True):

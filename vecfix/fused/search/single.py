@@ -36,10 +36,13 @@ class _Word(IntEnum):
     LANE = 58
     FIRST_INSTANCE = 59
     RAY = 60  # eight floats: the fields of a `Ray`
-    STACK = 68
+    LOW = 68  # four bounds on the distances to the triangles of the leaf that it is at
+    HIGH = 72
+    CANDIDATES = 76  # a bit for each that it may hit
+    STACK = 78
 
 
-_RECORD_WORDS = _Word.STACK + 2 * STACK_ENTRIES + 4  # not a multiple of 1,024, where records would evict each other
+_RECORD_WORDS = _Word.STACK + 2 * STACK_ENTRIES + 2  # not a multiple of 1,024, where records would evict each other
 
 
 class _Queue:
@@ -69,7 +72,7 @@ class Walk:
     def __init__(self, lanes: Lanes) -> None:
         self._lanes, self._function = lanes, lanes.function
         self._records = lanes.function.buffer(LANES * _RECORD_WORDS)
-        self._at_nodes, self._at_leaves = _Queue(lanes.function), _Queue(lanes.function)
+        self._at_nodes, self._at_leaves, self._at_hits = (_Queue(lanes.function) for _ in range(3))
 
     def start(self, rays: Rays, lanes: Register, nodes: Tables) -> None:
         """Queue the set bits of `lanes`, each at its root."""
@@ -124,9 +127,8 @@ class Walk:
         few = may_pause.select((at_nodes.get() + at_leaves.get()) >> 1, function.constant(0, I64))
         with function.while_(lambda: at_nodes.get() + at_leaves.get() > few):
             self._visit_nodes()
-            with function.if_then(~(at_leaves.get() * 2 < at_nodes.get())), self._at_leaves.each() as record:
-                own = [record.offset(_Word.RAY + field).load(F32).splat(WIDTH) for field in range(8)]
-                self._visit_leaf(record, Ray(own[:3], own[3:6], *own[6:]))
+            with function.if_then(~(at_leaves.get() * 2 < at_nodes.get())):
+                self._visit_leaves()
         busy = function.variable(function.constant(0))
         for queue in self._at_nodes, self._at_leaves:
             with queue.each(drain=False) as record:
@@ -163,38 +165,41 @@ class Walk:
                 top = top.offset(sum((each >> 31 for each in distances), distances[0].like(WIDTH)), I64)
             self._pop(record, top)
 
-    def _visit_leaf(self, record: Register, ray: Ray) -> None:
-        """One ray against four triangles."""
-        function, lanes, leaf = self._function, self._lanes, record.offset(_Word.AT).load(POINTER)
-        lane, first_instance = (record.offset(word).load() for word in (_Word.LANE, _Word.FIRST_INSTANCE))
-        after = lanes.after.offset(lane).load(F32).splat(WIDTH)
-        test = Test.of(
-            lambda row: leaf.offset(row * WIDTH).load(F32, WIDTH), ray, after, record.offset(_Word.FAR).load(F32, WIDTH)
-        )
-        skip = (
-            lanes.column(Column.SKIP_INSTANCE).offset(lane).load() - first_instance,
-            lanes.column(Column.SKIP_TRIANGLE).offset(lane).load(),
-        )
-        instances, triangles = leaf.offset(Leaf.INSTANCE * WIDTH), leaf.offset(Leaf.TRIANGLE * WIDTH)
-        is_other = instances.load(I32, WIDTH).compare("ne", skip[0].splat(WIDTH)) | triangles.load(I32, WIDTH).compare(
-            "ne", skip[1].splat(WIDTH)
-        )
-        top, candidates = (
-            function.variable(record.offset(_Word.TOP).load(POINTER)),
-            (test.may_hit & is_other).lane_bits(),
-        )
-        with function.if_then(candidates.compare("ne", 0)):
-            bounds = [function.spilled(each) for each in test.interval(after)]
-            with function.for_bits(candidates) as place:
-                hit = first_instance + instances.offset(place).load(), triangles.offset(place).load()
-                lanes.consider(lane, *hit, *(each.offset(place).load(F32) for each in bounds))
+    def _visit_leaves(self) -> None:
+        """Each ray that is at a leaf against its four triangles. Then, apart, those that may have hit one."""
+        function, lanes = self._function, self._lanes
+        with self._at_leaves.each() as record:
+            leaf, lane = record.offset(_Word.AT).load(POINTER), record.offset(_Word.LANE).load()
+            own = [record.offset(_Word.RAY + field).load(F32).splat(WIDTH) for field in range(8)]
+            after, far = lanes.after.offset(lane).load(F32).splat(WIDTH), record.offset(_Word.FAR).load(F32, WIDTH)
+            test = Test.of(
+                lambda row: leaf.offset(row * WIDTH).load(F32, WIDTH), Ray(own[:3], own[3:6], *own[6:]), after, far
+            )
+            instance, triangle = (lanes.column(Column.SKIP_INSTANCE + field).offset(lane).load() for field in range(2))
+            skip = {Leaf.INSTANCE: instance - record.offset(_Word.FIRST_INSTANCE).load(), Leaf.TRIANGLE: triangle}
+            a, b = (leaf.offset(row * WIDTH).load(I32, WIDTH).compare("ne", n.splat(WIDTH)) for row, n in skip.items())
+            candidates = (test.may_hit & (a | b)).lane_bits()
+            for word, value in zip(
+                (_Word.CANDIDATES, _Word.LOW, _Word.HIGH), (candidates, *test.interval(after)), strict=True
+            ):
+                record.offset(word).store(value)
+            # A ray that may have hit stays at this leaf, which is still just past the top of its stack.
+            misses = candidates.compare("eq", 0)
+            self._at_hits.append_if(record, ~misses)
+            self._pop(record, record.offset(_Word.TOP).load(POINTER).offset(misses.to(I64) + 1, I64), misses)
+        with self._at_hits.each() as record:
+            leaf, top = (record.offset(word).load(POINTER) for word in (_Word.AT, _Word.TOP))
+            lane, first_instance = (record.offset(word).load() for word in (_Word.LANE, _Word.FIRST_INSTANCE))
+            with function.for_bits(record.offset(_Word.CANDIDATES).load()) as place:
+                instance, triangle = (leaf.offset(place + row * WIDTH).load() for row in (Leaf.INSTANCE, Leaf.TRIANGLE))
+                low, high = (record.offset(place + word).load(F32) for word in (_Word.LOW, _Word.HIGH))
+                lanes.consider(lane, first_instance + instance, triangle, low, high)
             if lanes.any_hit:
-                top.set((lanes.instance.offset(lane).load() < 0).select(top.get(), record.offset(_Word.STACK + 2)))
-            top.set(self._culled(record, top.get(), lane))
-        self._pop(record, top.get())
+                top = (lanes.instance.offset(lane).load() < 0).select(top, record.offset(_Word.STACK + 2))
+            self._pop(record, self._culled(record, top, lane))
 
-    def _pop(self, record: Register, top: Register) -> None:
-        """Move the ray to what is on top of its stack, and queue it there."""
+    def _pop(self, record: Register, top: Register, moves: Register | None = None) -> None:
+        """Move the ray to what is on top of its stack, and queue it there if it `moves`."""
         top = top.offset(-1, I64)
         reference = top.load().to(I64)
         is_leaf = reference >> 63
@@ -203,8 +208,8 @@ class Walk:
         record.offset(_Word.TOP).store(top)
         for word in range(0, LEAF_WORDS, _CACHE_LINE):
             at.offset(word if word < NODE_WORDS else is_leaf & word).prefetch()
-        self._at_nodes.append_if(record, reference > 0)
-        self._at_leaves.append_if(record, reference < 0)
+        self._at_nodes.append_if(record, (reference > 0).masked(moves))
+        self._at_leaves.append_if(record, (reference < 0).masked(moves))
 
     def _culled(self, record: Register, top: Register, lane: Register) -> Register:
         """Drop the entries that lie past the lane's best hit. Returns the stack's new top."""

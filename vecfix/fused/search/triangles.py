@@ -12,6 +12,10 @@ from vecfix.search.wide import Leaf
 
 Vector = Sequence[Register]  # x, y and z
 
+# In steps. A hit's point lies within SLACK of the true triangle: placing a corner errs by √3/2, shearing it by √2, and
+# widening a flat frame by √3/4. Its distance is then rounded down twice, by under √3 + 1.
+SLACK, SHORTFALL = 2.75, 3
+
 
 def dot(a: Vector, b: Vector) -> Register:
     return a[0].fma(b[0], a[1].fma(b[1], a[2] * b[2]))
@@ -33,7 +37,7 @@ class Ray(NamedTuple):
 class Test(NamedTuple):
     may_hit: Register
     is_inside: Register  # the ray's line surely passes through the triangle
-    low: Register  # bounds on the distance, times `divisor`
+    low: Register  # bounds on the distance before it is rounded, times `divisor`
     high: Register
     divisor: Register
 
@@ -56,7 +60,7 @@ class Test(NamedTuple):
         return cls(room.compare("oge", 0), margin > slack, low, high, divisor)
 
     def interval(self, after: Register) -> tuple[Register, Register]:
-        """Bounds on the distance of a hit. The upper one is infinite unless the hit is certain."""
+        """Bounds on the rounded distance of a hit. The upper one is infinite unless the hit is certain."""
         inverse = self.divisor.like(1) / self.divisor.maximum(2.0**-120)
-        low, high = self.low * inverse, self.high * inverse
+        low, high = self.low.fma(inverse, inverse.like(-SHORTFALL)), self.high * inverse
         return low, (self.is_inside & (low > after)).select(high, high.like(float("inf")))
