@@ -119,6 +119,8 @@ OPERATIONS = {
     "fault_flag": Operation(1, None, cost=0),  # nonzero where its operand, a speculated node, had no result
     "check_flag": Operation(1, None, cost=0),  # faults where that flag is set
     "column_value": Operation(0, None, cost=0),  # what the column's stage stored for this id
+    "call": Operation(0, None, ("slot",)),  # runs the routine of this number, on any number of operands
+    "call_result": Operation(1, None, ("slot", "column", "bounds"), cost=0),
 }
 WIDE = frozenset(name for name, operation in OPERATIONS.items() if operation.is_wide)
 

@@ -1,8 +1,9 @@
 """Calls a finished graph from inside another trace, so that more work can be traced around it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from vecfix import kernels
 from vecfix.graph import Block, Branch, Graph, Node, Statement
@@ -12,12 +13,15 @@ from vecfix.tracing import Symbol, Trace, active_trace
 from vecfix.value import Value
 
 
-def splice(graph: Graph, inputs: Sequence[Value]) -> list[Int32]:
-    """The graph's raw results, for one input in each slot. Operations keep their source lines; searches are lowered."""
+def splice(graph: Graph, inputs: Sequence[Value], walk: Callable[..., Any] | None = None) -> list[Int32]:
+    """The graph's raw results, for one input in each slot. Operations keep their source lines.
+
+    Searches are lowered to `Instances.walk`, or to a `walk` that stands in for it.
+    """
     trace = active_trace()
     if trace is None:
         raise TypeError("a graph can be spliced only inside a kernel")
-    copier = _Copier(trace, graph, [value.symbol_in(trace) for value in inputs])
+    copier = _Copier(trace, graph, [value.symbol_in(trace) for value in inputs], walk)
     for statement in copier.statements(graph.body):
         trace.append(statement)
     return [Int32.adopt(symbol=copier.symbols[value]) for value in graph.body.yields]
@@ -34,8 +38,8 @@ def without_searches(graph: Graph) -> Graph:
 class _Copier:
     """Renumbers values and table slots for their new trace."""
 
-    def __init__(self, trace: Trace, graph: Graph, inputs: Sequence[Symbol]) -> None:
-        self._trace, self._types, self._inputs = trace, graph.types, inputs
+    def __init__(self, trace: Trace, graph: Graph, inputs: Sequence[Symbol], walk: Callable[..., Any] | None) -> None:
+        self._trace, self._types, self._inputs, self._walk = trace, graph.types, inputs, walk
         self.symbols: dict[int, Symbol] = {}
         self._counted: dict[int, Symbol] = {}  # the table of each `count`
 
@@ -62,8 +66,8 @@ class _Copier:
         from vecfix.search.instances import lowered
 
         operands = [Int32.adopt(symbol=self._counted.get(arg) or self.symbols[arg]) for arg in search.args]
-        trace = self._trace
-        return trace.block_of(lambda: [each.symbol_in(trace) for each in lowered(operands, search.mode.any_hit)])
+        trace, any_hit = self._trace, search.mode.any_hit
+        return trace.block_of(lambda: [each.symbol_in(trace) for each in lowered(operands, any_hit, self._walk)])
 
     def _copy(self, old: Statement) -> Statement:
         results = self._define(old.results)

@@ -1,7 +1,8 @@
 """The Hack back end: a graph in, a ROM out.
 
 `specialise` folds the constants in, `staging` takes out the work of rows and columns, `flow` turns masks into jumps and
-`slots` places the values. `scan` writes the listing, through `regions` and `operations`, and `fitting` makes it fit.
+`slots` places the values. `scan` writes the listing, through `rom`, `regions` and `operations`, and
+`fitting` makes it fit.
 """
 
 from hack_target.compiler.faults import explain_fault

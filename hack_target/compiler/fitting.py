@@ -1,25 +1,30 @@
 """Compiles the fastest ROM that fits, or says what takes the room.
 
-Room is found by making calls of the coldest sums and comparisons, and then by leaving loops rolled, largest first.
+Room is found by making calls of the coldest sums and comparisons, then by leaving loops rolled, largest first, and
+last by outlining what repeats.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from itertools import chain
 
 from hack_target import listing, screen
 from hack_target.assembler import assemble
 from hack_target.compiler.faults import as_comment, place
 from hack_target.compiler.memory import ROOM
+from hack_target.compiler.outlining import outlined
 from hack_target.compiler.program import Compiled, ScreenProgram, Sizes
 from hack_target.compiler.regions import Note
-from hack_target.compiler.scan import Draft, ListingWriter, varying_inputs
+from hack_target.compiler.rom import Callee, Draft, RomWriter, varying_inputs
+from hack_target.compiler.scan import RasterScan
 from hack_target.compiler.specialise import Specialiser
 from hack_target.compiler.staging import split
 from hack_target.errors import HackError
 from hack_target.machine import ROM_WORDS
 from vecfix.errors import Source
 from vecfix.graph.fold import Folded
+from vecfix.graph.ranges import Range
 from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, Statement, Values
 from vecfix.primitives import Mode
 
@@ -35,20 +40,55 @@ def compile_screen(program: ScreenProgram) -> Compiled:
         raise HackError(f"a {size} frame does not fit the {screen.WIDTH}x{screen.HEIGHT} Hack screen")
     program = _with_checked_stores(program)
     rolled: set[Ids] = set()
+    routines: list[Graph] = []
     while True:
-        specialiser = Specialiser(program.inputs, varying_inputs(program), rolled)
-        folded = specialiser.fold(program.graph)
-        work = [each.source for each in folded.body.walk() if each.reads]
+        folded, callees, unrolled = _specialised(program, routines, rolled)
+        bodies = [folded.body, *(callee.folded.body for callee in callees.values())]
+        work = [each.source for body in bodies for each in body.walk() if each.reads]
         if len(work) <= _MOST_OPERATIONS:
-            draft = _fitted(program, folded, is_last_attempt=not specialiser.unrolled)
+            draft = _fitted(program, folded, callees, is_last_attempt=not unrolled)
             if _size(draft) <= ROM_WORDS and draft.memory.used <= ROOM:
                 return _compiled(program, draft)
-            if not specialiser.unrolled or draft.memory.uses["tables"] > ROOM:
-                raise HackError(_refusal(draft))
-        elif not specialiser.unrolled:
+            refusal = _refusal(draft)
+            if draft.memory.uses["tables"] > ROOM:
+                raise HackError(refusal)
+        else:
             total = f"the program has {len(work):,} operations, and the ROM holds only {ROM_WORDS:,} instructions"
-            raise HackError(f"{total}\n{_origins(work)}")
-        rolled.add(specialiser.unrolled.most_common(1)[0][0])
+            refusal = f"{total}\n{_origins(work)}"
+        if unrolled:
+            rolled.add(unrolled.most_common(1)[0][0])
+        elif smaller := outlined(program.graph, len(routines)):
+            program = replace(program, graph=smaller[0])
+            routines.append(smaller[1])
+        else:
+            raise HackError(refusal)
+
+
+def _specialised(
+    program: ScreenProgram, routines: Sequence[Graph], rolled: Set[Ids]
+) -> tuple[Folded, dict[int, Callee], Counter[Ids]]:
+    """The program and the routines that it calls, folded, and the loops that were unrolled in them."""
+    unrolled, callers, callees = Counter[Ids](), list[Folded](), dict[int, Callee]()
+
+    def fold(graph: Graph, arguments: Sequence[Range]) -> Folded:
+        varying = varying_inputs(program) | {~place: bounds for place, bounds in enumerate(arguments)}
+        specialiser = Specialiser(program.inputs, varying, rolled)
+        callers.append(specialiser.fold(graph))
+        unrolled.update(specialiser.unrolled)
+        return callers[-1]
+
+    main = fold(program.graph, [])
+    for number, routine in reversed(list(enumerate(routines))):  # a routine calls only earlier ones
+        passed = [
+            [ranges[arg] for arg in each.args]
+            for body, ranges in callers
+            for each in body.walk()
+            if isinstance(each, Node) and each.op == "call" and each.mode.slot == number
+        ]
+        if passed:
+            arguments = [Range.spanning(*chain(*bounds)) for bounds in zip(*passed, strict=True)]
+            callees[number] = Callee(fold(routine, arguments), arguments)
+    return main, callees, unrolled
 
 
 def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
@@ -70,11 +110,12 @@ def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
     return replace(program, graph=Graph(Block(tuple(statements), tuple(yields)), types), stores=stores)
 
 
-def _fitted(program: ScreenProgram, folded: Folded, is_last_attempt: bool) -> Draft:
+def _fitted(program: ScreenProgram, folded: Folded, callees: Mapping[int, Callee], is_last_attempt: bool) -> Draft:
     mutable = {store.slot for store in program.stores}
 
     def draft_with(column_words: int, calls: Set[int]) -> Draft:
-        return ListingWriter(program, split(folded, mutable, column_words), Values(folded.ranges), calls).draft()
+        stages = split(folded, mutable, column_words)
+        return RasterScan(RomWriter(program, Values(folded.ranges), callees, calls), stages).draft()
 
     column_words = ROOM // program.width if program.height > 1 else 0
     draft = draft_with(column_words, set())

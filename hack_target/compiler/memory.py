@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from hack_target.compiler import wide
 from hack_target.compiler.words import ALL_ONES, SHORT, Code, stored_words
 from hack_target.machine import SCREEN
+from hack_target.stores import stores
 from vecfix.graph.ranges import ANY, Range
 
 # The column and the row are values, so each takes two words.
@@ -78,19 +79,15 @@ class Memory:
         return self._constants[number]
 
     def initialise(self, code: Code) -> None:
-        addresses: dict[int, list[int]] = defaultdict(list)
+        words: dict[int, int] = {}
         runs = groupby(enumerate(sorted(self._contents.items())), lambda entry: (entry[1][0] - entry[0], entry[1][1]))
         for (_, word), entries in runs:
             run = [address for _, (address, _) in entries]
             if word == 0 and len(run) >= _SHORTEST_LOOP:
                 clear(code, run[0], len(run))
             else:
-                addresses[word] += run
-        for word, places in addresses.items():
-            code.copy(word, places[0])
-            store = code.lines[-1]  # of D, or of a constant that the ALU makes
-            for address in places[1:]:
-                code.emit(f"@{address} {store}")
+                words |= dict.fromkeys(run, word)
+        code.lines += stores(words)
 
 
 def clear(code: Code, start: int, words: int) -> None:

@@ -8,6 +8,7 @@ from hack_target import listing
 from hack_target.compiler import comparisons, faults, shared, sums, wide
 from hack_target.compiler.comparisons import constant
 from hack_target.compiler.memory import Column, Memory
+from hack_target.compiler.short import ShortOperations
 from hack_target.compiler.words import Code, Value, Verbatim, stored_words
 from vecfix.errors import Source
 from vecfix.graph.ranges import ANY, Range
@@ -38,6 +39,7 @@ class Operations:
         self.sites: dict[str, tuple[Source, str]] = {}
         self.wide_routines: set[str] = set()
         self.shared_routines: set[str] = set()
+        self.short = ShortOperations(self.code, self.wide_routines)
         self._memory, self._calls = memory, calls
 
     def node(self, node: Node, operands: Sequence[Value], result: Value) -> None:
@@ -50,6 +52,8 @@ class Operations:
                 self._absolute(node, a, result)
             case "within", [a]:
                 self._within(node, a, result)
+            case _ if self.short.lower(node, operands, result):
+                pass
             case _ if node.id in self.memoised:
                 self._memoised(node, operands, result)
             case _:

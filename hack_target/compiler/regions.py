@@ -1,12 +1,12 @@
 """Writes the code of a region: its branches, loops and copies, with comments that lead back to the Python lines."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from hack_target.compiler import comparisons
 from hack_target.compiler.faults import as_comment, place
 from hack_target.compiler.flow import Condition, IfElse, Region, While
-from hack_target.compiler.memory import SCRATCH, Column
+from hack_target.compiler.memory import SCRATCH
 from hack_target.compiler.operations import Operations
 from hack_target.compiler.words import Value
 from vecfix.errors import Source
@@ -23,17 +23,17 @@ class Note(str):
 
 
 class RegionWriter:
-    """`tables` gives the column, and the value that indexes it, for a `gather` or `column_value` node."""
+    """`write_node` writes a single operation, given its operands and its result."""
 
     def __init__(
         self,
         operations: Operations,
         ranges: Ranges,
         places: Mapping[int, int],
-        tables: Callable[[Node], tuple[Column, int]],
+        write_node: Callable[[Node, Sequence[Value], Value], None],
     ) -> None:
         self._operations, self._code = operations, operations.code
-        self._ranges, self._places, self._tables = ranges, places, tables
+        self._ranges, self._places, self._write_node = ranges, places, write_node
 
     def value(self, value: int) -> Value:
         bounds = self._ranges[value]
@@ -88,11 +88,7 @@ class RegionWriter:
 
     def _node(self, node: Node) -> None:
         self._note(node.source)
-        if node.op in ("gather", "column_value"):
-            column, index = self._tables(node)
-            self._operations.gather(column, self.value(index), self.value(node.id))
-        else:
-            self._operations.node(node, [self.value(arg) for arg in node.args], self.value(node.id))
+        self._write_node(node, [self.value(arg) for arg in node.args], self.value(node.id))
 
     def _assign(self, sources: Ids, targets: Ids, source: Source) -> None:
         before = len(self._code.lines)

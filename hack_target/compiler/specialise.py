@@ -49,6 +49,9 @@ class Specialiser(StrengthReducer):
                 value = self.ranges.new(self._varying[slot])
                 self._statements.append(Node(value, op, args, mode, source, may_fault=False))
                 return value
+            case (("call" | "call_result"), _):  # as they may fault, they stay in order
+                self._statements.append(Node(value := self.ranges.new(Range(*mode.bounds)), op, args, mode, source))
+                return value
             case "input", _:
                 return self._constant(int(self._inputs[slot].flat[0]))
             case "count", _:
@@ -83,7 +86,8 @@ class Specialiser(StrengthReducer):
         """The results of a loop that reads only constants."""
         known = {value: self.ranges[self._renamed[value]].constant for value in loop.reads}
         nodes = (inner for inner in Block((loop,), ()).walk() if isinstance(inner, Node))
-        if None in known.values() or any(node.op == "gather" and node.mode.slot in self._varying for node in nodes):
+        unknown = (node.op == "call" or (node.op == "gather" and node.mode.slot in self._varying) for node in nodes)
+        if None in known.values() or any(unknown):
             return None
         steps = iter(range(_MOST_STEPS_AT_COMPILE_TIME))
 

@@ -82,7 +82,9 @@ class _InvariantFinder:
         if axis == Axes.ELEMENT or (depth and may_fault(statement)):
             return Axes.ELEMENT
         for inner in Block((statement,), ()).walk():
-            changes = isinstance(inner, Node) and inner.op == "gather" and inner.mode.slot in self._mutable
+            changes = isinstance(inner, Node) and (
+                inner.op == "call" or (inner.op == "gather" and inner.mode.slot in self._mutable)
+            )
             if changes or (depth and isinstance(inner, Loop)):
                 return Axes.ELEMENT
         return axis or Axes.ROW

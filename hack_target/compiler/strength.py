@@ -42,6 +42,8 @@ class StrengthReducer(Folder):
                 return result
             case "shift_left", [None, 1]:
                 return self._node("add", args[:1] * 2, mode, source)
+        if mode.overflow == "saturate" and exact_range(Node(0, op, args, mode, source), self.ranges).inside(*ANY):
+            mode = mode._replace(overflow="raise")  # it cannot overflow, so it loses its check too
         if op in WIDE and len(mode.signs) > 1:
             args, mode = self._factored(args, mode, source)
             if op == "scale" and (total := self._without_whole_term(args, mode, source)) is not None:

@@ -12,7 +12,7 @@ from hack_target import listing
 from vecfix.graph.ranges import Range
 
 SIGN, ALL_ONES = 0x8000, 0xFFFF
-SHORT = Range(-SIGN, SIGN - 1)
+SHORT, UNSIGNED = Range(-SIGN, SIGN - 1), Range(0, ALL_ONES)
 _DIRECT = {0: "0", 1: "1", ALL_ONES: "-1"}
 
 

@@ -13,6 +13,7 @@ from pipelines.dither.ordered import Ordered
 from pipelines.dither.tone import Toned
 from pipelines.hack_rom.classic import classic_step
 from pipelines.hack_rom.diffusion import diffusion_step
+from pipelines.hack_rom.meshes import WorldWalk
 from pipelines.hack_rom.raster_loop import RasterLoop
 from pipelines.runtime.program import Program
 from vecfix import Int32, Mask, Table
@@ -33,7 +34,7 @@ def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenP
         raise HackError("a ROM draws only light, and this program has other planes")
     raster = RasterLoop(program.size)
     inputs = [raster.x, raster.y, *map(Int32.adopt, program.values)]
-    return raster.program(lambda: _is_white(raster, dither, splice(program.graph, inputs)), title)
+    return raster.program(lambda: _is_white(raster, dither, splice(program.graph, inputs, WorldWalk())), title)
 
 
 def _is_white(raster: RasterLoop, dither: Dither, channels: Sequence[Int32]) -> Mask:

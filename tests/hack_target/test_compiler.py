@@ -142,6 +142,24 @@ def test_speed_is_traded_for_room(monkeypatch):
     assert cycles[0] < min(cycles[1:])
 
 
+def test_repeated_code_is_shared_when_room_is_short(monkeypatch):
+    def churned(value, salt):
+        for step in range(20):
+            value = (value ^ salt + step) + (value & 0x3F0F0) & 0xFFFFF
+        return value
+
+    def shade(x, y):
+        for salt in 70_000, 12, 900_000, 5:
+            x = vf.branch(y != salt & 3, lambda x=x, salt=salt: churned(x + y, salt), x)
+        return x & 64 == 0
+
+    monkeypatch.setattr(fitting, "ROM_WORDS", len(compiled(shade, (30, 3)).rom) * 2 // 5)
+    x, y = np.arange(30), np.arange(3)[:, None]
+    for salt in 70_000, 12, 900_000, 5:
+        x = np.where(y != salt & 3, churned(x + y, salt), x)
+    assert np.array_equal(run(compiled(shade, (30, 3)).rom).screen, screen.pack(x & 64 == 0))
+
+
 def test_a_program_too_long_is_refused_with_its_largest_line(monkeypatch):
     monkeypatch.setattr(fitting, "ROM_WORDS", 2000)
 

@@ -58,7 +58,8 @@ class _Checker:
         _demand(node.op in OPERATIONS, f"%{node.id} has the unknown operation {node.op}")
         operation = OPERATIONS[node.op]
         _demand(bool(node.mode.signs) == operation.is_wide, f"%{node.id} has the wrong signs")
-        _demand(len(node.args) == operation.operands + 2 * len(node.mode.signs), f"%{node.id} has the wrong arity")
+        arity = len(node.args) if node.op == "call" else operation.operands + 2 * len(node.mode.signs)
+        _demand(len(node.args) == arity, f"%{node.id} has the wrong arity")
         _demand(node.mode.changes.keys() <= {*operation.attributes}, f"%{node.id} has an attribute of no meaning")
         self._read(node.args)
         if node.op == "select":

@@ -4,7 +4,7 @@ A placed corner is rounded to Q16.16, the same way for every triangle that share
 its mesh. Hits are ordered by distance, then instance, then triangle, and a search gives the first that it allows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -52,6 +52,10 @@ class Query(NamedTuple):
     max_distance: Fix  # a hit lies before this
     skip: tuple[Int32, Int32] = (Int32(-1), Int32(-1))  # an instance and its triangle, which do not count
     after: Key = Key(Fix(0), Int32(MAX), Int32(MAX))  # a hit comes after this, whose distance is not negative
+
+    def allows(self, hit: Key) -> Mask:
+        is_skipped = (hit.instance == self.skip[0]) & (hit.triangle == self.skip[1])
+        return self.after.is_before(hit) & ~is_skipped & (hit.distance > 0)
 
     def clamped(self) -> "Query":
         return self._replace(
@@ -174,10 +178,7 @@ class Instances:
             def test(place: Int32, best: Key) -> Key:
                 number = gather(self.meshes.order, placement.first_triangle + place)
                 hit = Key(triangle.intersect(self.corners(instance, number), shear).distance, instance, number)
-                is_skipped = (instance == query.skip[0]) & (number == query.skip[1])
-                return where(
-                    query.after.is_before(hit) & hit.is_before(best) & ~is_skipped & (hit.distance > 0), hit, best
-                )
+                return where(query.allows(hit) & hit.is_before(best), hit, best)
 
             return self.meshes.trees.walk(
                 placement.first_node,
@@ -251,12 +252,12 @@ def _blank() -> tuple[Query, Instances]:
     )
 
 
-def lowered(operands: Sequence[Int32], any_hit: bool) -> list[Any]:
+def lowered(operands: Sequence[Int32], any_hit: bool, walk: Callable[..., Key] | None = None) -> list[Any]:
     """The results of a `search`, traced in other operations. A table stands where its count did."""
     blank = _blank()
     values = (type(like).adopt(symbol=each._symbol) for like, each in zip(tree.values_in(blank), operands, strict=True))
     query, instances = tree.with_values(blank, values)
-    best = instances.walk(query, any_hit=any_hit)
+    best = (walk or Instances.walk)(instances, query, any_hit=any_hit)
     return [best.instance >= 0] if any_hit else [best.instance, best.triangle]
 
 

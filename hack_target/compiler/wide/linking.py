@@ -28,10 +28,11 @@ def library(routines: Iterable[str]) -> dict[str, list[str]]:
     return dict(sorted(found.items()))
 
 
-def start_up(routines: Iterable[str]) -> list[str]:
-    """Lines that build the tables which these routines read. They run once, before any call, and fall through."""
-    loads = " ".join(line for lines in library(routines).values() for line in lines if line.startswith("@"))
-    return [line for builder, tables in _BUILDERS.items() if tables.search(loads) for line in _routine(builder)]
+def start_up(routines: Iterable[str], tables: Iterable[str] = ()) -> list[str]:
+    """Lines that build these tables and those that the routines read. They run once, first, and fall through."""
+    loads = [line for lines in library(routines).values() for line in lines if line.startswith("@")]
+    read = " ".join([*loads, *tables])
+    return [line for builder, names in _BUILDERS.items() if names.search(read) for line in _routine(builder)]
 
 
 def routines_used(lines: Iterable[str]) -> set[str]:

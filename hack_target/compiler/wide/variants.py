@@ -146,6 +146,20 @@ def _right(count: int, rounding: str) -> list[str]:
     return [*lines, "STORE"]
 
 
+def _word(count: int, kind: str) -> list[str]:
+    """A `small` word is from 0 to 8191."""
+    lines = [f"D = the {kind} word in D >> {count}, returning to `return`."]
+    if kind == "signed":
+        lines += [f"@word_{count}_unsigned D;JGE @word M=!D", *_top_bits("word", 16 - count), "D=!D"]
+    elif kind == "small":
+        lines += ["@word M=D @0x1F00 D=D&A @BYTES A=D+A D=M", *_top_bits("word", 16 - count)[1:]]
+    elif count == 8:
+        lines += ["BY_TOP_BITS BYTE BYTES .done", "(.done)"]
+    else:
+        lines += ["@word M=D", *_top_bits("word", 16 - count)]
+    return [*lines, "JUMP_TO return"]
+
+
 _FAMILIES: dict[str, Callable[..., list[str]]] = {
     "narrow": _narrow,
     "over": _over,
@@ -153,4 +167,5 @@ _FAMILIES: dict[str, Callable[..., list[str]]] = {
     "shift": _shift,
     "left": _left,
     "right": _right,
+    "word": _word,
 }

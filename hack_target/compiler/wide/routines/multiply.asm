@@ -108,3 +108,19 @@
     CLEAR_COLUMNS
     @narrow_16_floor_raise.columns D=A @next M=D
     @add_square.load 0;JMP
+
+// D = the low word of `al` * D, returning to `return`.
+(low_product)
+    @bl M=D
+    SPLIT_B
+    @al D=M
+    SPLIT_A
+    PAIR 2 a1 b0
+    PAIR 1 a0 b1
+    PAIR 0 a0 b0
+    TAKE 1 M-1
+    ADD 2 M-1
+    A=D
+    UP_A_BYTE
+    ADD 0 M-1
+    JUMP_TO return
