@@ -127,13 +127,15 @@ def frames(
     linear: np.ndarray, centers: np.ndarray, proportions: np.ndarray, details: np.ndarray, firsts: np.ndarray
 ) -> np.ndarray:
     """A row for each map from the cube to the world. `firsts` has each one's first instance, node and leaf."""
-    linear = _invertible(linear)
+    # The exact test's shear rounds down, which moves a triangle by 0 to 1 step. Half of that is allowed for here.
+    linear, centers = _invertible(linear), centers + 0.5
     inverse, determinants = np.linalg.inv(linear), abs(np.linalg.det(linear))
     row_lengths, column_lengths = np.linalg.norm(inverse, axis=2), np.linalg.norm(linear, axis=1)
     scaled = linear / proportions[:, None]
     stretch = np.sqrt(abs(np.einsum("nki,nkj->nij", scaled, scaled)).sum(2).max(1))  # by Gershgorin's theorem
     skew = (row_lengths * column_lengths).mean(1)  # 1 where the axes are at right angles
-    scalars = stretch / determinants, stretch * stretch / determinants, skew * skew * 2**-20, column_lengths.sum(1)
+    rounding = np.minimum(skew * skew * 2**-20, 2**24)  # which leaves every test in doubt, and every slack finite
+    scalars = stretch / determinants, stretch * stretch / determinants, rounding, column_lengths.sum(1)
     table = np.zeros((len(linear), FRAME_WORDS), np.int32)
     table.view(np.float32)[:, : Frame.CENTER] = np.column_stack([inverse.reshape(-1, 9), row_lengths, *scalars])
     table[:, Frame.CENTER : Frame.CENTER_FRACTION] = np.column_stack([np.floor(centers), firsts])
@@ -149,14 +151,14 @@ def joined(tables: list[np.ndarray]) -> np.ndarray:
 
 
 def _invertible(linear: np.ndarray) -> np.ndarray:
-    """A map that flattens an axis to under a quarter of a step is widened to that."""
+    """A map that flattens an axis to under an eighth of a step is widened to that."""
     x, y, z = np.moveaxis(linear, 2, 0)
     largest_face = np.linalg.norm([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=2).max(0)
-    is_flat = abs(np.linalg.det(linear)) <= largest_face / 4
+    is_flat = abs(np.linalg.det(linear)) <= largest_face / 8
     if not is_flat.any():
         return linear
     linear, (left, stretches, right) = linear.copy(), np.linalg.svd(linear[is_flat])
-    linear[is_flat] = left * np.maximum(stretches, 1 / 4)[:, None] @ right
+    linear[is_flat] = left * np.maximum(stretches, 1 / 8)[:, None] @ right
     return linear
 
 

@@ -127,7 +127,7 @@ class Walk:
         few = may_pause.select((at_nodes.get() + at_leaves.get()) >> 1, function.constant(0, I64))
         with function.while_(lambda: at_nodes.get() + at_leaves.get() > few):
             self._visit_nodes()
-            with function.if_then(~(at_leaves.get() * 2 < at_nodes.get())):
+            with function.if_then(~(at_leaves.get() < at_nodes.get() * 4)):  # late, so that they have been fetched
                 self._visit_leaves()
         busy = function.variable(function.constant(0))
         for queue in self._at_nodes, self._at_leaves:
@@ -207,7 +207,7 @@ class Walk:
         record.offset(_Word.AT).store(at)
         record.offset(_Word.TOP).store(top)
         for word in range(0, LEAF_WORDS, _CACHE_LINE):
-            at.offset(word if word < NODE_WORDS else is_leaf & word).prefetch()
+            at.offset(word).prefetch()
         self._at_nodes.append_if(record, (reference > 0).masked(moves))
         self._at_leaves.append_if(record, (reference < 0).masked(moves))
 

@@ -12,9 +12,9 @@ from vecfix.search.wide import Leaf
 
 Vector = Sequence[Register]  # x, y and z
 
-# In steps. A hit's point lies within SLACK of the true triangle: placing a corner errs by √3/2, shearing it by √2, and
-# widening a flat frame by √3/4. Its distance is then rounded down twice, by under √3 + 1.
-SLACK, SHORTFALL = 2.75, 3
+# In steps. A hit's point lies within SLACK of the true triangle: placing a corner errs by √3/2, shearing it by as much,
+# and widening a flat frame by √3/8. Its distance is then rounded down twice, by under √3 + 1.
+SLACK, SHORTFALL = 2, 3
 
 
 def dot(a: Vector, b: Vector) -> Register:
