@@ -95,7 +95,7 @@ def _shape(thing: Any, camera: Any, folder: str) -> Plugin:
         shape = {
             "type": "ply",
             "filename": _write_ply(thing, camera, folder),
-            "face_normals": thing.model.normals is None,
+            "face_normals": thing.figure.joined(thing.time).normals is None,
         }
     elif thing.type == "sphere":
         shape = {"type": "sphere", "center": thing.center, "radius": thing.radius}
@@ -111,7 +111,7 @@ def _shape(thing: Any, camera: Any, folder: str) -> Plugin:
 
 def _write_ply(mesh: Any, camera: Any, folder: str) -> str:
     """In the world, with the normals that vecfix shades by, and with corners shared where those agree."""
-    model, (axes, origin) = mesh.model, mesh.placement.affine()
+    model, (axes, origin) = mesh.figure.joined(mesh.time), mesh.placement.affine()
     corners = (model.vertices @ axes + origin)[model.faces]
     normals = np.zeros_like(corners) if model.normals is None else model.normals @ np.linalg.inv(axes).T
     vertices, faces = np.unique(np.dstack([corners, normals]).reshape(-1, 6), axis=0, return_inverse=True)

@@ -15,7 +15,9 @@ MAX_CONVERTED_PIXELS = 1 << 27  # of a picture to convert, whose samples are hel
 MAX_MESH_BYTES = 512 << 20  # of one mesh's files
 MAX_TRIANGLES = 4_000_000  # of one mesh, and of all a scene's together
 MAX_CONCAVE_CORNERS = 4096  # of one face
-MAX_MESH_NODES = 100_000  # of a glTF scene
+MAX_MESH_NODES = 100_000  # of a glTF file, and also its instances
+MAX_MESH_NUMBERS = 1 << 28  # that a glTF file's accessors give, counting each use
+MAX_INSTANCES = 200_000  # of all a scene's meshes
 MAX_HACK_PROGRAM_BYTES = 16 << 20
 
 MAX_SHADER_OPERATIONS = 100_000

@@ -10,7 +10,7 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.assets.meshes import vectors
-from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.surface import Surface as Model
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, Hit, Ray, SurfacePoint
 from pipelines.geometry.weak_cache import Owner, WeakCache

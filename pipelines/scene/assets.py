@@ -1,36 +1,14 @@
 """The files that a scene names. They are read while it loads, so a loaded scene needs no disk."""
 
-import hashlib
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
 
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.sources import Pictures
+from pipelines.assets.pictures.picture import Picture
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
-
-
-@dataclass(frozen=True)
-class Picture:
-    """Compared and hashed by its digest alone."""
-
-    digest: str
-    pixels: NDArray[np.int32] = field(compare=False, repr=False)
-    alpha: NDArray[np.uint16] | None = field(default=None, compare=False, repr=False)
-
-    @classmethod
-    def of(cls, pixels: NDArray[np.int32], alpha: NDArray[np.uint16] | None = None) -> "Picture":
-        """Takes over raw Q16.16 linear light of shape (h, w) or (h, w, 3), and its straight alpha out of 65,535."""
-        pixels = pixels.astype("<i4", order="C", copy=False)
-        pixels.flags.writeable = False
-        digest = hashlib.sha256(repr(pixels.shape).encode())
-        digest.update(pixels.data)
-        digest.update(b"" if alpha is None else alpha.tobytes())
-        return cls(digest.hexdigest(), pixels, alpha)
 
 
 class Assets:
@@ -39,27 +17,28 @@ class Assets:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
-        self._pixels_left = MAX_PICTURE_PIXELS
-        self._models: dict[Path, Model | PipelineError] = {}
+        self._textures = Pictures(MAX_PICTURE_PIXELS)  # of models; it counts the pixels of all
+        self._models: dict[tuple[Path, bool], Model | PipelineError] = {}
         self._spellings: dict[str, Path] = {}  # the first name of each model, by its real path
         self._side_files: list[Path] = []
         self._triangles_left = MAX_TRIANGLES
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(dict.fromkeys([*(path for path, _ in self._pictures), *self._models, *self._side_files]))
+        return tuple(dict.fromkeys([*(path for path, _ in (*self._pictures, *self._models)), *self._side_files]))
 
-    def model(self, name: str) -> Model:
+    def model(self, name: str, materials: bool = True) -> Model:
         """Raises `ValueError`. A model counts once towards the limit, however many objects name it."""
         path = self._folder / name
         path = self._spellings.setdefault(os.path.realpath(path), path)
-        if path not in self._models and self._triangles_left >= 0:
+        if (key := (path, materials)) not in self._models and self._triangles_left >= 0:
             try:
-                self._models[path] = model = read_model(path, self._side_files.append)
-                self._triangles_left -= len(model.faces)
+                model = read_model(path, self._side_files.append, self._textures, materials=materials)
+                self._models[key] = model
+                self._triangles_left -= model.stored_triangles
             except PipelineError as error:
-                self._models[path] = error
-        found = self._models.get(path)
+                self._models[key] = error
+        found = self._models.get(key)
         if isinstance(found, PipelineError):
             raise ValueError(str(found))
         if not found or self._triangles_left < 0:
@@ -81,10 +60,10 @@ class Assets:
         from pipelines.assets.pictures.reading import grey_if_colourless, read_light
 
         try:
-            light = read_light(path, self._pixels_left)
+            light = read_light(path, self._textures.pixels_left)
         except PipelineError as error:
             return error
-        self._pixels_left -= light.colour.shape[0] * light.colour.shape[1]
+        self._textures.pixels_left -= light.colour.shape[0] * light.colour.shape[1]
         if not keep_alpha or light.alpha is None:
             return Picture.of(grey_if_colourless(light.over_white()))
         light.colour[light.alpha == 0] = 0  # colours that cannot be seen must not make a grey scene a colour one

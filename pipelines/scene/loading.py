@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pipelines.errors import SceneError
-from pipelines.limits import MAX_SCENE_BYTES
+from pipelines.limits import MAX_FRAMES, MAX_SCENE_BYTES
 from pipelines.scene.assets import Assets
 from pipelines.scene.frame_checks import problems_at, tables_to_check
 from pipelines.scene.framing import framed
@@ -21,6 +21,7 @@ from pipelines.scene.kinds import DEFAULT_RENDERER, MODELS, Scene
 from pipelines.scene.lines import Lines
 from pipelines.scene.model_scene import is_model, model_document
 from pipelines.scene.motion import ALL_FRAMES
+from pipelines.scene.playback import clip_frames, clock_tracks
 from pipelines.scene.problems import Problem, not_one_of, problems_in
 from pipelines.scene.raytrace import RaytraceScene
 from pipelines.scene.tracks import TrackReader
@@ -109,13 +110,19 @@ class _FrameCheck:
 def _validate(document: dict[str, Any], renderer: str, assets: Assets) -> tuple[Scene | None, list[Problem]]:
     reader = TrackReader(document, MODELS[renderer])
     last = max((keyframes.frames[-1] for keyframes in reader.tracks.values()), default=0)
+    has_length = "frames" in document
     document.setdefault("frames", last + 1)
     try:
         scene = MODELS[renderer].model_validate(document, by_name=False, context=assets)
     except ValidationError as error:
         others = [problem for problem in problems_in(error, renderer) if not reader.has_reported(problem.path)]
         return None, reader.problems + others
-    return scene.loaded(reader.tracks, assets.paths), reader.problems
+    if not has_length and (frames := clip_frames(scene)) > scene.frames:
+        if frames > MAX_FRAMES:
+            cause = f"one pass of the clip is past the limit of {MAX_FRAMES} frames; set frames"
+            return None, [*reader.problems, Problem(("frames",), cause)]
+        scene = scene.changed({"frames": frames})
+    return scene.loaded(clock_tracks(scene) | reader.tracks, assets.paths), reader.problems
 
 
 def _read(path: Path) -> tuple[str, dict[str, Any]]:

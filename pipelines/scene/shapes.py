@@ -1,17 +1,22 @@
 """The objects of a `raytrace` or `pathtrace` scene."""
 
+import difflib
 import math
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
+import numpy as np
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
+from pipelines.assets.meshes.clips import Clip
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.placing import Placement
+from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.meshes.posing import Figure
 from pipelines.limits import MIN_LENGTH
 from pipelines.scene.assets import Assets
 from pipelines.scene.materials import Material, Texture
-from pipelines.scene.values import Coordinate, Direction, Length, Lengths, Point, Scale, Triple, Vector
+from pipelines.scene.values import Coordinate, Direction, Finite, Length, Lengths, Point, Scale, Triple, Vector
 
 
 class SceneObject(Material):
@@ -116,19 +121,54 @@ def _read_model(name: Any, info: ValidationInfo) -> Model:
         return name
     if not isinstance(name, str) or not name or not name.isprintable():
         raise ValueError("should be the name of a mesh file, with / between folders")
-    return (info.context or Assets(Path())).model(name)
+    return (info.context or Assets(Path())).model(name, info.data.get("materials", True))
+
+
+def _clip_number(given: Any, info: ValidationInfo) -> int | None:
+    if given is None or "model" not in info.data:
+        return None
+    if isinstance(given, bool) or not isinstance(given, str | int):
+        raise ValueError("should be a clip's name or its number")
+    clips = info.data["model"].clips
+    names = [clip.name for clip in clips]
+    number = names.index(given) if given in names else given
+    if not clips:
+        raise ValueError("the file has no clips")
+    if isinstance(number, str):
+        close = difflib.get_close_matches(number, names, n=1)
+        listed = ", ".join(name or str(n) for n, name in enumerate(names[:20])) + ", ..." * (len(names) > 20)
+        raise ValueError(
+            f"the file has no clip {given[:80]!r}; " + (f"did you mean {close[0]!r}?" if close else f"it has {listed}")
+        )
+    if not 0 <= number < len(clips):
+        raise ValueError(f"the file has no clip {number}; it has {len(clips)}, counted from 0")
+    if clips[number].fault:
+        raise ValueError(f"the clip cannot be played: {clips[number].fault}")
+    return number
+
+
+def _one_or_many(names: Any) -> Any:
+    return [names] if isinstance(names, str) else names
 
 
 class Mesh(SceneObject):
-    """Triangles from a file. They are fitted, scaled, rotated and positioned, in that order."""
+    """A model from a file. It is posed, fitted, scaled, rotated and positioned, in that order."""
 
-    related_keys = ("fit", "scale", "rotate", "position")
+    related_keys = ("time", "fit", "scale", "rotate", "position")
 
     type: Literal["mesh"] = "mesh"
+    materials: Annotated[bool, Field(strict=True)] = True
+    """Shows the file's materials; a material key here replaces that one property. If false, they are ignored."""
     model: Annotated[Model, PlainValidator(_read_model, json_schema_input_type=str)] = Field(alias="file")
     """An OBJ, STL, PLY, glTF or GLB file, relative to the scene file."""
+    animation: Annotated[int | None, PlainValidator(_clip_number, json_schema_input_type=str | int)] = None
+    """The name or number of the clip to play. It loops, and without frames the scene lasts one pass."""
+    time: Annotated[Finite, Field(ge=-1e9, le=1e9)] = 0.0
+    """Seconds into the clip. Without it, frame / fps."""
+    hide: Annotated[tuple[str, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])] = ()
+    """The names of nodes to leave out, with their children. * stands for any text."""
     fit: Length | None = None
-    """Centres the model and makes its longest side this long. Without it, the file's coordinates are kept."""
+    """Centres the model and makes its longest side this long, at rest. Without it, the file's coordinates are kept."""
     scale: Scale = (1.0, 1.0, 1.0)
     """Multiplies its size: a number or [x, y, z]. A negative one mirrors it."""
     rotate: Vector = (0.0, 0.0, 0.0)
@@ -138,21 +178,36 @@ class Mesh(SceneObject):
     smooth: Annotated[bool, Field(strict=True)] = True
     """Shades with the file's normals, or else with smooth ones that keep creases. If false, every face is flat."""
 
-    @field_validator("texture", mode="before")
-    @classmethod
-    def _has_no_texture(cls, texture: Any) -> None:
-        if texture is not None:
-            raise ValueError("a mesh cannot have a texture; give it a color or a checker")
-
     @model_validator(mode="after")
-    def _fits_q16(self) -> Self:
-        if complaint := self.placement.complaint():
-            raise ValueError(complaint)
+    def _can_be_drawn(self) -> Self:
+        if "time" in self.model_fields_set and self.animation is None:
+            raise ValueError("time needs an animation, to say which clip")
+        try:
+            surfaces = self.figure.surfaces
+        except MeshError as error:
+            raise ValueError(str(error)) from None
+        if self.texture and "size" in self.texture.model_fields_set:
+            raise ValueError("size is only for a plane's texture; a mesh has its own texture coordinates")
+        if self.texture and surfaces and not any("uv0" in each.attributes for each in surfaces):
+            raise ValueError("the file has no texture coordinates, so it cannot have a texture; give it a checker")
+        with np.errstate(all="ignore"):
+            if complaint := self.placement.complaint():
+                raise ValueError(complaint)
         return self
 
     @property
+    def clip(self) -> Clip | None:
+        return None if self.animation is None else self.model.clips[self.animation]
+
+    @property
+    def figure(self) -> Figure:
+        """Its visible parts, cameras and lights, in the file's coordinates."""
+        return Figure.of(self.model, self.animation, self.hide)
+
+    @property
     def placement(self) -> Placement:
-        return Placement(self.model, self.fit, self.scale, self.rotate, self.position)
+        """`placement.vertices()` are those of this frame's pose, in the world."""
+        return Placement(self.figure, self.time, self.fit, self.scale, self.rotate, self.position)
 
 
 AnyObject = Annotated[Sphere | Plane | Box | Cylinder | Cone | Mesh, Field(discriminator="type")]

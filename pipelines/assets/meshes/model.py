@@ -1,99 +1,135 @@
-"""A mesh in its file's own coordinates, tidied: triangles facing out, with a normal at each corner."""
+"""All that is drawn from a model file, in the file's own coordinates."""
 
 import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from pipelines.assets.meshes import topology
-from pipelines.assets.meshes.normals import smooth_normals
-from pipelines.assets.meshes.polygons import MeshError, Polygons, triangulated
-from pipelines.assets.meshes.vectors import across, batches, dot, unit
+from pipelines import exact
+from pipelines.assets.meshes.clips import Clip
+from pipelines.assets.meshes.hierarchy import Hierarchy
+from pipelines.assets.meshes.materials import FileMaterial
+from pipelines.assets.meshes.surface import Surface
+from pipelines.assets.meshes.transforms import IDENTITY
 
-_LARGEST, _SMALLEST = 1e20, 1e-20
+
+class Skin(NamedTuple):
+    nodes: np.ndarray  # of its joints
+    inverse_binds: np.ndarray  # for each joint, the map from the surface's space to the joint's
+    joints: np.ndarray  # (v, influences)
+    weights: np.ndarray  # likewise
+
+
+class Targets(NamedTuple):
+    """What each morph target adds, of shape (targets, v, 3)."""
+
+    positions: np.ndarray
+    normals: np.ndarray | None
+
+
+class Part(NamedTuple):
+    """A surface on a node."""
+
+    node: int
+    surface: Surface
+    maps: np.ndarray = IDENTITY[None]  # to the node's space, one for each copy
+    skin: Skin | None = None
+    targets: Targets | None = None
+    weights: np.ndarray = np.empty(0)  # of the targets, at rest
+
+
+class Camera(NamedTuple):
+    name: str
+    node: int
+    fov: float | None  # vertical, in degrees; None if it is orthographic
+    span: float | None  # from the bottom of an orthographic frame to its top
+    position: exact.Triple = (0, 0, 0)
+    direction: exact.Triple = (0, 0, -1)  # in which it looks
+    up: exact.Triple = exact.Y
+
+    @property
+    def projection(self) -> Literal["perspective", "orthographic"]:
+        return "orthographic" if self.fov is None else "perspective"
+
+
+class Light(NamedTuple):
+    name: str
+    node: int
+    kind: Literal["directional", "point", "spot"]
+    color: exact.Triple
+    intensity: float  # lux if it is directional, and else candela
+    cone: tuple[float, float] | None  # a spot's degrees from its axis: where it starts to fade, and where it ends
+    position: exact.Triple = (0, 0, 0)
+    direction: exact.Triple = (0, 0, -1)  # in which it shines
+    up: exact.Triple = exact.Y
+
+
+Fixture = TypeVar("Fixture", Camera, Light)
+
+
+def placed(fixtures: Iterable[Fixture], world: np.ndarray) -> tuple[Fixture, ...]:
+    """Each one where its node is, given every node's map. One whose node has shrunk to nothing is left out."""
+    poses = ((each, *world[each.node, 1:].tolist()) for each in fixtures)
+    return tuple(
+        each._replace(position=tuple(origin), direction=exact.unit(exact.scaled(z, -1)), up=exact.unit(y))
+        for each, y, z, origin in poses
+        if any(y) and any(z)
+    )
 
 
 @dataclass(frozen=True)
 class Model:
-    """Compared and hashed by its digest alone."""
+    """Compared and hashed by its digest alone. Cameras and lights are placed as at rest."""
 
     digest: str
-    vertices: np.ndarray = field(compare=False, repr=False)  # (v, 3)
-    faces: np.ndarray = field(compare=False, repr=False)  # (n, 3)
-    normals: np.ndarray | None = field(compare=False, repr=False)  # (n, 3, 3), or None if flat
-    box: np.ndarray = field(compare=False, repr=False)  # the low and the high corner
-    grain: float = field(compare=False)  # a typical triangle's length, as a share of the model's
+    hierarchy: Hierarchy = field(compare=False, repr=False)
+    parts: tuple[Part, ...] = field(compare=False, repr=False)
+    materials: tuple[FileMaterial, ...] = field(compare=False, repr=False)
+    clips: tuple[Clip, ...] = field(default=(), compare=False, repr=False)
+    cameras: tuple[Camera, ...] = field(default=(), compare=False, repr=False)
+    lights: tuple[Light, ...] = field(default=(), compare=False, repr=False)
+    warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
-    def of(cls, polygons: Polygons) -> "Model":
-        vertices, faces, given = _triangles(polygons)
-        box = np.transpose([(axis.min(), axis.max()) for axis in vertices.T])
-        if (size := (box[1] - box[0]).max()) < _SMALLEST:
-            raise MeshError(f"it is under {_SMALLEST:g} across")
-        shrunk = (vertices - box[0]) / size
-        places = topology.welded(shrunk)
-        adjacency = topology.adjacency_of(places[faces])
-        is_turned = topology.inside_out(shrunk, faces, places, adjacency)
-        faces[is_turned] = faces[is_turned, ::-1]
-        if given is not None:
-            given[is_turned] = given[is_turned, ::-1]
-        normals = _normals(shrunk, faces, adjacency.turned(is_turned), given)
-        digest = hashlib.sha256(repr((vertices.shape, faces.shape)).encode())
-        for array in (vertices, faces) if normals is None else (vertices, faces, normals):
-            array.flags.writeable = False
-            digest.update(np.ascontiguousarray(array).data)
-        return cls(digest.hexdigest(), vertices, faces, normals, box, _grain(shrunk, faces))
+    def rigid(
+        cls, surface: Surface, materials: Sequence[FileMaterial] = (), hierarchy: Hierarchy | None = None
+    ) -> "Model":
+        """One surface, on the first node."""
+        hierarchy = hierarchy or Hierarchy.unmoved([""], [-1])
+        digest = digest_of(repr((surface, tuple(materials), hierarchy.names)).encode())
+        return cls(digest, hierarchy, (Part(0, surface),), tuple(materials))
+
+    @property
+    def triangles(self) -> int:
+        """How many are drawn."""
+        return sum(len(part.surface.faces) * len(part.maps) for part in self.parts)
+
+    @property
+    def stored_triangles(self) -> int:
+        """The same, but the copies of a rigid surface count once."""
+        deforming = (len(part.surface.faces) * len(part.maps) for part in self.parts if part.skin or part.targets)
+        rigid = {part.surface for part in self.parts if not (part.skin or part.targets)}
+        return sum(deforming) + sum(len(each.faces) for each in rigid)
+
+    @property
+    def node_names(self) -> tuple[str, ...]:
+        return tuple(filter(None, dict.fromkeys(self.hierarchy.names)))
+
+    @property
+    def material_names(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.materials if each.name)
+
+    def nodes_named(self, pattern: str) -> list[int]:
+        """By a name, or by a pattern with * and ?."""
+        names = enumerate(self.hierarchy.names)
+        return [node for node, name in names if name and (name == pattern or fnmatchcase(name, pattern))]
 
 
-def _triangles(polygons: Polygons) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """Those with three separate corners, and their vertices. A flat sliver stays, or rounding would open a crack."""
-    vertices = polygons.vertices.astype(np.float64)
-    is_within = np.abs(vertices) <= _LARGEST
-    if not is_within.all() and (strays := polygons.corners[~is_within[polygons.corners].all(1)]).size:
-        raise MeshError(
-            f"a face has a corner at {vertices[strays[0]].tolist()}; coordinates should be finite, within ±{_LARGEST:g}"
-        )
-    corners = triangulated(polygons)
-    if not len(corners):
-        raise MeshError("it has no faces; points and lines cannot be drawn")
-    faces = polygons.corners[corners]
-    if not any(across(vertices.take(faces[part], 0)).any() for part in batches(len(faces))):
-        raise MeshError("none of its faces has any area")
-    is_kept = np.concatenate([_has_three_corners(vertices.take(faces[part], 0)) for part in batches(len(faces))])
-    faces, is_used = faces[is_kept], np.zeros(len(vertices), bool)
-    is_used[faces] = True
-    normals = None if polygons.normals is None else polygons.normals.astype(np.float32)[corners[is_kept]]
-    return vertices[is_used], (np.cumsum(is_used, dtype=np.int32) - 1)[faces], normals
-
-
-def _has_three_corners(corners: np.ndarray) -> np.ndarray:
-    differs = corners != np.roll(corners, 1, 1)
-    is_long = differs[..., 0] | differs[..., 1] | differs[..., 2]
-    return is_long[:, 0] & is_long[:, 1] & is_long[:, 2]
-
-
-def _normals(
-    vertices: np.ndarray, faces: np.ndarray, adjacency: topology.Adjacency, given: np.ndarray | None
-) -> np.ndarray | None:
-    """The file's own, on the outer side of their faces, and computed ones where it has none."""
-    if given is None:
-        return smooth_normals(vertices, faces, adjacency)
-    is_missing = np.empty(len(faces), bool)
-    for part in batches(len(faces)):
-        normals = unit(np.nan_to_num(given[part], posinf=0, neginf=0).astype(np.float64))
-        flat = unit(across(vertices.take(faces[part], 0)))[:, None]
-        is_missing[part] = dot(normals, normals).min(1) == 0
-        is_inward = dot(normals[:, :1] + normals[:, 1:2] + normals[:, 2:], flat)[..., None] < 0
-        normals = np.where(is_inward, -normals, normals)
-        given[part] = np.where((dot(normals, flat) > 0)[..., None], normals, flat)  # else no surface could have it
-    if is_missing.any() and (computed := smooth_normals(vertices, faces, adjacency)) is not None:
-        given[is_missing] = computed[is_missing]
-    return given
-
-
-def _grain(vertices: np.ndarray, faces: np.ndarray) -> float:
-    lengths = np.zeros(len(faces))
-    for axis in vertices.T:
-        a, b, c = axis[faces.T]
-        lengths = np.maximum(lengths, np.maximum(np.maximum(a, b), c) - np.minimum(np.minimum(a, b), c))
-    return float(np.median(lengths))
+def digest_of(*contents: bytes | memoryview) -> str:
+    digest = hashlib.sha256()
+    for content in contents:
+        digest.update(hashlib.sha256(content).digest())
+    return digest.hexdigest()

@@ -1,43 +1,162 @@
 """Wavefront OBJ."""
 
+import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
-from pipelines.assets.meshes import text
+from pipelines.assets.meshes import mtl, text
+from pipelines.assets.meshes.hierarchy import Hierarchy
+from pipelines.assets.meshes.materials import FileMaterial, from_srgb
+from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count
+from pipelines.assets.meshes.sources import Sources, located, read_plain
+from pipelines.assets.meshes.surface import Surface
 
 # After other keywords, a backslash at the end of a line is more likely part of a Windows path.
 _CONTINUED = "v", "vn", "vt", "vp", "f", "fo", "l", "p", "g", "curv", "curv2", "parm", "surf", "trim", "hole"
+_LIBRARY = re.compile(rb"(?i)mtllib[ \t]+([^\r\n\0]+)")
+_NO_MATERIAL = None, "", "(null)", "None"
 
 
-def read_obj(content: bytes) -> Polygons:
-    vertices, normals = array("d"), array("d", [0, 0, 0])  # normal 0 stands for none
-    corners, corner_normals, sizes, lines = array("i"), array("i"), array("i"), array("i")
-    for number, line, (keyword, *words) in _statements(content):
+class _Groups:
+    """The object, group and material that each run of faces is under."""
+
+    def __init__(self) -> None:
+        self.nodes = {("", ""): 0}  # by object and group
+        self.parents = [-1]
+        self.runs: list[tuple[int, int, str | None]] = [(0, 0, None)]  # the first face, the node and the material
+        self._object = ""
+
+    def start(self, keyword: str, name: str, face: int) -> None:
+        _, node, material = self.runs[-1]
+        if keyword == "usemtl":
+            material = name
+        else:
+            self._object = name if keyword == "o" else self._object
+            node = self._node("", 0)
+            node = self._node(name, node) if keyword == "g" else node
+        self.runs.append((face, node, material))
+
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy.unmoved([group or name for name, group in self.nodes], self.parents)
+
+    def at_corners(self, values: list[int], sizes: np.ndarray) -> np.ndarray:
+        """From a value for each run."""
+        counts = np.diff([*(face for face, _, _ in self.runs), len(sizes)])
+        return np.repeat(np.repeat(np.array(values, np.int32), counts), sizes)
+
+    def _node(self, group: str, parent: int) -> int:
+        if (self._object, group) not in self.nodes:
+            self.nodes[self._object, group] = len(self.parents)
+            self.parents.append(parent)
+        return self.nodes[self._object, group]
+
+
+def read_obj(sources: Sources) -> Model:
+    polygons, groups = _polygons(sources)
+    attributes, materials = dict(polygons.attributes), []
+    if len(groups.nodes) > 1:
+        attributes["node"] = groups.at_corners([node for _, node, _ in groups.runs], polygons.sizes)
+    if sources.wants_materials:
+        ends = [*(face for face, _, _ in groups.runs[1:]), len(polygons.sizes)]
+        used = dict.fromkeys(name for (start, _, name), end in zip(groups.runs, ends, strict=True) if end > start)
+        found = _materials(list(used), "color" in attributes, sources)
+        numbers, materials = {name: number for number, name in enumerate(found)}, list(found.values())
+        if found:
+            attributes["material"] = groups.at_corners([numbers.get(run[2], -1) for run in groups.runs], polygons.sizes)
+    return Model.rigid(Surface.of(polygons._replace(attributes=attributes)), materials, groups.hierarchy())
+
+
+def side_files(content: bytes, folder: Path) -> list[str]:
+    names = _library_names(content)
+    for name in list(names):
+        with suppress(OSError, MeshError):
+            names += mtl.texture_names(read_plain(located(folder, name)), name)
+    return names
+
+
+def _library_names(content: bytes) -> list[str]:
+    """One statement may name several files, or one with spaces in its name."""
+    names: list[str] = []
+    for found in _LIBRARY.finditer(content):
+        if not re.split(rb"[\r\n]", content[max(found.start() - 80, 0) : found.start()])[-1].strip(b" \t\xef\xbb\xbf"):
+            line = found[1].decode(errors="replace").strip().strip('"')
+            is_one = line.lower().count(".mtl") < 2
+            names += [line.partition(" #")[0].strip() if ".mtl #" in line else line] if is_one else line.split()
+    return list(dict.fromkeys(names))
+
+
+def _materials(used: list[str | None], has_colors: bool, sources: Sources) -> dict[str | None, FileMaterial]:
+    """By name. Faces with no material get a white one if they have vertex colours, and else none."""
+    library: dict[str, mtl.Statements] = {}
+    is_whole = bool(files := _library_names(sources.content))
+    for file in files:
+        content = sources.read_optional(file, "material library")
+        is_whole &= content is not None
+        try:
+            library = mtl.read_library(content or b"", file) | library
+        except MeshError as error:
+            sources.warn(f"its material library {file[:200]!r} is left out: {error}")
+            is_whole = False
+    library = {name.casefold(): each for name, each in library.items()} | library
+    found: dict[str | None, FileMaterial] = {}
+    for name in used:
+        if name is not None and (entry := library.get(name, library.get(name.casefold()))) is not None:
+            found[name] = mtl.material_of(name, entry, sources)
+            continue
+        if is_whole and name not in _NO_MATERIAL:
+            sources.warn(f"its material {name!r:.80} is not in {', '.join(files)[:200]}")
+        if has_colors:
+            found[name] = FileMaterial()
+    return found
+
+
+def _polygons(sources: Sources) -> tuple[Polygons, _Groups]:
+    # Normal 0 and uv 0 stand for none.
+    vertices, normals, uvs, colors = array("d"), array("d", [0, 0, 0]), array("d", [0, 0]), array("d")
+    corners, corner_normals, corner_uvs, sizes, lines = (array("i") for _ in range(5))
+    groups = _Groups()
+    for number, line, (keyword, *words) in _statements(sources.content):
         try:
             if keyword == "v":
                 vertices.extend(_triple(words))
+                if len(words) > 5:
+                    with suppress(ValueError):
+                        colors.extend((len(vertices) // 3 - 1, *_triple(words[3:])))
             elif keyword == "vn":
                 try:
                     normals.extend(_triple(words))
                 except ValueError:  # it is computed instead
                     normals.extend((0, 0, 0))
+            elif keyword == "vt":
+                try:
+                    uvs.extend(_triple([*words[:2], "0", "0"])[:2])
+                except ValueError:
+                    uvs.extend((0, 0))
             elif keyword in ("f", "fo"):
                 if not line.endswith("\n") and (len(words) < 3 or words[0].count("/") != words[-1].count("/")):
                     raise MeshError(f"line {number}: the file is cut short within a face")
                 for word in words:
                     vertex, _, rest = word.partition("/")
+                    middle, _, last = rest.partition("/")
                     try:
-                        index, normal = int(vertex), int(rest.partition("/")[2] or 0)
+                        index, uv, normal = int(vertex), int(middle or 0), int(last or 0)
                     except ValueError:
-                        index, normal = _whole(vertex), _whole(rest.partition("/")[2] or "0")
+                        index, uv, normal = _whole(vertex), _whole(middle or "0"), _whole(last or "0")
                     corners.append(index - 1 if index >= 0 else len(vertices) // 3 + index)
+                    corner_uvs.append(uv if uv >= 0 else len(uvs) // 2 + uv)
                     corner_normals.append(normal if normal >= 0 else len(normals) // 3 + normal)
                 sizes.append(len(words))
                 lines.append(number)
                 check_count(len(sizes))
+            elif keyword in ("o", "g", "usemtl"):
+                groups.start(keyword, line.strip()[len(keyword) :].strip(" \t\0"), len(sizes))
+            elif keyword in ("l", "p"):
+                sources.ignore("points and lines")
             elif keyword == "surf":
                 raise MeshError(f"line {number}: free-form surfaces are not supported; export them as polygons")
             elif not (keyword.isascii() and keyword.isidentifier()):
@@ -45,13 +164,30 @@ def read_obj(content: bytes) -> Polygons:
         except (ValueError, OverflowError):
             wanted = "three numbers, such as -1.5" if keyword == "v" else "vertex numbers"
             raise text.misread(number, f"{keyword} should have {wanted}", words) from None
-    points, directions = np.reshape(vertices, (-1, 3)), np.reshape(normals, (-1, 3)).astype(np.float32)
-    indices, chosen = np.asarray(corners), np.asarray(corner_normals)
+    points, indices, attributes = np.reshape(vertices, (-1, 3)), np.asarray(corners), {}
     if (strays := np.flatnonzero((indices < 0) | (indices >= len(points)))).size:
         number = lines[np.searchsorted(np.cumsum(sizes), strays[0], "right")]
         raise MeshError(f"line {number}: the face uses a vertex that is not among the {len(points)}, counted from 1")
-    chosen = np.where((chosen > 0) & (chosen < len(directions)), chosen, 0)
-    return Polygons(points, indices, np.asarray(sizes), directions[chosen] if chosen.any() else None)
+    if (found := _chosen(np.reshape(uvs, (-1, 2)) * [1, -1] + [0, 1], corner_uvs)) is not None:
+        attributes["uv0"] = found
+    if colors and sources.wants_materials:
+        attributes["color"] = _vertex_colors(np.reshape(colors, (-1, 4)), len(points))[indices]
+    directions = _chosen(np.reshape(normals, (-1, 3)), corner_normals)
+    return Polygons(points, indices, np.asarray(sizes), directions, attributes), groups
+
+
+def _chosen(rows: np.ndarray, numbers: "array[int]") -> np.ndarray | None:
+    """A row for each corner. A number that names none gets row 0."""
+    chosen = np.asarray(numbers)
+    chosen = np.where((chosen > 0) & (chosen < len(rows)), chosen, 0)
+    return rows.astype(np.float32)[chosen] if chosen.any() else None
+
+
+def _vertex_colors(given: np.ndarray, count: int) -> np.ndarray:
+    """From rows of a vertex's number and its sRGB colour, out of 1 or of 255. Other vertices are white."""
+    colors, levels = np.ones((count, 4), np.float32), given[:, 1:]
+    colors[given[:, 0].astype(np.intp)] = from_srgb(levels / (255 if levels.max() >= 2 else 1))
+    return colors
 
 
 def _triple(words: list[str]) -> tuple[float, float, float]:

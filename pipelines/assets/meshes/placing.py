@@ -1,13 +1,13 @@
 """Putting a model into the world, and finding a scale at which Q16.16 can hold it."""
 
-import itertools
 import json
 from typing import NamedTuple
 
 import numpy as np
 
 from pipelines import exact
-from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.posing import Figure
+from pipelines.assets.meshes.surface import box_corners
 from pipelines.assets.meshes.vectors import lengths, mapped
 from pipelines.limits import MAX_COORDINATE, MIN_LENGTH, MIN_TRIANGLE
 
@@ -15,15 +15,24 @@ _HANDY_SIZE = 2
 
 
 class Placement(NamedTuple):
-    model: Model
+    figure: Figure
+    time: float  # seconds into its clip
     fit: float | None
     scale: exact.Triple
     rotate: exact.Triple
     position: exact.Triple
 
+    @property
+    def model(self):  # type: ignore[no-untyped-def]
+        return self.figure.joined(self.time)
+
+    def vertices(self) -> np.ndarray:
+        """In the world."""
+        return self._in_world(self.figure.points(self.time))
+
     def affine(self) -> tuple[exact.Axes, exact.Triple]:
         """Where the model's unit vectors go, and its origin."""
-        low, high = self.model.box.tolist()
+        low, high = self.figure.box.tolist()
         factor = 1 if self.fit is None else self.fit / max(exact.moved(high, low, -1))
         x, y, z = (
             exact.scaled(axis, factor * scale)
@@ -46,7 +55,7 @@ class Placement(NamedTuple):
 
     def _sized(self, points: np.ndarray) -> np.ndarray:
         if self.fit is not None:
-            low, high = self.model.box
+            low, high = self.figure.box
             points = (points - (low + high) / 2) / (high - low).max() * self.fit
         return points * self.scale
 
@@ -54,29 +63,28 @@ class Placement(NamedTuple):
         return mapped(self._sized(points), exact.rotated_axes(self.rotate)) + self.position
 
     @property
-    def _box_corners(self) -> np.ndarray:
-        return np.array(list(itertools.product(*self.model.box.T)))
-
-    @property
     def size(self) -> float:
         """Its longest side, before it is turned."""
-        low, high = self._sized(self.model.box)
+        low, high = self._sized(self.figure.box)
         return float(np.abs(high - low).max())
 
     @property
     def reach(self) -> float:
-        """No vertex is further from its position, however it is turned."""
-        return float(lengths(self._sized(self._box_corners)).max())
+        """No vertex is further from its position, however it is turned or posed."""
+        return float(lengths(self._sized(box_corners(self.figure.envelope))).max())
 
     def _fault(self) -> str | None:
-        if np.abs(self._in_world(self._box_corners)).max() > MAX_COORDINATE:  # which spares most frames the vertices
-            furthest = np.abs(self._in_world(self.model.vertices)).max()
-            if furthest > MAX_COORDINATE:
+        if self.figure.is_empty:
+            return None
+        envelope = self._in_world(box_corners(self.figure.envelope))
+        if not np.abs(envelope).max() <= MAX_COORDINATE:  # which spares most frames the vertices
+            furthest = np.abs(self.vertices()).max()
+            if not furthest <= MAX_COORDINATE:
                 return f"the mesh reaches {furthest:.6g} along an axis, past the limit of {MAX_COORDINATE}"
         # Detail under a millionth of the whole is let go, so that some scale always works.
-        if self.size < MIN_LENGTH or self.size * max(self.model.grain, 2**-20) < MIN_TRIANGLE:
+        if self.size < MIN_LENGTH or self.size * max(self.figure.grain, 2**-20) < MIN_TRIANGLE:
             return (
-                f"the mesh is {self.size:.3g} across and its triangles about {self.size * self.model.grain:.2g}, "
+                f"the mesh is {self.size:.3g} across and its triangles about {self.size * self.figure.grain:.2g}, "
                 "too small for Q16.16 to resolve"
             )
         return None

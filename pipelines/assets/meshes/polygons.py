@@ -1,11 +1,23 @@
 """The faces of a file as it has them, and cutting them into triangles."""
 
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
 from pipelines.assets.meshes.vectors import dot
 from pipelines.limits import MAX_CONCAVE_CORNERS, MAX_TRIANGLES
+
+# What a file says of faces besides their shape. Each is there only if the file has it:
+#   uv0, uv1, ...  texture coordinates, with v running down
+#   color          linear RGBA
+#   material       its number among the model's, or -1
+#   node           the node that hides it, where one surface spans several
+#   is_backed      another face lies on it, facing the other way
+Attributes = Mapping[str, np.ndarray]
+
+_BLANKS = {"color": 1, "material": -1}
 
 
 class MeshError(Exception):
@@ -17,14 +29,48 @@ class Polygons(NamedTuple):
     corners: np.ndarray  # the vertex at each corner, face after face
     sizes: np.ndarray  # how many corners each face has
     normals: np.ndarray | None = None  # at each corner; zero where the file gives none
+    attributes: Attributes = MappingProxyType({})  # at each corner
 
     @classmethod
     def indexed(
         cls, vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray, vertex_normals: np.ndarray | None = None
     ) -> "Polygons":
-        if (strays := corners[(corners < 0) | (corners >= len(vertices))]).size:
-            raise MeshError(f"a face uses vertex {strays[0]}, but there are {len(vertices)}, counted from 0")
+        check_corners(corners, len(vertices))
         return cls(vertices, corners, sizes, None if vertex_normals is None else vertex_normals[corners])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Polygons"]) -> "Polygons":
+        if len(parts) == 1:
+            return parts[0]
+        starts, counts = np.cumsum([0, *(len(each.vertices) for each in parts)]), [len(each.corners) for each in parts]
+        return cls(
+            np.concatenate([each.vertices for each in parts]),
+            np.concatenate([each.corners + start for each, start in zip(parts, starts, strict=False)]),
+            np.concatenate([each.sizes for each in parts]),
+            stacked([each.normals for each in parts], counts),
+            stacked_attributes([each.attributes for each in parts], counts),
+        )
+
+
+def stacked(arrays: Sequence[np.ndarray | None], counts: Sequence[int], blank: int = 0) -> np.ndarray | None:
+    """End to end, with that count of blank rows for each that is None; or None if all are."""
+    if (like := next((each for each in arrays if each is not None), None)) is None:
+        return None
+    pairs = zip(arrays, counts, strict=True)
+    return np.concatenate(
+        [np.full((n, *like.shape[1:]), blank, like.dtype) if one is None else one for one, n in pairs]
+    )
+
+
+def stacked_attributes(parts: Sequence[Attributes], counts: Sequence[int]) -> Attributes:
+    names = sorted({name for each in parts for name in each})
+    found = {name: stacked([each.get(name) for each in parts], counts, _BLANKS.get(name, 0)) for name in names}
+    return {name: values for name, values in found.items() if values is not None}
+
+
+def check_corners(corners: np.ndarray, vertices: int) -> None:
+    if (strays := corners[(corners < 0) | (corners >= vertices)]).size:
+        raise MeshError(f"a face uses vertex {strays[0]}, but there are {vertices}, counted from 0")
 
 
 def strip_triangles(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -42,7 +88,7 @@ def check_count(triangles: int) -> None:
 
 def triangulated(polygons: Polygons) -> np.ndarray:
     """Rows of three indices into `corners`. Faces of under three corners give none."""
-    vertices, corners, sizes, _ = polygons
+    vertices, corners, sizes, *_ = polygons
     check_count(int(np.maximum(sizes - 2, 0).sum()))
     starts, triangles = np.cumsum(sizes) - sizes, [np.empty((0, 3), np.int32)]
     for size in np.unique(sizes[sizes >= 3]):

@@ -15,7 +15,7 @@ _BYTES_AT_ONCE = 1 << 20
 
 
 def lines(content: bytes) -> io.TextIOWrapper:
-    """Names and comments may be in any encoding, as they are not used."""
+    """Names and comments may be in any encoding: what is not UTF-8 is replaced."""
     if content.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in content[:2]:
         raise MeshError("line 1: not UTF-8 text; save it as UTF-8")
     return io.TextIOWrapper(io.BytesIO(content.rstrip(b"\0\x1a")), "utf-8-sig", "replace")

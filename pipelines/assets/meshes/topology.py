@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.assets.meshes.vectors import across, batches, dot
+from pipelines.assets.meshes.vectors import across, batches, dot, unit
 
 _WELD_BITS = 21  # three such coordinates make one key
 _MOST_HOLDERS = 256
+_NORMAL_STEPS = 251  # odd, so that no common normal falls between two steps
 
 
 def welded(vertices: np.ndarray) -> np.ndarray:
@@ -54,6 +55,22 @@ def inside_out(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, adja
     if not (volume < 0).any():
         return is_turned
     return is_turned ^ (volume[_holders(vertices, faces, shell, volume)] < 0)[shell]
+
+
+def backed(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The triangles that lie back to back with others, as the two sides of a card do, however each side is cut.
+
+    Each corner of such a triangle is also a corner of one whose normal is the reverse of its own.
+    """
+    normals = np.concatenate([unit(across(vertices.take(faces[part], 0))) for part in batches(len(faces))])
+    x, y, z = np.rint(normals * _NORMAL_STEPS).astype(np.int64).T
+    directions, corners = ((x << 10) + y << 10) + z, places[faces].astype(np.int64) << 32
+    keys = np.sort(corners + directions[:, None], None)
+    found = np.flatnonzero(directions)
+    for column in corners.T:
+        wanted = column[found] - directions[found]
+        found = found[keys[np.searchsorted(keys, wanted) % len(keys)] == wanted]
+    return np.bincount(found, minlength=len(faces)) > 0
 
 
 def _holders(vertices: np.ndarray, faces: np.ndarray, shell: np.ndarray, volume: np.ndarray) -> np.ndarray:

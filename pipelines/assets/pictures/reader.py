@@ -30,6 +30,10 @@ _DECODING_ERRORS = (
 )
 
 
+class TooLargeError(PipelineError):
+    """A picture is past the limits, and was not decoded."""
+
+
 class PictureReader:
     """The constructor reads the header and checks the size. Frames are decoded later, one at a time.
 
@@ -97,7 +101,7 @@ class PictureReader:
         header = screens.read_header(file) if is_screen(self._path) else read_header(file, self._path)
         for width, height in header.size, header.largest_part:
             if max(width, height) > MAX_SIDE or width * height > self._max_pixels:
-                raise ValueError(f"{width}x{height} is too large; {self._limits}")
+                raise TooLargeError(f"{width}x{height} is too large; {self._limits}")
         if min(header.size) < 1:
             raise ValueError("has no pixels")
         return header
@@ -108,10 +112,12 @@ class PictureReader:
             # Pillow warns of huge pictures, which are refused before decoding, and of damaged metadata.
             with warnings.catch_warnings(action="ignore"):
                 yield
+        except TooLargeError as error:
+            raise TooLargeError(f"{prefix}{error}") from None
         except PipelineError:
             raise
         except Image.DecompressionBombError as error:
-            raise PipelineError(f"{prefix}far too large; {self._limits}") from error
+            raise TooLargeError(f"{prefix}far too large; {self._limits}") from error
         except UnidentifiedImageError as error:
             cause = why_unreadable(self._path) or "not a picture in any known format, or one that is cut short"
             raise PipelineError(prefix + cause) from error

@@ -1,5 +1,6 @@
 """Reading existing screens and pictures whole, with errors that name the file."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from pipelines.assets.pictures.decoders.screens import read_words
 from pipelines.assets.pictures.fitting import as_stored
 from pipelines.assets.pictures.light import OPAQUE, LinearImage, linear_light
 from pipelines.assets.pictures.reader import PictureReader, size_limits
-from pipelines.assets.pictures.transfer import ONE
+from pipelines.assets.pictures.spaces import SRGB, ColourSpace
+from pipelines.assets.pictures.transfer import ONE, Power
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS
 
@@ -46,10 +48,22 @@ def read_hack_picture(path: Path) -> NDArray[np.bool_]:
 
 def read_light(path: Path, max_pixels: int = MAX_PICTURE_PIXELS, content: bytes | None = None) -> LinearImage:
     """Any picture, or an animation's first frame, upright. If `content` is given, `path` only names it."""
+    return _first_frame(_limited_reader(path, max_pixels, content), path)
+
+
+def read_texels(path: Path, content: bytes, max_pixels: int, *, is_data: bool) -> LinearImage:
+    """A model's texture, as stored: glTF ignores a picture's colour space and orientation. It is sRGB unless data."""
+    reader = _limited_reader(path, max_pixels, content)
+    reader.size = reader.size[::-1] if reader.orientation > 4 else reader.size
+    reader.space, reader.orientation = ColourSpace(Power(Fraction(1))) if is_data else SRGB, 1
+    return _first_frame(reader, path)
+
+
+def _limited_reader(path: Path, max_pixels: int, content: bytes | None) -> PictureReader:
     limits = size_limits(MAX_PICTURE_PIXELS)
     if max_pixels < MAX_PICTURE_PIXELS:
         limits += f", of which other pictures leave {max_pixels:,}"
-    return _first_frame(PictureReader(path, max_pixels, limits, content), path)
+    return PictureReader(path, max_pixels, limits, content)
 
 
 def read_linear(path: Path, max_pixels: int = MAX_PICTURE_PIXELS) -> NDArray[np.int32]:

@@ -5,6 +5,8 @@ import pytest
 
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.placing import Placement
+from pipelines.assets.meshes.posing import Figure
+from pipelines.assets.meshes.surface import Surface
 from pipelines.geometry import q30
 from pipelines.geometry.accel.linear import Linear
 from pipelines.geometry.aggregate import Aggregate
@@ -20,10 +22,8 @@ from vecfix.numbers import LARGEST
 
 def mesh_of(corners, scale=(1, 1, 1), rotate=(0, 0, 0), position=(0, 0, 0)):
     vertices = corners.reshape(-1, 3)
-    faces, box = np.arange(len(vertices)).reshape(-1, 3), np.array([vertices.min(0), vertices.max(0)])
-    return Mesh(
-        Placement(Model(vertices.tobytes().hex(), vertices, faces, None, box, 1), None, scale, rotate, position), False
-    )
+    surface = Surface(vertices.tobytes().hex(), vertices, np.arange(len(vertices)).reshape(-1, 3), None)
+    return Mesh(Placement(Figure.of(Model.rigid(surface)), 0, None, scale, rotate, position), False)
 
 
 def closed_blob(splits, lumps, seed=0):

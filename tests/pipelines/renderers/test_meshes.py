@@ -128,13 +128,13 @@ def test_the_advised_scale_works(mesh, staged, size, offset, keys):
     with pytest.raises(SceneError, match=r"object\[1\]: the mesh .*scale = ") as caught:
         staged(mesh(shape, **keys))
     advice = tomllib.loads("\n".join(re.findall(r"(?:fit|scale) = (?:\[.*\]|\S+)", str(caught.value))))
-    assert len(staged(mesh(shape, **keys | advice)).objects[1].model.faces) == 12
+    assert staged(mesh(shape, **keys | advice)).objects[1].model.triangles == 12
 
 
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"texture": "a.png"}, "texture: a mesh cannot have a texture"),
+        ({"animation": "Walk"}, "animation: the file has no clips"),
         ({"scale": [1, 0, 1]}, "scale: cannot be 0"),
         ({"scale": {0: 1, 2: 9000}}, "at frame 1: the mesh reaches"),
         ({"file": "gone.obj"}, "file: .*gone.obj: "),

@@ -1,1 +1,1 @@
-"""glTF 2 and GLB: the container, its document, the arrays that accessors name, the node tree and the primitives."""
+"""glTF 2 and GLB. `reading` makes a model of a file, and each other module reads one part of the format."""

@@ -2,13 +2,13 @@
 
 import base64
 import json
-import re
 import struct
 from collections.abc import Callable
 from urllib.parse import unquote, unquote_to_bytes
 
 from pipelines.assets.meshes.gltf.document import Document, check_version
 from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.meshes.sources import is_absolute
 
 Bytes = bytes | memoryview
 
@@ -45,13 +45,23 @@ def _chunks(content: bytes) -> tuple[Bytes, Bytes]:
 
 
 def side_files(document: Document) -> list[str]:
-    uris = ((each.uri, f"buffers[{index}]") for index, each in enumerate(document.buffers))
-    return [_file_name(uri, place) for uri, place in uris if uri and not _is_embedded(uri)]
+    images = (each.get("uri") for each in document.images if isinstance(each, dict))
+    uris = *(each.uri for each in document.buffers), *images
+    return [unquote(uri) for uri in uris if uri and isinstance(uri, str) and not is_embedded(uri)]
 
 
-def read_uri(uri: str, place: str, read_beside: Callable[[str], bytes]) -> bytes:
-    if not _is_embedded(uri):
-        return read_beside(_file_name(uri, place))
+def read_buffers(document: Document, own: Bytes, read_beside: Callable[[str], bytes]) -> list[Bytes]:
+    def read(uri: str, place: str) -> bytes:
+        if is_embedded(uri):
+            return embedded_data(uri, place)
+        if is_absolute(unquote(uri)):
+            raise MeshError(f"{place}: {uri[:80]!r} should be a relative file name; nothing is fetched")
+        return read_beside(unquote(uri))
+
+    return [read(each.uri, f"buffers[{index}]") if each.uri else own for index, each in enumerate(document.buffers)]
+
+
+def embedded_data(uri: str, place: str) -> bytes:
     form, _, data = uri.partition(",")
     try:
         raw = unquote_to_bytes(data)
@@ -60,12 +70,5 @@ def read_uri(uri: str, place: str, read_beside: Callable[[str], bytes]) -> bytes
         raise MeshError(f"{place}: its data is cut short, or is not base64") from None
 
 
-def _is_embedded(uri: str) -> bool:
+def is_embedded(uri: str) -> bool:
     return uri[:5].lower() == "data:"
-
-
-def _file_name(uri: str, place: str) -> str:
-    name = unquote(uri).replace("\\", "/")
-    if re.match(r"/|[a-zA-Z][-+.\w]*:", name) or re.search("[\0\ud800-\udfff]", name):
-        raise MeshError(f"{place}: {uri[:80]!r} should be a relative file name; nothing is fetched")
-    return name

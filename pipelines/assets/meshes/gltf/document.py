@@ -1,20 +1,37 @@
-"""The parts of glTF's JSON that are used. Other keys are passed over unchecked."""
+"""The parts of glTF's JSON that are used. Other keys are passed over unchecked.
+
+Materials, animations, cameras and lights are checked where they are read, so a fault in an unused one is harmless.
+"""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from pipelines.assets.meshes.polygons import MeshError
 
 Index = Annotated[int, Field(ge=0, lt=2**32)]
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+Name = Annotated[str, BeforeValidator(lambda name: str(name).encode(errors="replace").decode())]
+Unchecked = Annotated[list[Any], BeforeValidator(lambda given: given if isinstance(given, list) else [])]
 TRIANGLES, STRIP, FAN = 4, 5, 6
 _Item = TypeVar("_Item")
 
 
-class _Object(BaseModel):
+class Object(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, frozen=True)
+
+    @classmethod
+    def at(cls, value: Any, place: str) -> Self:
+        """Validates the JSON at a place."""
+        try:
+            return cls.model_validate(value)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place += "".join(f"[{each}]" if isinstance(each, int) else f".{each}" for each in first["loc"])
+            cause = "should be an object" if first["type"] == "model_type" else first["msg"].lower()
+            raise MeshError(f"{place.removeprefix('.')}: {cause.removeprefix('input ')}") from None
 
     @model_validator(mode="before")
     @classmethod
@@ -23,52 +40,110 @@ class _Object(BaseModel):
         return {key: each for key, each in given.items() if each not in (None, [])} if type(given) is dict else given
 
 
-class Buffer(_Object):
+class Buffer(Object):
     uri: str | None = None
 
 
-class BufferView(_Object):
+class BufferView(Object):
     buffer: Index
     byte_offset: Index = 0
     byte_length: Index
     byte_stride: Index = 0
 
 
-class Accessor(_Object):
+class SparseArray(Object):
+    buffer_view: Index
+    byte_offset: Index = 0
+    component_type: int = 0  # only of the indices
+
+
+class Sparse(Object):
+    count: Index
+    indices: SparseArray
+    values: SparseArray
+
+
+class Accessor(Object):
     buffer_view: Index | None = None
     byte_offset: Index = 0
     component_type: int
     normalized: bool = False
     count: Index
     type: str
-    sparse: Any = None
+    sparse: Sparse | None = None
 
 
-class Primitive(_Object):
+class Draco(Object):
+    buffer_view: Index
+    attributes: dict[str, Index] = {}
+
+
+class PrimitiveExtensions(Object):
+    draco: Draco | None = Field(None, alias="KHR_draco_mesh_compression")
+
+
+class Primitive(Object):
     attributes: dict[str, int | None] = {}
     indices: Index | None = None
     mode: Literal[0, 1, 2, 3, 4, 5, 6] = 4
+    material: int | None = None
+    targets: list[dict[str, int | None]] = []
+    extensions: PrimitiveExtensions = PrimitiveExtensions()
 
 
-class Mesh(_Object):
+class Mesh(Object):
     primitives: list[Primitive] = []
+    weights: list[Finite] = []
 
 
-class Node(_Object):
+class Skin(Object):
+    joints: list[Index] = []
+    inverse_bind_matrices: Index | None = None
+
+
+class Instancing(Object):
+    attributes: dict[str, int | None] = {}
+
+
+class Visibility(Object):
+    visible: bool = True
+
+
+class Lights(Object):
+    lights: Unchecked = []  # of the document
+    light: Index | None = None  # of a node
+
+
+class Extensions(Object):
+    """Of a node or of the document."""
+
+    instancing: Instancing = Field(Instancing(), alias="EXT_mesh_gpu_instancing")
+    visibility: Visibility = Field(Visibility(), alias="KHR_node_visibility")
+    punctual: Lights = Field(Lights(), alias="KHR_lights_punctual")
+
+
+class Node(Object):
+    name: Name = ""
     children: list[Index] = []
     mesh: Index | None = None
+    skin: Index | None = None
+    camera: Index | None = None
+    weights: list[Finite] = []
     matrix: Annotated[list[float], Field(min_length=16, max_length=16)] | None = None
     translation: tuple[float, float, float] = (0, 0, 0)
     rotation: tuple[float, float, float, float] = (0, 0, 0, 1)
     scale: tuple[float, float, float] = (1, 1, 1)
+    extensions: Extensions = Extensions()
 
 
-class Scene(_Object):
+class Scene(Object):
     nodes: list[Index] = []
 
 
-class Document(_Object):
+class Document(Object):
     extensions_required: list[str] = []
+    extensions_used: list[str] = []
+    extensions: Extensions = Extensions()
     buffers: list[Buffer] = []
     buffer_views: list[BufferView] = []
     accessors: list[Accessor] = []
@@ -76,6 +151,13 @@ class Document(_Object):
     nodes: list[Node] = []
     scenes: list[Scene] = []
     scene: Index = 0
+    skins: list[Skin] = []
+    materials: Unchecked = []
+    textures: Unchecked = []
+    samplers: Unchecked = []
+    images: Unchecked = []
+    animations: Unchecked = []
+    cameras: Unchecked = []
 
     @classmethod
     def of(cls, value: Any) -> "Document":
@@ -83,13 +165,7 @@ class Document(_Object):
         if not isinstance(asset, dict):
             raise MeshError("not glTF: its JSON has no asset object")
         check_version(asset.get("version", 1))
-        try:
-            return cls.model_validate(value)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = "".join(f"[{each}]" if isinstance(each, int) else f".{each}" for each in first["loc"])
-            cause = "should be an object" if first["type"] == "model_type" else first["msg"].lower()
-            raise MeshError(f"{place[1:]}: {cause.removeprefix('input ')}") from None
+        return cls.at(value, "")
 
 
 def check_version(version: object) -> None:

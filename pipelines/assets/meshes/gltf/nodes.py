@@ -1,4 +1,4 @@
-"""The node tree of the default scene, and where it puts each mesh."""
+"""The node tree of the default scene."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,73 +6,69 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.assets.meshes.gltf.document import Document, Node, item
+from pipelines.assets.meshes.hierarchy import Hierarchy
 from pipelines.assets.meshes.polygons import MeshError
-from pipelines.assets.meshes.vectors import cross, dot, mapped
+from pipelines.assets.meshes.transforms import from_matrices
 from pipelines.limits import MAX_MESH_NODES
 
 
-class Transform(NamedTuple):
-    axes: np.ndarray  # where x, y and z go
-    origin: np.ndarray
+class Tree(NamedTuple):
+    """A node of the file that has several parents is in the hierarchy once under each."""
 
-    @classmethod
-    def of(cls, node: Node) -> "Transform":
-        if node.matrix is not None:
-            columns = np.reshape(node.matrix, (4, 4))
-            return cls(columns[:3, :3], columns[3, :3])
-        spin, w = np.array(node.rotation[:3], float), node.rotation[3]
-        twist = 2 * cross(spin, np.eye(3)) / (dot(spin, spin) + w * w or 1)  # a zero quaternion does not turn
-        axes = (np.eye(3) + w * twist + cross(spin, twist)) * np.reshape(node.scale, (3, 1))
-        return cls(axes, np.array(node.translation, float))
-
-    def points(self, points: np.ndarray) -> np.ndarray:
-        return mapped(points, self.axes) + self.origin
-
-    def within(self, outer: "Transform") -> "Transform":
-        return Transform(mapped(self.axes, outer.axes), outer.points(self.origin))
+    hierarchy: Hierarchy
+    shown: list[tuple[int, int, Node]]  # each node to draw: its number in the hierarchy, its index in the file, and it
+    numbers: dict[int, list[int]]  # in the hierarchy, by index in the file
 
 
-_IDENTITY = Transform(np.eye(3), np.zeros(3))
-
-
-def instances(document: Document) -> Iterator[tuple[int, Transform]]:
-    """The index of each mesh that is drawn, and its place. A file with no nodes gives all of its meshes."""
+def read_tree(document: Document) -> Tree:
+    """A file with no nodes shows all of its meshes. Nodes outside the scene are not shown, but may be joints."""
     if not document.nodes:
-        yield from ((mesh, _IDENTITY) for mesh in range(len(document.meshes)))
-        return
-    for index, transform in walk(document):
-        if (mesh := document.nodes[index].mesh) is not None:
-            item(document.meshes, mesh, f"nodes[{index}].mesh")
-            yield mesh, transform
+        document = document.model_copy(
+            update={"nodes": [Node(mesh=mesh) for mesh in range(len(document.meshes))] or [Node()], "scenes": []}
+        )
+    listed = list(range(len(document.nodes)))
+    if document.scenes:
+        listed = list(dict.fromkeys(item(document.scenes, document.scene, "scene").nodes))
+        for index in listed:
+            item(document.nodes, index, f"one of scenes[{document.scene}].nodes")
+    visits = list(_walk(document, _roots(document, listed), 0))
+    in_scene, seen = len(visits), {index for index, _ in visits}
+    visits += _walk(document, _roots(document, [n for n in range(len(document.nodes)) if n not in seen]), in_scene)
+    nodes = [document.nodes[index] for index, _ in visits]
+    hierarchy = Hierarchy(
+        tuple(node.name for node in nodes),
+        np.array([parent for _, parent in visits]),
+        np.array([node.translation for node in nodes], np.float64),
+        np.array([node.rotation for node in nodes], np.float64),
+        np.array([node.scale for node in nodes], np.float64),
+        from_matrices(np.array([node.matrix or [np.nan] * 16 for node in nodes])),
+    )
+    is_hidden = hierarchy.with_descendants(n for n, node in enumerate(nodes) if not node.extensions.visibility.visible)
+    numbers: dict[int, list[int]] = {}
+    for number, (index, _) in enumerate(visits):
+        numbers.setdefault(index, []).append(number)
+    return Tree(hierarchy, [(n, visits[n][0], nodes[n]) for n in range(in_scene) if not is_hidden[n]], numbers)
 
 
-def walk(document: Document) -> Iterator[tuple[int, Transform]]:
-    """Depth first, with each node's transform to the scene. A node with several parents is visited under each."""
-    waiting = [(index, _IDENTITY, 0) for index in _roots(document)]
+def _walk(document: Document, roots: list[int], number: int) -> Iterator[tuple[int, int]]:
+    """Depth first: each node's index, and the number of its parent's visit. Visits are numbered from `number`."""
+    waiting = [(index, -1, 0) for index in reversed(roots)]
     ancestors: dict[int, None] = {}  # in order
-    visits = len(waiting)
     while waiting:
-        index, outer, depth = waiting.pop()
+        index, parent, depth = waiting.pop()
         while len(ancestors) > depth:
             ancestors.popitem()
         if index in ancestors:
             raise MeshError(f"nodes[{index}] is its own ancestor; nodes should be a tree")
         ancestors[index] = None
-        node = document.nodes[index]
-        if (visits := visits + len(node.children)) > MAX_MESH_NODES:
-            raise MeshError(f"its scene has more than the limit of {MAX_MESH_NODES:,} nodes")
-        transform = Transform.of(node).within(outer)
-        waiting += [(child, transform, depth + 1) for child in node.children]
-        yield index, transform
+        waiting += [(child, number, depth + 1) for child in reversed(document.nodes[index].children)]
+        if (number := number + 1) + len(waiting) > MAX_MESH_NODES:
+            raise MeshError(f"it has more than the limit of {MAX_MESH_NODES:,} nodes")
+        yield index, parent
 
 
-def _roots(document: Document) -> list[int]:
-    """Some programs list every node in the scene, so those below another are left out. No scene means all nodes."""
-    listed = list(range(len(document.nodes)))
-    if document.scenes:
-        listed = list(dict.fromkeys(item(document.scenes, document.scene, "scene").nodes))
-    for index in listed:
-        item(document.nodes, index, f"one of scenes[{document.scene}].nodes")
+def _roots(document: Document, listed: list[int]) -> list[int]:
+    """Some programs list every node in the scene, so those below another are left out."""
     below = _descendants(document, listed)
     roots = [index for index in listed if index not in below]
     reached = _descendants(document, roots)

@@ -1,31 +1,64 @@
-"""From a PLY file's tables to polygons."""
+"""From a PLY file's tables to a model."""
 
 import numpy as np
 
+from pipelines.assets.meshes.materials import FileMaterial, TextureMap
+from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.ply import colors
 from pipelines.assets.meshes.ply.header import Element, read_header
 from pipelines.assets.meshes.ply.tables import Column, Table, read_tables
-from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count, strip_triangles
+from pipelines.assets.meshes.polygons import Attributes, MeshError, Polygons, check_count, strip_triangles
+from pipelines.assets.meshes.sources import Sources
+from pipelines.assets.meshes.surface import Surface
 
 _POSITION = "x", "y", "z"
 _NORMALS = ("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z")
 
 
-def read_ply(content: bytes) -> Polygons:
-    header = read_header(content)
+def read_ply(sources: Sources) -> Model:
+    header = read_header(content := sources.content)
     elements = {each.name: each for each in header.elements if each.rows}
     lists = {name: _corner_list(elements[name]) for name in ("face", "tristrips") if name in elements}
     if not lists:
         raise MeshError("it has no faces; points and lines cannot be drawn")
     check_count(max(elements[name].rows for name in lists))
     wanted = {"vertex": {*_POSITION}.union(*_NORMALS)} | {name: {each} for name, each in lists.items()}
-    tables = read_tables(content, header, wanted)
+    tables = read_tables(content, header, {name: each | colors.PROPERTIES for name, each in wanted.items()})
     vertex = tables.get("vertex", {})
     if (vertices := _vectors(vertex, _POSITION, elements.get("vertex"))) is None:
         raise MeshError("its header should have an element vertex with the properties x, y and z")
     normals = (_vectors(vertex, names, elements["vertex"]) for names in _NORMALS)
     corners, sizes = zip(*(_faces(name, tables[name][each]) for name, each in lists.items()), strict=True)
     given = next((each for each in normals if each is not None), None)
-    return Polygons.indexed(vertices, np.concatenate(corners), np.concatenate(sizes), given)
+    polygons = Polygons.indexed(vertices, np.concatenate(corners), np.concatenate(sizes), given)
+    attributes, materials = _looks(polygons, tables, elements, sources)
+    return Model.rigid(Surface.of(polygons._replace(attributes=attributes)), materials)
+
+
+def _looks(
+    polygons: Polygons, tables: dict[str, Table], elements: dict[str, Element], sources: Sources
+) -> tuple[Attributes, list[FileMaterial]]:
+    """A texture wins over colours, and those of faces over those of vertices."""
+    face, attributes = {} if "tristrips" in tables else tables["face"], {}
+    if (uvs := colors.uvs_of(tables["vertex"], face, polygons.corners, polygons.sizes)) is not None:
+        attributes["uv0"] = uvs
+    if not sources.wants_materials:
+        return attributes, []
+    pictures = [] if uvs is None else [sources.picture(name) for name in colors.texture_names(sources.content)]
+    numbers = np.zeros(len(polygons.corners), np.int32)
+    if any(pictures):
+        if (column := face.get("texnumber")) and column.lengths is None:
+            numbers = np.repeat(
+                np.nan_to_num(column.values).clip(0, len(pictures) - 1).astype(np.int32), polygons.sizes
+            )
+        return attributes | {"material": numbers}, [
+            FileMaterial(color_map=each and TextureMap(each)) for each in pictures
+        ]
+    if face and (found := colors.colors_of(face, elements["face"])) is not None:
+        attributes["color"] = np.repeat(found, polygons.sizes, 0)
+    elif (found := colors.colors_of(tables["vertex"], elements["vertex"])) is not None:
+        attributes["color"] = found[polygons.corners]
+    return (attributes | {"material": numbers}, [FileMaterial()]) if "color" in attributes else (attributes, [])
 
 
 def _corner_list(element: Element) -> str:

@@ -9,6 +9,7 @@ import pytest
 
 from pipelines.assets.meshes import text
 from pipelines.assets.meshes.files import read_model, side_files
+from pipelines.assets.meshes.posing import Figure
 from pipelines.errors import PipelineError
 
 POINTS = np.array([(0, 0, 0), (2, 0, 0), (0, 3, 0), (0, 0, 4)], "<f4")
@@ -20,7 +21,7 @@ FACES = np.array([(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)], "<u2")
 def read(tmp_path):
     def read(suffix, content):
         (path := tmp_path / f"a.{suffix}").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_model(path)
+        return Figure.of(read_model(path)).joined()
 
     return read
 
@@ -187,7 +188,7 @@ GLTFS = {
     "unpadded base64": gltf(buffers=embedded(DATA + b"\0")),
     "nulls and floats": gltf(nodes=[{"mesh": 0.0, "children": None, "matrix": [], "rotation": [0, 0, 0, 0]}]),
     "a child listed in the scene": gltf(nodes=[{"children": [1]}, {"mesh": 0}], scenes=[{"nodes": [0, 1]}]),
-    "an extension for looks": gltf(extensionsRequired=["KHR_technique_webgl", "KHR_texture_basisu"]),
+    "an extension for looks": gltf(extensionsUsed=["KHR_technique_webgl", "KHR_texture_basisu"]),
     "interleaved": gltf(
         buffers=embedded(FACES.tobytes() + np.pad(POINTS, ((0, 0), (0, 2)), constant_values=9).tobytes()[:-8]),
         bufferViews=[

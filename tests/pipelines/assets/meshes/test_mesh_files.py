@@ -7,10 +7,12 @@ import pytest
 import trimesh
 
 from pipelines import load_scene
-from pipelines.assets.meshes import files, polygons
+from pipelines.assets.meshes import polygons
 from pipelines.assets.meshes.files import read_model
+from pipelines.assets.meshes.posing import Figure
 from pipelines.batch.scenes import _files_named_in
 from pipelines.errors import PipelineError
+from pipelines.limits import MAX_MESH_BYTES
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
 U_SHAPE = [(0, 0), (3, 0), (3, 3), (2, 3), (2, 1), (1, 1), (1, 3), (0, 3)]  # of area 7
@@ -19,7 +21,7 @@ FORMATS = {"obj": "obj", "stl": "stl", "stl_ascii": "stl", "ply": "ply", "ply_as
 
 def read(folder, name, content):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_model(folder / name)
+    return Figure.of(read_model(folder / name)).joined()
 
 
 def solid(model):
@@ -165,7 +167,7 @@ def test_side_files_are_assets(tmp_path):
         ("a.gltf", gltf("unknown:a.bin"), "nothing is fetched"),
         ("a.gltf", gltf("gone.bin"), "gone.bin: "),
         ("a.gltf", gltf("data:;base64,AAAA"), "cut short"),
-        ("a.gltf", gltf("a", extensionsRequired=["KHR_draco_mesh_compression"]), "without compression"),
+        ("a.gltf", gltf("a", extensionsRequired=["EXT_meshopt_compression"]), "requires the extension EXT_meshopt"),
         ("a.gltf", gltf("data:,", nodes=[{"children": [0]}], scenes=[{"nodes": [0]}]), "a tree"),
     ],
 )
@@ -183,6 +185,6 @@ def test_limits(tmp_path, monkeypatch, form):
 
 def test_an_enormous_file_is_refused_unread(tmp_path):
     with (tmp_path / "a.stl").open("wb") as file:
-        file.truncate(files.MAX_MESH_BYTES + 1)
+        file.truncate(MAX_MESH_BYTES + 1)
     with pytest.raises(PipelineError, match="512 MiB limit"):
         read_model(tmp_path / "a.stl")

@@ -1,0 +1,225 @@
+"""glTF's materials, with their textures, samplers and images."""
+
+import math
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+from pydantic import Field
+
+from pipelines import exact
+from pipelines.assets.meshes.gltf.accessors import Accessors
+from pipelines.assets.meshes.gltf.container import embedded_data, is_embedded
+from pipelines.assets.meshes.gltf.document import Document, Finite, Index, Name, Object, item
+from pipelines.assets.meshes.materials import FileMaterial, TextureMap, Wrap, share
+from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Sources
+from pipelines.assets.pictures.picture import Picture
+from pipelines.limits import MAX_LIGHT
+
+_NEAREST = 9728
+_WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
+
+
+class _Transform(Object):
+    offset: tuple[Finite, Finite] = (0, 0)
+    rotation: Finite = 0
+    scale: tuple[Finite, Finite] = (1, 1)
+    tex_coord: Index | None = None
+
+
+class _ReferenceExtensions(Object):
+    transform: _Transform = Field(_Transform(), alias="KHR_texture_transform")
+
+
+class _Reference(Object):
+    index: Index
+    tex_coord: Index = 0
+    extensions: _ReferenceExtensions = _ReferenceExtensions()
+
+
+class _MetallicRoughness(Object):
+    base_color_factor: list[Finite] = Field([1, 1, 1, 1], min_length=3, max_length=4)
+    base_color_texture: _Reference | None = None
+    metallic_factor: Finite = 1
+    roughness_factor: Finite = 1
+    metallic_roughness_texture: _Reference | None = None
+
+
+class _SpecularGlossiness(Object):
+    diffuse_factor: list[Finite] = Field([1, 1, 1, 1], min_length=3, max_length=4)
+    diffuse_texture: _Reference | None = None
+    glossiness_factor: Finite = 1
+
+
+class _Factors(Object):
+    """The keys of the small extensions, which do not clash."""
+
+    emissive_strength: Finite = 1
+    ior: Finite = 1.5
+    transmission_factor: Finite = 0
+    transmission_texture: Any = None
+    attenuation_color: Any = None
+
+
+class _Extensions(Object):
+    specular_glossiness: _SpecularGlossiness | None = Field(None, alias="KHR_materials_pbrSpecularGlossiness")
+    unlit: Any = Field(None, alias="KHR_materials_unlit")
+    strength: _Factors = Field(_Factors(), alias="KHR_materials_emissive_strength")
+    ior: _Factors = Field(_Factors(), alias="KHR_materials_ior")
+    transmission: _Factors = Field(_Factors(), alias="KHR_materials_transmission")
+    volume: _Factors = Field(_Factors(), alias="KHR_materials_volume")
+
+
+class _Material(Object):
+    name: Name = ""
+    pbr_metallic_roughness: _MetallicRoughness = _MetallicRoughness()
+    normal_texture: Any = None
+    occlusion_texture: Any = None
+    emissive_factor: list[Finite] = Field([0, 0, 0], min_length=3, max_length=4)
+    emissive_texture: _Reference | None = None
+    alpha_mode: str = "OPAQUE"
+    alpha_cutoff: Finite = 0.5
+    extensions: _Extensions = _Extensions()
+
+
+class _Source(Object):
+    source: Index | None = None
+
+
+class _TextureExtensions(Object):
+    webp: _Source = Field(_Source(), alias="EXT_texture_webp")
+    avif: _Source = Field(_Source(), alias="EXT_texture_avif")
+
+
+class _Texture(_Source):
+    sampler: Index | None = None
+    extensions: _TextureExtensions = _TextureExtensions()
+
+
+class _Sampler(Object):
+    mag_filter: int | None = None
+    wrap_s: int = 0
+    wrap_t: int = 0
+
+
+class _Image(Object):
+    uri: str | None = None
+    buffer_view: Index | None = None
+
+
+class Materials:
+    """Reads those that primitives use, and numbers them in that order."""
+
+    def __init__(self, document: Document, accessors: Accessors, sources: Sources) -> None:
+        self._document, self._accessors, self._sources = document, accessors, sources
+        self._numbers: dict[int | None, int] = {}
+        self._pictures: dict[tuple[int, bool], Picture | None] = {}
+        self._blended: dict[int, bool] = {}  # by number: whether any of its vertices is partly clear
+        self._found: list[FileMaterial] = []
+
+    def number_of(self, index: int | None, colors: np.ndarray | None, place: str) -> tuple[int, set[int]]:
+        """The number of a primitive's material, or -1 if it needs none; and the sets of uvs that it reads."""
+        if not self._sources.wants_materials or (index is None and colors is None):
+            return -1, set()
+        if index not in self._numbers:
+            self._numbers[index] = len(self._found)
+            try:
+                self._found.append(FileMaterial() if index is None else self._material(index, place))
+            except MeshError as error:
+                raise MeshError(f"{str(error).removesuffix(f'; {WITHOUT_MATERIALS}')}; {WITHOUT_MATERIALS}") from None
+        number = self._numbers[index]
+        if number in self._blended and colors is not None:
+            self._blended[number] |= bool(colors[:, 3].min() < 1)
+        return number, self._found[number].uv_sets
+
+    def all(self) -> list[FileMaterial]:
+        found = enumerate(self._found)
+        return [each.blended(self._blended[n]) if n in self._blended else each for n, each in found]
+
+    def _material(self, index: int, place: str) -> FileMaterial:
+        given = _Material.at(item(self._document.materials, index, place), place := f"materials[{index}]")
+        pbr, extensions = given.pbr_metallic_roughness, given.extensions
+        if older := extensions.specular_glossiness:
+            self._sources.ignore("specular colours")
+            pbr = _MetallicRoughness.model_construct(
+                base_color_factor=older.diffuse_factor,
+                base_color_texture=older.diffuse_texture,
+                metallic_factor=0,
+                roughness_factor=1 - older.glossiness_factor,
+            )
+        r, g, b, opacity, *_ = map(share, [*pbr.base_color_factor, 1])
+        color_map = self._texture(pbr.base_color_texture, place)
+        material = FileMaterial(given.name or f"material {index}", (r, g, b), color_map)
+        if (mode := given.alpha_mode.upper()) in ("MASK", "BLEND"):
+            mask = color_map if color_map and color_map.picture.alpha is not None else None
+            cutoff = min(max(given.alpha_cutoff, 0), 2) if mode == "MASK" else 0
+            material = replace(material, opacity=opacity, opacity_map=mask, cutoff=cutoff)
+        if mode == "BLEND":
+            self._blended[len(self._found)] = False
+        if extensions.unlit is not None:
+            return replace(material, is_unlit=True)
+        self._note_ignored(given)
+        r, g, b = (
+            min(max(each * extensions.strength.emissive_strength, 0), MAX_LIGHT) for each in given.emissive_factor[:3]
+        )
+        emit_map = self._texture(given.emissive_texture, place) if r or g or b else None
+        metal = share(pbr.metallic_factor)
+        return replace(
+            material,
+            emit=(r, g, b) if emit_map or not given.emissive_texture else (0, 0, 0),
+            emit_map=emit_map,
+            metal=metal,
+            roughness=share(pbr.roughness_factor),
+            finish_map=self._texture(pbr.metallic_roughness_texture, place, is_data=True) if metal else None,
+            glass=share(extensions.transmission.transmission_factor),
+            ior=min(max(extensions.ior.ior, 1), 4),
+        )
+
+    def _note_ignored(self, given: _Material) -> None:
+        features = {
+            "normal maps": given.normal_texture,
+            "occlusion maps": given.occlusion_texture,
+            "transmission maps": given.extensions.transmission.transmission_texture,
+            "the colour of a volume": given.extensions.volume.attenuation_color,
+        }
+        for feature, value in features.items():
+            if value:
+                self._sources.ignore(feature)
+
+    def _texture(self, reference: _Reference | None, place: str, *, is_data: bool = False) -> TextureMap | None:
+        if reference is None:
+            return None
+        texture = item(self._document.textures, reference.index, f"a texture of {place}")
+        texture = _Texture.at(texture, place := f"textures[{reference.index}]")
+        choices = texture.source, texture.extensions.webp.source, texture.extensions.avif.source
+        if (source := next((each for each in choices if each is not None), None)) is None:
+            self._sources.warn(f"{place} is left out: it has no image of a kind that vecfix reads")
+            return None
+        if (source, is_data) not in self._pictures:
+            self._pictures[source, is_data] = self._picture(source, f"{place}.source", is_data)
+        if not (picture := self._pictures[source, is_data]):
+            return None
+        sampler = _Sampler()
+        if texture.sampler is not None:
+            found = item(self._document.samplers, texture.sampler, f"{place}.sampler")
+            sampler = _Sampler.at(found, f"samplers[{texture.sampler}]")
+        transform = reference.extensions.transform
+        (cos, sin), (across, down) = exact.cos_sin(transform.rotation % math.tau * (180 / math.pi)), transform.scale
+        return TextureMap(
+            picture,
+            reference.tex_coord if transform.tex_coord is None else transform.tex_coord,
+            ((across * cos, -across * sin), (down * sin, down * cos), transform.offset),
+            (_WRAPS.get(sampler.wrap_s, "repeat"), _WRAPS.get(sampler.wrap_t, "repeat")),
+            sampler.mag_filter == _NEAREST,
+        )
+
+    def _picture(self, index: int, place: str, is_data: bool) -> Picture | None:
+        image = _Image.at(item(self._document.images, index, place), place := f"images[{index}]")
+        if image.uri and not is_embedded(image.uri):
+            return self._sources.picture(unquote(image.uri), is_data=is_data)
+        content = embedded_data(image.uri, place) if image.uri else b""
+        if image.buffer_view is not None:
+            content = bytes(self._accessors.view(image.buffer_view, f"{place}.bufferView"))
+        return self._sources.picture(place, content, is_data=is_data)

@@ -1,0 +1,118 @@
+"""From a glTF or GLB file to a model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pipelines.assets.meshes.gltf.accessors import Accessors
+from pipelines.assets.meshes.gltf.animations import read_clip
+from pipelines.assets.meshes.gltf.container import parsed, read_buffers
+from pipelines.assets.meshes.gltf.document import Document, Node, item
+from pipelines.assets.meshes.gltf.fixtures import read_fixtures
+from pipelines.assets.meshes.gltf.materials import Materials
+from pipelines.assets.meshes.gltf.nodes import Tree, read_tree
+from pipelines.assets.meshes.gltf.primitives import Mesh, Meshes
+from pipelines.assets.meshes.materials import FileMaterial
+from pipelines.assets.meshes.model import Model, Part, Skin, digest_of, placed
+from pipelines.assets.meshes.polygons import MeshError, check_count
+from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Sources
+from pipelines.assets.meshes.transforms import IDENTITY, from_matrices, from_trs
+from pipelines.limits import MAX_MESH_NODES
+
+_EXTENSIONS = {
+    *("EXT_mesh_gpu_instancing", "EXT_texture_avif", "EXT_texture_webp", "KHR_draco_mesh_compression"),
+    *("KHR_lights_punctual", "KHR_materials_emissive_strength", "KHR_materials_ior"),
+    *("KHR_materials_pbrSpecularGlossiness", "KHR_materials_transmission", "KHR_materials_unlit"),
+    *("KHR_materials_volume", "KHR_mesh_quantization", "KHR_node_visibility", "KHR_texture_transform"),
+}
+# Words in the names of extensions that change no picture, and of those that leave geometry alone.
+_UNSEEN = "audio", "physics", "collision", "xmp"
+_LOOKS = "material", "texture", "light", "technique", "image", "animation"
+
+
+def read_gltf(sources: Sources) -> Model:
+    document, own = parsed(sources.content)
+    _check_extensions(document, sources)
+    tree, buffers = read_tree(document), read_buffers(document, own, sources.read)
+    accessors = Accessors(document, buffers)
+    materials = Materials(document, accessors, sources)
+    meshes, parts, copies = Meshes(document, accessors, materials, sources), [], 0
+    for number, index, node in tree.shown:
+        if node.mesh is None:
+            continue
+        weights = item(document.meshes, node.mesh, f"nodes[{index}].mesh").weights
+        if (mesh := meshes[node.mesh]) and len(maps := _copies(node, accessors, f"nodes[{index}]")):
+            if (copies := copies + len(maps)) > MAX_MESH_NODES:
+                raise MeshError(f"it has more than the limit of {MAX_MESH_NODES:,} instances")
+            skin = _skin(document, node, mesh, tree, accessors, f"nodes[{index}].skin")
+            parts.append(
+                Part(number, mesh.surface, maps, skin, mesh.targets, np.array(node.weights or weights, np.float64))
+            )
+    if not parts:
+        raise MeshError(meshes.why_empty)
+    animations = enumerate(document.animations)
+    clips = tuple(read_clip(each, f"animations[{n}]", accessors, tree.numbers) for n, each in animations)
+    (cameras, lights), world = read_fixtures(document, tree, sources), tree.hierarchy.world()
+    found = _with_thin_sheets(materials.all(), parts)
+    digest = digest_of(sources.content, *buffers, repr((sources.wants_materials, found)).encode())
+    model = Model(digest, tree.hierarchy, tuple(parts), found, clips, placed(cameras, world), placed(lights, world))
+    check_count(model.stored_triangles)
+    return model
+
+
+def _check_extensions(document: Document, sources: Sources) -> None:
+    for name in dict.fromkeys([*document.extensions_required, *document.extensions_used]):
+        is_for_looks = any(word in name for word in _LOOKS)
+        if (
+            name in _EXTENSIONS
+            or any(word in name for word in _UNSEEN)
+            or (is_for_looks and not sources.wants_materials)
+        ):
+            continue
+        if name in document.extensions_required:
+            advice = WITHOUT_MATERIALS if is_for_looks else "export it without"
+            raise MeshError(f"it requires the extension {name[:80]}, which is not supported; {advice}")
+        sources.ignore(name)
+
+
+def _copies(node: Node, accessors: Accessors, place: str) -> np.ndarray:
+    """The maps of EXT_mesh_gpu_instancing."""
+    attributes, columns = node.extensions.instancing.attributes, {}
+    for name, form in ("TRANSLATION", "VEC3"), ("ROTATION", "VEC4"), ("SCALE", "VEC3"):
+        if (index := attributes.get(name)) is not None:
+            columns[name.lower()] = accessors.finite(index, form, f"the instances' {name} of {place}")
+    if not columns:
+        return IDENTITY[None]
+    count, *others = set(map(len, columns.values()))
+    if others or count > MAX_MESH_NODES:
+        raise MeshError(f"{place}: its instances' attributes should have one count, of at most {MAX_MESH_NODES:,}")
+    return from_trs(
+        **{"translation": np.zeros((count, 3)), "rotation": np.zeros((count, 4)), "scale": np.ones((count, 3))}
+        | columns
+    )
+
+
+def _skin(document: Document, node: Node, mesh: Mesh, tree: Tree, accessors: Accessors, place: str) -> Skin | None:
+    if node.skin is None or not mesh.joints.size:
+        return None
+    skin, place = item(document.skins, node.skin, place), f"skins[{node.skin}]"
+    for joint in skin.joints:
+        item(document.nodes, joint, f"one of {place}.joints")
+    count, joints = len(skin.joints), np.where(mesh.weights > 0, mesh.joints, 0)
+    if joints.min() < 0 or joints.max() >= count:
+        raise MeshError(f"{place} has {count} joints, counted from 0, but meshes[{node.mesh}] uses {joints.max()}")
+    binds = np.tile(IDENTITY, (count, 1, 1))
+    if skin.inverse_bind_matrices is not None:
+        binds = from_matrices(accessors.finite(skin.inverse_bind_matrices, "MAT4", f"{place}.inverseBindMatrices"))
+        if len(binds) < count:
+            raise MeshError(f"{place} has {count} joints, but only {len(binds)} inverseBindMatrices")
+    accessors.spend(joints.size)
+    return Skin(np.array([tree.numbers[joint][0] for joint in skin.joints]), binds[:count], joints, mesh.weights)
+
+
+def _with_thin_sheets(materials: list[FileMaterial], parts: list[Part]) -> tuple[FileMaterial, ...]:
+    """Glass that has no inside, as a pane of one quad has none, does not bend light."""
+    if not any(each.glass for each in materials):
+        return tuple(materials)
+    sheets = {number for surface in {part.surface for part in parts} for number in surface.open_materials()}
+    return tuple(replace(each, ior=1) if each.glass and n in sheets else each for n, each in enumerate(materials))

@@ -1,0 +1,127 @@
+"""Wavefront MTL: the materials of an OBJ file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines.assets.meshes import text
+from pipelines.assets.meshes.materials import FileMaterial, TextureMap, share
+from pipelines.assets.meshes.sources import Sources, is_absolute
+from pipelines.assets.pictures.picture import Picture
+from pipelines.limits import MAX_LIGHT
+
+Statements = dict[str, str]  # of one material: what follows each keyword, which is in lower case
+
+_MAPS = "map_kd", "map_d", "map_ke"
+_IGNORED = {
+    **dict.fromkeys(("bump", "map_bump", "norm", "map_kn"), "normal maps"),
+    **dict.fromkeys(("map_ks", "map_ns", "map_pr", "map_pm", "refl", "map_refl"), "specular maps"),
+    "disp": "displacement maps",
+}
+_REFRACTING = 4, 6, 7, 9  # illumination models
+_NUMBER = r"\s+[-+]?[\d.]+(?:e[-+]?\d+)?(?=\s)"
+_OPTION = re.compile(rf"-(?:(o|s|t|mm)((?:{_NUMBER}){{1,3}})|([a-z]+)\s+(\S+))\s+", re.IGNORECASE)
+
+
+class _MapStatement(NamedTuple):
+    name: str
+    options: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, rest: str) -> "_MapStatement":
+        options, start = {}, 0
+        while found := _OPTION.match(rest, start):
+            options[(found[1] or found[3]).lower()], start = (found[2] or found[4]).lower().split(), found.end()
+        return cls(rest[start:].strip('"'), options)
+
+    def pair(self, option: str, default: float) -> tuple[float, float]:
+        words = self.options.get(option, [])
+        u, v, *_ = *(np.nan_to_num(text.numbers(words)).tolist() if text.are_numbers(words) else ()), default, default
+        return u, v
+
+
+def read_library(content: bytes, file: str) -> dict[str, Statements]:
+    """By name. Textures are renamed from the library's folder to the model's. Raises `MeshError`."""
+    library: dict[str, Statements] = {}
+    statements: Statements = {}
+    folder = "" if is_absolute(file) else re.sub(r"[^/\\]*$", "", file, count=1)
+    for line in text.lines(content):
+        keyword, rest, *_ = *line.strip().split(None, 1), "", ""
+        if (keyword := keyword.lower()) == "newmtl":
+            statements = library[rest] = {}
+        elif keyword in _MAPS and (name := _MapStatement.of(rest).name) and not is_absolute(name):
+            statements[keyword] = (folder + name).join(rest.rsplit(name, 1))
+        else:
+            statements[keyword] = rest
+    return library
+
+
+def texture_names(content: bytes, file: str) -> Iterator[str]:
+    for statements in read_library(content, file).values():
+        yield from (_MapStatement.of(statements[key]).name for key in _MAPS if statements.get(key))
+
+
+def material_of(name: str, statements: Statements, sources: Sources) -> FileMaterial:
+    def numbers(key: str) -> list[float]:
+        words = statements.get(key, "").partition("#")[0].split()
+        if text.are_numbers(words):
+            return np.nan_to_num(text.numbers(words)).tolist()
+        sources.warn(f"material {name[:80]!r}: {key} {' '.join(words)[:60]} is left out, as it should be numbers")
+        return []
+
+    def number(key: str, default: float) -> float:
+        return next(iter(numbers(key)), default)
+
+    def rgb(key: str, texture: TextureMap | None, default: float, most: float) -> tuple[float, float, float]:
+        """Some programs write black beside a texture, to mean the texture alone."""
+        given = numbers(key)
+        given = [1.0] if texture and not any(given) else given or [default]
+        r, g, b = (min(max(each, 0), most) for each in (given if len(given) > 2 else given[:1] * 3)[:3])
+        return r, g, b
+
+    for key in sorted(statements.keys() & _IGNORED):
+        sources.ignore(_IGNORED[key])
+    color_map, emit_map = _texture(statements, "map_kd", sources), _texture(statements, "map_ke", sources)
+    # Programs disagree on which way Tr runs, so a wholly clear material is taken for a wholly opaque one.
+    opacity = share(number("d", 1 - number("tr", 0) or 1))
+    material = FileMaterial(
+        name or "default",
+        color=rgb("kd", color_map, 0.8, 1),
+        color_map=color_map,
+        emit=rgb("ke", emit_map, 0, MAX_LIGHT) if emit_map or not statements.get("map_ke") else (0, 0, 0),
+        emit_map=emit_map,
+        metal=share(number("pm", 0)),
+        roughness=share(number("pr", 0)),
+    )
+    if opacity < 1 and number("illum", 2) in _REFRACTING:
+        return replace(material, glass=1 - opacity, ior=min(max(number("ni", 1.5), 1), 4))
+    if mask := _opacity_map(statements, color_map, sources):
+        return replace(material, opacity=opacity or 1, opacity_map=mask).blended()
+    if opacity == 1 and color_map and color_map.picture.alpha is not None:
+        return replace(material, opacity_map=color_map, cutoff=0.5)
+    return replace(material, opacity=opacity).blended()
+
+
+def _texture(statements: Statements, key: str, sources: Sources, *, is_data: bool = False) -> TextureMap | None:
+    if not statements.get(key):
+        return None
+    statement = _MapStatement.of(statements[key])
+    if not (picture := sources.picture(statement.name, is_data=is_data)):
+        return None
+    (across, up), (left, bottom) = statement.pair("s", 1), statement.pair("o", 0)
+    texture = TextureMap(picture, transform=((across, 0), (0, up), (left, 1 - up - bottom)))  # OBJ's v runs upwards
+    return texture._replace(wrap=("clamp", "clamp")) if statement.options.get("clamp") == ["on"] else texture
+
+
+def _opacity_map(statements: Statements, color_map: TextureMap | None, sources: Sources) -> TextureMap | None:
+    """By its picture's alpha, or if it has none by its grey levels."""
+    if color_map and _MapStatement.of(statements.get("map_d", "")).name == _MapStatement.of(statements["map_kd"]).name:
+        return color_map if color_map.picture.alpha is not None else None
+    mask = _texture(statements, "map_d", sources, is_data=True)
+    if not mask or mask.picture.alpha is not None:
+        return mask
+    levels = np.atleast_3d(mask.picture.pixels)[..., 0]
+    return mask._replace(picture=Picture.of(levels, np.minimum(levels, 65_535).astype(np.uint16)))

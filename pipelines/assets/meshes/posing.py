@@ -1,0 +1,195 @@
+"""A model in a pose: the few surfaces that draw it, and where each goes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pipelines.assets.meshes.clips import Clip, Track
+from pipelines.assets.meshes.deforming import Deformer
+from pipelines.assets.meshes.model import Camera, Light, Model, Part, digest_of, placed
+from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.meshes.surface import LARGEST, SMALLEST, Surface, box_corners, box_of
+from pipelines.assets.meshes.transforms import IDENTITY, composed, map_points, stretch
+from pipelines.assets.meshes.vectors import lengths
+
+_MOST_POINTS = 1 << 20  # of one surface's copies; any more, and the corners of its box stand for its vertices
+_PROBES = 16  # moments of a clip, which measure a model that has no size at rest
+
+
+class Instances(NamedTuple):
+    """Copies of a surface."""
+
+    surface: Surface
+    maps: np.ndarray  # to the model's space
+    is_still: bool  # in every pose
+
+    def points(self) -> np.ndarray:
+        points = self.surface.vertices
+        if len(self.maps) > 1 and len(self.maps) * len(points) > _MOST_POINTS:
+            points = box_corners(self.surface.box)
+        return map_points(points, self.maps[:, None]).reshape(-1, 3)
+
+
+class Figure:
+    """The visible parts of a model, sorted by how a clip moves them. Times are seconds into the clip.
+
+    Parts that hold still are joined into one surface, and so are those that deform. A rigid part that moves or is
+    repeated is an instance.
+    """
+
+    def __init__(self, model: Model, clip: int | None, hidden: Sequence[int]) -> None:
+        self._digest = digest_of(repr((model.digest, clip, hidden)).encode())
+        self._hierarchy, self._clip = model.hierarchy, Clip("", 0) if clip is None else model.clips[clip]
+        self._cameras, self._lights = model.cameras, model.lights
+        self._is_hidden = model.hierarchy.with_descendants(hidden)
+        moved = (node for track in self._clip.tracks if track.target != "weights" for node in track.nodes)
+        is_moving, rest = model.hierarchy.with_descendants(moved), model.hierarchy.world()
+        parts = [each for part in model.parts if (each := _visible(part, self._is_hidden))]
+        rigid = [part for part in parts if not (part.skin or part.targets)]
+        copies = Counter[Surface]()
+        for part in rigid:
+            copies[part.surface] += len(part.maps)
+        self._moving = [part for part in rigid if is_moving[part.node]]
+        still = [_instances(part, rest, True) for part in rigid if not is_moving[part.node]]
+        single = [each.surface.mapped(each.maps[0]) for each in still if copies[each.surface] == 1]
+        self._deforming: tuple[Deformer, Surface] | None = None
+        if deforming := [part for part in parts if part.skin or part.targets]:
+            deformer = Deformer(deforming)
+            at_rest = deformer.unposed.reshaped(self._digest, *deformer.posed(rest, {}))
+            morphed = {node for track in self._clip.tracks if track.target == "weights" for node in track.nodes}
+            if is_moving[deformer.nodes].any() or morphed & deformer.morphed_nodes:
+                self._deforming = deformer, at_rest
+            else:
+                single.append(at_rest)
+        self._still = [Instances(Surface.joined(single), IDENTITY[None], True)] if single else []
+        self._still += [each for each in still if copies[each.surface] > 1]
+        self._latest: tuple[float | None, list[Instances]] = None, self._at_rest(rest)
+        self.box, self.grain = self._measures()
+
+    @classmethod
+    def of(cls, model: Model, clip: int | None = None, hide: tuple[str, ...] = ()) -> "Figure":
+        """The same object for as long as the model lives. Raises `MeshError`."""
+        figures = _FIGURES.setdefault(model, {})
+        if (clip, hide) not in figures:
+            hidden = sorted({node for pattern in hide for node in model.nodes_named(pattern)})
+            with np.errstate(all="ignore"):  # coordinates that are not finite get their own message
+                figures[clip, hide] = cls(model, clip, hidden)
+        return figures[clip, hide]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._latest[1]
+
+    @property
+    def is_animated(self) -> bool:
+        return bool(self._moving or self._deforming)
+
+    @property
+    def copies(self) -> int:
+        """How many instances draw it."""
+        return sum(len(each.maps) for each in self._latest[1])
+
+    @property
+    def surfaces(self) -> list[Surface]:
+        """In any one pose."""
+        return [each.surface for each in self._latest[1]]
+
+    def instances(self, time: float = 0) -> list[Instances]:
+        latest = self._latest
+        if latest[0] == time or not self.is_animated:
+            return latest[1]
+        world, weights = self._state(time)
+        found = [*self._still, *(_instances(part, world, False) for part in self._moving)]
+        if self._deforming:
+            deformer, at_rest = self._deforming
+            surface = at_rest.reshaped(f"{self._digest} at {time!r}", *deformer.posed(world, weights))
+            found.append(Instances(replace(surface, rest=at_rest), IDENTITY[None], False))
+        self._latest = time, found
+        return found
+
+    def points(self, time: float = 0) -> np.ndarray:
+        """The posed vertices. Very many copies of a surface give the corners of their boxes instead."""
+        world, weights = self._state(time)
+        found = [each.points() for each in (*self._still, *(_instances(part, world, False) for part in self._moving))]
+        deformed = [self._deforming[0].vertices(world, weights)] if self._deforming else []
+        return np.concatenate([np.empty((0, 3)), *found, *deformed])
+
+    def joined(self, time: float = 0) -> Surface:
+        """The pose as one surface."""
+        return Surface.joined([each.surface.mapped(one) for each in self.instances(time) for one in each.maps])
+
+    def cameras(self, time: float = 0) -> tuple[Camera, ...]:
+        return placed((each for each in self._cameras if not self._is_hidden[each.node]), self._state(time)[0])
+
+    def lights(self, time: float = 0) -> tuple[Light, ...]:
+        return placed((each for each in self._lights if not self._is_hidden[each.node]), self._state(time)[0])
+
+    @cached_property
+    def envelope(self) -> np.ndarray:
+        """A box that holds every pose, though not tightly."""
+        if not self.is_animated:
+            return self.box
+        tracks = self._clip.tracks
+        distances, stretches = self._hierarchy.extremes(tracks)
+        reaches = [0.0]
+        for part in self._moving:
+            radius = lengths(map_points(box_corners(part.surface.box), part.maps[:, None])).max()
+            reaches.append(distances[part.node] + stretches[part.node] * radius)
+        if self._deforming:
+            weights = _morph_weights([(track, track.peaks()) for track in tracks])
+            reaches.append(self._deforming[0].reach(distances, stretches, weights))
+        reach = np.max(reaches)
+        return np.array([np.minimum(self.box[0], -reach), np.maximum(self.box[1], reach)])
+
+    def _state(self, time: float) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+        """Each node's map, and the morph weights that the clip sets."""
+        values = self._clip.at(time)
+        return self._hierarchy.world(values), _morph_weights(values)
+
+    def _at_rest(self, world: np.ndarray) -> list[Instances]:
+        deformed = [Instances(self._deforming[1], IDENTITY[None], False)] if self._deforming else []
+        return [*self._still, *(_instances(part, world, False) for part in self._moving), *deformed]
+
+    def _measures(self) -> tuple[np.ndarray, float]:
+        """Its box at rest, and a typical triangle's length as a share of that box's."""
+        if self.is_empty:
+            return np.array([[-1.0] * 3, [1.0] * 3]), 1
+        rest = self._latest[1]
+        box = box_of(np.concatenate([box_of(each.points()) for each in rest]))
+        if np.ptp(box, axis=0).max() < SMALLEST and self.is_animated:
+            box = box_of(
+                np.concatenate([box_of(self.points(self._clip.seconds * n / _PROBES)) for n in range(_PROBES)])
+            )
+        if not abs(box).max() <= LARGEST:
+            raise MeshError(f"its nodes should keep its coordinates finite, within ±{LARGEST:g}")
+        if (size := np.ptp(box, axis=0).max()) < SMALLEST:
+            raise MeshError(f"it is under {SMALLEST:g} across")
+        grains = [each.surface.grain * each.surface.size * stretch(each.maps).max() / size for each in rest]
+        counts = [len(each.surface.faces) * len(each.maps) for each in rest]
+        return box, float(np.quantile(grains, 0.5, weights=counts, method="inverted_cdf")) or 1
+
+
+_FIGURES: WeakKeyDictionary[Model, dict[tuple[int | None, tuple[str, ...]], Figure]] = WeakKeyDictionary()
+
+
+def _visible(part: Part, is_hidden: np.ndarray) -> Part | None:
+    if is_hidden[part.node]:
+        return None
+    if "node" not in part.surface.attributes or not is_hidden.any():
+        return part
+    is_shown = ~is_hidden[part.surface.attributes["node"][:, 0]]
+    return part._replace(surface=part.surface.selected(is_shown)) if is_shown.any() else None
+
+
+def _instances(part: Part, world: np.ndarray, is_still: bool) -> Instances:
+    return Instances(part.surface, composed(part.maps, world[part.node]), is_still)
+
+
+def _morph_weights(values: list[tuple[Track, np.ndarray]]) -> dict[int, np.ndarray]:
+    weights = ((track.nodes.tolist(), rows) for track, rows in values if track.target == "weights")
+    return {node: row for nodes, rows in weights for node, row in zip(nodes, rows, strict=True)}
