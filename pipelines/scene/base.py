@@ -16,6 +16,7 @@ from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_FRAMES, MAX_STOPS, MIN_F
 from pipelines.scene.camera import Framing
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.keys import KeyPath
+from pipelines.scene.materials import Material
 from pipelines.scene.memo import Memo
 from pipelines.scene.motion import Tracks, at_frame, keyed_values, motion_of
 from pipelines.scene.values import Finite, Side, TomlTable, Whole
@@ -132,4 +133,8 @@ class BaseScene(TomlTable):
 
 
 def _plain(part: Any) -> Any:
-    return vars(part) if isinstance(part, TomlTable) else part.digest
+    if not isinstance(part, TomlTable):
+        return part.digest
+    if getattr(vars(part).get("model"), "materials", None):  # a key replaces the file's property even at its default
+        return vars(part), sorted(part.model_fields_set & Material.model_fields.keys())
+    return vars(part)

@@ -1,5 +1,7 @@
 """Convex hulls of a scene's objects, as support functions: how far each reaches along a direction."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -7,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from pipelines import exact
-from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.posing import Figure
 from pipelines.assets.meshes.vectors import dot, lengths
 from pipelines.scene import shapes
 
@@ -17,6 +19,9 @@ Support: TypeAlias = Callable[[np.ndarray], np.ndarray]
 _FAN_OUT = 8
 _TOLERANCE = 2**-11  # of a cloud's size
 _DIRECTIONS_AT_ONCE = 256
+_OUTLINE_AXES = [
+    each for each in itertools.product(range(-3, 4), repeat=3) if each > (0, 0, 0) and math.gcd(*each) == 1
+]
 
 
 class Hull(NamedTuple):
@@ -38,8 +43,10 @@ def hulls_of(shape: shapes.SceneObject) -> Iterator[Hull]:
             axes = exact.axes_around(exact.moved(shape.top, shape.base, -1))
             for end, radius in (shape.base, shape.radius), (shape.top, getattr(shape, "top_radius", shape.radius)):
                 yield Hull(_disc, _stretched(axes, (radius,) * 3), end)
-        case shapes.Mesh():
-            yield Hull(_cloud_of(shape.model), *shape.placement.affine())
+        case shapes.Mesh(figure=figure, clip=clip) if clip and figure.is_animated:
+            yield Hull(_outline_of(figure, round(clip.looped(shape.time), 9)), *shape.placement.affine())
+        case shapes.Mesh(figure=figure) if not figure.is_empty:
+            yield Hull(_cloud_of(figure), *shape.placement.affine())
 
 
 def _stretched(axes: exact.Axes, factors: exact.Triple) -> exact.Axes:
@@ -58,8 +65,18 @@ def _disc(directions: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=1)
-def _cloud_of(model: Model) -> "Cloud":
-    return Cloud(model.vertices)
+def _cloud_of(figure: Figure) -> "Cloud":
+    return Cloud(figure.points())
+
+
+@lru_cache(maxsize=1024)
+def _outline_of(figure: Figure, time: float) -> Support:
+    """Of a pose. To keep it small, only the points that reach furthest along some axes count."""
+    points = figure.points(time)
+    columns = (points - points[0]).T.astype(np.float32)
+    heights = (x * columns[0] + y * columns[1] + z * columns[2] for x, y, z in _OUTLINE_AXES)
+    points = points[sorted({int(end) for each in heights for end in (each.argmin(), each.argmax())})]
+    return lambda directions: dot(directions[:, None], points).max(1)
 
 
 class Cloud:

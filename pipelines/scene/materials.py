@@ -1,16 +1,24 @@
 """What an object is made of: its colour, checker or texture, and how it reflects, refracts and glows."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ModelWrapValidatorHandler,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from pipelines.scene.assets import Assets, Picture
 from pipelines.scene.values import BLACK, Color, Finite, Length, Radiance, TomlTable, Triple, UnitInterval
 
-_COLOR_KEYS = "checker", "texture", "color"
+COLOR_KEYS = "checker", "texture", "color"
 
 
 class Checker(TomlTable):
@@ -70,17 +78,19 @@ class Material(TomlTable):
     emit: Radiance = BLACK
     """The surface's own light: a number or [r, g, b]. Only under pathtrace does it light other surfaces."""
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _glass_is_clear(cls, table: Any) -> Any:
-        if isinstance(table, dict) and table.get("glass") and not any(key in table for key in _COLOR_KEYS):
-            return {**table, "color": 1}
-        return table
+    def _glass_is_clear(cls, table: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not (isinstance(table, dict) and table.get("glass")) or any(key in table for key in COLOR_KEYS):
+            return validate(table)
+        material = validate({**table, "color": 1})
+        material.model_fields_set.discard("color")  # it is a default, which replaces no colour of a model's
+        return material
 
     @field_validator("texture", "color")
     @classmethod
     def _excludes_other_colors(cls, value: Any, info: ValidationInfo) -> Any:
-        for other in _COLOR_KEYS:
+        for other in COLOR_KEYS:
             if value and info.data.get(other):
                 raise ValueError(f"give {info.field_name} or {other}, not both")
         return value

@@ -8,6 +8,8 @@ from typing import Any, cast
 
 from pipelines import exact
 from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.meshes.posing import Figure
 from pipelines.errors import SceneError
 from pipelines.limits import MIN_TRIANGLE
 from pipelines.scene import studio
@@ -75,8 +77,10 @@ def model_document(
 
 def _size_for(model: Model) -> int:
     """Its longest side in the scene: more than usual only if Q16.16 would not resolve its triangles."""
-    size = _SIZE
-    while size * model.grain < 4 * MIN_TRIANGLE and size < _MAX_SIZE:
+    size, grain = _SIZE, 1.0
+    with suppress(MeshError):  # which loading will report
+        grain = Figure.of(model).grain
+    while size * grain < 4 * MIN_TRIANGLE and size < _MAX_SIZE:
         size *= 2
     return size
 

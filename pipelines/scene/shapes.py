@@ -2,6 +2,7 @@
 
 import difflib
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +16,7 @@ from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
 from pipelines.limits import MIN_LENGTH
 from pipelines.scene.assets import Assets
+from pipelines.scene.face_materials import FaceMaterial
 from pipelines.scene.materials import Material, Texture
 from pipelines.scene.values import Coordinate, Direction, Finite, Length, Lengths, Point, Scale, Triple, Vector
 
@@ -23,6 +25,11 @@ class SceneObject(Material):
     """The keys of a shape, beside those of its material."""
 
     type: str
+
+    @property
+    def face_materials(self) -> list[FaceMaterial]:
+        """Only a mesh has more than one."""
+        return [FaceMaterial(self)]
 
 
 class Plane(SceneObject):
@@ -194,6 +201,27 @@ class Mesh(SceneObject):
             if complaint := self.placement.complaint():
                 raise ValueError(complaint)
         return self
+
+    @property
+    def face_materials(self) -> list[FaceMaterial]:
+        """By the number that a face has. The last, for -1, is that of faces to which the file gives none."""
+        return [*(FaceMaterial.of(self, each) for each in self.model.materials), FaceMaterial.plain(self)]
+
+    @property
+    def has_hue(self) -> bool:
+        """Whether its file gives it any."""
+        faces = self.face_materials
+        return any(each.has_hue for each in faces) or (
+            any(each.has_vertex_colors for each in faces) and any(part.surface.has_hue for part in self.model.parts)
+        )
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        yield from self.model.warnings
+        for pattern in self.hide:
+            if not self.model.nodes_named(pattern):
+                close = difflib.get_close_matches(pattern, self.model.node_names, n=1)
+                yield f"hide: no node is named {pattern!r}" + (f"; did you mean {close[0]!r}?" if close else "")
 
     @property
     def clip(self) -> Clip | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pipelines import exact
+from pipelines.assets.meshes.posing import Figure
 from pipelines.assets.meshes.vectors import across, batches, dot, lengths, mapped, unit
 from pipelines.scene.shapes import Mesh
 
@@ -22,7 +23,8 @@ class SurfaceSamples(NamedTuple):
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
-        vertices, faces = mesh.model.vertices, mesh.model.faces
+        surface = (Figure.of(mesh.model) if mesh.figure.is_empty else mesh.figure).joined(mesh.time)
+        vertices, faces = surface.vertices, surface.faces
         areas = np.cumsum(np.concatenate([lengths(across(vertices[faces[part]])) for part in batches(len(faces))]))
         chosen = np.searchsorted(areas, (np.arange(_COUNT) + 0.5) / _COUNT * areas[-1])
         axes, origin = mesh.placement.affine()

@@ -6,6 +6,7 @@ from pipelines.scene.kinds import Scene
 from pipelines.scene.maps import open_position
 from pipelines.scene.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
 from pipelines.scene.raycast import RaycastScene
+from pipelines.scene.shapes import Mesh
 
 _SURELY_TOO_BRIGHT = 16
 
@@ -15,6 +16,11 @@ def warnings_for(scene: Scene, frames: Sequence[range] = ALL_FRAMES) -> Iterator
         yield from _walks_into_walls(scene, frames)
     elif not scene.has_light:
         yield "the scene has no light of any kind, so its picture is black; add a [[light]]"
+    meshes = ((index, each) for index, each in enumerate(getattr(scene, "objects", ())) if isinstance(each, Mesh))
+    first_with = {warning: index for index, mesh in reversed(list(meshes)) for warning in mesh.warnings}
+    yield from (
+        f"object[{index}]: {warning}" for warning, index in sorted(first_with.items(), key=lambda each: each[1])
+    )
     if scene.frames == 1 and any(len(keyframes.frames) > 1 for keyframes in scene.tracks.values()):
         yield "the scene has one frame, so its orbit and keyframes move nothing; set frames"
     for key, channels in _unbounded_colors(scene):

@@ -52,9 +52,11 @@ class Clip(NamedTuple):
         """How many make one pass. The frame at its very end belongs to the next."""
         return max(math.ceil(self.seconds * fps * (1 - _SLACK)), 1)
 
+    def looped(self, time: float) -> float:
+        """The same moment of its first pass."""
+        passes = math.floor((time + abs(time) * _SLACK) / self.seconds) if self.seconds else 0
+        return max(time - passes * self.seconds, 0)
+
     def at(self, time: float) -> list[tuple[Track, np.ndarray]]:
         """Each track with its values. The clip loops."""
-        slack = abs(time) * _SLACK
-        if self.seconds:
-            time = max(time - math.floor((time + slack) / self.seconds) * self.seconds, 0)
-        return [(track, track.at(time, slack)) for track in self.tracks]
+        return [(track, track.at(self.looped(time), abs(time) * _SLACK)) for track in self.tracks]

@@ -90,6 +90,11 @@ class Surface:
         """A typical triangle's length, as a share of its size."""
         return _grain(self.vertices, self.faces) / (self.size or 1)
 
+    @cached_property
+    def has_hue(self) -> bool:
+        """In its vertex colours."""
+        return "color" in self.attributes and bool(np.diff(self.attributes["color"][..., :3]).any())
+
     def reshaped(self, digest: str, vertices: np.ndarray, normals: np.ndarray | None) -> "Surface":
         return replace(self, digest=digest, vertices=vertices, normals=normals)
 
