@@ -245,7 +245,7 @@ FAULTS = [
     ("gltf", gltf(nodes=[{"scale": [1, "big", 1]}]), r"nodes\[0\].scale\[1\]: should be a valid number"),
     ("gltf", gltf(nodes=[{"mesh": 3}]), r"nodes\[0\].mesh is 3, but there are 1"),
     ("gltf", gltf({"attributes": {"POSITION": 1}}), r"accessors\[1\].type should be VEC3"),
-    ("gltf", gltf(accessors=[ACCESSORS[0] | {"count": 7}]), r"accessors\[0\] needs 84 bytes"),
+    ("gltf", gltf(accessors=[ACCESSORS[0] | {"count": 7}, ACCESSORS[1]]), r"accessors\[0\] needs 84 bytes"),
     ("gltf", gltf(nodes=[*({"children": [n + 1] * 400} for n in range(2)), {}]), "limit of 1,000 nodes"),
 ]
 
