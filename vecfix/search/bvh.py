@@ -66,22 +66,41 @@ class Bvh(NamedTuple):
 
         The first has each child's binary node, or -1 for none. The second has each inner child's row, and else -1.
         """
-        sides = (self.nodes[:, 3:6].astype(np.float64) - self.nodes[:, :3]) * stretch
-        areas = np.append(np.where(self.nodes[:, 7], -1, (sides * np.roll(sides, 1, 1)).sum(1)), -1)  # -1: no children
-        first_children, levels, roots = self.nodes[:, 6] >> 2, [], np.zeros(1, np.int64)
+        shares, firsts = self._shares(stretch), self.nodes[:, 6] >> 2
+        has_children, levels, roots = np.append(self.nodes[:, 7] == 0, False), [], np.zeros(1, np.int64)
         while len(roots):
-            members, rows = np.full((len(roots), WIDTH), -1), np.arange(len(roots))
-            members[:, 0] = roots
-            for free in range(1, WIDTH):  # the largest member gives way to its children
-                largest = areas[members].argmax(1)
-                opened = rows[areas[members[rows, largest]] >= 0]
-                first = first_children[members[opened, largest[opened]]]
-                members[opened, largest[opened]], members[opened, free] = first, first + 1
+            members, room = np.full((len(roots), WIDTH), -1), np.zeros((len(roots), WIDTH), np.int64)
+            members[:, 0], room[:, 0] = roots, WIDTH
+            for _ in range(WIDTH - 1):  # a member gives way to its children, which share its places
+                rows, places = np.nonzero(shares[members, room])
+                first, share = firsts[members[rows, places]], shares[members, room][rows, places]
+                members[rows, places + share], room[rows, places + share] = first + 1, room[rows, places] - share
+                members[rows, places], room[rows, places] = first, share
             levels.append(members)
-            roots = members[areas[members] >= 0]
+            roots = members[has_children[members]]
         members = np.concatenate(levels)
-        is_inner = areas[members] >= 0
+        is_inner = has_children[members]
         return members, np.where(is_inner, np.cumsum(is_inner).reshape(members.shape), -1)
+
+    def _shares(self, stretch: tuple[float, ...]) -> np.ndarray:
+        """By node and its number of places in a wide node: those that its first child gets, or 0 if it stays whole.
+
+        They give the wide nodes the least total area, by the dynamic programme of Ylitie, Karras and Laine (2017).
+        """
+        sides = (self.nodes[:, 3:6].astype(np.float64) - self.nodes[:, :3]) * stretch
+        areas, levels = (sides * np.roll(sides, 1, 1)).sum(1) + 1, [np.zeros(1, np.int64)]
+        while len(inner := levels[-1][self.nodes[levels[-1], 7] == 0]):
+            levels[-1:] = inner, ((self.nodes[inner, 6:7] >> 2) + np.arange(2)).reshape(-1)
+        costs, shares = np.zeros((len(areas), WIDTH + 1)), np.zeros((len(areas), WIDTH + 1), np.int8)
+        for inner in reversed(levels[:-1]):
+            first, second = (costs[(self.nodes[inner, 6] >> 2) + side] for side in range(2))
+            for room in range(WIDTH, 1, -1):
+                options = first[:, 1:room] + second[:, room - 1 : 0 : -1]
+                costs[inner, room], shares[inner, room] = options.min(1), options.argmin(1) + 1
+            whole = areas[inner, None] + costs[inner, WIDTH:]
+            shares[inner, :WIDTH] *= costs[inner, :WIDTH] <= whole
+            costs[inner, :WIDTH] = np.where(shares[inner, :WIDTH], costs[inner, :WIDTH], whole)
+        return shares
 
 
 @native
