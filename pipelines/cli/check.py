@@ -15,12 +15,14 @@ from pipelines.errors import PipelineError
 @set_option
 @click.pass_context
 def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, Any]) -> None:
-    """Validate scenes without rendering them.
+    """Validate scenes and models without rendering them.
 
-    Reports every mistake in each file, and in every *.toml under a folder.
+    Reports every mistake in each file, and in every *.toml under a folder. Lists what a model file holds.
     """
     from pipelines.batch.scenes import find_scenes
+    from pipelines.cli.inventory import inventory
     from pipelines.scene import load_scene, warnings_for
+    from pipelines.scene.model_scene import is_model
     from pipelines.scene.motion import ALL_FRAMES
 
     failed = False
@@ -41,4 +43,7 @@ def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, 
             for warning in warnings_for(scene):
                 show_warning(source, warning)
             click.echo(f"{source}: ok", err=True)
+            for mesh in getattr(scene, "objects", ())[:1] if is_model(source) else ():
+                if model := getattr(mesh, "model", None):
+                    click.echo("\n".join(inventory(model)))
     context.exit(1 if failed else 0)

@@ -29,7 +29,7 @@ _SPARE_LINES = 2  # for the prompt or the status line, and the cursor
 def preview(
     context: click.Context, source: Path, overrides: dict[str, Any], frame: int, dither: str | None, watch: bool
 ) -> None:
-    """Show a scene, or a shader's .py file, in the terminal.
+    """Show a scene, a model, or a shader's .py file, in the terminal.
 
     The picture is fitted to the window, and no file is written.
     """

@@ -13,7 +13,7 @@ from pipelines import exact
 from pipelines.assets.meshes.vectors import dot
 from pipelines.limits import MIN_LENGTH
 from pipelines.scene.camera import MAX_REACH, Camera, Framing
-from pipelines.scene.hulls import Hull, Support, hulls_of
+from pipelines.scene.hulls import Clouds, Hull, Support, hulls_of
 from pipelines.scene.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
 from pipelines.scene.raytrace import RaytraceScene
 
@@ -40,12 +40,10 @@ def framed(scene: RaytraceScene) -> RaytraceScene:
 
 
 def _framing_of(scene: RaytraceScene) -> Framing:
-    stills = [scene.at(frame) for frame in range(scene.frames)]
-    subject, cameras = _Subject(stills), [still.camera for still in stills]
-    if not subject:
-        raise ValueError("fit", "there is nothing to fit: the scene needs an object other than a plane")
-    if all(camera == cameras[0] for camera in cameras):
-        cameras = cameras[:1]
+    if not (subject := _Subject(scene)):
+        raise ValueError("fit", "there is nothing to fit: the scene shows no object other than planes")
+    motion = scene.motion.get("camera")
+    cameras = [at_frame(scene.camera, motion, frame) for frame in range(scene.frames)] if motion else [scene.camera]
     views = _Views(subject, cameras, scene.size)
     framing = views.orthographic() if scene.camera.is_orthographic else views.perspective()
     reach = max(_reach(camera.framed(framing), scene.size) for camera in cameras)
@@ -62,12 +60,13 @@ def _reach(camera: Camera, size: tuple[int, int]) -> float:
 class _Subject:
     """The bounded objects of every frame."""
 
-    def __init__(self, stills: Sequence[RaytraceScene]) -> None:
+    def __init__(self, scene: RaytraceScene) -> None:
         found: dict[tuple[Support, bool], list[tuple[int, Hull]]] = defaultdict(list)
-        for states in zip(*(still.objects for still in stills), strict=True):
-            moves = any(state is not states[0] for state in states)
-            for frame, state in enumerate(states if moves else states[:1]):
-                for hull in hulls_of(state):
+        clouds = Clouds(scene.frames)
+        for frame in range(scene.frames if "objects" in scene.motion else 1):
+            for unmoved, state in zip(scene.objects, scene.at(frame).objects, strict=True):
+                moves = state is not unmoved
+                for hull in hulls_of(state, clouds) if moves or frame == 0 else ():
                     found[hull.support, moves].append((frame, hull))
         self._groups = [
             (support, moves, *map(np.array, zip(*((frame, *hull[1:]) for frame, hull in hulls), strict=True)))

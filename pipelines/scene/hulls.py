@@ -1,9 +1,7 @@
 """Convex hulls of a scene's objects, as support functions: how far each reaches along a direction."""
 
-import itertools
-import math
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,9 +17,9 @@ Support: TypeAlias = Callable[[np.ndarray], np.ndarray]
 _FAN_OUT = 8
 _TOLERANCE = 2**-11  # of a cloud's size
 _DIRECTIONS_AT_ONCE = 256
-_OUTLINE_AXES = [
-    each for each in itertools.product(range(-3, 4), repeat=3) if each > (0, 0, 0) and math.gcd(*each) == 1
-]
+_FEW_DIRECTIONS = 16  # for which a tree is not worth building
+_POSED_POINTS = 1 << 20  # of all the poses of a clip, unless that allows fewer than _LEAST_POSES
+_LEAST_POSES = 32
 
 
 class Hull(NamedTuple):
@@ -32,7 +30,33 @@ class Hull(NamedTuple):
     origin: exact.Triple
 
 
-def hulls_of(shape: shapes.SceneObject) -> Iterator[Hull]:
+class Clouds:
+    """The vertices of a scene's meshes, in each pose that its frames show.
+
+    In a long animation, the nearest of a bounded number of moments through a clip stands for each frame's.
+    """
+
+    def __init__(self, frames: int) -> None:
+        self._frames = frames
+        self._found: dict[tuple[Figure, float], Cloud] = {}
+
+    def of(self, mesh: shapes.Mesh) -> "Cloud":
+        figure, clip = mesh.figure, mesh.clip
+        start = self._posed(figure, 0)
+        if not (clip and clip.seconds and figure.is_animated):
+            return start
+        time, poses = clip.looped(mesh.time), max(_POSED_POINTS // len(start), _LEAST_POSES)
+        if self._frames > poses:
+            time = min(round(time / clip.seconds * poses), poses - 2**-8) * clip.seconds / poses
+        return self._posed(figure, round(time, 9))
+
+    def _posed(self, figure: Figure, time: float) -> "Cloud":
+        if (figure, time) not in self._found:
+            self._found[figure, time] = Cloud(figure.points(time))
+        return self._found[figure, time]
+
+
+def hulls_of(shape: shapes.SceneObject, clouds: Clouds) -> Iterator[Hull]:
     """Sets that together have the object's convex hull. An unbounded object has none."""
     match shape:
         case shapes.Sphere():
@@ -43,10 +67,8 @@ def hulls_of(shape: shapes.SceneObject) -> Iterator[Hull]:
             axes = exact.axes_around(exact.moved(shape.top, shape.base, -1))
             for end, radius in (shape.base, shape.radius), (shape.top, getattr(shape, "top_radius", shape.radius)):
                 yield Hull(_disc, _stretched(axes, (radius,) * 3), end)
-        case shapes.Mesh(figure=figure, clip=clip) if clip and figure.is_animated:
-            yield Hull(_outline_of(figure, round(clip.looped(shape.time), 9)), *shape.placement.affine())
-        case shapes.Mesh(figure=figure) if not figure.is_empty:
-            yield Hull(_cloud_of(figure), *shape.placement.affine())
+        case shapes.Mesh() if not shape.figure.is_empty:
+            yield Hull(clouds.of(shape), *shape.placement.affine())
 
 
 def _stretched(axes: exact.Axes, factors: exact.Triple) -> exact.Axes:
@@ -64,21 +86,6 @@ def _disc(directions: np.ndarray) -> np.ndarray:
     return lengths(directions * (1, 0, 1))
 
 
-@lru_cache(maxsize=1)
-def _cloud_of(figure: Figure) -> "Cloud":
-    return Cloud(figure.points())
-
-
-@lru_cache(maxsize=1024)
-def _outline_of(figure: Figure, time: float) -> Support:
-    """Of a pose. To keep it small, only the points that reach furthest along some axes count."""
-    points = figure.points(time)
-    columns = (points - points[0]).T.astype(np.float32)
-    heights = (x * columns[0] + y * columns[1] + z * columns[2] for x, y, z in _OUTLINE_AXES)
-    points = points[sorted({int(end) for each in heights for end in (each.argmin(), each.argmax())})]
-    return lambda directions: dot(directions[:, None], points).max(1)
-
-
 class Cloud:
     """The support function of many points, by branch and bound over a tree of boxes.
 
@@ -86,19 +93,30 @@ class Cloud:
     """
 
     def __init__(self, points: np.ndarray) -> None:
-        low = points.min(0)
-        self._size = float((points.max(0) - low).max()) or 1.0
-        points = points[np.argsort(_morton_codes((points - low) / self._size), kind="stable")]
-        lows = highs = points
-        self._levels: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []  # each node's first point, and its box
-        while True:
-            self._levels.insert(0, (points, lows, highs))
-            if len(points) <= _FAN_OUT:
-                break
+        self._points = np.asfortranarray(points)
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    @cached_property
+    def _size(self) -> float:
+        return float(np.ptp(self._points, axis=0).max()) or 1.0
+
+    @cached_property
+    def _levels(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """From the root down: each node's first point, and the low and high corners of its box."""
+        order = np.argsort(_morton_codes((self._points - self._points.min(0)) / self._size), kind="stable")
+        points = lows = highs = self._points[order]
+        levels = [(points, lows, highs)]
+        while len(points) > _FAN_OUT:
             starts = np.arange(0, len(points), _FAN_OUT)
             points, lows, highs = points[starts], np.minimum.reduceat(lows, starts), np.maximum.reduceat(highs, starts)
+            levels.insert(0, (points, lows, highs))
+        return levels
 
     def __call__(self, directions: np.ndarray) -> np.ndarray:
+        if len(directions) <= _FEW_DIRECTIONS:
+            return np.array([dot(self._points, each).max() for each in directions])
         starts = range(0, len(directions), _DIRECTIONS_AT_ONCE)
         return np.concatenate([self._search(directions[start : start + _DIRECTIONS_AT_ONCE]) for start in starts])
 

@@ -4,29 +4,28 @@ import copy
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from pipelines import exact
-from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
 from pipelines.errors import SceneError
-from pipelines.limits import MIN_TRIANGLE
-from pipelines.scene import studio
+from pipelines.limits import MAX_FPS, MIN_FPS, MIN_TRIANGLE
+from pipelines.scene import fixtures, studio
 from pipelines.scene.assets import Assets
-from pipelines.scene.keys import assign, parse_key_path
+from pipelines.scene.keys import KeyPath, assign, parse_key_path
 from pipelines.scene.kinds import DEFAULT_RENDERER, Scene
 from pipelines.scene.problems import Problem
 from pipelines.scene.raytrace import RaytraceScene
 from pipelines.scene.shapes import Mesh
 from pipelines.scene.surface_samples import SurfaceSamples
-from pipelines.scene.turntable import STEADY_DITHER, add_turntable
+from pipelines.scene.turntable import FIT, STEADY_DITHER, add_turntable
 
 _Document = dict[str, Any]
 _Validator = Callable[[_Document, str, Assets], tuple[Scene | None, list[Problem]]]
 
 _SIZE, _MAX_SIZE = 2, 512
-_FOV, _FIT = 30, 0.9
+_FOV = 30
 
 
 def is_model(path: Path) -> bool:
@@ -37,53 +36,69 @@ def model_document(
     path: Path, assets: Assets, overrides: Mapping[str, Any], turntable: int | None, validate: _Validator
 ) -> _Document:
     """What a scene file would hold, before the overrides. The camera and the lights suit the overridden scene."""
+    settings: dict[KeyPath, Any] = {}
+    for key, value in overrides.items():
+        with suppress(ValueError):  # here and below, loading will report a mistake
+            settings[parse_key_path(key)] = value
     renderer = overrides.get("renderer", DEFAULT_RENDERER)
     if renderer in ("classic", "raycast"):
         raise SceneError(f"{path}: renderer (overridden): {renderer} cannot draw a model; raytrace and pathtrace can")
-    try:
-        model = assets.model(path.name)
-    except ValueError as error:
-        raise SceneError(str(error)) from error
-    mesh = {"type": "mesh", "file": path.name, "fit": _size_for(model)}
-    if path.suffix.lower() == ".stl":  # CAD programs and printers have z up
-        mesh["rotate"] = [-90, 0, 0]
-    camera = {
-        "position": [0, 0, 5],
-        "look_at": [0, 0, 0],
-        "fov": _FOV,
-        "fit": 0 if "camera.span" in overrides else _FIT,
+    size = _size_for(path, assets, settings.get(("object", 0, "materials")) is not False)
+    is_z_up = path.suffix.lower() == ".stl"  # as in CAD programs and printers
+    document: _Document = {
+        "object": [{"type": "mesh", "file": path.name, "fit": size, "rotate": [-90 * is_z_up, 0, 0]}],
+        "camera": {"position": [0, 0, 2.5 * size], "look_at": [0, 0, 0], "fov": _FOV},
+        "light": [{"type": "directional", "direction": [0, 0, -1], "intensity": 1} for _ in range(2)],
     }
-    document: _Document = {"object": [mesh], "camera": camera}
+    if ("camera", "span") not in settings:
+        document["camera"]["fit"] = FIT
 
-    def draft() -> RaytraceScene | None:
-        """The scene so far. None if it has a mistake, which loading will report."""
+    def draft() -> tuple[RaytraceScene, Mesh] | None:
+        """The scene so far and its model, if all is well."""
         copied = copy.deepcopy(document)
         if turntable is not None:
             add_turntable(path, copied, turntable)
-        for key, value in overrides.items():
+        for place, value in settings.items():
             with suppress(ValueError):
-                if (place := parse_key_path(key))[0] != "light":
+                if place[0] != "light":
                     assign(copied, place, value)
         scene = validate(copied, renderer, assets)[0] if renderer in ("raytrace", "pathtrace") else None
-        return scene if isinstance(scene, RaytraceScene) and _has_the_model(scene) else None
+        if isinstance(scene, RaytraceScene) and scene.objects and isinstance(mesh := scene.objects[0], Mesh):
+            return None if mesh.figure.is_empty else (scene, mesh)
+        return None
 
-    if not (scene := draft()):
+    if not (found := draft()):
         return document
-    surface = SurfaceSamples.of(cast(Mesh, scene.objects[0]))
-    camera["position"] = list(exact.scaled(studio.viewpoint(surface), 2.5 * cast(int, mesh["fit"])))
-    scene = draft() or scene
-    return document | studio.lighting(scene, surface) | ({"dither": STEADY_DITHER} if scene.frames > 1 else {})
+    scene, mesh = found
+    surface, has_fixtures = SurfaceSamples.of(mesh), turntable is None
+    if has_fixtures and (own := fixtures.camera_keys(scene, mesh)):
+        document["camera"] = own
+    else:
+        document["camera"]["position"] = list(exact.scaled(studio.viewpoint(surface), 2.5 * size))
+    if turntable and mesh.clip and mesh.clip.seconds:
+        document["fps"] = _fps_for_whole_passes(turntable, mesh.clip.seconds, scene.fps)
+    if scene.frames > 1:
+        document["dither"] = STEADY_DITHER
+    scene, mesh = draft() or found
+    seen = surface.seen_by(scene.camera, scene.size)
+    lights = fixtures.lighting(scene, mesh, seen) if has_fixtures else None
+    return document | (lights or fixtures.headlight(scene, seen) or studio.lighting(scene, seen))
 
 
-def _size_for(model: Model) -> int:
-    """Its longest side in the scene: more than usual only if Q16.16 would not resolve its triangles."""
-    size, grain = _SIZE, 1.0
-    with suppress(MeshError):  # which loading will report
-        grain = Figure.of(model).grain
+def _size_for(path: Path, assets: Assets, materials: bool) -> int:
+    """The model's longest side in the scene: more than usual only if Q16.16 would not resolve its triangles."""
+    try:
+        size, grain = _SIZE, Figure.of(assets.model(path.name, materials)).grain
+    except ValueError as error:
+        raise SceneError(str(error)) from error
+    except MeshError as error:
+        raise SceneError(f"{path}: {error}") from error
     while size * grain < 4 * MIN_TRIANGLE and size < _MAX_SIZE:
         size *= 2
     return size
 
 
-def _has_the_model(scene: RaytraceScene) -> bool:
-    return bool(scene.objects) and isinstance(scene.objects[0], Mesh)
+def _fps_for_whole_passes(frames: int, seconds: float, fps: float) -> float:
+    """The rate near `fps` at which a clip ends with the last frame, so that a turntable loops."""
+    passes = max(round(frames / fps / seconds), 1)
+    return min(max(frames / (passes * seconds), MIN_FPS), MAX_FPS)

@@ -5,38 +5,131 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pipelines import exact
-from pipelines.assets.meshes.posing import Figure
-from pipelines.assets.meshes.vectors import across, batches, dot, lengths, mapped, unit
+from pipelines.assets.meshes.materials import TextureMap
+from pipelines.assets.meshes.posing import Instances
+from pipelines.assets.meshes.transforms import composed, map_points
+from pipelines.assets.meshes.vectors import across, batches, dot, lengths, unit
+from pipelines.scene.camera import Camera
 from pipelines.scene.shapes import Mesh
+from pipelines.scene.values import ONE
 
 _COUNT = 2048
+_STEPS = 0.7548776662, 0.5698402910  # of the R2 sequence, which covers a square evenly
 
 
 class SurfaceSamples(NamedTuple):
-    """Each stands for an equal area. All arrays have the shape (n, 3)."""
+    """Each array has a row for each sample."""
 
+    weights: np.ndarray  # the area that it stands for; after `seen_by`, the solid angle
     points: np.ndarray
-    normals: np.ndarray
+    normals: np.ndarray  # after `seen_by`, on the camera's side
     colors: np.ndarray
     emit: np.ndarray
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
-        surface = (Figure.of(mesh.model) if mesh.figure.is_empty else mesh.figure).joined(mesh.time)
-        vertices, faces = surface.vertices, surface.faces
-        areas = np.cumsum(np.concatenate([lengths(across(vertices[faces[part]])) for part in batches(len(faces))]))
-        chosen = np.searchsorted(areas, (np.arange(_COUNT) + 0.5) / _COUNT * areas[-1])
+        """Half are spread by area and half by triangle, so that neither a wide floor nor a fine detail takes all."""
         axes, origin = mesh.placement.affine()
-        corners = mapped(vertices[faces[chosen]], axes) + origin
-        points = (corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3
-        return cls(points, unit(across(corners)), np.tile(mesh.color, (_COUNT, 1)), np.tile(mesh.emit, (_COUNT, 1)))
+        placement = np.array([*axes, origin])
+        groups = [each._replace(maps=composed(each.maps, placement)) for each in mesh.figure.instances(mesh.time)]
+        by_group = [_areas(each) for each in groups]
+        areas, starts = np.concatenate(by_group), np.cumsum([0, *map(len, by_group)])
+        chances = areas / (np.cumsum(areas)[-1] or 1) + 1 / len(areas)
+        totals = np.cumsum(chances)
+        chosen = np.searchsorted(totals, (np.arange(_COUNT) + 0.5) / _COUNT * totals[-1])
+        owners = np.searchsorted(starts, chosen, "right") - 1
+        parts = []
+        for owner in np.unique(owners):
+            numbers = np.flatnonzero(owners == owner)
+            parts.append(_sampled(mesh, groups[owner], chosen[numbers] - starts[owner], numbers))
+        is_drawn, points, normals, colors, emit = map(np.concatenate, zip(*parts, strict=True))
+        return cls(areas[chosen] / chances[chosen] * is_drawn + 1e-30, points, normals, colors, emit)
 
-    @staticmethod
-    def mean(values: np.ndarray) -> float:
-        """The same on every machine."""
-        return math.fsum(values.tolist()) / len(values)
+    def seen_by(self, camera: Camera, size: tuple[int, int]) -> Self:
+        """Weighted by how large each would be in the frame, if nothing hid it."""
+        to_camera, weights = -np.array(camera.forward), self.weights
+        if not camera.fit and (is_framed := (outside_frame(self.points, camera, size) <= 0).all(0)).any():
+            weights = weights * is_framed
+            if not camera.is_orthographic:
+                offsets = camera.position - self.points
+                to_camera, weights = unit(offsets), weights / (dot(offsets, offsets) + 1e-12)
+        cosines = dot(self.normals, to_camera)[:, None]
+        normals = np.where(cosines == 0, to_camera, self.normals * np.sign(cosines))
+        return self._replace(weights=weights * (np.abs(cosines[:, 0]) + 1e-6), normals=normals)
 
-    def normals_facing(self, direction: exact.Triple) -> np.ndarray:
-        """A face is seen and lit from either side."""
-        return np.where(dot(self.normals, np.array(direction))[:, None] < 0, -self.normals, self.normals)
+    def mean(self, values: np.ndarray) -> float:
+        return math.fsum((values * self.weights).tolist()) / math.fsum(self.weights.tolist())
+
+    def quantile(self, values: np.ndarray, share: float) -> float:
+        order = np.argsort(values, kind="stable")
+        totals = np.cumsum(self.weights[order])
+        return float(values[order[np.searchsorted(totals, share * totals[-1])]])
+
+
+def outside_frame(points: np.ndarray, camera: Camera, size: tuple[int, int]) -> np.ndarray:
+    """A row for each edge of the frame and one for behind the camera, positive for the points beyond it."""
+    x, y, depth = (dot(points - camera.position, np.array(axis)) for axis in camera.axes)
+    height = camera.half_film(size)[1] or depth * camera.tangent
+    width = height * size[0] / size[1]
+    return np.array([x - width, -x - width, y - height, -y - height, -depth])
+
+
+def _areas(group: Instances) -> np.ndarray:
+    """Of each face, over all copies. The first copy stands for the rest."""
+    vertices, faces = map_points(group.surface.vertices, group.maps[0]), group.surface.faces
+    return np.concatenate([lengths(across(vertices[faces[part]])) for part in batches(len(faces))]) * len(group.maps)
+
+
+def _sampled(mesh: Mesh, group: Instances, faces: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For one point on each face: whether it is drawn or cut out, and its place, normal, colour and glow."""
+    surface, (u, v) = group.surface, np.multiply.outer(_STEPS, numbers + 0.5) % 1
+    shares = np.stack([np.minimum(u, v), np.abs(u - v), 1 - np.maximum(u, v)], -1)
+
+    def between(corners: np.ndarray) -> np.ndarray:
+        return dot(corners.swapaxes(1, 2), shares[:, None])
+
+    def attribute(name: str, width: int, blank: int) -> np.ndarray:
+        found = surface.attributes.get(name)
+        return np.full((len(faces), width), float(blank)) if found is None else between(found[faces])
+
+    def texels(texture: TextureMap | None) -> np.ndarray:
+        return _texels(texture, attribute(f"uv{texture.uv_set}", 2, 0)) if texture else np.ones((len(faces), 4))
+
+    colors, emit = np.tile(mesh.color, (len(faces), 1)), np.zeros((len(faces), 3))
+    is_drawn, is_unlit = np.ones(len(faces), bool), np.zeros(len(faces), bool)
+    materials = surface.attributes["material"][faces, 0] if "material" in surface.attributes else np.empty(0, int)
+    tints = attribute("color", 4, 1)
+    for number in np.unique(materials[materials >= 0]) if mesh.materials else ():
+        material, has_it = mesh.model.materials[number], materials == number
+        colors[has_it] = (texels(material.color_map)[:, :3] * tints[:, :3] * material.color)[has_it]
+        emit[has_it] = (texels(material.emit_map)[:, :3] * material.emit)[has_it]
+        is_drawn[has_it] = (texels(material.opacity_map)[:, 3] * tints[:, 3] * material.opacity >= material.cutoff)[
+            has_it
+        ]
+        is_unlit[has_it] = material.is_unlit
+    if mesh.texture:
+        colors = texels(TextureMap(mesh.texture.picture))[:, :3]
+    elif mesh.checker:
+        colors = np.array(mesh.checker.colors)[numbers % 2]
+    elif "color" in mesh.model_fields_set:
+        colors[:] = mesh.color
+    if "emit" in mesh.model_fields_set:
+        emit[:] = mesh.emit
+    corners = map_points(surface.vertices[surface.faces[faces]], group.maps[numbers % len(group.maps), None])
+    glow = colors * is_unlit[:, None]
+    return is_drawn, between(corners), unit(across(corners)), colors - glow, emit + glow
+
+
+def _texels(texture: TextureMap, uvs: np.ndarray) -> np.ndarray:
+    """The nearest, as linear RGBA."""
+    pixels, alpha, (across_, down, origin) = texture.picture.pixels, texture.picture.alpha, np.array(texture.transform)
+    places = np.nan_to_num(uvs[:, :1] * across_ + uvs[:, 1:] * down + origin).T
+    wrapped = {"repeat": places % 1, "mirror": 1 - np.abs(places % 2 - 1), "clamp": places.clip(0, 1)}
+    column, row = (
+        np.minimum(wrapped[mode][axis] * side, side - 1).astype(np.intp)
+        for axis, (mode, side) in enumerate(zip(texture.wrap, pixels.shape[1::-1], strict=True))
+    )
+    found = np.ones((len(uvs), 4))
+    found[:, :3] = pixels[row, column].reshape(len(uvs), -1) / ONE
+    found[:, 3] = 1 if alpha is None else alpha[row, column] / 65_535
+    return found

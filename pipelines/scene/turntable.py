@@ -7,7 +7,7 @@ from pipelines.errors import SceneError
 from pipelines.scene.kinds import DEFAULT_RENDERER
 
 STEADY_DITHER = "blue-noise"  # what holds still keeps its dots
-_FIT = 0.9
+FIT = 0.9
 
 
 def add_turntable(path: Path, document: dict[str, Any], frames: int) -> None:
@@ -19,4 +19,4 @@ def add_turntable(path: Path, document: dict[str, Any], frames: int) -> None:
     if isinstance(camera := document.setdefault("camera", {}), dict):
         camera["orbit"] = 360
         if "look_at" not in camera:
-            camera.setdefault("fit", _FIT)
+            camera.setdefault("fit", FIT)

@@ -92,8 +92,9 @@ def test_a_scene_on_a_turntable_keeps_its_distance_and_its_dither():
     document = {"camera": camera([0, 1, 5], [0, 1, 0], 40), "object": [sphere([0, 0, 0], 1)], "light": [sun()]}
     scene = load_scene(write_scene(Path("ball.toml"), document | {"dither": "bayer"}), turntable=4)
     assert (scene.at(1).fitted_camera.position, scene.dither) == ((5, 1, 0), "bayer")
+    Path("ball.toml").write_text('renderer = "classic"')
     with pytest.raises(SceneError, match=r"ball\.toml: a turntable needs a camera that can orbit"):
-        load_scene("ball.toml", {"renderer": "classic"}, turntable=4)
+        load_scene("ball.toml", turntable=4)
 
 
 def test_the_lights_follow_a_camera_that_is_set():
