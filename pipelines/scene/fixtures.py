@@ -16,6 +16,7 @@ from pipelines.scene.shapes import Mesh
 from pipelines.scene.surface_samples import SurfaceSamples, outside_frame
 
 _LEAST_LIT = 0.1  # the share of what is seen that the file's lights must reach
+_OVERHEAD = 0.8  # the cosine of an angle from straight up
 _FAR = MAX_COORDINATE / 2  # a light beyond this is as good as directional
 
 
@@ -70,9 +71,10 @@ def lighting(scene: RaytraceScene, mesh: Mesh, seen: SurfaceSamples) -> dict[str
 
 
 def headlight(scene: RaytraceScene, seen: SurfaceSamples) -> dict[str, Any] | None:
-    """A light at a camera that is within the model's box, where walls may keep other light out. Otherwise None."""
-    camera = scene.camera
-    if camera.fit or not ((seen.points.min(0) < camera.position) & (camera.position < seen.points.max(0))).all():
+    """A light at a camera that is under a roof, which would keep other light out. Otherwise None."""
+    offsets = seen.points - scene.camera.position
+    is_inside = (offsets.min(0) < 0).all() and (offsets.max(0) > 0).all()
+    if scene.camera.fit or not is_inside or not (unit(offsets)[:, 1] > _OVERHEAD).any():
         return None
     light, frames = Light("", 0, "point", (1, 1, 1), 1, None), range(scene.frames if "camera" in scene.motion else 1)
     poses = {frame: light._replace(position=scene.at(frame).camera.position) for frame in frames}

@@ -1,6 +1,7 @@
 """Points spread over a placed mesh, from which its framing and lighting are judged without rendering it."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from pipelines.assets.meshes.posing import Instances
 from pipelines.assets.meshes.transforms import composed, map_points
 from pipelines.assets.meshes.vectors import across, batches, dot, lengths, unit
 from pipelines.scene.camera import Camera
+from pipelines.scene.face_materials import FaceMaterial
 from pipelines.scene.shapes import Mesh
 from pipelines.scene.values import ONE
 
@@ -38,10 +40,10 @@ class SurfaceSamples(NamedTuple):
         totals = np.cumsum(chances)
         chosen = np.searchsorted(totals, (np.arange(_COUNT) + 0.5) / _COUNT * totals[-1])
         owners = np.searchsorted(starts, chosen, "right") - 1
-        parts = []
+        parts, looks = [], mesh.face_materials
         for owner in np.unique(owners):
             numbers = np.flatnonzero(owners == owner)
-            parts.append(_sampled(mesh, groups[owner], chosen[numbers] - starts[owner], numbers))
+            parts.append(_sampled(looks, groups[owner], chosen[numbers] - starts[owner], numbers))
         is_drawn, points, normals, colors, emit = map(np.concatenate, zip(*parts, strict=True))
         return cls(areas[chosen] / chances[chosen] * is_drawn + 1e-30, points, normals, colors, emit)
 
@@ -80,7 +82,9 @@ def _areas(group: Instances) -> np.ndarray:
     return np.concatenate([lengths(across(vertices[faces[part]])) for part in batches(len(faces))]) * len(group.maps)
 
 
-def _sampled(mesh: Mesh, group: Instances, faces: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
+def _sampled(
+    looks: Sequence[FaceMaterial], group: Instances, faces: np.ndarray, numbers: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """For one point on each face: whether it is drawn or cut out, and its place, normal, colour and glow."""
     surface, (u, v) = group.surface, np.multiply.outer(_STEPS, numbers + 0.5) % 1
     shares = np.stack([np.minimum(u, v), np.abs(u - v), 1 - np.maximum(u, v)], -1)
@@ -95,26 +99,21 @@ def _sampled(mesh: Mesh, group: Instances, faces: np.ndarray, numbers: np.ndarra
     def texels(texture: TextureMap | None) -> np.ndarray:
         return _texels(texture, attribute(f"uv{texture.uv_set}", 2, 0)) if texture else np.ones((len(faces), 4))
 
-    colors, emit = np.tile(mesh.color, (len(faces), 1)), np.zeros((len(faces), 3))
-    is_drawn, is_unlit = np.ones(len(faces), bool), np.zeros(len(faces), bool)
-    materials = surface.attributes["material"][faces, 0] if "material" in surface.attributes else np.empty(0, int)
+    colors, emit = np.zeros((2, len(faces), 3))
+    is_drawn, is_unlit = np.zeros((2, len(faces)), bool)
+    materials = (
+        surface.attributes["material"][faces, 0] if "material" in surface.attributes else np.full(len(faces), -1)
+    )
     tints = attribute("color", 4, 1)
-    for number in np.unique(materials[materials >= 0]) if mesh.materials else ():
-        material, has_it = mesh.model.materials[number], materials == number
-        colors[has_it] = (texels(material.color_map)[:, :3] * tints[:, :3] * material.color)[has_it]
-        emit[has_it] = (texels(material.emit_map)[:, :3] * material.emit)[has_it]
-        is_drawn[has_it] = (texels(material.opacity_map)[:, 3] * tints[:, 3] * material.opacity >= material.cutoff)[
-            has_it
-        ]
-        is_unlit[has_it] = material.is_unlit
-    if mesh.texture:
-        colors = texels(TextureMap(mesh.texture.picture))[:, :3]
-    elif mesh.checker:
-        colors = np.array(mesh.checker.colors)[numbers % 2]
-    elif "color" in mesh.model_fields_set:
-        colors[:] = mesh.color
-    if "emit" in mesh.model_fields_set:
-        emit[:] = mesh.emit
+    for number in np.unique(materials):
+        look, has_it = looks[number], materials == number
+        keys, file = look.keys, look.file
+        base = np.array(keys.checker.colors)[numbers % 2] if keys.checker else keys.color
+        colors[has_it] = (texels(file.color_map) * (tints if look.has_vertex_colors else 1))[has_it, :3]
+        colors[has_it] *= np.broadcast_to(base, colors.shape)[has_it]
+        emit[has_it] = texels(file.emit_map)[has_it, :3] * keys.emit
+        is_drawn[has_it] = (texels(file.opacity_map) * tints)[has_it, 3] * file.opacity >= file.cutoff
+        is_unlit[has_it] = file.is_unlit
     corners = map_points(surface.vertices[surface.faces[faces]], group.maps[numbers % len(group.maps), None])
     glow = colors * is_unlit[:, None]
     return is_drawn, between(corners), unit(across(corners)), colors - glow, emit + glow
