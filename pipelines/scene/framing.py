@@ -6,6 +6,7 @@ no more than the camera's, which gives the least distance in closed form.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,6 +58,16 @@ def _reach(camera: Camera, size: tuple[int, int]) -> float:
     return camera.reach(size) + getattr(camera, "aperture", 0)
 
 
+class _Group(NamedTuple):
+    """Hulls of one convex set, with a row for each."""
+
+    support: Support
+    moves: bool  # if so, each hull counts only in its own frame
+    frames: np.ndarray
+    axes: np.ndarray
+    origins: np.ndarray
+
+
 class _Subject:
     """The bounded objects of every frame."""
 
@@ -68,10 +79,10 @@ class _Subject:
                 moves = state is not unmoved
                 for hull in hulls_of(state, clouds) if moves or frame == 0 else ():
                     found[hull.support, moves].append((frame, hull))
-        self._groups = [
-            (support, moves, *map(np.array, zip(*((frame, *hull[1:]) for frame, hull in hulls), strict=True)))
-            for (support, moves), hulls in found.items()
-        ]
+        self._groups: list[_Group] = []
+        for (support, moves), hulls in found.items():
+            frames, axes, origins = zip(*((frame, hull.axes, hull.origin) for frame, hull in hulls), strict=True)
+            self._groups.append(_Group(support, moves, np.array(frames), np.array(axes), np.array(origins)))
 
     def __bool__(self) -> bool:
         return bool(self._groups)
