@@ -69,6 +69,10 @@ def hulls_of(shape: shapes.SceneObject, clouds: Clouds) -> Iterator[Hull]:
                 yield Hull(_disc, _stretched(axes, (radius,) * 3), end)
         case shapes.Mesh() if not shape.figure.is_empty:
             yield Hull(clouds.of(shape), *shape.placement.affine())
+        case shapes.Mesh() | shapes.Plane():
+            pass
+        case _:
+            raise NotImplementedError(f"the hull of a {shape.type}")
 
 
 def _stretched(axes: exact.Axes, factors: exact.Triple) -> exact.Axes:

@@ -71,7 +71,8 @@ def model_document(
         return document
     scene, mesh = found
     surface, has_fixtures = SurfaceSamples.of(mesh), turntable is None
-    if has_fixtures and (own := fixtures.camera_keys(scene, mesh)):
+    is_aimed = any(place[:2] == ("camera", "position") for place in settings)
+    if has_fixtures and not is_aimed and (own := fixtures.camera_keys(scene, mesh)):
         document["camera"] = own
     else:
         document["camera"]["position"] = list(exact.scaled(studio.viewpoint(surface), 2.5 * size))

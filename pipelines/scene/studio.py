@@ -27,7 +27,7 @@ class _Lamp(NamedTuple):
 
 
 # A key and a fill. Together they leave white short of the background, and give a box's three faces distinct tones.
-_LAMPS = _Lamp((-0.4, 0.74, -0.54), 0.72), _Lamp((0.25, 0.05, -0.97), 0.18)
+_LAMPS = _Lamp((-0.4, 0.8, -0.45), 0.62), _Lamp((-0.05, 0.05, -1), 0.34)
 
 
 def viewpoint(surface: SurfaceSamples) -> exact.Triple:
@@ -53,7 +53,7 @@ def lighting(scene: RaytraceScene, seen: SurfaceSamples) -> dict[str, Any]:
         return keys | {"exposure": _stops(gain_for(seen, seen.colors * lit[:, None] + seen.emit))}
     if seen.mean(luminance(seen.colors)) < _DARK:
         return keys
-    return keys | {"background": 0, "ambient": 3 * AMBIENT}
+    return keys | {"background": 0, "ambient": 2 * AMBIENT}
 
 
 def background(seen: SurfaceSamples) -> int:
@@ -64,7 +64,7 @@ def background(seen: SurfaceSamples) -> int:
 def gain_for(seen: SurfaceSamples, radiance: np.ndarray) -> float:
     """The factor that brings the mean to a middle tone, short of washing out the lighter parts or a strong colour."""
     levels = luminance(radiance)
-    limits = seen.mean(levels) / 0.45, seen.quantile(levels, 0.95) / 0.85, seen.quantile(radiance.max(1), 0.5) / 0.9
+    limits = seen.mean(levels) / 0.5, seen.quantile(levels, 0.96) / 0.92, seen.quantile(radiance.max(1), 0.5) / 0.9
     return 1 / max(*limits, 1e-100)
 
 

@@ -70,6 +70,11 @@ def test_a_camera_that_would_show_nothing_is_passed_over(write, eye):
     assert load_scene(write(PERSPECTIVE, eye)).camera.fit == 0.9
 
 
+def test_a_position_that_is_set_replaces_the_file_s_camera(write):
+    camera = load_scene(write(PERSPECTIVE), {"camera.position": [0, 0, 1]}).fitted_camera
+    np.testing.assert_allclose(camera.position, (0, 0, 1 + 1 / 0.9 / np.tan(np.radians(15))), atol=1e-6)
+
+
 def test_a_camera_follows_the_clip(write):
     scene = load_scene(write(PERSPECTIVE, moved=1), {"object[0].animation": "Slide", "fps": 4})
     np.testing.assert_allclose([scene.at(n).camera.position for n in range(4)], [(7, 0, z) for z in (0, 2, 4, 2)])
@@ -82,7 +87,7 @@ def test_the_file_s_lights_keep_their_ratio_and_give_a_middle_tone(write, kind, 
     scene = load_scene(write(PERSPECTIVE, lights=lights, unit=0.01))
     first, second = (light.intensity[0] for light in scene.lights)
     assert first == pytest.approx(3 * second)
-    assert 0.4 < scene.ambient[0] + (first + second) / np.pi / (1 if kind == "directional" else 6**2) < 0.75
+    assert 0.4 < scene.ambient[0] + (first + second) / np.pi / (1 if kind == "directional" else 6**2) < 0.85
 
 
 def test_lights_that_reach_nothing_in_view_are_passed_over(write):
