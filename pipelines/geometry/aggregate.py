@@ -13,7 +13,7 @@ from pipelines.geometry.camera import Camera
 from pipelines.geometry.primitives import Primitives, primitive_order
 from pipelines.geometry.rays import Hit, Ray
 from pipelines.geometry.shapes import dispatch, plane
-from pipelines.geometry.shapes.mesh import Mesh
+from pipelines.geometry.shapes.mesh import AlphaTest, Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import AnyShape, Primitive
 from pipelines.geometry.weak_cache import WeakCache
@@ -27,20 +27,21 @@ class Aggregate:
     primitives: Primitives
     accelerator: accel.Accelerator
     has_flush_glass: bool = False
+    alpha_test: AlphaTest | None = None
 
     @classmethod
-    def of(cls, shapes: Sequence[AnyShape], *, is_incoherent: bool = False) -> "Aggregate":
-        """From each object's shape. Equal shapes give the very same aggregate, while it is in use."""
+    def of(cls, shapes: Sequence[AnyShape], objects: Sequence[int] = (), *, is_incoherent: bool = False) -> "Aggregate":
+        """From shapes and their objects' numbers, by default their own. Equal ones share one, while it is in use."""
 
         def build() -> Aggregate:
-            primitives = Primitives.of(shapes)
+            primitives = Primitives.of(shapes, objects or range(len(shapes)))
             boxes = [
                 np.empty((0, 6), np.int32),
                 *(shapes[n].bounds().astype(np.int32) for n in primitive_order(shapes)),
             ]
             return cls(primitives, accel.build(np.concatenate(boxes), int(primitives.first_solid), is_incoherent))
 
-        return _BUILT.get((tuple(shapes), is_incoherent), build)
+        return _BUILT.get((tuple(shapes), tuple(objects), is_incoherent), build)
 
     def with_flush_glass(self) -> "Aggregate":
         """Where a ray leaves a shape that rests on a plane, it will hit the plane, and so cannot get behind it."""
@@ -51,7 +52,7 @@ class Aggregate:
         each_plane = self.primitives.for_each_plane
         hit = each_plane(lambda each, best: Plane.intersect(each, ray, best), self._search(ray, Hit(), any_hit=False))
         if self.primitives.triangles:
-            hit = Mesh.intersect(self._first_mesh, ray, hit)
+            hit = Mesh.intersect(self._first_mesh, ray, hit, self.alpha_test)
         if not self.has_flush_glass:
             return hit
         is_exit = hit.is_back & (hit.primitive >= self.primitives.first_solid)
@@ -67,7 +68,7 @@ class Aggregate:
         occluded = branch(tests_planes, lambda: self.primitives.for_each_plane(test, occluded), occluded)
         if not self.primitives.triangles:
             return occluded
-        return occluded | Mesh.occludes(self._first_mesh, ray, where(occluded, Fix(0), max_distance))
+        return occluded | Mesh.occludes(self._first_mesh, ray, where(occluded, Fix(0), max_distance), self.alpha_test)
 
     @property
     def _first_mesh(self) -> Primitive:

@@ -24,7 +24,7 @@ _COORDINATE, _LENGTH = Between(-2048, 2048), Between(0, 4096)
 
 
 def primitive_order(shapes: Sequence[AnyShape]) -> list[int]:
-    """The object number of each primitive."""
+    """Which of the shapes each primitive is."""
     return sorted(range(len(shapes)), key=lambda n: (isinstance(shapes[n], Mesh), not isinstance(shapes[n], Plane)))
 
 
@@ -38,20 +38,20 @@ class Primitives:
     shapes: tuple[type[AnyShape], ...]  # the classes that occur; no other adds code to a kernel
 
     @classmethod
-    def of(cls, objects: Sequence[AnyShape]) -> "Primitives":
-        """From each object's shape. An object has the material of its own number."""
-        order = primitive_order(objects)
-        shapes = [objects[number] for number in order]
+    def of(cls, shapes: Sequence[AnyShape], objects: Sequence[int]) -> "Primitives":
+        """From each shape, and the number of its object. An object has the material of its own number."""
+        order = primitive_order(shapes)
+        shapes, objects = [shapes[number] for number in order], [objects[number] for number in order]
         layouts = [shape.layout() for shape in shapes]
 
         def column(field: int, *shape: int) -> np.ndarray:
             return np.reshape([layout[field] for layout in layouts], (-1, *shape))
 
-        meshes = [shape.instance() for shape in shapes if isinstance(shape, Mesh)]
+        meshes = [shape.instance for shape in shapes if isinstance(shape, Mesh)]
         first_solid, first_mesh = sum(isinstance(shape, Plane) for shape in shapes), len(shapes) - len(meshes)
         origins, kinds = Vec3.of(column(0, 3)), Int32([kind_of(type(shape)) for shape in shapes])
         radii, half, parameters = Fix(column(2) + _RADIUS_MARGIN), Vec3.of(column(3, 3)), q30.of(column(4, 4).T)
-        rows = origins, radii, kinds, half, tuple(parameters), Int32(order), Int32(order)
+        rows = origins, radii, kinds, half, tuple(parameters), Int32(objects), Int32(objects)
         basis = q30.Basis(*map(q30.vectors, column(1, 3, 3).swapaxes(0, 1)))
         return cls(
             Table.of(rows, (_COORDINATE, _LENGTH, None, _LENGTH, q30.RANGE, None, None)),

@@ -1,4 +1,4 @@
-"""The tables of a scene's meshes, and the surface at a hit on one. A model's tables serve all of its instances."""
+"""The tables of a scene's meshes, and the surface at a hit on one. A surface's tables serve all of its instances."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +10,12 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.assets.meshes import vectors
-from pipelines.assets.meshes.surface import Surface as Model
+from pipelines.assets.meshes.surface import Surface
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, Hit, Ray, SurfacePoint
 from pipelines.geometry.weak_cache import Owner, WeakCache
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, minimum, product, sub, where
+from vecfix.native import native
 from vecfix.search.forest import Forest, Instance
 from vecfix.search.instances import Instances
 from vecfix.search.mesh import TriangleMesh
@@ -32,25 +33,30 @@ _ZERO = Vec3(0, 0, 0)
 
 
 class MeshInstance(NamedTuple):
-    """A model under an affine map."""
+    """A surface under an affine map."""
 
-    model: Model
-    axes: exact.Axes  # where the model's unit vectors go
+    surface: Surface
+    axes: exact.Axes  # where its unit vectors go
     origin: exact.Triple
     is_smooth: bool
     is_still: bool  # it is the same in every frame
 
+    @classmethod
+    def of(cls, surface: Surface, affine: np.ndarray, is_smooth: bool, is_still: bool) -> "MeshInstance":
+        x, y, z, origin = map(tuple, affine.tolist())
+        return cls(surface, (x, y, z), origin, is_smooth, is_still)
+
 
 class _Facet(NamedTuple):
-    """A triangle in its model's space, in Q2.30."""
+    """A triangle in its surface's space, in Q2.30."""
 
     normal: Vec3
-    width: Fix  # its least height, over the model's longest side
+    width: Fix  # its least height, over the surface's longest side
     corner_normals: Corners
 
 
 class _Map(NamedTuple):
-    """How an instance takes its model's facets to the world."""
+    """How an instance takes its surface's facets to the world."""
 
     normals: q30.Basis  # the inverse transpose, scaled to lengthen nothing
     is_skewed: Mask  # it shortens some normals
@@ -61,15 +67,15 @@ class _Map(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Models:
+class _Surfaces:
     """What does not change while instances move."""
 
     forest: Forest
     facets: Table[_Facet]
 
 
-_BUILT: WeakKeyDictionary[Model, tuple[TriangleMesh, np.ndarray]] = WeakKeyDictionary()
-_JOINED: WeakCache[_Models] = WeakCache()
+_BUILT: WeakKeyDictionary[Surface, tuple[TriangleMesh, np.ndarray]] = WeakKeyDictionary()
+_JOINED: WeakCache[_Surfaces] = WeakCache()
 
 
 @dataclass(frozen=True)
@@ -84,9 +90,9 @@ class Triangles:
 
     @classmethod
     def of(cls, instances: Sequence[MeshInstance], first_solid: int, first_mesh: int) -> "Triangles":
-        number_of = {model: number for number, model in enumerate(dict.fromkeys(each.model for each in instances))}
+        number_of = {one: number for number, one in enumerate(dict.fromkeys(each.surface for each in instances))}
         numbers, (meshes, facets) = (
-            [number_of[each.model] for each in instances],
+            [number_of[each.surface] for each in instances],
             zip(*map(_built, number_of), strict=True),
         )
 
@@ -94,22 +100,22 @@ class Triangles:
         placed = list(map(Instance, numbers, columns.swapaxes(1, 2)))
         still = {n: placed[n] for n, each in enumerate(instances) if each.is_still}
 
-        def join() -> _Models:
+        def join() -> _Surfaces:
             cells, row = np.concatenate(facets) if len(facets) > 1 else facets[0], _Facet(_ZERO, Fix(0), (_ZERO,) * 3)
             moving = {each.mesh for n, each in enumerate(placed) if n not in still}
-            return _Models(Forest(meshes, still, moving), Table.packed(cells, row, q30.RANGE))
+            return _Surfaces(Forest(meshes, still, moving), Table.packed(cells, row, q30.RANGE))
 
-        models = _JOINED.get(
-            (tuple(each.model.digest for each in instances), tuple(still), columns[list(still)].tobytes()), join
+        surfaces = _JOINED.get(
+            (tuple(each.surface.digest for each in instances), tuple(still), columns[list(still)].tobytes()), join
         )
         sizes = np.array([2 * mesh.half.max() for mesh in meshes])[numbers]
-        is_smooth = [each.is_smooth and each.model.normals is not None for each in instances]
+        is_smooth = [each.is_smooth and each.surface.normals is not None for each in instances]
         maps = _maps(columns[:, :3], sizes, is_smooth, np.cumsum([0, *map(len, facets)])[numbers])
         return cls(
-            Instances.of(models.forest, placed),
+            Instances.of(surfaces.forest, placed),
             maps,
-            models.facets,
-            Owner(models),
+            surfaces.facets,
+            Owner(surfaces),
             Int32(first_solid),
             Int32(first_mesh),
             any(is_smooth),
@@ -178,28 +184,45 @@ def _inset(weights: Weights, corners: Corners) -> Weights:
     return first, second, q30.ONE - first - second
 
 
-def _built(model: Model) -> tuple[TriangleMesh, np.ndarray]:
-    """The model's trees and raw facets, which are kept for as long as it lives."""
-    if model not in _BUILT:
-        facets, scaled = (
-            np.empty((len(model.faces), 13), np.int32),
-            (model.vertices - model.box[0]) / np.ptp(model.box, axis=0).max(),
-        )
-        for part in vectors.batches(len(facets)):
-            corners = scaled[model.faces[part]]
-            across, longest = vectors.across(corners), vectors.lengths(corners - np.roll(corners, 1, 1)).max(1)
-            normal, width = vectors.unit(across), np.minimum(vectors.lengths(across) / np.maximum(longest, 1e-30), 1)
-            rest = np.tile(normal, 3) if model.normals is None else model.normals[part].reshape(-1, 9)
-            is_flat = (abs(rest - np.tile(normal, 3)) < 2**-20).all(1, keepdims=True)
-            facets[part] = np.rint(
-                np.column_stack([normal, width, np.where(is_flat, np.tile(normal, 3), rest)]) * 2**q30.BITS
-            )
-        _BUILT[model] = TriangleMesh(model.vertices, model.faces), facets
-    return _BUILT[model]
+def _built(surface: Surface) -> tuple[TriangleMesh, np.ndarray]:
+    """Its trees and raw facets, which are kept for as long as it lives. A pose refits the trees of its rest pose."""
+    if (built := _BUILT.get(surface)) is None:
+        facets, normals = np.empty((len(surface.faces), 13), np.int32), surface.normals
+        scaled = (surface.vertices - surface.box[0]) / (surface.size or 1)
+        normals = np.empty((0, 3, 3), np.float32) if normals is None else np.ascontiguousarray(normals, np.float32)
+        _fill_facets(scaled, np.ascontiguousarray(surface.faces, np.int32), normals, facets)
+        like = _built(surface.rest)[0] if surface.rest else None
+        built = _BUILT[surface] = TriangleMesh(surface.vertices, surface.faces, like), facets
+    return built
+
+
+@native
+def _fill_facets(vertices: np.ndarray, faces: np.ndarray, normals: np.ndarray, facets: np.ndarray) -> None:
+    """A row of `_Facet` for each face. `normals` has no rows if all faces are flat."""
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        ux, uy, uz = vertices[b, 0] - vertices[a, 0], vertices[b, 1] - vertices[a, 1], vertices[b, 2] - vertices[a, 2]
+        vx, vy, vz = vertices[c, 0] - vertices[a, 0], vertices[c, 1] - vertices[a, 1], vertices[c, 2] - vertices[a, 2]
+        wx, wy, wz = vx - ux, vy - uy, vz - uz
+        x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
+        area = np.sqrt(x * x + y * y + z * z)
+        longest = np.sqrt(max(ux * ux + uy * uy + uz * uz, vx * vx + vy * vy + vz * vz, wx * wx + wy * wy + wz * wz))
+        flat = (x / area, y / area, z / area) if area > 0 else (0.0, 0.0, 0.0)
+        largest = difference = 0.0
+        for cell in range(9 if len(normals) else 0):
+            given = np.float64(normals[face, cell // 3, cell % 3])
+            largest, difference = max(largest, abs(given)), max(difference, abs(given - flat[cell % 3]))
+        is_flat = largest == 0 or difference < 2.0**-20
+        for axis in range(3):
+            facets[face, axis] = np.rint(flat[axis] * 2.0**30)
+            for corner in range(3):
+                normal = flat[axis] if is_flat else np.float64(normals[face, corner, axis])
+                facets[face, 4 + 3 * corner + axis] = np.rint(normal * 2.0**30)
+        facets[face, 3] = np.rint(min(area / max(longest, 1e-30), 1.0) * 2.0**30)
 
 
 def _maps(axes: np.ndarray, sizes: np.ndarray, is_smooth: Sequence[bool], first_facets: np.ndarray) -> Table[_Map]:
-    """From each instance's axes, of shape (n, 3, 3), and its model's longest side."""
+    """From each instance's axes, of shape (n, 3, 3), and its surface's longest side."""
     largest = np.maximum(abs(axes).max((1, 2)), 1e-100)
     axes = axes / largest[:, None, None]
     cofactors = np.cross(np.roll(axes, -1, 1), np.roll(axes, -2, 1))

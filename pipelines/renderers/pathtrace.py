@@ -88,10 +88,12 @@ def _follow(
 
     def on_surface() -> tuple[_Path, Spectrum, Radiance, Planes]:
         interaction = SurfaceInteraction.of(scene.aggregate.primitives, path.ray, hit)
-        emit = scene.materials.table[interaction.material].emit
+        materials = scene.materials
+        emit = (materials.at(interaction) if materials.models else materials.table[interaction.material]).emit
 
         def emitted() -> Spectrum:
             weight = scene.area_lights.bsdf_weight(interaction, path.sqrt_pdf) if scene.area_lights else q30.ONE
+            weight = where(materials.is_light(interaction), weight, q30.ONE)
             return weighted(emit, _scaled(path.throughput, weight), dither)
 
         scatters = path.depth <= scene.bounces
@@ -133,17 +135,17 @@ def _sample_area_light(
     bsdf: Bsdf, origin: Vec3, throughput: Spectrum, sampler: Sampler, scene: SceneTables
 ) -> Spectrum:
     assert scene.area_lights
-    emitter, sample = scene.area_lights.sample_light(bsdf.interaction, origin, sampler)
+    light, emitter, sample = scene.area_lights.sample_light(bsdf.interaction, origin, sampler)
     sqrt_pdf, bsdf_weight = bsdf.evaluate(sample.direction)
     weight = q30.mul(scene.area_lights.light_weight(emitter, sample.view, sqrt_pdf), bsdf_weight)
 
     def unless_occluded() -> Spectrum:
-        emit = scene.materials.table[scene.aggregate.primitives[emitter.primitive].material].emit
-        light = weighted(emit, _scaled(throughput, weight), sampler.get_2d("rounding")[0])
+        emit = scene.materials.table[scene.materials.row_of(light.number, light.triangle, light.material)].emit
+        term = weighted(emit, _scaled(throughput, weight), sampler.get_2d("rounding")[0])
         is_occluded = scene.aggregate.is_occluded(
             bsdf.interaction.spawn_ray(origin, sample.direction), sample.max_distance
         )
-        return where(is_occluded, 0, light)
+        return where(is_occluded, 0, term)
 
     return branch((weight > 0) & ~bsdf.interaction.is_far, unless_occluded, 0)
 

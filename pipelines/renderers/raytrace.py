@@ -12,12 +12,12 @@ from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import WORLD, Hit, Ray
 from pipelines.renderers.film import Film
 from pipelines.renderers.planes import Planes
-from pipelines.renderers.tables import SceneTables, flatten
+from pipelines.renderers.tables import MATTE_METAL, SceneTables, flatten
 from pipelines.runtime.program import Program
 from pipelines.scene import RaytraceScene
 from pipelines.shading import optics
 from pipelines.shading.lights import Receiver
-from pipelines.shading.materials import Features, Material
+from pipelines.shading.material import Features, Material
 from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, modulate, plus
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, kernel, loop, maximum, minimum, product, tree, where
 from vecfix.control import sum_over
@@ -61,8 +61,12 @@ class _Shares(NamedTuple):
     def of(cls, material: Material, has: Features) -> "_Shares":
         mirror, rest = material.reflect, 1 - material.reflect
         if has.metal:
-            mirror = plus(mirror, modulate(rest, material.metal, material.color))
-            rest = modulate(rest, 1 - material.metal)
+            metal = material.metal
+            if has.file_metal:  # most of it is matte, as there may be nothing to mirror but a black sky
+                polish = maximum(1 - (material.alpha >> 14) * round(1 / MATTE_METAL**2), 0)
+                metal = where(material.is_file_metal, metal * polish >> 1, metal)
+            mirror = plus(mirror, modulate(rest, metal, material.color))
+            rest = modulate(rest, 1 - metal)
         diffuse = modulate(material.color, modulate(rest, 1 - material.glass))
         if has.rough:  # a blurred reflection needs many rays, so it turns diffuse as it gets rougher
             blur = q30.sqrt(material.alpha) >> 14
@@ -115,7 +119,7 @@ def _radiance(
         def on_surface() -> tuple[Radiance, Planes]:
             interaction = SurfaceInteraction.of(scene.aggregate.primitives, ray, hit)
             material = scene.materials.at(interaction)
-            light = _shade(first, interaction, material.emit, material.color, scene, excess)
+            light = _shade(first, interaction, material, material.color, scene, excess)
             return light, film.at(interaction)
 
         return branch(hit.found, on_surface, missed)
@@ -143,20 +147,27 @@ def _next_split(splits: _Splits) -> _Splits:
 def _shade(
     path: _Path,
     interaction: SurfaceInteraction,
-    emit: Spectrum,
+    material: Material,
     diffuse: Spectrum,
     scene: SceneTables,
     excess: Spectrum | None,
 ) -> Radiance:
-    """Emitted and diffusely reflected radiance, before the path's throughput is applied."""
+    """Emitted and diffusely reflected radiance, with highlights, before the path's throughput is applied."""
 
     def throughput() -> Spectrum:
         return tree.map_leaves(lambda a, b: product(a, b).narrow(2, overflow="saturate"), path.throughput, diffuse)
 
     receiver = Receiver(interaction, throughput, scene.sample_weight)
-    light, excess = scene.lights.direct_light(scene.aggregate, receiver, Radiance(scene.ambient, excess))
-    reflected = modulate(diffuse, light)
-    return Radiance(emit, excess).plus(reflected, lambda: scene.sample_weight.of(modulate(path.throughput, reflected)))
+    if scene.materials.has.highlights:
+        receiver = receiver._replace(reflectance=lambda to_light: plus(diffuse, material.glint(interaction, to_light)))
+        ambient = Radiance(modulate(diffuse, scene.ambient), excess)
+        reflected, excess = scene.lights.direct_light(scene.aggregate, receiver, ambient)
+    else:
+        light, excess = scene.lights.direct_light(scene.aggregate, receiver, Radiance(scene.ambient, excess))
+        reflected = modulate(diffuse, light)
+    return Radiance(material.emit, excess).plus(
+        reflected, lambda: scene.sample_weight.of(modulate(path.throughput, reflected))
+    )
 
 
 def _follow(
@@ -171,8 +182,8 @@ def _follow(
         material = scene.materials.at(interaction)
         shares = _Shares.of(material, has)
         seen = branch(
-            is_new & (max_component(shares.diffuse) > 0),
-            lambda: _shade(path, interaction, material.emit, shares.diffuse, scene, total.excess),
+            is_new & ((max_component(shares.diffuse) > 0) | ((material.highlight > 0) & has.highlights)),
+            lambda: _shade(path, interaction, material, shares.diffuse, scene, total.excess),
             Radiance(material.emit, total.excess),
         )
         goes_on = (path.depth < scene.bounces) & ((max_component(shares.mirror) > 0) | (material.glass > 0))
@@ -201,7 +212,7 @@ def _bounce(
         direction, reflectance = optics.refract(incident, normal, *material.etas(interaction))
         clear = modulate(path.throughput, shares.glass)
         reflected = mirrored._replace(throughput=plus(mirrored.throughput, modulate(clear, reflectance)))
-        transmitted = modulate(clear, maximum(1 - reflectance, 0), material.color)
+        transmitted = modulate(clear, maximum(1 - reflectance, 0), material.tint(has))
         refracted = _Path(interaction.spawn_refracted_ray(direction), transmitted, depth + 1)
         back, through, bit = max_component(reflected.throughput), max_component(transmitted), 1 << depth
         is_split = minimum(back, through) >= _LEAST_SPLIT

@@ -1,10 +1,12 @@
 """Flattens a `raytrace` or `pathtrace` scene to the tables that its kernel reads."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from pipelines import exact
+from pipelines.assets.meshes.surface import Surface
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.primitives import primitive_order
@@ -15,16 +17,20 @@ from pipelines.geometry.shapes.shape import AnyShape
 from pipelines.limits import MAX_LIGHT
 from pipelines.renderers.zoom import zoom_for
 from pipelines.scene import PathtraceScene, RaytraceScene
+from pipelines.scene.face_materials import FaceMaterial
 from pipelines.scene.lights import PointLight
 from pipelines.scene.materials import Material
-from pipelines.scene.shapes import SceneObject
 from pipelines.shading.area_lights import AreaLights
 from pipelines.shading.light_distribution import LightDistribution
 from pipelines.shading.lights import Lights
-from pipelines.shading.materials import Features, Materials
+from pipelines.shading.material import Features
+from pipelines.shading.materials import Materials
+from pipelines.shading.mipmaps import Footprint
+from pipelines.shading.model_materials import ModelMaterials, rows_of
 from pipelines.shading.spectrum import SampleWeight, Spectrum, as_spectrum, filled
 from vecfix import Int32
 
+MATTE_METAL = 0.25  # under `raytrace`, a model's own metal mirrors nothing once it is this rough
 _MAX_GAIN = 256
 
 
@@ -55,78 +61,122 @@ class SceneTables:
         return self.black if self.may_overflow else None
 
 
+class _Shapes(NamedTuple):
+    shapes: list[AnyShape]
+    objects: list[int]  # the number of each one's object
+
+
 def flatten(scene: RaytraceScene) -> tuple[SceneTables, int]:
     """The tables, and the zoom that they are built at. What holds still is the same object from frame to frame."""
     shapes = scene.memo.get("shapes", (scene.objects,), lambda: _shapes(scene))
-    zoom = zoom_for(scene, shapes)
+    zoom = zoom_for(scene, shapes.shapes)
     contents = scene.objects, scene.lights, scene.ambient, scene.background, scene.bounces, scene.samples, zoom
-    return scene.memo.get("tables", contents, lambda: _tables(scene, shapes, zoom)), zoom
+    tables = scene.memo.get("tables", contents, lambda: _tables(scene, shapes, zoom))
+    if (models := tables.materials.models) and models.faces.has_mipmaps:
+        view = scene.fitted_camera, scene.size, scene.samples, zoom
+        models = replace(models, footprint=scene.memo.get("footprint", view, lambda: Footprint.of(*view)))
+        tables = replace(tables, materials=replace(tables.materials, models=models))
+    return tables, zoom
 
 
-def _shapes(scene: RaytraceScene) -> list[AnyShape]:
-    shapes = [SHAPES[each.type].of(each) for each in scene.objects]
-    for table, number, key, *_ in (path for path in scene.keyed_paths if len(path) > 2):
-        if table == "objects" and key not in Material.model_fields and isinstance(mesh := shapes[int(number)], Mesh):
-            shapes[int(number)] = replace(mesh, is_still=False)
-    return shapes
+def _shapes(scene: RaytraceScene) -> _Shapes:
+    paths = (path for path in scene.keyed_paths if len(path) > 2 and path[0] == "objects")
+    moving = {number for _, number, key, *_ in paths if key not in Material.model_fields and key != "time"}
+    found = [(shape, n) for n, each in enumerate(scene.objects) for shape in SHAPES[each.type].all_of(each)]
+    shapes = [shape.moving() if n in moving and isinstance(shape, Mesh) else shape for shape, n in found]
+    return _Shapes(shapes, [n for _, n in found])
 
 
-def _tables(scene: RaytraceScene, shapes: Sequence[AnyShape], zoom: int) -> SceneTables:
+def _tables(scene: RaytraceScene, found: _Shapes, zoom: int) -> SceneTables:
     objects, is_color, memo = scene.objects, scene.is_color, scene.memo
-    shapes = [shape.scaled(zoom) for shape in shapes] if zoom > 1 else shapes
-    is_path = isinstance(scene, PathtraceScene)
-    gain = _gain(scene) if is_path else 1
+    shapes = [shape.scaled(zoom) for shape in found.shapes] if zoom > 1 else found.shapes
+    faces = [each.face_materials for each in objects]
+    rows, is_path = rows_of(faces), isinstance(scene, PathtraceScene)
+    gain, has = _gain(scene, rows) if is_path else 1, _features(scene, rows, is_path)
 
-    def uses(*keys: str, among: Sequence[SceneObject] = objects) -> bool:
-        return any(scene.values_of(among, *keys))
+    def has_glass(is_kind: Callable[[type[AnyShape]], bool]) -> bool:
+        own = [
+            face.keys for each, own in zip(objects, faces, strict=True) if is_kind(SHAPES[each.type]) for face in own
+        ]
+        return bool(own) and any(scene.values_of(own, "glass"))
 
-    planes = [each for each in objects if SHAPES[each.type] is Plane]
-    flat = [each for each in objects if SHAPES[each.type].has_flat_faces and SHAPES[each.type] is not Plane]
-    has_flush_glass = bool(planes and flat) and uses("glass", among=flat)
-    mirrors, materials = uses("reflect", "metal"), [each.material_keys() for each in objects]
-    has = Features(uses("checker"), mirrors, uses("metal"), mirrors and uses("roughness"), uses("glass"))
-    aggregate = memo.get("aggregate", (shapes,), lambda: Aggregate.of(shapes, is_incoherent=is_path))
+    has_planes = any(SHAPES[each.type] is Plane for each in objects)
+    has_flush_glass = has_planes and has_glass(lambda kind: kind.has_flat_faces and kind is not Plane)
+    aggregate = memo.get("aggregate", (shapes,), lambda: Aggregate.of(shapes, found.objects, is_incoherent=is_path))
+    aggregate = aggregate.with_flush_glass() if has_flush_glass else aggregate
+    primitives = [(found.objects[n], _surface_at_rest(shapes[n])) for n in primitive_order(shapes)]
+
+    def make_materials() -> Materials:
+        models = ModelMaterials.of(primitives, faces, is_color, memo)
+        return replace(Materials.of(rows, has, is_color, zoom, gain, memo), models=models)
+
+    looks = [each.values for each in rows], primitives, is_color, zoom, gain
+    materials = memo.get("materials", looks, make_materials)
+    alpha_test = materials.models.cutouts if materials.models else None
     return SceneTables(
-        aggregate=aggregate.with_flush_glass() if has_flush_glass else aggregate,
-        materials=memo.get(
-            "materials",
-            (materials, is_color, zoom, gain),
-            lambda: Materials.of(objects, has, is_color, zoom, gain, memo),
-        ),
+        aggregate=replace(aggregate, alpha_test=alpha_test) if alpha_test else aggregate,
+        materials=materials,
         lights=memo.get("lights", (scene.lights, zoom, gain), lambda: Lights.of(scene.lights, is_color, zoom, gain)),
-        area_lights=_area_lights(scene, shapes) if is_path else None,
+        area_lights=_area_lights(scene, found._replace(shapes=shapes), faces) if is_path else None,
         ambient=as_spectrum(exact.scaled(scene.ambient, gain), is_color),
         background=as_spectrum(exact.scaled(scene.background, gain), is_color),
         bounces=Int32(scene.bounces),
         sample_weight=SampleWeight(Int32(scene.samples * gain), q30.of(1 / math.sqrt(scene.samples * gain))),
-        may_overflow=_may_overflow(scene, is_path and has.rough),
-        has_glass_planes=uses("glass", among=planes),
+        may_overflow=_may_overflow(scene, rows, has, is_path),
+        has_glass_planes=has_glass(lambda kind: kind is Plane),
     )
 
 
-def _area_lights(scene: RaytraceScene, shapes: Sequence[AnyShape]) -> AreaLights | None:
-    glowing = {SHAPES[each.type] for each in scene.objects if any(map(any, scene.values_of([each], "emit")))} - {Plane}
-    if not glowing:
+def _surface_at_rest(shape: AnyShape) -> Surface | None:
+    return shape.instance.surface.rest or shape.instance.surface if isinstance(shape, Mesh) else None
+
+
+def _features(scene: RaytraceScene, rows: Sequence[FaceMaterial], is_path: bool) -> Features:
+    def uses(key: str, among: Sequence[FaceMaterial] = rows) -> bool:
+        return any(scene.values_of([each.keys for each in among], key))
+
+    def may_mirror(row: FaceMaterial) -> bool:
+        if is_path or not row.has_file_metal:
+            return True
+        return bool(row.file.finish_map) or min(scene.values_of([row.keys], "roughness")) < MATTE_METAL
+
+    metal, file_metal = uses("metal", list(filter(may_mirror, rows))), any(each.has_file_metal for each in rows)
+    mirrors, blending = metal or uses("reflect"), any(each.file.is_blended for each in rows)
+    rough, glass = mirrors and uses("roughness"), blending or uses("glass")
+    return Features(uses("checker"), mirrors, metal, rough, glass, file_metal and not is_path, file_metal, blending)
+
+
+def _area_lights(scene: RaytraceScene, found: _Shapes, faces: Sequence[Sequence[FaceMaterial]]) -> AreaLights | None:
+    lights = [[each.keys for each in own if each.is_light] for own in faces]
+    kinds = (SHAPES[each.type] for each in scene.objects)
+    glowing = {kind for kind, own in zip(kinds, lights, strict=True) if any(map(any, scene.values_of(own, "emit")))}
+    if not (glowing := (glowing - {Plane}) & set(map(type, found.shapes))):
         return None
-    order = primitive_order(shapes)
-    sources = [shapes[number] for number in order], [scene.objects[number].emit for number in order]
+    emission = [max((each.emit for each in own), key=math.fsum) for own in lights]
+    is_lit = [tuple(each.is_light and any(each.keys.emit) for each in own) for own in faces]
+    pairs = [(found.shapes[n], found.objects[n]) for n in primitive_order(found.shapes)]
+    shapes = [replace(shape, is_lit=is_lit[n]) if isinstance(shape, Mesh) else shape for shape, n in pairs]
+    sources = shapes, [emission[n] for _, n in pairs]
     distribution = scene.memo.get("light distribution", sources, lambda: LightDistribution.of(*sources))
     return AreaLights(distribution, tuple(shape for shape in SHAPES.values() if shape in glowing))
 
 
-def _gain(scene: RaytraceScene) -> int:
+def _gain(scene: RaytraceScene, rows: Sequence[FaceMaterial]) -> int:
     """A dim scene's light is multiplied by this power of two while it is traced, which keeps its precision."""
-    sources = [*(each.emit for each in scene.objects), *(light.intensity for light in scene.lights)]
+    if any(each.file.is_unlit for each in rows):
+        return 1
+    sources = [*(each.keys.emit for each in rows), *(light.intensity for light in scene.lights)]
     brightest, gain = max(map(max, [scene.background, scene.ambient, *sources])), 1
     while brightest * gain * 2 <= 1 and gain < _MAX_GAIN:
         gain *= 2
     return gain
 
 
-def _may_overflow(scene: RaytraceScene, has_glossy_lobes: bool) -> bool:
+def _may_overflow(scene: RaytraceScene, rows: Sequence[FaceMaterial], has: Features, is_path: bool) -> bool:
     """In any frame. Near a point light, and at the peak of a lobe, light has no bound."""
-    if any(has_glossy_lobes or isinstance(light, PointLight) for light in scene.lights):
+    if any((is_path and has.rough) or isinstance(light, PointLight) for light in scene.lights):
         return True
     sources = [*scene.values_of([scene], "ambient", "background"), *scene.values_of(scene.lights, "intensity")]
-    brightest_glow = max(map(max, scene.values_of(scene.objects, "emit")), default=0)
+    brightest_glow = max(map(max, scene.values_of([each.keys for each in rows], "emit")), default=0)
+    brightest_glow += any(each.file.is_unlit for each in rows)
     return (sum(map(max, sources)) + brightest_glow) * (scene.bounces + 1) >= MAX_LIGHT

@@ -35,6 +35,7 @@ class FaceMaterial(NamedTuple):
             color_map=file.color_map if keeps_color else plain.file.color_map,
             emit_map=None if "emit" in given else file.emit_map,
             finish_map=None if given >= {"metal", "roughness"} else file.finish_map,
+            glass=1 if "glass" in given else file.glass,  # only whether it may have any
             is_blended=file.is_blended and "glass" not in given and not file.glass,
         )
         return cls(keys, file, keeps_color, "metal" in names and file.metal > 0, "roughness" in names)
@@ -44,6 +45,11 @@ class FaceMaterial(NamedTuple):
         """But for vertex colours, and what the keys' checker and texture have."""
         maps = self.file.color_map, self.file.emit_map
         return has_hue(self.keys.color, self.keys.emit) or any(each and each.picture.pixels.ndim == 3 for each in maps)
+
+    @property
+    def is_light(self) -> bool:
+        """Whether its glow is the same all over, so that a path tracer can sample it. Paths meet others by chance."""
+        return not (self.file.emit_map or self.file.is_unlit or self.file.cutoff)
 
     @property
     def values(self) -> tuple[Any, ...]:

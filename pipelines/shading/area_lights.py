@@ -11,7 +11,7 @@ from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import EPSILON
 from pipelines.geometry.shapes import dispatch
 from pipelines.geometry.shapes.mesh import Mesh
-from pipelines.geometry.shapes.shape import AnyShape, ShapeSample, View
+from pipelines.geometry.shapes.shape import AnyShape, Primitive, ShapeSample, View
 from pipelines.shading.light_distribution import Emitter, LightDistribution
 from pipelines.shading.lobes import ROOT_BITS
 from pipelines.shading.sampler import Sampler
@@ -25,7 +25,7 @@ class AreaLights:
 
     def sample_light(
         self, interaction: SurfaceInteraction, origin: Vec3, sampler: Sampler
-    ) -> tuple[Emitter, ShapeSample]:
+    ) -> tuple[Primitive, Emitter, ShapeSample]:
         emitter, (u, v) = self.distribution.sample(sampler.get_1d("emitter")), sampler.get_2d("light")
         primitives = interaction.primitives
         primitive = primitives[emitter.primitive]
@@ -38,7 +38,7 @@ class AreaLights:
 
         is_own = (interaction.index == emitter.primitive) & primitives.is_convex(emitter.primitive)
         nothing = ShapeSample(interaction.shading_normal, Fix(0), View(Fix(1), Fix(0)))
-        return emitter, branch((emitter.correction > 0) & ~is_own, sample, nothing)
+        return primitive, emitter, branch((emitter.correction > 0) & ~is_own, sample, nothing)
 
     def light_weight(self, emitter: Emitter, view: View, sqrt_pdf: Fix) -> Fix:
         """The Q2.30 share of the emitted radiance that a light sample carries, before the BSDF's weight."""

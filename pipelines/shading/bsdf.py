@@ -9,7 +9,7 @@ from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.shading import lobes, optics
 from pipelines.shading.lobes import SPECULAR, Scattering
-from pipelines.shading.materials import Features, Material
+from pipelines.shading.material import Features, Material
 from pipelines.shading.spectrum import Spectrum, filled
 from vecfix import Fix, Mask, Vec3, branch, maximum, where
 
@@ -80,7 +80,7 @@ class Bsdf:
 
         def at_glass() -> BsdfSample:
             onward, reflectance = optics.refract(incident, normal, *material.etas(self.interaction))
-            refracted = BsdfSample(self.interaction.spawn_refracted_ray(onward), delta, self.color)
+            refracted = BsdfSample(self.interaction.spawn_refracted_ray(onward), delta, material.tint(self.has))
             # Where the choice fell within the glass lobe's range is uniform again.
             uniform = (self.choice - material.cdf.metal) / maximum(material.cdf.glass - material.cdf.metal, 1)
             return where(uniform < reflectance, reflected._replace(color=filled(self.color, 1)), refracted)

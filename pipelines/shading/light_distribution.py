@@ -9,7 +9,6 @@ import numpy as np
 from pipelines import exact
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.shape import AnyShape
-from pipelines.geometry.triangle_areas import triangle_areas
 from vecfix import Fix, Int32, Table, count, gather, loop, where
 from vecfix.tables import Between
 
@@ -51,7 +50,7 @@ class LightDistribution(NamedTuple):
         pmf[pmf.argmax()] += _TOTAL - pmf.sum()
         columns = Emitter(Int32(primitives.astype(np.int32)), Int32(numbers.astype(np.int32)), Fix(due / pmf * 16384))
         emitters = Table.of(columns, (Between(0, 2**20), None, Between(0, 16384)))
-        meshes = {n: triangle_areas(shape.instance())[1] for n in areas if isinstance(shape := shapes[n], Mesh)}
+        meshes = {n: shape.triangle_areas()[1] for n in areas if isinstance(shape := shapes[n], Mesh)}
         tables, ranges = dict.fromkeys(meshes.values()), np.zeros((len(shapes), 2), np.int32)
         starts = dict(zip(tables, np.cumsum([0, *(len(table.cdf) for table in tables)]), strict=False))
         for number, table in meshes.items():

@@ -16,7 +16,7 @@ from pipelines.geometry.rays import EPSILON
 from pipelines.geometry.shapes.plane import SPAWN_OFFSET
 from pipelines.scene.lights import DirectionalLight, Light, PointLight
 from pipelines.shading.lobes import ROOT_BITS, Scattering
-from pipelines.shading.spectrum import Radiance, SampleWeight, Spectrum, as_spectrum, weighted
+from pipelines.shading.spectrum import Radiance, SampleWeight, Spectrum, as_spectrum, max_component, modulate, weighted
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, for_each, maximum, product, tree, where
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between
@@ -59,6 +59,7 @@ class Receiver(NamedTuple):
     sample_weight: SampleWeight
     glossy: tuple[Mask, Callable[[Vec3], Scattering]] | None = None  # the lanes that are not matte, and their lobe
     dither: Fix = Fix(0)  # Q2.30: the fraction of a step that is added before rounding down
+    reflectance: Callable[[Vec3], Spectrum] | None = None  # by a light's direction; it then stands for the base colour
 
 
 class _Viewpoint(NamedTuple):
@@ -131,6 +132,8 @@ class Lights:
                     term = _inverse_square(light.power, distance, lobe.weight, dither)
                 if receiver.glossy:
                     term = tree.map_leaves(lambda each: _amplified(_amplified(each, lobe), lobe), term)
+                if receiver.reflectance:
+                    term = where(max_component(term) == LARGEST, term, modulate(term, receiver.reflectance(direction)))
                 term = where(is_occluded, 0, term)
                 return total.plus(term, lambda: where(is_occluded, 0, _in_pixel(light.power, distance, lobe, receiver)))
 

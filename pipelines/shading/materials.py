@@ -2,61 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
-from pipelines.scene import materials as model
+from pipelines.scene.face_materials import FaceMaterial
 from pipelines.scene.memo import Memo
+from pipelines.shading.material import LEAST_ALPHA, Features, LobeCdf, Material
+from pipelines.shading.model_materials import ModelMaterials
 from pipelines.shading.spectrum import Spectrum, as_spectrum
 from pipelines.shading.textures import Atlas, Frequency, is_odd_cell
 from vecfix import Fix, Int32, Mask, Table, branch, where
 from vecfix.tables import Between
 
-_LEAST_ALPHA = 0.001  # any smoother, and the peak of the GGX lobe would not fit
-
-
-class Features(NamedTuple):
-    """What a scene has in any frame. What it lacks adds no code."""
-
-    checkers: bool
-    mirrors: bool
-    metal: bool
-    rough: bool
-    glass: bool
-
-
-class LobeCdf(NamedTuple):
-    """The running total of the lobes' shares, in Q2.30. The matte lobe has the rest."""
-
-    coat: Fix
-    metal: Fix
-    glass: Fix
-
-
-class Material(NamedTuple):
-    color: Spectrum
-    second_color: Spectrum
-    is_checker: Mask
-    checker: Frequency
-    texture: Int32  # -1 for none
-    emit: Spectrum
-    reflect: Fix
-    metal: Fix
-    glass: Fix
-    ior: Fix
-    cdf: LobeCdf
-    alpha: Fix  # GGX's, in Q2.30
-
-    def etas(self, interaction: SurfaceInteraction) -> tuple[Fix, Fix]:
-        """The indices of refraction before and after the surface."""
-        return where(interaction.hit.is_back, (self.ior, Fix(1)), (1, self.ior))
-
-
 _SHARE, _Q30_SHARE = Between(0, 1), Between(0, 16384)
 _BOUNDS = (_SHARE, _SHARE, None, None, None, Between(0, 32767), *[_SHARE] * 3, Between(1, 4), _Q30_SHARE, _Q30_SHARE)
+_MODEL_BOUNDS = _SHARE, None, None
+_FAINTEST_HIGHLIGHT = 0.2  # of a model's metal, at its roughest
 
 
 @dataclass(frozen=True)
@@ -64,11 +27,14 @@ class Materials:
     table: Table[Material]
     atlas: Atlas | None
     has: Features
+    models: ModelMaterials | None = None
 
     @classmethod
     def of(
-        cls, materials: Sequence[model.Material], has: Features, is_color: bool, zoom: int, gain: int, memo: Memo
+        cls, rows: Sequence[FaceMaterial], has: Features, is_color: bool, zoom: int, gain: int, memo: Memo
     ) -> "Materials":
+        materials = [each.keys for each in rows]
+
         def column(key: str) -> np.ndarray:
             return np.array([getattr(each, key) for each in materials], np.float64)
 
@@ -76,6 +42,7 @@ class Materials:
         textures = {texture: n for n, texture in enumerate(dict.fromkeys(m.texture for m in materials if m.texture))}
         reflect, metal, glass, roughness = map(column, ("reflect", "metal", "glass", "roughness"))
         dielectric = (1 - reflect) * (1 - metal)
+        is_file_metal = np.array([each.has_file_metal for each in rows], bool)
         columns = Material(
             color=as_spectrum([first for first, _ in colors], is_color),
             second_color=as_spectrum([second for _, second in colors], is_color),
@@ -88,15 +55,21 @@ class Materials:
             glass=Fix(glass),
             ior=Fix(column("ior")),
             cdf=LobeCdf(q30.of(reflect), q30.of(1 - dielectric), q30.of(1 - dielectric * (1 - glass))),
-            alpha=q30.of(np.where(roughness, np.maximum(roughness * roughness, _LEAST_ALPHA), 0)),
+            alpha=q30.of(np.where(roughness, np.maximum(roughness * roughness, LEAST_ALPHA), 0)),
+            highlight=Fix(is_file_metal * metal * (1 - roughness * (1 - _FAINTEST_HIGHLIGHT))),
+            is_file_metal=Mask(is_file_metal),
+            is_blended=Mask([each.file.is_blended for each in rows]),
         )
         return cls(
-            Table.of(columns, _BOUNDS), Atlas.of(list(textures), is_color, zoom, memo) if textures else None, has
+            Table.of(columns, _BOUNDS + _MODEL_BOUNDS),
+            Atlas.of(list(textures), is_color, zoom, memo) if textures else None,
+            has,
         )
 
     def at(self, interaction: SurfaceInteraction) -> Material:
-        """With the `color` that its checker or texture has there."""
-        material, atlas = self.table[interaction.material], self.atlas
+        """With what its checker, textures and vertex colours are there."""
+        row = self.row_of(interaction.index, interaction.triangle, interaction.material)
+        material, atlas = self.table[row], self.atlas
 
         def checker() -> Spectrum:
             return where(is_odd_cell(material.checker, interaction), material.second_color, material.color)
@@ -104,4 +77,14 @@ class Materials:
         color = branch(material.is_checker, checker, material.color) if self.has.checkers else material.color
         if atlas:
             color = branch(material.texture >= 0, lambda: atlas.lookup(material.texture, interaction), color)
-        return material._replace(color=color)
+        material = material._replace(color=color)
+        return self.models.applied(material, row, interaction) if self.models else material
+
+    def row_of(self, primitive: Int32, triangle: Int32, own: Int32) -> Int32:
+        """`own` is the primitive's `material`."""
+        return self.models.row_of(primitive, triangle, own) if self.models else own
+
+    def is_light(self, interaction: SurfaceInteraction) -> Mask:
+        """Whether a path tracer samples the glow there, if it samples its primitive at all."""
+        row = self.row_of(interaction.index, interaction.triangle, interaction.material)
+        return self.models.is_light(interaction, row) if self.models else Mask(True)

@@ -80,7 +80,7 @@ class Atlas:
             return tuple(Fix.from_raw(phase & 0xFFFF) for phase in phases)
 
         uv = branch(is_tiled, tiled, (u, v))
-        (left, right, across), (top, bottom, down) = map(_neighbours, uv, image.size, (wraps_u, is_tiled))
+        (left, right, across), (top, bottom, down) = map(neighbours, uv, image.size, (wraps_u, is_tiled))
 
         def row(y: Int32) -> Spectrum:
             start = image.start + y * image.size[0]
@@ -100,7 +100,7 @@ def _texel_table(pictures: Sequence[Picture], is_color: bool) -> tuple[dict[Pict
     return starts, Table.of(Vec3(*planes) if is_color else planes[0], Between(0, 1))
 
 
-def _neighbours(coordinate: Fix, texels: Int32, wraps: Mask) -> tuple[Int32, Int32, Fix]:
+def neighbours(coordinate: Fix, texels: Int32, wraps: Mask) -> tuple[Int32, Int32, Fix]:
     """The texels on either side of a coordinate from 0 to 1, and the weight of the second."""
     position = mul(clamp(coordinate, 0, 1), texels) - 0.5
     before, last = position.to_int(), texels - 1

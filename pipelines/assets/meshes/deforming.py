@@ -60,7 +60,7 @@ class Deformer:
                 if morph.targets.normals is not None:
                     change = _weighted(morph.targets.normals, weights.get(morph.part.node, morph.part.weights))
                     normals[morph.faces] += change[morph.part.surface.faces]
-            normals = unit(map_vectors(normals, cofactors(maps).take(faces, 0)))
+            normals = unit(map_vectors(normals, cofactors(maps).take(faces, 0))).astype(np.float32)
         return map_points(self._morphed_vertices(weights), maps), normals
 
     def reach(self, distances: np.ndarray, stretches: np.ndarray, weights: Mapping[int, np.ndarray]) -> float:

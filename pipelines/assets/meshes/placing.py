@@ -22,10 +22,6 @@ class Placement(NamedTuple):
     rotate: exact.Triple
     position: exact.Triple
 
-    @property
-    def model(self):  # type: ignore[no-untyped-def]
-        return self.figure.joined(self.time)
-
     def vertices(self) -> np.ndarray:
         """In the world."""
         return self._in_world(self.figure.points(self.time))

@@ -90,6 +90,16 @@ class Surface:
         """A typical triangle's length, as a share of its size."""
         return _grain(self.vertices, self.faces) / (self.size or 1)
 
+    @property
+    def material_numbers(self) -> np.ndarray:
+        """Of each face, or -1."""
+        return self.attributes["material"][:, 0] if "material" in self.attributes else np.full(len(self.faces), -1)
+
+    @property
+    def is_backed(self) -> np.ndarray:
+        """For each face, whether another lies on its back."""
+        return self.attributes["is_backed"][:, 0] if "is_backed" in self.attributes else np.zeros(len(self.faces), bool)
+
     @cached_property
     def has_hue(self) -> bool:
         """In its vertex colours."""

@@ -97,6 +97,11 @@ class Shape(ABC, Generic[Model]):
     @abstractmethod
     def of(cls, model: Model) -> Self: ...
 
+    @classmethod
+    def all_of(cls, model: Model) -> list[Self]:
+        """The shapes that draw an object. Only a mesh may have more than one."""
+        return [cls.of(model)]
+
     @abstractmethod
     def scaled(self, factor: int) -> Self:
         """About the world's origin."""

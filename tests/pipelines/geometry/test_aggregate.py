@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 from pipelines.assets.meshes.model import Model
-from pipelines.assets.meshes.placing import Placement
-from pipelines.assets.meshes.posing import Figure
 from pipelines.assets.meshes.surface import Surface
 from pipelines.geometry import q30
 from pipelines.geometry.accel.linear import Linear
@@ -16,6 +14,7 @@ from pipelines.geometry.shapes.box import Box
 from pipelines.geometry.shapes.cylinder import Cylinder
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.sphere import Sphere
+from pipelines.scene import shapes
 from vecfix import Fix, Vec3, kernel
 from vecfix.numbers import LARGEST
 
@@ -23,7 +22,8 @@ from vecfix.numbers import LARGEST
 def mesh_of(corners, scale=(1, 1, 1), rotate=(0, 0, 0), position=(0, 0, 0)):
     vertices = corners.reshape(-1, 3)
     surface = Surface(vertices.tobytes().hex(), vertices, np.arange(len(vertices)).reshape(-1, 3), None)
-    return Mesh(Placement(Figure.of(Model.rigid(surface)), 0, None, scale, rotate, position), False)
+    keys = {"scale": scale, "rotate": rotate, "position": position, "smooth": False}
+    return Mesh.all_of(shapes.Mesh.model_construct(model=Model.rigid(surface), **keys))[0]
 
 
 def closed_blob(splits, lumps, seed=0):
@@ -89,9 +89,9 @@ def test_no_ray_escapes_a_closed_mesh(scale, at, splits, lumps):
 def test_no_ray_escapes_any_of_several_turned_copies(scale):
     rng, corners = np.random.default_rng(0), closed_blob(3, 0.1)
     copies = [mesh_of(corners, scale, (20.0 * n, 33.0, 7.0 * n), (700.0 * n - 700, 0.3, 0)) for n in range(3)]
-    world = Aggregate.of([replace(copies[0], is_still=False), *copies[1:]])
+    world = Aggregate.of([copies[0].moving(), *copies[1:]])
     for number, copy in enumerate(copies):
-        axes, origin = copy.placement.affine()
+        axes, origin = copy.instance.axes, copy.instance.origin
         ray = rays(origin, at_corners_and_edges(corners @ axes, rng))
         hit = nearest(world, ray)
         assert (hit.primitive == number).all() and hit.is_back.to_bool().mean() > 0.99

@@ -102,7 +102,7 @@ def test_keyframes_move_a_mesh(mesh, staged):
 
 def test_a_world_is_built_once_for_each_geometry(mesh, staged, monkeypatch):
     built, build = [], Primitives.of
-    monkeypatch.setattr(Primitives, "of", lambda shapes: built.append(shapes) or build(shapes))
+    monkeypatch.setattr(Primitives, "of", lambda *shapes: built.append(shapes) or build(*shapes))
     view = camera({0: [0, 1, 5], 2: [2, 1, 5]}, [0, 0, 0], 35)
     scene = staged(mesh(CUBE, scale=1.234, color={0: 0.2, 2: 0.9}), camera=view)
     for frame in range(3):
