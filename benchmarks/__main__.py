@@ -16,6 +16,7 @@ SUITES = (
     "startup",
     "raycast",
     "meshes",
+    "character",
     "embree",
     "snowman",
     "cornell",

@@ -20,7 +20,7 @@ _MEASURE = (
 _MOVING_CAMERA = "\n[camera]\nposition = {{ 0 = [-1, 0, 1], {last} = [1, 1, 0] }}\n"
 
 
-class _Run(NamedTuple):
+class Run(NamedTuple):
     seconds: float
     megabytes: float
 
@@ -32,10 +32,10 @@ def figures() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
-        def animate(frames: int, formats: str) -> _Run:
+        def animate(frames: int, formats: str) -> Run:
             scene = folder / "moving.toml"
             scene.write_text(spheres + _MOVING_CAMERA.format(last=frames - 1))
-            return _render(scene, Path(tempfile.mkdtemp(dir=folder)), "-f", formats, "--set", "exposure=0")
+            return run_render(scene, Path(tempfile.mkdtemp(dir=folder)), "-f", formats, "--set", "exposure=0")
 
         animate(2, "png,screen,gif")  # fills the kernel cache
         short, long = (animate(frames, "png,screen,gif") for frames in (200, 2000))
@@ -46,7 +46,7 @@ def figures() -> Iterator[Row]:
         yield Figure("a frame to png and screen, two cores", frame * 1e3, "ms", detail=f"{1 / frame:.0f} a second")
         yield from unless_missing(_against_baseline(frame))
 
-        poster = _render(
+        poster = run_render(
             SCENES / "spheres.toml", folder / "poster", "--size", "8192x8192", "--set", "ambient=[0,0,0.1]"
         )
         yield Figure("peak memory, a colour still of 8192×8192", poster.megabytes, "MB", 2000)
@@ -54,7 +54,7 @@ def figures() -> Iterator[Row]:
         (folder / "many").mkdir()
         for index in range(200):
             (folder / "many" / f"{index}.toml").write_text(f"{spheres}\n[camera]\nposition = [{index / 100}, 0, 0]\n")
-        _, *reruns = (_render(folder / "many", folder / "many-out") for _ in range(4))
+        _, *reruns = (run_render(folder / "many", folder / "many-out") for _ in range(4))
         yield Figure("a rerun of 200 finished scenes", min(run.seconds for run in reruns), "s", 2)
 
 
@@ -62,9 +62,9 @@ def _against_baseline(frame: float) -> Iterator[Figure]:
     yield Figure("that frame against baseline.c", frame / run_baseline().seconds, "×", 1)
 
 
-def _render(scenes: Path, output: Path, *options: str) -> _Run:
+def run_render(scenes: Path, output: Path, *options: str) -> Run:
     """Start-up included."""
     command = [sys.executable, "-c", _VECFIX, "render", str(scenes), "-o", str(output), "-j", "2", *options]
     start = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-c", _MEASURE, *command]))
-    return _Run(time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    return Run(time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)

@@ -85,7 +85,8 @@ class Footprint(NamedTuple):
     def level(self, interaction: SurfaceInteraction, gradients: Gradients) -> Fix:
         """Log2 of the most texels that it spans, across or down, at a hit on a triangle.
 
-        With the edges projected along the ray to p1 and p2, coordinate t has the gradient (t1 p2 - t2 p1) / (p1 × p2).
+        For edges e1 and e2 and the ray's direction d, a coordinate t has the gradient (t1 p2 - t2 p1) / (e1 · p2),
+        where p = e × d.
         """
         assert interaction.hit.triangle
         (a, b, c), direction = interaction.hit.triangle.corners, interaction.ray.direction
@@ -97,9 +98,12 @@ class Footprint(NamedTuple):
         )
         p1, p2 = (Vec3(*map(q30.narrow, edge.wide_cross(direction))) for edge in (first, second))
 
+        facing = where(q30.dot(direction, self.forward) > q30.ONE >> 2, self.forward, direction)  # the film's normal
+
         def steepness(t1: Fix, t2: Fix) -> Fix:
             gradient = p2.map(lambda b, a: q30.narrow(product(t1, b) - product(t2, a)), p1)
-            return gradient.wide_dot(gradient).sqrt(saturate=True)
+            on_film = Vec3(*map(q30.narrow, gradient.wide_cross(facing)))
+            return on_film.wide_dot(on_film).sqrt(saturate=True)
 
         steepest = maximum(steepness(*gradients.across), steepness(*gradients.down))
         depth = q30.dot(interaction.position - q30.clamp_abs(self.eye, WORLD), self.forward)
