@@ -1,0 +1,1 @@
+"""Scripts that write the examples and the manual's pictures."""
