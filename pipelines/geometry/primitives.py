@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from pipelines.geometry.rays import NO_TRIANGLE
 from pipelines.geometry.shapes import SHAPES, kind_of
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
-from pipelines.geometry.shapes.shape import AnyShape, Primitive, Transform
+from pipelines.geometry.shapes.shape import AnyShape, Layout, Primitive, Transform
 from pipelines.geometry.shapes.solid import Solid
 from pipelines.geometry.triangles import Triangles
 from vecfix import Fix, Int32, Mask, Table, Vec3, for_each, where
@@ -42,20 +43,11 @@ class Primitives:
         """From each shape, and the number of its object. An object has the material of its own number."""
         order = primitive_order(shapes)
         shapes, objects = [shapes[number] for number in order], [objects[number] for number in order]
-        layouts = [shape.layout() for shape in shapes]
-
-        def column(field: int, *shape: int) -> np.ndarray:
-            return np.reshape([layout[field] for layout in layouts], (-1, *shape))
-
         meshes = [shape.instance for shape in shapes if isinstance(shape, Mesh)]
         first_solid, first_mesh = sum(isinstance(shape, Plane) for shape in shapes), len(shapes) - len(meshes)
-        origins, kinds = Vec3.of(column(0, 3)), Int32([kind_of(type(shape)) for shape in shapes])
-        radii, half, parameters = Fix(column(2) + _RADIUS_MARGIN), Vec3.of(column(3, 3)), q30.of(column(4, 4).T)
-        rows = origins, radii, kinds, half, tuple(parameters), Int32(objects), Int32(objects)
-        basis = q30.Basis(*map(q30.vectors, column(1, 3, 3).swapaxes(0, 1)))
+        layouts, kinds = tuple(shape.layout() for shape in shapes), tuple(kind_of(type(shape)) for shape in shapes)
         return cls(
-            Table.of(rows, (_COORDINATE, _LENGTH, None, _LENGTH, q30.RANGE, None, None)),
-            Table.of(Transform(origins, basis), (_COORDINATE, q30.RANGE)),
+            *_tables(layouts, kinds, tuple(objects)),
             Triangles.of(meshes, first_solid, first_mesh) if meshes else None,
             Int32(first_solid),
             Int32(first_mesh),
@@ -86,3 +78,22 @@ class Primitives:
             if not shape.is_convex:
                 convex &= self[where(convex, index, 0)].kind != kind_of(shape)
         return convex
+
+
+@lru_cache(maxsize=1)
+def _tables(
+    layouts: tuple[Layout, ...], kinds: tuple[int, ...], objects: tuple[int, ...]
+) -> tuple[Table[tuple], Table[Transform]]:
+    """They stay the same while a model changes only its pose."""
+
+    def column(field: int, *shape: int) -> np.ndarray:
+        return np.reshape([layout[field] for layout in layouts], (-1, *shape))
+
+    origins, numbers = Vec3.of(column(0, 3)), Int32(list(objects))
+    radii, half, parameters = Fix(column(2) + _RADIUS_MARGIN), Vec3.of(column(3, 3)), q30.of(column(4, 4).T)
+    rows = origins, radii, Int32(list(kinds)), half, tuple(parameters), numbers, numbers
+    basis = q30.Basis(*map(q30.vectors, column(1, 3, 3).swapaxes(0, 1)))
+    return (
+        Table.of(rows, (_COORDINATE, _LENGTH, None, _LENGTH, q30.RANGE, None, None)),
+        Table.of(Transform(origins, basis), (_COORDINATE, q30.RANGE)),
+    )

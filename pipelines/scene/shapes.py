@@ -145,7 +145,7 @@ def _clip_number(given: Any, info: ValidationInfo) -> int | None:
         close = difflib.get_close_matches(number, names, n=1)
         listed = ", ".join(name or str(n) for n, name in enumerate(names[:20])) + ", ..." * (len(names) > 20)
         raise ValueError(
-            f"the file has no clip {given[:80]!r}; " + (f"did you mean {close[0]!r}?" if close else f"it has {listed}")
+            f"the file has no clip {number[:80]!r}; " + (f"did you mean {close[0]!r}?" if close else f"it has {listed}")
         )
     if not 0 <= number < len(clips):
         raise ValueError(f"the file has no clip {number}; it has {len(clips)}, counted from 0")

@@ -101,7 +101,7 @@ class FaceTextures:
             if level_for is None:
                 return self._bilinear(sampler, uv, Int32(0))
             level = clamp(level_for(row.gradients), 0, sampler.top_level)
-            level = where(sampler.is_nearest & (level < 0.5), 0, level)
+            level = where(sampler.is_nearest & (level < 0.5), Fix(0), level)
             finer, share = self._bilinear(sampler, uv, level.to_int()), fract(level)
             return branch(share > 0, lambda: mix(finer, self._bilinear(sampler, uv, level.to_int() + 1), share), finer)
 

@@ -72,12 +72,13 @@ Fixture = TypeVar("Fixture", Camera, Light)
 
 def placed(fixtures: Iterable[Fixture], world: np.ndarray) -> tuple[Fixture, ...]:
     """Each one where its node is, given every node's map. One whose node has shrunk to nothing is left out."""
-    poses = ((each, *world[each.node, 1:].tolist()) for each in fixtures)
-    return tuple(
-        each._replace(position=tuple(origin), direction=exact.unit(exact.scaled(z, -1)), up=exact.unit(y))
-        for each, y, z, origin in poses
-        if any(y) and any(z)
-    )
+    found = []
+    for each in fixtures:
+        _, up, back, (x, y, z) = world[each.node].tolist()
+        if any(up) and any(back):
+            direction = exact.unit(exact.scaled(back, -1))
+            found.append(each._replace(position=(x, y, z), direction=direction, up=exact.unit(up)))
+    return tuple(found)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,8 @@ class _MapStatement(NamedTuple):
 
     def pair(self, option: str, default: float) -> tuple[float, float]:
         words = self.options.get(option, [])
-        u, v, *_ = *(np.nan_to_num(text.numbers(words)).tolist() if text.are_numbers(words) else ()), default, default
+        given = np.nan_to_num(text.numbers(words)).tolist() if text.are_numbers(words) else []
+        u, v, *_ = [*given, default, default]
         return u, v
 
 

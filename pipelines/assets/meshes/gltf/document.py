@@ -79,7 +79,7 @@ class Draco(Object):
 
 
 class PrimitiveExtensions(Object):
-    draco: Draco | None = Field(None, alias="KHR_draco_mesh_compression")
+    draco: Draco | None = Field(default=None, alias="KHR_draco_mesh_compression")
 
 
 class Primitive(Object):
@@ -117,9 +117,9 @@ class Lights(Object):
 class Extensions(Object):
     """Of a node or of the document."""
 
-    instancing: Instancing = Field(Instancing(), alias="EXT_mesh_gpu_instancing")
-    visibility: Visibility = Field(Visibility(), alias="KHR_node_visibility")
-    punctual: Lights = Field(Lights(), alias="KHR_lights_punctual")
+    instancing: Instancing = Field(default=Instancing(), alias="EXT_mesh_gpu_instancing")
+    visibility: Visibility = Field(default=Visibility(), alias="KHR_node_visibility")
+    punctual: Lights = Field(default=Lights(), alias="KHR_lights_punctual")
 
 
 class Node(Object):

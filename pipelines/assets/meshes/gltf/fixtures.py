@@ -38,8 +38,8 @@ class _Spot(Object):
 class _Light(Object):
     name: Name = ""
     type: Literal["directional", "point", "spot"]
-    color: list[Finite] = Field([1, 1, 1], min_length=3, max_length=4)
-    intensity: Finite = Field(1, ge=0)
+    color: list[Finite] = Field(default=[1, 1, 1], min_length=3, max_length=4)
+    intensity: Finite = Field(default=1, ge=0)
     spot: _Spot = _Spot()
 
 

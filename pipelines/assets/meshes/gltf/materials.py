@@ -30,7 +30,7 @@ class _Transform(Object):
 
 
 class _ReferenceExtensions(Object):
-    transform: _Transform = Field(_Transform(), alias="KHR_texture_transform")
+    transform: _Transform = Field(default=_Transform(), alias="KHR_texture_transform")
 
 
 class _Reference(Object):
@@ -40,7 +40,7 @@ class _Reference(Object):
 
 
 class _MetallicRoughness(Object):
-    base_color_factor: list[Finite] = Field([1, 1, 1, 1], min_length=3, max_length=4)
+    base_color_factor: list[Finite] = Field(default=[1, 1, 1, 1], min_length=3, max_length=4)
     base_color_texture: _Reference | None = None
     metallic_factor: Finite = 1
     roughness_factor: Finite = 1
@@ -48,7 +48,7 @@ class _MetallicRoughness(Object):
 
 
 class _SpecularGlossiness(Object):
-    diffuse_factor: list[Finite] = Field([1, 1, 1, 1], min_length=3, max_length=4)
+    diffuse_factor: list[Finite] = Field(default=[1, 1, 1, 1], min_length=3, max_length=4)
     diffuse_texture: _Reference | None = None
     glossiness_factor: Finite = 1
 
@@ -64,12 +64,12 @@ class _Factors(Object):
 
 
 class _Extensions(Object):
-    specular_glossiness: _SpecularGlossiness | None = Field(None, alias="KHR_materials_pbrSpecularGlossiness")
-    unlit: Any = Field(None, alias="KHR_materials_unlit")
-    strength: _Factors = Field(_Factors(), alias="KHR_materials_emissive_strength")
-    ior: _Factors = Field(_Factors(), alias="KHR_materials_ior")
-    transmission: _Factors = Field(_Factors(), alias="KHR_materials_transmission")
-    volume: _Factors = Field(_Factors(), alias="KHR_materials_volume")
+    specular_glossiness: _SpecularGlossiness | None = Field(default=None, alias="KHR_materials_pbrSpecularGlossiness")
+    unlit: Any = Field(default=None, alias="KHR_materials_unlit")
+    strength: _Factors = Field(default=_Factors(), alias="KHR_materials_emissive_strength")
+    ior: _Factors = Field(default=_Factors(), alias="KHR_materials_ior")
+    transmission: _Factors = Field(default=_Factors(), alias="KHR_materials_transmission")
+    volume: _Factors = Field(default=_Factors(), alias="KHR_materials_volume")
 
 
 class _Material(Object):
@@ -77,7 +77,7 @@ class _Material(Object):
     pbr_metallic_roughness: _MetallicRoughness = _MetallicRoughness()
     normal_texture: Any = None
     occlusion_texture: Any = None
-    emissive_factor: list[Finite] = Field([0, 0, 0], min_length=3, max_length=4)
+    emissive_factor: list[Finite] = Field(default=[0, 0, 0], min_length=3, max_length=4)
     emissive_texture: _Reference | None = None
     alpha_mode: str = "OPAQUE"
     alpha_cutoff: Finite = 0.5
@@ -89,8 +89,8 @@ class _Source(Object):
 
 
 class _TextureExtensions(Object):
-    webp: _Source = Field(_Source(), alias="EXT_texture_webp")
-    avif: _Source = Field(_Source(), alias="EXT_texture_avif")
+    webp: _Source = Field(default=_Source(), alias="EXT_texture_webp")
+    avif: _Source = Field(default=_Source(), alias="EXT_texture_avif")
 
 
 class _Texture(_Source):

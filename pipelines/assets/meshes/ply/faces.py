@@ -52,7 +52,7 @@ def _looks(
                 np.nan_to_num(column.values).clip(0, len(pictures) - 1).astype(np.int32), polygons.sizes
             )
         return attributes | {"material": numbers}, [
-            FileMaterial(color_map=each and TextureMap(each)) for each in pictures
+            FileMaterial(color_map=TextureMap(each) if each else None) for each in pictures
         ]
     if face and (found := colors.colors_of(face, elements["face"])) is not None:
         attributes["color"] = np.repeat(found, polygons.sizes, 0)
