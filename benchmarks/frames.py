@@ -8,7 +8,7 @@ from benchmarks.difference import difference, srgb
 from benchmarks.harness import SCENES, Figure, Row, best_seconds, unless_missing
 from pipelines import load_scene, render
 
-_CASES = ("spheres.toml", "fused", 50, 0.5), ("classic.toml", "fused", 50, 0.5), ("classic.toml", "limbs", 5, 150)
+_CASES = ("spheres.toml", "fused", 50, 0.5), ("classic.toml", "fused", 50, 1), ("classic.toml", "limbs", 5, 100)
 
 
 def figures() -> Iterator[Row]:

@@ -85,7 +85,7 @@ class BlockEmitter:
                 result = self.tables[node.mode.slot][1].binary("udiv", node.mode.width)
             case "search":
                 result = self._search(node, operands, scope)[node.mode.column]
-            case "index" if operands[0].lanes > operands[1].lanes and node.id not in self.schedule.speculated:
+            case "index" if operands[1].lanes == 1 and node.id not in self.schedule.speculated:
                 result = self._checked_index(node, *operands, scope)
             case "fault_flag":
                 result = self._flags[node.args[0]]

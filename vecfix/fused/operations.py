@@ -3,6 +3,7 @@
 No instruction traps, whatever a dead lane holds. A fault is only flagged, as nonzero bits in its lane.
 """
 
+import operator
 import platform
 from collections.abc import Hashable, MutableMapping
 
@@ -171,7 +172,7 @@ class NodeEmitter:
         for place in sorted(range(2), key=lambda place: self._operands[place].lanes):
             low, high = self._range(place)
             bits = min(missing, 31 - max(~low, high).bit_length())
-            factors.append((self._operands[place] << bits).fenced().splat(self._lanes).to(I64))
+            factors.append((self._operands[place] << bits).splat(self._lanes).fenced().to(I64))
             missing -= bits
         if missing or not (self._exact.inside(MIN, MAX) or self._overflow == "saturate"):
             return None
@@ -188,7 +189,7 @@ class NodeEmitter:
         if self._mode.rounding == "floor":
             ratio = (self._total_as_float(bounds) / divisor.to(F64).splat(self._lanes)).intrinsic("floor")
         else:
-            ratio = self._times_reciprocal(bounds)
+            ratio = operator.mul(*self._float_factors(bounds))
         if self._overflow == "wrap":
             return ratio.to(I32)
         # Adding this leaves a whole number in the float's low bits, as a 64-bit integer would hold it.
@@ -196,11 +197,12 @@ class NodeEmitter:
         wrapped, high = bits.to(I32), (bits >> 32).to(I32) - _WHOLE_BITS_HIGH
         return self._checked(wrapped, high ^ (wrapped >> 31), high)
 
-    def _times_reciprocal(self, bounds: Range) -> Register:
+    def _float_factors(self, bounds: Range) -> tuple[Register, Register]:
+        """Of the quotient: the dividend and the divisor's reciprocal."""
         factor = self._range(1).constant
         if self._mode.signs == (1,) and factor and factor > 0 and factor.bit_count() == 1:  # scaling by it is exact
-            return self._operands[0].to(F64).splat(self._lanes) * self._reciprocal(factor).splat(self._lanes)
-        return self._total_as_float(bounds) * self._reciprocal().splat(self._lanes)
+            return self._operands[0].to(F64).splat(self._lanes), self._reciprocal(factor).splat(self._lanes)
+        return self._total_as_float(bounds), self._reciprocal().splat(self._lanes)
 
     def _reciprocal(self, factor: int = 1) -> Register:
         key = self._node.args[-1], factor
@@ -214,7 +216,6 @@ class NodeEmitter:
         is_wrapping, flip = self._overflow == "wrap", divisor >> 31 if self._range(-1).low < 0 else divisor.like(0)
         bottom = (divisor ^ flip) - flip
         low = self._signed_sum(self._products(I32)) if len(self._mode.signs) == 1 else self._total(bounds)[0].to(I32)
-        ratio = self._times_reciprocal(bounds)
         sign = self._dividend_sign(bounds)
         negative = sign ^ flip
         if self._mode.overflow == "wrap" and self._exact.magnitude >= 2**32 - 1:
@@ -222,7 +223,10 @@ class NodeEmitter:
             wide_bottom = bottom.intrinsic("umax", 1).cast("zext", I64)
             quotient = total.intrinsic("smax", -total).binary("udiv", wide_bottom).to(I32)
         else:  # a guess that is right or one too large, unless it is far past fitting
-            guess, most = ratio.intrinsic("fabs"), 2**32 - 1 if is_wrapping else 2**31 + 8
+            dividend, reciprocal = self._float_factors(bounds)
+            dividend = dividend.intrinsic("fabs") if bounds.low < 0 else dividend
+            reciprocal = reciprocal.intrinsic("fabs") if self._range(-1).low < 0 else reciprocal
+            guess, most = dividend * reciprocal, 2**32 - 1 if is_wrapping else 2**31 + 8
             quotient = (guess < most).select(guess, guess.like(most)).cast("fptoui", I32).fenced()
         remainder = (low ^ sign) - sign - quotient * bottom
         quotient, remainder = quotient + (remainder >> 31), remainder + (bottom & remainder >> 31)
@@ -251,9 +255,9 @@ class NodeEmitter:
                 self.faults.append((square < 0).to(I32))
             return square.intrinsic("sqrt").to(I32)
         total = self._total(bounds)[1]
-        high = (total >> 32).to(I32)
+        high = (total >> 32).to(I32).fenced()
         if bounds.low < 0 or self._overflow == "raise":
             self.faults.append(high >> (30 if self._overflow == "raise" else 31))
         guess = total.to(F64).intrinsic("sqrt")
-        root = (guess < MAX).select(guess, guess.like(MAX)).to(I32)
+        root = (guess if bounds.high < 2**61 else (guess < MAX).select(guess, guess.like(MAX))).to(I32).fenced()
         return root + ((total - root.to(I64) * root.to(I64)) >> 63).to(I32)

@@ -14,6 +14,7 @@ class Spread(NamedTuple):
 
     @classmethod
     def of(cls, row: Register, live: Register | None) -> "Spread":
+        live = live if row.lanes > 1 else None
         last = row.masked(live).reduce_umax()
         return cls(last, (row ^ last.splat(row.lanes)).masked(live).any())
 
