@@ -27,6 +27,7 @@ EXTENT = 2048  # every placed corner lies within this of the origin, on each axi
 WORLD = 8192  # and the origin of every ray within this
 
 QUERY_VALUES = 12  # the operands of a `search` that come before its tables
+CORNER_WORDS, PLACEMENT_WORDS, FIRST_TRIANGLE_WORD = 9, 18, 16  # of a row of each table, and a place in the second
 
 _MAX_SHIFT = 24
 _VISITS_A_TURN = 4
@@ -248,7 +249,7 @@ def _blank() -> tuple[Query, Instances]:
 
     zero = Vec3(0, 0, 0)
     return Query(zero, zero, Fix(0)), Instances._packed(
-        ForestTables.packed(*empty(9, 8, 8, 0, 0, 0)), *empty(18, 8, 8, 0, 0)
+        ForestTables.packed(*empty(CORNER_WORDS, 8, 8, 0, 0, 0)), *empty(PLACEMENT_WORDS, 8, 8, 0, 0)
     )
 
 

@@ -11,6 +11,9 @@ from pipelines.examples import ROOT
 from pipelines.renderers import program_for
 from vecfix.engines import Job
 from vecfix.fused.engine import input_axes
+from vecfix.fused.search import EXACT
+from vecfix.fused.search.linking import exact_test
+from vecfix.fused.search.traversal import emit_traversal
 from vecfix.fused.stages import KernelEmitter
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import hoist
@@ -34,9 +37,8 @@ def llvm_text(request):
     return str(KernelEmitter("kernel", program.graph, hoist(fold(program.graph), dict(axes)), 1).emit())
 
 
-@pytest.mark.parametrize("target", TARGETS)
-def test_a_renderer_compiles_to_wide_instructions(llvm_text, target):
-    triple, processor, wide_multiply = TARGETS[target]
+def compiled(llvm_text, target, *, optimise=False):
+    triple, processor, _ = TARGETS[target]
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     try:
@@ -46,4 +48,23 @@ def test_a_renderer_compiles_to_wide_instructions(llvm_text, target):
     module = binding.parse_assembly(llvm_text)
     module.triple, module.data_layout = triple, str(machine.target_data)
     module.verify()
-    assert re.search(wide_multiply, machine.emit_assembly(module))
+    if optimise:
+        passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(speed_level=1))
+        passes.getModulePassManager().run(module, passes)
+    return machine.emit_assembly(module)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_renderer_compiles_to_wide_instructions(llvm_text, target):
+    assert re.search(TARGETS[target][2], compiled(llvm_text, target))
+
+
+@pytest.mark.parametrize(("target", "register"), [("x86-64", "xmm"), ("AVX2", "ymm"), ("AVX-512", "zmm")])
+def test_the_search_compiles_for_x86_64_and_calls_no_library(target, register):
+    walks = [compiled(str(emit_traversal("walk", any_hit)), target, optimise=True) for any_hit in (False, True)]
+    for assembly in walks:
+        assert re.search(rf"\sv?mulps\s.*%{register}", assembly)
+    called = re.findall(
+        r"\s(?:callq?\s+|movabsq\s+\$)([a-zA-Z_]\w*)", "".join([*walks, compiled(str(exact_test()), target)])
+    )
+    assert set(called) - {"__chkstk"} == {EXACT}  # Windows probes a large stack frame

@@ -18,8 +18,10 @@ _LANES = 16
 class Tables(IntEnum):
     """Those that the traversal reads, by their place among the operation's tables."""
 
+    CORNERS = 0
     MESH_NODES = 4
     LEAVES = 5
+    PLACEMENTS = 6
     WORLD_NODES = 9
     FRAMES = 10
 

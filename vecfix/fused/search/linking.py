@@ -21,14 +21,14 @@ def link_search() -> None:
 
         walks = (emit_traversal(name, name == ANY_HIT) for name in (NEAREST, ANY_HIT))
         objects = [
-            jit.compile_module(str(_exact_test())),
+            jit.compile_module(str(exact_test())),
             *(jit.compile_module(str(each), optimise=True) for each in walks),
         ]
         disk.save(recipe, pickle.dumps(objects))
     jit.link(NEAREST, objects)
 
 
-def _exact_test() -> Function:
+def exact_test() -> Function:
     """Returns the distance at which one lane's ray meets one triangle, from the graph that every back end runs."""
     from vecfix.search.instances import distance_graph
 

@@ -15,6 +15,7 @@ from vecfix.fused.search.lanes import LEAST_SLOPE, Lanes, Rays
 from vecfix.fused.search.triangles import Ray, Test
 from vecfix.fused.stages import LANES
 from vecfix.search.bvh import WIDTH
+from vecfix.search.instances import CORNER_WORDS, FIRST_TRIANGLE_WORD, PLACEMENT_WORDS
 from vecfix.search.wide import LEAF_WORDS, NODE_WORDS, REFERENCES, Leaf
 
 _CACHE_LINE = 16  # words
@@ -129,6 +130,7 @@ class Walk:
             self._visit_nodes()
             with function.if_then(~(at_leaves.get() < at_nodes.get() * 4)):  # late, so that they have been fetched
                 self._visit_leaves()
+                self._consider_hits()
         busy = function.variable(function.constant(0))
         for queue in self._at_nodes, self._at_leaves:
             with queue.each(drain=False) as record:
@@ -166,8 +168,8 @@ class Walk:
             self._pop(record, top)
 
     def _visit_leaves(self) -> None:
-        """Each ray that is at a leaf against its four triangles. Then, apart, those that may have hit one."""
-        function, lanes = self._function, self._lanes
+        """Each ray that is at a leaf against its four triangles."""
+        lanes = self._lanes
         with self._at_leaves.each() as record:
             leaf, lane = record.offset(_Word.AT).load(POINTER), record.offset(_Word.LANE).load()
             own = [record.offset(_Word.RAY + field).load(F32).splat(WIDTH) for field in range(8)]
@@ -187,13 +189,20 @@ class Walk:
             misses = candidates.compare("eq", 0)
             self._at_hits.append_if(record, ~misses)
             self._pop(record, record.offset(_Word.TOP).load(POINTER).offset(misses.to(I64) + 1, I64), misses)
+
+    def _consider_hits(self) -> None:
+        """For each ray that may have hit a triangle of its leaf."""
+        function, lanes = self._function, self._lanes
+        with self._at_hits.each(drain=False) as record:  # the exact test reads its corners, or else the kernel does
+            instance, triangle = _hit(record, record.offset(_Word.CANDIDATES).load().trailing_zeros())
+            triangle += lanes.tables[Tables.PLACEMENTS].offset(instance * PLACEMENT_WORDS + FIRST_TRIANGLE_WORD).load()
+            for word in 0, CORNER_WORDS - 1:
+                lanes.tables[Tables.CORNERS].offset(triangle * CORNER_WORDS + word).prefetch()
         with self._at_hits.each() as record:
-            leaf, top = (record.offset(word).load(POINTER) for word in (_Word.AT, _Word.TOP))
-            lane, first_instance = (record.offset(word).load() for word in (_Word.LANE, _Word.FIRST_INSTANCE))
+            lane, top = record.offset(_Word.LANE).load(), record.offset(_Word.TOP).load(POINTER)
             with function.for_bits(record.offset(_Word.CANDIDATES).load()) as place:
-                instance, triangle = (leaf.offset(place + row * WIDTH).load() for row in (Leaf.INSTANCE, Leaf.TRIANGLE))
                 low, high = (record.offset(place + word).load(F32) for word in (_Word.LOW, _Word.HIGH))
-                lanes.consider(lane, first_instance + instance, triangle, low, high)
+                lanes.consider(lane, *_hit(record, place), low, high)
             if lanes.any_hit:
                 top = (lanes.instance.offset(lane).load() < 0).select(top, record.offset(_Word.STACK + 2))
             self._pop(record, self._culled(record, top, lane))
@@ -224,3 +233,10 @@ class Walk:
             kept.set(kept.get().offset(-distance_of(each).compare("sle", far).to(I64), I64))
             read.set(read.get().offset(1, I64))
         return kept.get()
+
+
+def _hit(record: Register, place: Register) -> tuple[Register, Register]:
+    """The instance and the number of one triangle of the leaf that a ray is at."""
+    cells = record.offset(_Word.AT).load(POINTER).offset(place)
+    instance, triangle = (cells.offset(row * WIDTH).load() for row in (Leaf.INSTANCE, Leaf.TRIANGLE))
+    return record.offset(_Word.FIRST_INSTANCE).load() + instance, triangle
