@@ -12,7 +12,7 @@ from functools import reduce
 
 from vecfix.fused import search
 from vecfix.fused.assembly import I32, Function, Register
-from vecfix.fused.operations import NodeEmitter, Shared, blend
+from vecfix.fused.operations import NodeEmitter, blend
 from vecfix.fused.rows import Spread, read_rows
 from vecfix.fused.sums import emit_sum
 from vecfix.graph import Block, Branch, Loop, Node
@@ -25,7 +25,6 @@ TableView = tuple[Register, Register]  # address and length
 @dataclass
 class _Scope:
     live: Register | None  # None when every lane is
-    shared: Shared
     faults: dict[int, Register] = field(default_factory=dict)  # flags not yet tested, by their number of lanes
     searches: dict[tuple[Ids, bool], list[Register]] = field(default_factory=dict)  # their results
     spreads: dict[int, Spread] = field(default_factory=dict)  # by the id of an index
@@ -41,12 +40,11 @@ class BlockEmitter:
     on_fault: str  # the label to go to when a live lane has faulted
     _flags: dict[int, Register] = field(default_factory=dict)  # the faults of speculated nodes
     _spreads: dict[int, Spread] = field(default_factory=dict)  # by the id of a checked index
-    _shared: ChainMap[Hashable, Register] = field(default_factory=ChainMap)
+    _shared: ChainMap[Hashable, Register] = field(default_factory=ChainMap)  # a map for each open block
 
     def block(self, block: Block, live: Register | None = None) -> list[Register]:
-        outer, gathers = self._shared, defaultdict[tuple[int, ...], list[Node]](list)  # by table and row
-        self._shared = outer.new_child()
-        scope = _Scope(live, self._shared)
+        scope, gathers = _Scope(live), defaultdict[tuple[int, ...], list[Node]](list)  # by table and row
+        self._shared = self._shared.new_child()
         for node in block.nodes("gather"):
             gathers[node.mode.slot, *node.args].append(node)
         for statement in block.statements:
@@ -63,7 +61,7 @@ class BlockEmitter:
                 )
                 self.values.update(zip(statement.results, results, strict=True))
         self._test_faults(scope)
-        self._shared = outer
+        self._shared = self._shared.parents
         return [self.values[value] for value in block.yields]
 
     def _width(self, value: int) -> int:
@@ -92,7 +90,7 @@ class BlockEmitter:
             case "check_flag":
                 result, faults = operands[0], operands
             case _:
-                operation = NodeEmitter(node, operands, self.schedule.ranges, scope.shared)
+                operation = NodeEmitter(node, operands, self.schedule.ranges, self._shared)
                 result, faults = operation.result, operation.faults
         self.values[node.id] = result
         if node.id in self.schedule.speculated:

@@ -130,10 +130,8 @@ class NodeEmitter:
 
     def _total(self, bounds: Range) -> tuple[Register, Register]:
         """The sum of products modulo 2^64, and saturated at ±(2^63 - 2^31), where every result has overflowed."""
-        products, key = (
-            self._products(I64),
-            (self._lanes, self._mode.signs, self._node.args[: 2 * len(self._mode.signs)]),
-        )
+        products = self._products(I64)
+        key = self._lanes, self._mode.signs, self._node.args[: 2 * len(products)]
         wrapped, limit = self._shared.setdefault(key, self._signed_sum(products)), 2**63 - 2**31
         if bounds.inside(-limit, limit):
             return wrapped, wrapped

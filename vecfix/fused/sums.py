@@ -6,8 +6,10 @@ together, which makes a search several times quicker.
 
 from collections.abc import Callable
 
-from vecfix.fused.assembly import F64, I32, Register
+from vecfix.fused.assembly import F64, I32, I64, Register
+from vecfix.fused.rows import Spread, read_rows
 from vecfix.graph import Loop, Node
+from vecfix.primitives import MAX
 
 
 def emit_sum(
@@ -29,15 +31,24 @@ def emit_sum(
         places = first.splat(lanes) + function.lane_numbers(lanes)
         # Division by way of floats: (place + 0.5) / terms is never within rounding of a whole number.
         elements = ((places.to(F64) + 0.5) * (terms.like(1).to(F64) / terms.to(F64)).splat(lanes)).to(I32)
-        *inputs, taking = (source.offset(elements).load_invariant() for source in sources)
+        spread = Spread(elements.lane(lanes - 1), elements.lane(0) < elements.lane(lanes - 1))
+        *inputs, taking = (read_rows(source, 1, [0], elements, None, spread)[0] for source in sources)
         with function.if_then(taking.any()):
             inner = values | dict(zip(varying, inputs, strict=True))
             inner[loop.state[0]] = places - elements * terms.splat(lanes)
             inner.update(dict.fromkeys(loop.state[1:], function.constant(0, I32, lanes)))
-            yields = emit_body(inner, taking)[1:]
-            owners, parts = function.spilled(elements), [function.spilled(each.splat(lanes)) for each in yields]
-            with function.for_range(function.constant(lanes)) as lane:
+            parts = [each.splat(lanes) for each in emit_body(inner, taking)[1:]]
+            with function.if_then(~spread.differ):
                 for total, part in zip(totals, parts, strict=True):
-                    address = total.offset(owners.offset(lane).load())
-                    address.store(address.load().intrinsic("sadd.sat", part.offset(lane).load()))
+                    whole = function.intrinsic("vector.reduce.add", I64, 1, [part.cast("zext", I64)])
+                    _add(total.offset(spread.last), whole.intrinsic("umin", MAX).to(I32))
+            with function.if_then(spread.differ):
+                owners, *cells = map(function.spilled, (elements, *parts))
+                with function.for_range(function.constant(lanes)) as lane:
+                    for total, part in zip(totals, cells, strict=True):
+                        _add(total.offset(owners.offset(lane).load()), part.offset(lane).load())
     return [terms.splat(lanes), *(total.load(I32, lanes) for total in totals)]
+
+
+def _add(total: Register, term: Register) -> None:
+    total.store(total.load().intrinsic("sadd.sat", term))

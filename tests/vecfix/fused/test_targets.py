@@ -64,7 +64,6 @@ def test_the_search_compiles_for_x86_64_and_calls_no_library(target, register):
     walks = [compiled(str(emit_traversal("walk", any_hit)), target, optimise=True) for any_hit in (False, True)]
     for assembly in walks:
         assert re.search(rf"\sv?mulps\s.*%{register}", assembly)
-    called = re.findall(
-        r"\s(?:callq?\s+|movabsq\s+\$)([a-zA-Z_]\w*)", "".join([*walks, compiled(str(exact_test()), target)])
-    )
+    everything = "".join([*walks, compiled(str(exact_test()), target)])
+    called = re.findall(r"\s(?:callq?\s+|movabsq\s+\$)([a-zA-Z_]\w*)[\s,]", everything)
     assert set(called) - {"__chkstk"} == {EXACT}  # Windows probes a large stack frame

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from vecfix import Fix, Int32, Vec3, for_each, gather, kernel, where
+from vecfix.control import sum_over
 from vecfix.engines import portable
 from vecfix.search import triangle
 from vecfix.search.bvh import END, Bvh
@@ -144,6 +145,27 @@ def test_limbs_and_the_walk_that_hack_uses_find_the_same(seed, scale, at):
     assert_same(
         search(instances, query, engine="limbs"), brute_force(instances, query, (*Int32(names.T), Int32(len(names))))
     )
+
+
+@kernel
+def weighted_hits(instances, x, terms):
+    """Ray n comes down at x + n/8, and counts for n + 1 and for 2^28."""
+
+    def term(index):
+        ray = Query(Vec3(x + Fix(index) / 8, 1, 0.3), Vec3(0, -16384, 0), Fix(2))
+        return where(instances.is_occluded(ray), (index + 1, Int32(1 << 28)), 0)
+
+    return sum_over(terms, term, (Int32(0), Int32(0)))
+
+
+@pytest.mark.parametrize("terms", [0, 1, 5, 16, 37])
+def test_a_sum_of_searches_gives_each_element_its_own_saturated_total(terms):
+    instances = Instances.of(Forest([TriangleMesh(*grid(3))], {}, {0}), [Instance(0, np.eye(3, 4))])
+    x = np.arange(21) / 4 - 4 + 1 / 16
+    hits = abs(x[:, None] + np.arange(terms) / 8) < 1
+    small, large = weighted_hits(instances, Fix(x), Int32(terms))
+    np.testing.assert_array_equal(small.raw, hits @ np.arange(1, terms + 1))
+    np.testing.assert_array_equal(large.raw, np.minimum(hits.sum(1) << 28, 2**31 - 1))
 
 
 @PLACES
