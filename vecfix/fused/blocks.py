@@ -84,7 +84,7 @@ class BlockEmitter:
             case "search":
                 result = self._search(node, operands, scope)[node.mode.column]
             case "index" if operands[1].lanes == 1 and node.id not in self.schedule.speculated:
-                result = self._checked_index(node, *operands, scope)
+                result = self._checked_index(node, operands[0], operands[1], scope)
             case "fault_flag":
                 result = self._flags[node.args[0]]
             case "check_flag":
