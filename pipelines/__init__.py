@@ -4,6 +4,7 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pipelines.api.rendering import render, render_shader, shade  # noqa: F401
+    from pipelines.assets.palettes import load_palette  # noqa: F401
     from pipelines.errors import PipelineError, SceneError  # noqa: F401
     from pipelines.image.frame import Frame  # noqa: F401
     from pipelines.scene import load_scene  # noqa: F401
@@ -16,6 +17,7 @@ _MODULES = {
     "SceneError": "errors",
     "ShaderError": "shaders",
     "Texture": "shaders",
+    "load_palette": "assets.palettes",
     "load_scene": "scene",
     "load_shader": "shaders",
     "render": "api.rendering",

@@ -43,12 +43,16 @@ def shade(
     workers: int | None = None,
     tile: int | None = None,
     dither: str | None = None,
+    palette: Any = "bw",
+    gamma: float = 1,
+    transparent: bool = False,
 ) -> Frame:
     """As `render`, for a function from a pixel to its light. Raises `ShaderError` if it cannot be traced.
 
     Each call traces it afresh, and so sees the present value of every global. An unchanged graph is not compiled again.
     """
-    shader = Shader(function, Settings(size, fps=fps, dither=dither))
+    settings = Settings(size, fps=fps, dither=dither, gamma=gamma, palette=palette, transparent=transparent)
+    shader = Shader(function, settings)
     return render_shader(shader, frame, engine=engine, workers=workers, tile=tile)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,6 @@ from pipelines.image.frame import Frame
 from pipelines.runtime.program import Program
 from pipelines.runtime.scheduling import Scheduler, trace
 from pipelines.runtime.tiles import cut, task_pixels
-from vecfix import Fix
 
 _WHOLE_FRAME_PIXELS = 1 << 20  # a larger frame is always tiled, which bounds a worker's memory
 _UNTIMED_FRAMES = 16  # after a quick frame, this many are assumed to be quick too
@@ -24,17 +23,19 @@ _UNTIMED_FRAMES = 16  # after a quick frame, this many are assumed to be quick t
 
 @dataclass(frozen=True)
 class FrameTask:
-    picture: Program | NDArray[np.int32]
+    picture: Program | Frame
     dither: Dither
     formats: Sequence[Format]
     engine: str
     tile: int | None
+    rotate: int = 0
+    invert: bool = False
 
     def run(self, plan: Plan, scheduler: Scheduler, advance: Callable[[int], None]) -> list[Any]:
         """The content for each format. A small, quick frame is one task, and any other is traced in tiles."""
         program = self.picture
         if not isinstance(program, Program):
-            return scheduler.run_here(partial(self._encode, Frame(Fix.adopt(program), self.dither)))
+            return scheduler.run_here(partial(self._encode, replace(program, dither=self.dither)))
         if plan.untimed_frames > 0:
             plan.untimed_frames -= 1
             return scheduler.run(partial(self._whole, program))
@@ -44,7 +45,7 @@ class FrameTask:
             return outcome
         tiles = cut(program.size, self.tile, outcome, scheduler.workers)
         traced = trace(program, tiles, self.engine, scheduler, advance)
-        return scheduler.run_here(partial(self._encode, Frame.of(program, traced, self.dither)))
+        return scheduler.run_here(partial(self._finish, program, traced))
 
     def _whole_if_quick(self, program: Program) -> list[Any] | int:
         """The encoded frame, or else the number of pixels that a tile should have."""
@@ -53,7 +54,11 @@ class FrameTask:
 
     def _whole(self, program: Program) -> list[Any]:
         width, height = program.size
-        return self._encode(Frame.of(program, program.run(range(width), range(height), self.engine), self.dither))
+        return self._finish(program, program.run(range(width), range(height), self.engine))
+
+    def _finish(self, program: Program, traced: NDArray[np.int32]) -> list[Any]:
+        return self._encode(Frame.of(program, traced, self.dither))
 
     def _encode(self, frame: Frame) -> list[Any]:
+        frame = (frame.inverted() if self.invert else frame).rotated(self.rotate)
         return [entry.encode(frame) for entry in self.formats]

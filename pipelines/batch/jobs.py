@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from hack_target.clock import DEFAULT_CLOCK
+from pipelines.colour.palettes import BLACK_AND_WHITE, Palette
 from pipelines.errors import PipelineError
 from pipelines.export.formats import DEFAULT_FORMATS, Format
 from pipelines.export.names import FRAME_NUMBER
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
     from pipelines.dither import Dither
+    from pipelines.image.frame import Frame
     from pipelines.runtime.program import Program
 
 _FRAME_NAME = re.compile(rf"({FRAME_NUMBER})\..+")
@@ -36,9 +35,11 @@ class Source(Protocol):
     durations: Sequence[Fraction] | None = None  # the seconds that each frame shows, if not 1 / fps
     warnings: Iterable[str] = ()
     planes: Sequence[str] = ()  # the names of those that it can give
+    palette: Palette = BLACK_AND_WHITE  # of every frame's dither
+    is_transparent: bool = False
 
-    def picture(self, frame: int, planes: Collection[str]) -> "Program | NDArray[np.int32]":
-        """A program that yields the light and these planes, or raw linear light that needs no tracing."""
+    def picture(self, frame: int, planes: Collection[str]) -> "Program | Frame":
+        """A program that yields the light and these planes, or a frame that needs only its dither."""
 
     def dither(self, frame: int) -> "Dither": ...
 
@@ -72,6 +73,9 @@ class Settings:
     at: tuple[int, int] = (0, 0)  # of the picture's top left corner, on the Hack screen
     clock: int = DEFAULT_CLOCK  # instructions a second that a player ROM is paced for
     layout: str | None = None  # of a display's bytes
+    columns: int | None = None  # of a sheet
+    rotate: int = 0  # degrees clockwise, of the finished frame
+    invert: bool = False
     frames: Sequence[range] = ()  # ascending and disjoint; empty for all
     engine: str = "fused"
     scheduler: str = "threads"  # or "processes", or the address of a dask scheduler
@@ -79,6 +83,10 @@ class Settings:
     tile: int | None = None
     force: bool = False
     overwrite: bool = False
+
+    def turned(self, size: tuple[int, int]) -> tuple[int, int]:
+        """A frame's size after `rotate`, or before it."""
+        return (size[1], size[0]) if self.rotate % 180 else size
 
 
 def output_stem(file: Path, top: Path, output: Path, suffix: str | None = None) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,15 @@ from pipelines.assets.pictures.kinds import SCREEN_SUFFIX, is_readable, is_scree
 from pipelines.assets.pictures.reader import PictureReader
 from pipelines.batch.jobs import Job, Settings, Skipped, Source, output_stem
 from pipelines.batch.ledger import HOME, is_untouched_output
-from pipelines.dither import DEFAULT, Dither, named_dither
+from pipelines.colour.palettes import as_palette, is_grey
+from pipelines.dither import DEFAULT, WHITE_LIGHT, Dither, Wrapper, named_dither
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
 from pipelines.files.folders import visible_files
 from pipelines.limits import MAX_CONVERTED_PIXELS
+
+if TYPE_CHECKING:
+    from pipelines.image.frame import Frame
 
 _COLOUR_FORMATS = "rgb", "npy"
 
@@ -31,44 +36,83 @@ class Conversion:
     dither: str | None = None
     exposure: float = 0
     contrast: float = 1
+    gamma: float = 1
+    palette: Any = "bw"  # a preset's name, or a list of colours
+    transparent: bool = False
+    anchor: str = "center"
+    cell: Size | None = None
+    fps: float | None = None
 
 
 class PictureSource(Source):
     def __init__(self, path: Path, conversion: Conversion, settings: Settings) -> None:
-        self._reader, self._conversion = PictureReader(path, MAX_CONVERTED_PIXELS), conversion
+        self._reader = reader = _reader_for(path, conversion.cell)
+        self._conversion, self.palette, self.is_transparent = (
+            conversion,
+            as_palette(conversion.palette),
+            conversion.transparent,
+        )
         max_size = None
         if any(entry.for_hack for entry in settings.formats):
-            max_size = max(1, screen.WIDTH - settings.at[0]), max(1, screen.HEIGHT - settings.at[1])
-        self._placement = place(self._reader.size, conversion.fit, conversion.size, max_size)
-        # Luminance takes a third of the memory. It gives the same dots, but exposure works on each channel.
+            max_size = settings.turned((max(1, screen.WIDTH - settings.at[0]), max(1, screen.HEIGHT - settings.at[1])))
+        self._placement = place(reader.size, conversion.fit, conversion.size, max_size, conversion.anchor)
+        # Luminance takes a third of the memory. It gives the same greys, but exposure works on each channel.
         needs_colour = conversion.exposure != 0 or any(entry.name in _COLOUR_FORMATS for entry in settings.formats)
-        self._in_colour = needs_colour and not self._reader.is_grey
-        self.size, self.frames, self.fps = self._placement.frame, self._reader.frames, self._reader.fps
-        self.durations, self.warnings = self._reader.durations, self._reader.warnings
-        tone = conversion.dither or DEFAULT, conversion.exposure, conversion.contrast
-        self.fingerprint = repr((self._reader.digest(), self._placement, tone))
+        self._in_colour = (needs_colour or not is_grey(self.palette)) and not reader.is_grey
+        self.size, self.frames = self._placement.frame, reader.frames
+        self.fps, self.durations = (conversion.fps, None) if conversion.fps else (reader.fps, reader.durations)
+        self.warnings = [*reader.warnings]
+        if not conversion.size and self.size != reader.size:
+            self.warnings.append(
+                "shrunk from {}x{} to {}x{} for the Hack screen, in every format of this run; "
+                "--size chooses the size".format(*reader.size, *self.size)
+            )
+        self._look = (
+            conversion.dither or DEFAULT,
+            conversion.exposure,
+            conversion.contrast,
+            conversion.gamma,
+            self.palette,
+        )
+        reading = self._placement, conversion.cell, conversion.fps, conversion.transparent
+        self.fingerprint = repr((reader.digest(), reading, self._look))
 
-    def picture(self, frame: int, planes: Collection[str]) -> NDArray[np.int32]:
-        from pipelines.assets.pictures.scaling import framed_light
+    def picture(self, frame: int, planes: Collection[str]) -> "Frame":
+        from pipelines.assets.pictures.scaling import framed_light, framed_light_and_alpha
+        from pipelines.image.frame import Frame
+        from vecfix import Fix
 
-        reader = self._reader
-        with reader.decoded(frame) as raster:
-            return framed_light(raster, reader.space, reader.orientation, self._placement, self._in_colour)
+        with self._reader.decoded(frame) as raster:
+            framing = raster, self._reader.space, self._reader.orientation, self._placement, self._in_colour
+            if not self.is_transparent:
+                return Frame(Fix.adopt(framed_light(*framing)))
+            light, alpha = map(Fix.adopt, framed_light_and_alpha(*framing))
+            return Frame(light, alpha=alpha)
 
     def dither(self, frame: int) -> Dither:
-        dither = named_dither(self._conversion.dither, self._conversion.exposure, self._conversion.contrast)
+        dither = named_dither(*self._look)
         return dither if self._placement.visible == self.size else _WithWhiteMargins(dither, self._placement)
 
 
-class _WithWhiteMargins(Dither):
+def _reader_for(path: Path, cell: Size | None) -> PictureReader:
+    if cell is None:
+        return PictureReader(path, MAX_CONVERTED_PIXELS)
+    from pipelines.assets.pictures.sheets import SheetReader
+
+    return SheetReader(path, MAX_CONVERTED_PIXELS, cell)
+
+
+@dataclass(frozen=True)
+class _WithWhiteMargins(Wrapper):
     """Dithers only the picture, since exposure and contrast would fill its margins with dots."""
 
-    def __init__(self, dither: Dither, placement: Placement) -> None:
-        self._dither, self._window, self.palette = dither, placement.window, dither.palette
+    placement: Placement
 
-    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
-        indices = np.full(linear.shape[:2], self.palette.index((255, 255, 255)), np.uint8)
-        indices[self._window] = self._dither.indices(linear[self._window])
+    def indices(self, linear: NDArray[np.int32], skip: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
+        window = self.placement.window
+        picture = self.dither.indices(linear[window], None if skip is None else skip[window])
+        indices = np.full(linear.shape[:2] + picture.shape[2:], self.solid(WHITE_LIGHT), np.uint8)
+        indices[window] = picture
         return indices
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pipelines.batch.installation import code_digest
 from pipelines.batch.jobs import Job, Settings, Source, frame_number
 from pipelines.batch.ledger import Ledger, Owner
+from pipelines.colour.palettes import describe, is_grey
 from pipelines.errors import PipelineError
 from pipelines.export import MovieInfo
 from pipelines.export.formats import Format, choose_formats
@@ -36,7 +37,10 @@ class Plan:
         self.count, self.last = sum(map(len, self._spans)), self._spans[-1][-1]
 
         asked = settings.formats or job.default_formats
-        formats = choose_formats(asked, source.size, source.frames > 1, settings.at, settings.layout)
+        self._size, colours = settings.turned(source.size), (source.palette, source.is_transparent)
+        if settings.invert and not is_grey(source.palette):
+            raise PipelineError(f"--invert is for black, white and greys, not {describe(source.palette)}")
+        formats = choose_formats(asked, self._size, source.frames > 1, settings.at, settings.layout, *colours)
         formats = [entry.still if entry.still and self.count == 1 else entry for entry in formats]
         for entry in formats:
             if missing := [name for name in entry.planes if name not in source.planes]:
@@ -63,7 +67,8 @@ class Plan:
     def movie_info(self, movie: Output) -> MovieInfo:
         source = self.source
         durations = source.durations and [source.durations[frame] for frame in self.frames()]
-        return MovieInfo(movie.name, source.size, source.fps, self.count, durations=durations)
+        info = MovieInfo(movie.name, self._size, source.fps, self.count, durations=durations)
+        return info._replace(palette=source.palette, is_transparent=source.is_transparent)
 
     def frames(self) -> Iterator[int]:
         return (frame for span in self._spans for frame in span)
@@ -107,8 +112,8 @@ class Plan:
 
     def _output(self, entry: Format, stem: Path, frames: int | str) -> Output:
         settings = self._settings
-        entry = entry.given(name=stem.name, at=settings.at, clock=settings.clock, layout=settings.layout)
-        picture = None if entry.is_shared else (self.source.fingerprint, frames)
+        entry = entry.given(name=stem.name, size=self._size, **vars(settings))
+        picture = None if entry.is_shared else (self.source.fingerprint, frames, settings.rotate, settings.invert)
         return Output(entry, entry.path(stem), stem.name, _digest(code_digest(), entry, picture))
 
 

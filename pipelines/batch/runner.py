@@ -143,7 +143,8 @@ class _Runner:
         except PipelineError as error:
             pending.error = str(error)
         else:
-            task = FrameTask(picture, dither, formats, self._settings.engine, self._settings.tile)
+            settings = self._settings
+            task = FrameTask(picture, dither, formats, settings.engine, settings.tile, settings.rotate, settings.invert)
             pending.contents = self._frame_threads.submit(task.run, plan, self._scheduler, pending.advance)
         return pending
 

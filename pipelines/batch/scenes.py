@@ -37,6 +37,7 @@ class SceneSource(Source):
         self._scene = scene = load_scene(path, overrides, frames=frames, turntable=turntable)
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
         self.planes, self.warnings = scene.planes, warnings_for(scene, frames)
+        self.palette, self.is_transparent = scene.palette, scene.transparent
 
     def picture(self, frame: int, planes: Collection[str]) -> "Program":
         from pipelines.renderers import program_for

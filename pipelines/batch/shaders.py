@@ -19,6 +19,7 @@ class ShaderSource(Source):
             raise loaded
         self._shader = loaded
         self.size, self.frames, self.fps, self.fingerprint = loaded.size, loaded.frames, loaded.fps, loaded.fingerprint
+        self.palette, self.is_transparent = loaded.settings.palette, loaded.settings.transparent
 
     def picture(self, frame: int, planes: Collection[str]) -> Program:
         return self._shader.program(frame)

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,11 @@ from hack_target.clock import DEFAULT_CLOCK
 from pipelines.batch.jobs import Job, Settings, Skipped, distinct_jobs
 from pipelines.cli import options
 from pipelines.cli.progress import Display
+from pipelines.colour.palettes import PRESETS
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
 from pipelines.export.layouts import LAYOUTS
+from pipelines.limits import MAX_GAMMA, MIN_GAMMA
 
 # Gives the jobs for one path on the command line, and the files there that it passes over.
 JobFinder = Callable[[Path, Settings], Iterable[Job | Skipped]]
@@ -37,6 +39,28 @@ _OPTIONS = [
     options.size_option,
     click.option("--frames", metavar="LIST", callback=options.parse_frames, help="Only these frames, as in 3,10-19."),
     options.dither_option,
+    click.option(
+        "--palette",
+        metavar="COLOURS",
+        callback=options.parse_palette,
+        help=f"One of {', '.join(PRESETS)}; colours, as in '#000000,#ff8000,#ffffff'; or a palette file.",
+    ),
+    click.option(
+        "--gamma",
+        metavar="N",
+        type=click.FloatRange(MIN_GAMMA, MAX_GAMMA),
+        callback=options.refuse_nan,
+        help="Above 1 lightens the middle tones before dithering. Black and white stay.",
+    ),
+    click.option("--transparent/--no-transparent", default=None, help="Leave the background clear."),
+    click.option(
+        "--rotate",
+        type=click.Choice((0, 90, 180, 270)),
+        default=0,
+        help="Turn the finished frame clockwise, for a panel that is mounted on its side.",
+    ),
+    click.option("--invert", is_flag=True, help="Write the negative of a black-and-white or grey dithered picture."),
+    click.option("--columns", metavar="N", type=_COUNT, help="Frames in a row of format sheet."),
     click.option(
         "--at",
         metavar="X,Y",
@@ -86,7 +110,8 @@ _OPTIONS = [
 def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
     """Makes the callback of a command that has a `paths` argument.
 
-    `finder` gets the options that change the picture: `size`, `dither` and the command's own.
+    `finder` gets the options that change the picture: `size`, `dither`, `palette`, `gamma`, `transparent` and the
+    command's own. Those that were not given are None.
     """
 
     @functools.wraps(finder)
@@ -95,14 +120,17 @@ def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
         for entry in settings.formats:
             if "layout" in entry.takes and settings.layout is None:
                 raise click.UsageError(f"format {entry.name} needs --layout, one of {', '.join(LAYOUTS)}.")
-        click.get_current_context().exit(_run(paths, finder(**given), settings, as_json))
+        given["palette"], palette_file = given["palette"]
+        click.get_current_context().exit(_run(paths, finder(**given), settings, as_json, palette_file))
 
     for option in reversed(_OPTIONS):
         option(callback)
     return callback
 
 
-def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_json: bool) -> int:
+def _run(
+    paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_json: bool, palette_file: Path | None
+) -> int:
     from pipelines.batch.runner import run_batch
 
     found: list[Job | Skipped] = []
@@ -113,6 +141,8 @@ def _run(paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_jso
         except PipelineError as error:
             unusable[path] = error
     jobs = distinct_jobs((job for job in found if isinstance(job, Job)), settings.formats)
+    if palette_file:
+        jobs = [replace(job, assets=(*job.assets, palette_file)) for job in jobs]
     with closing(Display(len(jobs), as_json)) as display:
         for skipped in dict.fromkeys(entry for entry in found if isinstance(entry, Skipped)):
             display.warn(skipped.path, f"passed over: {skipped.reason}")

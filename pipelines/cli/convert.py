@@ -1,21 +1,14 @@
 """`vecfix convert`: existing pictures, animations and Hack screens to any of the output formats."""
 
-import math
 from functools import partial
 from typing import Any
 
 import click
 
-from pipelines.assets.pictures.fitting import FITS
+from pipelines.assets.pictures.fitting import ANCHORS, FITS
 from pipelines.cli.batches import JobFinder, batch_command
-from pipelines.cli.options import ANY_PATH
-from pipelines.limits import MAX_CONTRAST, MAX_STOPS
-
-
-def _refuse_nan(_context: click.Context, _option: click.Parameter, number: float) -> float:
-    if math.isnan(number):
-        raise click.BadParameter("nan is not a number.")
-    return number
+from pipelines.cli.options import ANY_PATH, parse_size, refuse_nan, with_choices
+from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_STOPS, MIN_FPS
 
 
 @click.command()
@@ -29,11 +22,26 @@ def _refuse_nan(_context: click.Context, _option: click.Parameter, number: float
     help="Show all of the picture, crop it to fill the frame, or distort it to fill the frame.",
 )
 @click.option(
+    "--anchor",
+    metavar="WHERE",
+    type=click.Choice(ANCHORS, case_sensitive=False),
+    default="center",
+    help=f"The part that --fit cover keeps, or where --fit contain puts the picture: {', '.join(ANCHORS)}.",
+)
+@click.option("--cell", metavar="WxH", callback=parse_size, help="Read a sprite sheet of such cells as an animation.")
+@click.option(
+    "--fps",
+    metavar="N",
+    type=click.FloatRange(MIN_FPS, MAX_FPS),
+    callback=refuse_nan,
+    help="Frames a second, in place of an animation's own delays, or 25 for a sheet.",
+)
+@click.option(
     "--exposure",
     metavar="STOPS",
     type=click.FloatRange(-MAX_STOPS, MAX_STOPS),
     default=0,
-    callback=_refuse_nan,
+    callback=refuse_nan,
     help="Brighten before dithering: 1 doubles the light, and -1 halves it.",
 )
 @click.option(
@@ -41,7 +49,7 @@ def _refuse_nan(_context: click.Context, _option: click.Parameter, number: float
     metavar="N",
     type=click.FloatRange(0, MAX_CONTRAST),
     default=1,
-    callback=_refuse_nan,
+    callback=refuse_nan,
     help="Above 1 pushes tones away from mid grey before dithering.",
 )
 def convert(**choices: Any) -> JobFinder:
@@ -52,4 +60,4 @@ def convert(**choices: Any) -> JobFinder:
     """
     from pipelines.batch.pictures import Conversion, picture_jobs
 
-    return partial(picture_jobs, conversion=Conversion(**choices))
+    return partial(picture_jobs, conversion=Conversion(**with_choices({}, **choices)))

@@ -1,5 +1,6 @@
 """Options that commands share, and parsers for their values. A bad value is wrong usage, with exit status 2."""
 
+import math
 import re
 import tomllib
 from collections.abc import Callable
@@ -32,13 +33,32 @@ def parse_formats(_context: click.Context, _option: click.Parameter, lists: tupl
     return [FORMATS[click.Choice(FORMATS).convert(name, None, None)] for name in dict.fromkeys(names)]
 
 
-def _parse_size(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+def parse_size(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
     match = re.fullmatch(r"(\d{1,9})[xX×](\d{1,9})", text.strip())
     if not match or not all(1 <= int(side) <= MAX_SIDE for side in match.groups()):
         raise click.BadParameter(f"{text!r} is not WIDTHxHEIGHT, such as 640x480, with sides from 1 to {MAX_SIDE}.")
     return int(match[1]), int(match[2])
+
+
+def refuse_nan(_context: click.Context, _option: click.Parameter, number: float | None) -> float | None:
+    if number is not None and math.isnan(number):
+        raise click.BadParameter("nan is not a number.")
+    return number
+
+
+def parse_palette(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[Any, Path | None]:
+    """The value as a scene would have it, and the file that it is from. A file is relative to the working folder."""
+    if text is None:
+        return None, None
+    from pipelines.assets.palettes import load_palette, palette_file
+
+    try:
+        palette = load_palette(text)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from error
+    return [f"#{bytes(colour).hex()}" for colour in palette] or "full", palette_file(text)
 
 
 def parse_pixel(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -134,7 +154,7 @@ scene_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True
 scene_or_shader = click.argument("source", metavar="SCENE|MODEL|SHADER.py", type=ANY_PATH)
 set_option = overrides_option("Replace a value in each scene, as in camera.fov=40 or object.0.radius=2")
 size_option = click.option(
-    "--size", metavar="WxH", callback=_parse_size, help="Frame size, in place of the input's own."
+    "--size", metavar="WxH", callback=parse_size, help="Frame size, in place of the input's own."
 )
 frame_option = click.option(
     "--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0."

@@ -35,7 +35,7 @@ def preview(
     """
     from pipelines.api.inputs import load_input
 
-    overrides = with_choices(overrides, dither=dither)
+    overrides = with_choices(overrides, dither=dither, palette="bw")  # all that Braille can show
     # A missing file is an error, even with --watch.
     if watch and os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         _keep_showing(source, overrides, frame)

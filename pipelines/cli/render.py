@@ -15,9 +15,8 @@ from pipelines.limits import MAX_FRAMES
 @batch_command
 @set_option
 @click.option("--turntable", metavar="N", type=click.IntRange(1, MAX_FRAMES), help="N frames of one full turn.")
-def render(
-    overrides: dict[str, Any], size: tuple[int, int] | None, dither: str | None, turntable: int | None
-) -> JobFinder:
+@click.option("--outline/--no-outline", default=None, help="Draw lines at silhouettes, creases and borders.")
+def render(overrides: dict[str, Any], turntable: int | None, outline: bool | None, **choices: Any) -> JobFinder:
     """Render scene files, models, and every *.toml scene under a folder.
 
     An OBJ, STL, PLY, glTF or GLB model is framed and lit for you.
@@ -27,4 +26,5 @@ def render(
     """
     from pipelines.batch.scenes import scene_jobs
 
-    return partial(scene_jobs, overrides=with_choices(overrides, size=size, dither=dither), turntable=turntable)
+    choices["outline.enabled"] = outline
+    return partial(scene_jobs, overrides=with_choices(overrides, **choices), turntable=turntable)

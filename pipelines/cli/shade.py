@@ -15,7 +15,7 @@ from pipelines.limits import MAX_FPS, MIN_FPS
 @batch_command
 @click.option("--count", metavar="N", type=click.IntRange(min=1), help="Frames, in place of the file's FRAMES.")
 @click.option("--fps", metavar="N", type=click.FloatRange(MIN_FPS, MAX_FPS), help="In place of the file's FPS, or 25.")
-@overrides_option("Set size, frames, fps, dither, exposure or contrast, as in exposure=1")
+@overrides_option("Set exposure, contrast or another setting, as in exposure=1")
 def shade(overrides: dict[str, Any], count: int | None, **options: Any) -> JobFinder:
     """Render the shade(pixel) function of Python files.
 

@@ -1,1 +1,1 @@
-"""Luminance and sRGB, in integers."""
+"""Luminance, sRGB and palettes, in integers."""

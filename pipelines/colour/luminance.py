@@ -24,7 +24,7 @@ def raw_light(linear: NDArray[np.int32]) -> NDArray[np.int32]:
     return light if light.dtype == np.int32 else conversion.whole(light)
 
 
-def bands(linear: NDArray[np.int32]) -> Iterator[slice]:
+def bands(linear: NDArray[Any]) -> Iterator[slice]:
     """Runs of rows that fit the processor's cache, from the top. Each starts on an even row."""
     height, width = linear.shape[:2]
     rows = 2 * max(1, _BAND_PIXELS // (2 * width or 1))

@@ -1,15 +1,18 @@
 """Dithering: from linear light to palette indices. Importing this package loads no numpy."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
+
+from pipelines.colour.palettes import BLACK_AND_WHITE, FULL, Palette, as_palette
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-Palette = tuple[tuple[int, int, int], ...]  # 8-bit sRGB
-BLACK_AND_WHITE: Palette = (0, 0, 0), (255, 255, 255)
+WHITE_LIGHT = (1 << 16,) * 3
 
 
 class Dither(ABC):
@@ -18,8 +21,14 @@ class Dither(ABC):
     palette = BLACK_AND_WHITE
 
     @abstractmethod
-    def indices(self, linear: "NDArray[np.int32]") -> "NDArray[np.uint8]":
-        """Each pixel's place in `palette`."""
+    def indices(self, linear: "NDArray[np.int32]", skip: "NDArray[np.bool_] | None" = None) -> "NDArray[np.uint8]":
+        """Each pixel's place in `palette`. Pixels in `skip` neither take nor pass on error, and get any index."""
+
+    def solid(self, light: tuple[int, ...]) -> Any:
+        """The index for raw red, green and blue that must not be dithered: that of the nearest colour."""
+        if self.palette == BLACK_AND_WHITE and len(set(light)) == 1:
+            return int(2 * light[0] >= WHITE_LIGHT[0])
+        return _load("mixing:nearest_index")(self.palette, light)
 
     def __call__(self, linear: "NDArray[np.int32]") -> "NDArray[np.bool_]":
         return self.bits(self.indices(linear))
@@ -31,11 +40,28 @@ class Dither(ABC):
         return indices.view(bool)
 
 
+@dataclass(frozen=True)
+class Wrapper(Dither):
+    """A step before or after another dither."""
+
+    dither: Dither
+
+    @property
+    def palette(self) -> Palette:  # type: ignore[override]
+        return self.dither.palette
+
+    def solid(self, light: tuple[int, ...]) -> Any:
+        return self.dither.solid(light)
+
+
 _LOCATIONS = {
     "floyd-steinberg": "diffusion:FLOYD_STEINBERG",
     "atkinson": "diffusion:ATKINSON",
     "stucki": "diffusion:STUCKI",
     "bayer": "ordered:BAYER",
+    "bayer2": "ordered:BAYER_2",
+    "bayer4": "ordered:BAYER_4",
+    "bayer8": "ordered:BAYER_8",
     "blue-noise": "ordered:BLUE_NOISE",
     "threshold": "ordered:THRESHOLD",
 }
@@ -54,24 +80,55 @@ class DitherSettings(Protocol):
     def exposure(self) -> float: ...
     @property
     def contrast(self) -> float: ...
+    @property
+    def gamma(self) -> float: ...
+    @property
+    def palette(self) -> Palette: ...
 
 
 def dither_for(scene: DitherSettings) -> Dither:
     """The dither that a still scene asks for."""
-    if scene.renderer == "classic" and scene.dither is None:
-        return _toned("classic:classic_dither", scene.exposure, scene.contrast)
-    return named_dither(scene.dither, scene.exposure, scene.contrast)
+    tone = scene.exposure, scene.contrast, scene.gamma
+    if scene.renderer == "classic" and scene.dither is None and scene.palette == BLACK_AND_WHITE:
+        return _toned(_load("classic:classic_dither"), *tone)
+    return named_dither(scene.dither, *tone, scene.palette)
 
 
-def named_dither(name: str | None = None, exposure: float = 0, contrast: float = 1) -> Dither:
-    """One of `NAMES`, or the default for None, after `exposure` in stops and `contrast` about mid grey."""
+def named_dither(
+    name: str | None = None,
+    exposure: float = 0,
+    contrast: float = 1,
+    gamma: float = 1,
+    palette: str | Sequence[Any] = BLACK_AND_WHITE,
+) -> Dither:
+    """One of `NAMES`, or the default for None, after `exposure` in stops, `contrast` about mid grey, and `gamma`.
+
+    `palette` is a preset's name, a list of colours, or what `load_palette` gives.
+    """
     if name is not None and name not in NAMES:
         raise ValueError(f"dither must be one of {', '.join(NAMES)}, not {name!r}")
-    return _toned(_LOCATIONS[name or DEFAULT], exposure, contrast)
+    return _toned(_with_palette(name or DEFAULT, as_palette(palette)), exposure, contrast, gamma)
 
 
-def _toned(location: str, exposure: float, contrast: float) -> Dither:
-    dither = resolve_name(f"{__name__}.{location}")
-    if exposure == 0 and contrast == 1:
-        return dither
-    return resolve_name(f"{__name__}.tone:Toned")(dither, exposure, contrast)
+def _with_palette(name: str, palette: Palette) -> Dither:
+    if palette == FULL:
+        return _load("full_colour:FULL_COLOUR")
+    table = _load(_LOCATIONS[name])
+    if palette == BLACK_AND_WHITE:
+        return table
+    if name == "threshold":
+        return _load("palette_ordered:Nearest")(palette)
+    is_ordered = _LOCATIONS[name].startswith("ordered")
+    return _load("palette_ordered:PaletteOrdered" if is_ordered else "palette_diffusion:PaletteDiffusion")(
+        table, palette
+    )
+
+
+def _toned(dither: Dither, exposure: float, contrast: float, gamma: float) -> Dither:
+    return (
+        dither if (exposure, contrast, gamma) == (0, 1, 1) else _load("tone:Toned")(dither, exposure, contrast, gamma)
+    )
+
+
+def _load(location: str) -> Any:
+    return resolve_name(f"{__name__}.{location}")

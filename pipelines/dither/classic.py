@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pipelines.colour.luminance import raw_light
 from pipelines.dither import Dither
+from pipelines.dither.diffusion import FLOYD_STEINBERG
 from vecfix.errors import FixError, Source
 from vecfix.native import native
 
@@ -24,11 +25,14 @@ TOO_BRIGHT = (
 
 
 class Classic(Dither):
-    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+    def indices(self, linear: NDArray[np.int32], skip: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
         """Raises `FixError` where the frame is too bright for the errors to fit."""
         linear = raw_light(linear)
         if linear.ndim != 2:
             raise ValueError("the classic dither takes grey light, of shape (height, width); name another for colour")
+        if skip is not None:  # the original's scan cannot leave pixels out, so only its tone is kept
+            roots = np.searchsorted(np.arange(1, 1025) ** 2, 16 * linear.clip(0, _WHITE), "right")
+            return FLOYD_STEINBERG.indices((64 * roots).astype(np.int32), skip)
         bits = np.empty(linear.shape, np.uint8)
         y, x = _diffuse(linear, bits, *np.zeros((2, linear.shape[1]), np.int16)) if bits.size else (-1, -1)
         if y < 0:

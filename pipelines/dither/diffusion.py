@@ -18,6 +18,7 @@ from pipelines.dither import Dither
 from vecfix.native import native
 
 REACH = 2  # columns to either side
+_SKIPPED = -1  # in place of a pixel's light
 _Row = tuple[int, int, int, int, int]
 
 
@@ -35,7 +36,7 @@ class Diffusion(Dither):
         """All of the error is passed on."""
         return sum((*self.ahead, *self.below, *self.two_below)) == self.divisor
 
-    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+    def indices(self, linear: NDArray[np.int32], skip: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
         linear = raw_light(linear)
         bits = np.empty(linear.shape[:2], np.uint8)
         if not bits.size:
@@ -44,7 +45,10 @@ class Diffusion(Dither):
         carried = np.array([0, 0, 0, 0, 1], np.int64)  # what one band hands to the next; the last seeds the noise
         thresholds = tone_thresholds() if self.keeps_tone else _halfway_thresholds()
         for band in bands(linear):
-            _scanner(self)(luminance(linear[band]), bits[band], thresholds, this_row, next_row, carried)
+            light = luminance(linear[band])
+            if skip is not None:
+                light[skip[band]] = _SKIPPED
+            _scanner(self, skip is not None)(light, bits[band], thresholds, this_row, next_row, carried)
         return bits
 
 
@@ -87,8 +91,11 @@ def binary_weights(table: Diffusion) -> tuple[int, list[int]]:
 
 
 @cache
-def _scanner(table: Diffusion) -> Callable[..., None]:
-    """The scan, with the weights as constants: a zero weight costs nothing."""
+def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
+    """The scan, with the weights as constants: a zero weight costs nothing.
+
+    With skipped pixels, errors are rounded. A remainder that was carried past them would tie separate shapes together.
+    """
     places, (a1, a2, b0, b1, b2, b3, b4, c0, c1, c2, c3, c4) = binary_weights(table)
     is_deep = any(table.two_below)
     step_fraction, unit_fraction = (1 << places) - 1, (2 << places) - 1
@@ -110,6 +117,8 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
 
         def pass_down(error: int, behind: np.uint64) -> None:
             nonlocal near0, near1, near2, near3, near_rest, far0, far1, far2, far3, far_rest
+            if has_skips:
+                near_rest = far_rest = 1 << places
             near = near0 + b0 * error + near_rest
             near0, near1, near2, near3 = near1 + b1 * error, near2 + b2 * error, near3 + b3 * error, b4 * error
             next_row[behind] = _saturated(next_row[behind] + (near >> places + 1))
@@ -124,13 +133,16 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
             start, stride = (width - 1, -1) if y & 1 else (0, 1)
             for step in range(width):
                 x = np.uint64(start + stride * step)  # unsigned, or numba would test for a negative index
-                level = np.uint32(light[y, x])
+                is_skipped = has_skips and light[y, x] == _SKIPPED
+                level = np.uint32(0 if is_skipped else light[y, x])
                 value = np.int64(level) + 2 * this_row[x] + (ahead1 >> places)
                 this_row[x] = 0  # from here on it collects for the row after next
                 noise = noise * 69069 & 0xFFFFFFFF  # a congruential generator, the same for every frame
                 white = value >= thresholds[2 * level] + (noise * thresholds[2 * level + 1] >> 32)
                 bits[y, x] = white
                 error = value - WHITE if white else value
+                if is_skipped:
+                    error = ahead2 = 0
                 near_rest += ahead1 & step_fraction
                 ahead1, ahead2 = ahead2 + a1 * error, a2 * error
                 # Shares that fall off a side go to the column at that side.
@@ -140,7 +152,7 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
             this_row, next_row = next_row, this_row
         carried[0], carried[1], carried[2], carried[3], carried[4] = ahead1, ahead2, near_rest, far_rest, noise
 
-    scan.__qualname__ += f"[{table}, {WHITE}]"  # the cache tells compiled functions apart by name
+    scan.__qualname__ += f"[{table}, {has_skips}, {WHITE}]"  # the cache tells compiled functions apart by name
     return native(scan)
 
 

@@ -1,8 +1,8 @@
 """Ordered dithers: each pixel is compared with its own entry in a repeating table, so nothing crawls between frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -30,26 +30,30 @@ class Ordered(Dither):
         rank = table[(y & side - 1) * side + (x & side - 1)] if side > 1 else 0
         return (2 * rank + 1) * (WHITE // (2 * side * side))  # the middle of its step, so that tone rounds to nearest
 
-    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
-        linear, tile = raw_light(linear), _thresholds(self)
-        height, width = linear.shape[:2]
-        strip, strip_rows = np.tile(tile, -(-width // len(tile)))[:, :width], np.arange(height) % len(tile)
-        bits = np.empty((height, width), np.bool_)
-        for band in bands(linear):
-            np.greater_equal(luminance(linear[band]), strip[strip_rows[band]], out=bits[band])
+    def indices(self, linear: NDArray[np.int32], skip: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
+        linear = raw_light(linear)
+        bits = np.empty(linear.shape[:2], np.bool_)
+        for band, thresholds in self.banded_thresholds(linear):
+            np.greater_equal(luminance(linear[band]), thresholds, out=bits[band])
         return bits.view(np.uint8)
 
+    def banded_thresholds(self, linear: NDArray[np.int32]) -> Iterator[tuple[slice, NDArray[np.int32]]]:
+        """Each band of a frame's rows, with the thresholds of its pixels."""
+        (height, width), tile = linear.shape[:2], _thresholds(self)
+        strip, strip_rows = np.tile(tile, -(-width // len(tile)))[:, :width], np.arange(height) % len(tile)
+        return ((band, strip[strip_rows[band]]) for band in bands(linear))
 
-@cache
+
+@lru_cache(maxsize=8)
 def _thresholds(dither: Ordered) -> NDArray[np.int32]:
     y, x = np.indices(dither.ranks().shape)
     return np.full(x.shape, dither.threshold(x, y, dither.ranks().ravel()), np.int32)
 
 
 @cache
-def _bayer_ranks() -> NDArray[np.int32]:
+def _bayer_ranks(side: int) -> NDArray[np.int32]:
     ranks = _single_rank()
-    while len(ranks) < 16:
+    while len(ranks) < side:
         ranks = np.block([[4 * ranks, 4 * ranks + 2], [4 * ranks + 3, 4 * ranks + 1]])
     return ranks
 
@@ -64,6 +68,6 @@ def _single_rank() -> NDArray[np.int32]:
     return np.zeros((1, 1), np.int32)
 
 
-BAYER = Ordered(_bayer_ranks)
+BAYER_2, BAYER_4, BAYER_8, BAYER = (Ordered(partial(_bayer_ranks, side)) for side in (2, 4, 8, 16))
 BLUE_NOISE = Ordered(_blue_noise_ranks)
 THRESHOLD = Ordered(_single_rank)

@@ -1,4 +1,4 @@
-"""Exposure and contrast before a dither, in 32-bit integers, so that the host and a Hack ROM run the same code."""
+"""Exposure, contrast and gamma before a dither, in 32-bit integers, so that the host and a Hack ROM run the same code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.colour.luminance import WHITE, bands, luminance, pixel_luminance, raw_light
-from pipelines.dither import Dither, Palette
+from pipelines.colour.palettes import is_grey
+from pipelines.dither import Wrapper
+from pipelines.limits import MAX_GAMMA, MIN_GAMMA
 from vecfix import Fix, Int32, clamp, exp, kernel, log, maximum, minimum, product, where
 from vecfix.primitives import MAX
 
@@ -21,35 +23,37 @@ _LOW_BITS = 22  # the gain is split here, so that each part's product fits 32 bi
 
 
 @dataclass(frozen=True)
-class Toned(Dither):
-    """A dither of `MID_GREY · (2^exposure · light / MID_GREY)^contrast`. Exposure comes before clamping."""
+class Toned(Wrapper):
+    """A dither of `(MID_GREY · (2^exposure · light / MID_GREY)^contrast)^(1 / gamma)`.
 
-    dither: Dither
+    Exposure comes before clamping. The curves shape each channel, or the luminance if the palette is grey.
+    """
+
     exposure: float
     contrast: float
+    gamma: float = 1
 
     def __post_init__(self) -> None:
         if not -_MAX_STOPS <= self.exposure <= _MAX_STOPS:
             raise ValueError(f"exposure must be from {-_MAX_STOPS} to {_MAX_STOPS} stops, not {self.exposure}")
         if not 0 <= self.contrast <= _MAX_CONTRAST:
             raise ValueError(f"contrast must be from 0 to {_MAX_CONTRAST}, not {self.contrast}")
+        if not MIN_GAMMA <= self.gamma <= MAX_GAMMA:
+            raise ValueError(f"gamma must be from {MIN_GAMMA} to {MAX_GAMMA}, not {self.gamma}")
 
-    @property
-    def palette(self) -> Palette:  # type: ignore[override]
-        return self.dither.palette
-
-    def indices(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
-        return self.dither.indices(self.light(linear))
+    def indices(self, linear: NDArray[np.int32], skip: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
+        return self.dither.indices(self.light(linear), skip)
 
     def light(self, linear: NDArray[np.int32]) -> NDArray[np.int32]:
-        """The raw luminance that is dithered, of a whole frame."""
-        linear = raw_light(linear)
-        light = np.empty(linear.shape[:2], np.int32)
+        """The raw light that is dithered, of a whole frame."""
+        linear, is_luminance = raw_light(linear), is_grey(self.palette)
+        light = np.empty(linear.shape[:2] if is_luminance else linear.shape, np.int32)
         for band in bands(linear):
             part = linear[band]
             if self.exposure:
                 part = _exposed(Int32.adopt(part.ravel()), *_gain(self.exposure)).raw.reshape(part.shape)
-            light[band] = luminance(part) if self.contrast == 1 else _contrast_table(self.contrast)[luminance(part)]
+            part = luminance(part) if is_luminance else part.clip(0, WHITE)
+            light[band] = part if self.contrast == self.gamma == 1 else _curve_table(self.contrast, self.gamma)[part]
         return light
 
     def pixel_light(self, channels: Sequence[Int32]) -> Int32:
@@ -57,7 +61,7 @@ class Toned(Dither):
         level = pixel_luminance(
             [_exposed(each, *_gain(self.exposure)) for each in channels] if self.exposure else channels
         )
-        return level if self.contrast == 1 else _contrasted(level, Fix.from_raw(round(self.contrast * WHITE)))
+        return _curved(level, self.contrast, self.gamma)
 
 
 @lru_cache(maxsize=8)
@@ -77,8 +81,20 @@ def _exposed(light: Int32, high: Int32, low: Int32, brightest: Int32) -> Int32:
 
 
 @lru_cache(maxsize=8)
-def _contrast_table(contrast: float) -> NDArray[np.int32]:
-    return _contrasted(Int32(np.arange(WHITE + 1)), Fix.from_raw(round(contrast * WHITE))).raw
+def _curve_table(contrast: float, gamma: float) -> NDArray[np.int32]:
+    return _curved(Int32(np.arange(WHITE + 1)), contrast, gamma).raw
+
+
+def _curved(level: Int32, contrast: float, gamma: float) -> Int32:
+    if contrast != 1:
+        level = _contrasted(level, Fix.from_raw(round(contrast * WHITE)))
+    return level if gamma == 1 else _raised(level, Fix.from_raw(round(WHITE / gamma)))
+
+
+@kernel
+def _raised(level: Int32, exponent: Fix) -> Int32:
+    light = Fix.from_raw(level)
+    return where(light > 0, exp(minimum(exponent * log(maximum(light, 1 / WHITE)), 0)), 0).steps
 
 
 @kernel

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
+from pipelines.colour.palettes import BLACK_AND_WHITE, Palette
+
 # A file's bytes, or its pieces in order where joining them would copy a whole frame.
 Content: TypeAlias = bytes | tuple[bytes | memoryview, ...]
 
@@ -21,3 +23,5 @@ class MovieInfo(NamedTuple):
     note: Callable[[str], None] = lambda _: None
     warn: Callable[[str], None] = lambda _: None
     durations: Sequence[Fraction] | None = None  # the seconds that each frame shows, if not 1 / fps
+    palette: Palette = BLACK_AND_WHITE
+    is_transparent: bool = False

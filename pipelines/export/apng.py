@@ -1,4 +1,4 @@
-"""A looping, 1-bit animated PNG of the dithered frames. Pillow's writer would hold them all in memory."""
+"""A looping, animated PNG of the dithered frames. Pillow's writer would hold them all in memory."""
 
 import struct
 import zlib
@@ -8,20 +8,20 @@ from fractions import Fraction
 from itertools import count
 from typing import BinaryIO
 
-import numpy as np
-
 from pipelines.export import Append, MovieInfo
+from pipelines.export.png_modes import PngMode
 from pipelines.export.timing import LONGEST_DELAY, delays, split
 from pipelines.image.frame import Frame
-from pipelines.image.png import SIGNATURE, chunk
+from pipelines.image.png import chunk
 
 _TICKS_A_SECOND = 1000  # browsers round any finer fraction to this, frame by frame
 _SHORTEST = 11  # and play anything shorter as 100 ms
 
 
 def compress(frame: Frame) -> bytes:
-    """A frame's zlib stream. Each row starts with filter type 0, for none."""
-    return zlib.compress(np.pad(np.packbits(frame.bits, axis=1), ((0, 0), (1, 0))).tobytes())
+    """A frame's zlib stream. It replaces the last frame whole, clear pixels too."""
+    mode = PngMode.of(frame)
+    return zlib.compress(mode.scanlines(mode.samples(frame)))
 
 
 @contextmanager
@@ -38,8 +38,7 @@ def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
             else:
                 file.write(chunk(b"fdAT", struct.pack(">I", next(sequence)) + piece))
 
-    file.write(SIGNATURE)
-    file.write(chunk(b"IHDR", struct.pack(">IIB4x", *info.size, 1)))
+    file.write(PngMode(info.palette, info.is_transparent).header(info.size))
     file.write(chunk(b"acTL", struct.pack(">I4x", sum(map(len, stored)))))
     yield append
     file.write(chunk(b"IEND", b""))

@@ -2,21 +2,20 @@
 
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pipelines.export import Append, MovieInfo, avr
-from pipelines.export.layouts import LAYOUTS
+from pipelines.export.layouts import LAYOUTS, MOST_BYTES_IN_MEMORY, Layout, Piece
 from pipelines.export.names import c_prefix
 from pipelines.image.frame import Frame
 
 _BYTES_A_LINE = 16
-_MOST_BYTES_IN_MEMORY = 16 << 20
 _XBM = """\
 #define {prefix}_width {width}
 #define {prefix}_height {height}
@@ -25,7 +24,7 @@ static unsigned char {prefix}_bits[] = {{
 """
 # With "BITMAP" in each name, `int.png` and `screen.png` do not redefine INT_WIDTH and SCREEN_WIDTH.
 _HEADER = """\
-/* Made by vecfix with --layout {layout}: {order}; 1 is {one}. */
+/* Made by vecfix with --layout {layout}: {order}; {legend}. */
 #ifndef {guard}
 #define {guard}
 
@@ -36,9 +35,11 @@ _HEADER = """\
 #define {macro}_STRIDE {stride} /* bytes in a {line} */
 #define {macro}_BYTES {length} /* in a frame */
 #define {macro}_FRAMES {frames}
-{rate}
-{condition}
-static const uint8_t {array}{dimensions} = {{
+"""
+_MASK = """
+/* A bit for each pixel; 1 is opaque. */
+#define {macro}_MASK_STRIDE {stride}
+#define {macro}_MASK_BYTES {length}
 """
 _IN_FLASH = """\
 #ifdef __AVR__
@@ -54,40 +55,56 @@ def xbm(frame: Frame, name: str) -> bytes:
 
 @contextmanager
 def header(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
-    """One array: of bytes for a still, and of frames for an animation. A large one is defined again for AVR."""
-    array, resampling = f"{c_prefix(info.name)}_bitmap", LAYOUTS[layout].resampling(info)
-    frames, frame_bytes, counts = (
-        sum(resampling.counts),
-        LAYOUTS[layout].frame_bytes(info.size),
-        iter(resampling.counts),
-    )
-    is_large = frames * frame_bytes > avr.LARGEST_OBJECT
+    """An array of bytes for a still, and of frames for an animation. A transparent one has another, of masks."""
+    array, display = f"{c_prefix(info.name)}_bitmap", LAYOUTS[layout]
+    macro, resampling = array.upper(), display.resampling(info)
+    frames, counts = sum(resampling.counts), iter(resampling.counts)
 
-    def append(bits: NDArray[np.bool_]) -> None:
-        data, count = LAYOUTS[layout].pack(bits), next(counts)
-        values = _literals(data)
-        file.writelines([(f"  {{\n{values}  }},\n" if frames > 1 else values).encode("ascii")] * count)
-        spool.writelines([data] * count)
+    def append(piece: Piece) -> None:
+        count = next(counts)
+        for spool, data in zip((pictures, masks), display.pack(piece, info.palette), strict=True):
+            spool.writelines([data] * count)
 
-    condition = "#ifndef __AVR__" if is_large else _IN_FLASH
-    file.write(_declaration(info, layout, array, frames, resampling.frame_ms, condition).encode("ascii"))
-    with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as spool:
+    def write(texts: Iterable[str]) -> None:
+        file.writelines(text.encode("ascii") for text in texts)
+
+    with SpooledTemporaryFile(MOST_BYTES_IN_MEMORY) as pictures, SpooledTemporaryFile(MOST_BYTES_IN_MEMORY) as masks:
         yield append
-        file.write(b"};\n")
-        if is_large:
-            file.write(b"#else\n")
-            file.writelines(text.encode("ascii") for text in avr.definition(array, spool, frames, frame_bytes))
-            file.write(b"#endif\n")
+        write(
+            [
+                _constants(info, display, macro, frames),
+                f"#define {macro}_FRAME_MS {resampling.frame_ms}\n" * (frames > 1),
+            ]
+        )
+        write(_array(array, macro, pictures, frames, display.frame_bytes(info.size)))
+        if info.is_transparent:
+            length = display.mask.frame_bytes(info.size)
+            write([_MASK.format(macro=macro, stride=display.mask.shape(info.size)[1], length=length)])
+            write(_array(f"{array}_mask", macro, masks, frames, length))
     file.write(b"\n#endif\n")
 
 
-def _declaration(info: MovieInfo, layout_name: str, array: str, frames: int, frame_ms: int, condition: str) -> str:
-    layout, macro, is_animation = LAYOUTS[layout_name], array.upper(), frames > 1
-    (width, height), (lines, stride) = layout.screen or info.size, layout.shape(info.size)
-    return _HEADER.format(
+def _array(name: str, macro: str, data: IO[bytes], frames: int, frame_bytes: int) -> Iterator[str]:
+    """Its definition. A large one is defined again for AVR."""
+    is_large = frames * frame_bytes > avr.LARGEST_OBJECT
+    dimensions = f"[{macro}_FRAMES]" * (frames > 1) + f"[{name.upper()}_BYTES]"
+    yield f"\n{'#ifndef __AVR__' if is_large else _IN_FLASH}\nstatic const uint8_t {name}{dimensions} = {{\n"
+    data.seek(0)
+    for values in map(_literals, iter(partial(data.read, frame_bytes), b"")):
+        yield f"  {{\n{values}  }},\n" if frames > 1 else values
+    yield "};\n"
+    if is_large:
+        yield "#else\n"
+        yield from avr.definition(name, data, frames, frame_bytes)
+        yield "#endif\n"
+
+
+def _constants(info: MovieInfo, layout: Layout, macro: str, frames: int) -> str:
+    (width, height), (lines, stride) = layout.stored_size(info.size), layout.shape(info.size)
+    text = _HEADER.format(
         layout=layout.name,
-        order="pages of 8 rows, top pixel in bit 0" if layout.has_pages else "rows, left pixel in bit 7",
-        one="white" if layout.one_is_white else "black",
+        order=_order(layout),
+        legend=layout.legend,
         # Two files whose names give one identifier must fail to compile together, and not hide each other.
         guard=f"{macro}_H_{zlib.crc32(os.fsencode(info.name)):08X}",
         macro=macro,
@@ -95,13 +112,18 @@ def _declaration(info: MovieInfo, layout_name: str, array: str, frames: int, fra
         height=height,
         stride=stride,
         line="page" if layout.has_pages else "row",
-        length=lines * stride,
+        length=layout.frame_bytes(info.size),
         frames=frames,
-        rate=f"#define {macro}_FRAME_MS {frame_ms}\n" if is_animation else "",
-        condition=condition,
-        array=array,
-        dimensions=f"[{macro}_FRAMES]" * is_animation + f"[{macro}_BYTES]",
     )
+    return text + f"#define {macro}_PLANE_BYTES {lines * stride}\n" * (layout.planes > 1)
+
+
+def _order(layout: Layout) -> str:
+    if layout.has_pages:
+        return "pages of 8 rows, top pixel in bit 0"
+    if layout.depth == 1:
+        return "rows, left pixel in bit 7"
+    return f"rows, left pixel in the {'low' if layout.low_first else 'high'} {layout.depth} bits"
 
 
 def _literals(data: bytes) -> str:

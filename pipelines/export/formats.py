@@ -8,15 +8,18 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from pipelines.colour.palettes import BLACK_AND_WHITE, FULL, MAX_COLOURS, Palette, describe
 from pipelines.errors import PipelineError
 from pipelines.export import Append, Content, MovieInfo
 from pipelines.export.layouts import LAYOUTS
+from pipelines.export.sheet_grid import grid
+from pipelines.image.planes import PLANES
 
 if TYPE_CHECKING:
     from pipelines.image.frame import Frame
 
 _H264_BLOCKS = 139_264  # of 16×16 pixels, in a frame of the standard's highest level
-_BITS = "pictures:bits"
+_BITS, _INDICES = "pictures:bits", "pictures:indices_and_mask"
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,13 @@ class Format:
     for_hack: bool = False  # the frame must fit the Hack screen
     writer: str | None = None  # "module:function", the context manager that joins a movie's pieces
     takes: tuple[str, ...] = ()  # keyword arguments of the writer, or of the encoder if there is none
-    options: tuple[tuple[str, object], ...] = ()  # their values
+    options: tuple[tuple[str, Any], ...] = ()  # their values
     namer: str | None = None  # "module:function", from the input's stem to the file's
     still: "Format | None" = None  # takes a movie's place if there is only one frame
     companion: "Format | None" = None  # a file that must lie in the same folder
     planes: tuple[str, ...] = ()  # that the encoder reads from `Frame.planes`
     is_shared: bool = False  # the same name and bytes whatever the input
+    is_one_bit: bool = False  # as is every format for Hack
 
     @property
     def is_movie(self) -> bool:
@@ -52,6 +56,8 @@ class Format:
         """Raises `PipelineError` for a movie that `movie` would refuse before its first frame."""
         if "layout" in self.takes:
             LAYOUTS[str(dict(self.options)["layout"])].resampling(info)
+        if "columns" in self.takes:
+            grid(info, dict(self.options)["columns"])
 
     def encode(self, frame: "Frame") -> Content:
         return _load(self.encoder)(frame, **dict(() if self.is_movie else self.options))
@@ -73,7 +79,10 @@ class Format:
                 raise ValueError(f"a movie of {info.frames} frames was given {appended}")
 
     def path(self, stem: Path) -> Path:
-        return stem.with_name((_load(self.namer)(stem.name) if self.namer else stem.name) + self.suffix)
+        name = _load(self.namer)(stem.name) if self.namer else stem.name
+        if size := dict(self.options).get("size"):  # as Playdate names its image tables
+            name += "-table-{}-{}".format(*size)
+        return stem.with_name(name + self.suffix)
 
 
 def _screen(name: str, suffix: str, encoder: str, companion: Format | None = None) -> Format:
@@ -93,8 +102,11 @@ FORMATS = {
         Format("gray", ".gray.png", "pictures:gray_png"),
         Format("rgb", ".rgb.png", "pictures:rgb_png"),
         Format("npy", ".npy", "pictures:linear_npy"),
-        Format("pbm", ".pbm", "pictures:pbm"),
-        Format("xbm", ".xbm", "c_source:xbm", takes=("name",)),
+        Format("passes", ".passes.npz", "pictures:passes_npz", planes=PLANES),
+        Format("sheet", ".png", "sheet:cell", writer="sheet:writer", takes=("columns", "size")),
+        Format("bmp", ".bmp", "bmp:bmp"),
+        Format("pbm", ".pbm", "pictures:pbm", is_one_bit=True),
+        Format("xbm", ".xbm", "c_source:xbm", takes=("name",), is_one_bit=True),
         _screen("screen", ".screen.bin", "hack:screen_bin"),
         _screen("verifier", ".verify.hack", "hack:verifier_hack"),
         _rom("hack"),
@@ -102,8 +114,8 @@ FORMATS = {
         _screen("tst", ".tst", "hack:script", companion=_HALT),
         _screen("mem", ".mem", "hack:hex_words"),
         Format("jack", ".jack", _BITS, for_hack=True, writer="jack:writer", takes=("at",), namer="names:jack_stem"),
-        Format("h", ".h", _BITS, writer="c_source:header", takes=("layout",)),
-        Format("bin", ".bin", _BITS, writer="layouts:raw", takes=("layout",)),
+        Format("h", ".h", _INDICES, writer="c_source:header", takes=("layout",)),
+        Format("bin", ".bin", _INDICES, writer="layouts:raw", takes=("layout",)),
         Format("gif", ".gif", "gif:compress", writer="gif:movie"),
         Format("apng", ".apng", "apng:compress", writer="apng:movie"),
         Format("mp4", ".mp4", "mp4:pack", writer="mp4:movie"),
@@ -118,15 +130,27 @@ def choose_formats(
     is_animation: bool = False,
     at: tuple[int, int] = (0, 0),
     layout: str | None = None,
+    palette: Palette = BLACK_AND_WHITE,
+    is_transparent: bool = False,
 ) -> Sequence[Format]:
-    """The requested formats if they can all hold a frame of this size; with no request, the defaults that can."""
+    """The requested formats if they can all hold such a frame; with no request, the defaults that can."""
     from hack_target.screen import HEIGHT, WIDTH
 
     (width, height), (x, y) = size, at
     fits_hack = x + width <= WIDTH and y + height <= HEIGHT
-    defaults = (*DEFAULT_FORMATS, FORMATS["gif"]) if is_animation else DEFAULT_FORMATS
-    chosen = requested or [entry for entry in defaults if fits_hack or any(at) or not entry.for_hack]
+    is_one_bit, fits_gif = palette == BLACK_AND_WHITE, palette != FULL and len(palette) + is_transparent <= MAX_COLOURS
+    defaults = (*DEFAULT_FORMATS, FORMATS["gif" if fits_gif else "apng"]) if is_animation else DEFAULT_FORMATS
+    chosen = requested or [entry for entry in defaults if (fits_hack and is_one_bit) or any(at) or not entry.for_hack]
     for entry in chosen:
+        if (entry.for_hack or entry.is_one_bit) and not is_one_bit:
+            raise PipelineError(
+                f"format {entry.name} is 1-bit, and cannot hold {describe(palette)}; use --palette bw, or another format"
+            )
+        if entry.name == "gif" and not fits_gif:
+            raise PipelineError(
+                f"format gif has {MAX_COLOURS} colours, too few for {describe(palette)}"
+                f"{' and clear' * is_transparent}; use format apng"
+            )
         if entry.for_hack and not fits_hack:
             raise PipelineError(
                 f"{width}x{height}{f' at {x},{y}' * any(at)} does not fit the Hack screen, as format {entry.name} "
@@ -134,6 +158,7 @@ def choose_formats(
             )
         if layout and "layout" in entry.takes:
             LAYOUTS[layout].check_fit(size)
+            LAYOUTS[layout].codes_for(palette)
         if entry.name == "mp4":
             _check_mp4(width, height)
     return chosen

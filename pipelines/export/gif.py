@@ -10,47 +10,59 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from pipelines.export import Append, MovieInfo
+from pipelines.export.png_modes import colour_table, indices_with_clear
 from pipelines.export.timing import delays, split
 from pipelines.image.frame import Frame
 
-_HAS_TWO_COLOURS = 0xF0
-_BLACK_AND_WHITE = b"\x00\x00\x00\xff\xff\xff"
+_HAS_COLOUR_TABLE = 0xF0  # of 8-bit colours; the low bits give its size
 _LOOP_FOR_EVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
 _GRAPHIC_CONTROL = b"!\xf9\x04"
 _LEAVE_IN_PLACE = 1 << 2
+_CLEAR_AFTER_WITH_TRANSPARENCY = 2 << 2 | 1
 _TRAILER = b";"
 
 
 def compress(frame: Frame) -> tuple[bytes, bytes]:
-    """The whole frame as a GIF image, which workers compress in parallel, and its packed rows."""
-    return _image(frame.bits), np.packbits(frame.bits, axis=1).tobytes()
+    """The whole frame as a GIF image, which workers compress in parallel, and its rows: packed, if of two colours."""
+    indices = indices_with_clear(frame)
+    if frame.alpha is not None:
+        return _image(indices), b""
+    return _image(indices), (np.packbits(indices, axis=1) if len(frame.dither.palette) == 2 else indices).tobytes()
 
 
 @contextmanager
 def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
+    """An opaque frame is stored as what has changed. A transparent one is stored whole, and cleared afterwards."""
     schedule = map(split, delays(info, ticks_a_second=100, shortest=2))  # browsers play anything shorter as 100 ms
+    flags, clear = (_CLEAR_AFTER_WITH_TRANSPARENCY, len(info.palette)) if info.is_transparent else (_LEAVE_IN_PLACE, 0)
     shown: NDArray[np.uint8] | None = None
 
     def append(piece: tuple[bytes, bytes]) -> None:
         nonlocal shown
-        whole, rows = piece[0], np.frombuffer(piece[1], np.uint8).reshape(info.size[1], -1)
+        whole, rows = piece[0], np.frombuffer(piece[1], np.uint8).reshape(info.size[1], -1) if piece[1] else None
         for delay in next(schedule, ()):
-            patch = None if shown is None else _patch(shown, rows, info.size[0])
-            file.writelines((_GRAPHIC_CONTROL, struct.pack("<BHxx", _LEAVE_IN_PLACE, delay), patch or whole))
+            patch = None if shown is None or rows is None else _patch(shown, rows, info)
+            file.writelines((_GRAPHIC_CONTROL, struct.pack("<BHBx", flags, delay, clear), patch or whole))
             shown = rows
 
-    file.writelines((b"GIF89a", struct.pack("<HHBxx", *info.size, _HAS_TWO_COLOURS), _BLACK_AND_WHITE, _LOOP_FOR_EVER))
+    table = colour_table(info.palette, info.is_transparent)
+    depth = (len(table) // 3 - 1).bit_length()
+    screen = struct.pack("<HHBBx", *info.size, _HAS_COLOUR_TABLE | depth - 1, clear)
+    file.writelines((b"GIF89a", screen, table.ljust(3 << depth, b"\0"), _LOOP_FOR_EVER))
     yield append
     file.write(_TRAILER)
 
 
-def _patch(shown: NDArray[np.uint8], rows: NDArray[np.uint8], width: int) -> bytes | None:
-    """The rectangle of packed bytes that changed, unless it is too large to be worth compressing again."""
+def _patch(shown: NDArray[np.uint8], rows: NDArray[np.uint8], info: MovieInfo) -> bytes | None:
+    """The rectangle of bytes that changed, unless it is too large to be worth compressing again."""
     changed = shown != rows
     (top, bottom), (left, right) = _span(changed.any(axis=1)), _span(changed.any(axis=0))
     if 2 * (bottom - top) * (right - left) > rows.size:
         return None
-    return _image(np.unpackbits(rows[top:bottom, left:right], axis=1)[:, : width - 8 * left], (8 * left, top))
+    part = rows[top:bottom, left:right]
+    if len(info.palette) > 2:
+        return _image(part, (left, top))
+    return _image(np.unpackbits(part, axis=1)[:, : info.size[0] - 8 * left], (8 * left, top))
 
 
 def _span(flags: NDArray[Any]) -> tuple[int, int]:
@@ -59,6 +71,6 @@ def _span(flags: NDArray[Any]) -> tuple[int, int]:
     return (int(places[0]), int(places[-1]) + 1) if places.size else (0, 1)
 
 
-def _image(bits: NDArray[np.bool_ | np.uint8], corner: tuple[int, int] = (0, 0)) -> bytes:
+def _image(indices: NDArray[np.uint8], corner: tuple[int, int] = (0, 0)) -> bytes:
     """An image descriptor and its LZW data."""
-    return b"".join(GifImagePlugin.getdata(Image.fromarray(bits.astype(np.uint8)), corner, interlace=False))
+    return b"".join(GifImagePlugin.getdata(Image.fromarray(indices), corner, interlace=False))

@@ -1,22 +1,37 @@
 """Encoders for ordinary picture and array files."""
 
+import zlib
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.export import Content
+from pipelines.export.layouts import Piece
+from pipelines.export.png_modes import PngMode
 from pipelines.image.frame import Frame
-from pipelines.image.png import encode_png
+from pipelines.image.planes import PLANES
+from pipelines.image.png import chunk, encode_png
 
 
 def dithered_png(frame: Frame) -> bytes:
-    return encode_png(frame.bits)
+    mode = PngMode.of(frame)
+    if mode.is_one_bit:
+        return encode_png(frame.bits)
+    samples = mode.samples(frame)
+    data = zlib.compress(mode.scanlines(samples))
+    return mode.header((samples.shape[1], samples.shape[0])) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
 
 
 def bits(frame: Frame) -> NDArray[np.bool_]:
     """The encoder of a movie format whose writer packs the bits itself."""
     return frame.bits
+
+
+def indices_and_mask(frame: Frame) -> Piece:
+    """The same, for a display's layout."""
+    return frame.indices, None if frame.alpha is None else frame.mask
 
 
 def pbm(frame: Frame) -> bytes:
@@ -25,11 +40,11 @@ def pbm(frame: Frame) -> bytes:
 
 
 def gray_png(frame: Frame) -> bytes:
-    return encode_png(frame.gray)
+    return encode_png(frame.with_alpha(frame.gray))
 
 
 def rgb_png(frame: Frame) -> bytes:
-    return encode_png(frame.rgb)
+    return encode_png(frame.with_alpha(frame.rgb))
 
 
 def linear_npy(frame: Frame) -> Content:
@@ -37,3 +52,10 @@ def linear_npy(frame: Frame) -> Content:
     header = BytesIO()
     np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(raw))
     return header.getvalue(), raw.data.cast("B")
+
+
+def passes_npz(frame: Frame) -> bytes:
+    file = BytesIO()
+    arrays: dict[str, Any] = {name: np.ascontiguousarray(frame.planes[name].raw, "<i4") for name in PLANES}
+    np.savez_compressed(file, **arrays)
+    return file.getvalue()

@@ -6,6 +6,7 @@ from hack_target.compiler import ScreenProgram
 from hack_target.errors import HackError
 from hack_target.screen import HEIGHT, WIDTH
 from pipelines.colour.luminance import pixel_luminance
+from pipelines.colour.palettes import BLACK_AND_WHITE, describe
 from pipelines.dither import Dither
 from pipelines.dither.classic import Classic
 from pipelines.dither.diffusion import Diffusion
@@ -30,6 +31,12 @@ def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenP
         raise HackError(
             f"a {width}x{height} frame does not fit the {WIDTH}x{HEIGHT} Hack screen; choose a smaller one with --size"
         )
+    if dither.palette != BLACK_AND_WHITE:
+        raise HackError(f"the Hack screen cannot show {describe(dither.palette)}; add --set palette=bw")
+    if program.finish.outline:
+        raise HackError("a ROM has no room for the planes that outlines need; add --set outline.enabled=false")
+    if program.finish.is_transparent:
+        raise HackError("the Hack screen has no clear pixels; add --set transparent=false")
     if program.planes:
         raise HackError("a ROM draws only light, and this program has other planes")
     raster = RasterLoop(program.size)

@@ -1,18 +1,22 @@
 """A rendered picture: its linear light, its other planes, and the forms derived from it on first use."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.colour.luminance import bands, luminance, raw_light
-from pipelines.colour.srgb import to_srgb
-from pipelines.dither import Dither
+from pipelines.colour.luminance import WHITE, bands, luminance, raw_light
+from pipelines.colour.palettes import FULL
+from pipelines.colour.srgb import to_rgb, to_srgb
+from pipelines.dither import WHITE_LIGHT, Dither
 from pipelines.dither.diffusion import FLOYD_STEINBERG
+from pipelines.dither.mounting import Inverted, Rotated
+from pipelines.image.finishing import Lines, finished
 from pipelines.image.png import encode_png
+from pipelines.runtime.finish import NO_FINISH
 from pipelines.runtime.program import Program
 from vecfix import Fix, Vec3
 from vecfix.value import Value
@@ -25,6 +29,8 @@ class Frame:
     linear: Fix  # of shape (height, width), or (height, width, 3) in colour
     dither: Dither = field(default=FLOYD_STEINBERG, repr=False)
     planes: Mapping[str, Value] = field(default_factory=dict, repr=False)  # by name, shaped as `linear` is
+    alpha: Fix | None = field(default=None, repr=False)  # straight, of shape (height, width); None if opaque
+    lines: Lines | None = field(default=None, repr=False)  # pixels of `linear` that are not dithered
     _forms: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -34,6 +40,8 @@ class Frame:
         for name, plane in self.planes.items():
             if plane.raw.shape[:2] != size:
                 raise ValueError(f"plane {name!r} has the shape {plane.raw.shape}, but the light has {size}")
+        if self.alpha is not None and not (isinstance(self.alpha, Fix) and self.alpha.raw.shape == size):
+            raise ValueError(f"alpha must be a Fix of the light's shape, {size}")
 
     @classmethod
     def of(cls, program: Program, traced: NDArray[np.int32], dither: Dither) -> "Frame":
@@ -43,7 +51,32 @@ class Frame:
         parts = np.split(np.atleast_3d(traced), starts, axis=2)
         light, *raws = (part[..., 0] if part.shape[2] == 1 else part for part in parts)
         planes = {plane.name: plane.type.adopt(raw) for plane, raw in zip(program.planes, raws, strict=True)}
-        return cls(Fix.adopt(light), dither, planes)
+        if program.finish == NO_FINISH:
+            return cls(Fix.adopt(light), dither, planes)
+        light, alpha, lines = finished(light, {name: plane.raw for name, plane in planes.items()}, program.finish)
+        return cls(Fix.adopt(light), dither, planes, None if alpha is None else Fix.adopt(alpha), lines)
+
+    def rotated(self, degrees: int) -> "Frame":
+        """Turned clockwise by a multiple of 90 degrees, with the same dots."""
+        if degrees % 90:
+            raise ValueError(f"a frame turns by a multiple of 90 degrees, not {degrees}")
+        if not (turns := int(-degrees // 90 % 4)):
+            return self
+
+        def turned(value: Any) -> Any:
+            return (
+                None
+                if value is None
+                else (Fix if isinstance(value, Vec3) else type(value)).adopt(np.rot90(value.raw, turns))
+            )
+
+        planes = {name: turned(plane) for name, plane in self.planes.items()}
+        lines = self.lines and self.lines._replace(mask=np.rot90(self.lines.mask, turns))
+        return Frame(turned(self.linear), Rotated(self.dither, turns), planes, turned(self.alpha), lines)
+
+    def inverted(self) -> "Frame":
+        """With the negative of its dithered picture. Raises `ValueError` unless the palette is grey."""
+        return replace(self, dither=Inverted(self.dither))
 
     @property
     def gray(self) -> NDArray[np.uint8]:
@@ -53,21 +86,54 @@ class Frame:
     @property
     def rgb(self) -> NDArray[np.uint8]:
         """8-bit sRGB of shape (height, width, 3). A grey frame has three equal channels."""
-        return self._once("rgb", _rgb)
+        return self._once("rgb", to_rgb)
 
     @property
     def indices(self) -> NDArray[np.uint8]:
-        """The dithered picture, as indices into `dither.palette`."""
-        return self._once("indices", self.dither.indices)
+        """The dithered picture, as indices into `dither.palette`. A clear pixel has the nearest to white."""
+        if self.dither.palette == FULL:
+            raise ValueError("palette full has no indices; use `pixels`")
+        return self._once("dithered", self._dithered)
+
+    @property
+    def pixels(self) -> NDArray[np.uint8]:
+        """The dithered picture, as 8-bit sRGB of shape (height, width, 3)."""
+        if self.dither.palette == FULL:
+            return self._once("dithered", self._dithered)
+        return self._once("pixels", lambda _: np.array(self.dither.palette, np.uint8).take(self.indices, axis=0))
+
+    @property
+    def mask(self) -> NDArray[np.bool_]:
+        """True where the dithered picture is opaque: where `alpha` is at least a half, or everywhere without it."""
+        if (alpha := self.alpha) is None:
+            return np.broadcast_to(True, self.linear.raw.shape[:2])
+        return self._once("mask", lambda _: alpha.raw >= WHITE // 2)
 
     @property
     def bits(self) -> NDArray[np.bool_]:
         """The dithered picture, of a black-and-white dither; True is white."""
         return self._once("bits", lambda _: self.dither.bits(self.indices))
 
+    def with_alpha(self, levels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """`gray` or `rgb`, with 8-bit alpha as one more channel if the frame has alpha."""
+        if self.alpha is None:
+            return levels
+        return np.dstack([levels, (self.alpha.raw.clip(0, WHITE) * 255 + WHITE // 2 >> 16).astype(np.uint8)])
+
     def _repr_png_(self) -> bytes:
         """How Jupyter shows it: before dithering, which a browser's scaling would spoil."""
-        return encode_png(self.rgb if self.linear.raw.ndim == 3 else self.gray)
+        return encode_png(self.with_alpha(self.rgb if self.linear.raw.ndim == 3 else self.gray))
+
+    def _dithered(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+        solids = [self.lines] if self.lines else []
+        if self.alpha is not None:
+            solids.append(Lines(~self.mask, WHITE_LIGHT))
+        if not (solids := [solid for solid in solids if solid.mask.any()]):
+            return self.dither.indices(linear)
+        indices = self.dither.indices(linear, np.logical_or.reduce([solid.mask for solid in solids]))
+        for mask, light in solids:
+            indices[mask] = self.dither.solid(light)
+        return indices
 
     def _once(self, name: str, derive: Callable[[NDArray[np.int32]], NDArray[Any]]) -> NDArray[Any]:
         """Python 3.11's `cached_property` has one lock for all frames. Threads that race here get the same array."""
@@ -83,10 +149,3 @@ def _gray(linear: NDArray[np.int32]) -> NDArray[np.uint8]:
     for band in bands(linear):
         gray[band] = to_srgb(luminance(linear[band]))
     return gray
-
-
-def _rgb(linear: NDArray[np.int32]) -> NDArray[np.uint8]:
-    rgb = np.empty((*linear.shape[:2], 3), np.uint8)
-    for band in bands(linear):
-        rgb[band] = np.atleast_3d(to_srgb(linear[band]))
-    return rgb

@@ -15,7 +15,7 @@ def chunk(kind: bytes, body: bytes) -> bytes:
 
 
 def encode_png(pixels: NDArray[np.bool_ | np.uint8]) -> bytes:
-    """1-bit, 8-bit grey or 8-bit RGB, by the array's type and shape."""
+    """1-bit, or 8-bit grey or RGB with or without alpha, by the array's type and shape."""
     from PIL import Image
 
     file = BytesIO()

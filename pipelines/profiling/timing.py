@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 
 from hack_target.screen import HEIGHT, WIDTH
+from pipelines.colour.palettes import BLACK_AND_WHITE
 from pipelines.dither import Dither
 from pipelines.export.hack import verified_words
 from pipelines.export.pictures import dithered_png
@@ -14,7 +15,7 @@ from pipelines.image.frame import Frame
 from pipelines.runtime.program import Program
 from pipelines.runtime.scheduling import Scheduler, trace
 from pipelines.runtime.tiles import cut, task_pixels
-from vecfix import Fix, FixError
+from vecfix import FixError
 
 
 class Stopwatch:
@@ -29,22 +30,22 @@ class Stopwatch:
 
 
 def time_frame(watch: Stopwatch, program: Program, dither: Dither, engine: str, scheduler: Scheduler) -> None:
-    """Each stage first runs on one pixel, so that what is paid only once counts as compiling."""
-    fits_hack = program.size[0] <= WIDTH and program.size[1] <= HEIGHT
+    """Each stage first runs on a pixel or four, so that what is paid only once counts as compiling."""
+    fits_hack = program.size[0] <= WIDTH and program.size[1] <= HEIGHT and dither.palette == BLACK_AND_WHITE
     with watch.stage("compile"):
         with suppress(FixError):  # the whole frame will report it
             program.run(range(1), range(1), engine)
-        speck = Frame(Fix.adopt(np.zeros((1, 1) if program.channels == 1 else (1, 1, 3), np.int32)), dither)
+        speck = Frame.of(program, np.zeros_like(program.blank(range(2), range(2))), dither)
         dithered_png(speck)
         if fits_hack:
             verified_words(speck.bits, (0, 0))
     tiles = cut(program.size, None, task_pixels(program, engine), scheduler.workers)
     with watch.stage("pixels"):
-        frame = Frame(Fix.adopt(trace(program, tiles, engine, scheduler)), dither)
+        frame = Frame.of(program, trace(program, tiles, engine, scheduler), dither)
     with watch.stage("dither"):
-        bits = frame.bits
+        _ = frame.indices if dither.palette else frame.pixels
     if fits_hack:
         with watch.stage("verify"):
-            verified_words(bits, (0, 0))
+            verified_words(frame.bits, (0, 0))
     with watch.stage("encode"):
         dithered_png(frame)

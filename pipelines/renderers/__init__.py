@@ -2,7 +2,10 @@
 
 import importlib
 from collections.abc import Collection
+from dataclasses import replace
 
+from pipelines.renderers.finish import finish_for, planes_for
+from pipelines.runtime.finish import NO_FINISH
 from pipelines.runtime.program import Program
 from pipelines.scene import Scene
 
@@ -12,5 +15,9 @@ def program_for(scene: Scene, frame: int = 0, planes: Collection[str] = ()) -> P
     if missing := [name for name in planes if name not in scene.planes]:
         offered = ", ".join(scene.planes) or "none"
         raise ValueError(f"the {scene.renderer} renderer has no plane {missing[0]!r}; it has {offered}")
+    still = scene.at(frame)
+    finish = finish_for(still)
+    planes = {*planes, *planes_for(finish)}
     names = tuple(name for name in scene.planes if name in planes)  # in one order, so that requests share a graph
-    return importlib.import_module(f"{__name__}.{scene.renderer}").program(scene.at(frame), names)
+    program = importlib.import_module(f"{__name__}.{scene.renderer}").program(still, names)
+    return program if finish == NO_FINISH else replace(program, finish=finish)

@@ -9,7 +9,9 @@ from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import EPSILON, Ray
 from pipelines.geometry.shapes.plane import true_distance
 from pipelines.renderers.planes import MISSED, Planes, selected
-from vecfix import Fix, Int32, add, branch, product, tree
+from pipelines.scene import PathtraceScene, RaytraceScene
+from pipelines.shading.spectrum import Spectrum, filled
+from vecfix import Fix, Int32, add, branch, product, tree, where
 
 
 def summed(a: Planes, b: Planes) -> Planes:
@@ -22,12 +24,19 @@ class Film(NamedTuple):
     sampled: tuple[str, ...]  # summed over the pixel's camera rays
     centred: tuple[str, ...]  # from one more ray, through its centre
     inverse_zoom: Fix | None  # Q2.30; None without depth
+    is_transparent: bool
 
     @classmethod
-    def of(cls, names: Sequence[str], samples: int, zoom: int) -> "Film":
-        centred = tuple(name for name in names if samples > 1 and name != "alpha")
+    def of(cls, names: Sequence[str], scene: RaytraceScene, zoom: int) -> "Film":
+        # The path tracer jitters even a single sample, which would fray an outline.
+        is_off_centre = scene.samples > 1 or (isinstance(scene, PathtraceScene) and scene.drawn_outline)
+        centred = tuple(name for name in names if is_off_centre and name != "alpha")
         sampled = tuple(name for name in names if name not in centred)
-        return cls(sampled, centred, q30.of(1 / zoom) if "depth" in names else None)
+        return cls(sampled, centred, q30.of(1 / zoom) if "depth" in names else None, scene.transparent)
+
+    def background(self, light: Spectrum, depth: Int32 | int) -> Spectrum:
+        """What a path sees if it hits nothing. A transparent film gets none directly, so its light is premultiplied."""
+        return where(Int32(depth) == 0, filled(light, 0), light) if self.is_transparent else light
 
     @property
     def zero(self) -> Planes:

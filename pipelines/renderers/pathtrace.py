@@ -81,7 +81,8 @@ def _follow(
     """The next ray; the emitted and the reflected light at this ray's hit, times the throughput; and its planes."""
     dither, ended = sampler.get_2d("rounding")[0], path._replace(throughput=scene.black)
     unlit = Radiance(scene.black, excess)
-    missed = ended, weighted(scene.background, path.throughput, dither), unlit, film.missed
+    background = film.background(scene.background, path.depth)
+    missed = ended, weighted(background, path.throughput, dither), unlit, film.missed
     if scene.is_empty:
         return missed
     hit = scene.aggregate.intersect(path.ray)
@@ -169,5 +170,5 @@ def _scaled(throughput: Spectrum, weight: Fix) -> Spectrum:
 def program(scene: PathtraceScene, planes: tuple[str, ...] = ()) -> Program:
     (tables, zoom), view = flatten(scene), cast(LensCamera, scene.fitted_camera)
     lens = Lens.of(view, zoom) if any(scene.values_of([scene.camera], "aperture")) else None
-    camera, film = camera_of(view, scene.size, zoom), Film.of(planes, scene.samples, zoom)
+    camera, film = camera_of(view, scene.size, zoom), Film.of(planes, scene, zoom)
     return Program.of(trace_pixel.bind, scene.size, camera, lens, tables, Int32(scene.samples), Int32(scene.seed), film)

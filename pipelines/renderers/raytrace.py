@@ -108,7 +108,7 @@ def _radiance(
     ray: Ray, visible: Aggregate, scene: SceneTables, excess: Spectrum | None, film: Film
 ) -> tuple[Radiance, Planes]:
     """The radiance along a camera ray, and the planes of its first hit."""
-    missed = Radiance(scene.background, excess), film.missed
+    missed = Radiance(film.background(scene.background, 0), excess), film.missed
     if scene.is_empty:
         return missed
     scene = _seen_from(scene, ray.origin)
@@ -190,7 +190,7 @@ def _follow(
         onward = branch(goes_on, lambda: _bounce(path, splits, interaction, material, shares, has), (ended, splits))
         return seen, film.at(interaction), *onward
 
-    missed = Radiance(scene.background, total.excess), film.missed, ended, splits
+    missed = Radiance(film.background(scene.background, path.depth), total.excess), film.missed, ended, splits
     seen, planes, next_path, splits = branch(hit.found, on_surface, missed)
     term = where(is_new, modulate(path.throughput, seen.value), 0)
     return (
@@ -228,7 +228,7 @@ def program(scene: RaytraceScene, planes: tuple[str, ...] = ()) -> Program:
     view = scene.fitted_camera, scene.size, zoom
     camera = scene.memo.get("camera", view, lambda: camera_of(*view))
     samples = scene.memo.get("samples", (scene.samples,), lambda: _sample_positions(scene.samples))
-    film = Film.of(planes, scene.samples, zoom)
+    film = Film.of(planes, scene, zoom)
     return Program.of(trace_pixel.bind, scene.size, camera, tables, samples if scene.samples > 1 else None, film)
 
 

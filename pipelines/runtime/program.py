@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pipelines.runtime.finish import NO_FINISH, Finish
 from vecfix import FixError, Int32, engines, tree
 from vecfix.graph import Graph
 from vecfix.kernels import Call
@@ -28,6 +29,7 @@ class Program:
     values: tuple[np.ndarray, ...]  # the rest of the graph's inputs
     size: tuple[int, int]
     planes: tuple[Plane, ...] = ()  # what the graph yields after the light's one or three channels
+    finish: Finish = NO_FINISH
 
     @classmethod
     def of(cls, bind: Callable[..., Call], size: tuple[int, int], *args: Any) -> "Program":

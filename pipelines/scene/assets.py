@@ -2,11 +2,14 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.sources import Pictures
 from pipelines.assets.pictures.picture import Picture
+from pipelines.assets.palettes import load_palette, palette_file
+from pipelines.colour.palettes import Palette
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
 
@@ -44,6 +47,12 @@ class Assets:
         if not found or self._triangles_left < 0:
             raise ValueError(f"the scene's meshes together have more than the limit of {MAX_TRIANGLES:,} triangles")
         return found
+
+    def palette(self, given: Any) -> Palette:
+        """Raises `ValueError`."""
+        if path := palette_file(given, self._folder):
+            self._side_files.append(path)
+        return load_palette(given, self._folder)
 
     def picture(self, name: str, keep_alpha: bool = False) -> Picture:
         """Raises `ValueError`, which pydantic files under the key that is being validated."""

@@ -8,20 +8,30 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field, PlainValidator, PrivateAttr, StrictBool, ValidationInfo, field_validator
 
+from pipelines.assets.palettes import load_palette
+from pipelines.colour.palettes import Palette
 from pipelines.dither import NAMES as DITHERS
 from pipelines.image.planes import PLANES
-from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_FRAMES, MAX_STOPS, MIN_FPS
+from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_FRAMES, MAX_GAMMA, MAX_STOPS, MIN_FPS, MIN_GAMMA
 from pipelines.scene.camera import Framing
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.keys import KeyPath
 from pipelines.scene.materials import Material
 from pipelines.scene.memo import Memo
 from pipelines.scene.motion import Tracks, at_frame, keyed_values, motion_of
+from pipelines.scene.outline import Outline
 from pipelines.scene.values import Finite, Side, TomlTable, Whole
 
 _ORBIT = "camera", "orbit"
+
+
+def _palette(given: Any, info: ValidationInfo) -> Palette:
+    return info.context.palette(given) if info.context else load_palette(given)
+
+
+_Palette = Annotated[Palette, PlainValidator(_palette, json_schema_input_type=str | list[str])]
 
 
 @dataclass(frozen=True)
@@ -50,13 +60,32 @@ class BaseScene(TomlTable):
     fps: Annotated[Finite, Field(ge=MIN_FPS, le=MAX_FPS)] = 25.0
     """Frames a second."""
     dither: Literal[DITHERS] | None = None  # type: ignore[valid-type]
-    """How light becomes black and white. Without it, the renderer chooses."""
+    """How light becomes the palette's colours. Without it, the renderer chooses."""
     exposure: Annotated[Finite, Field(ge=-MAX_STOPS, le=MAX_STOPS)] = 0.0
     """Brightens the picture, in stops: 1 doubles the light."""
     contrast: Annotated[Finite, Field(ge=0, le=MAX_CONTRAST)] = 1.0
     """Above 1, spreads the tones apart; below 1, draws them together."""
+    gamma: Annotated[Finite, Field(ge=MIN_GAMMA, le=MAX_GAMMA)] = 1.0
+    """Above 1, lightens the middle tones. Black and white stay."""
+    palette: _Palette = Field(default="bw", validate_default=True)  # type: ignore[assignment]
+    """bw, gray4, gray16, bwr, acep7, spectra6, full, a list of "#rrggbb", or a palette file."""
+    transparent: StrictBool = False
+    """Whether the frame is clear where the camera sees nothing."""
+    outline: Outline | None = None
+    """Lines at silhouettes, creases and the borders between objects."""
 
     _info: _LoadInfo = PrivateAttr(default_factory=_LoadInfo)
+
+    @field_validator("outline")
+    @classmethod
+    def _has_surfaces(cls, outline: Outline | None) -> Outline | None:
+        if outline and outline.enabled and "depth" not in cls.planes:
+            raise ValueError('this renderer cannot draw outlines; renderer = "raytrace" can')
+        return outline
+
+    @property
+    def drawn_outline(self) -> Outline | None:
+        return self.outline if self.outline and self.outline.enabled else None
 
     def loaded(self, tracks: Tracks, assets: Iterable[Path]) -> Self:
         """A copy with the keyframes and the asset paths that loading found."""

@@ -16,6 +16,7 @@ from pipelines.scene.kinds import MODELS
 from pipelines.scene.values import TomlTable
 
 _CAUSES = {
+    "bool_type": "should be true or false, not {input}",
     "finite_number": "should be a finite number, not {input}",
     "float_type": "should be a number, not {input}",
     "greater_than": "should be more than {gt:g}, not {input}",

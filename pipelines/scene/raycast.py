@@ -76,7 +76,7 @@ class MapCamera(TomlTable):
 class RaycastScene(BaseScene):
     """A scene for the grid raycaster."""
 
-    planes = ()
+    planes = ("alpha",)
 
     renderer: Literal["raycast"]
     """Which renderer draws the scene."""

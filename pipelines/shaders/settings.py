@@ -6,12 +6,19 @@ from numbers import Integral, Real
 from typing import Any
 
 from pipelines import dither
-from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_SIDE, MAX_STOPS, MIN_FPS
+from pipelines.assets.palettes import load_palette
+from pipelines.colour.palettes import BLACK_AND_WHITE
+from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_GAMMA, MAX_SIDE, MAX_STOPS, MIN_FPS, MIN_GAMMA
 from vecfix import Fix
 from vecfix.primitives import MAX, ONE
 
 _FIX_END = MAX // ONE + 1  # the first whole number that `pixel.frame`, a Fix, cannot hold
-_RANGES = {"fps": (MIN_FPS, MAX_FPS), "exposure": (-MAX_STOPS, MAX_STOPS), "contrast": (0, MAX_CONTRAST)}
+_RANGES = {
+    "fps": (MIN_FPS, MAX_FPS),
+    "exposure": (-MAX_STOPS, MAX_STOPS),
+    "contrast": (0, MAX_CONTRAST),
+    "gamma": (MIN_GAMMA, MAX_GAMMA),
+}
 
 
 class SettingError(ValueError):
@@ -28,6 +35,9 @@ class Settings:
     dither: str | None = None
     exposure: float = 0
     contrast: float = 1
+    gamma: float = 1
+    palette: Any = BLACK_AND_WHITE  # anything that `load_palette` takes; then its result
+    transparent: bool = False
 
     def __post_init__(self) -> None:
         is_pair = isinstance(self.size, tuple | list) and len(self.size) == 2
@@ -43,6 +53,12 @@ class Settings:
         object.__setattr__(self, "frames", int(self.frames))
         if self.dither not in (None, *dither.NAMES):
             raise SettingError("dither", f"one of {', '.join(dither.NAMES)}", self.dither)
+        if not isinstance(self.transparent, bool):
+            raise SettingError("transparent", "true or false", self.transparent)
+        try:
+            object.__setattr__(self, "palette", load_palette(self.palette))
+        except ValueError as error:
+            raise SettingError("palette", f"a preset, colours or a file ({error})", self.palette) from error
 
     def clock(self, frame: int) -> tuple[Fix, Fix]:
         """`pixel.frame` and `pixel.time`."""

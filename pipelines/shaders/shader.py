@@ -9,12 +9,13 @@ import numpy as np
 
 from pipelines.dither import Dither, named_dither
 from pipelines.limits import MAX_SHADER_PASSES
-from pipelines.runtime.program import Program
+from pipelines.runtime.finish import Finish
+from pipelines.runtime.program import Plane, Program
 from pipelines.shaders.mistakes import ShaderFault
 from pipelines.shaders.pixel import Pixel
 from pipelines.shaders.settings import Settings
 from pipelines.shaders.tracing import CappedLoop, trace_shader
-from vecfix import FixError, Int32
+from vecfix import Fix, FixError, Int32
 from vecfix.graph import Loop
 
 _LONG_LOOP = 1024  # passes
@@ -26,16 +27,18 @@ class Shader:
     def __init__(self, function: Callable[[Pixel], Any], settings: Settings) -> None:
         self.function, self.settings = function, settings
         self.size, self.frames, self.fps = settings.size, settings.frames, settings.fps
-        self._graph, self._tables = trace_shader(function)
+        self._graph, self._tables = trace_shader(function, settings.transparent)
 
     def program(self, frame: int = 0, size: tuple[int, int] | None = None) -> Program:
         size = self.size if size is None else replace(self.settings, size=size).size
         values = *map(Int32, size), *self.settings.clock(frame)
-        return _ShaderProgram(self._graph, (*(value.raw for value in values), *self._tables), size)
+        planes, finish = (Plane("alpha", Fix, 1),) * self.settings.transparent, Finish(self.settings.transparent)
+        return _ShaderProgram(self._graph, (*(value.raw for value in values), *self._tables), size, planes, finish)
 
     @property
     def dither(self) -> Dither:
-        return named_dither(self.settings.dither, self.settings.exposure, self.settings.contrast)
+        settings = self.settings
+        return named_dither(settings.dither, settings.exposure, settings.contrast, settings.gamma, settings.palette)
 
     @property
     def fingerprint(self) -> str:

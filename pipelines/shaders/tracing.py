@@ -1,8 +1,9 @@
 """From a shader's function to a graph that is sure to end, and gives the same picture in tiles of any size."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
+from itertools import islice
 from numbers import Real
 from typing import Any, cast
 
@@ -25,14 +26,15 @@ class CappedLoop(Source):
     """The source of a loop that has the limit of every shader. Raising its own would not cure its fault."""
 
 
-def trace_shader(function: Callable[[Pixel], Any]) -> tuple[Graph, tuple[np.ndarray, ...]]:
+def trace_shader(function: Callable[[Pixel], Any], has_alpha: bool = False) -> tuple[Graph, tuple[np.ndarray, ...]]:
     """The graph, whose first inputs are the arguments of `Pixel.at`, and the tables that are the rest."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     definition = [Line(code.co_filename, code.co_firstlineno)] if code else []
 
-    def light(*arguments: Any) -> Fix | Vec3:
+    def light(*arguments: Any) -> Any:
         cast(Trace, active_trace()).max_operations = MAX_SHADER_OPERATIONS
-        return _as_light(function(Pixel.at(*arguments)), definition)
+        colour, alpha = _split_alpha(function(Pixel.at(*arguments)))
+        return (_as_light(colour, definition), Fix(alpha)) if has_alpha else _as_light(colour, definition)
 
     with explained(definition), watchdog():
         _check_signature(function, definition)
@@ -48,6 +50,19 @@ def _check_signature(function: Callable[..., Any], definition: list[Line]) -> No
         raise ShaderError.at(definition, "a shader takes one argument; write def shade(pixel):") from error
 
 
+def _split_alpha(result: Any) -> tuple[Any, Any]:
+    """From `(colour, alpha)`, or any four values. Other results are opaque."""
+    if isinstance(result, np.ndarray):
+        result = result.tolist()
+    if isinstance(result, tuple | list) and len(result) == 2 and _is_level(result[1]):
+        return result[0], result[1]
+    if isinstance(result, Iterable) and not isinstance(result, Value | bytes | Set | Mapping):
+        parts = tuple(islice(result, 5))
+        if [*map(_is_level, parts)] == [True] * 4:
+            return parts[:3], parts[3]
+    return result, 1
+
+
 def _as_light(result: Any, definition: list[Line]) -> Fix | Vec3:
     if isinstance(result, np.ndarray):
         result = result.tolist()
@@ -55,7 +70,7 @@ def _as_light(result: Any, definition: list[Line]) -> Fix | Vec3:
         return Fix(result)
     if isinstance(result, Vec3 | tuple | list) and [*map(_is_level, result)] == [True] * 3:
         return Vec3(*result)
-    advice = "return light, as a Fix, Vec3, Mask, number or (red, green, blue)"
+    advice = "return light, as a Fix, Vec3, Mask, number or (red, green, blue), with or without alpha after it"
     found = "None: is a `return` missing? It must" if result is None else f"{result!r:.60}, but it must"
     raise ShaderError.at(definition, f"this function returned {found} {advice}")
 

@@ -37,7 +37,7 @@ def read_hack_picture(path: Path) -> NDArray[np.bool_]:
     width, height = reader.size
     if width > screen.WIDTH or height > screen.HEIGHT:
         raise PipelineError(f"{path}: {width}x{height} does not fit {hack_screen}")
-    colour, alpha = _first_frame(reader, path)
+    colour, alpha = first_frame(reader, path)
     white, black = ((np.atleast_3d(colour) == level).all(axis=2) for level in (ONE, 0))
     is_solid = (white | black) & (alpha is None or alpha == OPAQUE)
     if not is_solid.all():
@@ -48,7 +48,7 @@ def read_hack_picture(path: Path) -> NDArray[np.bool_]:
 
 def read_light(path: Path, max_pixels: int = MAX_PICTURE_PIXELS, content: bytes | None = None) -> LinearImage:
     """Any picture, or an animation's first frame, upright. If `content` is given, `path` only names it."""
-    return _first_frame(_limited_reader(path, max_pixels, content), path)
+    return first_frame(_limited_reader(path, max_pixels, content), path)
 
 
 def read_texels(path: Path, content: bytes, max_pixels: int, *, is_data: bool) -> LinearImage:
@@ -56,7 +56,7 @@ def read_texels(path: Path, content: bytes, max_pixels: int, *, is_data: bool) -
     reader = _limited_reader(path, max_pixels, content)
     reader.size = reader.size[::-1] if reader.orientation > 4 else reader.size
     reader.space, reader.orientation = ColourSpace(Power(Fraction(1))) if is_data else SRGB, 1
-    return _first_frame(reader, path)
+    return first_frame(reader, path)
 
 
 def _limited_reader(path: Path, max_pixels: int, content: bytes | None) -> PictureReader:
@@ -75,7 +75,7 @@ def grey_if_colourless(linear: NDArray[np.int32]) -> NDArray[np.int32]:
     return linear[..., 0].copy() if linear.ndim == 3 and (linear == linear[..., :1]).all() else linear
 
 
-def _first_frame(reader: PictureReader, path: Path) -> LinearImage:
+def first_frame(reader: PictureReader, path: Path) -> LinearImage:
     shape = reader.size[::-1]
     colour, alpha = np.empty(shape if reader.is_grey else (*shape, 3), np.int32), None
     try:

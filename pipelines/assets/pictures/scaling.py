@@ -3,19 +3,22 @@
 No weight is negative, so nothing rings. The work goes in bands, so a large photo is never held as light all at once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.assets.pictures.fitting import Placement, Size, as_stored
-from pipelines.assets.pictures.light import linear_light
-from pipelines.assets.pictures.raster import Box, Raster
+from pipelines.assets.pictures.light import OPAQUE, linear_light
+from pipelines.assets.pictures.raster import Box, Raster, rescaled
 from pipelines.assets.pictures.spaces import ColourSpace
 from pipelines.colour.luminance import WHITE, luminance
 from vecfix.native import native
 
 _BAND_PIXELS = 1 << 18
+_COVER_BITS = 14  # of alpha, so that its product with light fits 32 bits
+
+_Crop = Callable[[Box], NDArray[np.int32]]
 
 
 def framed_light(
@@ -24,28 +27,53 @@ def framed_light(
     """The frame's raw light, of shape (h, w, 3) or else its luminance, laid over white."""
     width, height = placement.frame
     frame = np.full((height, width, 3 if in_colour else 1), WHITE, np.int32)
-    # The result is turned by writing it through a view, which saves turning the larger original.
-    target = as_stored(frame[placement.window], orientation)
-    scaled = placement.scaled[::-1] if orientation > 4 else placement.scaled
-    if target.shape[1] > scaled[0] or target.shape[0] > scaled[1]:  # the compiled loop would read past the picture
-        raise ValueError(f"the window is larger than the scaled picture, which is {placement.scaled}")
-    top = 0
-    for band in _scaled_bands(raster, space, scaled, (target.shape[1], target.shape[0])):
-        target[top : top + len(band)] = np.atleast_3d(band if in_colour else luminance(band))
-        top += len(band)
-    return frame if in_colour else frame[..., 0]
-
-
-def _scaled_bands(raster: Raster, space: ColourSpace, scaled: Size, visible: Size) -> Iterator[NDArray[np.int32]]:
-    """The visible, central part of the scaled picture, in bands of rows from the top."""
 
     def crop(box: Box) -> NDArray[np.int32]:
         return linear_light(raster.crop(box), space).over_white()
 
-    width, height = raster.size
-    left, top = (scaled[0] - visible[0]) // 2, (scaled[1] - visible[1]) // 2
+    for target, band in _placed_bands(frame, raster.size, crop, orientation, placement):
+        target[...] = np.atleast_3d(band if in_colour else luminance(band))
+    return frame if in_colour else frame[..., 0]
+
+
+def framed_light_and_alpha(
+    raster: Raster, space: ColourSpace, orientation: int, placement: Placement, in_colour: bool
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The same with straight alpha, and clear margins. Light is weighted by alpha, so no hidden colour bleeds out."""
+    width, height = placement.frame
+    frame = np.zeros((height, width, 4 if in_colour else 2), np.int32)
+
+    def crop(box: Box) -> NDArray[np.int32]:
+        colour, alpha = linear_light(raster.crop(box), space)
+        alpha = np.full(colour.shape[:2], OPAQUE, np.uint16) if alpha is None else alpha
+        cover = rescaled(alpha, OPAQUE, 1 << _COVER_BITS).astype(np.int32)[..., None]
+        return np.dstack([np.atleast_3d(colour) * cover, WHITE * cover])
+
+    for target, band in _placed_bands(frame, raster.size, crop, orientation, placement):
+        cover = band[..., -1:]
+        light = ((band[..., :-1].astype(np.int64) * WHITE + cover // 2) // np.maximum(cover, 1)).astype(np.int32)
+        target[..., :-1] = light if in_colour or light.shape[2] == 1 else luminance(light)[..., None]
+        target[..., -1:] = cover + (1 << _COVER_BITS - 1) >> _COVER_BITS
+    return frame[..., :3] if in_colour else frame[..., 0], frame[..., -1]
+
+
+def _placed_bands(
+    frame: NDArray[np.int32], size: Size, crop: _Crop, orientation: int, placement: Placement
+) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int32]]]:
+    """Each band of the scaled picture, after the view of the frame that it belongs in."""
+    # The result is turned by writing it through a view, which saves turning the larger original.
+    target, stored, top = as_stored(frame[placement.window], orientation), placement.as_stored(orientation), 0
+    for band in _scaled_bands(size, crop, stored):
+        yield target[top : top + len(band)], band
+        top += len(band)
+
+
+def _scaled_bands(size: Size, crop: _Crop, placement: Placement) -> Iterator[NDArray[np.int32]]:
+    """The visible part of the scaled picture, in bands of rows from the top."""
+    (width, height), scaled, visible = size, placement.scaled, placement.visible
+    left, top = ((scaled[axis] - visible[axis]) * placement.anchor[axis] // 2 for axis in (0, 1))
     for rows in _runs(top, top + visible[1], visible[0]):
-        if scaled == raster.size:
+        if scaled == size:
             yield crop((left, rows.start, left + visible[0], rows.stop))
             continue
         sums = None

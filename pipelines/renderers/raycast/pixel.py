@@ -6,6 +6,7 @@ column or row. What is left for a pixel is to choose the nearer, and to look up 
 
 from typing import NamedTuple
 
+from pipelines.renderers.planes import Planes
 from pipelines.renderers.raycast.atlas import Atlas, MipLevel
 from pipelines.renderers.raycast.grid import Grid
 from pipelines.renderers.raycast.sprites import Sprites
@@ -14,7 +15,7 @@ from pipelines.runtime.program import Program
 from pipelines.scene import RaycastScene
 from pipelines.scene.maps import PLAIN_WALL
 from pipelines.scene.raycast import Surface, Wall
-from pipelines.shading.spectrum import Spectrum, as_spectrum
+from pipelines.shading.spectrum import Spectrum, as_spectrum, filled
 from vecfix import Fix, Int32, Mask, Table, add, branch, clamp, div, kernel, maximum, minimum, mul, product, where
 from vecfix.numbers import LARGEST
 
@@ -35,7 +36,16 @@ class _SurfaceHit(NamedTuple):
 
 
 @kernel
-def cast_pixel(x: Int32, y: Int32, view: View, world: World, fog: Fog, sprites: Sprites | None) -> Spectrum:
+def cast_pixel(
+    x: Int32,
+    y: Int32,
+    view: View,
+    world: World,
+    fog: Fog,
+    sprites: Sprites | None,
+    planes: tuple[str, ...],
+    is_transparent: bool,
+) -> Planes:
     across, down = view.centre(x, 0), view.centre(y, 1)
     direction, slope = view.direction(across), div(Fix(down) >> 1, view.focal, overflow="saturate")
     wall, u = _wall(direction, view, world, fog)
@@ -54,10 +64,13 @@ def cast_pixel(x: Int32, y: Int32, view: View, world: World, fog: Fog, sprites: 
 
     is_wall = wall.depth < plane.depth
     seen = branch(is_wall, on_wall, on_plane)
-    if sprites is None:
-        return seen
-    depth = where(is_wall, wall.depth, where(is_sky, LARGEST, plane.depth))
-    return sprites.over(seen, across, down, wall.depth, depth, fog)
+    is_open, clear = is_sky & ~is_wall, Fix(1)
+    if is_transparent:
+        seen = where(is_open, filled(seen, 0), seen)
+    if sprites is not None:
+        depth = where(is_wall, wall.depth, where(is_sky, LARGEST, plane.depth))
+        seen, clear = sprites.over(seen, across, down, wall.depth, depth, fog)
+    return {"light": seen, "alpha": where(is_open, 1 - clear, 1)} if planes else {"light": seen}
 
 
 def _wall(direction: tuple[Fix, Fix], view: View, world: World, fog: Fog) -> tuple[_SurfaceHit, Int32]:
@@ -87,14 +100,14 @@ def _floor_coordinate(start: Fix, direction: Fix, depth: Fix) -> Int32:
     return add(origin, mul(direction.steps, depth.steps, overflow="wrap"), overflow="wrap") >> 16 & 0xFFFF
 
 
-def program(scene: RaycastScene, _planes: tuple[str, ...] = ()) -> Program:
+def program(scene: RaycastScene, planes: tuple[str, ...] = ()) -> Program:
     is_color, pose = scene.is_color, Pose.of(scene)
     contents = scene.map, scene.walls, scene.floor, scene.ceiling, is_color
     world = scene.memo.get("world", contents, lambda: _world(scene, is_color))
     fog_keys = scene.background, scene.fade, scene.side_light, is_color
     fog = scene.memo.get("fog", fog_keys, lambda: Fog.of(scene, is_color))
     sprites = Sprites.of(scene, pose, is_color) if scene.sprites else None
-    return Program.of(cast_pixel.bind, scene.size, View.of(scene, pose), world, fog, sprites)
+    return Program.of(cast_pixel.bind, scene.size, View.of(scene, pose), world, fog, sprites, planes, scene.transparent)
 
 
 def _world(scene: RaycastScene, is_color: bool) -> World:

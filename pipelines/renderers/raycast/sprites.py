@@ -83,8 +83,13 @@ class Sprites(NamedTuple):
         )
         return cls(Table.of(billboards), atlas.texels)
 
-    def over(self, behind: Spectrum, across: Int32, down: Int32, wall_depth: Fix, depth: Fix, fog: Fog) -> Spectrum:
-        """Composites front to back, over only the range of the table that meets both this column and this row."""
+    def over(
+        self, behind: Spectrum, across: Int32, down: Int32, wall_depth: Fix, depth: Fix, fog: Fog
+    ) -> tuple[Spectrum, Fix]:
+        """Composites front to back, over only the range of the table that meets both this column and this row.
+
+        Returns the light, and the share of `behind` that still shows.
+        """
         in_column = self._index_range(
             lambda each: each.across.contains(across) & (each.is_above_walls | (each.depth < wall_depth))
         )
@@ -104,12 +109,12 @@ class Sprites(NamedTuple):
                 each.across.contains(across) & each.down.contains(down) & (each.depth < depth), covered, state
             )
 
-        def layered() -> Spectrum:
+        def layered() -> tuple[Spectrum, Fix]:
             start = filled(behind, 0), Fix(1)
             total, clear = for_each(stop, add_one, start, start=first, until=lambda state: state[1] == 0)
-            return summed(total, scaled(behind, clear))
+            return summed(total, scaled(behind, clear)), clear
 
-        return branch(first < stop, layered, behind)
+        return branch(first < stop, layered, (behind, Fix(1)))
 
     def _index_range(self, overlaps: Callable[[_Billboard], Mask]) -> tuple[Int32, Int32]:
         def widen(index: Int32, indices: tuple[Int32, Int32]) -> tuple[Int32, Int32]:

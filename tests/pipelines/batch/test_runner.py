@@ -15,12 +15,14 @@ import pytest
 from PIL import Image, ImageSequence
 
 import pipelines
+from pipelines import Frame
 from pipelines.batch.jobs import Job, Settings, Skipped
 from pipelines.batch.runner import run_batch
 from pipelines.batch.scenes import scene_jobs
 from pipelines.dither import named_dither
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
+from vecfix import Fix
 
 
 def statuses(lines):
@@ -181,7 +183,9 @@ def test_a_full_disk_is_one_error_and_leaves_no_part(ball, render, contents):
 
 
 def ramp_job(folder, frames, picture):
-    source = SimpleNamespace(size=(4, 2), frames=frames, fps=10, fingerprint="ramp", warnings=(), picture=picture)
+    source = SimpleNamespace(size=(4, 2), frames=frames, fps=10, fingerprint="ramp", warnings=())
+    source.picture = lambda frame, planes: Frame(Fix.adopt(picture(frame, planes)))
+    source.palette, source.is_transparent = named_dither().palette, False
     source.dither, source.durations = lambda frame: named_dither(), None
     return Job(folder / "ramp.source", folder / "ramp", lambda: source)
 

@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from pipelines import Frame
 from pipelines.batch.jobs import Job
 from pipelines.cli.batches import batch_command
+from pipelines.colour.palettes import BLACK_AND_WHITE
 from pipelines.dither import named_dither
+from vecfix import Fix
 
 
 @pytest.fixture
@@ -32,14 +35,16 @@ def export(tmp_path, monkeypatch):
             durations=durations,
             fingerprint=frames.tobytes().hex(),
             warnings=(),
-            picture=lambda frame, planes: frames[frame].astype(np.int32) << 16,
+            palette=BLACK_AND_WHITE,
+            is_transparent=False,
+            picture=lambda frame, planes: Frame(Fix(frames[frame].astype(int))),
             dither=lambda frame: named_dither("threshold"),
         )
 
         @click.command()
         @click.argument("paths", nargs=-1, type=Path)
         @batch_command
-        def command(size, dither):
+        def command(**_):
             return lambda path, settings: [Job(path, settings.output / path.name, lambda: source)]
 
         result = CliRunner().invoke(command, [*options.split(), "--", *names], catch_exceptions=False)
