@@ -47,11 +47,7 @@ class Conversion:
 class PictureSource(Source):
     def __init__(self, path: Path, conversion: Conversion, settings: Settings) -> None:
         self._reader = reader = _reader_for(path, conversion.cell)
-        self._conversion, self.palette, self.is_transparent = (
-            conversion,
-            as_palette(conversion.palette),
-            conversion.transparent,
-        )
+        self.palette, self.is_transparent = as_palette(conversion.palette), conversion.transparent
         max_size = None
         if any(entry.for_hack for entry in settings.formats):
             max_size = settings.turned((max(1, screen.WIDTH - settings.at[0]), max(1, screen.HEIGHT - settings.at[1])))
@@ -67,13 +63,8 @@ class PictureSource(Source):
                 "shrunk from {}x{} to {}x{} for the Hack screen, in every format of this run; "
                 "--size chooses the size".format(*reader.size, *self.size)
             )
-        self._look = (
-            conversion.dither or DEFAULT,
-            conversion.exposure,
-            conversion.contrast,
-            conversion.gamma,
-            self.palette,
-        )
+        tone = conversion.exposure, conversion.contrast, conversion.gamma
+        self._look = conversion.dither or DEFAULT, *tone, self.palette
         reading = self._placement, conversion.cell, conversion.fps, conversion.transparent
         self.fingerprint = repr((reader.digest(), reading, self._look))
 

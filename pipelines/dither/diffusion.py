@@ -117,14 +117,12 @@ def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
 
         def pass_down(error: int, behind: np.uint64) -> None:
             nonlocal near0, near1, near2, near3, near_rest, far0, far1, far2, far3, far_rest
-            if has_skips:
-                near_rest = far_rest = 1 << places
-            near = near0 + b0 * error + near_rest
+            near = near0 + b0 * error + (1 << places if has_skips else near_rest)
             near0, near1, near2, near3 = near1 + b1 * error, near2 + b2 * error, near3 + b3 * error, b4 * error
             next_row[behind] = _saturated(next_row[behind] + (near >> places + 1))
             near_rest = near & unit_fraction
             if is_deep:
-                far = far0 + c0 * error + far_rest
+                far = far0 + c0 * error + (1 << places if has_skips else far_rest)
                 far0, far1, far2, far3 = far1 + c1 * error, far2 + c2 * error, far3 + c3 * error, c4 * error
                 this_row[behind] = _saturated(this_row[behind] + (far >> places + 1))
                 far_rest = far & unit_fraction

@@ -56,9 +56,7 @@ class _Complex:
     def __init__(self, palette: Palette) -> None:
         self._palette, owners = palette, palette_points(palette)
         self._points, self._indices = list(owners), list(owners.values())
-        # Nominal colours shape only the space outside the inks' own hull, which then leads smoothly to pure ink.
-        real = len(set(palette))
-        heights = [dot(at, apply(_MIXING, at)) + _LAST_RESORT * (n >= real) for n, at in enumerate(self._points)]
+        heights = _heights(palette, self._points)
         solids = triangulate(self._points, heights, NEARNESS)
         self._sides = defaultdict[Simplex, list[Simplex]](list)  # the one or two solids at each facet
         for solid in solids:
@@ -115,6 +113,16 @@ class _Complex:
             sums = (sum(weights[place][i] for place in darker[:slot]) for i in range(4))
             totals.append(tuple(((each << bits) + denominator // 2) // denominator for each in sums))
         return tuple(indices[place] for place in (*darker, *[lightest] * (_SLOTS - len(darker)))), totals
+
+
+def _heights(palette: Palette, points: list[Point]) -> list[int]:
+    """Of all the mixtures that give a colour, the one with the least mean height is used."""
+    if nominal(palette) == palette:
+        return [dot(point, apply(_MIXING, point)) for point in points]
+    # A panel's dark inks are nearly neutral in linear light, but not to the eye, so they are measured in sRGB.
+    inks = [dot(ink, apply(_MIXING, ink)) for ink in palette]
+    # Nominal colours shape only the space outside the inks' own hull, which then leads smoothly to pure ink.
+    return inks + [_LAST_RESORT + dot(point, point) for point in points[len(inks) :]]
 
 
 def _lightness(palette: Palette, index: int) -> int:

@@ -1,4 +1,4 @@
-"""Exposure, contrast and gamma before a dither, in 32-bit integers, so that the host and a Hack ROM run the same code."""
+"""Exposure, contrast and gamma for a dither, in 32-bit integers, so that the host and a Hack ROM run the same code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -144,7 +144,7 @@ def choose_formats(
     for entry in chosen:
         if (entry.for_hack or entry.is_one_bit) and not is_one_bit:
             raise PipelineError(
-                f"format {entry.name} is 1-bit, and cannot hold {describe(palette)}; use --palette bw, or another format"
+                f"format {entry.name} is 1-bit, and cannot hold {describe(palette)}; use --palette bw or another format"
             )
         if entry.name == "gif" and not fits_gif:
             raise PipelineError(
