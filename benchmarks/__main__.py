@@ -12,6 +12,8 @@ SUITES = (
     "renderers",
     "arithmetic",
     "dither",
+    "palettes",
+    "outlines",
     "batches",
     "startup",
     "raycast",

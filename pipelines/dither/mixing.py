@@ -58,7 +58,7 @@ class Mixer:
     def _mixtures(self, light: NDArray[np.int32]) -> NDArray[np.int32]:
         count = len(light) // 3
         mixtures = np.empty((count, 4), np.int32)
-        _mix(light, mixtures.ravel(), np.empty(count, np.uint32), self._starts, *self._tables)
+        _mix(light, mixtures.ravel(), np.empty((2, count), np.uint32), self._starts, *self._tables)
         return mixtures
 
     def _box_starts(self, edges: NDArray[np.int32]) -> NDArray[np.uint16]:
@@ -79,8 +79,8 @@ class Mixer:
 
 
 def _is_thick(cell: Cell) -> bool:
-    """Whether the raw weights of every colour fit 32 bits."""
-    return all(abs(each) < 1 << _WEIGHT_BITS - 4 for total in cell.totals for each in total[:3])
+    """Whether the weights of every colour can be found without overflow."""
+    return all(abs(each) < 1 << 44 for total in cell.totals for each in total[:3])
 
 
 def _wall_groups(cells: list[Cell]) -> NDArray[np.int64]:
@@ -143,7 +143,7 @@ def _find_nearest(light: NDArray[np.int32], distances: NDArray[np.int64], indice
 def _mix(
     light: NDArray[np.int32],
     mixtures: NDArray[np.int32],
-    unsure: NDArray[np.uint32],
+    lists: NDArray[np.uint32],
     starts: NDArray[np.uint16],
     totals: NDArray[np.uint64],
     walls: NDArray[np.int64],
@@ -151,9 +151,10 @@ def _mix(
 ) -> None:
     """The tables are flat, so that their strides are constants.
 
-    Every pixel is first taken to be in its box's cell. Those that may not be are listed in `unsure`, with no branch.
+    Every pixel is first taken to be in its box's cell. Those that may not be then walk through the walls, all a step at
+    a time. Short loops over `lists` of pixels keep the processor busier than one long loop with branches would.
     """
-    u, count = np.uint64, 0
+    u = np.uint64
 
     def box(level: int) -> int:
         return boxes[u(level >> _EDGE_PLACES)]
@@ -166,29 +167,43 @@ def _mix(
         wrapped = totals[u(at)] * u(red) + totals[u(at + 1)] * u(green) + totals[u(at + 2)] * u(blue)
         return np.int64(wrapped + totals[u(at + 3)]) >> _WEIGHT_BITS - 16
 
-    def store(pixel: int, cell: int, red: int, green: int, blue: int) -> int:
+    def store(pixel: int, cell: int) -> int:
         """Returns 1 if a weight is negative."""
-        at = 12 * cell
+        (red, green, blue), at = _colour_at(light, pixel), 12 * cell
         one, two, three = total(at, red, green, blue), total(at + 4, red, green, blue), total(at + 8, red, green, blue)
         at = 4 * pixel
         mixtures[u(at)], mixtures[u(at + 1)], mixtures[u(at + 2)], mixtures[u(at + 3)] = one, two, three, cell
         return (one | two - one | three - two | _ONE - three) >> 63 & 1
 
-    for pixel in range(len(unsure)):
+    def step(pixel: int) -> int:
+        """Through one group of walls, from the one that is in the place of the pixel's cell."""
+        (red, green, blue), at = _colour_at(light, pixel), _GROUP * mixtures[u(4 * pixel + 3)]
+        onward = past(at + 10, past(at + 15, walls[u(at + 20)], red, green, blue), red, green, blue)
+        return past(at, past(at + 5, onward, red, green, blue), red, green, blue)
+
+    moved, walking = lists[0], lists[1]
+    for pixel in range(len(moved)):
         red, green, blue = _colour_at(light, pixel)
-        start = np.int64(starts[u((box(red) * _SIDE + box(green)) * _SIDE + box(blue))])
-        unsure[u(pixel)] = start & 1 | store(pixel, start >> 1, red, green, blue)
-    for pixel in range(len(unsure)):
-        is_unsure, unsure[u(count)] = unsure[u(pixel)], pixel
-        count += is_unsure
-    for place in range(count):
-        pixel = np.int64(unsure[place])
-        (red, green, blue), cell = _colour_at(light, pixel), np.int64(mixtures[u(4 * pixel + 3)])
-        steps = 0
-        while cell >= 0:
-            at, steps = _GROUP * cell, steps + 1
-            cell = past(at + 10, past(at + 15, walls[u(at + 20)], red, green, blue), red, green, blue)
-            cell = past(at, past(at + 5, cell, red, green, blue), red, green, blue)
-            if steps % _MAX_STEPS == 0 and cell >= 0:  # a walk over the hull can go in circles
-                cell = steps // _MAX_STEPS % (len(totals) // 12)
-        store(pixel, ~cell, red, green, blue)
+        moved[pixel] = starts[u((box(red) * _SIDE + box(green)) * _SIDE + box(blue))]
+    for pixel in range(len(moved)):
+        moved[pixel] = moved[pixel] & 1 | store(pixel, moved[pixel] >> 1)
+    unsure = count = steps = 0
+    for pixel in range(len(moved)):
+        walking[u(unsure)] = pixel
+        unsure += moved[pixel]
+    for pixel in walking[:unsure]:
+        cell, onward = mixtures[u(4 * pixel + 3)], step(pixel)
+        mixtures[u(4 * pixel + 3)] = max(onward, ~onward)
+        moved[u(count)] = walking[u(count)] = pixel
+        count += onward != ~cell
+    left = count
+    while left:
+        steps, walkers, left = steps + 1, walking[:left], 0
+        for pixel in walkers:
+            onward = step(pixel)
+            mixtures[u(4 * pixel + 3)], walking[u(left)] = max(onward, ~onward), pixel
+            left += onward >= 0
+        for pixel in walking[: left * (steps % _MAX_STEPS == 0)]:  # a walk over the hull can go in circles
+            mixtures[u(4 * pixel + 3)] = steps // _MAX_STEPS % (len(totals) // 12)
+    for pixel in moved[:count]:
+        store(pixel, mixtures[u(4 * pixel + 3)])

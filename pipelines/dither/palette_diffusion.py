@@ -19,9 +19,9 @@ from pipelines.dither.mixing import mixer_for
 from vecfix.native import native
 
 _ONE = 1 << 16
-_WEIGHT_PLACES = 6  # a row of thresholds serves 2^6 weights
-_ROWS = 2048  # half are for weights that rounding has left just outside 0..1
-_DRAWS = 8  # thresholds in a row, of which noise picks one
+_WEIGHT_PLACES = 8  # a row of thresholds serves 2^8 weights
+_ROWS = 512  # half are for weights that rounding has left just outside 0..1
+_DRAWS = 16  # tables of thresholds, of which noise picks one for each pixel
 _NEVER = 1 << 27
 _MARGIN = 2  # columns to either side of a row of errors
 
@@ -38,7 +38,7 @@ class PaletteDiffusion(Dither):
             return indices
         errors = np.zeros((3, 4 * (linear.shape[1] + 2 * _MARGIN)), np.int32)
         carried = np.array([0, 1], np.int64)  # the rows so far, and the state of the noise
-        scan, thresholds = _scanner(self.table), _thresholds(self.table.keeps_tone)
+        scan, thresholds = _scanner(self.table, skip is not None), _thresholds(self.table.keeps_tone)
         for band in bands(linear):
             mixtures = mixer.mixtures(linear[band])
             if skip is not None:
@@ -49,18 +49,22 @@ class PaletteDiffusion(Dither):
 
 @cache
 def _thresholds(keeps_tone: bool) -> NDArray[np.int32]:
-    """By a slot's weight and a draw of noise: as for black and white, where `tone_thresholds` gives the reasons."""
+    """By draw, weight and slot: four times the threshold, less the slot, so that a score ends in its slot's number.
+
+    They are those of black and white, for the reasons that `tone_thresholds` gives. A slot with no weight never wins.
+    """
     step = 1 << _WEIGHT_PLACES
-    lowest, spread = tone_thresholds().reshape(-1, 2)[step // 2 :: step].T[..., None]
-    rows = lowest + spread * np.arange(1, 2 * _DRAWS, 2) // (2 * _DRAWS)
-    thresholds = np.full((_ROWS, _DRAWS), _NEVER, np.int32)
-    thresholds[1 : len(rows) + 1] = rows if keeps_tone else WHITE // 2
-    thresholds[len(rows) + 1 : _ROWS * 3 // 4] = thresholds[len(rows)]
-    return thresholds.ravel()
+    levels = np.minimum(np.arange(_ROWS * 3 // 4) * step - step // 2, WHITE - step // 2)[1:]
+    lowest, spread = tone_thresholds().reshape(-1, 2)[levels].T[..., None]
+    draws = np.arange(_DRAWS)[:, None, None]
+    shuffled = (draws * (1, 7, 11, -1) + (0, 3, 6, -1)) % _DRAWS  # the darkest and the lightest slot draw opposites
+    thresholds = np.full((_DRAWS, _ROWS, 4), _NEVER, np.int32)
+    thresholds[:, 1 : len(levels) + 1] = lowest + spread * (2 * shuffled + 1) // (2 * _DRAWS) if keeps_tone else 0
+    return (4 * thresholds - np.arange(4, dtype=np.int32)).ravel()
 
 
 @cache
-def _scanner(table: Diffusion) -> Callable[..., None]:
+def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
     """The scan, with the weights as constants. A pixel whose cell is −1 takes no error and passes none on."""
     places, (a1, a2, b0, b1, b2, b3, b4, c0, c1, c2, c3, c4) = binary_weights(table)
     half = 1 << places - 1
@@ -75,9 +79,9 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
     ) -> None:
         u, (height, width), noise = np.uint64, indices.shape, carried[1]
 
-        def score(owed: int, weight: int, draw: int, slot: int) -> int:
+        def score(owed: int, weight: int, draws: int, slot: int) -> int:
             row = weight + (1 << _WEIGHT_PLACES) - 1 >> _WEIGHT_PLACES & _ROWS - 1
-            return (owed - thresholds[u(row * _DRAWS + (draw & _DRAWS - 1))]) * 4 + slot
+            return 4 * owed - thresholds[u(draws + 4 * row + slot)]
 
         for y in range(height):
             number, mixture, chosen = carried[0] + y, mixtures[y], indices[y]
@@ -104,11 +108,12 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
                 v1 = w1 + (row[u(at + 1)] + a1 * e1 + a2 * f1 >> places)
                 v2 = w2 + (row[u(at + 2)] + a1 * e2 + a2 * f2 >> places)
                 v3 = _ONE - v0 - v1 - v2  # the four errors add up to 0, so only three are kept
-                darker = max(score(v0, w0, noise >> 29, 0), score(v1, w1, noise >> 26, 1))
-                slot = max(darker, max(score(v2, w2, noise >> 23, 2), score(v3, w3, noise >> 20, 3))) & 3
+                draws = 4 * _ROWS * (noise * _DRAWS >> 32)
+                darker = max(score(v0, w0, draws, 0), score(v1, w1, draws, 1))
+                slot = max(darker, max(score(v2, w2, draws, 2), score(v3, w3, draws, 3))) & 3
                 f0, f1, f2 = e0, e1, e2
                 e0, e1, e2 = v0 - _ONE * (slot == 0), v1 - _ONE * (slot == 1), v2 - _ONE * (slot == 2)
-                if cell < 0:
+                if has_skips and cell < 0:
                     cell = e0 = e1 = e2 = f0 = f1 = f2 = 0
                 chosen[u(x)] = slots[u(4 * cell + slot)]
                 row[u(at)], row[u(at + 1)], row[u(at + 2)], row[u(at + 3)] = e0, e1, e2, 0
@@ -116,5 +121,5 @@ def _scanner(table: Diffusion) -> Callable[..., None]:
                 here[i], row[4 * width + i] = row[i & 3], row[4 * width - 4 + (i & 3)]
         carried[0], carried[1] = carried[0] + height, noise
 
-    scan.__qualname__ += f"[{table}]"  # the cache tells compiled functions apart by name
+    scan.__qualname__ += f"[{table}, {has_skips}]"  # the cache tells compiled functions apart by name
     return native(scan)
