@@ -56,8 +56,7 @@ class _Complex:
     def __init__(self, palette: Palette) -> None:
         self._palette, owners = palette, palette_points(palette)
         self._points, self._indices = list(owners), list(owners.values())
-        heights = _heights(palette, self._points)
-        solids = triangulate(self._points, heights, NEARNESS)
+        solids = _solids(self._points, _heights(palette, self._points))
         self._sides = defaultdict[Simplex, list[Simplex]](list)  # the one or two solids at each facet
         for solid in solids:
             for facet in combinations(solid, len(solid) - 1):
@@ -123,6 +122,15 @@ def _heights(palette: Palette, points: list[Point]) -> list[int]:
     inks = [dot(ink, apply(_MIXING, ink)) for ink in palette]
     # Nominal colours shape only the space outside the inks' own hull, which then leads smoothly to pure ink.
     return inks + [_LAST_RESORT + dot(point, point) for point in points[len(inks) :]]
+
+
+def _solids(points: list[Point], heights: list[int]) -> list[Simplex]:
+    """A point that would be mixed from others is lowered until it is a corner, so that it passes through."""
+    while True:
+        solids = triangulate(points, heights, NEARNESS)
+        if len(corners := set().union(*solids)) == len(points):
+            return solids
+        heights = [height if number in corners else height * 3 // 4 for number, height in enumerate(heights)]
 
 
 def _lightness(palette: Palette, index: int) -> int:

@@ -12,6 +12,7 @@ from vecfix.native import native
 
 _LINE, _OPPOSITE, _SILHOUETTE = 1, 2, 4  # a pixel's marks
 _LEAST_JUMP = 3  # in pixel widths
+_FURTHEST = (1 << 31) - 2  # the depth of any hit that is too far to measure
 _STEEPER = 2  # a jump is this many times the slope on either side
 
 
@@ -68,7 +69,8 @@ def _mark_silhouettes(
             if b < a:
                 y, x, down, across = y + down, x + across, -down, -across
             before, after = depth_at(y - down, x - across), depth_at(y + 2 * down, x + 2 * across)
-            if is_rim or _is_jump(max(min(before, near), 1), near, far, after):
+            is_beyond_range = far >= _FURTHEST and objects[y, x] == objects[y + down, x + across]
+            if is_rim or (not is_beyond_range and _is_jump(max(min(before, near), 1), near, far, after)):
                 marks[y, x] |= _LINE | _SILHOUETTE
                 marks[y + down, x + across] |= _OPPOSITE
 

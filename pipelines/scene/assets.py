@@ -7,8 +7,8 @@ from typing import Any
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.sources import Pictures
-from pipelines.assets.pictures.picture import Picture
 from pipelines.assets.palettes import load_palette, palette_file
+from pipelines.assets.pictures.picture import Picture
 from pipelines.colour.palettes import Palette
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES

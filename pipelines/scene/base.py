@@ -72,7 +72,7 @@ class BaseScene(TomlTable):
     transparent: StrictBool = False
     """Whether the frame is clear where the camera sees nothing."""
     outline: Outline | None = None
-    """Lines at silhouettes, creases and the borders between objects."""
+    """Draws lines around shapes. An empty table has the defaults."""
 
     _info: _LoadInfo = PrivateAttr(default_factory=_LoadInfo)
 

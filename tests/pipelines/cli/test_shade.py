@@ -122,7 +122,7 @@ def test_a_mistake_shows_its_line_and_what_to_write(vecfix, body, advice):
     [
         ("x = 1", "s.py: no function named shade"),
         ("\ndef shade(p):\n    p.u", "s.py:2: this function returned None"),
-        ("def shade(p): return p.u, p.v", "(red, green, blue)"),
+        ("def shade(p): return [p.u] * 5", "(red, green, blue)"),
         ("def shade(x, y): return x", "s.py:1: a shader takes one argument"),
         ("def shade(p): return sin(p.u)", "from vecfix import sin"),
         ("def shade(p): return 1\nSIZE = 64", "s.py:2: size must be (width, height)"),

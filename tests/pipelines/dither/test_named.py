@@ -64,6 +64,14 @@ def test_bayer_has_the_textbook_order():
         assert np.array_equal(named_dither("bayer")(flat(level / 16, textbook.shape)), textbook < level)
 
 
+@pytest.mark.parametrize("side", [2, 4, 8])
+def test_a_smaller_bayer_repeats_sooner_and_has_a_tone_for_each_cell(side):
+    for level in range(side * side + 1):
+        bits = named_dither(f"bayer{side}")(flat(level / side**2, (16, 16)))
+        assert bits[:side, :side].sum() == level
+        assert np.array_equal(bits, np.tile(bits[:side, :side], (16 // side,) * 2))
+
+
 @pytest.mark.parametrize("light", [0.02, 0.1, 0.3, 0.5, 0.8, 0.98])
 def test_blue_noise_has_no_low_frequencies_and_no_spikes(light):
     bits = named_dither("blue-noise")(flat(light, (128, 128)))

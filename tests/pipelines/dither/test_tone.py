@@ -44,3 +44,15 @@ def test_the_defaults_add_no_step():
 def test_a_value_out_of_range_is_refused(values):
     with pytest.raises(ValueError, match=f"{next(iter(values))} must be from"):
         named_dither(**values)
+
+
+@pytest.mark.parametrize("gamma", [0.1, 0.7, 2.2, 10])
+def test_gamma_is_a_power_that_keeps_black_and_white(gamma):
+    light = named_dither(gamma=gamma).light(LEVELS).ravel()
+    assert (light[0], light[-1]) == (0, ONE)
+    assert abs(light / ONE - (LEVELS.ravel() / ONE) ** (1 / gamma)).max() < 2e-4
+
+
+def test_a_colour_palette_has_each_channel_shaped():
+    light = named_dither(exposure=1, gamma=2, palette="acep7").light(Fix([[[0.125, 0.02, 3]]]).raw)
+    assert light.ravel() / ONE == pytest.approx([0.5, 0.2, 1], abs=1e-3)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from pipelines.colour.palettes import PRESETS, nominal
 from pipelines.export.names import c_prefix
 
 # Whether a pixel is white, as each display's driver would find it.
@@ -16,7 +18,8 @@ READERS = {
     "ssd1306": lambda data, w, x, y: data[x + y // 8 * w] & 1 << y % 8,
     "epd-black": lambda data, w, x, y: not data[y * ((w + 7) // 8) + x // 8] & 0x80 >> x % 8,
     "epd-white": lambda data, w, x, y: data[y * ((w + 7) // 8) + x // 8] & 0x80 >> x % 8,
-    "playdate": lambda data, w, x, y: data[y * 52 + x // 8] & 0x80 >> x % 8,
+    "playdate": lambda data, w, x, y: data[y * ((w + 31) // 32 * 4) + x // 8] & 0x80 >> x % 8,
+    "playdate-screen": lambda data, w, x, y: data[y * 52 + x // 8] & 0x80 >> x % 8,
 }
 NAMES = ["int", "size", "class", "3d", "café", "日本", "中国", "_", "__x", "a'b", "x" * 200]
 if sys.platform != "win32":
@@ -57,7 +60,8 @@ def test_a_header_compiles_to_the_frames(export, dots, layout, count, compiler):
     frames = dots(21, 11, count)
     export(frames, f"-f h,bin --layout {layout}")
     *constants, digits = compile_and_run(compiler, DUMP.encode()).split()
-    width, height, length = {"playdate": (400, 240, 52 * 240), "ssd1306": (21, 11, 42)}.get(layout, (21, 11, 33))
+    sizes = {"playdate": (21, 11, 44), "playdate-screen": (400, 240, 52 * 240), "ssd1306": (21, 11, 42)}
+    width, height, length = sizes.get(layout, (21, 11, 33))
     data = bytes.fromhex(digits)
     assert list(map(int, constants)) == [width, height, count, length]
     assert (data, len(data)) == (Path("out/a.bin").read_bytes(), count * length)
@@ -91,6 +95,64 @@ def test_pbm_and_xbm_agree_with_netpbm(export, dots, size):
     export(frames, "-f pbm,xbm")
     np.testing.assert_array_equal(plain_pixels(Path("out/a.pbm").read_bytes()), frames[0])
     assert tool("xbmtopbm", "out/a.xbm") == Path("out/a.pbm").read_bytes()
+
+
+@pytest.mark.parametrize("layout", ["gfx", "ssd1306", "playdate"])
+def test_a_transparent_header_has_masks(vecfix, dots, layout):
+    white, opaque = dots(21, 11, 4).reshape(2, 2, 11, 21)
+    Image.fromarray(np.dstack([np.vstack(white), np.vstack(opaque)]).astype(np.uint8) * 255).save("a.png")
+    assert vecfix(*f"convert a.png --cell 21x11 --transparent -f h,bin --layout {layout}".split()).exit_code == 0
+    dump = DUMP.replace("a_bitmap", "a_bitmap_mask").replace("A_BITMAP_BYTES", "A_BITMAP_MASK_BYTES")
+    *_, length, digits = compile_and_run("cc", dump.encode()).split()
+    data, length = Path("out/a.bin").read_bytes(), int(length)
+    assert data[2 * length :] == bytes.fromhex(digits)
+    pictures = np.where(opaque, white, layout == "playdate")
+    for number, expected in enumerate([*pictures, *opaque]):
+        shown = [[bool(READERS[layout](data[number * length :], 21, x, y)) for x in range(21)] for y in range(11)]
+        np.testing.assert_array_equal(shown, expected)
+
+
+def planes_of_three_colours(red_is):
+    def read(data, x, y):
+        black, red = (bool(READERS["gfx"](plane, 21, x, y)) for plane in (data, data[len(data) // 2 :]))
+        return {(False, False): "000000", (True, False): "ffffff", (True, True): "ff0000"}[black, red == red_is]
+
+    return read
+
+
+def nibbles(names):
+    return lambda data, x, y: names.split()[data[y * 11 + x // 2] >> 4 * (1 - x % 2) & 15]
+
+
+# The colour of a pixel in a row of 21, as the drivers named in docs/displays.md find it, and the bytes in a row.
+PANELS = {
+    "epd-gray4": (lambda data, x, y: f"{85 * (data[y * 6 + x // 4] >> 6 - 2 * (x % 4) & 3):02x}" * 3, 6),
+    "epd-gray16": (lambda data, x, y: f"{data[y * 11 + x // 2] >> 4 * (x % 2) & 15:x}" * 6, 11),
+    "epd-bwr": (planes_of_three_colours(red_is=False), 6),
+    "epd-bwr-raw": (planes_of_three_colours(red_is=True), 6),
+    "epd-acep7": (nibbles("000000 ffffff 00ff00 0000ff ff0000 ffff00 ff8000"), 11),
+    "epd-spectra6": (nibbles("000000 ffffff ffff00 ff0000 - 0000ff 00ff00"), 11),
+}
+
+
+@pytest.mark.parametrize("is_measured", [False, True], ids=["preset", "own colours"])
+@pytest.mark.parametrize("layout", PANELS)
+def test_a_panel_gets_its_drivers_codes(vecfix, layout, is_measured):
+    preset, (read, stride) = layout.split("-")[1], PANELS[layout]
+    colours = np.array(nominal(PRESETS[preset]), np.uint8)
+    picture = colours[np.random.default_rng(0).integers(0, len(colours), (5, 21))]
+    own = ",".join(bytes(colour).hex() for colour in colours[::-1] // 8 * 7)
+    Image.fromarray(picture // 8 * 7 if is_measured else picture).save("a.png")
+    assert (
+        vecfix(
+            "convert", "a.png", "-f", "h,bin", "--layout", layout, "--palette", own if is_measured else preset
+        ).exit_code
+        == 0
+    )
+    data = Path("out/a.bin").read_bytes()
+    assert len(data) == 5 * stride
+    assert "".join(read(data, x, y) for y in range(5) for x in range(21)) == picture.tobytes().hex()
+    assert compile_and_run("cc", DUMP.encode()).split()[-1] == data.hex()
 
 
 def test_a_layout_is_needed_and_must_fit(export, dots):

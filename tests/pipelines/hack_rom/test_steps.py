@@ -45,7 +45,7 @@ def light(*shape):
     return np.random.default_rng(shape).integers(-9000, 75000, shape, dtype=np.int32)
 
 
-@pytest.mark.parametrize("name", ["floyd-steinberg", "atkinson", "stucki", "bayer", "threshold"])
+@pytest.mark.parametrize("name", ["floyd-steinberg", "atkinson", "stucki", "bayer", "bayer4", "threshold"])
 @pytest.mark.parametrize("shape", [(1, 1), (30, 1), (20, 2), (15, 3), (12, 4), (18, 19), (7, 9, 3)])
 def test_named_dithers_give_the_hosts_bits(name, shape):
     linear, dither = light(*shape), named_dither(name)
@@ -92,6 +92,16 @@ def test_tone_is_the_hosts_over_the_whole_range(exposure, contrast):
     toned = Toned(classic_dither, exposure, contrast)
     levels = kernel(toned.pixel_light)([Int32(linear[..., channel]) for channel in range(3)], engine="limbs")
     assert np.array_equal(levels.raw, toned.light(linear))
+
+
+def test_gamma_gives_the_hosts_bits():
+    linear, dither = light(9, 11, 3), named_dither("floyd-steinberg", contrast=1.3, gamma=2.2)
+    assert np.array_equal(scanned(linear, dither), dither(linear))
+
+
+def test_refuses_a_palette():
+    with pytest.raises(HackError, match="cannot show palette gray4"):
+        screen_program(showing(light(2, 2)), named_dither(palette="gray4"))
 
 
 def test_refuses_a_table_that_cannot_fit():

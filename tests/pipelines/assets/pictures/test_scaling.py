@@ -1,7 +1,5 @@
 """Scaling, fitting and turning, against whole-number means and Pillow's own transposition."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -58,7 +56,19 @@ def test_every_orientation_agrees_with_pillow(orientation):
     assert np.array_equal(result, area_means(light_of(upright), 7, 4))
 
 
-@pytest.mark.parametrize("scaled", [(3, 8), (8, 3)])
-def test_a_window_larger_than_the_scaled_picture_is_refused(scaled):
-    with pytest.raises(ValueError, match="larger than the scaled picture"):
-        framed(noise(5, 5), SimpleNamespace(frame=(8, 8), scaled=scaled, window=(slice(8), slice(8))))
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_an_anchor_keeps_its_part_of_the_upright_picture(orientation):
+    image = noise(15, 9)
+    image.getexif()[0x0112] = orientation
+    upright = light_of(ImageOps.exif_transpose(image))
+    height, width = upright.shape[:2]
+    for anchor, part in ("top-left", np.s_[:9, :9]), ("bottom-right", np.s_[-9:, -9:]):
+        placement = place((width, height), "cover", (9, 9), anchor=anchor)
+        assert np.array_equal(framed(image, placement, orientation), upright[part])
+
+
+def test_an_anchor_places_a_contained_picture():
+    image = noise(4, 2)
+    result = framed(image, place(image.size, "contain", (4, 6), anchor="bottom"))
+    assert np.array_equal(result[4:], light_of(image))
+    assert (result[:4] == 1 << 16).all()
