@@ -18,7 +18,8 @@ def _random_palette(count: int) -> Palette:
 
 
 def figures() -> Iterator[Figure]:
-    frame = render(load_scene(SCENES / "sphere-field.toml", {"samples": 4}))  # colourful, and grainy as a photo is
+    keys = {"samples": 4, "outline.enabled": False}  # colourful, and as grainy as a photo
+    frame = render(load_scene(SCENES / "sphere-field.toml", keys))
     picture, pixels = Image.fromarray(frame.rgb), frame.gray.size
     palettes = {name: colours for name, colours in PRESETS.items() if len(colours) > 2}
     palettes |= {f"{count} random colours": _random_palette(count) for count in (16, 256)}

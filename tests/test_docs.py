@@ -47,7 +47,8 @@ def options_in(text):
 
 
 def options_of(command):
-    return {name for each in command.params if isinstance(each, click.Option) and not each.hidden for name in each.opts}
+    shown = (each for each in command.params if isinstance(each, click.Option) and not each.hidden)
+    return {name for each in shown for name in (*each.opts, *each.secondary_opts)}
 
 
 def section(command):

@@ -1,4 +1,4 @@
-"""Writes the manual's pictures: a small one of each shipped scene, and two animations. Takes no arguments."""
+"""Writes the manual's pictures: one of each shipped scene, a sprite sheet and two animations. Takes no arguments."""
 
 import shutil
 from pathlib import Path
@@ -38,6 +38,14 @@ def write_stills() -> None:
         Image.fromarray(picture(path).bits).save(DOCS / "gallery" / f"{path.stem}.png", optimize=True)
 
 
+def write_sheet(scratch: Path) -> None:
+    """By the README's command."""
+    clip = "--set object.0.animation=Waddle --set fps=8"
+    look = "--size 96x112 --outline --transparent --palette full -f sheet --columns 8"
+    vecfix("render", SCENES / "meshes/penguin.glb", *clip.split(), *look.split(), "-o", scratch)
+    shutil.copy(scratch / "penguin-table-96-112.png", DOCS)
+
+
 def write_animations(scratch: Path) -> None:
     vecfix("render", SCENES / "carousel.toml", "-f", "gif", "-o", scratch)
     shutil.copy(scratch / "carousel.gif", DOCS)
@@ -48,4 +56,5 @@ def write_animations(scratch: Path) -> None:
 if __name__ == "__main__":
     write_stills()
     with TemporaryDirectory() as folder:
+        write_sheet(Path(folder))
         write_animations(Path(folder))

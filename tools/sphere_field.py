@@ -15,6 +15,8 @@ samples = 32
 bounces = 6
 background = [0.42, 0.52, 0.7]
 
+[outline]
+
 [camera]
 position = [0, 2.6, 10]
 look_at = [0, 0.7, 0]

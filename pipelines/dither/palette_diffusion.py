@@ -60,7 +60,7 @@ def _thresholds(keeps_tone: bool) -> NDArray[np.int32]:
     shuffled = (draws * (1, 7, 11, -1) + (0, 3, 6, -1)) % _DRAWS  # the darkest and the lightest slot draw opposites
     thresholds = np.full((_DRAWS, _ROWS, 4), _NEVER, np.int32)
     thresholds[:, 1 : len(levels) + 1] = lowest + spread * (2 * shuffled + 1) // (2 * _DRAWS) if keeps_tone else 0
-    return (4 * thresholds - np.arange(4, dtype=np.int32)).ravel()
+    return (4 * thresholds - np.arange(4)).astype(np.int32).ravel()
 
 
 @cache
@@ -96,8 +96,8 @@ def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
                 row[i] = np.int32(near + c0 * q0[i] + c1 * q1[i] + c2 * q2[i] + c3 * q3[i] + c4 * q4[i] + half)
             # The errors of the last two pixels. A row starts below the end of the last one, which hands them on.
             at, back = 4 * start, 8 + 4 * start + (s if width > 1 else 0)
-            e0, e1, e2 = np.int64(above[8 + at]), np.int64(above[9 + at]), np.int64(above[10 + at])
-            f0, f1, f2 = np.int64(above[back]), np.int64(above[back + 1]), np.int64(above[back + 2])
+            e0, e1, e2 = above[8 + at], above[9 + at], above[10 + at]
+            f0, f1, f2 = above[back], above[back + 1], above[back + 2]
             for step in range(width):
                 x = start + stride * step
                 at = 4 * x

@@ -116,6 +116,7 @@ LAYOUTS = {
         _PLAYDATE._replace(name="playdate-screen", fills_screen=True),
         Layout("epd-gray4", "0 is black and 3 is white", "gray4", tuple(range(4)), depth=2),
         Layout("epd-gray16", "0 is black and 15 is white", "gray16", tuple(range(16)), depth=4, low_first=True),
+        Layout("epd-gray16-high", "0 is black and 15 is white", "gray16", tuple(range(16)), depth=4),
         Layout("epd-bwr", "a plane where 0 is black, then one where 0 is red", "bwr", (0b10, 0b11, 0b01), planes=2),
         Layout("epd-bwr-raw", "a plane where 0 is black, then one where 1 is red", "bwr", (0b00, 0b01, 0b11), planes=2),
         Layout(

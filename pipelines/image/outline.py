@@ -61,7 +61,7 @@ def _mark_silhouettes(
         return depth[min(max(y, 0), height - 1), min(max(x, 0), width - 1)]
 
     def compare(y: int, x: int, down: int, across: int) -> None:
-        a, b = np.int64(depth[y, x]), np.int64(depth[y + down, x + across])
+        a, b = depth[y, x], depth[y + down, x + across]
         near, far = min(a, b), max(a, b)
         rounding = 8 + (near >> 12)
         is_rim = (objects[y, x] < 0) != (objects[y + down, x + across] < 0)

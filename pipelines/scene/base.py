@@ -67,7 +67,7 @@ class BaseScene(TomlTable):
     """Above 1, spreads the tones apart; below 1, draws them together."""
     gamma: Annotated[Finite, Field(ge=MIN_GAMMA, le=MAX_GAMMA)] = 1.0
     """Above 1, lightens the middle tones. Black and white stay."""
-    palette: _Palette = Field(default="bw", validate_default=True)  # type: ignore[assignment]
+    palette: _Palette = Field(default="bw", validate_default=True)
     """bw, gray4, gray16, bwr, acep7, spectra6, full, a list of "#rrggbb", or a palette file."""
     transparent: StrictBool = False
     """Whether the frame is clear where the camera sees nothing."""

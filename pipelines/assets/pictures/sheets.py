@@ -28,7 +28,7 @@ class SheetReader(PictureReader):
             raise PipelineError(f"{path}: {error}") from error
         places = np.empty((rows, columns, 2), int)
         stored = as_stored(places, self.orientation)
-        stored[...] = np.dstack(np.indices(stored.shape[:2]))
+        stored[...] = np.indices(stored.shape[:2]).transpose(1, 2, 0)
         self._places: list[list[int]] = places.reshape(-1, 2).tolist()  # each frame's stored row and column
         self.size, self.frames = cell, len(self._places)
         while self.frames > len(self._places) - columns + 1 and self._is_clear(self.frames - 1):

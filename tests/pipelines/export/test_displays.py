@@ -128,6 +128,7 @@ def nibbles(names):
 PANELS = {
     "epd-gray4": (lambda data, x, y: f"{85 * (data[y * 6 + x // 4] >> 6 - 2 * (x % 4) & 3):02x}" * 3, 6),
     "epd-gray16": (lambda data, x, y: f"{data[y * 11 + x // 2] >> 4 * (x % 2) & 15:x}" * 6, 11),
+    "epd-gray16-high": (nibbles(" ".join(f"{level:x}" * 6 for level in range(16))), 11),
     "epd-bwr": (planes_of_three_colours(red_is=False), 6),
     "epd-bwr-raw": (planes_of_three_colours(red_is=True), 6),
     "epd-acep7": (nibbles("000000 ffffff 00ff00 0000ff ff0000 ffff00 ff8000"), 11),
