@@ -175,11 +175,13 @@ def _mix(
         mixtures[u(at)], mixtures[u(at + 1)], mixtures[u(at + 2)], mixtures[u(at + 3)] = one, two, three, cell
         return (one | two - one | three - two | _ONE - three) >> 63 & 1
 
-    def step(pixel: int) -> int:
-        """Through one group of walls, from the one that is in the place of the pixel's cell."""
+    def step(pixel: int, turn: int) -> int:
+        """Through the group of walls that is stored as the pixel's cell. `turn` picks the wall that is tried first."""
         (red, green, blue), at = _colour_at(light, pixel), _GROUP * mixtures[u(4 * pixel + 3)]
-        onward = past(at + 10, past(at + 15, walls[u(at + 20)], red, green, blue), red, green, blue)
-        return past(at, past(at + 5, onward, red, green, blue), red, green, blue)
+        onward = past(at + 5 * (turn + 3 & 3), walls[u(at + 20)], red, green, blue)
+        onward = past(at + 5 * (turn + 2 & 3), onward, red, green, blue)
+        onward = past(at + 5 * (turn + 1 & 3), onward, red, green, blue)
+        return past(at + 5 * (turn & 3), onward, red, green, blue)
 
     moved, walking = lists[0], lists[1]
     for pixel in range(len(moved)):
@@ -192,18 +194,19 @@ def _mix(
         walking[u(unsure)] = pixel
         unsure += moved[pixel]
     for pixel in walking[:unsure]:
-        cell, onward = mixtures[u(4 * pixel + 3)], step(pixel)
+        cell, onward = mixtures[u(4 * pixel + 3)], step(pixel, 0)
         mixtures[u(4 * pixel + 3)] = max(onward, ~onward)
         moved[u(count)] = walking[u(count)] = pixel
         count += onward != ~cell
     left = count
     while left:
         steps, walkers, left = steps + 1, walking[:left], 0
+        turn = steps * steps * 0x9E37 >> 14  # in one fixed order, a walk over the hull could go in circles
         for pixel in walkers:
-            onward = step(pixel)
+            onward = step(pixel, turn)
             mixtures[u(4 * pixel + 3)], walking[u(left)] = max(onward, ~onward), pixel
             left += onward >= 0
-        for pixel in walking[: left * (steps % _MAX_STEPS == 0)]:  # a walk over the hull can go in circles
+        for pixel in walking[: left * (steps % _MAX_STEPS == 0)]:
             mixtures[u(4 * pixel + 3)] = steps // _MAX_STEPS % (len(totals) // 12)
     for pixel in moved[:count]:
         store(pixel, mixtures[u(4 * pixel + 3)])

@@ -22,8 +22,8 @@ _RANGES = {
 
 
 class SettingError(ValueError):
-    def __init__(self, name: str, wanted: str, found: object) -> None:
-        super().__init__(f"{name} must be {wanted}, not {found!r:.60}")
+    def __init__(self, name: str, wanted: str, found: object, cause: Exception | None = None) -> None:
+        super().__init__(f"{name}: {cause}" if cause else f"{name} must be {wanted}, not {found!r:.60}")
         self.name = name
 
 
@@ -58,7 +58,7 @@ class Settings:
         try:
             object.__setattr__(self, "palette", load_palette(self.palette))
         except ValueError as error:
-            raise SettingError("palette", f"a preset, colours or a file ({error})", self.palette) from error
+            raise SettingError("palette", "a palette", self.palette, error) from error
 
     def clock(self, frame: int) -> tuple[Fix, Fix]:
         """`pixel.frame` and `pixel.time`."""
