@@ -150,7 +150,7 @@ def test_overflow_is_one_line_that_names_the_file(vecfix, data, old, new):
 @pytest.mark.parametrize(
     "options",
     [
-        "-f bmp",
+        "-f tga",
         "-f png,",
         "--size 5",
         "--size 0x4",
