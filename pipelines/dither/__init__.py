@@ -118,16 +118,15 @@ def _with_palette(name: str, palette: Palette) -> Dither:
         return table
     if name == "threshold":
         return _load("palette_ordered:Nearest")(palette)
-    is_ordered = _LOCATIONS[name].startswith("ordered")
-    return _load("palette_ordered:PaletteOrdered" if is_ordered else "palette_diffusion:PaletteDiffusion")(
-        table, palette
-    )
+    if _LOCATIONS[name].startswith("ordered"):
+        return _load("palette_ordered:PaletteOrdered")(table, palette)
+    return _load("palette_diffusion:PaletteDiffusion")(table, palette)
 
 
 def _toned(dither: Dither, exposure: float, contrast: float, gamma: float) -> Dither:
-    return (
-        dither if (exposure, contrast, gamma) == (0, 1, 1) else _load("tone:Toned")(dither, exposure, contrast, gamma)
-    )
+    if (exposure, contrast, gamma) == (0, 1, 1):
+        return dither
+    return _load("tone:Toned")(dither, exposure, contrast, gamma)
 
 
 def _load(location: str) -> Any:

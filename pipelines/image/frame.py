@@ -64,11 +64,8 @@ class Frame:
             return self
 
         def turned(value: Any) -> Any:
-            return (
-                None
-                if value is None
-                else (Fix if isinstance(value, Vec3) else type(value)).adopt(np.rot90(value.raw, turns))
-            )
+            kind = Fix if isinstance(value, Vec3) else type(value)
+            return None if value is None else kind.adopt(np.rot90(value.raw, turns))
 
         planes = {name: turned(plane) for name, plane in self.planes.items()}
         lines = self.lines and self.lines._replace(mask=np.rot90(self.lines.mask, turns))
