@@ -16,7 +16,7 @@ from pipelines.geometry.rays import EPSILON, Hit, Ray, SurfacePoint
 from pipelines.geometry.weak_cache import Owner, WeakCache
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, minimum, product, sub, where
 from vecfix.native import native
-from vecfix.search.forest import Forest, Instance
+from vecfix.search.forest import Forest, Instance, Merged
 from vecfix.search.instances import Instances
 from vecfix.search.mesh import TriangleMesh
 from vecfix.search.triangle import Corners
@@ -75,6 +75,7 @@ class _Surfaces:
 
 
 _BUILT: WeakKeyDictionary[Surface, tuple[TriangleMesh, np.ndarray]] = WeakKeyDictionary()
+_MERGED: WeakCache[Merged] = WeakCache()
 _JOINED: WeakCache[_Surfaces] = WeakCache()
 
 
@@ -100,14 +101,15 @@ class Triangles:
         placed = list(map(Instance, numbers, columns.swapaxes(1, 2)))
         still = {n: placed[n] for n, each in enumerate(instances) if each.is_still}
 
+        stillness = tuple((n, instances[n].surface.digest) for n in still), columns[list(still)].tobytes()
+
         def join() -> _Surfaces:
             cells, row = np.concatenate(facets) if len(facets) > 1 else facets[0], _Facet(_ZERO, Fix(0), (_ZERO,) * 3)
             moving = {each.mesh for n, each in enumerate(placed) if n not in still}
-            return _Surfaces(Forest(meshes, still, moving), Table.packed(cells, row, q30.RANGE))
+            merged = _MERGED.get(stillness, lambda: Merged.of(meshes, still))
+            return _Surfaces(Forest(meshes, still, moving, merged), Table.packed(cells, row, q30.RANGE))
 
-        surfaces = _JOINED.get(
-            (tuple(each.surface.digest for each in instances), tuple(still), columns[list(still)].tobytes()), join
-        )
+        surfaces = _JOINED.get((tuple(each.surface.digest for each in instances), stillness), join)
         sizes = np.array([2 * mesh.half.max() for mesh in meshes])[numbers]
         is_smooth = [each.is_smooth and each.surface.normals is not None for each in instances]
         maps = _maps(columns[:, :3], sizes, is_smooth, np.cumsum([0, *map(len, facets)])[numbers])

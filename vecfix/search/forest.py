@@ -44,22 +44,45 @@ class ForestTables:
         return cls(table, Trees.of(nodes, links), *map(Int32.adopt, flat))
 
 
-class Forest:
-    """`still` has, by number, the instances that will not move. `moving` are the meshes of the rest."""
+@dataclass(frozen=True, eq=False)
+class Merged:
+    """Instances that hold still, in one tree."""
 
-    def __init__(self, meshes: Sequence[TriangleMesh], still: Mapping[int, Instance], moving: set[int]) -> None:
-        self.meshes, self.merged = meshes, _worth_merging(meshes, still)
-        apart = sorted(moving | {each.mesh for number, each in still.items() if number not in self.merged})
-        trees = {mesh: meshes[mesh].tree for mesh in apart}
-        if self.merged:
-            placed = [_placed(meshes[still[n].mesh], still[n].transform) for n in self.merged]
-            names = [
-                np.column_stack([np.full(len(each), n), np.arange(len(each))])
-                for n, each in zip(self.merged, placed, strict=True)
-            ]
-            vertices = np.concatenate(placed).reshape(-1, 3)
-            union = TriangleMesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
-            trees[-1], self.merged_box = union.named_tree(np.concatenate(names)), (union.center, union.half)
+    numbers: list[int]
+    box: tuple[np.ndarray, np.ndarray] | None = None  # its centre and half sides
+    tree: wide.Tree | None = None
+
+    @classmethod
+    def of(cls, meshes: Sequence[TriangleMesh], still: Mapping[int, Instance]) -> "Merged":
+        if not (numbers := _worth_merging(meshes, still)):
+            return cls([])
+        placed = [_placed(meshes[still[n].mesh], still[n].transform) for n in numbers]
+        names = [
+            np.column_stack([np.full(len(each), n), np.arange(len(each))])
+            for n, each in zip(numbers, placed, strict=True)
+        ]
+        vertices = np.concatenate(placed).reshape(-1, 3)
+        union = TriangleMesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
+        return cls(numbers, (union.center, union.half), union.named_tree(np.concatenate(names)))
+
+
+class Forest:
+    """`still` has, by number, the instances that will not move. `moving` are the meshes of the rest.
+
+    Forests that differ only in their moving meshes can share what is `merged`.
+    """
+
+    def __init__(
+        self,
+        meshes: Sequence[TriangleMesh],
+        still: Mapping[int, Instance],
+        moving: set[int],
+        merged: Merged | None = None,
+    ) -> None:
+        self.meshes, self.merged = meshes, merged or Merged.of(meshes, still)
+        numbers = set(self.merged.numbers)
+        apart = sorted(moving | {each.mesh for number, each in still.items() if number not in numbers})
+        trees = {mesh: meshes[mesh].tree for mesh in apart} | ({-1: self.merged.tree} if self.merged.tree else {})
         starts = np.cumsum([(0, 0), *((len(each.nodes), len(each.leaves)) for each in trees.values())], axis=0)
         # By mesh, and -1 for the merged tree: its proportions, its detail, and its first node and leaf.
         self.wide = {mesh: (*tree[2:], start) for (mesh, tree), start in zip(trees.items(), starts, strict=False)}

@@ -212,10 +212,13 @@ def _upper_level(
     forest: Forest, meshes: np.ndarray, linear: np.ndarray, centers: np.ndarray, boxes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The wide nodes over the frames, and the frames: their own, each lone instance's, and any merged tree's."""
-    apart = np.setdiff1d(np.arange(len(meshes)), forest.merged)
-    rows = [(linear[n], centers[n], n, boxes[n], *forest.wide[meshes[n]]) for n in apart]
-    if forest.merged:
-        (center, half), box = forest.merged_box, [*boxes[forest.merged, :3].min(0), *boxes[forest.merged, 3:].max(0)]
+    merged = forest.merged.numbers
+    rows = [
+        (linear[n], centers[n], n, boxes[n], *forest.wide[meshes[n]])
+        for n in np.setdiff1d(np.arange(len(meshes)), merged)
+    ]
+    if forest.merged.box:
+        (center, half), box = forest.merged.box, [*boxes[merged, :3].min(0), *boxes[merged, 3:].max(0)]
         rows.append((np.diag(half * 65536), center * 65536, 0, box, *forest.wide[-1]))
     bvh = Bvh.of(np.array([row[3] for row in rows]))
     low, high = bvh.nodes[0, :3], bvh.nodes[0, 3:6]

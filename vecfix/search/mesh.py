@@ -15,12 +15,13 @@ class TriangleMesh:
     """Triangles are numbered as `faces` lists them. Given a mesh `like` it, with the same faces, trees are refitted."""
 
     def __init__(self, vertices: np.ndarray, faces: np.ndarray, like: "TriangleMesh | None" = None) -> None:
-        low, high = vertices.min(0), vertices.max(0)
+        axes = np.ascontiguousarray(vertices.T)
+        low, high = axes.min(1), axes.max(1)
         self.center, self.half = (low + high) / 2, (high - low) / 2
         self.proportions = wide.proportions_of(self.half)
         scaled = (vertices - self.center) / np.where(self.half, self.half, 1) * 2**COORDINATE_BITS
-        self.corners = np.rint(scaled).clip(-(2**COORDINATE_BITS), 2**COORDINATE_BITS).astype(np.int32)[faces]
-        a, b, c = self.corners.swapaxes(0, 1)
+        self.corners = np.rint(scaled).clip(-(2**COORDINATE_BITS), 2**COORDINATE_BITS).astype(np.int32).take(faces, 0)
+        a, b, c = np.ascontiguousarray(self.corners.swapaxes(0, 1))
         boxes = np.hstack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
         self.bvh: Bvh = like.bvh.refitted(boxes) if like else Bvh.of(boxes, WIDTH, tuple(self.proportions))
         self.shape: wide.Shape = like.shape if like else wide.Shape.of(self.bvh, self.proportions)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vecfix.native import native
 from vecfix.search.bvh import WIDTH, Bvh
 
 # A node is six rows of four floats, which are its children's low and high faces, and then their four references. The
@@ -17,7 +18,6 @@ NODE_WORDS, REFERENCES = 32, 6 * WIDTH
 
 _NOWHERE = 1e10
 _THINNEST = 2**-12
-_LEAVES_AT_ONCE = 1 << 14
 
 
 class Leaf(IntEnum):
@@ -92,20 +92,43 @@ class Tree(NamedTuple):
     ) -> "Tree":
         """From the binary nodes' boxes and corners of shape (n, 3, 3), within ±1. `names` are instance and triangle."""
         table = _aligned(len(shape.items), LEAF_WORDS).reshape(-1, LEAF_WORDS // WIDTH, WIDTH)
-        lengths, floats = proportions.astype(np.float32)[:, None], table.view(np.float32)
-        for start in range(0, len(table), _LEAVES_AT_ONCE):
-            part, items = slice(start, start + _LEAVES_AT_ONCE), shape.items[start : start + _LEAVES_AT_ONCE]
-            a, b, c = (corners[items] * (items >= 0)[..., None, None]).astype(np.float32).transpose(2, 0, 3, 1)
-            normal = np.cross((b - a).astype(np.float64), c - a, axis=1)
-            floats[part, : Leaf.SIZE] = np.concatenate([a, b - a, c - a, normal], axis=1)
-            longest = np.sqrt(np.max([np.square(edge * lengths).sum(1) for edge in (b - a, c - a, c - b)], axis=0))
-            floats[part, Leaf.SIZE] = np.where(items < 0, -1, longest + 2**-20)
-            floats[part, Leaf.AREA] = np.sqrt(np.square(normal * (proportions.prod() / lengths)).sum(1))
+        floats = table.view(np.float32)
+        _fill_leaves(floats, np.ascontiguousarray(shape.items, np.int32), corners, proportions)
         table[:, Leaf.TRIANGLE] = shape.items
         if names is not None:
             table[:, Leaf.INSTANCE :] = names[shape.items].swapaxes(1, 2)
         typical = np.median(floats[:: len(table) // 256 + 1, Leaf.SIZE, 0])
         return cls(nodes(boxes, shape.members, shape.references), table.reshape(-1), proportions, 1 / float(typical))
+
+
+_FIRST_EDGE, _SECOND_EDGE, _NORMAL, _SIZE, _AREA = map(int, list(Leaf)[1:6])
+
+
+@native
+def _fill_leaves(leaves: np.ndarray, items: np.ndarray, corners: np.ndarray, proportions: np.ndarray) -> None:
+    """The rows of floats, which start as zeros."""
+    volume = proportions[0] * proportions[1] * proportions[2]
+    for leaf in range(len(items)):
+        for lane in range(WIDTH):
+            item, first, second, third, area = items[leaf, lane], 0.0, 0.0, 0.0, 0.0
+            if item < 0:
+                leaves[leaf, _SIZE, lane] = -1
+                continue
+            for axis in range(3):
+                a, b, c = corners[item, 0, axis], corners[item, 1, axis], corners[item, 2, axis]
+                leaves[leaf, axis, lane] = a
+                leaves[leaf, _FIRST_EDGE + axis, lane], leaves[leaf, _SECOND_EDGE + axis, lane] = b - a, c - a
+                ab, ac, bc = (b - a) * proportions[axis], (c - a) * proportions[axis], (c - b) * proportions[axis]
+                first, second, third = first + ab * ab, second + ac * ac, third + bc * bc
+            for axis in range(3):
+                i, j = (axis + 1) % 3, (axis + 2) % 3
+                normal = np.float64(leaves[leaf, _FIRST_EDGE + i, lane]) * leaves[leaf, _SECOND_EDGE + j, lane]
+                normal -= np.float64(leaves[leaf, _FIRST_EDGE + j, lane]) * leaves[leaf, _SECOND_EDGE + i, lane]
+                leaves[leaf, _NORMAL + axis, lane] = normal
+                scaled = normal * (volume / proportions[axis])
+                area += scaled * scaled
+            leaves[leaf, _SIZE, lane] = np.sqrt(max(first, second, third)) + 2.0**-20
+            leaves[leaf, _AREA, lane] = np.sqrt(area)
 
 
 def references(bvh: Bvh, proportions: np.ndarray, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
