@@ -294,3 +294,15 @@ def test_the_example_has_the_same_bits_on_every_engine_and_one_graph():
     assert np.array_equal(light(pickle.loads(pickle.dumps(scene)), frame=7, tile=5, workers=2), expected)
     assert scene.frames == 24 and not np.array_equal(light(scene, frame=8), expected)
     assert program_for(scene, 0).graph is program_for(scene, 9).graph
+
+
+def test_cut_outs_blending_and_metal_have_the_same_bits_on_every_engine(staged):
+    writer, alpha = GltfWriter(), LEVELS[..., 1]
+    texture = {"index": writer.texture(Image.fromarray(np.dstack([LEVELS, alpha])), wrapS=MIRROR)}
+    maps = {"baseColorTexture": texture, "metallicRoughnessTexture": texture, "roughnessFactor": 0.3}
+    cards = [
+        card(writer, {"pbrMetallicRoughness": maps, "alphaMode": mode}, CORNERS - (0, 0, depth), UVS * 1.7)
+        for depth, mode in enumerate(["MASK", "BLEND", "OPAQUE"])
+    ]
+    scene = staged((writer, *cards), {"rotate": [20, 30, 0]}, light=[sun()], bounces=1)
+    assert np.array_equal(light(scene), light(scene, engine="limbs"))
