@@ -97,7 +97,8 @@ class Lights:
             return is_clear & ~is_hidden & ~is_on_plane
 
         is_clear = Mask(True)
-        for lights in filter(None, (self.distant, self.points)):
+        tables: list[Table] = [each for each in (self.distant, self.points) if each]
+        for lights in tables:
             is_clear = for_each(count(lights), partial(check, lights), is_clear)
         return replace(self, viewpoint=_Viewpoint(position, is_clear))
 

@@ -218,8 +218,8 @@ def _upper_level(
         for n in np.setdiff1d(np.arange(len(meshes)), merged)
     ]
     if forest.merged.box:
-        (center, half), box = forest.merged.box, [*boxes[merged, :3].min(0), *boxes[merged, 3:].max(0)]
-        rows.append((np.diag(half * 65536), center * 65536, 0, box, *forest.wide[-1]))
+        (middle, halves), box = forest.merged.box, [*boxes[merged, :3].min(0), *boxes[merged, 3:].max(0)]
+        rows.append((np.diag(halves * 65536), middle * 65536, 0, box, *forest.wide[-1]))
     bvh = Bvh.of(np.array([row[3] for row in rows]))
     low, high = bvh.nodes[0, :3], bvh.nodes[0, 3:6]
     center, half = (low + high) // 2, float((high - low).max())

@@ -39,7 +39,7 @@ class _MapStatement(NamedTuple):
 
     def pair(self, option: str, default: float) -> tuple[float, float]:
         words = self.options.get(option, [])
-        given = np.nan_to_num(text.numbers(words)).tolist() if text.are_numbers(words) else []
+        given: list[float] = np.nan_to_num(text.numbers(words if text.are_numbers(words) else [])).tolist()
         u, v, *_ = [*given, default, default]
         return u, v
 
