@@ -1,5 +1,6 @@
 """A model in a pose: the few surfaces that draw it, and where each goes."""
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,8 +39,8 @@ class Instances(NamedTuple):
 class Figure:
     """The visible parts of a model, sorted by how a clip moves them. Times are seconds into the clip.
 
-    Parts that hold still are joined into one surface, and so are those that deform. A rigid part that moves or is
-    repeated is an instance.
+    Parts that hold still are joined into one surface, and so are those that deform, with what their joints carry.
+    Any other part, which moves or is repeated, is an instance.
     """
 
     def __init__(self, model: Model, clip: int | None, hidden: Sequence[int]) -> None:
@@ -50,15 +51,20 @@ class Figure:
         moved = (node for track in self._clip.tracks if track.target != "weights" for node in track.nodes)
         is_moving, rest = model.hierarchy.with_descendants(moved), model.hierarchy.world()
         parts = [each for part in model.parts if (each := _visible(part, self._is_hidden))]
-        rigid = [part for part in parts if not (part.skin or part.targets)]
         copies = Counter[Surface]()
-        for part in rigid:
+        for part in parts:
             copies[part.surface] += len(part.maps)
+        joints = (node for part in parts if part.skin for node in part.skin.nodes)
+        is_carried = is_moving & model.hierarchy.with_descendants(joints)
+        deforms = [
+            bool(part.skin or part.targets) or (is_carried[part.node] and copies[part.surface] == 1) for part in parts
+        ]
+        rigid = [part for part, does in zip(parts, deforms, strict=True) if not does]
         self._moving = [part for part in rigid if is_moving[part.node]]
         still = [_instances(part, rest, True) for part in rigid if not is_moving[part.node]]
         single = [each.surface.mapped(each.maps[0]) for each in still if copies[each.surface] == 1]
         self._deforming: tuple[Deformer, Surface] | None = None
-        if deforming := [part for part in parts if part.skin or part.targets]:
+        if deforming := list(itertools.compress(parts, deforms)):
             deformer = Deformer(deforming)
             at_rest = deformer.unposed.reshaped(self._digest, *deformer.posed(rest, {}))
             morphed = {node for track in self._clip.tracks if track.target == "weights" for node in track.nodes}
