@@ -1,12 +1,13 @@
 """The files that a scene names. They are read while it loads, so a loaded scene needs no disk."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.model import Model
-from pipelines.assets.meshes.sources import Pictures
+from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Pictures
 from pipelines.assets.palettes import load_palette, palette_file
 from pipelines.assets.pictures.picture import Picture
 from pipelines.colour.palettes import Palette
@@ -20,8 +21,9 @@ class Assets:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
-        self._textures = Pictures(MAX_PICTURE_PIXELS)  # of models; it counts the pixels of all
-        self._models: dict[tuple[Path, bool], Model | PipelineError] = {}
+        self._textures = Pictures(MAX_PICTURE_PIXELS)  # of models
+        self._pixels_left = MAX_PICTURE_PIXELS  # for the scene's own pictures
+        self._models: dict[tuple[Path, bool | None], Model | PipelineError] = {}
         self._spellings: dict[str, Path] = {}  # the first name of each model, by its real path
         self._side_files: list[Path] = []
         self._triangles_left = MAX_TRIANGLES
@@ -30,23 +32,41 @@ class Assets:
     def paths(self) -> tuple[Path, ...]:
         return tuple(dict.fromkeys([*(path for path, _ in (*self._pictures, *self._models)), *self._side_files]))
 
-    def model(self, name: str, materials: bool = True) -> Model:
-        """Raises `ValueError`. A model counts once towards the limit, however many objects name it."""
+    def model(self, name: str, materials: bool | None = True) -> Model:
+        """Raises `ValueError`. A model counts once towards the limit, however many objects name it.
+
+        If `materials` is None, a model whose faces can be read is drawn without what cannot.
+        """
         path = self._folder / name
         path = self._spellings.setdefault(os.path.realpath(path), path)
         if (key := (path, materials)) not in self._models and self._triangles_left >= 0:
-            try:
-                model = read_model(path, self._side_files.append, self._textures, materials=materials)
-                self._models[key] = model
-                self._triangles_left -= model.stored_triangles
-            except PipelineError as error:
-                self._models[key] = error
+            self._models[key] = self._readable_part(path) if materials is None else self._model(path, materials)
         found = self._models.get(key)
         if isinstance(found, PipelineError):
             raise ValueError(str(found))
         if not found or self._triangles_left < 0:
             raise ValueError(f"the scene's meshes together have more than the limit of {MAX_TRIANGLES:,} triangles")
         return found
+
+    def _readable_part(self, path: Path) -> Model | PipelineError:
+        """A scene of version 1 asked only for a model's faces, and must still open."""
+        if (path, True) not in self._models:
+            self._models[path, True] = self._model(path, True)
+        if isinstance(whole := self._models[path, True], Model):
+            return whole
+        for poses, left_out in (True, "materials"), (False, "materials and poses"):
+            if isinstance(part := self._model(path, False, poses), Model):
+                cause = str(whole).removeprefix(f"{path}: ").removesuffix(f"; {WITHOUT_MATERIALS}")
+                return replace(part, warnings=(f"{path.name}: drawn without its {left_out}: {cause}", *part.warnings))
+        return part
+
+    def _model(self, path: Path, materials: bool, poses: bool = True) -> Model | PipelineError:
+        try:
+            model = read_model(path, self._side_files.append, self._textures, materials=materials, poses=poses)
+        except PipelineError as error:
+            return error
+        self._triangles_left -= model.stored_triangles
+        return model
 
     def palette(self, given: Any) -> Palette:
         """Raises `ValueError`."""
@@ -69,10 +89,10 @@ class Assets:
         from pipelines.assets.pictures.reading import grey_if_colourless, read_light
 
         try:
-            light = read_light(path, self._textures.pixels_left)
+            light = read_light(path, self._pixels_left)
         except PipelineError as error:
             return error
-        self._textures.pixels_left -= light.colour.shape[0] * light.colour.shape[1]
+        self._pixels_left -= light.colour.shape[0] * light.colour.shape[1]
         if not keep_alpha or light.alpha is None:
             return Picture.of(grey_if_colourless(light.over_white()))
         light.colour[light.alpha == 0] = 0  # colours that cannot be seen must not make a grey scene a colour one

@@ -128,7 +128,7 @@ def _read_model(name: Any, info: ValidationInfo) -> Model:
         return name
     if not isinstance(name, str) or not name or not name.isprintable():
         raise ValueError("should be the name of a mesh file, with / between folders")
-    return (info.context or Assets(Path())).model(name, info.data.get("materials", True))
+    return (info.context or Assets(Path())).model(name, info.data.get("materials"))
 
 
 def _clip_number(given: Any, info: ValidationInfo) -> int | None:
@@ -164,8 +164,8 @@ class Mesh(SceneObject):
     related_keys = ("time", "fit", "scale", "rotate", "position")
 
     type: Literal["mesh"] = "mesh"
-    materials: Annotated[bool, Field(strict=True)] = True
-    """Shows the file's materials; a material key here replaces that one property. If false, they are ignored."""
+    materials: Annotated[bool, Field(strict=True)] | None = None
+    """False ignores the file's materials. True refuses any that cannot be read, which otherwise gives a warning."""
     model: Annotated[Model, PlainValidator(_read_model, json_schema_input_type=str)] = Field(alias="file")
     """An OBJ, STL, PLY, glTF or GLB file, relative to the scene file."""
     animation: Annotated[int | None, PlainValidator(_clip_number, json_schema_input_type=str | int)] = None

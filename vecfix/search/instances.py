@@ -123,7 +123,7 @@ class Instances:
         centers = given[..., 0] * x + given[..., 1] * y + given[..., 2] * z + transforms[..., 3] * 65536
         reach = abs(linear[..., 0]) + abs(linear[..., 1]) + abs(linear[..., 2])
         if not (reach.max() < 2**30 and abs(centers).max() <= WORLD * 65536):
-            raise ValueError(f"a placed mesh must lie within ±{EXTENT}")
+            raise ValueError(f"a placed mesh must have its centre within ±{WORLD}, and reach less than 16384 from it")
         shifts = np.minimum(30 - np.frexp(reach.max(1))[1], _MAX_SHIFT)
         whole, scales = np.floor(centers + 0.5), np.ldexp(1.0, shifts)[:, None]
         columns = (linear.reshape(-1, 9) * scales, (centers + 0.5 - whole) * scales, shifts, whole)

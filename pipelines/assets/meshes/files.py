@@ -23,12 +23,16 @@ def read_model(
     pictures: Pictures | None = None,
     *,
     materials: bool = True,
+    poses: bool = True,
 ) -> Model:
-    """`pictures` is shared by the models of one scene. Without `materials`, no MTL file or texture is read."""
+    """`pictures` is shared by the models of one scene.
+
+    Without `materials`, no MTL file or texture is read. Without `poses`, no skin, morph target or clip is.
+    """
     try:
         if path.suffix.lower() not in _SUFFIXES:
             raise MeshError(f"the name of a mesh file should end in one of {', '.join(_SUFFIXES)}")
-        sources = Sources(path, (pictures or Pictures()) if materials else None, on_side_file)
+        sources = Sources(path, (pictures or Pictures()) if materials else None, on_side_file, poses)
         with np.errstate(all="ignore"):  # coordinates that are not finite get their own message
             model = _model(path.suffix.lower(), sources)
         return replace(model, warnings=tuple(f"{path.name}: {each}" for each in sources.warnings))

@@ -34,8 +34,11 @@ class Pictures:
 class Sources:
     """The files of one model, and the warnings about them. Without `pictures`, materials are not wanted."""
 
-    def __init__(self, path: Path, pictures: Pictures | None, on_side_file: Callable[[Path], object]) -> None:
+    def __init__(
+        self, path: Path, pictures: Pictures | None, on_side_file: Callable[[Path], object], wants_poses: bool
+    ) -> None:
         self._folder, self._pictures, self._on_side_file = path.parent, pictures, on_side_file
+        self.wants_poses = wants_poses
         self.content = read_plain(path)
         self._room = MAX_MESH_BYTES - len(self.content)
         self._read: dict[str, bytes] = {}

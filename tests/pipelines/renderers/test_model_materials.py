@@ -273,7 +273,8 @@ def test_a_texture_is_only_ever_a_plain_file(staged, tmp_path, uri, cause):
 def test_textures_obey_the_limit(staged, monkeypatch):
     monkeypatch.setattr("pipelines.scene.assets.Pictures", lambda _: Pictures(SIDE * SIDE - 1))
     with pytest.raises(SceneError, match=r"images\[0\]: 8x8 is too large.*materials = false"):
-        staged(textured())
+        staged(textured(), {"materials": True})
+    assert "without its materials: its texture images[0]: 8x8 is too large" in next(warnings_for(staged(textured())))
     assert staged(textured(), {"materials": False}).objects[0].model.triangles == 2
 
 
@@ -284,7 +285,27 @@ def test_what_is_not_supported_is_named_or_refused(staged):
     assert warning.endswith("does not support: KHR_materials_sheen, normal maps")
     model[0].document["extensionsRequired"] = ["KHR_materials_sheen"]
     with pytest.raises(SceneError, match="requires the extension KHR_materials_sheen"):
-        staged(model)
+        staged(model, {"materials": True})
+
+
+@pytest.mark.parametrize(
+    ("in_document", "in_primitive", "left_out"),
+    [
+        ({"extensionsRequired": ["KHR_texture_basisu"]}, {}, "materials: it requires"),
+        ({"materials": [{"alphaCutoff": "half"}]}, {}, "materials: materials[0]"),
+        ({}, {"material": 7}, "materials: meshes[0]"),
+        ({}, {"targets": [{"POSITION": 99}]}, "materials and poses: meshes[0]"),
+    ],
+)
+def test_a_scene_that_only_asks_for_a_model_opens_if_its_faces_can_be_read(staged, in_document, in_primitive, left_out):
+    plain = light(staged(textured(), {"materials": False}))
+    writer, primitive = textured()
+    writer.document |= in_document
+    scene = staged((writer, primitive | in_primitive))
+    assert f"a.glb: drawn without its {left_out}" in next(warnings_for(scene))
+    assert np.array_equal(light(scene), plain)
+    with pytest.raises(SceneError):
+        load_scene(scene.assets[0])
 
 
 def test_the_example_has_the_same_bits_on_every_engine_and_one_graph():

@@ -80,6 +80,9 @@ class Meshes:
         return stacked
 
     def _primitive(self, primitive: Primitive, positions: int, place: str) -> _Primitive:
+        if not self._sources.wants_poses:
+            unskinned = {name: index for name, index in primitive.attributes.items() if "JOINTS" not in name}
+            primitive = primitive.model_copy(update={"attributes": unskinned, "targets": []})
         corners = self._corners(primitive, positions, place)
         count = len(self._accessors.stored(positions, "VEC3", f"{place}.attributes.POSITION"))
         try:

@@ -50,11 +50,11 @@ def read_gltf(sources: Sources) -> Model:
             )
     if not parts:
         raise MeshError(meshes.why_empty)
-    animations = enumerate(document.animations)
+    animations = enumerate(document.animations if sources.wants_poses else ())
     clips = tuple(read_clip(each, f"animations[{n}]", accessors, tree.numbers) for n, each in animations)
     (cameras, lights), world = read_fixtures(document, tree, sources), tree.hierarchy.world()
     found = _with_thin_sheets(materials.all(), parts)
-    digest = digest_of(sources.content, *buffers, repr((sources.wants_materials, found)).encode())
+    digest = digest_of(sources.content, *buffers, repr((sources.wants_materials, sources.wants_poses, found)).encode())
     model = Model(digest, tree.hierarchy, tuple(parts), found, clips, placed(cameras, world), placed(lights, world))
     check_count(model.stored_triangles)
     return model
