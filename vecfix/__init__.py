@@ -5,13 +5,17 @@ from vecfix.engines import ENGINES
 from vecfix.errors import FixError
 from vecfix.kernels import kernel
 from vecfix.mask import Mask
-from vecfix.math.common import ceil, clamp, floor, fract, length, mix, mod, sign, smoothstep, sqrt
-from vecfix.math.exponentials import exp, log, pow
-from vecfix.math.randomness import random, random_bits
-from vecfix.math.trigonometry import PI, TAU, atan2, cos, sin, tan
+from vecfix.math.common import ceil, clamp, floor, fract, inversesqrt, mix, mod, sign, smoothstep, sqrt, step, trunc
+from vecfix.math.exponentials import exp, exp2, log, log2, pow
+from vecfix.math.geometry import cross, distance, dot, faceforward, length, normalize, reflect, refract
+from vecfix.math.hyperbolic import acosh, asinh, atanh, cosh, sinh, tanh
+from vecfix.math.noise import gradient_noise
+from vecfix.math.randomness import random, random2, random3, random4, random_bits
+from vecfix.math.trigonometry import PI, TAU, acos, asin, atan, atan2, cos, degrees, radians, sin, tan
+from vecfix.matrices import Mat2, Mat3
 from vecfix.numbers import Fix, Int32, add, div, maximum, minimum, mul, sub
 from vecfix.tables import Table, count, gather
-from vecfix.vectors import Vec3
+from vecfix.vectors import Vec2, Vec3, Vec4
 from vecfix.wide import Wide, product
 
 __all__ = [
@@ -22,40 +26,71 @@ __all__ = [
     "FixError",
     "Int32",
     "Mask",
+    "Mat2",
+    "Mat3",
     "Table",
+    "Vec2",
     "Vec3",
+    "Vec4",
     "Wide",
+    "acos",
+    "acosh",
     "add",
+    "asin",
+    "asinh",
+    "atan",
     "atan2",
+    "atanh",
     "branch",
     "ceil",
     "clamp",
     "cos",
+    "cosh",
     "count",
+    "cross",
+    "degrees",
+    "distance",
     "div",
+    "dot",
     "exp",
+    "exp2",
+    "faceforward",
     "floor",
     "for_each",
     "fract",
     "gather",
+    "gradient_noise",
+    "inversesqrt",
     "kernel",
     "length",
     "log",
+    "log2",
     "loop",
     "maximum",
     "minimum",
     "mix",
     "mod",
     "mul",
+    "normalize",
     "pow",
     "product",
+    "radians",
     "random",
+    "random2",
+    "random3",
+    "random4",
     "random_bits",
+    "reflect",
+    "refract",
     "sign",
     "sin",
+    "sinh",
     "smoothstep",
     "sqrt",
+    "step",
     "sub",
     "tan",
+    "tanh",
+    "trunc",
     "where",
 ]

@@ -1,10 +1,10 @@
 """Applies a function of numbers to vectors, component by component."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 
-class Vector:
+class Components:
     """What the functions of numbers need to know of a vector type. It is made from its components, in order."""
 
     @classmethod
@@ -16,6 +16,12 @@ class Vector:
 def by_component(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a function of numbers once, or for each component if any argument is a vector."""
     for argument in arguments:
-        if isinstance(argument, Vector):
+        if isinstance(argument, Components):
             return type(argument)(*map(function, *map(argument.split, arguments)))
     return function(*arguments)
+
+
+def flattened(things: Iterable[Any]) -> Iterator[Any]:
+    """Each number, and the components of each vector."""
+    for thing in things:
+        yield from thing.split(thing) if isinstance(thing, Components) else (thing,)

@@ -69,6 +69,17 @@ def over(dividend: np.ndarray, value: Value, mode: Mode) -> Value:
     return _wide("divide", _terms_of(whole), mode, value)
 
 
+def summed(a: Any, b: Any, *, sign: int, mode: Mode) -> Value:
+    """`a + sign * b`, for Q16.16 values and constants of any size."""
+    terms: list[Term] = []
+    for each, way in (a, 1), (b, sign):
+        if isinstance(each, Value):
+            terms.append((each, _raw(way)))
+        else:
+            terms += _terms_of(np.rint(_floats(each) * way * ONE).clip(-(2.0**60), 2.0**60).astype(np.int64))
+    return _wide("scale", terms, mode)
+
+
 def product_terms(value: Value, factor: np.ndarray) -> list[Term]:
     """Products whose sum is `value * factor` to within 1. It faults if that passes 2^61."""
     shift = (np.frexp(factor)[1] - 31).clip(0, 31)

@@ -6,6 +6,7 @@ import numpy as np
 
 from vecfix.errors import FixError, current_source
 from vecfix.primitives import MAX, MIN, ONE
+from vecfix.tracing import is_saturating
 
 DOES_NOT_FIT = "does not fit in Q16.16, which holds -32768 to 32767.99998"
 
@@ -18,6 +19,7 @@ def fixed(values: Any, *, keep_nonzero: bool = False) -> np.ndarray:
     bounded = given.clip(MIN, MAX) if given.dtype.kind == "O" else given  # a Python integer can outgrow a float
     with np.errstate(over="ignore"):
         raw = np.rint(np.asarray(bounded, np.float64) * ONE)
+    raw = raw.clip(MIN, MAX) if is_saturating() else raw
     refuse(~((raw >= MIN) & (raw <= MAX)), given, DOES_NOT_FIT)
     if keep_nonzero:
         refuse((raw == 0) & (given != 0), given, "would become zero in Q16.16, whose step is 1/65536")

@@ -11,13 +11,14 @@ from vecfix.components import by_component
 from vecfix.constants import is_held
 from vecfix.mask import Mask
 from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, Mode, Overflow, Rounding
+from vecfix.tracing import is_saturating
 from vecfix.value import Value, compute
 
 Operator = TypeVar("Operator", bound=Callable[..., Any])
 
 
 def _operator(method: Operator) -> Operator:
-    """Let a type that is built on numbers, such as `Vec3`, handle an operator between it and one."""
+    """Let a type that is built on numbers, such as a vector, handle an operator between it and one."""
 
     def deferring(self: Any, other: Any) -> Any:
         defers = other is None or (getattr(other, "__array_ufunc__", 0) is None and not isinstance(other, Value))
@@ -112,6 +113,11 @@ class Number(Value):
 
     def __abs__(self) -> Self:
         return compute(type(self), "abs", self)
+
+    def __round__(self) -> Self:
+        """The nearest whole number, ties to even, in the same type."""
+        mode = Mode(shift=self._POINT, signs=(1,), rounding="nearest")
+        return cast(Any, type(self))(compute(Int32, "scale", self, Int32(1), mode=mode))
 
     def __lshift__(self, bits: Any) -> Self:
         return compute(type(self), "shift_left", self, _shift_count(bits))
@@ -270,8 +276,16 @@ def maximum(a: Any, b: Any) -> Any:
 
 
 def _sum(op: str, mode: Mode, a: Any, b: Any) -> Any:
+    if is_saturating() and (_is_too_large(a, b) or _is_too_large(b, a)):
+        terms = (Fix(each) if isinstance(each, Value) else each for each in (a, b))
+        return constants.summed(*terms, sign=1 if op == "add" else -1, mode=mode)._as(Fix)
     a, b = alike(a, b)
     return compute(type(a), op, a, b, mode=mode)
+
+
+def _is_too_large(thing: Any, beside: Any) -> bool:
+    """Whether it is a constant past the range of Q16.16, in an operation whose result is a `Fix`."""
+    return _needs_more_bits(thing, beside) and bool(np.any(abs(conversion.reals(thing)) >= 32768))
 
 
 def _product(mode: Mode, a: Any, b: Any) -> Any:

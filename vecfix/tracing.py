@@ -29,6 +29,7 @@ class Trace:
     def __init__(self) -> None:
         self.inputs: list[np.ndarray] = []
         self.max_operations = sys.maxsize
+        self.saturates = False  # overflow and division by zero give the largest value, and do not fault
         self._operations = 0
         self.types = Values[Type]()
         self._open: list[list[Statement]] = [[]]
@@ -112,3 +113,8 @@ class Trace:
 
 _active: ContextVar[Trace | None] = ContextVar("trace", default=None)
 active_trace = _active.get
+
+
+def is_saturating() -> bool:
+    trace = active_trace()
+    return trace is not None and trace.saturates

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from vecfix import primitives
+from vecfix import primitives, saturation
 from vecfix.errors import FixError, current_source
 from vecfix.graph import Type
 from vecfix.limbs import operations, planes
@@ -134,7 +134,8 @@ class Value:
 def compute(kind: type[V], op: str, *operands: Value, mode: Mode = PLAIN) -> V:
     """Apply a primitive: into the graph while a kernel is traced, and otherwise at once, on limbs."""
     if trace := active_trace():
-        return kind.adopt(symbol=trace.record(op, [operand.symbol_in(trace) for operand in operands], mode, kind.TYPE))
+        record = saturation.record if trace.saturates else Trace.record
+        return kind.adopt(symbol=record(trace, op, [operand.symbol_in(trace) for operand in operands], mode, kind.TYPE))
     shape = np.broadcast_shapes(*(operand.shape for operand in operands))
     if 0 in shape:
         return kind.adopt(np.empty(shape, np.int32))

@@ -3,7 +3,8 @@
 from typing import Any
 
 from pipelines.sdf.arithmetic import mul_floor
-from vecfix import Fix, Int32, Vec3, add, fract, mul, random, random_bits
+from vecfix import Fix, Int32, add, fract, mul, random, random_bits
+from vecfix.components import flattened
 
 
 def noise(*coordinates: Any, seed: Any = 0) -> Fix:
@@ -26,7 +27,7 @@ def fbm(*coordinates: Any, octaves: int = 4, seed: Any = 0) -> Fix:
 def _axes(coordinates: tuple[Any, ...]) -> list[Fix]:
     if not coordinates:
         raise TypeError("noise needs at least one coordinate, as in noise(x, y)")
-    return [Fix(axis) for each in coordinates for axis in (each if isinstance(each, Vec3) else [each])]
+    return [Fix(axis) for axis in flattened(coordinates)]
 
 
 def _value_noise(axes: list[Fix], prefix: Int32) -> Fix:

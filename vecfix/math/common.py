@@ -1,4 +1,4 @@
-"""Rounding, limiting, blending and lengths."""
+"""Rounding, limiting, blending and roots."""
 
 from functools import reduce
 from typing import Any
@@ -10,10 +10,10 @@ from vecfix.components import by_component
 from vecfix.control import where
 from vecfix.mask import Mask
 from vecfix.math.qformat import mul_shift, round_to_fix
-from vecfix.numbers import Fix, Int32, as_value, factor, maximum, minimum, sub
-from vecfix.primitives import ONE
+from vecfix.numbers import LARGEST, Fix, Int32, as_value, factor, maximum, minimum, sub
+from vecfix.primitives import MAX, ONE
+from vecfix.tracing import is_saturating
 from vecfix.value import Value
-from vecfix.vectors import Vec3
 from vecfix.wide import product
 
 _RAMP = 19  # the most fraction bits that keep a quotient of any two values on the fast path
@@ -26,8 +26,12 @@ def floor(x: Any) -> Any:
 
 def ceil(x: Any) -> Any:
     """The whole number at or above `x`, as a `Fix`."""
-    reason = "overflow: 32768 does not fit in Q16.16"
-    return by_component(lambda x: floor(Fix(x).within(-32768, 32767, reason) + Fix.from_raw(ONE - 1)), x)
+    return by_component(lambda x: _ceil(Fix(x)), x)
+
+
+def trunc(x: Any) -> Any:
+    """The whole number next to `x` on the side of zero, as a `Fix`."""
+    return by_component(lambda x: floor(Fix.from_raw((steps := Fix(x).steps) + (steps >> 31 & ONE - 1))), x)
 
 
 def fract(x: Any) -> Any:
@@ -55,6 +59,11 @@ def mix(a: Any, b: Any, t: Any) -> Any:
     return by_component(_mix, a, b, t)
 
 
+def step(edge: Any, x: Any) -> Any:
+    """0 where `x` is below the edge, and 1 elsewhere, as a `Fix`."""
+    return by_component(lambda edge, x: Fix(x >= edge), edge, x)
+
+
 def smoothstep(start: Any, end: Any, x: Any) -> Any:
     """A cubic from 0 at `start` to 1 at `end`, and flat beyond them. Equal edges make a step up to 1 at the edge."""
     return by_component(_smoothstep, start, end, x)
@@ -65,14 +74,22 @@ def sqrt(x: Any) -> Any:
     return by_component(_sqrt, x)
 
 
-def length(*components: Any) -> Fix:
-    """Of a `Vec3`, or of two or more components. Rounded down, and only the result has to fit."""
-    if len(components) == 1 and isinstance(components[0], Vec3):
-        return components[0].length()
-    if len(components) < 2 or any(isinstance(component, Vec3) for component in components):
-        raise TypeError("length takes one Vec3, or two or more numbers, as in length(x, y)")
-    first, *others = (product(component, component) for component in map(factor, components))
-    return sum(others, first).sqrt()
+def inversesqrt(x: Any) -> Any:
+    """`1 / sqrt(x)`, rounded once."""
+    return by_component(lambda x: _inverse_root(Fix(x)), x)
+
+
+def _ceil(x: Fix) -> Fix:
+    if is_saturating():
+        return where(x > 32767, LARGEST, floor(x + Fix.from_raw(ONE - 1)))
+    return floor(x.within(-32768, 32767, "overflow: 32768 does not fit in Q16.16") + Fix.from_raw(ONE - 1))
+
+
+def _inverse_root(x: Fix) -> Fix:
+    steps = x.steps.within(0, MAX, "the root of a negative number")
+    spare = (31 - steps.bit_length()) >> 1  # pairs of bits
+    root = product(mul_shift(steps, 1 << 2 * spare, 0), Int32(1 << 30)).sqrt()
+    return product(Int32(1 << 24), 1 << 15 + spare).over(root, rounding="nearest")
 
 
 def _mod(x: Any, y: Any) -> Any:

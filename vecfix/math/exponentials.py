@@ -7,10 +7,12 @@ import numpy as np
 from vecfix import constants
 from vecfix.components import by_component
 from vecfix.control import where
+from vecfix.mask import Mask
 from vecfix.math.common import clamp, floor
 from vecfix.math.qformat import magnitude, mul_shift, negated_if, polynomial, round_to_fix, wrapping_add
-from vecfix.numbers import SMALLEST, Fix, Int32, add, maximum, minimum
+from vecfix.numbers import LARGEST, SMALLEST, Fix, Int32, add, maximum, minimum
 from vecfix.primitives import MAX, MIN, ONE
+from vecfix.tracing import is_saturating
 from vecfix.wide import product
 
 _LOG2_E = 1549082005  # Q30
@@ -38,9 +40,29 @@ def log(x: Any) -> Any:
     return by_component(lambda x: _log(*_normalised(x)), x)
 
 
+def exp2(x: Any) -> Any:
+    return by_component(lambda x: _power_of_two(Fix(x)), x)
+
+
+def log2(x: Any) -> Any:
+    return by_component(lambda x: _log2(*_normalised(x)), x)
+
+
 def pow(x: Any, y: Any) -> Any:
     """`x` to the power `y`. A negative `x` needs a whole `y`, and `pow(0, 0)` is 1."""
     return by_component(lambda x, y: _pow(*_normalised(x), Fix(y)), x, y)
+
+
+def exp_parts(steps: Int32) -> tuple[Int32, Int32]:
+    """e^x as 2^whole times a mantissa from 1 to 2 in Q30, for the steps of an x of at most 2^14 in size."""
+    whole, fraction = _times_log2_e(steps)
+    return whole, _mantissa(fraction)
+
+
+def log_q26(steps: Int32, shift: Int32 | int = 0) -> Int32:
+    """The logarithm of 2^shift times the `Fix` with these steps, which are positive. It must lie within ±32."""
+    exponent, t = _split(steps)
+    return wrapping_add((exponent + shift) * _LN_2, mul_shift(t, polynomial(_LOG, t, 31), 31))
 
 
 def _normalised(x: Any) -> tuple[Fix, Int32 | None]:
@@ -53,17 +75,47 @@ def _normalised(x: Any) -> tuple[Fix, Int32 | None]:
 
 
 def _exp(x: Fix) -> Fix:
-    held = maximum(x, -12).steps.within(MIN, _LARGEST_EXPONENT, _TOO_LARGE)
-    return _exp2(mul_shift(held, _LOG2_E, 30) >> 16, mul_shift(held, _LOG2_E, 16) & (1 << 30) - 1)
+    steps = maximum(x, -12).steps
+    return _saturated(steps > _LARGEST_EXPONENT, LARGEST, _exp2(*_times_log2_e(_at_most(steps, _LARGEST_EXPONENT))))
+
+
+def _power_of_two(x: Fix) -> Fix:
+    return _saturated(x >= 15, LARGEST, _exp2(_at_most(x.to_int(), 14), (x.steps & ONE - 1) << 14))
+
+
+def _times_log2_e(steps: Int32) -> tuple[Int32, Int32]:
+    """The floor, and the rest in Q30."""
+    return mul_shift(steps, _LOG2_E, 30) >> 16, mul_shift(steps, _LOG2_E, 16) & (1 << 30) - 1
+
+
+def _at_most(exponent: Int32, largest: int) -> Int32:
+    return minimum(exponent, largest) if is_saturating() else exponent.within(MIN, largest, _TOO_LARGE)
+
+
+def _saturated(overflows: Mask, limit: Fix, result: Fix) -> Fix:
+    """In a trace that does not saturate, `result` has faulted wherever it overflows."""
+    return where(overflows, limit, result) if is_saturating() else result
+
+
+def _positive(x: Fix) -> Int32:
+    """The steps of a logarithm's argument."""
+    if is_saturating():
+        return maximum(x.steps.within(0, MAX, "the logarithm of a negative number"), 1)
+    return x.steps.within(1, MAX, "the logarithm of zero or a negative number")
 
 
 def _log(x: Fix, shift: Int32 | None) -> Fix:
-    exponent, t = _split(x.steps.within(1, MAX, "the logarithm of zero or a negative number"))
-    rest = mul_shift(t, polynomial(_LOG, t, 31), 31)
+    fine = log_q26(_positive(x))
     if shift is None:
-        return round_to_fix(wrapping_add(exponent * _LN_2, rest), 26)
-    total = product(exponent + shift, Int32(_LN_2)) + product(rest + (1 << 9), Int32(1))
-    return total.narrow(10, rounding="floor")
+        return _saturated(x == 0, SMALLEST, round_to_fix(fine, 26))
+    total = product(shift, Int32(_LN_2)) + product(fine + (1 << 9), Int32(1))
+    return _saturated(x == 0, SMALLEST, total.narrow(10, rounding="floor"))
+
+
+def _log2(x: Fix, shift: Int32 | None) -> Fix:
+    exponent, t = _split(_positive(x))
+    rest = round_to_fix(mul_shift(t, polynomial(_LOG2, t, 31), 31), 30)
+    return _saturated(x == 0, SMALLEST, rest + (exponent if shift is None else exponent + shift))
 
 
 def _pow(x: Fix, shift: Int32 | None, y: Fix) -> Fix:
@@ -71,16 +123,19 @@ def _pow(x: Fix, shift: Int32 | None, y: Fix) -> Fix:
     is_one = is_one if shift is None else is_one & (shift == 0)
     y_fraction = y.steps & ONE - 1
     fractional = where(x < 0, y_fraction, 0).within(0, 0, "a negative number to a power that is not whole")
-    infinite = Int32(is_zero & (y < 0)).within(0, 0, "zero to a negative power")
+    is_infinite = is_zero & (y < 0)
+    infinite = 0 if is_saturating() else Int32(is_infinite).within(0, 0, "zero to a negative power")
     # Both are 0. A kernel keeps only the checks that feed its result.
     whole, fraction = _times_log2(y, where(is_zero, ONE, maximum(magnitude(x), 1)) | fractional | infinite, shift)
 
     signs = x.steps & mul_shift(y.steps, 1 << 15, 0)  # negative for an odd power of a negative number
     is_smallest = (signs < 0) & (whole == 15) & (fraction == 0)  # -32768 fits, though its magnitude does not
-    power = _exp2(where(is_one | is_smallest, Int32(0), whole).within(MIN, 14, _TOO_LARGE), fraction)
+    whole = where(is_one | is_smallest, Int32(0), whole)
+    power = _exp2(_at_most(whole, 14), fraction)
     is_whole = ((x.steps & ONE - 1 | y_fraction) == 0) & (y > 0)
     is_whole = is_whole if shift is None else is_whole & (shift >= 0)
     power = negated_if(signs, where(is_whole, floor(add(power, 0.5, overflow="saturate")), power))
+    power = _saturated(is_infinite | (whole > 14), where(signs < 0, SMALLEST, LARGEST), power)
     return where(is_one | (is_zero & (y > 0)), x, where(is_smallest, SMALLEST, power))
 
 
@@ -107,7 +162,11 @@ def _split(steps: Int32) -> tuple[Int32, Int32]:
 
 def _exp2(whole: Int32, fraction: Int32) -> Fix:
     """2^(whole + fraction), for a whole part up to 14 and a fraction in Q30."""
-    mantissa = minimum(mul_shift(fraction, polynomial(_EXP2, fraction, 30), 30), (1 << 30) - 1) + (1 << 30)
-    shift = 14 - clamp(whole, -17, 14)
+    mantissa, shift = _mantissa(fraction), 14 - clamp(whole, -17, 14)
     rounded = wrapping_add(mantissa >> shift, wrapping_add(mantissa, mantissa) >> shift & 1)
     return Fix.from_raw(where(whole < -17, 0, rounded))
+
+
+def _mantissa(fraction: Int32) -> Int32:
+    """2^fraction, both in Q30."""
+    return minimum(mul_shift(fraction, polynomial(_EXP2, fraction, 30), 30), (1 << 30) - 1) + (1 << 30)

@@ -2,19 +2,24 @@
 
 from typing import Any
 
+from vecfix.components import flattened
 from vecfix.math.qformat import mul_shift, wrapping_add
 from vecfix.numbers import Fix, Int32, as_value
+from vecfix.vectors import Vec2, Vec3, Vec4
 
 _GOLDEN = 0x9E3779B9 - 2**32  # 2^32 over the golden ratio; without it, zero would hash to zero
 _SPREAD = 0x6A09E667  # the fraction of the root of 2: odd, and it sets neighbouring counters far apart
 
 
 def random_bits(*counters: Any, prefix: Any = 0) -> Int32:
-    """32 random bits. `random_bits(c, prefix=random_bits(a, b))` is `random_bits(a, b, c)`, for the cost of one."""
+    """32 random bits. A vector counts as its components.
+
+    `random_bits(c, prefix=random_bits(a, b))` is `random_bits(a, b, c)`, for the cost of one.
+    """
     if not counters:
         raise TypeError("a random number needs at least one counter, as in random(seed, pixel)")
     state = Int32(prefix)
-    for counter in map(as_value, counters):
+    for counter in map(as_value, flattened(counters)):
         bits = counter.steps if isinstance(counter, Fix) else Int32(counter)
         state = _hash32(wrapping_add(wrapping_add(state, _GOLDEN), mul_shift(bits, _SPREAD, 0)))
     return state
@@ -23,6 +28,23 @@ def random_bits(*counters: Any, prefix: Any = 0) -> Int32:
 def random(*counters: Any, prefix: Any = 0) -> Fix:
     """From 0 to just under 1: the top 16 of `random_bits`."""
     return Fix.from_raw(_top(random_bits(*counters, prefix=prefix), 16))
+
+
+def random2(*counters: Any, prefix: Any = 0) -> Vec2:
+    """Independent components: number `i` is `random(*counters, i)`."""
+    return Vec2(*_several(2, random_bits(*counters, prefix=prefix)))
+
+
+def random3(*counters: Any, prefix: Any = 0) -> Vec3:
+    return Vec3(*_several(3, random_bits(*counters, prefix=prefix)))
+
+
+def random4(*counters: Any, prefix: Any = 0) -> Vec4:
+    return Vec4(*_several(4, random_bits(*counters, prefix=prefix)))
+
+
+def _several(count: int, prefix: Int32) -> list[Fix]:
+    return [random(index, prefix=prefix) for index in range(count)]
 
 
 def _hash32(bits: Int32) -> Int32:

@@ -3,6 +3,7 @@
 An angle is first turned into a phase: a 32-bit fraction of a turn, so that wrapping drops the whole turns.
 """
 
+from fractions import Fraction
 from typing import Any
 
 from vecfix.components import by_component
@@ -10,6 +11,7 @@ from vecfix.control import where
 from vecfix.math.qformat import magnitude, mul_shift, negated_if, polynomial, round_to_fix, wrapping_add, wrapping_sub
 from vecfix.numbers import Fix, Int32, maximum, minimum
 from vecfix.primitives import MAX, MIN, ONE
+from vecfix.tracing import is_saturating
 from vecfix.wide import product
 
 PI, TAU = Fix.from_raw(205887), Fix.from_raw(411775)
@@ -17,6 +19,8 @@ PI, TAU = Fix.from_raw(205887), Fix.from_raw(411775)
 _TURNS_PER_RADIAN = 2935890503282001226  # Q64
 _QUARTER_TURN = 1 << 30
 _PI = 1686629713  # Q29
+_DEGREE = Fraction(1 << 64, 360 * _TURNS_PER_RADIAN).limit_denominator(MAX)  # in radians
+_SLACK = 4 / ONE  # the dot product of two unit vectors may pass 1 by a few steps
 
 # Minimax polynomials in t^2.
 _SINE = (1686624006, -693522168, 85291980, -4652627)  # sin(t pi/2) / t for t up to 1, Q30
@@ -41,6 +45,38 @@ def atan2(y: Any, x: Any) -> Any:
     return by_component(lambda y, x: _angle(Fix(y), Fix(x)), y, x)
 
 
+def atan(y: Any, x: Any = 1) -> Any:
+    """The angle of a slope, or with two arguments `atan2`."""
+    return atan2(y, x)
+
+
+def asin(x: Any) -> Any:
+    return by_component(lambda x: _angle(*_legs(Fix(x))), x)
+
+
+def acos(x: Any) -> Any:
+    return by_component(lambda x: _angle(*_legs(Fix(x))[::-1]), x)
+
+
+def radians(x: Any) -> Any:
+    return by_component(lambda x: _times(Fix(x), _DEGREE), x)
+
+
+def degrees(x: Any) -> Any:
+    return by_component(lambda x: _times(Fix(x), 1 / _DEGREE), x)
+
+
+def _times(x: Fix, ratio: Fraction) -> Fix:
+    return product(x, Int32(ratio.numerator)).over(Int32(ratio.denominator), rounding="nearest")
+
+
+def _legs(x: Fix) -> tuple[Fix, Fix]:
+    """`x` and the root of 1 - x², both in Q30."""
+    x = x.within(-1 - _SLACK, 1 + _SLACK, "no angle has a sine or cosine outside -1 to 1")
+    leg, one = minimum(maximum(x, -1), 1) << 14, Int32(1 << 30)
+    return leg, (product(one, one) - product(leg, leg)).sqrt()
+
+
 def _phase(x: Fix, point: int = 32) -> Int32:
     """The low 32 bits of the angle in turns, with `point` fraction bits."""
     whole, fraction = divmod(_TURNS_PER_RADIAN >> 49 - point, 1 << 31)
@@ -63,6 +99,8 @@ def _tangent(x: Fix) -> Fix:
     divisor = where(is_close, _phase(x, 40), where(by_pole, t, cotangent))
     dividend = product(where(by_pole, wrapping_sub(0, cotangent), t), where(is_close, Int32(ONE << 8), ONE))
     tangent = dividend.over(where(divisor == 0, 1, divisor), rounding="nearest", saturate=True)
+    if is_saturating():
+        return tangent
     reason = "overflow: the angle is so near a right angle that its tangent does not fit in Q16.16"
     return Fix.from_raw(tangent.steps.within(MIN + 1, MAX - 1, reason))
 

@@ -38,6 +38,10 @@ def powers(rng, count):
     return np.concatenate([x, -x, any_x]), np.concatenate([y, np.floor(y), any_y])
 
 
+def between(low, high):
+    return lambda rng, count: [np.append(np.linspace(low, high, count), values(rng, count // 10))]
+
+
 def blends(rng, count):
     return values(rng, count), values(rng, count), rng.uniform(-0.5, 1.5, count)
 
@@ -60,6 +64,23 @@ CASES = {
     "exp": (vecfix.exp, np.exp, exponents, 0.51, 1e-8),
     "log": (vecfix.log, np.log, anywhere(1), 0.53, 0),
     "pow": (vecfix.pow, np.power, powers, 0.51, 6e-8),
+    "asin": (vecfix.asin, np.arcsin, between(-1, 1), 0.65, 0),
+    "acos": (vecfix.acos, np.arccos, between(-1, 1), 0.65, 0),
+    "atan": (vecfix.atan, np.arctan, anywhere(1), 0.65, 0),
+    "sinh": (vecfix.sinh, np.sinh, between(-11.09, 11.09), 0.51, 1e-8),
+    "cosh": (vecfix.cosh, np.cosh, between(-11.09, 11.09), 0.51, 1e-8),
+    "tanh": (vecfix.tanh, np.tanh, between(-9, 9), 0.51, 0),
+    "asinh": (vecfix.asinh, np.arcsinh, anywhere(1), 0.53, 0),
+    "acosh": (vecfix.acosh, np.arccosh, lambda rng, count: [1 + abs(values(rng, count)) / 1.001], 0.53, 0),
+    "atanh": (vecfix.atanh, np.arctanh, between(-1, 1), 0.53, 0),
+    "exp2": (vecfix.exp2, np.exp2, between(-19, 15), 0.51, 1e-8),
+    "log2": (vecfix.log2, np.log2, anywhere(1), 0.51, 0),
+    "inversesqrt": (vecfix.inversesqrt, lambda x: x**-0.5, anywhere(1), 0.52, 0),
+    "radians": (vecfix.radians, np.radians, anywhere(1), 0.501, 0),
+    "degrees": (vecfix.degrees, np.degrees, between(-571, 571), 0.501, 0),
+    "trunc": (vecfix.trunc, np.trunc, anywhere(1), 0, 0),
+    "round": (lambda x: round(x), np.rint, anywhere(1), 0, 0),
+    "step": (vecfix.step, lambda edge, x: 1.0 * (x >= edge), anywhere(2), 0, 0),
     "sqrt": (vecfix.sqrt, np.sqrt, anywhere(1), 1, 0),
     "floor": (vecfix.floor, np.floor, anywhere(1), 0, 0),
     "ceil": (vecfix.ceil, np.ceil, anywhere(1), 0, 0),
