@@ -38,6 +38,13 @@ def key_code(name: str) -> int:
     )
 
 
+def key_name(code: int) -> str:
+    """A name that `key_code` takes."""
+    if ord("!") <= code <= ord("~"):
+        return chr(code)
+    return next((name for name, known in _CODES.items() if known == code), f"{code:02}")
+
+
 def typed(text: str) -> list[KeyChange]:
     """A press and a release for each character or `{name}`. A line break, or `\\n`, is Enter."""
     changes = []

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pipelines.image.frame import Frame  # noqa: F401
     from pipelines.scene import load_scene  # noqa: F401
     from pipelines.shaders import ShaderError, Texture, load_shader  # noqa: F401
+    from pipelines.state import key_code  # noqa: F401
 
 # Imported on first use, so that `vecfix --help` does not wait for numpy.
 _MODULES = {
@@ -17,6 +18,7 @@ _MODULES = {
     "SceneError": "errors",
     "ShaderError": "shaders",
     "Texture": "shaders",
+    "key_code": "state",
     "load_palette": "assets.palettes",
     "load_scene": "scene",
     "load_shader": "shaders",

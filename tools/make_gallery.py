@@ -6,13 +6,13 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from pipelines import Frame, load_scene, load_shader, render, shade
+from pipelines import Frame, load_scene, load_shader, render, render_shader
 from pipelines.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
 SCENES, DOCS = ROOT / "scenes", ROOT / "docs"
 WIDTH = 384  # two fit side by side on a page, which would blur their dots if it had to shrink them
-FRAMES = {"bounce": 6, "mandelbrot": 12, "maze": 70}  # where frame 0 shows little
+FRAMES = {"bounce": 6, "bricks": 40, "mandelbrot": 12, "maze": 70}  # where frame 0 shows little
 
 
 def fitted(size: tuple[int, int]) -> tuple[int, int]:
@@ -23,7 +23,7 @@ def picture(path: Path) -> Frame:
     frame = FRAMES.get(path.stem, 0)
     if path.suffix == ".py":
         shader = load_shader(path)
-        return shade(shader.function, fitted(shader.size), frame=frame, fps=shader.fps)
+        return render_shader(shader, frame, fitted(shader.size))
     return render(load_scene(path, {"size": list(fitted(load_scene(path).size))}), frame=frame)
 
 

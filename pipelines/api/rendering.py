@@ -1,6 +1,7 @@
 """`render` and `shade`: from a scene or a shader to a frame."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 from pipelines.dither import Dither, dither_for
@@ -46,12 +47,16 @@ def shade(
     palette: Any = "bw",
     gamma: float = 1,
     transparent: bool = False,
+    samples: int = 1,
+    pixel_size: int = 1,
+    overflow: str = "raise",
 ) -> Frame:
     """As `render`, for a function from a pixel to its light. Raises `ShaderError` if it cannot be traced.
 
     Each call traces it afresh, and so sees the present value of every global. An unchanged graph is not compiled again.
     """
     settings = Settings(size, fps=fps, dither=dither, gamma=gamma, palette=palette, transparent=transparent)
+    settings = replace(settings, samples=samples, pixel_size=pixel_size, overflow=overflow)
     shader = Shader(function, settings)
     return render_shader(shader, frame, engine=engine, workers=workers, tile=tile)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pipelines.assets.meshes.files import side_files
 from pipelines.batch.jobs import Job, Settings, Source, output_stem
+from pipelines.batch.keys import Keys
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
 from pipelines.files.folders import visible_files
@@ -17,6 +18,7 @@ from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.scene import load_scene, warnings_for
 from pipelines.scene.model_scene import is_model
 from pipelines.scene.motion import ALL_FRAMES
+from pipelines.state import Timeline, Update
 
 if TYPE_CHECKING:
     from pipelines.runtime.program import Program
@@ -32,20 +34,31 @@ class SceneSource(Source):
         overrides: Mapping[str, Any],
         frames: Sequence[range] = ALL_FRAMES,
         turntable: int | None = None,
+        keys: Keys | None = None,
+        engine: str = "fused",
     ) -> None:
         """`frames` are those that will be asked for, so that a bad one is found before any is traced."""
         self._scene = scene = load_scene(path, overrides, frames=frames, turntable=turntable)
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
         self.planes, self.warnings = scene.planes, warnings_for(scene, frames)
         self.palette, self.is_transparent = scene.palette, scene.transparent
+        self._timeline = Timeline(self._update_at, keys.recording.keys, engine) if keys else None
+        if keys:
+            keys.apply_to(self, path, scene.has_state, overrides)
 
     def picture(self, frame: int, planes: Collection[str]) -> "Program":
         from pipelines.renderers import program_for
 
-        return program_for(self._scene, frame, planes)
+        state = self._timeline.state_at(frame) if self._timeline else None
+        return program_for(self._scene, frame % self._scene.frames, planes, state)
 
     def dither(self, frame: int) -> Dither:
-        return dither_for(self._scene.at(frame))
+        return dither_for(self._scene.at(frame % self._scene.frames))
+
+    def _update_at(self, frame: int) -> Update:
+        from pipelines.renderers import update_for
+
+        return update_for(self._scene, frame)
 
 
 def find_scenes(path: Path) -> list[Path]:
@@ -63,14 +76,16 @@ def find_scenes(path: Path) -> list[Path]:
     return files
 
 
-def scene_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any], turntable: int | None = None) -> list[Job]:
+def scene_jobs(
+    path: Path, settings: Settings, overrides: Mapping[str, Any], turntable: int | None = None, keys: Keys | None = None
+) -> list[Job]:
     """One job for each scene, with the sub-folders of a folder mirrored in the output folder."""
     return [
         Job(
             file,
             output_stem(file, path, settings.output),
-            partial(SceneSource, file, overrides, settings.frames or ALL_FRAMES, turntable),
-            _files_named_in(file, overrides),
+            partial(SceneSource, file, overrides, settings.frames or ALL_FRAMES, turntable, keys, settings.engine),
+            (*_files_named_in(file, overrides), *([keys.path] if keys else [])),
         )
         for file in find_scenes(path)
     ]

@@ -1,12 +1,13 @@
 """Shader files as the inputs of a batch."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from pipelines.batch.jobs import Job, Settings, Source, output_stem
+from pipelines.batch.keys import Keys
 from pipelines.dither import Dither
 from pipelines.runtime.program import Program
 from pipelines.shaders import Shader, ShaderError, load_shader
@@ -14,21 +15,23 @@ from pipelines.shaders.inputs import files_opened
 
 
 class ShaderSource(Source):
-    def __init__(self, loaded: Shader | ShaderError) -> None:
+    def __init__(self, loaded: Shader | ShaderError, keys: Sequence[int] = (), engine: str = "fused") -> None:
         if isinstance(loaded, ShaderError):
             raise loaded
         self._shader = loaded
         self.size, self.frames, self.fps, self.fingerprint = loaded.size, loaded.frames, loaded.fps, loaded.fingerprint
         self.palette, self.is_transparent = loaded.settings.palette, loaded.settings.transparent
+        self._timeline = loaded.timeline(keys, engine)
 
     def picture(self, frame: int, planes: Collection[str]) -> Program:
-        return self._shader.program(frame)
+        state = self._timeline.state_at(frame) if self._timeline else None
+        return self._shader.program(frame % self._shader.settings.most_frames, state=state)
 
     def dither(self, frame: int) -> Dither:
         return self._shader.dither
 
 
-def shader_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) -> list[Job]:
+def shader_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any], keys: Keys | None = None) -> list[Job]:
     """The file is run at once, to find the files that it reads and protect them before any job writes."""
     loaded: Shader | ShaderError
     with files_opened() as inputs, redirect_stdout(sys.stderr):  # stdout is for --json
@@ -38,4 +41,11 @@ def shader_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any]) ->
             if path.suffix.lower() != ".py":
                 raise
             loaded = error
-    return [Job(path, output_stem(path, path, settings.output), lambda: ShaderSource(loaded), tuple(inputs))]
+
+    def source() -> ShaderSource:
+        opened = ShaderSource(loaded, keys.recording.keys if keys else (), settings.engine)
+        if keys:
+            keys.apply_to(opened, path, isinstance(loaded, Shader) and loaded.update is not None, overrides)
+        return opened
+
+    return [Job(path, output_stem(path, path, settings.output), source, (*inputs, *([keys.path] if keys else [])))]

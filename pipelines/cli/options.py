@@ -156,6 +156,9 @@ set_option = overrides_option("Replace a value in each scene, as in camera.fov=4
 size_option = click.option(
     "--size", metavar="WxH", callback=parse_size, help="Frame size, in place of the input's own."
 )
+keys_option = click.option(
+    "--keys", metavar="FILE", type=ANY_PATH, help="Render a recording of keys, as `vecfix view --record` writes."
+)
 frame_option = click.option(
     "--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0."
 )

@@ -1,7 +1,9 @@
 """Warps from uniform numbers to points and directions. Everything is Q2.30, and `u` and `v` run from 0 to 1."""
 
+import numpy as np
+
 from pipelines.geometry import q30
-from vecfix import TAU, Fix, Int32, Vec3, cos, product, sin, where
+from vecfix import TAU, Fix, Int32, Table, Vec3, cos, product, sin, where
 
 
 def signed(u: Fix) -> Fix:
@@ -39,3 +41,10 @@ def in_tangent_plane(normal: Vec3, x: Fix, y: Fix) -> Vec3:
     projection = q30.clamp_abs(q30.narrow(product(normal.x, x) + product(normal.y, y)))
     factor = q30.div(projection >> 1, q30.HALF + (abs(normal.z) >> 1))
     return q30.clamp_abs(Vec3(x, y, 0) - q30.mul(Vec3(normal.x, normal.y, 0), factor) - Vec3(0, 0, projection * sign))
+
+
+def sample_positions(samples: int) -> Table[tuple[Fix, Fix]]:
+    """An N-rooks pattern over the pixel, from 0 to 1, with its rows permuted by the golden ratio."""
+    columns = np.arange(samples)
+    rows = np.argsort(np.argsort((5 * 10**9 + columns * 6180339887) % 10**10))
+    return Table.of((Fix((columns + 0.5) / samples), Fix((rows + 0.5) / samples)))

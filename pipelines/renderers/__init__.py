@@ -8,9 +8,10 @@ from pipelines.renderers.finish import finish_for, planes_for
 from pipelines.runtime.finish import NO_FINISH
 from pipelines.runtime.program import Program
 from pipelines.scene import Scene
+from pipelines.state import State, Update
 
 
-def program_for(scene: Scene, frame: int = 0, planes: Collection[str] = ()) -> Program:
+def program_for(scene: Scene, frame: int = 0, planes: Collection[str] = (), state: State | None = None) -> Program:
     """All frames of a scene share one graph, and the arrays of whatever holds still."""
     if missing := [name for name in planes if name not in scene.planes]:
         offered = ", ".join(scene.planes) or "none"
@@ -19,5 +20,11 @@ def program_for(scene: Scene, frame: int = 0, planes: Collection[str] = ()) -> P
     finish = finish_for(still)
     planes = {*planes, *planes_for(finish)}
     names = tuple(name for name in scene.planes if name in planes)  # in one order, so that requests share a graph
-    program = importlib.import_module(f"{__name__}.{scene.renderer}").program(still, names)
+    make = importlib.import_module(f"{__name__}.{scene.renderer}").program
+    program = make(still, names) if state is None else make(still, names, state)
     return program if finish == NO_FINISH else replace(program, finish=finish)
+
+
+def update_for(scene: Scene, frame: int = 0) -> Update:
+    """What takes this frame's state to the next, for a scene that `has_state`. Past its end, the animation repeats."""
+    return importlib.import_module(f"{__name__}.{scene.renderer}").update(scene.at(frame % scene.frames))

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.camera import Camera, PerspectiveCamera, camera_of
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import WORLD, Hit, Ray
+from pipelines.geometry.sampling import sample_positions
 from pipelines.renderers.film import Film
 from pipelines.renderers.planes import Planes
 from pipelines.renderers.tables import MATTE_METAL, SceneTables, flatten
@@ -227,13 +226,6 @@ def program(scene: RaytraceScene, planes: tuple[str, ...] = ()) -> Program:
     tables, zoom = flatten(scene)
     view = scene.fitted_camera, scene.size, zoom
     camera = scene.memo.get("camera", view, lambda: camera_of(*view))
-    samples = scene.memo.get("samples", (scene.samples,), lambda: _sample_positions(scene.samples))
+    samples = scene.memo.get("samples", (scene.samples,), lambda: sample_positions(scene.samples))
     film = Film.of(planes, scene, zoom)
     return Program.of(trace_pixel.bind, scene.size, camera, tables, samples if scene.samples > 1 else None, film)
-
-
-def _sample_positions(samples: int) -> Table[tuple[Fix, Fix]]:
-    """An N-rooks pattern over the pixel, from 0 to 1, with its rows permuted by the golden ratio."""
-    columns = np.arange(samples)
-    rows = np.argsort(np.argsort((5 * 10**9 + columns * 6180339887) % 10**10))
-    return Table.of((Fix((columns + 0.5) / samples), Fix((rows + 0.5) / samples)))

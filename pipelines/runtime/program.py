@@ -1,7 +1,7 @@
 """A per-pixel program, bound to one frame's values and ready to run on any part of that frame."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,9 @@ class Program:
     size: tuple[int, int]
     planes: tuple[Plane, ...] = ()  # what the graph yields after the light's one or three channels
     finish: Finish = NO_FINISH
+    # The graph's inputs that hold its "state", "frame" and "time", for a caller that runs it frame after frame.
+    slots: Mapping[str, range] = field(default_factory=dict)
+    pixel_size: int = 1  # the graph gives the same for all pixels of each square of this side, from the top left
 
     @classmethod
     def of(cls, bind: Callable[..., Call], size: tuple[int, int], *args: Any) -> "Program":
@@ -62,9 +65,19 @@ class Program:
         out = self.blank(columns, rows) if out is None else out
         if out.shape[:2] != (len(rows), len(columns)):
             raise ValueError(f"`out` must have {len(rows)} rows and {len(columns)} columns, not the shape {out.shape}")
+        if self.pixel_size > 1 and columns.step == rows.step == 1 and out.size > self.channels:
+            return self._run_by_squares(columns, rows, engine, out)
         try:
             engines.run_into(self.graph, self.inputs(columns, rows), np.atleast_3d(out), engine)
         except FixError as error:
             x, y = columns[error.element[1]], rows[error.element[0]]
             raise FixError(error.reason, error.source, (y, x), f"pixel ({x}, {y})") from None
+        return out
+
+    def _run_by_squares(self, columns: range, rows: range, engine: str, out: np.ndarray) -> np.ndarray:
+        """Runs the first pixel of each square, and repeats it."""
+        side = self.pixel_size
+        across, down = (range(span.start - span.start % side, span.stop, side) for span in (columns, rows))
+        x, y = ((np.arange(len(span)) + span.start % side) // side for span in (columns, rows))
+        out[:] = self.run(across, down, engine)[:, x][y]
         return out

@@ -52,6 +52,7 @@ class BaseScene(TomlTable):
 
     fixed_keys = ("fps",)
     planes: ClassVar[tuple[str, ...]] = PLANES  # that its renderer can give
+    has_state: ClassVar[bool] = False  # which keys change from frame to frame
 
     size: tuple[Side, Side] = (512, 256)
     """Width and height of the frame, in pixels."""

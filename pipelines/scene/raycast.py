@@ -71,12 +71,17 @@ class MapCamera(TomlTable):
     """Above the floor; the ceiling is at 1."""
     fov: Annotated[Finite, Field(ge=30, le=150)] = 75.0
     """The horizontal field of view, in degrees."""
+    speed: Annotated[Finite, Field(ge=0, le=100)] = 2.0
+    """Cells a second that the up and down keys walk."""
+    turn_speed: Annotated[Finite, Field(ge=0, le=3600)] = 90.0
+    """Degrees a second that the left and right keys turn."""
 
 
 class RaycastScene(BaseScene):
     """A scene for the grid raycaster."""
 
     planes = ("alpha",)
+    has_state = True
 
     renderer: Literal["raycast"]
     """Which renderer draws the scene."""

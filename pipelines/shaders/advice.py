@@ -5,9 +5,12 @@ import re
 import vecfix
 
 _TABLE = "make a table outside shade, T = Fix([...]), and write T[x.to_int()]"
+_REPLACE = "values do not change; for p.xz = v, write p = p.replace(xz=v)"
 _FOR_EACH = "write for_each(n.to_int(), lambda i, state: ..., state)"
-_RENAMED = {"arctan2": "atan2", "power": "pow", "hypot": "length", "clip": "clamp", "fmod": "mod"}
-_SPELLED_OUT = {"atan": "vecfix.atan2(x, 1)", "arctan": "vecfix.atan2(x, 1)", "fabs": "abs(x)", "abs": "abs(x)"}
+_SATURATE = 'to get the largest value in place of this error, write OVERFLOW = "saturate" in the file'
+_RENAMED = {"power": "pow", "hypot": "length", "clip": "clamp", "fmod": "mod"}
+_SPELLED_OUT = {"fabs": "abs(x)", "abs": "abs(x)", "round": "round(x)"}
+_FROM_GLSL = {f"{kind}{side}": f"{kind.title()}{side}" for kind in ("vec", "mat") for side in "234"}
 _LIBRARY_CALL = re.compile(r"\b(?:math|np|numpy)\.(\w+)\(")
 
 _TESTED = "cannot test it"
@@ -26,19 +29,25 @@ _RULES = [
     (_READ, r"\bfloat\(", "for float(x), write Fix(x)"),
     (_READ, r"\w\[|\]\[", f"to look something up, {_TABLE}"),
     ("indices must be integers.* not (Fix|Mask)|unhashable type: '(Fix|Int32)'", "", _TABLE),
-    ("(Fix|Int32) doesn't define __round__", "", "write vecfix.floor(x + 0.5)"),
-    (r"for \*\* or pow.*'(Fix|Int32|Vec3)'", "", "write vecfix.pow(x, y)"),
+    ("cannot assign to field|does not support item assignment", r"\.[xyzw]+ *[-+*/]?=", _REPLACE),
+    (r"for \*\* or pow.*'(Fix|Int32|Vec.)'", "", "write vecfix.pow(x, y)"),
     (r"for [&|^]=?: .*'Fix'", "", "put brackets round comparisons, (a < b) & (c < d); for bits, write x.to_int()"),
     (r"for [-+*/]=?: .*'Mask'", "", "write where(mask, a, b), or Fix(mask) for 0 and 1"),
-    (r"not supported between .*'Vec3'", "", "compare a component, such as v.x, or v.length()"),
-    ("'Pixel' object", "", "pixel has x, y, u, v, px, py, width, height, frame and time"),
+    (r"not supported between .*'Vec.'", "", "compare a component, such as v.x, or v.length()"),
+    (
+        "'Pixel' object",
+        "",
+        "pixel has x, y, u, v, px, py, width, height, frame, time, xy, uv, p and size",
+    ),
     ("recursion depth", "", "every call is traced, so end the recursion on a Python number, or write loop(...)"),
     ("more operations than", "", "a Python `for` is unrolled, so write for_each(n, lambda i, state: ..., state)"),
     ("loops are nested", "", "for many cases, write x = branch(mask, lambda: a, x) for each, or use a table or a loop"),
     ("No such file or directory: ", "", 'for a file beside the shader, write Path(__file__).parent / "name"'),
     ("division by zero", "", "keep the divisor from zero, as in a / maximum(b, 0.001); where computes both its sides"),
     ("root of a negative", "", "write sqrt(maximum(x, 0)), or guard it with branch; where computes both its sides"),
-    ("overflow", "", "a Fix holds -32768 to 32767.99998: scale down, clamp, or write mul(a, b, overflow='saturate')"),
+    ("overflow|does not fit in Q16", "", "a Fix holds -32768 to 32767.99998, so scale down or clamp"),
+    ("overflow|does not fit in Q16|division by zero|logarithm of zero|zero to a negative|length zero", "", _SATURATE),
+    ("overflow", r"\bsin\(.*\* *\d{5}|\d{5}[.\d]* *\* *sin\(", "for a hash, write random(p), which cannot overflow"),
     ("outside a table", "", "write clamp(index, 0, count(table) - 1), or index % count(table)"),
 ]
 
@@ -48,13 +57,14 @@ def advice_for(cause: str, line: str) -> list[str]:
     found = [advice for error, code, advice in _RULES if re.search(error, cause) and re.search(code, line)]
     if re.search(_READ, cause):
         found += (f"for {call[0]}...), write {_ours(call[1])}" for call in _LIBRARY_CALL.finditer(line))
-    if (unknown := re.search(r"name '(\w+)' is not defined", cause)) and unknown[1] in vecfix.__all__:
-        found.append(f"write: from vecfix import {unknown[1]}")
+    unknown = re.search(r"name '(\w+)' is not defined", cause)
+    if unknown and (name := _FROM_GLSL.get(unknown[1], unknown[1])) in vecfix.__all__:
+        found.append(f"write: from vecfix import {name}")
     return list(dict.fromkeys(found))
 
 
 def _ours(function: str) -> str:
-    name = _RENAMED.get(function, function)
+    name = _RENAMED.get(function, re.sub("^arc", "a", function))
     if name in vecfix.__all__:
         return f"vecfix.{name}(...)"
     return _SPELLED_OUT.get(name, "it with vecfix's functions, or tabulate it outside shade")

@@ -17,10 +17,11 @@ from typing import Any
 from pipelines.shaders.mistakes import ShaderError, explained, is_library
 from pipelines.shaders.settings import SettingError, Settings
 from pipelines.shaders.shader import Shader
+from pipelines.shaders.state import StateError
 from pipelines.shaders.watchdog import watchdog
 from vecfix.errors import Line
 
-_DEFAULTS = "SIZE", "FRAMES", "FPS", "DITHER"
+_DEFAULTS = "SIZE", "FRAMES", "FPS", "DITHER", "SAMPLES", "PIXEL_SIZE", "OVERFLOW"
 _MODULE = "__shader__"
 
 
@@ -44,7 +45,12 @@ def load_shader(path: str | os.PathLike[str], overrides: Mapping[str, Any] | Non
         except SettingError as error:
             lines = [] if error.name in overrides else _assignments(file, error.name.upper())
             raise (ShaderError.at(lines, str(error)) if lines else ShaderError(f"{path}: {error}")) from error
-        return Shader(function, settings)
+        if not hasattr(module, "STATE") or not callable(getattr(module, "update", None)):
+            return Shader(function, settings)
+        try:
+            return Shader(function, settings, module.STATE, module.update)
+        except StateError as error:
+            raise ShaderError.at(_assignments(file, "STATE") or [Line(file, 1)], str(error)) from error
 
 
 def _read(path: Path) -> bytes:

@@ -1,9 +1,10 @@
 """What a shader is told: where its pixel is, and when."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pipelines.limits import MAX_SIDE
-from vecfix import Fix, Int32, div
+from vecfix import Fix, Int32, Vec2, div, minimum
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +23,49 @@ class Pixel:
     time: Fix  # in seconds
 
     @classmethod
-    def at(cls, x: Int32, y: Int32, width: Int32, height: Int32, frame: Fix, time: Fix) -> "Pixel":
+    def at(
+        cls,
+        place: tuple[Int32, Int32],
+        size: tuple[Int32, Int32],
+        clock: tuple[Fix, Fix],
+        side: int = 1,
+        sample: tuple[Fix, Fix] | None = None,
+    ) -> "Pixel":
+        """The middle of the square of this side that holds the pixel, or a sample's place in it, from 0 to 1."""
         # The bounds spare the shader's own arithmetic some overflow checks.
-        x, y = (place.within(0, MAX_SIDE) for place in (x, y))
-        width, height = (side.within(1, MAX_SIDE) for side in (width, height))
-        across, down = 2 * x + 1, 2 * y + 1  # in half pixels
+        width, height = (length.within(1, MAX_SIDE) for length in size)
+        (x, across), (y, down) = map(_along_axis, place, (width, height), (side, side), sample or (None, None))
         u, v = _ratio(across, 2 * width).within(0, 1), _ratio(down, 2 * height).within(0, 1)
         px, py = _ratio(across - width, height), _ratio(height - down, height).within(-1, 1)
-        return cls(Fix(x), Fix(y), u, v, px, py, Fix(width), Fix(height), frame, time)
+        return cls(Fix(x), Fix(y), u, v, px, py, Fix(width), Fix(height), *clock)
+
+    @property
+    def xy(self) -> Vec2:
+        return Vec2(self.x, self.y)
+
+    @property
+    def uv(self) -> Vec2:
+        return Vec2(self.u, self.v)
+
+    @property
+    def p(self) -> Vec2:
+        return Vec2(self.px, self.py)
+
+    @property
+    def size(self) -> Vec2:
+        return Vec2(self.width, self.height)
 
 
-def _ratio(dividend: Int32, divisor: Int32) -> Fix:
+def _along_axis(pixel: Int32, length: Int32, side: int, share: Fix | None) -> tuple[Int32, Any]:
+    """The square's middle pixel, and the place in it, in half pixels. The frame's edge may cut the square short."""
+    start = pixel = pixel.within(0, MAX_SIDE - 1)
+    extent: Any = 1
+    if side > 1:
+        start = pixel & -side if side.bit_count() == 1 else pixel // side * side
+        extent = minimum(length - start, side).within(1, side)
+        pixel = start + (extent >> 1)
+    return pixel, 2 * start + (extent if share is None else share * (2 * extent))
+
+
+def _ratio(dividend: Any, divisor: Int32) -> Fix:
     return div(dividend, divisor, rounding="nearest")

@@ -8,7 +8,7 @@ from typing import Any
 from pipelines import dither
 from pipelines.assets.palettes import load_palette
 from pipelines.colour.palettes import BLACK_AND_WHITE
-from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_GAMMA, MAX_SIDE, MAX_STOPS, MIN_FPS, MIN_GAMMA
+from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_GAMMA, MAX_SAMPLES, MAX_SIDE, MAX_STOPS, MIN_FPS, MIN_GAMMA
 from vecfix import Fix
 from vecfix.primitives import MAX, ONE
 
@@ -19,6 +19,7 @@ _RANGES = {
     "contrast": (0, MAX_CONTRAST),
     "gamma": (MIN_GAMMA, MAX_GAMMA),
 }
+_COUNTS = {"samples": MAX_SAMPLES, "pixel_size": MAX_SIDE}
 
 
 class SettingError(ValueError):
@@ -38,6 +39,9 @@ class Settings:
     gamma: float = 1
     palette: Any = BLACK_AND_WHITE  # anything that `load_palette` takes; then its result
     transparent: bool = False
+    samples: int = 1
+    pixel_size: int = 1
+    overflow: str = "raise"
 
     def __post_init__(self) -> None:
         is_pair = isinstance(self.size, tuple | list) and len(self.size) == 2
@@ -48,9 +52,15 @@ class Settings:
             if not _is_number(getattr(self, name), Real, low, high):
                 raise SettingError(name, f"a number from {low} to {high}", getattr(self, name))
             object.__setattr__(self, name, float(getattr(self, name)))
-        if not _is_number(self.frames, Integral, 1, self._most_frames):
-            raise SettingError("frames", f"a whole number from 1 to {self._most_frames} {self._why}", self.frames)
+        if not _is_number(self.frames, Integral, 1, self.most_frames):
+            raise SettingError("frames", f"a whole number from 1 to {self.most_frames} {self._why}", self.frames)
         object.__setattr__(self, "frames", int(self.frames))
+        for name, most in _COUNTS.items():
+            if not _is_number(getattr(self, name), Integral, 1, most):
+                raise SettingError(name, f"a whole number from 1 to {most}", getattr(self, name))
+            object.__setattr__(self, name, int(getattr(self, name)))
+        if self.overflow not in ("raise", "saturate"):
+            raise SettingError("overflow", '"raise" or "saturate"', self.overflow)
         if self.dither not in (None, *dither.NAMES):
             raise SettingError("dither", f"one of {', '.join(dither.NAMES)}", self.dither)
         if not isinstance(self.transparent, bool):
@@ -62,8 +72,8 @@ class Settings:
 
     def clock(self, frame: int) -> tuple[Fix, Fix]:
         """`pixel.frame` and `pixel.time`."""
-        if not _is_number(frame, Integral, 0, self._most_frames - 1):
-            raise SettingError("frame", f"a whole number from 0 to {self._most_frames - 1} {self._why}", frame)
+        if not _is_number(frame, Integral, 0, self.most_frames - 1):
+            raise SettingError("frame", f"a whole number from 0 to {self.most_frames - 1} {self._why}", frame)
         return Fix(frame), Fix.from_raw(round(int(frame) * ONE / self._rate))
 
     @property
@@ -72,7 +82,7 @@ class Settings:
         return Fraction(str(self.fps))
 
     @property
-    def _most_frames(self) -> int:
+    def most_frames(self) -> int:
         return min(_FIX_END, MAX * self._rate // ONE + 1)
 
     @property

@@ -1,7 +1,7 @@
 """A traced shader, and its program for each frame."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,9 +12,11 @@ from pipelines.limits import MAX_SHADER_PASSES
 from pipelines.runtime.finish import Finish
 from pipelines.runtime.program import Plane, Program
 from pipelines.shaders.mistakes import ShaderFault
-from pipelines.shaders.pixel import Pixel
 from pipelines.shaders.settings import Settings
-from pipelines.shaders.tracing import CappedLoop, trace_shader
+from pipelines.shaders.state import trace_update
+from pipelines.shaders.tracing import FRAME_SLOT, STATE_SLOT, TIME_SLOT, CappedLoop, trace_shader
+from pipelines.state import State, Timeline, Update
+from pipelines.state.update import as_inputs
 from vecfix import Fix, FixError, Int32
 from vecfix.graph import Loop
 
@@ -22,18 +24,43 @@ _LONG_LOOP = 1024  # passes
 
 
 class Shader:
-    """The function is traced once, here: size, frame and time are run-time inputs. Raises `ShaderError`."""
+    """The functions are traced once, here: size, frame, time and state are run-time inputs. Raises `ShaderError`.
 
-    def __init__(self, function: Callable[[Pixel], Any], settings: Settings) -> None:
+    With `update`, `state` is frame 0's, and `function` takes each frame's as its second argument.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        settings: Settings,
+        state: Any = None,
+        update: Callable[[Any, Int32], Any] | None = None,
+    ) -> None:
         self.function, self.settings = function, settings
         self.size, self.frames, self.fps = settings.size, settings.frames, settings.fps
-        self._graph, self._tables = trace_shader(function, settings.transparent)
+        self.update: Update | None = None
+        self._slots = {"frame": range(FRAME_SLOT, FRAME_SLOT + 1), "time": range(TIME_SLOT, TIME_SLOT + 1)}
+        if update:
+            traced, state = trace_update(update, state, settings)
+            self.update = _ShaderUpdate(**vars(traced))
+            self._slots["state"] = range(STATE_SLOT, STATE_SLOT + len(traced.initial))
+        self._graph, self._tables = trace_shader(function, settings, state)
+        self._without_keys = self.timeline()
 
-    def program(self, frame: int = 0, size: tuple[int, int] | None = None) -> Program:
+    def timeline(self, keys: Sequence[int] = (), engine: str = "fused") -> Timeline | None:
+        update = self.update
+        return None if update is None else Timeline(lambda _: update, keys, engine)
+
+    def program(self, frame: int = 0, size: tuple[int, int] | None = None, state: State | None = None) -> Program:
+        """Unless `state` is given, it is what this frame has if no key is ever pressed."""
         size = self.size if size is None else replace(self.settings, size=size).size
-        values = *map(Int32, size), *self.settings.clock(frame)
-        planes, finish = (Plane("alpha", Fix, 1),) * self.settings.transparent, Finish(self.settings.transparent)
-        return _ShaderProgram(self._graph, (*(value.raw for value in values), *self._tables), size, planes, finish)
+        values = [value.raw for value in (*map(Int32, size), *self.settings.clock(frame))]
+        if self._without_keys:
+            values += as_inputs(state or self._without_keys.state_at(frame))
+        settings, inputs = self.settings, (*values, *self._tables)
+        planes = (Plane("alpha", Fix, 1),) * settings.transparent
+        finish = Finish(settings.transparent, is_premultiplied=settings.transparent and settings.samples > 1)
+        return _ShaderProgram(self._graph, inputs, size, planes, finish, self._slots, settings.pixel_size)
 
     @property
     def dither(self) -> Dither:
@@ -43,8 +70,10 @@ class Shader:
     @property
     def fingerprint(self) -> str:
         """A hash of what was traced, so it covers every module and file that the function drew on."""
-        digest = hashlib.sha256(repr((self._graph.digest, self.settings, [*map(len, self._tables)])).encode())
-        for table in self._tables:
+        update = self.update and (self.update.graph.digest, self.update.initial)
+        tables = self._tables + (self.update.values if self.update else ())
+        digest = hashlib.sha256(repr((self._graph.digest, update, self.settings, [*map(len, tables)])).encode())
+        for table in tables:
             digest.update(np.ascontiguousarray(table, "<i4").data)
         return digest.hexdigest()
 
@@ -59,15 +88,29 @@ class _ShaderProgram(Program):
                 super().run(columns, rows, "fused")  # the same fault, in milliseconds where limbs take minutes
             return super().run(columns, rows, engine, out)
         except FixError as error:
-            reason = error.reason
-            if isinstance(error.source, CappedLoop):
-                reason = (
-                    f"still running after {MAX_SHADER_PASSES} passes, the limit for any loop in a shader; "
-                    "make its condition turn false, or write a smaller limit=n with on_limit='stop'"
-                )
-            raise ShaderFault(reason, error.source, error.element, error.place) from None
+            raise _as_shader_fault(error) from None
 
     def _may_run_away(self) -> bool:
         return any(
             isinstance(loop, Loop) and loop.may_fault and loop.limit > _LONG_LOOP for loop in self.graph.body.walk()
         )
+
+
+class _ShaderUpdate(Update):
+    """Its faults point at the user's line."""
+
+    def __call__(self, state: State, key: int, engine: str = "fused") -> State:
+        try:
+            return super().__call__(state, key, engine)
+        except FixError as error:
+            raise _as_shader_fault(error) from None
+
+
+def _as_shader_fault(error: FixError) -> ShaderFault:
+    reason = error.reason
+    if isinstance(error.source, CappedLoop):
+        reason = (
+            f"still running after {MAX_SHADER_PASSES} passes, the limit for any loop in a shader; "
+            "make its condition turn false, or write a smaller limit=n with on_limit='stop'"
+        )
+    return ShaderFault(reason, error.source, error.element, error.place)

@@ -9,45 +9,99 @@ from typing import Any, cast
 
 import numpy as np
 
+from pipelines.geometry.sampling import sample_positions
 from pipelines.limits import MAX_SHADER_OPERATIONS, MAX_SHADER_PASSES
 from pipelines.shaders.mistakes import ShaderError, explained, own_lines
 from pipelines.shaders.pixel import Pixel
+from pipelines.shaders.settings import Settings
 from pipelines.shaders.watchdog import watchdog
-from vecfix import Fix, Int32, Vec3, kernels
+from pipelines.shading.spectrum import SampleSum
+from vecfix import Fix, Int32, Vec3, clamp, for_each, kernels, maximum, tree
 from vecfix.errors import Line, Source
 from vecfix.graph import Block, Branch, Graph, Loop, Node, Statement
+from vecfix.kernels import Call
 from vecfix.tracing import Trace, active_trace
 from vecfix.value import Value
 
-_ARGUMENTS = Int32(0), Int32(0), Int32(1), Int32(1), Fix(0), Fix(0)  # stand-ins for those of `Pixel.at`
+_ANY_PIXEL = (Int32(0), Int32(0)), (Int32(1), Int32(1)), (Fix(0), Fix(0))  # stand-ins for the arguments of `Pixel.at`
+_MOST_CHANNELS = 4
+FRAME_SLOT, TIME_SLOT, STATE_SLOT = 4, 5, 6
 
 
 class CappedLoop(Source):
     """The source of a loop that has the limit of every shader. Raising its own would not cure its fault."""
 
 
-def trace_shader(function: Callable[[Pixel], Any], has_alpha: bool = False) -> tuple[Graph, tuple[np.ndarray, ...]]:
-    """The graph, whose first inputs are the arguments of `Pixel.at`, and the tables that are the rest."""
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    definition = [Line(code.co_filename, code.co_firstlineno)] if code else []
+def trace_shader(
+    function: Callable[..., Any], settings: Settings, state: Any = None
+) -> tuple[Graph, tuple[np.ndarray, ...]]:
+    """The graph, and the tables that are its last inputs. The first are the pixel, size, frame, time and any state."""
+    definition = _definition(function)
 
-    def light(*arguments: Any) -> Any:
-        cast(Trace, active_trace()).max_operations = MAX_SHADER_OPERATIONS
-        colour, alpha = _split_alpha(function(Pixel.at(*arguments)))
-        return (_as_light(colour, definition), Fix(alpha)) if has_alpha else _as_light(colour, definition)
+    def light(place: Any, size: Any, clock: Any, *state: Any) -> Any:
+        def at(sample: tuple[Fix, Fix] | None) -> Any:
+            colour, alpha = _split_alpha(function(Pixel.at(place, size, clock, settings.pixel_size, sample), *state))
+            colour = _as_light(colour, definition)
+            if not settings.transparent:
+                return colour
+            # Samples are averaged premultiplied, so that a clear one adds no colour.
+            return (colour, Fix(alpha)) if sample is None else (colour * clamp(Fix(alpha)), clamp(Fix(alpha)))
+
+        return at(None) if settings.samples == 1 else _mean(at, settings.samples)
+
+    if state is None:
+        call = traced(light, _ANY_PIXEL, function, "shade(pixel)", settings)
+    else:
+        call = traced(light, (*_ANY_PIXEL, state), function, "shade(pixel, state)", settings)
+    return call.graph, tuple(call.inputs[STATE_SLOT + len(tree.values_in(state)) :])
+
+
+def traced(
+    body: Callable[..., Any], arguments: tuple[Any, ...], function: Callable[..., Any], form: str, settings: Settings
+) -> Call:
+    """Traces `body`, which calls the user's `function` as `form` shows. Raises `ShaderError`."""
+    definition = _definition(function)
+
+    def limited(*stand_ins: Any) -> Any:
+        trace = cast(Trace, active_trace())
+        trace.max_operations, trace.saturates = MAX_SHADER_OPERATIONS, settings.overflow == "saturate"
+        return body(*stand_ins)
 
     with explained(definition), watchdog():
-        _check_signature(function, definition)
-        graph, inputs, _ = kernels.trace(light, *_ARGUMENTS)
-    _check_arrays(graph, inputs, definition)
-    return Graph(_bounded(graph.body), graph.types), tuple(inputs[len(_ARGUMENTS) :])
+        _check_signature(function, form, definition)
+        call = kernels.trace(limited, *arguments)
+    _check_arrays(call.graph, call.inputs, definition)
+    return call._replace(graph=Graph(_bounded(call.graph.body), call.graph.types))
 
 
-def _check_signature(function: Callable[..., Any], definition: list[Line]) -> None:
+def _definition(function: Callable[..., Any]) -> list[Line]:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return [Line(code.co_filename, code.co_firstlineno)] if code else []
+
+
+def _check_signature(function: Callable[..., Any], form: str, definition: list[Line]) -> None:
     try:
-        inspect.signature(function).bind("pixel")
+        inspect.signature(function).bind(*form.split(","))
     except TypeError as error:
-        raise ShaderError.at(definition, "a shader takes one argument; write def shade(pixel):") from error
+        cause = f"a shader takes one argument, or two if it has STATE and update; write def {form}:"
+        if "," in form:
+            cause = f"in a shader with STATE and update, this takes two arguments; write def {form}:"
+        raise ShaderError.at(definition, cause) from error
+
+
+def _mean(light_at: Callable[[tuple[Fix, Fix]], Any], samples: int) -> Any:
+    """Of the light at each sample, with negative light as none."""
+    positions, light = sample_positions(samples), None
+
+    def add_sample(index: Int32, total: SampleSum) -> SampleSum:
+        nonlocal light
+        light = light_at(positions[index])
+        channels = [maximum(channel, 0) for channel in tree.values_in(light)]
+        return total.plus(cast(Any, channels + [Fix(0)] * (_MOST_CHANNELS - len(channels))))
+
+    # How many channels there are is known only inside the loop. Tracing drops those that go unused.
+    total = for_each(samples, add_sample, SampleSum.empty(cast(Any, [Fix(0)] * _MOST_CHANNELS)))
+    return tree.with_values(light, tree.values_in(total.mean(Int32(samples))))
 
 
 def _split_alpha(result: Any) -> tuple[Any, Any]:

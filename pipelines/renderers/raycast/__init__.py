@@ -1,5 +1,5 @@
 """The `raycast` renderer: a ray for each column finds a wall, and a row's place gives its distance on the floor."""
 
-from pipelines.renderers.raycast.pixel import program
+from pipelines.renderers.raycast.pixel import program, update
 
-__all__ = ["program"]
+__all__ = ["program", "update"]

@@ -72,6 +72,9 @@ class Grid(NamedTuple):
             cosine=speed / DIRECTION_SCALE,
         )
 
+    def is_wall(self, x: Int32, y: Int32) -> Mask:
+        return self._at(x, y) != 0
+
     def _at(self, x: Int32, y: Int32) -> Int32:
         return self.cells[(clamp(y, -1, self.height) + 1) * (self.width + 2) + clamp(x, -1, self.width) + 1]
 

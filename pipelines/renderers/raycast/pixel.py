@@ -4,18 +4,22 @@
 column or row. What is left for a pixel is to choose the nearer, and to look up a texel.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from pipelines.renderers.planes import Planes
 from pipelines.renderers.raycast.atlas import Atlas, MipLevel
 from pipelines.renderers.raycast.grid import Grid
 from pipelines.renderers.raycast.sprites import Sprites
-from pipelines.renderers.raycast.view import DIRECTION_SCALE, Fog, Pose, Shading, View, scaled
+from pipelines.renderers.raycast.view import DIRECTION_SCALE, Fog, Pose, Shading, View, Walker, scaled
+from pipelines.renderers.raycast.walk import Pace, walk
 from pipelines.runtime.program import Program
 from pipelines.scene import RaycastScene
 from pipelines.scene.maps import PLAIN_WALL
 from pipelines.scene.raycast import Surface, Wall
 from pipelines.shading.spectrum import Spectrum, as_spectrum, filled
+from pipelines.state import State, Update
+from pipelines.state.update import state_of, with_state
 from vecfix import Fix, Int32, Mask, Table, add, branch, clamp, div, kernel, maximum, minimum, mul, product, where
 from vecfix.numbers import LARGEST
 
@@ -39,6 +43,7 @@ class _SurfaceHit(NamedTuple):
 def cast_pixel(
     x: Int32,
     y: Int32,
+    walker: Walker,
     view: View,
     world: World,
     fog: Fog,
@@ -46,6 +51,7 @@ def cast_pixel(
     planes: tuple[str, ...],
     is_transparent: bool,
 ) -> Planes:
+    view = view.following(walker)
     across, down = view.centre(x, 0), view.centre(y, 1)
     direction, slope = view.direction(across), div(Fix(down) >> 1, view.focal, overflow="saturate")
     wall, u = _wall(direction, view, world, fog)
@@ -100,22 +106,39 @@ def _floor_coordinate(start: Fix, direction: Fix, depth: Fix) -> Int32:
     return add(origin, mul(direction.steps, depth.steps, overflow="wrap"), overflow="wrap") >> 16 & 0xFFFF
 
 
-def program(scene: RaycastScene, planes: tuple[str, ...] = ()) -> Program:
+def program(scene: RaycastScene, planes: tuple[str, ...] = (), state: State | None = None) -> Program:
+    """Sprites are sorted and projected here, so only a scene without them has the state as its only changing input."""
     is_color, pose = scene.is_color, Pose.of(scene)
+    walker = Walker.of(scene, pose)
+    walker = with_state(walker, state) if state else walker
     contents = scene.map, scene.walls, scene.floor, scene.ceiling, is_color
     world = scene.memo.get("world", contents, lambda: _world(scene, is_color))
     fog_keys = scene.background, scene.fade, scene.side_light, is_color
     fog = scene.memo.get("fog", fog_keys, lambda: Fog.of(scene, is_color))
-    sprites = Sprites.of(scene, pose, is_color) if scene.sprites else None
-    return Program.of(cast_pixel.bind, scene.size, View.of(scene, pose), world, fog, sprites, planes, scene.transparent)
+    sprites = Sprites.of(scene, pose.following(walker), is_color) if scene.sprites else None
+    view = View.of(scene, pose)
+    bound = Program.of(cast_pixel.bind, scene.size, walker, view, world, fog, sprites, planes, scene.transparent)
+    slots = {} if sprites else {"state": range(2, 2 + len(state_of(walker)))}
+    return replace(bound, slots=slots, pixel_size=scene.pixel_size)
+
+
+def update(scene: RaycastScene) -> Update:
+    camera = Walker.of(scene, Pose.of(scene))
+    call, initial = walk.bind(camera, Int32(0), camera, Pace.of(scene), _grid(scene)), state_of(camera)
+    return Update(call.graph, tuple(call.inputs[len(initial) + 1 :]), initial)
+
+
+def _grid(scene: RaycastScene) -> Grid:
+    symbols = [PLAIN_WALL, *(wall.symbol for wall in scene.walls)]
+    return scene.memo.get("grid", (scene.map, symbols), lambda: Grid.of(scene.rows, symbols))
 
 
 def _world(scene: RaycastScene, is_color: bool) -> World:
     walls = Wall(symbol=PLAIN_WALL), *scene.walls  # of two with one symbol, the later counts
     surfaces = scene.floor, scene.ceiling or Surface(), *walls
-    symbols, pictures = [wall.symbol for wall in walls], [surface.texture for surface in surfaces]
+    pictures = [surface.texture for surface in surfaces]
     return World(
-        grid=scene.memo.get("grid", (scene.map, symbols), lambda: Grid.of(scene.rows, symbols)),
+        grid=_grid(scene),
         atlas=scene.memo.get("atlas", (pictures, is_color), lambda: Atlas.of(pictures, is_color)),
         tints=Table.of(as_spectrum([surface.color for surface in surfaces], is_color)),
         has_ceiling=Mask(scene.ceiling is not None),

@@ -3,13 +3,26 @@
 from typing import NamedTuple
 
 from pipelines import exact
+from pipelines.limits import MAX_PLACE
 from pipelines.scene import RaycastScene
 from pipelines.scene.maps import open_position
 from pipelines.scene.values import ONE
 from pipelines.shading.spectrum import Spectrum, as_spectrum
-from vecfix import Fix, Int32, add, div, maximum, minimum, mul, product, tree, where
+from vecfix import Fix, Int32, Mask, add, branch, cos, div, maximum, minimum, mul, product, radians, sin, tree, where
 
 DIRECTION_SCALE = 1024  # directions are stored times this, for ten more fraction bits
+
+
+class Walker(NamedTuple):
+    """The state between frames. Until it has moved, the view is the scene's own camera, keyframes and all."""
+
+    position: tuple[Fix, Fix]
+    heading: Fix  # degrees from 0 to 360, as `camera.angle`
+    has_moved: Mask
+
+    @classmethod
+    def of(cls, scene: RaycastScene, pose: "Pose") -> "Walker":
+        return cls((Fix(pose.position[0]), Fix(pose.position[1])), Fix(scene.camera.angle % 360), Mask(False))
 
 
 class Pose(NamedTuple):
@@ -28,11 +41,18 @@ class Pose(NamedTuple):
         position = (place[0] / ONE, place[1] / ONE) if place else camera.position
         return cls(position, (cos, -sin), (sin, cos), scene.size[0] / 2 * ahead / aside)
 
+    def following(self, walker: Walker) -> "Pose":
+        if not walker.has_moved:
+            return self
+        (x, y), (cos, sin) = map(float, walker.position), exact.cos_sin(float(walker.heading))
+        return Pose((x, y), (cos, -sin), (sin, cos), self.focal)
+
 
 class View(NamedTuple):
     position: tuple[Fix, Fix]
     forward: tuple[Fix, Fix]  # times DIRECTION_SCALE
     to_edge: tuple[Fix, Fix]  # from there to the right edge of the frame
+    reach: Fix  # the length of `to_edge`
     height: Fix
     focal: Fix
     size: tuple[Int32, Int32]
@@ -44,10 +64,21 @@ class View(NamedTuple):
         directions = [
             *(each * DIRECTION_SCALE for each in pose.forward),
             *(each * reach * DIRECTION_SCALE for each in pose.right),
+            reach * DIRECTION_SCALE,
         ]
-        x, y, a, b, c, d, height, focal = Fix([*pose.position, *directions, scene.camera.height, pose.focal])
+        x, y, a, b, c, d, edge, height, focal = Fix([*pose.position, *directions, scene.camera.height, pose.focal])
         columns, rows, pixel_size = Int32([*scene.size, scene.pixel_size])
-        return cls((x, y), (a, b), (c, d), height, focal, (columns, rows), pixel_size)
+        return cls((x, y), (a, b), (c, d), edge, height, focal, (columns, rows), pixel_size)
+
+    def following(self, walker: Walker) -> "View":
+        def walked() -> tuple[tuple[Fix, Fix], ...]:
+            x, y = (each.within(-MAX_PLACE, MAX_PLACE) for each in walker.position)
+            east, north = (function(radians(walker.heading)) for function in (cos, sin))
+            forward = east * DIRECTION_SCALE, north * -DIRECTION_SCALE
+            return (x, y), forward, (north * self.reach, east * self.reach)
+
+        position, forward, to_edge = branch(walker.has_moved, walked, (self.position, self.forward, self.to_edge))
+        return self._replace(position=position, forward=forward, to_edge=to_edge)
 
     def centre(self, pixel: Int32, axis: int) -> Int32:
         """The centre of a pixel's `pixel_size` square, in half pixels from the centre of the frame."""

@@ -1,0 +1,49 @@
+"""`SAMPLES`, `PIXEL_SIZE` and `OVERFLOW`."""
+
+import numpy as np
+import pytest
+
+from hack_target import screen
+from hack_target.compiler import compile_screen
+from hack_target.emulator import Computer
+from pipelines import ShaderError, load_shader, render_shader, shade
+from pipelines.hack_rom import screen_program
+from vecfix import FixError, Vec3
+
+
+def test_samples_find_the_share_of_a_pixel_that_is_covered():
+    frame = shade(lambda p: (p.u < 0.3125, p.py > 0.25, p.x * 30000 - 30000), (2, 2), samples=8, engine="limbs")
+    assert frame.linear.tolist() == [[[0.625, 0.75, 0], [0, 0.75, 0]], [[0.625, 0, 0], [0, 0, 0]]]
+    assert shade(lambda p: 32767, (1, 1), samples=100, engine="limbs").linear.tolist() == [[32767]]
+
+
+@pytest.mark.parametrize("tile", [None, 1, 5])
+def test_large_pixels_show_what_is_at_their_middles(tile):
+    def function(p):
+        return Vec3(p.x + p.y * 100, p.uv + p.p)
+
+    fine = shade(function, (12, 10), engine="limbs").linear.raw
+    coarse = shade(function, (12, 10), pixel_size=3, tile=tile, engine="limbs").linear.raw
+    assert np.array_equal(coarse, fine[[1, 1, 1, 4, 4, 4, 7, 7, 7, 9]][:, 1::3].repeat(3, axis=1))
+
+
+def test_a_glow_saturates_on_the_host_and_on_hack(tmp_path):
+    (path := tmp_path / "glow.py").write_text(
+        'SIZE, PIXEL_SIZE, SAMPLES, OVERFLOW = (32, 8), 2, 2, "saturate"\n'
+        "def shade(p): return 0.5 / abs(p.x - 15) + p.u * p.u"
+    )
+    shader = load_shader(path)
+    frame = render_shader(shader)
+    assert frame.linear.raw[0, 14] == 2**31 - 1
+    computer = Computer(compile_screen(screen_program(shader.program(), shader.dither)).rom)
+    computer.run()
+    assert np.array_equal(computer.screen, screen.pack(frame.bits))
+    with pytest.raises(FixError, match=r'(?s)pixel \(14, 0\): division by zero.*OVERFLOW = "saturate"'):
+        render_shader(load_shader(path, {"overflow": "raise"}), engine="limbs")
+
+
+@pytest.mark.parametrize("line", ["SAMPLES = 0", "PIXEL_SIZE = 1.5", "OVERFLOW = 'wrap'"])
+def test_a_bad_setting_names_its_line(tmp_path, line):
+    (path := tmp_path / "s.py").write_text(f"def shade(p): return 1\n{line}")
+    with pytest.raises(ShaderError, match=r"s\.py:2: \w+ must be"):
+        load_shader(path)
