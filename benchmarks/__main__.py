@@ -17,6 +17,7 @@ SUITES = (
     "batches",
     "startup",
     "raycast",
+    "window",
     "meshes",
     "character",
     "embree",

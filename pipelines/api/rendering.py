@@ -1,7 +1,9 @@
 """`render` and `shade`: from a scene or a shader to a frame."""
 
+import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from pipelines.dither import Dither, dither_for
@@ -75,19 +77,32 @@ def render_shader(
 
 
 def render_program(
-    program: Program, dither: Dither, engine: str = "fused", workers: int | None = None, tile: int | None = None
+    program: Program,
+    dither: Dither,
+    engine: str = "fused",
+    workers: int | None = None,
+    tile: int | None = None,
+    *,
+    task_seconds: float | None = None,
+    advance: Callable[[int], None] = lambda pixels: None,
 ) -> Frame:
-    """Any program's whole frame, traced on a new pool of threads."""
+    """Any program's whole frame. `advance` is given each finished tile's pixels, and may raise to stop the rest."""
     if engine not in ENGINES:
         raise ValueError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
     for name, count in ("workers", workers), ("tile", tile):
         if count is not None and count < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
-    threads = Threads(workers, has_one_caller=True)
-    try:
-        pixels = tile**2 if tile else task_pixels(program, engine)
-        return Frame.of(
-            program, trace(program, cut(program.size, tile, pixels, threads.workers), engine, threads), dither
-        )
-    finally:
-        threads.close(hurry=True)
+    threads = _threads(workers)
+    pixels = tile**2 if tile else task_pixels(program, engine, task_seconds)
+    tiles = cut(program.size, tile, pixels, threads.workers)
+    return Frame.of(program, trace(program, tiles, engine, threads, advance), dither)
+
+
+@lru_cache(maxsize=2)
+def _threads(workers: int | None) -> Threads:
+    """Kept between frames: starting threads would take a quarter of a quick frame's time."""
+    return Threads(workers, has_one_caller=True)
+
+
+if hasattr(os, "register_at_fork"):  # a child process has none of its parent's threads
+    os.register_at_fork(after_in_child=_threads.cache_clear)

@@ -2,11 +2,11 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pipelines.errors import SceneError
+from pipelines.errors import PipelineError, SceneError
 from pipelines.scene import Scene, load_scene
 from pipelines.shaders import Shader, ShaderError, load_shader
 from pipelines.shaders.inputs import files_opened
@@ -14,12 +14,12 @@ from pipelines.shaders.inputs import files_opened
 _Loaded = TypeVar("_Loaded")
 _Stamp = tuple[int, ...] | None
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.02
 _RETRY_SECONDS = 1
 
 
 def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | SceneError]:
-    """Yields the scene or its error several times a second, for ever: the same object until a file is saved.
+    """Yields the scene or its error many times a second, for ever: the same object until a file is saved.
 
     Each frame is validated only when it is asked for.
     """
@@ -52,6 +52,18 @@ def watch_shader(source: Path, overrides: Mapping[str, Any]) -> Iterator[Shader 
                 current = error
         others = (*files, source.parent) if isinstance(current, ShaderError) else tuple(files)
         yield from _until_saved(current, (source, *others), [stamp, *_stamps(others)])
+
+
+def watch_file(source: Path, read: Callable[[Path], _Loaded]) -> Iterator[_Loaded | PipelineError]:
+    """As `watch_scene`, for a file that names no others."""
+    while True:
+        stamp = _stamp(source)
+        current: _Loaded | PipelineError
+        try:
+            current = read(source)
+        except PipelineError as error:
+            current = error
+        yield from _until_saved(current, (source,), [stamp])
 
 
 def _until_saved(

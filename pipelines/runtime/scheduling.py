@@ -64,7 +64,7 @@ class Threads:
 
     def __init__(self, workers: int | None = None, *, has_one_caller: bool = False) -> None:
         self.workers: int = workers or CPU_COUNT
-        self._is_alone = has_one_caller and self.workers == 1
+        self._has_one_caller, self._is_alone = has_one_caller, has_one_caller and self.workers == 1
         self._pool = SynchronousExecutor() if self._is_alone else ThreadPoolExecutor(self.workers, "vecfix-worker")
 
     def run(self, task: Callable[[], Result]) -> Result:
@@ -77,15 +77,27 @@ class Threads:
         self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
     ) -> None:
         def run_next() -> None:  # dask would start a graph's tasks in an order of its own
-            if is_needed(task := window.popleft()):
+            try:
+                task = window.popleft()
+            except IndexError:
+                return
+            if is_needed(task):
                 receive(self._perform(task))
+
+        def run_all() -> None:  # with no other caller to take turns with, a worker need not go back to dask
+            while window:
+                run_next()
 
         tasks = takewhile(is_needed, tasks)
         for task in tasks if self._is_alone else ():  # there is nothing to schedule
             receive(self._perform(task))
         while window := deque(islice(tasks, _WINDOW_TASKS)):
-            graph = {("task", index): (run_next,) for index in range(len(window))}
-            dask.threaded.get(graph, list(graph), pool=self._pool)
+            turns, take_turn = (self.workers, run_all) if self._has_one_caller else (len(window), run_next)
+            graph = {("task", index): (take_turn,) for index in range(min(turns, len(window)))}
+            try:
+                dask.threaded.get(graph, list(graph), pool=self._pool)
+            finally:
+                window.clear()  # after an error, the other workers stop
 
     def close(self, *, hurry: bool) -> None:
         self._pool.shutdown(wait=not hurry, cancel_futures=True)

@@ -49,26 +49,27 @@ def cut(size: tuple[int, int], side: int | None = None, pixels: int = _BAND_PIXE
             yield Tile(range(left, min(left + across, width)), range(top, min(top + down, height)))
 
 
-def task_pixels(program: Program, engine: str) -> int:
+def task_pixels(program: Program, engine: str, seconds: float | None = None) -> int:
     """How many pixels make a short task on this machine, timed on a sparse grid over the whole frame."""
     least, whole = _OVERHEAD_PIXELS[engine], math.prod(program.size)
+    seconds = seconds or _TASK_SECONDS[engine]
     if whole <= least:
         return whole
     if engine == "fused":
         # Time one row first, in case the whole grid is slow. It is tried twice, as the first run may compile.
         for _ in range(2):
-            if (pixels := _probe(program, engine, rows=1)) >= _PROBE_SIDE**2:
+            if (pixels := _probe(program, engine, seconds, rows=1)) >= _PROBE_SIDE**2:
                 break
         else:
             return max(least, pixels)
-    return whole if whole <= _PROBE_SIDE**2 else max(least, _probe(program, engine, rows=_PROBE_SIDE))
+    return whole if whole <= _PROBE_SIDE**2 else max(least, _probe(program, engine, seconds, rows=_PROBE_SIDE))
 
 
-def _probe(program: Program, engine: str, rows: int) -> int:
+def _probe(program: Program, engine: str, task_seconds: float, rows: int) -> int:
     steps = math.ceil(program.size[0] / _PROBE_SIDE), math.ceil(program.size[1] / rows)
     grid = Tile(*(range(step // 2, side, step) for side, step in zip(program.size, steps, strict=True)))
     start = time.thread_time()
     with contextlib.suppress(FixError):  # tracing will find the first fault
         program.run(grid.columns, grid.rows, engine)
     seconds = max(time.thread_time() - start, 1e-6)
-    return int(_TASK_SECONDS[engine] / seconds * (grid.pixels + _OVERHEAD_PIXELS[engine]))
+    return int(task_seconds / seconds * (grid.pixels + _OVERHEAD_PIXELS[engine]))

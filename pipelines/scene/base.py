@@ -106,6 +106,12 @@ class BaseScene(TomlTable):
         scene._info = replace(self._info, framing=framing)
         return scene
 
+    def seen_by(self, camera: TomlTable) -> Self:
+        """A copy of a still scene with another camera, which `fit` does not move."""
+        scene = self.model_copy(update={"camera": camera})
+        scene._info = replace(self._info, framing=None)
+        return scene
+
     def at(self, frame: int) -> Self:
         """The still scene of one frame. Raises `SceneError` if the keyframes make that frame invalid."""
         if not 0 <= operator.index(frame) < self.frames:

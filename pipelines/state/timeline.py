@@ -5,26 +5,44 @@ from collections.abc import Callable, Sequence
 from pipelines.state.update import State, Update
 from vecfix import FixError
 
+_SPACING = 256  # frames between checkpoints
+
 
 class Timeline:
-    """Remembers the last frame asked for, so that rising frames cost one update each.
+    """Rising frames cost one update each, and an earlier frame is reached from a checkpoint.
 
     `update_at(n)` takes frame n's state to frame n + 1's, while `keys[n]` is held. No key is held after the last.
     """
 
     def __init__(self, update_at: Callable[[int], Update], keys: Sequence[int] = (), engine: str = "fused") -> None:
         self._update_at, self._keys, self._engine = update_at, keys, engine
+        self._checkpoints: dict[int, State] = {}  # by frame, from 0 with no gaps
         self._latest: tuple[int, State] | None = None
 
     def state_at(self, frame: int) -> State:
         """Raises `FixError` if an update on the way faults."""
-        latest = self._latest
-        reached, state = latest if latest and latest[0] <= frame else (0, self._update_at(0).initial)
+        if not self._checkpoints:
+            self._checkpoints[0] = self._update_at(0).initial
+        reached = min(frame // _SPACING, len(self._checkpoints) - 1) * _SPACING
+        state, latest = self._checkpoints[reached], self._latest
+        if latest and reached <= latest[0] <= frame:
+            reached, state = latest
         for number in range(reached, frame):
             key = self._keys[number] if number < len(self._keys) else 0
             try:
                 state = self._update_at(number)(state, key, self._engine)
             except FixError as error:
                 raise type(error)(error.reason, error.source, place=f"the update for frame {number + 1}") from None
+            if (number + 1) % _SPACING == 0:
+                self._checkpoints[number + 1] = state
             self._latest = number + 1, state
         return state
+
+    def forget_after(self, frame: int) -> None:
+        """Call it when the keys change from this frame on."""
+        self._checkpoints = {number: state for number, state in self._checkpoints.items() if number <= frame}
+        self._latest = self._latest if self._latest and self._latest[0] <= frame else None
+
+    def resume(self, other: "Timeline") -> None:
+        """Take over what is known to one with the same updates and keys."""
+        self._checkpoints, self._latest = dict(other._checkpoints), other._latest

@@ -1,0 +1,72 @@
+"""`vecfix view`: frames shown a second, and the time from a save to the new picture.
+
+It opens a real window if there is a display. Otherwise SDL's dummy driver does all but the last copy to the screen.
+"""
+
+import os
+import shutil
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from benchmarks.harness import SCENES, Figure, MissingPeer, seconds
+from hack_target.clock import DEFAULT_CLOCK
+from pipelines.cli.window.following import Follower
+from pipelines.cli.window.viewer import Viewer
+from pipelines.errors import PipelineError
+
+_FRAMES, _SAVES = 192, 9
+# The file, the text of a value in it, and the longest that a change may take to show.
+_EDITS = [("maze.toml", "fade = 9", 0.2), ("carousel.toml", "radius = 0.", 0.2), ("plasma.py", "x * 2.", None)]
+
+
+def figures() -> Iterator[Figure]:
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    detail = f"SDL driver {os.environ.get('SDL_VIDEODRIVER', 'of the display')}"
+    with _window(SCENES / "maze.toml", size=[1280, 640], fps=1000) as (_, next_picture):
+        time = min(seconds(lambda: [next_picture() for _ in range(_FRAMES)]) for _ in range(3)) / _FRAMES
+    yield Figure("the maze, dithered and shown, 1280×640", 1 / time, "fps", at_least=60, detail=detail)
+    with TemporaryDirectory() as folder:
+        scenes = Path(shutil.copytree(SCENES, Path(folder) / "scenes"))
+        for name, value, target in _EDITS:
+            delay = statistics.median(_delays(scenes / name, value))
+            yield Figure(f"from saving a value of {name} to its picture", delay, "s", at_most=target)
+
+
+def _delays(path: Path, value: str) -> Iterator[float]:
+    """Each save has a number that no cached kernel has."""
+    text = path.read_text("utf-8")
+    assert value in text
+    with _window(path) as (viewer, next_picture):
+        viewer.is_playing = False
+        for _ in range(_SAVES):
+            while not viewer.is_settled:
+                viewer.tick()
+                viewer.wait()
+            digits = f"{'' if value.endswith('.') else '.'}4{time.time_ns() // 1000 % 9973:04}"
+            path.write_text(text.replace(value, value + digits, 1), "utf-8")
+            yield seconds(next_picture)
+
+
+@contextmanager
+def _window(path: Path, **overrides: Any) -> Iterator[tuple[Viewer, Callable[[], None]]]:
+    try:
+        from pipelines.cli.window.display import Display
+    except PipelineError as error:
+        raise MissingPeer(str(error)) from error
+
+    def next_picture() -> None:
+        shown = viewer.drawing
+        while viewer.drawing is shown:
+            viewer.wait()
+            display.refresh(viewer)
+
+    with closing(Display(1)) as display, closing(Viewer(path, Follower(path, overrides, DEFAULT_CLOCK))) as viewer:
+        next_picture()
+        yield viewer, next_picture

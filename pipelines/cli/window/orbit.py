@@ -1,0 +1,78 @@
+"""Moving a scene's camera with the mouse, and writing a camera as TOML."""
+
+import json
+import math
+from typing import Any, NamedTuple
+
+from pipelines import exact
+from pipelines.limits import MIN_LENGTH
+from pipelines.scene import RaytraceScene
+from pipelines.scene.camera import MAX_REACH, Camera
+from pipelines.scene.hulls import hulls_of
+from pipelines.scene.lights import DirectionalLight
+from pipelines.scene.values import TomlTable
+
+_STEEPEST = 89  # degrees above or below level
+_NOTCH = 1.15  # of the wheel changes the distance by this factor
+
+
+class Orbit(NamedTuple):
+    """A move from wherever the scene has its camera, so that an animated camera keeps its own motion."""
+
+    yaw: float = 0  # degrees, anticlockwise as seen from up
+    pitch: float = 0  # degrees toward up
+    scale: float = 1  # of the distance
+
+    def moved(self, still: RaytraceScene, yaw: float, pitch: float, notches: float) -> "Orbit":
+        """Stops short of the poles, of the centre, and of the edge of the world."""
+        level = _elevation(still.fitted_camera)
+        pitch = max(-_STEEPEST - level, min(self.pitch + pitch, _STEEPEST - level)) if pitch else self.pitch
+        orbit = Orbit(self.yaw + yaw, pitch, self.scale / _NOTCH**notches)
+        camera = orbit.camera(still)
+        is_usable = min(camera.distance, camera.span or 1) >= MIN_LENGTH and camera.reach(still.size) <= MAX_REACH
+        return orbit if is_usable else self
+
+    def camera(self, still: RaytraceScene) -> Camera:
+        """Its numbers are rounded, so that the printed camera gives the same picture."""
+        camera = still.fitted_camera
+        if self == Orbit():
+            return camera
+        centre = camera.look_at or exact.moved(camera.position, camera.forward, _depth(still, camera))
+        arm = exact.turned(exact.moved(camera.position, centre, -1), camera.axes[0], -self.pitch)
+        arm = exact.scaled(exact.turned(arm, exact.unit(camera.up), self.yaw), self.scale)
+        digits = 4 - math.floor(math.log10(exact.length(arm)))
+        position, target = (tuple(round(x, digits) + 0.0 for x in each) for each in (exact.moved(centre, arm), centre))
+        span = camera.span and float(f"{camera.span * self.scale:.5g}")
+        return camera.model_copy(update={"position": position, "look_at": target, "span": span})
+
+
+def with_lights_turned(still: RaytraceScene, camera: Camera) -> RaytraceScene:
+    """Directional lights keep their places beside the camera, as it turns to be this one."""
+    before, after = still.camera.axes, camera.axes
+
+    def turned(light: Any) -> Any:
+        if not isinstance(light, DirectionalLight):
+            return light
+        parts = [exact.dot(light.direction, axis) for axis in before]
+        return light.model_copy(update={"direction": tuple(exact.dot(parts, row) for row in zip(*after, strict=True))})
+
+    return still.model_copy(update={"lights": tuple(map(turned, still.lights))})
+
+
+def as_toml(camera: TomlTable, **changes: Any) -> str:
+    """The keys that are given, or that differ from their defaults."""
+    fields = type(camera).model_fields
+    values = {name: value for name, value in vars(camera).items() if value != fields[name].default} | changes
+    return "\n".join(["[camera]", *(f"{name} = {json.dumps(values[name])}" for name in fields if name in values)])
+
+
+def _elevation(camera: Camera) -> float:
+    return math.degrees(math.asin(max(-1, min(-exact.dot(camera.forward, exact.unit(camera.up)), 1))))
+
+
+def _depth(still: RaytraceScene, camera: Camera) -> float:
+    """Where a camera with no `look_at` has its pivot: at the mean depth of the bounded objects ahead of it."""
+    origins = (hull.origin for each in still.objects for hull in hulls_of(each))
+    depths = [float(exact.dot(exact.moved(origin, camera.position, -1), camera.forward)) for origin in origins]
+    ahead = [depth for depth in depths if depth > MIN_LENGTH]
+    return sum(ahead) / len(ahead) if ahead else 1.0
