@@ -32,8 +32,9 @@ def render(
     full-width bands. `planes` names those wanted in `Frame.planes`. Raises `FixError` for the first pixel whose
     arithmetic faults.
     """
-    program = program_for(scene, frame, [planes] if isinstance(planes, str) else tuple(planes))
-    return render_program(program, dither_for(scene.at(frame)), engine, workers, tile)
+    still = scene.at(frame)
+    program = program_for(still, 0, [planes] if isinstance(planes, str) else tuple(planes))
+    return render_program(program, dither_for(still), engine, workers, tile)
 
 
 def shade(

@@ -11,6 +11,7 @@ from pipelines.limits import MAX_SIDE
 from pipelines.scene.assets import Picture
 from pipelines.scene.values import ONE
 from vecfix import Fix, Int32, Table, Vec3, add, maximum, minimum, mul
+from vecfix.tables import Between
 
 LEVELS = MAX_SIDE.bit_length()
 _OPAQUE = np.iinfo(np.uint16).max
@@ -54,7 +55,8 @@ class Atlas:
         planes = [Fix.adopt(plane) for plane in np.concatenate(parts).T]
         light = Vec3(*planes[:3]) if is_color else planes[0]
         return cls(
-            Table.of(MipLevel(*Int32(np.transpose(levels)))), Table.of((light, planes[-1]) if cutouts else light)
+            Table.of(MipLevel(*Int32(np.transpose(levels)))),
+            Table.of((light, planes[-1]) if cutouts else light, Between(0, 1)),
         )
 
     def level(self, picture: Int32, footprint: Fix) -> MipLevel:

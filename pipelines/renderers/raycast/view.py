@@ -8,7 +8,24 @@ from pipelines.scene import RaycastScene
 from pipelines.scene.maps import open_position
 from pipelines.scene.values import ONE
 from pipelines.shading.spectrum import Spectrum, as_spectrum
-from vecfix import Fix, Int32, Mask, add, branch, cos, div, maximum, minimum, mul, product, radians, sin, tree, where
+from vecfix import (
+    Fix,
+    Int32,
+    Mask,
+    add,
+    branch,
+    clamp,
+    cos,
+    div,
+    maximum,
+    minimum,
+    mul,
+    product,
+    radians,
+    sin,
+    tree,
+    where,
+)
 
 DIRECTION_SCALE = 1024  # directions are stored times this, for ten more fraction bits
 
@@ -122,7 +139,8 @@ class Fog(NamedTuple):
         return where(self.fade > 0, 1 / (1 + ratio * ratio), 1)
 
     def shade(self, tint: Spectrum, transmittance: Fix) -> Shading:
-        return Shading(scaled(tint, transmittance), scaled(self.background, 1 - transmittance))
+        gain = clamp(scaled(tint, transmittance))  # already so, but with a known range its product is one instruction
+        return Shading(gain, scaled(self.background, 1 - transmittance))
 
 
 def scaled(light: Spectrum, share: Spectrum) -> Spectrum:
