@@ -145,7 +145,7 @@ class Viewer:
         if not self.player or isinstance(self._loaded, Exception):
             self._moves, self._passes, self._is_stale = [], [], False
             return
-        if not self._moves and not self._is_stale and self._is_due(now):
+        if self.drawing and not self._moves and self._is_due(now):
             late, period = now - self._due, 1 / self.player.fps
             self._moves.append(lambda player: player.advance(self._keyboard.read(), late))
             self._due = now - late % period + period

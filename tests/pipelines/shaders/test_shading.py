@@ -10,7 +10,7 @@ from PIL import Image
 from pipelines import ShaderError, Texture, shade
 from pipelines.shaders import Shader
 from pipelines.shaders.settings import Settings
-from vecfix import ENGINES, Fix, FixError, Int32, Vec3, loop, reference
+from vecfix import ENGINES, Fix, FixError, Int32, Vec2, Vec3, loop, reference
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -100,6 +100,7 @@ def test_textures_match_numpy(tmp_path, repeat):
         return shade(lambda p: method(p.u * 4 - 2, p.v * 4 - 2), (32, 32)).linear.to_float()
 
     assert (sampled(texture.nearest) == at(x, y)).all()
+    assert (sampled(lambda u, v: texture.nearest(Vec2(u, v))) == at(x, y)).all()
     x, y = x - 0.5, y - 0.5
     blend = sum(at(x + i, y + j) * (abs(1 - i - x % 1) * abs(1 - j - y % 1))[..., None] for i in (0, 1) for j in (0, 1))
     assert abs(sampled(texture.bilinear) - blend).max() < 2 / 65536
