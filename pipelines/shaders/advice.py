@@ -44,6 +44,7 @@ _RULES = [
     ("loops are nested", "", "for many cases, write x = branch(mask, lambda: a, x) for each, or use a table or a loop"),
     ("No such file or directory: ", "", 'for a file beside the shader, write Path(__file__).parent / "name"'),
     ("division by zero", "", "keep the divisor from zero, as in a / maximum(b, 0.001); where computes both its sides"),
+    ("would become zero", "", "to keep a divisor from zero, write maximum(x, 1e-6), which is at least one step"),
     ("root of a negative", "", "write sqrt(maximum(x, 0)), or guard it with branch; where computes both its sides"),
     ("overflow|does not fit in Q16", "", "a Fix holds -32768 to 32767.99998, so scale down or clamp"),
     ("overflow|does not fit in Q16|division by zero|logarithm of zero|zero to a negative|length zero", "", _SATURATE),
