@@ -10,7 +10,7 @@ from pipelines.dither import Dither, dither_for
 from pipelines.image.frame import Frame
 from pipelines.renderers import program_for
 from pipelines.runtime.program import Program
-from pipelines.runtime.scheduling import Threads, trace
+from pipelines.runtime.scheduling import FrameThreads, trace
 from pipelines.runtime.tiles import cut, task_pixels
 from pipelines.scene import Scene
 from pipelines.shaders import Pixel, Shader
@@ -100,9 +100,9 @@ def render_program(
 
 
 @lru_cache(maxsize=2)
-def _threads(workers: int | None) -> Threads:
+def _threads(workers: int | None) -> FrameThreads:
     """Kept between frames: starting threads would take a quarter of a quick frame's time."""
-    return Threads(workers, has_one_caller=True)
+    return FrameThreads(workers)
 
 
 if hasattr(os, "register_at_fork"):  # a child process has none of its parent's threads

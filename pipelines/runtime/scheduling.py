@@ -19,7 +19,6 @@ from vecfix import FixError
 
 try:
     import dask.threaded
-    from dask.local import SynchronousExecutor
     from dask.system import CPU_COUNT
 except ValueError as error:  # dask reads its settings as it is imported, and names a malformed file
     raise SchedulerError(" ".join(str(error).split())) from error
@@ -62,10 +61,9 @@ class Threads:
 
     shares_memory = True
 
-    def __init__(self, workers: int | None = None, *, has_one_caller: bool = False) -> None:
+    def __init__(self, workers: int | None = None) -> None:
         self.workers: int = workers or CPU_COUNT
-        self._has_one_caller, self._is_alone = has_one_caller, has_one_caller and self.workers == 1
-        self._pool = SynchronousExecutor() if self._is_alone else ThreadPoolExecutor(self.workers, "vecfix-worker")
+        self._pool = ThreadPoolExecutor(self.workers, "vecfix-worker")
 
     def run(self, task: Callable[[], Result]) -> Result:
         return dask.threaded.get({"task": (partial(self._perform, task),)}, "task", pool=self._pool)
@@ -77,27 +75,13 @@ class Threads:
         self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
     ) -> None:
         def run_next() -> None:  # dask would start a graph's tasks in an order of its own
-            try:
-                task = window.popleft()
-            except IndexError:
-                return
-            if is_needed(task):
+            if is_needed(task := window.popleft()):
                 receive(self._perform(task))
 
-        def run_all() -> None:  # with no other caller to take turns with, a worker need not go back to dask
-            while window:
-                run_next()
-
         tasks = takewhile(is_needed, tasks)
-        for task in tasks if self._is_alone else ():  # there is nothing to schedule
-            receive(self._perform(task))
         while window := deque(islice(tasks, _WINDOW_TASKS)):
-            turns, take_turn = (self.workers, run_all) if self._has_one_caller else (len(window), run_next)
-            graph = {("task", index): (take_turn,) for index in range(min(turns, len(window)))}
-            try:
-                dask.threaded.get(graph, list(graph), pool=self._pool)
-            finally:
-                window.clear()  # after an error, the other workers stop
+            graph = {("task", index): (run_next,) for index in range(len(window))}
+            dask.threaded.get(graph, list(graph), pool=self._pool)
 
     def close(self, *, hurry: bool) -> None:
         self._pool.shutdown(wait=not hurry, cancel_futures=True)
@@ -105,6 +89,37 @@ class Threads:
     def _perform(self, task: Callable[[], Result]) -> Result:
         """Called on a thread of the pool. A subclass may run the task elsewhere."""
         return task()
+
+
+class FrameThreads(Threads):
+    """For a caller that traces one frame at a time. It works too, and each thread takes the next task itself.
+
+    There are no other frames to take turns with, and dask would add a tenth to a frame of two milliseconds.
+    """
+
+    def run_each(
+        self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
+    ) -> None:
+        supply, lock, has_failed = takewhile(is_needed, tasks), threading.Lock(), False
+
+        def next_task() -> Task | None:
+            with lock:
+                return None if has_failed else next(supply, None)
+
+        def work() -> None:
+            nonlocal has_failed
+            try:
+                while task := next_task():
+                    receive(task())
+            except BaseException:
+                has_failed = True
+                raise
+
+        helpers = [self._pool.submit(work) for _ in range(self.workers - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():  # one that has not started is not needed
+                helper.result()
 
 
 def trace(
