@@ -13,11 +13,9 @@ from hack_target.clock import DEFAULT_CLOCK
 from pipelines.batch.jobs import Job, Settings, Skipped, distinct_jobs
 from pipelines.cli import options
 from pipelines.cli.progress import Display
-from pipelines.colour.palettes import PRESETS
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
 from pipelines.export.layouts import LAYOUTS
-from pipelines.limits import MAX_GAMMA, MIN_GAMMA
 
 # Gives the jobs for one path on the command line, and the files there that it passes over.
 JobFinder = Callable[[Path, Settings], Iterable[Job | Skipped]]
@@ -39,20 +37,9 @@ _OPTIONS = [
     options.size_option,
     click.option("--frames", metavar="LIST", callback=options.parse_frames, help="Only these frames, as in 3,10-19."),
     options.dither_option,
-    click.option(
-        "--palette",
-        metavar="COLOURS",
-        callback=options.parse_palette,
-        help=f"One of {', '.join(PRESETS)}; colours, as in '#000000,#ff8000,#ffffff'; or a palette file.",
-    ),
-    click.option(
-        "--gamma",
-        metavar="N",
-        type=click.FloatRange(MIN_GAMMA, MAX_GAMMA),
-        callback=options.refuse_nan,
-        help="Above 1 lightens the middle tones before dithering. Black and white stay.",
-    ),
-    click.option("--transparent/--no-transparent", default=None, help="Leave the background clear."),
+    options.palette_option,
+    options.gamma_option,
+    options.transparent_option,
     click.option(
         "--rotate",
         type=click.Choice((0, 90, 180, 270)),

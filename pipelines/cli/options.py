@@ -9,9 +9,10 @@ from typing import Any
 
 import click
 
+from pipelines.colour.palettes import PRESETS
 from pipelines.dither import NAMES as DITHERS
 from pipelines.export.formats import FORMATS, Format
-from pipelines.limits import MAX_SIDE
+from pipelines.limits import MAX_GAMMA, MAX_SIDE, MIN_GAMMA
 
 
 class _AnyPath(click.Path):
@@ -167,4 +168,21 @@ dither_option = click.option(
     metavar="NAME",
     type=click.Choice(DITHERS, case_sensitive=False),
     help=f"One of {', '.join(DITHERS)}, in place of the input's own.",
+)
+palette_option = click.option(
+    "--palette",
+    metavar="COLOURS",
+    callback=parse_palette,
+    help=f"One of {', '.join(PRESETS)}; colours, as in '#000000,#ff8000,#ffffff'; or a palette file.",
+)
+gamma_option = click.option(
+    "--gamma",
+    metavar="N",
+    type=click.FloatRange(MIN_GAMMA, MAX_GAMMA),
+    callback=refuse_nan,
+    help="Above 1 lightens the middle tones before dithering. Black and white stay.",
+)
+transparent_option = click.option("--transparent/--no-transparent", default=None, help="Leave the background clear.")
+outline_option = click.option(
+    "--outline/--no-outline", default=None, help="Draw lines at silhouettes, creases and borders."
 )

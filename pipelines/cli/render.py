@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pipelines.cli.batches import JobFinder, batch_command
-from pipelines.cli.options import keys_option, scene_paths, set_option, with_choices
+from pipelines.cli.options import keys_option, outline_option, scene_paths, set_option, with_choices
 from pipelines.limits import MAX_FRAMES
 
 
@@ -17,7 +17,7 @@ from pipelines.limits import MAX_FRAMES
 @set_option
 @keys_option
 @click.option("--turntable", metavar="N", type=click.IntRange(1, MAX_FRAMES), help="N frames of one full turn.")
-@click.option("--outline/--no-outline", default=None, help="Draw lines at silhouettes, creases and borders.")
+@outline_option
 def render(
     overrides: dict[str, Any], turntable: int | None, outline: bool | None, keys: Path | None, **choices: Any
 ) -> JobFinder:

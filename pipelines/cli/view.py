@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hack_target.clock import DEFAULT_CLOCK
+from pipelines.cli import options
 from pipelines.cli.messages import show_warning
-from pipelines.cli.options import ANY_PATH, dither_option, overrides_option, size_option, with_choices
+from pipelines.cli.options import ANY_PATH, with_choices
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_FRAMES
 
@@ -20,9 +21,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("source", metavar="FILE", type=ANY_PATH)
-@size_option
-@overrides_option("Replace a value in the scene or shader, as in camera.fov=40")
-@dither_option
+@options.size_option
+@options.overrides_option("Replace a value in the scene or shader, as in camera.fov=40")
+@options.dither_option
+@options.palette_option
+@options.gamma_option
+@options.transparent_option
+@options.outline_option
 @click.option("--smooth", is_flag=True, help="Start with the picture not dithered.")
 @click.option("--paused", is_flag=True, help="Start at rest on frame 0.")
 @click.option("--zoom", metavar="N", type=click.IntRange(1, 256), help="Window pixels a side, for each of the frame's.")
@@ -55,6 +60,7 @@ def view(
     from pipelines.cli.window.following import Follower, is_rom
     from pipelines.cli.window.viewer import Viewer
 
+    choices["palette"], choices["outline.enabled"] = choices["palette"][0], choices.pop("outline")
     overrides = with_choices(overrides, **choices)
     if is_rom(source) and (overrides or record):
         raise click.UsageError("a ROM draws its own screen, so it takes no --record, --set or option for the picture.")

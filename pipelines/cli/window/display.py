@@ -19,6 +19,7 @@ _NO_DISPLAY = "no display to open a window on; set DISPLAY, as `ssh -X` does, or
 _FIRST_SIZE = 512, 256  # until the file is loaded
 _MARGIN, _FONT_PIXELS = 8, 22
 _BORDER, _PAPER, _INK = (32, 32, 32), (48, 16, 16), (255, 255, 255)
+_CHECK_PIXELS, _CHECK_GREYS = 16, ((102, 102, 102), (153, 153, 153))  # behind clear pixels
 _NAMES = "backspace left up right down home end pageup pagedown insert delete escape".split()  # noqa: SIM905
 _HACK_KEYS = {
     **{getattr(pygame, f"K_{name.upper()}"): key_code(name) for name in (*_NAMES, *(f"f{n}" for n in range(1, 13)))},
@@ -47,14 +48,14 @@ class Display:
         for event in pygame.event.get():
             self._handle(event, viewer)
         viewer.tick()
-        picture, message = viewer.picture, viewer.message
-        if picture and (size := (picture.pixels.shape[1], picture.pixels.shape[0])) != self._size:
-            self._size = size
-            self._fit_window()
-        showing = viewer.drawing and viewer.drawing.frame, viewer.is_dithered, message
+        showing = viewer.drawing and viewer.drawing.frame, viewer.is_dithered, viewer.message
         if showing != self._shown:
+            picture = viewer.picture
+            if picture and (size := (picture.pixels.shape[1], picture.pixels.shape[0])) != self._size:
+                self._size = size
+                self._fit_window()
+            self._paint(picture, viewer.message)
             self._shown = showing
-            self._paint(picture, message)
         if (title := viewer.title) != self._title:
             self._title = title
             pygame.display.set_caption(title)
@@ -108,7 +109,10 @@ class Display:
         if not image or image.get_size() != window.get_size():
             window.fill(_BORDER)
         if image:
-            window.blit(image, image.get_rect(center=window.get_rect().center))
+            place = image.get_rect(center=window.get_rect().center)
+            if image.get_flags() & pygame.SRCALPHA:
+                _draw_checks(window, place.clip(window.get_rect()))
+            window.blit(image, place)
         if message:
             wrap = max(window.get_width() - 2 * _MARGIN, _FONT_PIXELS)
             text = self._font.render(message[:4000].replace("\0", " "), True, _INK, None, wrap)
@@ -149,4 +153,13 @@ def _as_surface(picture: Picture, zoom: int) -> pygame.Surface:
     image = pygame.image.frombuffer(picture.pixels.ravel().data, (width, height), "P" if picture.palette else "RGB")
     if picture.palette:
         image.set_palette(picture.palette)
+    if picture.alpha is not None:
+        image = image.convert_alpha()
+        pygame.surfarray.pixels_alpha(image)[:] = picture.alpha.T
     return image if zoom == 1 else pygame.transform.scale(image, (width * zoom, height * zoom))
+
+
+def _draw_checks(window: pygame.Surface, place: pygame.Rect) -> None:
+    for row, top in enumerate(range(place.top, place.bottom, _CHECK_PIXELS)):
+        for column, left in enumerate(range(place.left, place.right, _CHECK_PIXELS)):
+            window.fill(_CHECK_GREYS[(row + column) % 2], place.clip(left, top, _CHECK_PIXELS, _CHECK_PIXELS))

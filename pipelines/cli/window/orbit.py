@@ -8,7 +8,6 @@ from pipelines import exact
 from pipelines.limits import MIN_LENGTH
 from pipelines.scene import RaytraceScene
 from pipelines.scene.camera import MAX_REACH, Camera
-from pipelines.scene.hulls import hulls_of
 from pipelines.scene.lights import DirectionalLight
 from pipelines.scene.values import TomlTable
 
@@ -22,12 +21,13 @@ class Orbit(NamedTuple):
     yaw: float = 0  # degrees, anticlockwise as seen from up
     pitch: float = 0  # degrees toward up
     scale: float = 1  # of the distance
+    depth: float = 0  # of the pivot, for a camera with no `look_at`
 
     def moved(self, still: RaytraceScene, yaw: float, pitch: float, notches: float) -> "Orbit":
         """Stops short of the poles, of the centre, and of the edge of the world."""
         level = _elevation(still.fitted_camera)
         pitch = max(-_STEEPEST - level, min(self.pitch + pitch, _STEEPEST - level)) if pitch else self.pitch
-        orbit = Orbit(self.yaw + yaw, pitch, self.scale / _NOTCH**notches)
+        orbit = Orbit(self.yaw + yaw, pitch, self.scale / _NOTCH**notches, self.depth or _depth(still))
         camera = orbit.camera(still)
         is_usable = min(camera.distance, camera.span or 1) >= MIN_LENGTH and camera.reach(still.size) <= MAX_REACH
         return orbit if is_usable else self
@@ -37,7 +37,7 @@ class Orbit(NamedTuple):
         camera = still.fitted_camera
         if self == Orbit():
             return camera
-        centre = camera.look_at or exact.moved(camera.position, camera.forward, _depth(still, camera))
+        centre = camera.look_at or exact.moved(camera.position, camera.forward, self.depth)
         arm = exact.turned(exact.moved(camera.position, centre, -1), camera.axes[0], -self.pitch)
         arm = exact.scaled(exact.turned(arm, exact.unit(camera.up), self.yaw), self.scale)
         digits = 4 - math.floor(math.log10(exact.length(arm)))
@@ -70,9 +70,10 @@ def _elevation(camera: Camera) -> float:
     return math.degrees(math.asin(max(-1, min(-exact.dot(camera.forward, exact.unit(camera.up)), 1))))
 
 
-def _depth(still: RaytraceScene, camera: Camera) -> float:
-    """Where a camera with no `look_at` has its pivot: at the mean depth of the bounded objects ahead of it."""
-    origins = (hull.origin for each in still.objects for hull in hulls_of(each))
-    depths = [float(exact.dot(exact.moved(origin, camera.position, -1), camera.forward)) for origin in origins]
+def _depth(still: RaytraceScene) -> float:
+    """The mean depth of the objects ahead of the camera, planes aside."""
+    camera, names = still.fitted_camera, ("center", "base", "position")
+    origins = (origin for each in still.objects for name in names if (origin := getattr(each, name, None)))
+    depths = [exact.dot(exact.moved(origin, camera.position, -1), camera.forward) for origin in origins]
     ahead = [depth for depth in depths if depth > MIN_LENGTH]
     return sum(ahead) / len(ahead) if ahead else 1.0

@@ -85,6 +85,18 @@ def test_it_shows_what_render_writes_at_a_whole_zoom(view, vecfix):
     assert window.command("-").shape == (96, 192, 3)
 
 
+@pytest.mark.parametrize("palette", ["bwr", "full"])
+def test_palettes_outlines_and_clear_pixels_are_as_render_writes_them(vecfix, monkeypatch, palette):
+    shown = []
+    monkeypatch.setattr(Display, "run", lambda *both: shown.append(Window(*both).pixels()))
+    words = ROOT / "mirror.toml", "--size", "96x48", "--palette", palette, "--transparent", "--outline"
+    assert vecfix("view", *words, "--zoom", 1).exit_code == vecfix("render", *words, "-f", "png").exit_code == 0
+    expected = np.asarray(Image.open("out/mirror.png").convert("RGBA"))
+    is_opaque = expected[..., 3] > 0
+    assert np.array_equal(shown[0][is_opaque], expected[is_opaque][:, :3])
+    assert set(shown[0][~is_opaque].flat) == {102, 153}
+
+
 def test_an_animation_plays_loops_and_pauses(view):
     Path("s.py").write_text("FRAMES, FPS = 3, 200\ndef shade(p): return p.frame / 2")
     window, seen = view("s.py"), []
@@ -130,7 +142,7 @@ def test_it_answers_while_a_kernel_compiles(view, monkeypatch):
     window.until(lambda: window.viewer.drawing.caption == "frame 1")
 
 
-@pytest.mark.parametrize("name", ["mirror.toml", "meshes/knot.obj"])
+@pytest.mark.parametrize("name", ["spheres.toml", "meshes/knot.obj"])
 def test_the_printed_camera_gives_the_picture_after_a_drag(view, capsys, name):
     window = view(ROOT / name)
     before = window.pixels()

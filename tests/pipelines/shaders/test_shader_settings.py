@@ -8,13 +8,22 @@ from hack_target.compiler import compile_screen
 from hack_target.emulator import Computer
 from pipelines import ShaderError, load_shader, render_shader, shade
 from pipelines.hack_rom import screen_program
-from vecfix import FixError, Vec3
+from vecfix import FixError, Vec3, Vec4, where
 
 
 def test_samples_find_the_share_of_a_pixel_that_is_covered():
     frame = shade(lambda p: (p.u < 0.3125, p.py > 0.25, p.x * 30000 - 30000), (2, 2), samples=8, engine="limbs")
     assert frame.linear.tolist() == [[[0.625, 0.75, 0], [0, 0.75, 0]], [[0.625, 0, 0], [0, 0, 0]]]
     assert shade(lambda p: 32767, (1, 1), samples=100, engine="limbs").linear.tolist() == [[32767]]
+
+
+def test_a_clear_sample_adds_no_colour():
+    def function(p):
+        return where(p.u < 0.5, Vec4(1, 0, 0.5, 1), Vec4(0, 1, 0, 0))
+
+    frame = shade(function, (1, 1), samples=4, transparent=True, engine="limbs")
+    assert (frame.linear.tolist(), frame.alpha.tolist()) == ([[[1, 0, 0.5]]], [[0.5]])
+    assert shade(function, (1, 1), samples=4, engine="limbs").linear.tolist() == [[[0.5, 0.5, 0.25]]]
 
 
 @pytest.mark.parametrize("tile", [None, 1, 5])
