@@ -24,6 +24,7 @@ SUITES = (
     "snowman",
     "cornell",
     "emulator",
+    "jack",
 )
 
 

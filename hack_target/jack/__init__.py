@@ -1,4 +1,4 @@
-"""A picture or an animation as a class in Jack, the language of the nand2tetris course.
+"""A picture, an animation or a sprite as a class in Jack, the language of the nand2tetris course.
 
 numpy is imported late, because planning a batch calls `class_name` to name the output file.
 """
@@ -6,15 +6,17 @@ numpy is imported late, because planning a batch calls `class_name` to name the 
 import re
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING
 
 from hack_target.errors import HackError
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
 
 # The Java VM emulator numbers a program's commands with a signed 16-bit integer.
 VM_COMMANDS = 32767
@@ -22,6 +24,8 @@ VM_COMMANDS = 32767
 # 3,947 commands, and about 21,700 instructions from the course's own VM translator.
 VM_BUDGET = 28_000
 ROM_BUDGET = 10_000
+# The heap has 14,336 words, and the OS keeps its font there.
+HEAP_BUDGET = 12_000
 LONGEST_NAME = 100
 
 # In lower case, because MAIN.jack is Main.jack on Windows and macOS.
@@ -62,36 +66,86 @@ def jack_class(
 
     With the `durations` of its frames, in seconds, an animation gains the function `duration`.
     """
-    from hack_target import machine, screen
-    from hack_target.jack.size import measure
+    from hack_target import screen
     from hack_target.jack.source import write_class
+
+    name, pictures = class_name(name), _as_pictures(frames)
+    (height, width), (x, y) = pictures[0].shape, at
+    if not (-width < x < screen.WIDTH and -height < y < screen.HEIGHT):
+        raise HackError(f"a {width}x{height} picture at {x},{y} is wholly off the Hack screen")
+    hundredths, warnings = _in_hundredths(name, durations, len(pictures))
+    if not (0 <= x <= screen.WIDTH - width and 0 <= y <= screen.HEIGHT - height):
+        warnings.insert(0, f"{name}.draw cuts the {width}x{height} picture at {x},{y} at the edge of the screen")
+    write = partial(write_class, name, pictures, at, hundredths)
+    return _fitted(name, write, warnings, len(pictures), for_rom=", or the hack format")
+
+
+def sprite_class(
+    name: str,
+    frames: Sequence["ArrayLike"],
+    masks: Sequence["ArrayLike"] | None = None,
+    durations: Sequence[Fraction] | None = None,
+) -> JackClass:
+    """The class `class_name(name) + "Sprite"`, whose objects show and hide 1-bit frames (True is white).
+
+    Each frame's mask is True where it is opaque. `durations` are as for `jack_class`.
+    """
+    import numpy as np
+
+    from hack_target.jack.sprite import heap_words, write_sprite
+
+    name, pictures = f"{class_name(name)}Sprite", _as_pictures(frames)
+    height, width = shape = pictures[0].shape
+    opaque = [np.ones(shape, np.bool_)] * len(pictures) if masks is None else [np.asarray(mask) for mask in masks]
+    if len(opaque) != len(pictures) or any(mask.shape != shape or mask.dtype != np.bool_ for mask in opaque):
+        raise HackError("each frame of a sprite needs one mask: an array of bool, of the frame's size")
+    hundredths, warnings = _in_hundredths(name, durations, len(pictures))
+    if (words := heap_words(width, height)) > HEAP_BUDGET:
+        warnings.append(
+            f"{name}.new needs {words:,} words of heap, where the OS leaves about {HEAP_BUDGET:,}; "
+            "try a smaller size, or the jack format"
+        )
+    return _fitted(name, partial(write_sprite, name, pictures, opaque, hundredths), warnings, len(pictures))
+
+
+def _as_pictures(frames: Sequence["ArrayLike"]) -> list["NDArray[np.bool_]"]:
+    from hack_target import machine, screen
 
     pictures = [screen.as_frame(frame) for frame in frames]
     if not 1 <= len(pictures) <= machine.LARGEST_CONSTANT:
         raise HackError(f"a Jack class holds 1 to {machine.LARGEST_CONSTANT:,} frames, not {len(pictures):,}")
-    height, width = pictures[0].shape
-    if not width or not height or any(picture.shape != (height, width) for picture in pictures):
+    if not pictures[0].size or any(picture.shape != pictures[0].shape for picture in pictures):
         raise HackError("the frames of a Jack class must all have the same size, of at least 1x1")
-    x, y = at
-    if not (-width < x < screen.WIDTH and -height < y < screen.HEIGHT):
-        raise HackError(f"a {width}x{height} picture at {x},{y} is wholly off the Hack screen")
+    return pictures
 
-    if durations and len(durations) != len(pictures):
-        raise HackError(f"{len(pictures):,} frames need as many durations, not {len(durations):,}")
-    hundredths = [max(1, round(100 * seconds)) for seconds in durations or ()] if len(pictures) > 1 else []
 
-    name = class_name(name)
-    code = write_class(name, pictures, at, [min(time, machine.LARGEST_CONSTANT) for time in hundredths])
-    commands, words = measure(code)
-    size = f"{commands:,} VM commands, roughly {words:,} Hack instructions"
-    header = f"// Made by vecfix: {size}, not counting the OS.\n"
+def _in_hundredths(name: str, durations: Sequence[Fraction] | None, frames: int) -> tuple[list[int], list[str]]:
+    """What `duration` returns for each frame, and any warning."""
+    from hack_target.machine import LARGEST_CONSTANT
 
+    if durations and len(durations) != frames:
+        raise HackError(f"{frames:,} frames need as many durations, not {len(durations):,}")
+    hundredths = [max(1, round(100 * seconds)) for seconds in durations or ()] if frames > 1 else []
     warnings = []
-    if not (0 <= x <= screen.WIDTH - width and 0 <= y <= screen.HEIGHT - height):
-        warnings.append(f"{name}.draw cuts the {width}x{height} picture at {x},{y} at the edge of the screen")
-    if max(hundredths, default=0) > machine.LARGEST_CONSTANT:
-        warnings.append(f"{name}.duration gives at most {machine.LARGEST_CONSTANT / 100} s, Jack's largest number")
-    remedy = "a smaller size" if len(pictures) == 1 else "fewer frames or a smaller size"
+    if max(hundredths, default=0) > LARGEST_CONSTANT:
+        warnings.append(f"{name}.duration gives at most {LARGEST_CONSTANT / 100} s, Jack's largest number")
+    return [min(time, LARGEST_CONSTANT) for time in hundredths], warnings
+
+
+def _fitted(name: str, write: Callable[[bool], str], warnings: list[str], frames: int, for_rom: str = "") -> JackClass:
+    """The class with its size. `write(True)` may unroll stores, and is used unless that breaks a budget."""
+    from hack_target.jack.size import measure
+
+    code = write(True)
+    commands, words = measure(code)
+    if commands > VM_BUDGET or words > ROM_BUDGET:
+        compact = write(False)
+        fewer_commands, fewer_words = measure(compact)
+        if commands > VM_BUDGET or fewer_words <= ROM_BUDGET:
+            code, commands, words = compact, fewer_commands, fewer_words
+
+    size = f"{commands:,} VM commands, roughly {words:,} Hack instructions"
+    remedy = "a smaller size" if frames == 1 else "fewer frames or a smaller size"
     if commands > VM_BUDGET:
         warnings.append(
             f"class {name} ({size}) fits neither the VM emulator nor a ROM: the OS and a small Main leave "
@@ -100,9 +154,9 @@ def jack_class(
     elif words > ROM_BUDGET:
         warnings.append(
             f"class {name} ({size}) fits the VM emulator but probably not a ROM, where the OS and a small Main leave "
-            f"about {ROM_BUDGET:,} instructions; for a ROM, try {remedy}, or the hack format"
+            f"about {ROM_BUDGET:,} instructions; for a ROM, try {remedy}{for_rom}"
         )
-    return JackClass(header + code, commands, words, tuple(warnings))
+    return JackClass(f"// Made by vecfix: {size}, not counting the OS.\n{code}", commands, words, tuple(warnings))
 
 
 def _in_ascii(character: str) -> str:

@@ -5,8 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from hack_target.jack.size import INSTRUCTIONS
 from hack_target.machine import LARGEST_CONSTANT
+from hack_target.screen import HEIGHT, ROW_WORDS, WORD_BITS, pack
 
 Row = tuple[int, ...]
 Frame = tuple[Row, ...]
@@ -29,6 +33,16 @@ def literal(number: int) -> str:
     """A 16-bit word as a Jack expression. Constants stop at 32767; `~` gives the rest, as `-` cannot give 0x8000."""
     word = number & 0xFFFF
     return str(word) if word <= LARGEST_CONSTANT else f"~{word ^ 0xFFFF}"
+
+
+def distinct_frames(pictures: Sequence[NDArray[np.bool_]]) -> dict[Frame, list[int]]:
+    """The screen words of each distinct picture (True is white), and the numbers of the frames that show it."""
+    height, width = pictures[0].shape
+    numbers: dict[Frame, list[int]] = {}
+    for number, picture in enumerate(pictures):
+        words = pack(picture).reshape(HEIGHT, ROW_WORDS)[:height, : -(-width // WORD_BITS)]
+        numbers.setdefault(tuple(map(tuple, words.tolist())), []).append(number)
+    return numbers
 
 
 def shared_rows(frames: Sequence[Frame]) -> dict[Row, str]:

@@ -22,10 +22,14 @@ INSTRUCTIONS = {
 
 # What the official compiler emits for each construct that we write. The first pattern that matches wins.
 _CONSTRUCTS = {
-    r"//.*|/\*(?s:.*?)\*/|(?:class|static|var) .*": "",
+    r"//.*|/\*(?s:.*?)\*/|(?:class|static|field|var) .*": "",
     r"function .*": "function",
+    r"method .*": "function push discard",
+    r"constructor .*": "function constant call discard",
+    r"do \w+\(": "push call discard",
     r"do \w+\.\w+": "call discard",
     r"\w+\.\w+": "call",
+    r"let \w+\[\d+\] =": "constant push binary discard discard push pop",
     r"let \w+\[\w+\] =": "push push binary discard discard push pop",
     r"let \w+ =": "pop",
     r"\w+\[": "push binary discard push",

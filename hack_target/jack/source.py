@@ -1,19 +1,18 @@
 """The text of a picture's Jack class: its public functions, its data, and the code that writes words to the screen.
 
-The class calls nothing in the OS, so it has no `*`, `/` or strings. Every operation has its own brackets, because
-Jack has no precedence, and every condition is a comparison, because compilers disagree on whether 1 is true.
+The class calls nothing in the OS, so it has no `*`, `/` or strings.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from textwrap import indent
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hack_target.jack.data import Call, Frame, frame_calls, literal, shared_rows, word_calls
+from hack_target.jack import unrolled
+from hack_target.jack.data import distinct_frames, frame_calls, literal, shared_rows, word_calls
+from hack_target.jack.syntax import block, class_text, do, duration_function, is_one_of, subroutine, times_32
 from hack_target.machine import SCREEN
-from hack_target.screen import HEIGHT, ROW_WORDS, WORD_BITS, WORDS, pack
+from hack_target.screen import HEIGHT, ROW_WORDS, WIDTH, WORD_BITS, WORDS
 
 _HEADER = """\
 /** {subject}, {width} x {height} pixels. It draws black and white inside that rectangle, and nothing outside it.
@@ -28,68 +27,88 @@ _SPILL = """\
     // The low bits of a screen word that the picture's previous word spills into.
     static int spill;
 """
+# Up to this many words, `drawAt` has its own copy of the stores, which saves the 15 steps of calling `drawTo`.
+_MOST_COPIED_STORES = 16
 
 
-def write_class(name: str, pictures: Sequence[NDArray[np.bool_]], at: tuple[int, int], durations: Sequence[int]) -> str:
+def write_class(
+    name: str, pictures: Sequence[NDArray[np.bool_]], at: tuple[int, int], durations: Sequence[int], may_unroll: bool
+) -> str:
     """The class for frames of one size. `durations`, unless empty, are in hundredths of a second."""
     height, width = pictures[0].shape
-    columns = -(-width // WORD_BITS)
-    numbers: dict[Frame, list[int]] = {}
-    for number, picture in enumerate(pictures):
-        words = pack(picture).reshape(HEIGHT, ROW_WORDS)[:height, :columns]
-        numbers.setdefault(tuple(map(tuple, words.tolist())), []).append(number)
+    numbers = distinct_frames(pictures)
+    stores = unrolled.Unrolled(name, width, numbers)
+    quick = stores if may_unroll and stores.is_small else None
     shared = shared_rows(list(numbers))
     frames = [list(frame_calls(frame, shared)) for frame in numbers]
     rows = {function: word_calls(row) for row, function in shared.items()}
 
     animated = len(pictures) > 1
     shifted = at[0] % WORD_BITS != 0
-    data = _do(name, frames[0])
+    data = do(frames[0], name)
     if animated:
         cases = zip(numbers.values(), frames, strict=True)
-        data = [line for same, calls in cases for line in _block(f"if {_is_one_of(same)}", _do(name, calls))]
+        data = [line for same, calls in cases for line in block(f"if {is_one_of(same)}", do(calls, name))]
 
     functions = [
-        *([_duration(durations)] if durations else []),
-        *_public(name, len(pictures), at, data),
-        *(_looping_function(f"{function}(int times)", _do(name, calls)) for function, calls in rows.items()),
+        *([duration_function(durations)] if durations else []),
+        *_public(name, len(pictures), (width, height), at, quick),
+        "// The rest is private. Words go in reading order; ~n is the word -n - 1.\n"
+        + subroutine("paint(int i)" if animated else "paint()", data),
+        *(quick.functions() if quick else []),
+        *(_looping_function(f"{function}(int times)", do(calls, name)) for function, calls in rows.items()),
         *_put_wrappers(name, {call.function for calls in [*frames, *rows.values()] for call in calls}),
         *_blitter(name, width, shifted),
     ]
     subject = f"An animation of {len(pictures)} frames" if animated else "A picture"
     header = _HEADER.format(name=name, subject=subject, width=width, height=height) + (_SPILL if shifted else "")
-    return header + "\n" + indent("\n\n".join(functions), "    ") + "\n}\n"
+    return class_text(header, functions)
 
 
-def _public(name: str, count: int, at: tuple[int, int], data: list[str]) -> Iterator[str]:
-    column, shift = divmod(at[0], WORD_BITS)
-    home = f"{literal(column)}, {literal(at[1])}"
+def _public(
+    name: str, count: int, size: tuple[int, int], at: tuple[int, int], quick: unrolled.Unrolled | None
+) -> Iterator[str]:
+    (width, height), (column, shift) = size, divmod(at[0], WORD_BITS)
     if count == 1:
-        what, draw, draw_at = "the picture", "draw()", "drawAt(int column, int row)"
-        paint, do_paint = "paint()", f"do {name}.paint();"
+        what, draw, draw_at, draw_to = "the picture", "draw()", "drawAt(", "drawTo("
+        paint, call_draw_to = f"do {name}.paint();", f"do {name}.drawTo("
     else:
-        what, draw, draw_at = f"frame i (0 to {count - 1})", "draw(int i)", "drawFrame(int i, int column, int row)"
-        paint, do_paint = "paint(int i)", f"do {name}.paint(i);"
-        yield _function("frameCount()", [], result=str(count))
-    at_home = [f"do {name}.start({home});", do_paint]
-    anywhere = [f"do {name}.start(column, row);", do_paint]
+        what, draw = f"frame i (0 to {count - 1})", "draw(int i)"
+        draw_at, draw_to = "drawFrame(int i, ", "drawFrameTo(int i, "
+        paint, call_draw_to = f"do {name}.paint(i);", f"do {name}.drawFrameTo(i, "
+        yield subroutine("frameCount()", [], result=str(count))
+    home = [f"do {name}.start({literal(column)}, {literal(at[1])});", paint]
+    by_row = [f"do {name}.start(column, row);", paint]
+    by_location = [f"do {name}.start(location & {ROW_WORDS - 1}, 0);", "let line = location - left;", paint]
     if shift:
-        at_home.insert(0, f"let spill = {(1 << shift) - 1};")
-        anywhere.insert(0, "let spill = 0;")
-    yield f"/** Draws {what} at pixel ({at[0]}, {at[1]}). */\n" + _function(draw, at_home)
-    yield f"/** Draws {what} at pixel (16 * column, row). */\n" + _function(draw_at, anywhere)
-    yield "// The rest is private. Words go in reading order; ~n is the word -n - 1.\n" + _function(paint, data)
+        home.insert(0, f"let spill = {(1 << shift) - 1};")
+        by_row.insert(0, "let spill = 0;")
+        by_location.insert(0, "let spill = 0;")
+
+    if quick:
+        columns, rows = (WIDTH - width) // WORD_BITS + 1, HEIGHT - height + 1  # where the whole picture shows
+        if not shift and 0 <= column < columns and 0 <= at[1] < rows:
+            home = [f"{call_draw_to}{ROW_WORDS * at[1] + column});"]
+        fits = f"(location < {ROW_WORDS * rows})"
+        if columns < ROW_WORDS:
+            fits = f"({fits} & ((location & {ROW_WORDS - 1}) < {columns}))"
+        stores = ["let screen = location;", *quick.draw(count > 1)]
+        by_location = [*unrolled.VARIABLES, *_if_inside(fits, "location", stores), *by_location]
+        fits = f"((column < {columns}) & (row < {rows}))"
+        if count == 1 and len(quick.cells) <= _MOST_COPIED_STORES:
+            variables, stores = unrolled.VARIABLES, [*times_32("row", "screen", "column"), *quick.draw(False)]
+        else:
+            variables, stores = [], [*times_32("row", "row", "column"), f"{call_draw_to}row);", "return;"]
+        by_row = [*variables, *_if_inside(fits, "(column | row)", stores), *by_row]
+
+    yield f"/** Draws {what} at pixel ({at[0]}, {at[1]}). */\n" + subroutine(draw, home)
+    yield f"/** Draws {what} at pixel (16 * column, row). */\n" + subroutine(f"{draw_at}int column, int row)", by_row)
+    yield "/** The same, at location = 32 * row + column. */\n" + subroutine(f"{draw_to}int location)", by_location)
 
 
-def _duration(durations: Sequence[int]) -> str:
-    """The function `duration(i)`. It tests only for the frames that differ from the commonest duration."""
-    numbers: dict[int, list[int]] = {}
-    for number, time in enumerate(durations):
-        numbers.setdefault(time, []).append(number)
-    usual, *others = sorted(numbers, key=lambda time: -len(numbers[time]))
-    body = [line for time in others for line in _block(f"if {_is_one_of(numbers[time])}", [f"return {time};"])]
-    comment = "/** How long frame i shows, in hundredths of a second. */\n"
-    return comment + _function("duration(int i)", body, str(usual))
+def _if_inside(fits: str, coordinates: str, body: list[str]) -> list[str]:
+    comment = "// Is it all on the screen? True is -1, so a < b means a and not b, in fewer steps."
+    return [comment, *block(f"if ({fits} < ({coordinates} < 0))", body)]
 
 
 def _put_wrappers(name: str, used: set[str]) -> Iterator[str]:
@@ -101,7 +120,7 @@ def _put_wrappers(name: str, used: set[str]) -> Iterator[str]:
             words = [f"w{index}" for index in range(count)]
             quarters = [", ".join(words[start : start + count // 4]) for start in range(0, count, count // 4)]
             parameters = ", ".join(f"int {word}" for word in words)
-            yield _function(f"{function}({parameters})", [f"do {name}.{smaller}({part});" for part in quarters])
+            yield subroutine(f"{function}({parameters})", [f"do {name}.{smaller}({part});" for part in quarters])
 
 
 def _blitter(name: str, width: int, shifted: bool) -> Iterator[str]:
@@ -110,14 +129,12 @@ def _blitter(name: str, width: int, shifted: bool) -> Iterator[str]:
     edge = literal((2 << last_bit) - 1)
     start = [
         "// A far row would wrap round onto the screen.",
-        *_block(f"if ((row > {HEIGHT}) | (row < ~{HEIGHT}))", [f"let row = {HEIGHT};"]),
-        "let row = (row + row) + (row + row);",
-        "let row = (row + row) + (row + row);",
-        "let line = row + row;",
+        *block(f"if ((row > {HEIGHT}) | (row < ~{HEIGHT}))", [f"let row = {HEIGHT};"]),
+        *times_32("row", "line"),
         "let left = column;",
         "let across = 0;",
     ]
-    yield _function("start(int column, int row)", start)
+    yield subroutine("start(int column, int row)", start)
 
     store = [f"do {name}.store(left + across, word, mask);"]
     if shifted:
@@ -130,21 +147,21 @@ def _blitter(name: str, width: int, shifted: bool) -> Iterator[str]:
     put = [
         "var int mask;",
         "let mask = ~0;",
-        *_block(at_edge, [f"let mask = {name}.rotate({edge});" if shifted else f"let mask = {edge};"]),
+        *block(at_edge, [f"let mask = {name}.rotate({edge});" if shifted else f"let mask = {edge};"]),
         *store,
         "let across = across + 1;",
-        *_block(f"if (across > {last_column})", ["let across = 0;", f"let line = line + {ROW_WORDS};"]),
+        *block(f"if (across > {last_column})", ["let across = 0;", f"let line = line + {ROW_WORDS};"]),
     ]
-    yield _function("put(int word)", put)
+    yield subroutine("put(int word)", put)
 
     if shifted:
         step = [
-            *_block("if (word < 0)", ["let word = (word + word) + 1;"]),
-            *_block("else", ["let word = word + word;"]),
+            *block("if (word < 0)", ["let word = (word + word) + 1;"]),
+            *block("else", ["let word = word + word;"]),
             "let bit = bit + bit;",
         ]
-        rotate = ["var int bit;", "let bit = 1;", *_block("while ((bit & spill) > 0)", step)]
-        yield _function("rotate(int word)", rotate, result="word")
+        rotate = ["var int bit;", "let bit = 1;", *block("while ((bit & spill) > 0)", step)]
+        yield subroutine("rotate(int word)", rotate, result="word")
 
     outside = f"(column & (~{ROW_WORDS - 1})) | (line & (~{WORDS - 1}))"
     merge = [
@@ -152,31 +169,9 @@ def _blitter(name: str, width: int, shifted: bool) -> Iterator[str]:
         "let place = line + column;",
         "let screen[place] = (screen[place] & (~mask)) | (word & mask);",
     ]
-    body = ["var Array screen;", "var int place;", *_block(f"if ((({outside}) = 0) & (~(mask = 0)))", merge)]
-    yield _function("store(int column, int word, int mask)", body)
-
-
-def _is_one_of(numbers: Sequence[int]) -> str:
-    """A Jack condition that `i` is one of these ascending numbers. Consecutive ones are tested as a range."""
-    terms = []
-    for _, consecutive in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-        first, *rest = (number for _, number in consecutive)
-        terms.append(f"((i > {literal(first - 1)}) & (i < {rest[-1] + 1}))" if rest else f"(i = {first})")
-    return terms[0] if len(terms) == 1 else f"({' | '.join(terms)})"
-
-
-def _do(name: str, calls: Iterable[Call]) -> list[str]:
-    return [f"do {name}.{call.function}({', '.join(map(literal, call.arguments))});" for call in calls]
+    body = ["var Array screen;", "var int place;", *block(f"if ((({outside}) = 0) & (~(mask = 0)))", merge)]
+    yield subroutine("store(int column, int word, int mask)", body)
 
 
 def _looping_function(signature: str, body: list[str]) -> str:
-    return _function(signature, _block("while (times > 0)", [*body, "let times = times - 1;"]))
-
-
-def _function(signature: str, body: list[str], result: str | None = None) -> str:
-    kind, ending = ("int", f"return {result};") if result else ("void", "return;")
-    return "\n".join(_block(f"function {kind} {signature}", [*body, ending]))
-
-
-def _block(head: str, body: list[str]) -> list[str]:
-    return [f"{head} {{", *(f"    {line}" for line in body), "}"]
+    return subroutine(signature, block("while (times > 0)", [*body, "let times = times - 1;"]))

@@ -46,7 +46,7 @@ class Format:
     @property
     def is_verified(self) -> bool:
         """Whether it is checked on the emulator, which cannot run Jack."""
-        return self.for_hack and self.name != "jack"
+        return self.for_hack and not self.suffix.endswith(".jack")
 
     def given(self, **options: object) -> "Format":
         """A copy with the options that it takes. Its `repr` then holds all that decides the bytes, but the frames."""
@@ -114,6 +114,7 @@ FORMATS = {
         _screen("tst", ".tst", "hack:script", companion=_HALT),
         _screen("mem", ".mem", "hack:hex_words"),
         Format("jack", ".jack", _BITS, for_hack=True, writer="jack:writer", takes=("at",), namer="names:jack_stem"),
+        Format("sprite", "Sprite.jack", "jack:cut_out", for_hack=True, writer="jack:sprite", namer="names:jack_stem"),
         Format("h", ".h", _INDICES, writer="c_source:header", takes=("layout",)),
         Format("bin", ".bin", _INDICES, writer="layouts:raw", takes=("layout",)),
         Format("gif", ".gif", "gif:compress", writer="gif:movie"),

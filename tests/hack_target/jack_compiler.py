@@ -1,4 +1,4 @@
-"""A strict Jack compiler after the book's grammar, for classes of functions: no objects and no strings."""
+"""A strict Jack compiler after the book's grammar, without strings, `*`, `/`, `true`, `false` and `null`."""
 
 import re
 from itertools import count
@@ -21,6 +21,7 @@ class Compiler:
     def __init__(self, text):
         self.tokens = [token for token in TOKEN.findall(text) if token][::-1]
         self.code, self.statics, self.scope, self.labels = [], {}, {}, count()
+        self.fields = {}
 
     def accept(self, *choices):
         return self.tokens.pop() if self.tokens[-1] in choices else None
@@ -51,25 +52,27 @@ class Compiler:
             self.expect(";")
 
     def variable(self, name):
-        return self.scope.get(name) or self.statics[name]
+        return self.scope.get(name) or self.statics.get(name) or self.visible_fields[name]
 
     def class_(self):
         self.expect("class")
-        name = self.identifier()
+        name = self.owner = self.identifier()
         self.expect("{")
         self.declarations("static", self.statics, "static")
-        while self.accept("function"):
-            self.function(name)
+        self.declarations("field", self.fields, "this")
+        while kind := self.accept("function", "method", "constructor"):
+            self.function(name, kind)
         self.expect("}")
         assert not self.tokens
         return self.code
 
-    def function(self, owner):
+    def function(self, owner, kind):
         self.void = (self.accept("void") or self.type_()) == "void"
-        name, self.scope = self.identifier(), {}
+        name, self.scope = self.identifier(), {"this": ("argument", 0)} if kind == "method" else {}
+        self.visible_fields = {} if kind == "function" else {**self.fields, "this": ("pointer", 0)}
         self.expect("(")
         while not self.accept(")"):
-            if self.scope:
+            if len(self.scope) > (kind == "method"):
                 self.expect(",")
             self.type_()
             self.declare(self.scope, "argument")
@@ -77,6 +80,10 @@ class Compiler:
         self.expect("{")
         self.declarations("var", self.scope, "local")
         self.code.append(("function", f"{owner}.{name}", len(self.scope) - arguments, arguments))
+        if kind == "method":
+            self.code += [("push", "argument", 0), ("pop", "pointer", 0)]
+        elif kind == "constructor":
+            self.code += [("push", "constant", len(self.fields)), ("call", "Memory.alloc", 1), ("pop", "pointer", 0)]
         self.statements()
         assert self.code[-1] == ("return",)
 
@@ -141,12 +148,14 @@ class Compiler:
             number = int(self.tokens.pop())
             assert number <= 32767
             self.code.append(("push", "constant", number))
+        elif self.accept("this"):
+            self.code.append(("push", *self.visible_fields["this"]))
         elif self.accept("("):
             self.expression(")")
         elif operator := self.accept(*UNARY):
             self.term()
             self.code.append((UNARY[operator],))
-        elif self.tokens[-2] == ".":
+        elif self.tokens[-2] in (".", "("):
             self.call(self.identifier())
         else:
             variable = self.variable(self.identifier())
@@ -160,12 +169,16 @@ class Compiler:
         self.expression("]")
         self.code += [("push", *array), ("add",)]
 
-    def call(self, owner):
-        self.expect(".")
-        name, arguments = self.identifier(), 0
+    def call(self, first):
+        if not self.accept("."):
+            owner, name, receiver = self.owner, first, [("push", *self.visible_fields["this"])]
+        else:
+            owner, name, receiver = first, self.identifier(), []
+        self.code += receiver
+        arguments = len(receiver)
         self.expect("(")
         while not self.accept(")"):
-            if arguments:
+            if arguments > len(receiver):
                 self.expect(",")
             self.expression()
             arguments += 1

@@ -1,4 +1,7 @@
-"""The book's 16-bit virtual machine with no OS, where the only memory to point at is the screen."""
+"""The book's 16-bit virtual machine with no OS but, on request, a heap. Only the screen and live blocks may be used.
+
+`steps` counts as the Java VM emulator does: every command but labels, and one for a call of its built-in OS.
+"""
 
 import operator
 from collections import defaultdict
@@ -21,29 +24,50 @@ def signed(number):
 
 
 class Machine:
-    def __init__(self, code, screen):
-        self.code, self.screen = code, [signed(word) for word in screen]
+    def __init__(self, code, screen, has_heap=False):
+        self.code, self.screen, self.steps = code, [signed(word) for word in screen], 0
         places = [(command[1], place) for place, command in enumerate(code) if command[0] in ("function", "label")]
         self.places = dict(places)
         assert len(self.places) == len(places)
-        assert all(code[self.places[call[1]]][3] == call[2] for call in code if call[0] == "call")
-        self.globals = {"static": defaultdict(lambda: UNSET), "temp": {}, "pointer": {}}
+        self.os = {"Memory.alloc": self.allocate, "Memory.deAlloc": self.free} if has_heap else {}
+        calls = [call for call in code if call[0] == "call" and call[1] not in self.os]
+        assert all(code[self.places[name]][3] == count for _, name, count in calls)
+        self.globals = {"static": defaultdict(lambda: UNSET), "temp": {}}
+        self.heap, self.blocks = {}, {}
+
+    def allocate(self, size):
+        start = max(self.heap, default=2046) + 2  # The gap catches an index that is one too large.
+        assert 0 < size <= 16384 - start
+        self.blocks[start] = range(start, start + size)
+        self.heap.update(dict.fromkeys(self.blocks[start], UNSET))
+        return start
+
+    def free(self, start):
+        for address in self.blocks.pop(start):
+            del self.heap[address]
+        return 0
 
     def call(self, name, *arguments):
-        place = self.places[name]
-        segments = {**self.globals, "argument": list(arguments), "local": [0] * self.code[place][2]}
+        if name in self.os:
+            return self.os[name](*arguments)
+        place, pointer = self.places[name], {}
+        segments = {**self.globals, "pointer": pointer, "argument": list(arguments), "local": [0] * self.code[place][2]}
+        self.steps += 1
         stack = []
         while True:
             place += 1
+            self.steps += self.code[place][0] != "label"
             match self.code[place]:
                 case "push", "constant", number:
                     stack.append(number)
-                case "push", "that", 0:
-                    stack.append(self.screen[self.pointed_at()])
+                case "push", "this" | "that" as segment, index:
+                    memory, address = self.locate(segment, pointer[segment == "that"] + index)
+                    stack.append(memory[address])
                 case "push", segment, index:
                     stack.append(segments[segment][index])
-                case "pop", "that", 0:
-                    self.screen[self.pointed_at()] = stack.pop()
+                case "pop", "this" | "that" as segment, index:
+                    memory, address = self.locate(segment, pointer[segment == "that"] + index)
+                    memory[address] = stack.pop()
                 case "pop", segment, index:
                     segments[segment][index] = stack.pop()
                 case ("return",):
@@ -63,7 +87,8 @@ class Machine:
                 case command:
                     assert command[0] == "label"
 
-    def pointed_at(self):
-        address = self.globals["pointer"][1]
-        assert 16384 <= address < 24576
-        return address - 16384
+    def locate(self, segment, address):
+        if address in self.heap:
+            return self.heap, address
+        assert segment == "that" and 16384 <= address < 24576
+        return self.screen, address - 16384

@@ -60,6 +60,7 @@ def test_only_the_rectangle_changes_at_every_shift(width):
         drawing = Drawing([picture], (x, 253))
         drawing.check(picture, x, 253, "draw")
         drawing.check(picture, 0, 9, "drawAt", 0, 9)
+        drawing.check(picture, 0, 20, "drawTo", 640)
         assert not drawing.made.warnings
 
 
@@ -70,12 +71,38 @@ def test_extreme_words(word, x):
     Drawing([picture], (x, 0)).check(picture, x, 0, "draw")
 
 
-def test_what_falls_off_the_screen_is_left_out():
-    picture = noise(4, 40)
+@pytest.mark.parametrize("width", [16, 40, 80, 300])
+def test_what_falls_off_the_screen_is_left_out(width):
+    picture = noise(4, width)
     drawing = Drawing([picture])
-    for column in -32768, -32, -3, -1, 0, 30, 31, 32, 32767:
-        for row in -32768, -2048, -257, -4, -2, 254, 256, 2048, 32767:
+    for column in -32768, -32, -3, -1, 0, 27, 28, 29, 30, 31, 32, 32767:
+        for row in -32768, -2048, -257, -4, -1, 0, 252, 253, 256, 2048, 32767:
             drawing.check(picture, 16 * column, row, "drawAt", column, row)
+    for location in -32768, -129, -33, -1, 0, 27, 28, 29, 30, 31, 32 * 252 + 29, 32 * 253 - 1, 32 * 253, 8192, 32767:
+        drawing.machine.screen[:] = [0] * 8192
+        drawing.expected[:] = True
+        drawing.check(picture, location % 32 * 16, location // 32, "drawTo", location)
+
+
+@pytest.mark.parametrize("width", [9, 16, 32])
+@pytest.mark.parametrize("order", [(0, 0), (0, 1, 2, 3), (0, 1, 0, 2, 2, 3, 4, 5, 6, 7, 6, 8)])
+def test_small_animations(width, order):
+    frames = [noise(16, width, pose) for pose in order]
+    frames[-1][:, -1] = False
+    drawing = Drawing(frames, (32, 7))
+    for i, frame in enumerate(frames):
+        drawing.check(frame, 32, 7, "draw", i)
+        drawing.check(frame, 64, 240, "drawFrame", i, 4, 240)
+        drawing.check(frame, 496, 1, "drawFrameTo", i, 63)
+    for i in -32768, -1, len(frames), 32767:
+        drawing.check(np.ones((0, 0), bool), 0, 0, "drawFrame", i, 0, 0)
+
+
+def test_speed_does_not_cost_a_class_its_place_in_a_rom():
+    frames = [noise(16, 16, seed) for seed in range(30)]
+    drawing = Drawing(frames)
+    drawing.check(frames[29], 0, 0, "draw", 29)
+    assert not drawing.made.warnings
 
 
 @pytest.mark.parametrize("at", [(-5, -1), (-39, 0), (505, 254)])

@@ -6,12 +6,12 @@ import pytest
 from hack_target import screen
 from hack_target.assembler import assemble
 from hack_target.emulator import Computer
-from hack_target.jack import jack_class
+from hack_target.jack import jack_class, sprite_class
 from tests.hack_target.jack_compiler import compile_jack
 
 PUSH = "@SP A=M M=D @SP M=M+1"
 POP = "@SP AM=M-1 D=M"
-BASES = {"local": "LCL", "argument": "ARG", "that": "THAT"}
+BASES = {"local": "LCL", "argument": "ARG", "this": "THIS", "that": "THAT"}
 FIXED = {"pointer": 3, "temp": 5, "static": 16}
 SAVED = ["LCL", "ARG", "THIS", "THAT"]
 BINARY = {"add": "D+M", "sub": "M-D", "and": "D&M", "or": "D|M"}
@@ -54,7 +54,9 @@ def translate(command, label):
             return f"{POP} A=A-1 M={BINARY[operation]}"
 
 
-@pytest.mark.parametrize(("height", "width", "x"), [(1, 1, 0), (16, 16, 5), (128, 256, 0), (100, 333, 27)])
+@pytest.mark.parametrize(
+    ("height", "width", "x"), [(1, 1, 0), (16, 16, 32), (16, 16, 5), (128, 256, 0), (100, 333, 27)]
+)
 def test_the_rom_draws_the_picture_and_is_about_the_size_said(height, width, x):
     picture = np.random.default_rng(width).random((height, width)) < 0.5
     made = jack_class("Art", [picture], (x, 3))
@@ -65,5 +67,40 @@ def test_the_rom_draws_the_picture_and_is_about_the_size_said(height, width, x):
 
     expected = np.ones((256, 512), bool)
     expected[3 : 3 + height, x : x + width] = picture
+    assert np.array_equal(screen.unpack(computer.screen), expected)
+    assert made.rom_words == pytest.approx(sum(not line.startswith("(") for line in body), rel=0.15)
+
+
+PROGRAM = """
+class Memory {
+    static int free;
+    function int alloc(int size) { let free = free + size; return (free - size) + 2048; }
+    function void deAlloc(int block) { return; }
+    function void main() {
+        var int sprite;
+        let sprite = ArtSprite.new();
+        do ArtSprite.show(sprite, 0, 32, 9);
+        do ArtSprite.show(sprite, 0, ~32767, 32767);
+        do ArtSprite.show(sprite, ~32767, 0, 0);
+        do ArtSprite.show(sprite, 0, 32752, ~32767);
+        do ArtSprite.show(ArtSprite.new(), 0, ~4, 250);
+        return;
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("density", [0.7, 1])
+def test_a_sprite_runs_as_a_rom_whose_comparisons_overflow(density):
+    picture, mask = np.random.default_rng(0).random((2, 16, 16)) < [[[0.5]], [[density]]]
+    made = sprite_class("Art", [picture], [mask])
+    boot = f"@256 D=A @SP M=D {translate(('call', 'Memory.main', 0), 'halt')} @halt 0;JMP".split()
+    body = " ".join(translate(command, f"at{n}") for n, command in enumerate(compile_jack(made.text))).split()
+    rest = " ".join(translate(command, f"os{n}") for n, command in enumerate(compile_jack(PROGRAM))).split()
+    computer = Computer(assemble("\n".join(boot + body + rest)))
+    assert computer.run(5_000_000)
+
+    expected = np.ones((256, 512), bool)
+    expected[250:, :11] = (picture | ~mask)[:6, 5:]
     assert np.array_equal(screen.unpack(computer.screen), expected)
     assert made.rom_words == pytest.approx(sum(not line.startswith("(") for line in body), rel=0.15)
