@@ -70,8 +70,8 @@ def frame_calls(frame: Frame, shared: dict[Row, str]) -> Iterator[Call]:
             yield from word_calls([word for row in rows for word in row])
 
 
-def word_calls(words: Sequence[int]) -> list[Call]:
-    """The cheapest mix of `run` and `put` calls, by dynamic programming from the last word back."""
+def word_calls(words: Sequence[int], most: int = 16) -> list[Call]:
+    """The cheapest mix of `run`s, and `put`s of up to `most` words, by dynamic programming from the last word back."""
     end = len(words)
     cost = [0] * (end + 1)
     choice = [("", 0)] * end
@@ -80,7 +80,8 @@ def word_calls(words: Sequence[int]) -> list[Call]:
         run = run + 1 if start + 1 < end and words[start] == words[start + 1] else 1
         cost[start], choice[start] = cost[start + run] + _CALL + 2 * _ARGUMENT, ("run", run)
         for count, function in PUTS.items():
-            if start + count <= end and (total := cost[start + count] + _CALL + count * _ARGUMENT) < cost[start]:
+            fits = count <= min(most, end - start)
+            if fits and (total := cost[start + count] + _CALL + count * _ARGUMENT) < cost[start]:
                 cost[start], choice[start] = total, (function, count)
 
     calls = []

@@ -37,7 +37,6 @@ constructor {name} new() {{
     let mask = Memory.alloc({arrays});
     let ink = mask + {words};
     let under = ink + {words};
-    let frame = ~0;
     let shift = ~0;
     let columns = 0;
     return this;
@@ -47,9 +46,12 @@ _SHOW = """\
  *  An i outside 0 to {last} draws nothing.
  */
 """
-# Bits 4 to 8 of x, moved down: Math.divide takes hundreds of steps, and rounds a negative x the wrong way.
+# Bits 4 to 8 of x, moved down: Math.divide takes hundreds of steps in the course's OS.
 _COLUMN = " | ".join(f"(((x & {WORD_BITS << bit}) > 0) & {1 << bit})" for bit in range(5))
 _ROTATE = "let word = (word + word) - (word < 0);"
+
+# The numbers of each distinct frame, and the calls that load it into an array.
+_Loads = Sequence[tuple[Sequence[int], list[Call]]]
 
 
 def heap_words(width: int, height: int) -> int:
@@ -69,7 +71,7 @@ def write_sprite(
     count = len(pictures)
     inks = distinct_frames([picture | ~mask for picture, mask in zip(pictures, masks, strict=True)])
     shapes = distinct_frames([~mask for mask in masks])
-    loads = {"loadMask": _calls(shapes), "loadInk": _calls(inks)}
+    loads = {"mask": _calls(shapes), "ink": _calls(inks)}
     stores = unrolled.Unrolled(name, width, inks)
     quick = stores if may_unroll and stores.is_small and all(mask.all() for mask in masks) else None
 
@@ -81,21 +83,18 @@ def write_sprite(
         + _method("dispose()", ["do Memory.deAlloc(mask);", "do Memory.deAlloc(this);"]),
         subroutine("frameCount()", [], result=str(count)),
         *([duration_function(durations)] if durations else []),
-        _SHOW.format(last=count - 1) + _show(width, height, count, quick),
+        _SHOW.format(last=count - 1) + _show(width, height, count, quick, loads),
         "/** Puts back the pixels that the sprite covered. It does nothing if the sprite is hidden. */\n"
         + _hide(height, quick),
-        "// The rest is private. ~n is the word -n - 1.\n" + _clip(width, height),
-        _paint(height),
-        _prepare(has_one_mask=len(shapes) == 1),
-        _shift(width, height),
-        *(_load(method, cases) for method, cases in loads.items()),
+        "// The rest is private. ~n is the word -n - 1.\n" + _shift(width, height),
+        *(_loader(array, cases) for array, cases in loads.items() if len(cases) > 1),
         *_puts({call.function for cases in loads.values() for _, calls in cases for call in calls}),
         *(quick.functions() if quick else []),
     ]
     return class_text(header + (_SAVED.format(names=", ".join(_saved(quick))) if quick else ""), subroutines)
 
 
-def _show(width: int, height: int, count: int, quick: unrolled.Unrolled | None) -> str:
+def _show(width: int, height: int, count: int, quick: unrolled.Unrolled | None, loads: Mapping[str, _Loads]) -> str:
     body = block("if (~(columns = 0))", ["do hide();"])
     if quick:
         # Fields take half the steps of an array's elements.
@@ -106,74 +105,70 @@ def _show(width: int, height: int, count: int, quick: unrolled.Unrolled | None) 
         place = [*times_32("y", "screen", f"({_COLUMN})"), "let corner = screen;", "let columns = ~0;"]
         too_far = f"(x > {WIDTH - width}) | (y > {HEIGHT - height}) | (i > {count - 1})"
         inside = f"if ((({too_far} | ((x | y | i) < 0)) | (x & {WORD_BITS - 1})) = 0)"
-        body = [*unrolled.VARIABLES, *body, *block(inside, [*place, *save, *quick.draw(count > 1)])]
+        body += block(inside, [*place, *save, *quick.draw(count > 1)])
     ranges = ("i", -1, count), ("x", -width, WIDTH), ("y", -height, HEIGHT)
     visible = " & ".join(f"(({name} > {literal(low)}) & ({name} < {high}))" for name, low, high in ranges)
-    draw = [f"do prepare(i, x & {WORD_BITS - 1});", "do clip(x, y);", "do paint();"]
-    return _method("show(int i, int x, int y)", [*body, *block(f"if ({visible})", draw)])
-
-
-def _hide(height: int, quick: unrolled.Unrolled | None) -> str:
-    body = ["var Array screen;", "var int n, end, column, top;"]
-    if quick:
-        restore = ["let screen = corner;", *quick.stores(_saved(quick)), "let columns = 0;", "return;"]
-        body += block("if (columns < 0)", restore)
-    body += block("if (columns = 0)", ["return;"])
-    body += _for_each_word(height, ["let screen[0] = (screen[0] & (~mask[n])) | under[n];"])
-    return _method("hide()", [*body, "let columns = 0;"])
-
-
-def _paint(height: int) -> str:
-    draw = [
+    paint = [
         "let word = screen[0];",
         "let under[n] = word & mask[n];",
         "let screen[0] = (word & (~mask[n])) | ink[n];",
     ]
-    return _method(
-        "paint()", ["var Array screen;", "var int n, end, column, top, word;", *_for_each_word(height, draw)]
-    )
+    draw = [*_prepare(loads), *_clip(width, height), *_for_each_word(height, paint)]
+    body += block(f"if ({visible})", draw)
+    return _method("show(int i, int x, int y)", [*unrolled.VARIABLES, "var int n, end, column, top, bits;", *body])
+
+
+def _hide(height: int, quick: unrolled.Unrolled | None) -> str:
+    body = _for_each_word(height, ["let screen[0] = (screen[0] & (~mask[n])) | under[n];"])
+    if quick:
+        restore = ["let screen = corner;", *quick.stores(_saved(quick))]
+        body = [*block("if (columns < 0)", restore), *block("else", body)]
+    return _method("hide()", ["var Array screen;", "var int n, end, column, top;", *body, "let columns = 0;"])
 
 
 def _for_each_word(height: int, body: list[str]) -> list[str]:
-    """Runs `body` over the part on the screen, with `screen` at a word there and `n` at the same in the arrays."""
+    """Runs `body` over the part on the screen, with `screen` at a word there and `n` at the same in the arrays.
+
+    `column` must be 0, as a local variable is at first.
+    """
     down = block("while (n < end)", [*body, f"let screen = screen + {ROW_WORDS};", "let n = n + 1;"])
     start = ["let screen = corner + column;", "let n = top;", "let end = top + rows;"]
     across = [*start, *down, f"let top = top + {height};", "let column = column + 1;"]
-    return ["let top = first;", "let column = 0;", *block("while (column < columns)", across)]
+    return ["let top = first;", *block("while (column < columns)", across)]
 
 
-def _clip(width: int, height: int) -> str:
-    """`clip` sets the fields that describe the part on the screen, which must not be empty."""
+def _prepare(loads: Mapping[str, _Loads]) -> list[str]:
+    """Fills `mask` and `ink`, unless they already hold frame `i` at the shift that `x` needs."""
+
+    def fill(array: str) -> list[str]:
+        (_, calls), *others = loads[array]
+        return [f"let pen = {array};", *([f"do load{array.title()}(i);"] if others else do(calls)), "do shiftRight();"]
+
+    mask, ink = ["let shift = bits;", *fill("mask")], fill("ink")
+    if len(loads["mask"]) == len(loads["ink"]) == 1:
+        body = block("if (~(bits = shift))", [*mask, *ink])
+    else:
+        mask = block("if (~(bits = shift))", mask) if len(loads["mask"]) == 1 else mask
+        body = block("if (~((bits = shift) & (i = frame)))", [*mask, *ink, "let frame = i;"])
+    return [f"let bits = x & {WORD_BITS - 1};", *body]
+
+
+def _clip(width: int, height: int) -> list[str]:
+    """Sets the fields that describe the part on the screen, which must not be empty."""
     last_column, last_bit = divmod(width - 1, WORD_BITS)
-    skip_column = [f"let first = first + {height};", "let columns = columns - 1;", "let column = column + 1;"]
-    body = [
-        "var int column;",
-        f"let column = {_COLUMN} | ((x < 0) & (~{ROW_WORDS - 1}));",
-        f"let columns = {last_column + 1};",
-        *block(f"if (shift > {WORD_BITS - 1 - last_bit})", ["let columns = columns + 1;"]),
+    skip_column = [f"let first = first + {height};", "let columns = columns - 1;", f"let x = x + {WORD_BITS};"]
+    return [
+        "// Clip. True is -1, so subtracting a comparison adds 1.",
+        f"let columns = {last_column + 1} - (shift > {WORD_BITS - 1 - last_bit});",
         f"let rows = {height};",
         "let first = 0;",
         *block("if (y < 0)", ["let first = 0 - y;", "let rows = rows + y;", "let y = 0;"]),
-        *block(f"if ((y + rows) > {HEIGHT})", [f"let rows = {HEIGHT} - y;"]),
-        *block("while (column < 0)", skip_column),
-        *block(f"if ((column + columns) > {ROW_WORDS})", [f"let columns = {ROW_WORDS} - column;"]),
-        *times_32("y", "corner", f"(column + {SCREEN})"),
+        *block(f"if (y > {HEIGHT - height})", [f"let rows = {HEIGHT} - y;"]),
+        *block("while (x < 0)", skip_column),
+        f"let x = {_COLUMN};",
+        *block(f"if ((x + columns) > {ROW_WORDS})", [f"let columns = {ROW_WORDS} - x;"]),
+        *times_32("y", "corner", f"(x + {SCREEN})"),
     ]
-    return _method("clip(int x, int y)", body)
-
-
-def _prepare(has_one_mask: bool) -> str:
-    """`prepare` fills `mask` and `ink`, unless they already hold that frame at that shift."""
-    mask = ["let shift = bits;", "let pen = mask;", "do loadMask(i);", "do shiftRight();"]
-    body = [
-        *block("if ((i = frame) & (bits = shift))", ["return;"]),
-        *(block("if (~(bits = shift))", mask) if has_one_mask else mask),
-        "let frame = i;",
-        "let pen = ink;",
-        "do loadInk(i);",
-        "do shiftRight();",
-    ]
-    return _method("prepare(int i, int bits)", body)
 
 
 def _shift(width: int, height: int) -> str:
@@ -183,9 +178,9 @@ def _shift(width: int, height: int) -> str:
     """
     rotate = [
         "let previous = word;",
-        *(line for bit in (1, 2) for line in block(f"if ((shift & {bit}) > 0)", [_ROTATE] * bit)),
+        *block("if ((shift & 1) > 0)", [_ROTATE]),
         "let bits = shift;",
-        *block("while (bits > 3)", [*[_ROTATE] * 4, "let bits = bits - 4;"]),
+        *block("while (bits > 1)", [_ROTATE, _ROTATE, "let bits = bits - 2;"]),
         "let spilt = word & spill;",
         "let kept = word - spilt;",
     ]
@@ -200,9 +195,7 @@ def _shift(width: int, height: int) -> str:
         "var Array place;",
         "var int start, bits, spill, word, previous, kept, spilt;",
         *block("if (shift = 0)", ["return;"]),
-        *(f"let {variable} = 0;" for variable in ("spill", "previous", "kept", "spilt")),
-        "let bits = shift;",
-        *block("while (bits > 0)", ["let spill = (spill + spill) + 1;", "let bits = bits - 1;"]),
+        *block("while (bits < shift)", ["let spill = (spill + spill) + 1;", "let bits = bits + 1;"]),
         "let place = pen;",
         f"let start = pen - {-(-width // WORD_BITS) * height};",
         f"do run(0, {height});",
@@ -211,14 +204,15 @@ def _shift(width: int, height: int) -> str:
     return _method("shiftRight()", body)
 
 
-def _calls(frames: Mapping[Frame, Sequence[int]]) -> list[tuple[Sequence[int], list[Call]]]:
-    """Each frame's numbers, and the calls that load it column by column."""
-    return [(numbers, word_calls(np.ravel(frame, order="F").tolist())) for frame, numbers in frames.items()]
+def _calls(frames: Mapping[Frame, Sequence[int]]) -> _Loads:
+    columns = {frame: np.ravel(frame, order="F").tolist() for frame in frames}
+    # For so few words, the method `put16` would be longer than the calls that it saves.
+    most = 4 if sum(map(len, columns.values())) <= 32 else 16
+    return [(numbers, word_calls(columns[frame], most)) for frame, numbers in frames.items()]
 
 
-def _load(method: str, cases: Sequence[tuple[Sequence[int], list[Call]]]) -> str:
-    bodies = [(numbers, do(calls)) for numbers, calls in cases]
-    return _method(f"{method}(int i)", switch(bodies) if len(bodies) > 1 else bodies[0][1])
+def _loader(array: str, cases: _Loads) -> str:
+    return _method(f"load{array.title()}(int i)", switch([(numbers, do(calls)) for numbers, calls in cases]))
 
 
 def _puts(used: set[str]) -> Iterator[str]:

@@ -152,7 +152,7 @@ def test_sizes_that_do_not_fit_are_said():
     def warnings(*size):
         return " ".join(sprite_class("A", *art(*size)).warnings)
 
-    assert not warnings(32, 32, 2)
+    assert not warnings(16, 16, 4) and not warnings(16, 16, 4, False) and not warnings(32, 32)
     assert "probably not a ROM" in warnings(128, 64)
     assert "fits neither" in warnings(128, 128, 9)
     (warning,) = sprite_class("A", [np.ones((256, 512), bool)]).warnings
