@@ -24,8 +24,8 @@ VM_COMMANDS = 32767
 # 3,947 commands, and about 21,700 instructions from the course's own VM translator.
 VM_BUDGET = 28_000
 ROM_BUDGET = 10_000
-# The heap has 14,336 words, and the OS keeps its font there.
-HEAP_BUDGET = 12_000
+# The heap has 14,336 words, of which the course's OS takes about 2,800.
+HEAP_BUDGET = 11_000
 LONGEST_NAME = 100
 
 # In lower case, because MAIN.jack is Main.jack on Windows and macOS.

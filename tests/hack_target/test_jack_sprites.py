@@ -80,6 +80,16 @@ def test_every_edge_and_corner_clips(width, is_masked):
             stage.show(sprite, 0, x, y)
 
 
+@pytest.mark.parametrize(("width", "height", "count"), [(9, 2, 3), (32, 16, 40)])
+def test_unrolled_animations(width, height, count):
+    frames, masks = art(width, height, count, is_masked=False)
+    assert "saved0" in sprite_class("Art", frames, masks).text
+    stage = Stage(frames, masks)
+    sprite = stage.call("new")
+    for i in range(-1, count + 1):
+        stage.show(sprite, i, 16 * (i % 32), 256 - height)
+
+
 @pytest.mark.parametrize(("width", "height"), [(512, 2), (2, 256)])
 def test_a_sprite_as_wide_or_as_tall_as_the_screen(width, height):
     stage = Stage(*art(width, height))
