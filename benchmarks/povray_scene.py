@@ -1,4 +1,4 @@
-"""Matte spheres and planes under directional lights, as the same scene in POV-Ray (https://www.povray.org)."""
+"""Matte solids and planes under directional lights, as the same scene in POV-Ray (https://www.povray.org)."""
 
 import math
 import re
@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,14 +45,19 @@ def run_povray(scene: Any) -> Run:
 
 
 def _described(scene: Any) -> str:
-    is_plain = all(
-        thing.type in ("sphere", "plane") and not (thing.reflect or thing.glass or thing.texture or any(thing.emit))
-        for thing in scene.objects
+    is_matte = not any(
+        each.reflect or each.metal or each.glass or each.texture or any(each.emit) for each in scene.shapes
     )
-    if not is_plain or any((*scene.ambient, *scene.background)) or any(each.type == "point" for each in scene.lights):
-        raise ValueError("only matte spheres and planes under directional lights have a translation to POV-Ray")
-    header = "#version 3.7;", "global_settings { assumed_gamma 1 }", "#default { finish { ambient 0 diffuse 1 } }"
-    return "\n".join([*header, _camera(scene), *map(_shape, scene.objects), *map(_light, scene.lights)])
+    if not is_matte or any(each.type != "directional" for each in scene.lights):
+        raise ValueError("only matte shapes under directional lights have a translation to POV-Ray")
+    header = (
+        "#version 3.7;",
+        f"global_settings {{ assumed_gamma 1 ambient_light rgb {_vector(scene.ambient)} }}",
+        "#default { pigment { rgb 0.8 } finish { ambient 1 diffuse 1 } }",
+        f"background {{ rgb {_vector(scene.background)} }}",
+    )
+    objects = (_object(scene, each) for each in scene.objects)
+    return "\n".join([*header, _camera(scene), *objects, *map(_light, scene.lights)])
 
 
 def _camera(scene: Any) -> str:
@@ -62,14 +68,43 @@ def _camera(scene: Any) -> str:
     return f"camera {{ location {_vector(scene.camera.position)} direction {_vector(forward)} {sides} }}"
 
 
-def _shape(thing: Any) -> str:
-    pigment = f"rgb {_vector(thing.color)}"
-    if thing.checker:
-        first, second = map(_vector, thing.checker.colors)
-        pigment = f"checker rgb {first}, rgb {second} scale {thing.checker.size}"
-    if thing.type == "sphere":
-        return f"sphere {{ 0, {thing.radius} pigment {{ {pigment} }} translate {_vector(thing.center)} }}"
-    return f"plane {{ {_vector(thing.normal)}, 0 pigment {{ {pigment} }} translate {_vector(thing.point)} }}"
+def _object(scene: Any, thing: Any) -> str:
+    """POV-Ray places and combines the shapes itself. It gives a cut face only the cutter's or the boolean's colour."""
+    pigment = _pigment(thing) or _pigment(scene.materials.get(thing.material))
+    rotate = f"rotate {_vector(thing.rotate)}" if hasattr(thing, "rotate") else ""
+    match thing.type:
+        case "plane":
+            kind, body, moves = "plane", f"{_vector(thing.normal)}, 0", f"translate {_vector(thing.point)}"
+        case "sphere" | "box" | "torus":
+            kind, body, moves = thing.type, _centred(thing), f"{rotate} translate {_vector(thing.center)}"
+        case "cylinder":
+            kind, body, moves = "cylinder", f"{_vector(thing.base)}, {_vector(thing.top)}, {thing.radius}", ""
+        case "cone":
+            ends = f"{_vector(thing.base)}, {thing.radius}, {_vector(thing.top)}, {thing.top_radius}"
+            kind, body, moves = "cone", ends, ""
+        case _:
+            children = [scene.parts[thing.part]] if thing.type == "instance" else thing.objects
+            kind = "object" if len(children) == 1 else "union" if thing.type == "group" else thing.type
+            body = " ".join(_object(scene, each) for each in children)
+            moves = f"scale {_vector(thing.scale)} {rotate} translate {_vector(thing.position)}"
+    text = f"{kind} {{ {body} {pigment} {moves} }}"
+    if not thing.repeat:
+        return text
+    matrices = (_vector(chain(*each.axes, each.origin)) for each in thing.repeat.placements())
+    return f"union {{ {' '.join(f'object {{ {text} matrix {matrix} }}' for matrix in matrices)} }}"
+
+
+def _centred(thing: Any) -> str:
+    if thing.type == "box":
+        return f"{_vector(thing.size, -0.5)}, {_vector(thing.size, 0.5)}"
+    return f"0, {thing.radius}" if thing.type == "sphere" else f"{thing.radius}, {thing.tube}"
+
+
+def _pigment(material: Any) -> str:
+    if material and material.checker:
+        first, second = map(_vector, material.checker.colors)
+        return f"pigment {{ checker rgb {first}, rgb {second} scale {material.checker.size} }}"
+    return f"pigment {{ rgb {_vector(material.color)} }}" if material and "color" in material.model_fields_set else ""
 
 
 def _light(light: Any) -> str:

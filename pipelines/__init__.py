@@ -4,10 +4,11 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pipelines.api.rendering import render, render_shader, shade  # noqa: F401
+    from pipelines.api.saving import save  # noqa: F401
     from pipelines.assets.palettes import load_palette  # noqa: F401
     from pipelines.errors import PipelineError, SceneError  # noqa: F401
     from pipelines.image.frame import Frame  # noqa: F401
-    from pipelines.scene import load_scene  # noqa: F401
+    from pipelines.scene import load_scene, make_scene  # noqa: F401
     from pipelines.shaders import ShaderError, Texture, load_shader  # noqa: F401
     from pipelines.state import key_code  # noqa: F401
 
@@ -22,8 +23,10 @@ _MODULES = {
     "load_palette": "assets.palettes",
     "load_scene": "scene",
     "load_shader": "shaders",
+    "make_scene": "scene",
     "render": "api.rendering",
     "render_shader": "api.rendering",
+    "save": "api.saving",
     "shade": "api.rendering",
 }
 __all__ = list(_MODULES)

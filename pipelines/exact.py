@@ -66,6 +66,8 @@ def turned(vector: Sequence[float], axis: Sequence[float], degrees: float) -> Tr
 def rotated_axes(degrees: Sequence[float]) -> Axes:
     """Where x, y and z point after turning about the world's x, then y, then z."""
     x, y, z = X, Y, Z
+    if not any(degrees):
+        return x, y, z
     for axis, angle in zip((X, Y, Z), degrees, strict=True):
         if angle:
             x, y, z = turned(x, axis, angle), turned(y, axis, angle), turned(z, axis, angle)

@@ -2,6 +2,9 @@
 
 MAX_SIDE = 16_384  # pixels, of a frame or of a picture that is read
 MAX_OBJECTS = 10_000
+MAX_SHAPES = 100_000  # of a scene, once its groups, instances and repeats are expanded
+MAX_OPERANDS = 4096  # the shapes of one boolean
+MAX_NESTING = 32  # of groups, booleans and instances; and of includes
 MAX_LIGHTS = 256
 MAX_SAMPLES = 1024
 MAX_BOUNCES = 30
@@ -12,6 +15,8 @@ MAX_CONTRAST = 16
 MIN_GAMMA, MAX_GAMMA = 0.1, 10
 MAX_OUTLINE_WIDTH = 32
 MAX_SCENE_BYTES = 4 << 20
+MAX_INCLUDED_FILES, MAX_INCLUDED_BYTES = 256, 16 << 20  # of one scene
+MAX_SCENE_VALUES = 4_000_000  # in a scene that is built in Python
 MAX_PICTURE_PIXELS = 8192 * 4096  # of one picture, and of all a scene's textures together
 MAX_CONVERTED_PIXELS = 1 << 27  # of a picture to convert, whose samples are held whole
 MAX_MESH_BYTES = 512 << 20  # of one mesh's files
@@ -29,6 +34,7 @@ MAX_SHADER_SECONDS = 15.0  # to load or to trace, in processor time, so that a b
 # Within these, no distance between two parts of a `raytrace` scene comes near the end of Q16.16.
 MAX_COORDINATE = 2000
 MIN_LENGTH = 0.001
+MAX_SCALE = 1_000_000  # that groups and instances come to together, up or down
 MIN_TRIANGLE = 2**-11  # a mesh's typical triangle: 32 steps
 MAX_LIGHT = 32_767
 

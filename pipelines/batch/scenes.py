@@ -2,8 +2,8 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from pipelines.errors import PipelineError
 from pipelines.files.folders import visible_files
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.scene import load_scene, warnings_for
+from pipelines.scene.includes import document_or_nothing, included_by
 from pipelines.scene.model_scene import is_model
 from pipelines.scene.motion import ALL_FRAMES
 from pipelines.state import Timeline, Update
@@ -62,7 +63,7 @@ class SceneSource(Source):
 
 
 def find_scenes(path: Path) -> list[Path]:
-    """A file itself, or each scene under a folder."""
+    """A file itself, or each scene under a folder that no other there includes."""
     try:
         if not path.is_dir():
             if path.suffix.lower() == ".py":
@@ -73,7 +74,25 @@ def find_scenes(path: Path) -> list[Path]:
         raise PipelineError(f"{error.filename}: {error.strerror}") from error
     if not files:
         raise PipelineError(f"{path}: no *.toml scenes in this folder")
-    return files
+    return _outermost(files)
+
+
+def _outermost(files: list[Path]) -> list[Path]:
+    """Files that include each other all stay, so that their loop is reported."""
+    included = {
+        os.path.realpath(file): {os.path.realpath(each) for each, _ in included_by(file, document_or_nothing(file))}
+        for file in files
+        if _may_include(file)
+    }
+    inner = {each for file, found in included.items() for each in found if file not in included.get(each, ())}
+    return [file for file in files if os.path.realpath(file) not in inner]
+
+
+def _may_include(file: Path) -> bool:
+    """Spares most files the parser."""
+    with suppress(OSError):
+        return file.is_file() and file.stat().st_size <= MAX_SCENE_BYTES and b"include" in file.read_bytes()
+    return False
 
 
 def scene_jobs(
@@ -98,9 +117,9 @@ def _is_scene_file(file: Path) -> bool:
 def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...]:
     """Found without validating the scene, so that every job's assets are protected before the first job writes."""
     try:
-        is_readable = not is_model(path) and path.is_file() and path.stat().st_size <= MAX_SCENE_BYTES
-        document = tomllib.loads(path.read_text("utf-8-sig")) if is_readable else {}
-        named = (path.parent / text for text in set(_strings([document, dict(overrides)])))
+        own = [(path, each) for each in ({} if is_model(path) else document_or_nothing(path), dict(overrides))]
+        documents = [*own, *(each for pair in own for each in included_by(*pair))]
+        named = {file.parent / text for file, document in documents for text in _strings(document)}
         files = list(filter(os.path.isfile, named))
         return (*files, *(beside for file in (path, *files) for beside in side_files(file)))
     except (OSError, ValueError, RecursionError):

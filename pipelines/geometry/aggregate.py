@@ -10,7 +10,7 @@ import numpy as np
 from pipelines.geometry import accel, q30
 from pipelines.geometry.accel.linear import ALL, Linear
 from pipelines.geometry.camera import Camera
-from pipelines.geometry.primitives import Primitives, primitive_order
+from pipelines.geometry.primitives import Owner, Primitives, primitive_order
 from pipelines.geometry.rays import Hit, Ray
 from pipelines.geometry.shapes import dispatch, plane
 from pipelines.geometry.shapes.mesh import AlphaTest, Mesh
@@ -30,18 +30,20 @@ class Aggregate:
     alpha_test: AlphaTest | None = None
 
     @classmethod
-    def of(cls, shapes: Sequence[AnyShape], objects: Sequence[int] = (), *, is_incoherent: bool = False) -> "Aggregate":
-        """From shapes and their objects' numbers, by default their own. Equal ones share one, while it is in use."""
+    def of(
+        cls, shapes: Sequence[AnyShape], owners: Sequence[Owner] = (), *, is_incoherent: bool = False
+    ) -> "Aggregate":
+        """By default, each shape's owner has the shape's own number. Equal ones share one, while it is in use."""
 
         def build() -> Aggregate:
-            primitives = Primitives.of(shapes, objects or range(len(shapes)))
+            primitives = Primitives.of(shapes, owners or [Owner(n, n) for n in range(len(shapes))])
             boxes = [
                 np.empty((0, 6), np.int32),
                 *(shapes[n].bounds().astype(np.int32) for n in primitive_order(shapes)),
             ]
             return cls(primitives, accel.build(np.concatenate(boxes), int(primitives.first_solid), is_incoherent))
 
-        return _BUILT.get((tuple(shapes), tuple(objects), is_incoherent), build)
+        return _BUILT.get((tuple(shapes), tuple(owners), is_incoherent), build)
 
     def with_flush_glass(self) -> "Aggregate":
         """Where a ray leaves a shape that rests on a plane, it will hit the plane, and so cannot get behind it."""

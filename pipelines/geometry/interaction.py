@@ -6,6 +6,7 @@ from pipelines.geometry import q30, triangles
 from pipelines.geometry.primitives import Primitives
 from pipelines.geometry.rays import NO_TRIANGLE, WORLD, Hit, Ray, SurfacePoint
 from pipelines.geometry.shapes import dispatch, mesh, plane
+from pipelines.geometry.shapes.boolean.operand import boolean_of
 from pipelines.geometry.shapes.shape import Primitive, TextureCoordinates
 from vecfix import Int32, Mask, Vec3, branch, maximum, where
 
@@ -64,6 +65,19 @@ class SurfaceInteraction:
         return self.primitive.object
 
     @property
+    def solid(self) -> Int32:
+        """Which closed solid this is the surface of: the number of its primitive, which all of a boolean shares."""
+        if not (booleans := self.primitives.booleans):
+            return self.index
+        is_operand = (self.index >= booleans.first_operand) & (self.index < self.primitives.first_mesh)
+        return branch(is_operand, lambda: boolean_of(self.primitive), self.index)
+
+    @property
+    def is_entering(self) -> Mask:
+        """Whether the ray goes into that solid here. On a cut face too, this is about the whole boolean."""
+        return ~self.hit.is_back
+
+    @property
     def is_plane(self) -> Mask:
         return self.index < self.primitives.first_solid
 
@@ -88,7 +102,7 @@ class SurfaceInteraction:
     @property
     def uv(self) -> TextureCoordinates:
         primitive, position, normal = self.primitive, self.local_position, self.local_normal
-        return dispatch(primitive.kind, self.primitives.shapes, lambda shape: shape.uv(primitive, position, normal))
+        return dispatch(primitive.kind, self.primitives.surfaces, lambda shape: shape.uv(primitive, position, normal))
 
     def spawn_origin(self, *, clears_planes: bool = True) -> Vec3:
         """Of rays that leave on the same side. Without `clears_planes`, it serves only against bounded shapes."""
@@ -117,7 +131,7 @@ def _analytic_surface(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask,
     is_far = (maximum(maximum(x, y), z) > WORLD) | (hit.distance >= plane.FAR)
     position = q30.clamp_abs(branch(is_far, lambda: plane.world_exit(ray), position), WORLD)
     outward = where(hit.is_back, ray.direction, -ray.direction)
-    shapes = [shape for shape in primitives.shapes if shape is not mesh.Mesh]
+    shapes = [shape for shape in primitives.surfaces if shape is not mesh.Mesh]
     normal = dispatch(primitive.kind, shapes, lambda shape: shape.normal(primitive, position, outward))
     normal = branch(hit.is_back, lambda: -normal, normal)
     offset = q30.to_steps(normal - q30.shift_right(ray.direction), _spawn_steps(primitives))

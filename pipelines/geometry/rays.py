@@ -6,12 +6,14 @@ Primitive `n` has two sides, numbered `2n` for its outside or front and `2n + 1`
 from typing import NamedTuple
 
 from pipelines.geometry import q30
-from vecfix import Fix, Int32, Mask, Vec3
+from vecfix import Fix, Int32, Mask, Vec3, maximum, minimum, where
 from vecfix.numbers import LARGEST
 
 # Every bounded shape and ray origin lies within this of the origin on each axis, so distances fit in Q16.16.
 WORLD = 8192
 EPSILON = Fix.from_raw(1)  # the least divisor
+
+NEVER = LARGEST  # the distance of a crossing that there is not
 
 NO_SIDE, NO_TRIANGLE = Int32(-2), Int32(-1)
 
@@ -28,6 +30,30 @@ class Ray(NamedTuple):
 
     def at(self, distance: Fix) -> Vec3:
         return self.origin + q30.mul(self.direction, distance)
+
+
+class Interval(NamedTuple):
+    """Of distances along a line. It is empty if `exit` is less than `enter`."""
+
+    enter: Fix
+    exit: Fix
+
+    def overlap(self, other: "Interval") -> "Interval":
+        return Interval(maximum(self.enter, other.enter), minimum(self.exit, other.exit))
+
+
+class Crossing(NamedTuple):
+    """What a line does with a solid around a short window of distances."""
+
+    was_inside: Mask = Mask(False)  # at the window's start
+    is_inside: Mask = Mask(False)  # at its end
+    next: Fix = NEVER  # the first distance after that at which it enters or leaves
+
+    @classmethod
+    def of(cls, inside: Interval, window: Interval) -> "Crossing":
+        was_inside, is_inside = ((inside.enter <= each) & (each < inside.exit) for each in window)
+        is_ahead = (window.exit < inside.enter) & (inside.enter < inside.exit)
+        return cls(was_inside, is_inside, where(is_inside, inside.exit, where(is_ahead, inside.enter, NEVER)))
 
 
 class TriangleHit(NamedTuple):

@@ -3,23 +3,25 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from pipelines import exact
 from pipelines.assets.meshes.surface import Surface
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate
+from pipelines.geometry.placing import Contents
 from pipelines.geometry.primitives import primitive_order
-from pipelines.geometry.shapes import SHAPES
+from pipelines.geometry.shapes import KINDS
+from pipelines.geometry.shapes.boolean.operand import Operand
+from pipelines.geometry.shapes.boolean.shape import Boolean
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import AnyShape
 from pipelines.limits import MAX_LIGHT
 from pipelines.renderers.zoom import zoom_for
 from pipelines.scene import PathtraceScene, RaytraceScene
+from pipelines.scene.affine import Affine
 from pipelines.scene.face_materials import FaceMaterial
 from pipelines.scene.lights import PointLight
-from pipelines.scene.materials import Material
 from pipelines.shading.area_lights import AreaLights
 from pipelines.shading.light_distribution import LightDistribution
 from pipelines.shading.lights import Lights
@@ -32,6 +34,7 @@ from vecfix import Int32
 
 MATTE_METAL = 0.25  # under `raytrace`, a model's own metal mirrors nothing once it is this rough
 _MAX_GAIN = 256
+_NEVER_SAMPLED = {Plane, Boolean, Operand}  # paths meet their glow by chance
 
 
 @dataclass(frozen=True)
@@ -61,17 +64,13 @@ class SceneTables:
         return self.black if self.may_overflow else None
 
 
-class _Shapes(NamedTuple):
-    shapes: list[AnyShape]
-    objects: list[int]  # the number of each one's object
-
-
 def flatten(scene: RaytraceScene) -> tuple[SceneTables, int]:
     """The tables, and the zoom that they are built at. What holds still is the same object from frame to frame."""
-    shapes = scene.memo.get("shapes", (scene.objects,), lambda: _shapes(scene))
-    zoom = zoom_for(scene, shapes.shapes)
-    contents = scene.objects, scene.lights, scene.ambient, scene.background, scene.bounces, scene.samples, zoom
-    tables = scene.memo.get("tables", contents, lambda: _tables(scene, shapes, zoom))
+    expanded = scene.expanded
+    contents = scene.memo.get("contents", (expanded,), lambda: Contents.of(expanded))
+    zoom = zoom_for(scene, contents)
+    inputs = expanded, scene.lights, scene.ambient, scene.background, scene.bounces, scene.samples, zoom
+    tables = scene.memo.get("tables", inputs, lambda: _tables(scene, contents, zoom))
     if (models := tables.materials.models) and models.faces.has_mipmaps:
         view = scene.fitted_camera, scene.size, scene.samples, zoom
         models = replace(models, footprint=scene.memo.get("footprint", view, lambda: Footprint.of(*view)))
@@ -79,32 +78,23 @@ def flatten(scene: RaytraceScene) -> tuple[SceneTables, int]:
     return tables, zoom
 
 
-def _shapes(scene: RaytraceScene) -> _Shapes:
-    paths = (path for path in scene.keyed_paths if len(path) > 2 and path[0] == "objects")
-    moving = {number for _, number, key, *_ in paths if key not in Material.model_fields and key != "time"}
-    found = [(shape, n) for n, each in enumerate(scene.objects) for shape in SHAPES[each.type].all_of(each)]
-    shapes = [shape.moving() if n in moving and isinstance(shape, Mesh) else shape for shape, n in found]
-    return _Shapes(shapes, [n for _, n in found])
-
-
-def _tables(scene: RaytraceScene, found: _Shapes, zoom: int) -> SceneTables:
-    objects, is_color, memo = scene.objects, scene.is_color, scene.memo
-    shapes = [shape.scaled(zoom) for shape in found.shapes] if zoom > 1 else found.shapes
-    faces = [each.face_materials for each in objects]
+def _tables(scene: RaytraceScene, contents: Contents, zoom: int) -> SceneTables:
+    contents = contents.transformed(Affine.scaling(zoom)) if zoom > 1 else contents
+    (shapes, owners, models), is_color, memo = contents, scene.is_color, scene.memo
+    faces = [each.face_materials for each in models]
     rows, is_path = rows_of(faces), isinstance(scene, PathtraceScene)
     gain, has = _gain(scene, rows) if is_path else 1, _features(scene, rows, is_path)
 
     def has_glass(is_kind: Callable[[type[AnyShape]], bool]) -> bool:
-        own = [
-            face.keys for each, own in zip(objects, faces, strict=True) if is_kind(SHAPES[each.type]) for face in own
-        ]
+        numbers = {owner.material for shape, owner in zip(shapes, owners, strict=True) if is_kind(type(shape))}
+        own = [face.keys for number in numbers for face in faces[number]]
         return bool(own) and any(scene.values_of(own, "glass"))
 
-    has_planes = any(SHAPES[each.type] is Plane for each in objects)
+    has_planes = any(isinstance(shape, Plane) for shape in shapes)
     has_flush_glass = has_planes and has_glass(lambda kind: kind.has_flat_faces and kind is not Plane)
-    aggregate = memo.get("aggregate", (shapes,), lambda: Aggregate.of(shapes, found.objects, is_incoherent=is_path))
+    aggregate = memo.get("aggregate", (shapes,), lambda: Aggregate.of(shapes, owners, is_incoherent=is_path))
     aggregate = aggregate.with_flush_glass() if has_flush_glass else aggregate
-    primitives = [(found.objects[n], _surface_at_rest(shapes[n])) for n in primitive_order(shapes)]
+    primitives = [(owners[n].material, _surface_at_rest(shapes[n])) for n in primitive_order(shapes)]
 
     def make_materials() -> Materials:
         models = ModelMaterials.of(primitives, faces, is_color, memo)
@@ -117,7 +107,7 @@ def _tables(scene: RaytraceScene, found: _Shapes, zoom: int) -> SceneTables:
         aggregate=replace(aggregate, alpha_test=alpha_test) if alpha_test else aggregate,
         materials=materials,
         lights=memo.get("lights", (scene.lights, zoom, gain), lambda: Lights.of(scene.lights, is_color, zoom, gain)),
-        area_lights=_area_lights(scene, found._replace(shapes=shapes), faces) if is_path else None,
+        area_lights=_area_lights(scene, contents, faces) if is_path else None,
         ambient=as_spectrum(exact.scaled(scene.ambient, gain), is_color),
         background=as_spectrum(exact.scaled(scene.background, gain), is_color),
         bounces=Int32(scene.bounces),
@@ -146,19 +136,20 @@ def _features(scene: RaytraceScene, rows: Sequence[FaceMaterial], is_path: bool)
     return Features(uses("checker"), mirrors, metal, rough, glass, file_metal and not is_path, file_metal, blending)
 
 
-def _area_lights(scene: RaytraceScene, found: _Shapes, faces: Sequence[Sequence[FaceMaterial]]) -> AreaLights | None:
+def _area_lights(
+    scene: RaytraceScene, contents: Contents, faces: Sequence[Sequence[FaceMaterial]]
+) -> AreaLights | None:
     lights = [[each.keys for each in own if each.is_light] for own in faces]
-    kinds = (SHAPES[each.type] for each in scene.objects)
-    glowing = {kind for kind, own in zip(kinds, lights, strict=True) if any(map(any, scene.values_of(own, "emit")))}
-    if not (glowing := (glowing - {Plane}) & set(map(type, found.shapes))):
+    may_glow = [any(map(any, scene.values_of(own, "emit"))) for own in lights]
+    pairs = [(contents.shapes[n], contents.owners[n].material) for n in primitive_order(contents.shapes)]
+    if not (glowing := {type(shape) for shape, n in pairs if may_glow[n]} - _NEVER_SAMPLED):
         return None
     emission = [max((each.emit for each in own), key=math.fsum) for own in lights]
     is_lit = [tuple(each.is_light and any(each.keys.emit) for each in own) for own in faces]
-    pairs = [(found.shapes[n], found.objects[n]) for n in primitive_order(found.shapes)]
     shapes = [replace(shape, is_lit=is_lit[n]) if isinstance(shape, Mesh) else shape for shape, n in pairs]
     sources = shapes, [emission[n] for _, n in pairs]
     distribution = scene.memo.get("light distribution", sources, lambda: LightDistribution.of(*sources))
-    return AreaLights(distribution, tuple(shape for shape in SHAPES.values() if shape in glowing))
+    return AreaLights(distribution, tuple(shape for shape in KINDS if shape in glowing))
 
 
 def _gain(scene: RaytraceScene, rows: Sequence[FaceMaterial]) -> int:

@@ -15,11 +15,24 @@ from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
 
 
+class IncludedText(str):
+    """A string of an included file. As a file's name, it is relative to that file's folder."""
+
+    folder: Path
+
+    @classmethod
+    def of(cls, text: str, folder: Path) -> "IncludedText":
+        included = cls(text)
+        included.folder = folder
+        return included
+
+
 class Assets:
     """Reads each of one scene's files once, however many objects name it."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self.included: list[Path] = []  # scene files
         self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
         self._textures = Pictures(MAX_PICTURE_PIXELS)  # of models
         self._pixels_left = MAX_PICTURE_PIXELS  # for the scene's own pictures
@@ -30,14 +43,15 @@ class Assets:
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(dict.fromkeys([*(path for path, _ in (*self._pictures, *self._models)), *self._side_files]))
+        read = (path for path, _ in (*self._pictures, *self._models))
+        return tuple(dict.fromkeys([*self.included, *read, *self._side_files]))
 
     def model(self, name: str, materials: bool | None = True) -> Model:
         """Raises `ValueError`. A model counts once towards the limit, however many objects name it.
 
         If `materials` is None, a model whose faces can be read is drawn without what cannot.
         """
-        path = self._folder / name
+        path = self.folder_of(name) / name
         path = self._spellings.setdefault(os.path.realpath(path), path)
         if (key := (path, materials)) not in self._models and self._triangles_left >= 0:
             self._models[key] = self._readable_part(path) if materials is None else self._model(path, materials)
@@ -70,19 +84,23 @@ class Assets:
 
     def palette(self, given: Any) -> Palette:
         """Raises `ValueError`."""
-        if path := palette_file(given, self._folder):
+        if path := palette_file(given, self.folder_of(given)):
             self._side_files.append(path)
-        return load_palette(given, self._folder)
+        return load_palette(given, self.folder_of(given))
 
     def picture(self, name: str, keep_alpha: bool = False) -> Picture:
         """Raises `ValueError`, which pydantic files under the key that is being validated."""
-        key = self._folder / name, keep_alpha
+        key = self.folder_of(name) / name, keep_alpha
         if key not in self._pictures:
             self._pictures[key] = self._read(*key)
         found = self._pictures[key]
         if isinstance(found, PipelineError):
             raise ValueError(str(found))
         return found
+
+    def folder_of(self, name: object) -> Path:
+        """That of the file in which a name was written."""
+        return name.folder if isinstance(name, IncludedText) else self._folder
 
     def _read(self, path: Path, keep_alpha: bool) -> Picture | PipelineError:
         # Only a scene with textures waits for Pillow.

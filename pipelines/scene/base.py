@@ -5,6 +5,7 @@ import json
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -54,6 +55,8 @@ class BaseScene(TomlTable):
     planes: ClassVar[tuple[str, ...]] = PLANES  # that its renderer can give
     has_state: ClassVar[bool] = False  # which keys change from frame to frame
 
+    include: Annotated[tuple[str, ...], PlainValidator(tuple, json_schema_input_type=list[str] | str)] = ()
+    """Scene files, relative to this one. Their objects, lights, materials and parts come first; its other keys win."""
     size: tuple[Side, Side] = (512, 256)
     """Width and height of the frame, in pixels."""
     frames: Annotated[Whole, Field(ge=1, le=MAX_FRAMES)] = 1
@@ -162,15 +165,22 @@ class BaseScene(TomlTable):
         return self._info.assets
 
     @property
+    def inherits_keys(self) -> bool:
+        """If so, a material key that is given at its default differs from one that is left out."""
+        return False
+
+    @property
     def fingerprint(self) -> str:
         """A hash of all that decides its pictures: not of paths, comments or layout."""
         content = vars(self), sorted(self.tracks.items(), key=lambda item: repr(item[0])), self._info.keyed_values
-        return hashlib.sha256(json.dumps(content, default=_plain, sort_keys=True).encode()).hexdigest()
+        text = json.dumps(content, default=partial(_plain, self.inherits_keys), sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _plain(part: Any) -> Any:
+def _plain(inherits_keys: bool, part: Any) -> Any:
     if not isinstance(part, TomlTable):
         return part.digest
-    if getattr(vars(part).get("model"), "materials", None):  # a key replaces the file's property even at its default
+    # A key replaces one from a group or from a model's file even at its default.
+    if isinstance(part, Material) and (inherits_keys or getattr(vars(part).get("model"), "materials", None)):
         return vars(part), sorted(part.model_fields_set & Material.model_fields.keys())
     return vars(part)

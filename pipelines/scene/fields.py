@@ -12,17 +12,21 @@ class Key(NamedTuple):
     annotation: Any
     tables: tuple[type[TomlTable], ...]
     can_move: bool
+    is_named: bool  # it holds tables by name
 
 
 @cache
 def keys_of(model: type[TomlTable]) -> dict[str, Key]:
     """A model's fields, by the name that each has in a file."""
+    if not model.__pydantic_fields_complete__:  # it holds tables that are defined after it
+        model.model_rebuild()
     return {
         field.alias or name: Key(
             name,
             field.rebuild_annotation(),
             _tables_in(field.annotation),
             name not in model.fixed_keys and _is_continuous(field.annotation),
+            get_origin(field.annotation) is dict,
         )
         for name, field in model.model_fields.items()
     }
@@ -30,7 +34,8 @@ def keys_of(model: type[TomlTable]) -> dict[str, Key]:
 
 @cache
 def types_of(tables: tuple[type[TomlTable], ...]) -> dict[str, type[TomlTable]]:
-    return {table.model_fields["type"].default: table for table in tables if "type" in table.model_fields}
+    typed = (table for table in tables if "type" in table.model_fields)
+    return {name: table for table in typed for name in get_args(table.model_fields["type"].annotation)}
 
 
 def item_annotations(annotation: Any) -> tuple[Any, ...]:

@@ -14,9 +14,12 @@ from pipelines import exact
 from pipelines.assets.meshes.vectors import dot
 from pipelines.limits import MIN_LENGTH
 from pipelines.scene.camera import MAX_REACH, Camera, Framing
-from pipelines.scene.hulls import Clouds, Hull, Support, hulls_of
+from pipelines.scene.expansion import Placed, shapes_in
+from pipelines.scene.hulls import Clouds, Hull, Support
+from pipelines.scene.item_hulls import hulls_of_items
 from pipelines.scene.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
 from pipelines.scene.raytrace import RaytraceScene
+from pipelines.scene.shapes import Mesh
 
 _PAIRS_AT_ONCE = 1 << 16  # of a hull and a direction
 _CENTRING_STEPS = 16
@@ -73,11 +76,11 @@ class _Subject:
 
     def __init__(self, scene: RaytraceScene) -> None:
         found: dict[tuple[Support, bool], list[tuple[int, Hull]]] = defaultdict(list)
-        clouds = Clouds(scene.frames)
-        for frame in range(scene.frames if "objects" in scene.motion else 1):
-            for unmoved, state in zip(scene.objects, scene.at(frame).objects, strict=True):
-                moves = state is not unmoved
-                for hull in hulls_of(state, clouds) if moves or frame == 0 else ():
+        clouds, moving = Clouds(scene.frames), _moving_objects(scene)
+        for frame in range(scene.frames if moving else 1):
+            for number, items in enumerate(scene.at(frame).expanded):
+                moves = number in moving
+                for hull in hulls_of_items(items, clouds) if moves or frame == 0 else ():
                     found[hull.support, moves].append((frame, hull))
         self._groups: list[_Group] = []
         for (support, moves), hulls in found.items():
@@ -103,6 +106,13 @@ class _Subject:
         """Of its bounding box along three orthonormal axes."""
         x, y, z = (axis * (self.support(axis[None]) - self.support(-axis[None])) / 2 for axis in axes)
         return x + y + z
+
+
+def _moving_objects(scene: RaytraceScene) -> set[int]:
+    def moves(shape: Placed) -> bool:
+        return shape.moves or (scene.frames > 1 and isinstance(shape.model, Mesh) and shape.model.clip is not None)
+
+    return {number for number, items in enumerate(scene.expanded) if any(map(moves, shapes_in(items)))}
 
 
 class _Views:

@@ -1,7 +1,7 @@
 """Convex hulls of a scene's objects, as support functions: how far each reaches along a direction."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -64,9 +64,11 @@ def hulls_of(shape: shapes.SceneObject, clouds: Clouds) -> Iterator[Hull]:
         case shapes.Box():
             yield Hull(_cube, _stretched(exact.rotated_axes(shape.rotate), shape.size), shape.center)
         case shapes.Cylinder() | shapes.Cone():
-            axes = exact.axes_around(exact.moved(shape.top, shape.base, -1))
             for end, radius in (shape.base, shape.radius), (shape.top, getattr(shape, "top_radius", shape.radius)):
-                yield Hull(_disc, _stretched(axes, (radius,) * 3), end)
+                yield Hull(_disc, _stretched(shape.axes, (radius,) * 3), end)
+        case shapes.Torus():
+            axes = _stretched(exact.rotated_axes(shape.rotate), (shape.radius,) * 3)
+            yield Hull(_ring(shape.tube / shape.radius), axes, shape.center)
         case shapes.Mesh() if not shape.figure.is_empty:
             yield Hull(clouds.of(shape), *shape.placement.affine())
         case shapes.Mesh() | shapes.Plane():
@@ -88,6 +90,12 @@ def _cube(directions: np.ndarray) -> np.ndarray:
 def _disc(directions: np.ndarray) -> np.ndarray:
     """Of radius 1, around y."""
     return lengths(directions * (1, 0, 1))
+
+
+@lru_cache(maxsize=256)
+def _ring(tube: float) -> Support:
+    """A torus of radius 1."""
+    return lambda directions: _disc(directions) + tube * lengths(directions)
 
 
 class Cloud:

@@ -3,6 +3,8 @@
 import re
 from typing import Any, TypeAlias
 
+from pipelines.scene.documents import as_toml
+
 KeyPath: TypeAlias = tuple[str | int, ...]
 
 _KEY_PATH = re.compile(r"[\w-]+(\.[\w-]+|\[\d+\])*", re.ASCII)
@@ -45,14 +47,7 @@ def assign(document: dict[str, Any], path: KeyPath, value: Any) -> KeyPath:
         elif not isinstance(holder, dict):
             raise ValueError(f"{name} is not a table in this file")
         if depth == len(path) - 1:
-            holder[step] = _as_toml(value)
+            holder[step] = as_toml(value)
         else:
             holder = holder[step] if isinstance(step, int) else holder.setdefault(step, {})
     return path
-
-
-def _as_toml(value: Any) -> Any:
-    """A copy, made of what tomllib would give."""
-    if isinstance(value, dict):
-        return {str(key): _as_toml(item) for key, item in value.items()}
-    return [_as_toml(item) for item in value] if isinstance(value, list | tuple) else value

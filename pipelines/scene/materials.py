@@ -1,5 +1,6 @@
 """What an object is made of: its colour, checker or texture, and how it reflects, refracts and glows."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -98,6 +99,25 @@ class Material(TomlTable):
     def material_keys(self) -> tuple[Any, ...]:
         """The values of these keys alone."""
         return tuple(getattr(self, key) for key in Material.model_fields)
+
+    @property
+    def has_solid_pattern(self) -> bool:
+        """Whether its colour depends on the position in a solid, as a checker's does and a texture's does not."""
+        return any(getattr(self, key) for key in COLOR_KEYS if key not in ("color", "texture"))
+
+    def with_material(self, keys: Mapping[str, Any], default_color: Triple | None) -> Self:
+        """A copy that has been given these keys. They include its own."""
+        copy = self.changed(dict(keys))
+        if copy.model_fields_set.isdisjoint(COLOR_KEYS) and default_color:
+            copy = copy.changed({"color": default_color})
+            copy.model_fields_set.discard("color")
+        return copy
+
+    def with_pattern_scaled(self, factor: Callable[[], float]) -> Self:
+        """A copy whose checker or texture has another `size`. The factor is worked out only if there is one."""
+        patterns = {key: pattern for key in COLOR_KEYS if isinstance(pattern := getattr(self, key), TomlTable)}
+        sized = {key: each.changed({"size": vars(each)["size"] * factor()}) for key, each in patterns.items()}
+        return self.changed(sized) if sized else self
 
 
 def has_hue(*colors: Triple) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from pipelines.limits import MAX_FRAMES
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.keys import KeyPath
-from pipelines.scene.values import TomlTable
+from pipelines.scene.values import Named, TomlTable
 
 # Keyframes by their path of field names and indices.
 Tracks: TypeAlias = Mapping[KeyPath, Keyframes]
@@ -30,6 +30,8 @@ def at_frame(part: Any, motion: Motion, frame: int) -> Any:
         return motion.at(frame)
     if isinstance(part, TomlTable):
         return part.changed({name: at_frame(getattr(part, name), each, frame) for name, each in motion.items()})
+    if isinstance(part, Named):
+        return Named(part | {name: at_frame(part[name], each, frame) for name, each in motion.items()})
     items = list(part)
     for index, each in motion.items():
         items[index] = at_frame(items[index], each, frame)

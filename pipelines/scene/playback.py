@@ -5,7 +5,7 @@ from pipelines.limits import MAX_FRAMES
 from pipelines.scene.base import BaseScene
 from pipelines.scene.keyframes import Keyframes
 from pipelines.scene.keys import KeyPath
-from pipelines.scene.shapes import Mesh
+from pipelines.scene.objects import meshes_in
 
 _LAST = 1 << MAX_FRAMES.bit_length()  # a power of two, so that a frame's time does not depend on it
 
@@ -22,5 +22,5 @@ def clock_tracks(scene: BaseScene) -> dict[KeyPath, Keyframes]:
 
 
 def _playing(scene: BaseScene) -> dict[KeyPath, Clip]:
-    meshes = ((n, each) for n, each in enumerate(getattr(scene, "objects", ())) if isinstance(each, Mesh))
-    return {("objects", n): each.clip for n, each in meshes if each.clip and "time" not in each.model_fields_set}
+    meshes = meshes_in(getattr(scene, "objects", ()), getattr(scene, "parts", {}))
+    return {path: each.clip for path, each in meshes if each.clip and "time" not in each.model_fields_set}

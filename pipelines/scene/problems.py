@@ -17,6 +17,7 @@ from pipelines.scene.values import TomlTable
 
 _CAUSES = {
     "bool_type": "should be true or false, not {input}",
+    "dict_type": "should be tables by name, as in [part.NAME] or [material.NAME], not {input}",
     "finite_number": "should be a finite number, not {input}",
     "float_type": "should be a number, not {input}",
     "greater_than": "should be more than {gt:g}, not {input}",
@@ -26,6 +27,7 @@ _CAUSES = {
     "missing": "missing",
     "model_attributes_type": "should be a table, not {input}",
     "model_type": "should be a table, not {input}",
+    "string_type": "should be a name in quotes, not {input}",
     "too_long": "should have at most {max_length} items, not {actual_length}",
     "tuple_type": "should be an array, not {input}",
     "value_error": "{error}",
@@ -43,7 +45,7 @@ def problems_in(error: ValidationError, renderer: str) -> Iterator[Problem]:
 
 
 def not_one_of(choices: Collection[str], value: Any) -> str:
-    return f"should be {' or '.join(map(repr, choices))}, not {reprlib.repr(value)}{_suggestion(value, choices)}"
+    return f"should be {' or '.join(map(repr, choices))}, not {reprlib.repr(value)}{suggestion(value, choices)}"
 
 
 def _problem_of(details: ErrorDetails, renderer: str) -> Problem:
@@ -58,7 +60,8 @@ def _problem_of(details: ErrorDetails, renderer: str) -> Problem:
     if kind == "literal_error" and path[-1] == "type":
         return Problem(path, _unknown_type(renderer, location[:-1], value))
     if kind == "tuple_type" and tables and isinstance(value, dict):
-        return Problem(path, f"should be an array of tables; write [[{path[-1]}]], with two pairs of brackets")
+        header = ".".join(step for step in path if isinstance(step, str))
+        return Problem(path, f"should be an array of tables; write [[{header}]], with two pairs of brackets")
     if kind == "literal_error":
         return Problem(path, not_one_of(re.findall("'(.*?)'", details["ctx"]["expected"]), value))
     return Problem(path, cause_of(details))
@@ -83,7 +86,7 @@ def _unknown_key(renderer: str, location: KeyPath) -> str:
     known = _keys(_follow(renderer, holder)[1])
     if holder and key in _keys((MODELS[renderer],)):
         return "unknown key here; a top-level key must come before the first [table]"
-    return "unknown key" + (_suggestion(key, known) or f"; the keys here are {', '.join(sorted(known))}")
+    return "unknown key" + (suggestion(key, known) or f"; the keys here are {', '.join(sorted(known))}")
 
 
 def _unknown_type(renderer: str, location: KeyPath, value: Any) -> str:
@@ -93,7 +96,7 @@ def _unknown_type(renderer: str, location: KeyPath, value: Any) -> str:
     return not_one_of(types_of(_follow(renderer, location)[1]), value)
 
 
-def _suggestion(word: Any, choices: Collection[str]) -> str:
+def suggestion(word: Any, choices: Collection[str]) -> str:
     close = difflib.get_close_matches(word.strip().lower(), choices, n=1) if isinstance(word, str) else []
     return f"; did you mean {close[0]!r}?" if close else ""
 
@@ -103,6 +106,9 @@ def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[TomlT
     path: list[str | int] = []
     tables: tuple[type[TomlTable], ...] = (MODELS[renderer],)
     for step in location:
+        if len(path) == 1 and (key := keys_of(MODELS[renderer]).get(str(path[0]))) and key.is_named:
+            path.append(step)  # a name, and not a key
+            continue
         if isinstance(step, str) and len(tables) > 1:
             types = types_of(tables)
             if step in types:  # not a key: pydantic names the model that `type` chose

@@ -2,13 +2,15 @@
 
 import difflib
 import math
+from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
+from pipelines import exact
 from pipelines.assets.meshes.clips import Clip
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.placing import Placement
@@ -18,13 +20,18 @@ from pipelines.limits import MIN_LENGTH
 from pipelines.scene.assets import Assets
 from pipelines.scene.face_materials import FaceMaterial
 from pipelines.scene.materials import Material, Texture
-from pipelines.scene.values import Coordinate, Direction, Finite, Length, Lengths, Point, Scale, Triple, Vector
+from pipelines.scene.repeats import Repeat
+from pipelines.scene.values import Coordinate, Direction, Finite, Length, Lengths, Name, Point, Scale, Triple, Vector
 
 
 class SceneObject(Material):
     """The keys of a shape, beside those of its material."""
 
     type: str
+    material: Name | None = None
+    """The NAME of a [material.NAME] table. Material keys beside it win."""
+    repeat: Repeat | None = None
+    """Makes copies of it along a line, on a grid, or around a circle."""
 
     @property
     def face_materials(self) -> list[FaceMaterial]:
@@ -42,6 +49,14 @@ class Plane(SceneObject):
     """At right angles to the plane, of any length."""
 
 
+class Measures(NamedTuple):
+    """What the limits on a placed solid are about."""
+
+    center: Triple
+    reach: float  # from the centre
+    lengths: tuple[float, ...]
+
+
 class Solid(SceneObject):
     """An object with an inside, which its texture wraps once."""
 
@@ -51,6 +66,10 @@ class Solid(SceneObject):
         if texture and "size" in texture.model_fields_set:
             raise ValueError("size is only for a plane's texture; a solid is wrapped in the whole picture")
         return texture
+
+    @property
+    @abstractmethod
+    def measures(self) -> Measures: ...
 
 
 class Sphere(Solid):
@@ -64,6 +83,10 @@ class Sphere(Solid):
     rotate: Vector = (0.0, 0.0, 0.0)
     """Turns its checker or texture: degrees about x, then y, then z."""
 
+    @property
+    def measures(self) -> Measures:
+        return Measures(self.center, self.radius, (self.radius,))
+
 
 class Box(Solid):
     """A block with six rectangular faces."""
@@ -75,6 +98,28 @@ class Box(Solid):
     """The full lengths of its sides: [x, y, z], or one number for a cube."""
     rotate: Vector = (0.0, 0.0, 0.0)
     """Turns it about its centre: degrees about x, then y, then z."""
+
+    @property
+    def measures(self) -> Measures:
+        return Measures(self.center, exact.length(self.size) / 2, self.size)
+
+
+class Torus(Solid):
+    """A ring around the y axis."""
+
+    type: Literal["torus"] = "torus"
+    center: Point
+    """The middle of its hole."""
+    radius: Length
+    """From its centre to the middle of the tube."""
+    tube: Length
+    """Half the thickness of the tube. From radius up, the hole is closed."""
+    rotate: Vector = (0.0, 0.0, 0.0)
+    """Turns it about its centre: degrees about x, then y, then z."""
+
+    @property
+    def measures(self) -> Measures:
+        return Measures(self.center, self.radius + self.tube, (self.tube, self.radius + self.tube))
 
 
 class _Rod(Solid):
@@ -95,6 +140,16 @@ class _Rod(Solid):
             raise ValueError(f"should be at least {MIN_LENGTH} from base")
         return top
 
+    @property
+    def axes(self) -> exact.Axes:
+        """Its own, with y from base to top."""
+        return exact.axes_around(exact.moved(self.top, self.base, -1))
+
+    def _measures(self, radius: float) -> Measures:
+        axis = exact.moved(self.top, self.base, -1)
+        height = exact.length(axis)
+        return Measures(exact.moved(self.base, axis, 0.5), exact.length((radius, height / 2, 0)), (radius, height))
+
 
 class Cylinder(_Rod):
     """A rod with flat ends."""
@@ -102,6 +157,10 @@ class Cylinder(_Rod):
     type: Literal["cylinder"] = "cylinder"
     radius: Length
     """Half its width."""
+
+    @property
+    def measures(self) -> Measures:
+        return self._measures(self.radius)
 
 
 class Cone(_Rod):
@@ -121,6 +180,10 @@ class Cone(_Rod):
         if max(radius, info.data.get("top_radius", MIN_LENGTH)) < MIN_LENGTH:
             raise ValueError(f"should be at least {MIN_LENGTH}, unless top_radius is")
         return radius
+
+    @property
+    def measures(self) -> Measures:
+        return self._measures(max(self.radius, self.top_radius))
 
 
 def _read_model(name: Any, info: ValidationInfo) -> Model:
@@ -190,12 +253,12 @@ class Mesh(SceneObject):
         if "time" in self.model_fields_set and self.animation is None:
             raise ValueError("time needs an animation, to say which clip")
         try:
-            surfaces = self.figure.surfaces
+            lacks_uv = self.lacks_uv
         except MeshError as error:
             raise ValueError(str(error)) from None
         if self.texture and "size" in self.texture.model_fields_set:
             raise ValueError("size is only for a plane's texture; a mesh has its own texture coordinates")
-        if self.texture and surfaces and not any("uv0" in each.attributes for each in surfaces):
+        if self.texture and lacks_uv:
             raise ValueError("the file has no texture coordinates, so it cannot have a texture; give it a checker")
         with np.errstate(all="ignore"):
             if complaint := self.placement.complaint():
@@ -206,6 +269,11 @@ class Mesh(SceneObject):
     def face_materials(self) -> list[FaceMaterial]:
         """By the number that a face has. The last, for -1, is that of faces to which the file gives none."""
         return [*(FaceMaterial.of(self, each) for each in self.model.materials), FaceMaterial.plain(self)]
+
+    @property
+    def lacks_uv(self) -> bool:
+        surfaces = self.figure.surfaces
+        return bool(surfaces) and not any("uv0" in each.attributes for each in surfaces)
 
     @property
     def has_hue(self) -> bool:
@@ -236,6 +304,3 @@ class Mesh(SceneObject):
     def placement(self) -> Placement:
         """`placement.vertices()` are those of this frame's pose, in the world."""
         return Placement(self.figure, self.time, self.fit, self.scale, self.rotate, self.position)
-
-
-AnyObject = Annotated[Sphere | Plane | Box | Cylinder | Cone | Mesh, Field(discriminator="type")]

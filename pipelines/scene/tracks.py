@@ -44,6 +44,10 @@ class TrackReader:
                 if isinstance(item, dict | list):
                     inner = items[index] if items else None
                     value[index] = self._read(item, key, inner, (*place, index), (*path, index))
+        elif key.is_named and len(place) == 1:
+            for name, item in value.items():
+                if isinstance(item, dict):
+                    self._read(item, key, None, (*place, name), (*path, name))
         elif key.can_move:
             if keyframes := self._keyframes(value, annotation, place):
                 self.tracks[path] = keyframes

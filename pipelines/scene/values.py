@@ -1,15 +1,23 @@
 """The kinds of value that scenes are made of, each with its limits."""
 
-from typing import Annotated, Any, ClassVar, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from pipelines.limits import MAX_COORDINATE, MAX_LIGHT, MAX_SIDE, MIN_LENGTH
 
+T = TypeVar("T")
 Triple: TypeAlias = tuple[float, float, float]
 
 ONE = 1 << 16  # raw Q16.16 steps
 _Q16_BOUND = 32768
+
+
+class Named(dict[str, T]):
+    """Tables by name, such as [part.NAME]. It is never changed, so it can be hashed."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
 
 
 class TomlTable(BaseModel):
@@ -74,6 +82,7 @@ UnitInterval = Annotated[Finite, Field(ge=0, le=1)]
 Coordinate = Annotated[Finite, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Length = Annotated[Finite, Field(ge=MIN_LENGTH, le=MAX_COORDINATE)]
 Whole = Annotated[int, Field(strict=True)]
+Name = Annotated[str, Field(strict=True)]
 Side = Annotated[Whole, Field(ge=1, le=MAX_SIDE)]
 
 Vector = tuple[Number, Number, Number]

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from pipelines.scene.frame_checks import file_path
+from pipelines.scene.keys import KeyPath, format_key_path
 from pipelines.scene.kinds import Scene
 from pipelines.scene.maps import open_position
 from pipelines.scene.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
+from pipelines.scene.objects import meshes_in
 from pipelines.scene.raycast import RaycastScene
-from pipelines.scene.shapes import Mesh
 
 _SURELY_TOO_BRIGHT = 16
 
@@ -16,16 +18,21 @@ def warnings_for(scene: Scene, frames: Sequence[range] = ALL_FRAMES) -> Iterator
         yield from _walks_into_walls(scene, frames)
     elif not scene.has_light:
         yield "the scene has no light of any kind, so its picture is black; add a [[light]]"
-    meshes = ((index, each) for index, each in enumerate(getattr(scene, "objects", ())) if isinstance(each, Mesh))
-    first_with = {warning: index for index, mesh in reversed(list(meshes)) for warning in mesh.warnings}
-    yield from (
-        f"object[{index}]: {warning}" for warning, index in sorted(first_with.items(), key=lambda each: each[1])
-    )
+    yield from _of_meshes(scene)
     if scene.frames == 1 and any(len(keyframes.frames) > 1 for keyframes in scene.tracks.values()):
         yield "the scene has one frame, so its orbit and keyframes move nothing; set frames"
     for key, channels in _unbounded_colors(scene):
         if _SURELY_TOO_BRIGHT < max(channels) <= 255 and all(channel.is_integer() for channel in channels):
             yield f"{key}: {max(channels):g} is far brighter than white, which is 1 and not 255"
+
+
+def _of_meshes(scene: Scene) -> Iterator[str]:
+    """Each warning once, at the first mesh that has it."""
+    first_with: dict[str, KeyPath] = {}
+    for path, mesh in meshes_in(getattr(scene, "objects", ()), getattr(scene, "parts", {})):
+        for warning in mesh.warnings:
+            first_with.setdefault(warning, path)
+    return (f"{format_key_path(file_path(scene, path))}: {warning}" for warning, path in first_with.items())
 
 
 def _walks_into_walls(scene: RaycastScene, frames: Sequence[range]) -> Iterator[str]:

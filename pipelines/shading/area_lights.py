@@ -49,7 +49,8 @@ class AreaLights:
         """The same for a path that hit it. The inside of a solid is never sampled."""
         ray, hit, primitive = interaction.ray, interaction.hit, interaction.primitive
         by_area = View(hit.distance, -q30.dot(ray.direction, interaction.geometric_normal))
-        view = dispatch(primitive.kind, self.shapes, lambda shape: shape.view(primitive, ray.origin, by_area))
+        points = ray.origin, interaction.position
+        view = dispatch(primitive.kind, self.shapes, lambda shape: shape.view(primitive, *points, by_area))
         share, fits = self._balance(interaction.index, view, sqrt_pdf)
         return where(fits & ~(hit.is_back & (interaction.index < interaction.primitives.first_mesh)), share, q30.ONE)
 

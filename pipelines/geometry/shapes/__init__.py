@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from pipelines.geometry.shapes.boolean.operand import Operand
+from pipelines.geometry.shapes.boolean.shape import Boolean
 from pipelines.geometry.shapes.box import Box
 from pipelines.geometry.shapes.cone import Cone
 from pipelines.geometry.shapes.cylinder import Cylinder
@@ -10,23 +12,27 @@ from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import AnyShape
 from pipelines.geometry.shapes.sphere import Sphere
+from pipelines.geometry.shapes.torus import Torus
 from vecfix import Int32, branch
 
 T = TypeVar("T")
 
-# By the `type` of an object. In a kernel, a primitive's kind is its class's place here.
+# By the `type` of an object.
 SHAPES: dict[str, type[AnyShape]] = {
     "plane": Plane,
     "sphere": Sphere,
     "box": Box,
     "cylinder": Cylinder,
     "cone": Cone,
+    "torus": Torus,
     "mesh": Mesh,
 }
+# In a kernel, a primitive's kind is its class's place here.
+KINDS: tuple[type[AnyShape], ...] = (*SHAPES.values(), Boolean, Operand)
 
 
 def kind_of(shape: type[AnyShape]) -> int:
-    return list(SHAPES.values()).index(shape)
+    return KINDS.index(shape)
 
 
 def dispatch(kind: Int32, shapes: Sequence[type[AnyShape]], case: Callable[[type[AnyShape]], T]) -> T:

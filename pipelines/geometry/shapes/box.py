@@ -1,6 +1,6 @@
 """A box, turned any way."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from typing import Self
 
@@ -8,10 +8,12 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
+from pipelines.geometry.rays import Interval
 from pipelines.geometry.sampling import signed
 from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates
-from pipelines.geometry.shapes.solid import ConvexSolid, Interval, face_uv, sample_at, slab, with_sign_of
+from pipelines.geometry.shapes.solid import ConvexSolid, face_uv, sample_at, slab, with_sign_of
 from pipelines.scene import shapes
+from pipelines.scene.affine import Affine
 from vecfix import Fix, Int32, Vec3, where
 
 
@@ -19,14 +21,18 @@ from vecfix import Fix, Int32, Vec3, where
 class Box(ConvexSolid[shapes.Box]):
     center: exact.Triple
     size: exact.Triple
-    rotate: exact.Triple
+    axes: exact.Axes
 
     @classmethod
     def of(cls, model: shapes.Box) -> Self:
-        return cls(model.center, model.size, model.rotate)
+        return cls(model.center, model.size, exact.rotated_axes(model.rotate))
 
-    def scaled(self, factor: int) -> Self:
-        return replace(self, center=exact.scaled(self.center, factor), size=exact.scaled(self.size, factor))
+    def keeps_form(self, under: Affine) -> bool:
+        return under.keeps_square(self.axes)
+
+    def transformed(self, by: Affine) -> Self:
+        ((a, b, c), axes), (x, y, z) = by.resized(self.axes), self.size
+        return type(self)(by.point(self.center), (a * x, b * y, c * z), axes)
 
     def feature_size(self) -> float:
         return min(self.size)
@@ -36,7 +42,7 @@ class Box(ConvexSolid[shapes.Box]):
 
     def layout(self) -> Layout:
         half = exact.scaled(self.size, 0.5)
-        return Layout(self.center, exact.rotated_axes(self.rotate), exact.length(half), half)
+        return Layout(self.center, self.axes, exact.length(half), half)
 
     def areas(self) -> np.ndarray:
         """A part is the pair of faces across one axis."""

@@ -12,12 +12,13 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
-from pipelines.geometry.rays import EPSILON
+from pipelines.geometry.rays import EPSILON, Interval
 from pipelines.geometry.sampling import sample_circle_precisely, signed
 from pipelines.geometry.shapes import solid
 from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates
-from pipelines.geometry.shapes.solid import ConvexSolid, Interval, with_sign_of
+from pipelines.geometry.shapes.solid import ConvexSolid, with_sign_of
 from pipelines.scene import shapes
+from pipelines.scene.affine import Affine
 from vecfix import Fix, Int32, Mask, Vec3, branch, length, maximum, product, where
 from vecfix.numbers import LARGEST
 
@@ -29,14 +30,19 @@ class Cone(ConvexSolid[shapes.Cone]):
     base: exact.Triple
     top: exact.Triple
     radii: tuple[float, float]  # at the base and the top
+    axes: exact.Axes
 
     @classmethod
     def of(cls, model: shapes.Cone) -> Self:
-        return cls(model.base, model.top, (model.radius, model.top_radius))
+        return cls(model.base, model.top, (model.radius, model.top_radius), model.axes)
 
-    def scaled(self, factor: int) -> Self:
-        radii = self.radii[0] * factor, self.radii[1] * factor
-        return type(self)(exact.scaled(self.base, factor), exact.scaled(self.top, factor), radii)
+    def keeps_form(self, under: Affine) -> bool:
+        return under.keeps_round(self.axes)
+
+    def transformed(self, by: Affine) -> Self:
+        (across, *_), axes = by.resized(self.axes)
+        radii = self.radii[0] * across, self.radii[1] * across
+        return type(self)(by.point(self.base), by.point(self.top), radii, axes)
 
     def feature_size(self) -> float:
         return min(max(self.radii), self._height)
@@ -50,7 +56,7 @@ class Cone(ConvexSolid[shapes.Cone]):
         across, up, _ = exact.unit((self._height, lower - upper, 0))
         half, parameters = (radius, self._height / 2, radius), (across, up, lower / radius, upper / radius)
         center = exact.moved(self.base, axis, 0.5)
-        return Layout(center, exact.axes_around(axis), exact.length((*half[:2], 0)), half, parameters)
+        return Layout(center, self.axes, exact.length((*half[:2], 0)), half, parameters)
 
     def areas(self) -> np.ndarray:
         lower, upper = self.radii

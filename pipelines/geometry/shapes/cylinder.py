@@ -8,12 +8,13 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
-from pipelines.geometry.rays import EPSILON
+from pipelines.geometry.rays import EPSILON, Interval
 from pipelines.geometry.sampling import sample_circle_precisely, signed
 from pipelines.geometry.shapes import solid
 from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates
-from pipelines.geometry.shapes.solid import ConvexSolid, Interval, with_sign_of
+from pipelines.geometry.shapes.solid import ConvexSolid, with_sign_of
 from pipelines.scene import shapes
+from pipelines.scene.affine import Affine
 from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, product, where
 
 _WALL = 0  # the other part is both caps
@@ -25,13 +26,18 @@ class Cylinder(ConvexSolid[shapes.Cylinder]):
     base: exact.Triple
     top: exact.Triple
     radius: float
+    axes: exact.Axes
 
     @classmethod
     def of(cls, model: shapes.Cylinder) -> Self:
-        return cls(model.base, model.top, model.radius)
+        return cls(model.base, model.top, model.radius, model.axes)
 
-    def scaled(self, factor: int) -> Self:
-        return type(self)(exact.scaled(self.base, factor), exact.scaled(self.top, factor), self.radius * factor)
+    def keeps_form(self, under: Affine) -> bool:
+        return under.keeps_round(self.axes)
+
+    def transformed(self, by: Affine) -> Self:
+        (across, *_), axes = by.resized(self.axes)
+        return type(self)(by.point(self.base), by.point(self.top), self.radius * across, axes)
 
     def feature_size(self) -> float:
         return self.radius
@@ -42,7 +48,7 @@ class Cylinder(ConvexSolid[shapes.Cylinder]):
     def layout(self) -> Layout:
         axis = exact.moved(self.top, self.base, -1)
         half = self.radius, exact.length(axis) / 2, self.radius
-        return Layout(exact.moved(self.base, axis, 0.5), exact.axes_around(axis), exact.length((*half[:2], 0)), half)
+        return Layout(exact.moved(self.base, axis, 0.5), self.axes, exact.length((*half[:2], 0)), half)
 
     def areas(self) -> np.ndarray:
         radius, height = round(self.radius * 65536) / 65536, exact.length(exact.moved(self.top, self.base, -1))

@@ -14,6 +14,7 @@ from pipelines.geometry.shapes.shape import Layout, Primitive, Shape, ShapeSampl
 from pipelines.geometry.triangle_areas import Areas, triangle_areas
 from pipelines.geometry.triangles import MeshInstance
 from pipelines.scene import shapes
+from pipelines.scene.affine import Affine
 from vecfix import Fix, Int32, Mask, Vec3, add, branch, loop, maximum, where
 from vecfix.search import triangle
 from vecfix.search.instances import Key, Query
@@ -61,11 +62,11 @@ class Mesh(Shape[shapes.Mesh]):
     def moving(self) -> Self:
         return replace(self, instance=self.instance._replace(is_still=False))
 
-    def scaled(self, factor: int) -> Self:
-        surface, axes, origin, *flags = self.instance
-        instance = MeshInstance.of(surface, np.array([*axes, origin]) * factor, *flags)
-        frame = self.frame._replace(origin=exact.scaled(self.frame.origin, factor))
-        return replace(self, instance=instance, frame=frame, size=self.size * factor, reach=self.reach * factor)
+    def transformed(self, by: Affine) -> Self:
+        placed, stretch = by.after(Affine(self.instance.axes, self.instance.origin)), by.most_stretch
+        instance = self.instance._replace(axes=placed.axes, origin=placed.origin)
+        frame = Layout(by.point(self.frame.origin), by.turned(self.frame.axes))
+        return replace(self, instance=instance, frame=frame, size=self.size * stretch, reach=self.reach * stretch)
 
     def feature_size(self) -> float:
         return self.size

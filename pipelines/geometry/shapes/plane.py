@@ -1,16 +1,17 @@
 """An infinite plane, which a ray can meet further away than Q16.16 can count. Its own y axis is its normal."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
-from pipelines.geometry.rays import EPSILON, WORLD, Hit, Ray
-from pipelines.geometry.shapes.shape import Layout, Primitive, Shape, ShapeSample, TextureCoordinates, View
+from pipelines.geometry.rays import EPSILON, NEVER, WORLD, Crossing, Hit, Interval, Ray
+from pipelines.geometry.shapes.shape import Layout, Primitive, Shape, TextureCoordinates
 from pipelines.scene import shapes
+from pipelines.scene.affine import Affine
 from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, product, where
 from vecfix.numbers import LARGEST
 
@@ -25,14 +26,18 @@ _FLUSH = Fix.from_raw(6)  # the gap that rounding alone can put between coincide
 @dataclass(frozen=True)
 class Plane(Shape[shapes.Plane]):
     point: exact.Triple
-    direction: exact.Triple  # of its normal
+    axes: exact.Axes  # x and z are the gradients of its pattern's coordinates, which a stretch can shorten and skew
 
     @classmethod
     def of(cls, model: shapes.Plane) -> Self:
-        return cls(model.point, model.normal)
+        return cls(model.point, exact.axes_around(model.normal))
 
-    def scaled(self, factor: int) -> Self:
-        return replace(self, point=exact.scaled(self.point, factor))
+    def transformed(self, by: Affine) -> Self:
+        x, y, z = by.turned(self.axes)
+        if not by.is_similarity:
+            factor = 1 / max(exact.length(x), exact.length(z))
+            x, y, z = exact.scaled(x, factor), exact.unit(y), exact.scaled(z, factor)
+        return type(self)(by.point(self.point), (x, y, z))
 
     def feature_size(self) -> float:
         return math.inf
@@ -41,13 +46,10 @@ class Plane(Shape[shapes.Plane]):
         return max(map(abs, self.point))
 
     def layout(self) -> Layout:
-        return Layout(self.point, exact.axes_around(self.direction))
+        return Layout(self.point, self.axes)
 
     def bounds(self) -> np.ndarray:
         return np.empty((0, 6))
-
-    def areas(self) -> np.ndarray:
-        return np.empty(0)
 
     @classmethod
     def intersect(cls, primitive: Primitive, ray: Ray, best: Hit) -> Hit:
@@ -62,17 +64,21 @@ class Plane(Shape[shapes.Plane]):
         return branch(_is_crossed(primitive, ray, best.distance, 0), crossing, best)
 
     @classmethod
+    def crossing(cls, primitive: Primitive, start: Vec3, direction: Vec3, window: Interval) -> Crossing:
+        """As the half-space behind it."""
+        height, slope = q30.dot(start, primitive.transform.basis.y), q30.cosine(direction, primitive.transform.basis.y)
+        is_parallel, is_rising = abs(slope) <= _PARALLEL, slope > 0
+        distance = -q30.clamp_abs(q30.div(height, where(is_parallel, q30.ONE, slope)), 16000)
+        was_inside, is_inside = (where(is_parallel, height < 0, (each < distance) == is_rising) for each in window)
+        return Crossing(was_inside, is_inside, where(~is_parallel & (window.exit < distance), distance, NEVER))
+
+    @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
         return primitive.transform.basis.y
 
     @classmethod
     def uv(cls, primitive: Primitive, position: Vec3, normal: Vec3) -> TextureCoordinates:
         return TextureCoordinates(position.x, position.z, Mask(True), Mask(True))
-
-    @classmethod
-    def sample(cls, primitive: Primitive, part: Int32, reference: Vec3, u: Fix, v: Fix) -> ShapeSample:
-        """An infinite area has no uniform distribution, so the sample carries no light."""
-        return ShapeSample(primitive.transform.basis.y, Fix(0), View(Fix(1), Fix(0)))
 
 
 def _height(plane: Primitive, point: Vec3) -> Fix:

@@ -11,8 +11,10 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
-from pipelines.geometry.rays import EPSILON, NO_TRIANGLE, Hit, Ray
+from pipelines.geometry.boolean_tables import Booleans
+from pipelines.geometry.rays import EPSILON, NO_TRIANGLE, Crossing, Hit, Interval, Ray
 from pipelines.geometry.triangles import Triangles
+from pipelines.scene.affine import Affine
 from pipelines.scene.shapes import SceneObject
 from vecfix import Fix, Int32, Mask, Vec3, maximum
 
@@ -48,6 +50,7 @@ class Primitive(NamedTuple):
     parameters: tuple[Fix, Fix, Fix, Fix]  # Q2.30
     material: Int32
     object: Int32  # its place in the scene file
+    booleans: Booleans | None  # the tables of all the scene's booleans
     triangles: Triangles | None  # of all the scene's meshes
     triangle: Int32 = NO_TRIANGLE  # of a mesh, the one in question
 
@@ -94,17 +97,22 @@ class Shape(ABC, Generic[Model]):
     has_flat_faces: ClassVar[bool] = True  # which may lie flush with a plane
 
     @classmethod
-    @abstractmethod
-    def of(cls, model: Model) -> Self: ...
+    def of(cls, model: Model) -> Self:
+        """For each class that is a `type` of object."""
+        raise NotImplementedError
 
     @classmethod
     def all_of(cls, model: Model) -> list[Self]:
         """The shapes that draw an object. Only a mesh may have more than one."""
         return [cls.of(model)]
 
+    def keeps_form(self, under: Affine) -> bool:
+        """Whether a map leaves it a shape of its own class."""
+        return True
+
     @abstractmethod
-    def scaled(self, factor: int) -> Self:
-        """About the world's origin."""
+    def transformed(self, by: Affine) -> Self:
+        """By a map under which it keeps its form."""
 
     @abstractmethod
     def feature_size(self) -> float:
@@ -121,33 +129,38 @@ class Shape(ABC, Generic[Model]):
     def bounds(self) -> np.ndarray:
         """The raw box that an accelerator holds it by, lows then highs: of shape (1, 6), or (0, 6) for none."""
 
-    @abstractmethod
     def areas(self) -> np.ndarray:
-        """Of each part that `sample` can be asked for."""
+        """Of each part that `sample` can be asked for. With none, only the paths that hit it find its light."""
+        return np.empty(0)
 
     @classmethod
-    @abstractmethod
     def intersect(cls, primitive: Primitive, ray: Ray, best: Hit) -> Hit:
         """The ray's first hit on the shape if that is before `best`, and otherwise `best`."""
+        raise NotImplementedError
 
     @classmethod
-    @abstractmethod
+    def crossing(cls, primitive: Primitive, start: Vec3, direction: Vec3, window: Interval) -> Crossing:
+        """For a shape that a boolean can hold. `start` is the line's offset from the centre, where it is closest."""
+        raise NotImplementedError
+
+    @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
         """The outward geometric normal. The direction `outward` leaves the shape there, and picks a face at an edge."""
+        raise NotImplementedError
 
     @classmethod
-    @abstractmethod
     def uv(cls, primitive: Primitive, position: Vec3, normal: Vec3) -> TextureCoordinates:
         """From a position and its outward normal, both in the shape's own axes."""
+        raise NotImplementedError
 
     @classmethod
-    @abstractmethod
     def sample(cls, primitive: Primitive, part: Int32, reference: Vec3, u: Fix, v: Fix) -> ShapeSample:
         """A direction from a reference point to one part, for two uniform Q2.30 numbers."""
+        raise NotImplementedError
 
     @classmethod
-    def view(cls, primitive: Primitive, reference: Vec3, by_area: View) -> View:
-        """What `sample` would give for a hit. Only a shape that is not sampled by area overrides this."""
+    def view(cls, primitive: Primitive, reference: Vec3, position: Vec3, by_area: View) -> View:
+        """What `sample` would give for a hit. Only a shape that is not sampled evenly by area overrides this."""
         return by_area
 
 

@@ -1,26 +1,15 @@
 """What closed, bounded shapes share."""
 
 from abc import abstractmethod
-from typing import NamedTuple
 
 import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
-from pipelines.geometry.rays import EPSILON, Hit, Ray
+from pipelines.geometry.rays import EPSILON, Crossing, Hit, Interval, Ray
 from pipelines.geometry.shapes.shape import Model, Primitive, Shape, ShapeSample, TextureCoordinates
-from vecfix import TAU, Fix, Int32, Vec3, atan2, div, maximum, minimum, where
-
-
-class Interval(NamedTuple):
-    """Of distances along a line. It is empty if `exit` is less than `enter`."""
-
-    enter: Fix
-    exit: Fix
-
-    def overlap(self, other: "Interval") -> "Interval":
-        return Interval(maximum(self.enter, other.enter), minimum(self.exit, other.exit))
-
+from pipelines.scene.affine import Affine
+from vecfix import TAU, Fix, Int32, Vec3, atan2, div, maximum, where
 
 EMPTY = Interval(Fix(1), Fix(-1))
 
@@ -28,9 +17,12 @@ EMPTY = Interval(Fix(1), Fix(-1))
 class Solid(Shape[Model]):
     """A shape with an inside. `intersect` is called only for rays that meet its bounding sphere."""
 
+    def keeps_form(self, under: Affine) -> bool:
+        return under.is_similarity
+
     def bounds(self) -> np.ndarray:
-        origin, axes, radius, half, _ = self.layout()
-        extent = [min(radius, exact.dot(half, [abs(axis[side]) for axis in axes])) for side in range(3)]
+        origin, axes, radius, (a, b, c), _ = self.layout()
+        extent = [min(radius, a * abs(x) + b * abs(y) + c * abs(z)) for x, y, z in zip(*axes, strict=True)]
         return np.rint(np.array([[*exact.moved(origin, extent, -1), *exact.moved(origin, extent)]]) * 65536)
 
 
@@ -46,10 +38,7 @@ class ConvexSolid(Solid[Model]):
 
     @classmethod
     def intersect(cls, primitive: Primitive, ray: Ray, best: Hit) -> Hit:
-        # Measured from the line's closest point to the centre, nothing cancels however far away the ray began.
-        offset = primitive.center - ray.origin
-        distance = q30.clamp_abs(q30.dot(offset, ray.direction), 16000)
-        closest = q30.clamp_abs(q30.mul(ray.direction, distance) - offset, 8192)
+        distance, closest = closest_approach(primitive.center - ray.origin, ray.direction)
         interval = cls.interval(primitive, closest, ray.direction)
         enter, exit = (distance + q30.clamp_abs(end, 8192) for end in interval)
         # A ray that was spawned on the inside must come out, whatever rounding in a corner would say.
@@ -57,6 +46,20 @@ class ConvexSolid(Solid[Model]):
         is_inside = (enter <= 0) | is_enclosed
         hit = Hit(2 * primitive.number + Int32(is_inside), where(is_inside, maximum(exit, 0), enter))
         return where(((interval.enter <= interval.exit) & (exit > 0) | is_enclosed) & hit.is_before(best), hit, best)
+
+    @classmethod
+    def crossing(cls, primitive: Primitive, start: Vec3, direction: Vec3, window: Interval) -> Crossing:
+        interval = cls.interval(primitive, q30.clamp_abs(start, 8192), direction)
+        return Crossing.of(Interval(*(q30.clamp_abs(end, 8192) for end in interval)), window)
+
+
+def closest_approach(offset: Vec3, direction: Vec3) -> tuple[Fix, Vec3]:
+    """How far a ray goes to pass a centre that is `offset` from its origin, and its own offset from the centre there.
+
+    Measured from that point, nothing cancels however far away the ray began.
+    """
+    distance = q30.clamp_abs(q30.dot(offset, direction), 16000)
+    return distance, q30.clamp_abs(q30.mul(direction, distance) - offset, 8192)
 
 
 def slab(half: Fix, start: Fix, slope: Fix) -> Interval:

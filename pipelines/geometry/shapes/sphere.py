@@ -1,18 +1,19 @@
 """A sphere."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
-from pipelines.geometry.rays import EPSILON
+from pipelines.geometry.rays import EPSILON, Interval
 from pipelines.geometry.sampling import in_tangent_plane, sample_circle_precisely
 from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates, View, shadow_distance
-from pipelines.geometry.shapes.solid import ConvexSolid, Interval, longitude
+from pipelines.geometry.shapes.solid import ConvexSolid, longitude
 from pipelines.scene import shapes
+from pipelines.scene.affine import Affine
 from vecfix import PI, Fix, Int32, Mask, Vec3, atan2, branch, length, maximum, mul, product, where
 
 
@@ -22,14 +23,14 @@ class Sphere(ConvexSolid[shapes.Sphere]):
 
     center: exact.Triple
     radius: float
-    rotate: exact.Triple
+    axes: exact.Axes
 
     @classmethod
     def of(cls, model: shapes.Sphere) -> Self:
-        return cls(model.center, model.radius, model.rotate)
+        return cls(model.center, model.radius, exact.rotated_axes(model.rotate))
 
-    def scaled(self, factor: int) -> Self:
-        return replace(self, center=exact.scaled(self.center, factor), radius=self.radius * factor)
+    def transformed(self, by: Affine) -> Self:
+        return type(self)(by.point(self.center), self.radius * by.least_stretch, by.turned(self.axes))
 
     def feature_size(self) -> float:
         return self.radius
@@ -41,7 +42,7 @@ class Sphere(ConvexSolid[shapes.Sphere]):
         """The parameters are a power of two and a mantissa, whose raw product is 2^59 over the raw radius."""
         mantissa, exponent = math.frexp(self.radius * 65536)
         inverse = math.ldexp(1, -exponent), 0.5 / mantissa, 0, 0
-        return Layout(self.center, exact.rotated_axes(self.rotate), self.radius, (self.radius,) * 3, inverse)
+        return Layout(self.center, self.axes, self.radius, (self.radius,) * 3, inverse)
 
     def areas(self) -> np.ndarray:
         radius = round(self.radius * 65536) / 65536
@@ -84,7 +85,7 @@ class Sphere(ConvexSolid[shapes.Sphere]):
         return ShapeSample(direction, shadow_distance(distance, cos_surface), view)
 
     @classmethod
-    def view(cls, primitive: Primitive, reference: Vec3, by_area: View) -> View:
+    def view(cls, primitive: Primitive, reference: Vec3, position: Vec3, by_area: View) -> View:
         return _cone(primitive, reference)[0]
 
 

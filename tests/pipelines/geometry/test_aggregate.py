@@ -126,9 +126,9 @@ def test_the_hierarchy_gives_the_same_hit_as_testing_everything(scale, away):
     def place():
         return tuple((rng.uniform(-2, 2, 3) * scale).tolist())
 
-    solids = [Sphere(place(), 0.2 * scale, (0, 0, 0)) for _ in range(15)]
-    solids += [Box(center=place(), size=(0.4 * scale,) * 3, rotate=(10.0 * n, 25.0 * n, 0.0)) for n in range(15)]
-    solids += [Cylinder(base=place(), top=place(), radius=0.05 * scale) for _ in range(10)]
+    solids = [Sphere.of(shapes.Sphere(center=place(), radius=0.2 * scale)) for _ in range(15)]
+    solids += [Box.of(shapes.Box(center=place(), size=0.4 * scale, rotate=(10 * n, 25 * n, 0))) for n in range(15)]
+    solids += [Cylinder.of(shapes.Cylinder(base=place(), top=place(), radius=0.05 * scale)) for _ in range(10)]
     soup = (rng.uniform(-2, 2, (150, 1, 3)) + rng.uniform(-0.4, 0.4, (150, 3, 3))) * scale
     corners = np.concatenate([soup, soup[:20], closed_blob(2, 0.2) * scale, np.round(soup / scale) * scale])
     world = Aggregate.of([*solids, solids[0], mesh_of(corners)])

@@ -29,6 +29,14 @@ def cone(base, top, radius, **rest):
     return {"type": "cone", "base": base, "top": top, "radius": radius, **rest}
 
 
+def torus(center, radius, tube, **rest):
+    return {"type": "torus", "center": center, "radius": radius, "tube": tube, **rest}
+
+
+def combined(kind, *objects, **rest):
+    return {"type": kind, "object": list(objects), **rest}
+
+
 def checker(size=1, colors=(0.9, 0.1)):
     return {"colors": colors, "size": size}
 

@@ -45,7 +45,10 @@ class PathDice(Dice):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("VECFIX_RANDOM_SCENES", "20"))))
 def test_a_random_scene_renders(seed, has_mesh, tmp_path):
     dice = PathDice(seed)
-    document = dice.scene(materials=True) | {"renderer": "pathtrace", "seed": dice.choice([0, 2**31 - 1])}
+    document = dice.scene(materials=True, builds=not has_mesh) | {
+        "renderer": "pathtrace",
+        "seed": dice.choice([0, 2**31 - 1]),
+    }
     document["bounces"] = dice.choice([0, 3, 30])
     document["camera"] |= {"aperture": dice.choice([1e-9, dice.length()])} | dice.choice([{}, {"focus": dice.length()}])
     for thing in document["object"]:

@@ -1,23 +1,26 @@
 """Seeded random `raytrace` scenes, out to every limit that the loader accepts, render without a fault."""
 
+from contextlib import suppress
 from random import Random
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from pipelines import load_scene, render
+from pipelines import SceneError, load_scene, make_scene, render
 from tests.pipelines.renderers.float_tracer import X, Y
 from tests.pipelines.renderers.scene_files import (
     box,
     camera,
     checker,
+    combined,
     cone,
     cylinder,
     lamp,
     plane,
     sphere,
     sun,
+    torus,
     write_scene,
 )
 
@@ -68,28 +71,55 @@ class Dice(Random):
             return box(at, [min(2 * size, 2000), self.length(), self.length()], rotate=rotate)
         if kind is cylinder:
             return cylinder(at, self.place_apart_from(at), size)
+        if kind is torus:
+            return torus(at, size, self.choice([size, self.length()]), rotate=rotate)
         if kind is cone:
             return cone(at, self.place_apart_from(at), size, top_radius=self.choice([0, size, self.length()]))
         return plane(at, self.direction())
 
+    def assembly(self, depth=2):
+        """A group or a boolean that the loader accepts."""
+        kinds = [self.choice([sphere, plane, box, cylinder, cone, torus]) for _ in range(self.randint(1, 3))]
+        objects = [self.assembly(depth - 1) if depth and self.random() < 0.4 else self.shape(kind) for kind in kinds]
+        thing = combined(self.choice(["group", "union", "difference", "intersection"]), *objects)
+        factors = [self.choice([1, -1]) * self.choice([1, 1, 0.5, self.between(1e-6, 1e6)]) for _ in range(3)]
+        keys = {"scale": self.choice([factors, factors[0]]), "rotate": self.direction(), "position": self.place()}
+        for key, value in keys.items():
+            with suppress(SceneError):
+                make_scene({"object": [thing | {key: value}]})
+                thing[key] = value
+        return thing
+
+    def assemblies(self):
+        """Every shape is an operand, and one is stretched."""
+        every = [self.shape(kind) for kind in (sphere, plane, box, cylinder, cone, torus)]
+        self.shuffle(every)
+        oval = combined("group", sphere([0, 0, 0], 1), scale=[self.length() for _ in range(2)] + [0.7])
+        things = combined(self.choice(["union", "difference", "intersection"]), *every), oval
+        things += combined("union", self.assembly()), self.assembly(depth=0)
+        looks = {"texture": "noise.png"}, {}, *[{"checker": checker(self.length())}] * 2
+        return [thing | self.material() | look for thing, look in zip(things, looks, strict=True)]
+
     def material(self):
         return {"reflect": self.share(), "glass": self.share(), "ior": self.between(1, 4), "emit": self.brightness()}
 
-    def scene(self, materials):
+    def scene(self, materials, builds=True):
         """Every scene has each feature at least once, so that all share a few compiled kernels."""
-        objects = []
-        for kind in sphere, plane, box, cylinder, cone:
+        objects, builds = [], builds and materials
+        for kind in (sphere, plane, box, cylinder, cone, torus)[: 5 + builds]:
             shapes = [self.shape(kind), self.shape(kind)]
             if not materials:
                 objects += [shape | {"color": self.share()} for shape in shapes]
                 continue
             texture = {"file": "noise.png"} | ({"size": self.length()} if kind is plane else {})
+            glass = {"glass": self.share() or 0.5} if kind is plane else {}
             objects += [
                 shapes[0] | self.material() | {"checker": checker(self.length(), [self.share(), 1])},
-                shapes[1] | self.material() | {"texture": texture},
+                shapes[1] | self.material() | {"texture": texture} | glass,
             ]
         twin = {"reflect": 0.5, "glass": 0.5, "emit": 1} if materials else {}
         objects.append(self.choice(objects) | twin)
+        objects += self.assemblies() if builds else []
         self.shuffle(objects)
         position = self.place()
         return {

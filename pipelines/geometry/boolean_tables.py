@@ -1,0 +1,74 @@
+"""The tables of a scene's booleans.
+
+Each boolean has a space of its own: the world, centred on the boolean and magnified by a power of two. All its operands
+are tested there against the very same line, so faces that are flush are crossed at nearly the same distance.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pipelines.geometry import q30
+from vecfix import Fix, Int32, Mask, Table, Vec3
+
+# Where a program ends. Any lower target is the number of a step.
+OUTSIDE, INSIDE = 1 << 28, (1 << 28) + 1
+
+
+class BooleanRow(NamedTuple):
+    """Lengths are in its own space."""
+
+    first_step: Int32
+    stop_step: Int32
+    first_operand: Int32
+    stop_operand: Int32
+    bits: Int32  # the magnification is 2 to this power
+    reach: Fix  # it lies within this of its centre
+    tolerance: Fix  # crossings that are closer together than this count as one
+    grace: Fix  # a spawned ray may be on the wrong side of the surface for this far
+
+
+class Jump(NamedTuple):
+    target: Int32
+    settled: Int32  # the first operand of the largest subtree whose value this outcome decides
+
+
+class Step(NamedTuple):
+    """One test of a program: of an operand, or only of the bounding sphere of the subtree that follows."""
+
+    center: Vec3
+    radius: Fix
+    operand: Int32  # -1 for none
+    is_subtracted: Mask  # so being outside it counts towards being inside the boolean
+    if_inside: Jump
+    if_outside: Jump
+
+
+class OperandRow(NamedTuple):
+    kind: Int32  # its class's place in `Booleans.kinds`
+    basis: q30.Basis
+    half: Vec3
+    parameters: tuple[Fix, Fix, Fix, Fix]
+    is_stretched: Mask
+    stretch: q30.Basis  # not orthonormal: `to_local` undoes the stretch, and `to_world` maps a normal
+
+
+class OperandPlace(NamedTuple):
+    """What only a hit needs."""
+
+    boolean: Int32  # the number of its primitive
+    boolean_center: Vec3
+    bits: Int32
+    center: Vec3
+    is_subtracted: Mask
+
+
+@dataclass(frozen=True)
+class Booleans:
+    rows: Table[BooleanRow]
+    steps: Table[Step]
+    operands: Table[OperandRow]
+    places: Table[OperandPlace]
+    first_boolean: Int32  # among the primitives
+    first_operand: Int32
+    kinds: tuple[Any, ...]  # the classes of shape that occur as operands
+    has_stretch: bool
