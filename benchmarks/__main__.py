@@ -10,6 +10,7 @@ from benchmarks.harness import unless_missing
 SUITES = (
     "frames",
     "renderers",
+    "solids",
     "arithmetic",
     "dither",
     "palettes",
