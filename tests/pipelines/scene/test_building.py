@@ -212,3 +212,12 @@ def test_scenes_past_the_limits_are_refused_before_they_are_expanded(load):
     assert "together they expand to 200,000" in error_of(instance("p0"), instance("p0"), part=chain(5, 10))
     with pytest.raises(SceneError, match=r"object\[0\]: holds tables more than 32 deep"):
         load("".join(f"[[{'.'.join(['object'] * n)}]]\ntype = 'group'\n" for n in range(1, 120)))
+
+
+def test_a_clip_plays_inside_a_part(request):
+    mesh = {"type": "mesh", "file": "scenes/meshes/penguin.glb", "animation": "Wave"}
+    keys, folder = {"camera": {"fit": 0.9}}, request.config.rootpath
+    direct = make_scene(keys | {"object": [mesh | {"scale": 2}]}, folder)
+    placed = make_scene(keys | {"object": [instance("p", scale=2)], "part": {"p": mesh}}, folder)
+    assert placed.frames == direct.frames > 5 and placed.at(5).shapes[0].time == 5 / placed.fps
+    assert placed.fitted_camera.position == pytest.approx(direct.fitted_camera.position)
