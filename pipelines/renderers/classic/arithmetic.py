@@ -1,12 +1,16 @@
 """The arithmetic of the original Hack ray tracer, whose rounding the `classic` pictures depend on."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
-from vecfix import Fix, Int32, Vec3, branch, loop, where
+from vecfix import Fix, Int32, Mask, Vec3, branch, loop, where
+
+T = TypeVar("T")
 
 PI = Fix.from_raw(205887)
+ROOT_LIMIT = 2048
 _BABYLONIAN_STEPS = 20
 
 
@@ -15,19 +19,39 @@ def truncated(values: Any) -> Fix:
     return Fix.from_raw(np.trunc(np.asarray(values, np.float64) * 65536).astype(np.int64))
 
 
+def if_all(tests: Sequence[Callable[[], Mask]], then: Callable[[], T], otherwise: T) -> T:
+    """Each test is made only where those before it have passed."""
+    return branch(tests[0](), lambda: if_all(tests[1:], then, otherwise), otherwise) if tests else then()
+
+
 def sqrt(value: Fix) -> Fix:
     """A square root with ten fraction bits, of values from 0 up to 2048."""
-    square = value.steps.within(0, 2**27 - 1) << 4
+    steps = value.steps.within(0, (ROOT_LIMIT << 16) - 1)
+    square = steps << 4
     root = square.isqrt()
+
+    def excess() -> Int32:
+        swings = (square - root * root == root << 1) & (square > 0)
+        return branch(swings, lambda: _last_babylonian_excess(square, root), 0)
+
     # Babylonian steps settle on the floor root, except one short of a square, where they oscillate about it.
-    swings = square - root * root == root << 1
-    excess = branch(swings & (square > 0), lambda: Int32(_last_babylonian_guess(square) > root), 0)
-    return Fix.from_raw((root + excess) << 6)
+    # The low bits rule that out for nearly all squares.
+    above = root + 1 & 255
+    tests = (lambda: above + 1 & 5 == 0), (lambda: above * above & 511 == ((steps & 31) << 4) + 1)
+    return Fix.from_raw(root + if_all(tests, excess, Int32(0)) << 6)
 
 
-def _last_babylonian_guess(square: Int32) -> Int32:
+def _last_babylonian_excess(square: Int32, root: Int32) -> Int32:
+    """Once a guess is `root` or one more, the two take turns for the steps that are left."""
     first = where(square < 2**8, Int32(11), where(square < 2**16, 176, where(square < 2**24, 2816, 45056)))
-    return loop(lambda _: True, lambda g: (g + square // g) >> 1, first, limit=_BABYLONIAN_STEPS, on_limit="stop")
+    guess, left = loop(
+        lambda state: (state[0] - root) >> 1 != 0,
+        lambda state: ((state[0] + square // state[0]) >> 1, state[1] - 1),
+        (first, Int32(_BABYLONIAN_STEPS)),
+        limit=_BABYLONIAN_STEPS,
+        on_limit="stop",
+    )
+    return (guess - root ^ left) & 1
 
 
 def dot(a: Vec3, b: Vec3) -> Fix:

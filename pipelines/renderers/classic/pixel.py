@@ -1,11 +1,11 @@
 """The per-pixel program of `classic`, and the tables that it reads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pipelines.renderers.classic.arithmetic import PI, cross, dot, sqrt, truncated, unit, whole
+from pipelines.renderers.classic.arithmetic import PI, ROOT_LIMIT, cross, dot, if_all, sqrt, truncated, unit, whole
 from pipelines.renderers.classic.culling import (
     LIGHT_SPACE_RANGES,
     SPHERE_RANGES,
@@ -13,6 +13,8 @@ from pipelines.renderers.classic.culling import (
     ShadowRay,
     SphereBounds,
     is_between,
+    is_outside,
+    safe_extent,
 )
 from pipelines.renderers.planes import MISSED, Planes, selected
 from pipelines.scene import classic as model
@@ -51,7 +53,7 @@ class Lights(NamedTuple):
 class Tables(NamedTuple):
     objects: Table[Objects]
     lights: Table[Lights]
-    furthest_sphere: Fix
+    safe_extent: Int32
 
 
 _SHORT = Between(-_UNIT, _UNIT)
@@ -72,7 +74,7 @@ def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, tables: Tables, pla
 
         def sphere() -> tuple[Int32, Fix]:
             tests = (lambda: is_between(up, shape.bounds.up)), (lambda: is_between(across, shape.bounds.across))
-            return _if_all(tests, lambda: nearer(intersect_sphere(shape, Vec3(0, 0, 0), direction)), nearest)
+            return if_all(tests, lambda: nearer(intersect_sphere(shape, Vec3(0, 0, 0), direction)), nearest)
 
         return branch(shape.is_plane, lambda: intersect_plane(shape, Vec3(0, 0, 0), direction, nearer, nearest), sphere)
 
@@ -82,7 +84,7 @@ def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, tables: Tables, pla
         shape, point = tables.objects[index], direction * distance
         normal = normal_at(shape, point)
         hit = {"alpha": Fix(1), "depth": distance, "normal": normal, "object": index}
-        return {"light": _shade(color_at(shape, point), point, normal, tables), **selected(hit, planes)}
+        return {"light": _shade(index, color_at(shape, point), point, normal, tables), **selected(hit, planes)}
 
     return branch(index >= 0, on_surface, {"light": 0, **selected(MISSED, planes)})
 
@@ -91,11 +93,6 @@ def camera_ray(x: Int32, y: Int32, width: Fix, height: Fix) -> tuple[Fix, Fix, V
     """The ray's slopes dx/-dz and dy/-dz, and its unit direction."""
     across, up = (2 * ((Fix(x) + 0.5) / width) - 1) * (width / height), 1 - 2 * ((Fix(y) + 0.5) / height)
     return across, up, _bounded(unit(Vec3(across, up, -1)), _UNIT)
-
-
-def _if_all(tests: Sequence[Callable[[], Mask]], then: Callable[[], T], otherwise: T) -> T:
-    """Each test is made only where those before it have passed."""
-    return branch(tests[0](), lambda: _if_all(tests[1:], then, otherwise), otherwise) if tests else then()
 
 
 def _bounded(vector: Vec3, bound: float) -> Vec3:
@@ -115,11 +112,28 @@ def intersect_plane(plane: Objects, origin: Vec3, direction: Vec3, outcome: Call
 
 
 def intersect_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Intersection:
-    offset = _bounded(sphere.position - origin, _MAX_SQUARABLE)
-    closest = dot(offset, direction)
-    discriminant = sphere.radius * sphere.radius - (dot(offset, offset) - closest * closest)
+    closest, discriminant, _ = _approach(sphere, origin, direction)
     half_chord = sqrt(maximum(discriminant, 0))
     return (discriminant >= 0) & (closest + half_chord >= 0), closest - half_chord
+
+
+def _hits_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Mask:
+    """The mask of `intersect_sphere`. The root matters only to a ray that is leaving from inside, or if it faults."""
+    closest, discriminant, starts_outside = _approach(sphere, origin, direction)
+    meets_line, is_ahead = discriminant >= 0, closest >= 0
+    needs_root = meets_line & (~(is_ahead | starts_outside) | (discriminant >= ROOT_LIMIT))
+    return branch(needs_root, lambda: closest + sqrt(discriminant) >= 0, meets_line & is_ahead)
+
+
+def _approach(sphere: Objects, origin: Vec3, direction: Vec3) -> tuple[Fix, Fix, Mask]:
+    """The distance to the point nearest the centre, the squared half chord, and whether the origin is outside."""
+    offset = _bounded(sphere.position - origin, _MAX_SQUARABLE)
+    closest, squared_radius, squared_distance = (
+        dot(offset, direction),
+        sphere.radius * sphere.radius,
+        dot(offset, offset),
+    )
+    return closest, squared_radius - (squared_distance - closest * closest), squared_distance > squared_radius
 
 
 def normal_at(shape: Objects, point: Vec3) -> Vec3:
@@ -134,13 +148,16 @@ def shadow_origin(point: Vec3, light: Lights) -> Vec3:
     return point + light.towards * _SHADOW_BIAS
 
 
-def _shade(color: Fix, point: Vec3, normal: Vec3, tables: Tables) -> Fix:
+def _shade(hit: Int32, color: Fix, point: Vec3, normal: Vec3, tables: Tables) -> Fix:
+    grazing, may_overflow = tables.objects[hit].bounds.grazing, is_outside(point, tables.safe_extent)
+
     def add_light(index: Int32, total: Fix) -> Fix:
         light = tables.lights[index]
         facing = dot(normal, light.towards)
 
         def unless_shadowed() -> Fix:
-            lit = ~_is_shadowed(shadow_origin(point, light), light, tables)
+            shadow = ShadowRay.of(origin := shadow_origin(point, light), light.light_space, may_overflow)
+            lit = ~_is_shadowed(origin, shadow, where(facing > grazing, hit, -1), light, tables)
             return branch(lit, lambda: total + light.intensity * facing / PI * color, total)
 
         return branch(facing > 0, unless_shadowed, total)
@@ -148,8 +165,8 @@ def _shade(color: Fix, point: Vec3, normal: Vec3, tables: Tables) -> Fix:
     return for_each(count(tables.lights), add_light, Fix(0))
 
 
-def _is_shadowed(origin: Vec3, light: Lights, tables: Tables) -> Mask:
-    shadow = ShadowRay.of(origin, light.light_space, tables.furthest_sphere)
+def _is_shadowed(origin: Vec3, shadow: ShadowRay, exempt: Int32, light: Lights, tables: Tables) -> Mask:
+    """The object `exempt`, if it is a sphere, is known to cast no shadow here."""
 
     def test(index: Int32, blocked: Mask) -> Mask:
         shape = tables.objects[index]
@@ -160,9 +177,8 @@ def _is_shadowed(origin: Vec3, light: Lights, tables: Tables) -> Mask:
             )
 
         def sphere() -> Mask:
-            bounds = shape.bounds
-            tests = (lambda: shadow.is_in_line(bounds)), (lambda: shadow.may_meet(bounds, light.towards))
-            return _if_all(tests, lambda: blocked | intersect_sphere(shape, origin, light.towards)[0], blocked)
+            tests = shadow.tests(shape.bounds, index == exempt)
+            return if_all(tests, lambda: blocked | _hits_sphere(shape, origin, light.towards), blocked)
 
         return branch(shape.is_plane, plane, sphere)
 
@@ -177,8 +193,8 @@ def _checker(plane: Objects, point: Vec3) -> Fix:
 def build_tables(scene: model.ClassicScene) -> Tables:
     objects, towards = _columns(scene.objects), _towards(_vectors([light.direction for light in scene.lights]))
     lights = Lights(towards, truncated([light.intensity for light in scene.lights]), LightSpace.of(towards.to_float()))
-    furthest = objects.bounds.distance.raw[~objects.is_plane.to_bool()].max(initial=0)
-    return Tables(Table.of(objects, _OBJECT_RANGES), Table.of(lights, _LIGHT_RANGES), Fix.from_raw(furthest))
+    extent = safe_extent(objects.bounds.distance.to_float()[~objects.is_plane.to_bool()], towards.to_float())
+    return Tables(Table.of(objects, _OBJECT_RANGES), Table.of(lights, _LIGHT_RANGES), extent)
 
 
 @kernel

@@ -40,8 +40,8 @@ def outcome(trace_pixel, scene):
 def unculled():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(classic, "is_between", lambda *_: Mask(True))
-        patch.setattr(classic_culling.ShadowRay, "is_in_line", lambda *_: Mask(True))
-        patch.setattr(classic_culling.ShadowRay, "may_meet", lambda *_: Mask(True))
+        patch.setattr(classic, "_hits_sphere", lambda *ray: classic.intersect_sphere(*ray)[0])
+        patch.setattr(classic_culling.ShadowRay, "tests", lambda *_: [])
         traced = kernel(classic.trace_pixel.__wrapped__)
         outcome(traced, random_scene(0))
     return traced
