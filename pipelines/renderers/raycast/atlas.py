@@ -19,23 +19,29 @@ _WHITE = Picture.of(np.full((1, 1), ONE, np.int32))
 
 
 class MipLevel(NamedTuple):
-    """One mip level of a picture. Texture coordinates are whole numbers from 0 to 65535."""
+    """One mip level of a picture, column by column. Texture coordinates are whole numbers from 0 to 65535."""
 
     start: Int32
     width: Int32
     height: Int32
 
+    def column_at(self, u: Int32) -> Int32:
+        """The texel at the top of a column."""
+        return add(self.start, mul(_share(u, self.width), self.height, overflow="wrap"), overflow="wrap")
+
     def texel_at(self, u: Int32, v: Int32) -> Int32:
-        column, row = (
-            mul(coordinate, side, overflow="wrap") >> 16 for coordinate, side in ((u, self.width), (v, self.height))
-        )
-        return add(mul(row, self.width, overflow="wrap"), add(self.start, column, overflow="wrap"), overflow="wrap")
+        return add(self.column_at(u), _share(v, self.height), overflow="wrap")
+
+
+def _share(coordinate: Int32, side: Int32) -> Int32:
+    return mul(coordinate, side, overflow="wrap") >> 16
 
 
 @dataclass(frozen=True)
 class Atlas:
     levels: Table[MipLevel]
     texels: Table[Any]  # linear light; with `cutouts`, premultiplied light and alpha
+    row_bits: Int32  # a place down any picture, in texels, fits 30 bits with this many after the point
 
     @classmethod
     def of(cls, pictures: Iterable[Picture | None], is_color: bool, cutouts: bool = False) -> "Atlas":
@@ -49,14 +55,16 @@ class Atlas:
                 known[picture] = []
                 for mipmap in _mipmaps(_channels(picture or _WHITE, is_color, cutouts)):
                     known[picture].append((total, mipmap.shape[1], mipmap.shape[0]))
-                    parts.append(mipmap.reshape(-1, mipmap.shape[2]))
+                    parts.append(mipmap.swapaxes(0, 1).reshape(-1, mipmap.shape[2]))
                     total += len(parts[-1])
             levels += (known[picture] + known[picture][-1:] * LEVELS)[:LEVELS]
         planes = [Fix.adopt(plane) for plane in np.concatenate(parts).T]
         light = Vec3(*planes[:3]) if is_color else planes[0]
+        tallest = max(height for _, _, height in levels)
         return cls(
             Table.of(MipLevel(*Int32(np.transpose(levels)))),
             Table.of((light, planes[-1]) if cutouts else light, Between(0, 1)),
+            Int32(min(30 - (tallest - 1).bit_length(), 24)),
         )
 
     def level(self, picture: Int32, footprint: Fix) -> MipLevel:

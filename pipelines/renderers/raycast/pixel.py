@@ -39,6 +39,19 @@ class _SurfaceHit(NamedTuple):
     shade: Shading
 
 
+class _Strip(NamedTuple):
+    """The column of texels that a column of pixels sees. Places on it have the atlas's `row_bits` of fraction."""
+
+    top: Int32
+    last: Int32  # the greatest place, without its low 16 bits
+    horizon: Int32
+    rate: Int32  # for each half pixel
+
+    def texel_at(self, down: Int32, bits: Int32) -> Int32:
+        place = add(mul(self.rate, down, overflow="wrap"), self.horizon, overflow="wrap") >> 16
+        return add(self.top, clamp(place & -1 << bits - 16, 0, self.last) >> bits - 16, overflow="wrap")
+
+
 @kernel
 def cast_pixel(
     x: Int32,
@@ -53,13 +66,12 @@ def cast_pixel(
 ) -> Planes:
     view = view.following(walker)
     across, down = view.centre(x, 0), view.centre(y, 1)
-    direction, slope = view.direction(across), div(Fix(down) >> 1, view.focal, overflow="saturate")
-    wall, u = _wall(direction, view, world, fog)
+    direction = view.direction(across)
+    wall, strip = _wall(direction, view, world, fog)
     plane, is_sky = _plane(down, view, world, fog)
 
     def on_wall() -> Spectrum:
-        drop = add(mul(slope, wall.depth, overflow="wrap", rounding="floor"), 1 - view.height, overflow="wrap")
-        return wall.shade.on(world.atlas.texels[wall.level.texel_at(u, clamp(drop.steps, 0, 0xFFFF))])
+        return wall.shade.on(world.atlas.texels[strip.texel_at(down, world.atlas.row_bits)])
 
     def on_plane() -> Spectrum:
         place = (
@@ -79,13 +91,20 @@ def cast_pixel(
     return {"light": seen, "alpha": where(is_open, 1 - clear, 1)} if planes else {"light": seen}
 
 
-def _wall(direction: tuple[Fix, Fix], view: View, world: World, fog: Fog) -> tuple[_SurfaceHit, Int32]:
+def _wall(direction: tuple[Fix, Fix], view: View, world: World, fog: Fog) -> tuple[_SurfaceHit, _Strip]:
     hit = world.grid.cast(view.position, direction)
     surface = _CEILING + hit.wall
+    pitch = product(hit.depth, 8192).over(view.focal, saturate=True)  # cells to a half pixel, in Q2.30
     # Filtering is isotropic, so an oblique face trades some aliasing for sharpness.
-    footprint = div(view.footprint(hit.depth), clamp(hit.cosine * 2, 1 / 16, 1), overflow="saturate")
+    footprint = product(pitch, 2 * view.pixel_size).narrow(14, overflow="saturate")
+    slant = maximum(hit.cosine * 2, 1 / 16)
+    footprint = branch(slant < 1, lambda: div(footprint, slant, overflow="saturate"), footprint)
     shade = fog.shade(scaled(world.tints[surface], where(hit.is_side, fog.side_light, 1)), fog.transmittance(hit.depth))
-    return _SurfaceHit(hit.depth, world.atlas.level(surface, footprint), shade), hit.u
+    level = world.atlas.level(surface, footprint)
+    rows = mul(level.height, 1 << world.atlas.row_bits - 16, overflow="wrap")
+    rate = product(pitch, rows).narrow(14, overflow="saturate").steps
+    strip = _Strip(level.column_at(hit.u), rows - 1, mul((1 - view.height).steps, rows, overflow="wrap"), rate)
+    return _SurfaceHit(hit.depth, level, shade), strip
 
 
 def _plane(down: Int32, view: View, world: World, fog: Fog) -> tuple[_SurfaceHit, Mask]:

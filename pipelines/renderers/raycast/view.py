@@ -104,7 +104,8 @@ class View(NamedTuple):
 
     def direction(self, across: Int32) -> tuple[Fix, Fix]:
         """A column's ray, times `DIRECTION_SCALE`. Its component along the heading is 1."""
-        x, y = (a + product(b, across).over(self.size[0]) for a, b in zip(self.forward, self.to_edge, strict=True))
+        steps = (div(each, self.size[0], rounding="nearest") for each in self.to_edge)
+        x, y = (each + step * across for each, step in zip(self.forward, steps, strict=True))
         return x, y
 
     def footprint(self, depth: Fix) -> Fix:
