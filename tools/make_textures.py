@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw
 
 WIDTH, HEIGHT = 384, 192  # of the planet's map
 SIDE = 128  # of the maze's pictures
+SMALL_SIDE = 16  # of the labyrinth's
 # The sRGB colour at each altitude: deep sea, shelf, beach, grassland, desert, snow.
 ALTITUDES = [-1.0, 0.1, 0.15, 0.5, 1.2, 2.0]
 COLORS = np.array([(50, 110, 185), (75, 145, 200), (250, 240, 200), (205, 235, 165), (245, 225, 175), (255, 255, 255)])
@@ -80,6 +81,23 @@ def lantern() -> Image.Image:
     return image
 
 
+def small_masonry(courses: int, across: int, face: int) -> Image.Image:
+    """Flat blocks with joints of one texel, in few enough texels for the Hack computer."""
+    y, x = np.indices((SMALL_SIDE, SMALL_SIDE))
+    course, down = np.divmod(y, SMALL_SIDE // courses)
+    along = (x + course % 2 * SMALL_SIDE // across // 2) % (SMALL_SIDE // across)
+    return Image.fromarray(np.where((down == 0) | (along == 0), 60, face).astype(np.uint8))
+
+
+def small_door() -> Image.Image:
+    image = small_masonry(2, 1, 250)
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((3, 2, 12, 24), 4, fill=20)
+    draw.line((5, 8, 10, 8), fill=255)
+    draw.line([(8, 6), (10, 8), (8, 10)], fill=255)
+    return image
+
+
 if __name__ == "__main__":
     pictures = {
         "planet": planet(),
@@ -88,6 +106,9 @@ if __name__ == "__main__":
         "coffer": masonry(1, 1, 50, 170, gap=6, bond=0),
         "flagstones": flagstones(),
         "door": door(),
+        "small-brick": small_masonry(4, 2, 225),
+        "small-stone": small_masonry(2, 1, 250),
+        "small-door": small_door(),
         "urn": urn(),
         "lantern": lantern(),
     }

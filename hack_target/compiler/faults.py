@@ -15,8 +15,9 @@ from hack_target import screen
 from hack_target.assembler import assemble_with_symbols
 from hack_target.compiler import wide
 from hack_target.compiler.memory import FAULT_KIND, FAULT_SITE, SEAL, X, Y
+from hack_target.compiler.short import ShortOperations
 from hack_target.compiler.specialise import AT_LIMIT, OUTSIDE_TABLE
-from hack_target.compiler.words import Code
+from hack_target.compiler.words import Cell, Code
 from vecfix.errors import Line, Source
 
 OVERFLOW, BOUNDS = "fault.overflow", "fault.bounds"
@@ -44,12 +45,15 @@ def break_seal(code: Code) -> None:
     code.copy(0, SEAL)
 
 
-def handlers(code: Code) -> None:
-    """Each takes the site's address in D."""
+def handlers(code: Code, block_size: int) -> None:
+    """Each takes the site's address in D. The note's pixel is the first of its block."""
     code.mark("fault")
     for kind, label in enumerate(REASONS, start=1):
         code.emit(f"({label}) @{FAULT_SITE} M=D @{kind} D=A @fault.note 0;JMP")
     code.emit(f"(fault.note) @{FAULT_KIND} M=D")
+    for register in (X, Y) * (block_size > 1):
+        ShortOperations(code, set()).multiple(Cell(register), block_size)
+        code.store(register)
     for address, word in enumerate(_SEAL, SEAL):
         code.copy(word, address)
     code.emit("(fault.halt) @fault.halt 0;JMP")

@@ -1,35 +1,38 @@
 """Compiles the fastest ROM that fits, or says what takes the room.
 
-Room is found by making calls of the coldest sums and comparisons, then by leaving loops rolled, largest first, and
-last by outlining what repeats.
+Room is found by packing large tables, making calls of the coldest sums and comparisons, leaving loops rolled, largest
+first, outlining what repeats, and last by doing without the quicker arithmetic routines.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
+from math import prod
 
 from hack_target import listing, screen
-from hack_target.assembler import assemble
+from hack_target.assembler import assemble_with_symbols
+from hack_target.compiler.block_scan import BlockScan
 from hack_target.compiler.faults import as_comment, place
-from hack_target.compiler.memory import ROOM
+from hack_target.compiler.folding import FoldedProgram, folded_program, with_state_bounds
+from hack_target.compiler.lookups import with_lookups
+from hack_target.compiler.memory import FRAMES, HOISTED, ROOM
 from hack_target.compiler.outlining import outlined
 from hack_target.compiler.program import Compiled, ScreenProgram, Sizes
 from hack_target.compiler.regions import Note
-from hack_target.compiler.rom import Callee, Draft, RomWriter, varying_inputs
+from hack_target.compiler.rom import Draft, Economies, RomWriter
 from hack_target.compiler.scan import RasterScan
-from hack_target.compiler.specialise import Specialiser
+from hack_target.compiler.spans import plan
 from hack_target.compiler.staging import split
 from hack_target.errors import HackError
 from hack_target.machine import ROM_WORDS
 from vecfix.errors import Source
 from vecfix.graph.fold import Folded
-from vecfix.graph.ranges import Range
 from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, Statement, Values
 from vecfix.primitives import Mode
 
 _SLACK = 400  # instructions, for the routines and constants that new calls bring in
 _MOST_OPERATIONS = ROM_WORDS // 4  # one takes at least a load and a store
+_LOOKUP_WORDS = ROOM * 5 // 8
 _LINES_SHOWN = 6
 
 
@@ -38,15 +41,16 @@ def compile_screen(program: ScreenProgram) -> Compiled:
     if not (0 < program.width <= screen.WIDTH and 0 < program.height <= screen.HEIGHT):
         size = f"{program.width}x{program.height}"
         raise HackError(f"a {size} frame does not fit the {screen.WIDTH}x{screen.HEIGHT} Hack screen")
-    program = _with_checked_stores(program)
+    program = with_state_bounds(_with_checked_stores(program))
     rolled: set[Ids] = set()
     routines: list[Graph] = []
     while True:
-        folded, callees, unrolled = _specialised(program, routines, rolled)
-        bodies = [folded.body, *(callee.folded.body for callee in callees.values())]
-        work = [each.source for body in bodies for each in body.walk() if each.reads]
+        folded = folded_program(program, routines, rolled)
+        smaller = None if folded.unrolled else outlined(program.graph, len(routines))
+        bodies = [folded.pixel, *(callee.folded.body for callee in folded.callees.values())]
+        work = [each.source for block in bodies for each in block.walk() if each.reads]
         if len(work) <= _MOST_OPERATIONS:
-            draft = _fitted(program, folded, callees, is_last_attempt=not unrolled)
+            draft = _fitted(folded, may_compact=not (folded.unrolled or smaller))
             if _size(draft) <= ROM_WORDS and draft.memory.used <= ROOM:
                 return _compiled(program, draft)
             refusal = _refusal(draft)
@@ -55,40 +59,13 @@ def compile_screen(program: ScreenProgram) -> Compiled:
         else:
             total = f"the program has {len(work):,} operations, and the ROM holds only {ROM_WORDS:,} instructions"
             refusal = f"{total}\n{_origins(work)}"
-        if unrolled:
-            rolled.add(unrolled.most_common(1)[0][0])
-        elif smaller := outlined(program.graph, len(routines)):
+        if folded.unrolled:
+            rolled.add(folded.unrolled.most_common(1)[0][0])
+        elif smaller:
             program = replace(program, graph=smaller[0])
             routines.append(smaller[1])
         else:
             raise HackError(refusal)
-
-
-def _specialised(
-    program: ScreenProgram, routines: Sequence[Graph], rolled: Set[Ids]
-) -> tuple[Folded, dict[int, Callee], Counter[Ids]]:
-    """The program and the routines that it calls, folded, and the loops that were unrolled in them."""
-    unrolled, callers, callees = Counter[Ids](), list[Folded](), dict[int, Callee]()
-
-    def fold(graph: Graph, arguments: Sequence[Range]) -> Folded:
-        varying = varying_inputs(program) | {~place: bounds for place, bounds in enumerate(arguments)}
-        specialiser = Specialiser(program.inputs, varying, rolled)
-        callers.append(specialiser.fold(graph))
-        unrolled.update(specialiser.unrolled)
-        return callers[-1]
-
-    main = fold(program.graph, [])
-    for number, routine in reversed(list(enumerate(routines))):  # a routine calls only earlier ones
-        passed = [
-            [ranges[arg] for arg in each.args]
-            for body, ranges in callers
-            for each in body.walk()
-            if isinstance(each, Node) and each.op == "call" and each.mode.slot == number
-        ]
-        if passed:
-            arguments = [Range.spanning(*chain(*bounds)) for bounds in zip(*passed, strict=True)]
-            callees[number] = Callee(fold(routine, arguments), arguments)
-    return main, callees, unrolled
 
 
 def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
@@ -110,32 +87,44 @@ def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
     return replace(program, graph=Graph(Block(tuple(statements), tuple(yields)), types), stores=stores)
 
 
-def _fitted(program: ScreenProgram, folded: Folded, callees: Mapping[int, Callee], is_last_attempt: bool) -> Draft:
-    mutable = {store.slot for store in program.stores}
-
-    def draft_with(column_words: int, calls: Set[int]) -> Draft:
-        stages = split(folded, mutable, column_words)
-        return RasterScan(RomWriter(program, Values(folded.ranges), callees, calls), stages).draft()
-
-    column_words = ROOM // program.width if program.height > 1 else 0
-    draft = draft_with(column_words, set())
-    calls: set[int] = set()
+def _fitted(folded: FoldedProgram, may_compact: bool) -> Draft:
+    """The first draft that fits, or else the last that is worth a try before the graph itself is made smaller."""
+    program, is_rolled = folded.program, not folded.unrolled
+    economies = Economies(line_words=ROOM // program.width if program.height > 1 else 0)
     while True:
-        excess = _size(draft) - ROM_WORDS
-        left = sorted(each for each in draft.savings if each.instructions > 0 and each.choice not in calls)
-        if draft.memory.used > ROOM and column_words:
-            cached = draft.memory.uses["the work of each column"]
-            column_words, calls = max(0, (ROOM - draft.memory.used + cached) // program.width), set()
-        elif excess > 0 and left and (is_last_attempt or excess < sum(each.instructions for each in left)):
+        draft = _drafted(folded, economies)
+        excess, lacks_ram = _size(draft) - ROM_WORDS, draft.memory.used > ROOM
+        left = sorted(each for each in draft.savings if each.instructions > 0 and each.choice not in economies.calls)
+        if (lacks_ram or excess > 0) and not economies.packs and draft.memory.uses["tables"] > ROOM // 3:
+            economies = economies._replace(packs=True)
+        elif lacks_ram and economies.line_words:
+            room = (ROOM - draft.memory.used + draft.memory.uses[HOISTED]) // program.width
+            economies = economies._replace(line_words=max(0, min(room, economies.line_words - 1)), calls=frozenset())
+        elif excess > 0 and left and (is_rolled or excess < sum(each.instructions for each in left)):
             for saving in left:
                 if excess > -_SLACK:
-                    calls.add(saving.choice)
+                    economies = economies._replace(calls=economies.calls | {saving.choice})
                     excess -= saving.instructions
-        elif excess > 0 and is_last_attempt and column_words:
-            column_words, calls = 0, set()
+        elif excess > 0 and is_rolled and economies.line_words:
+            economies = economies._replace(line_words=0, calls=frozenset())
+        elif excess > 0 and may_compact and not economies.is_compact:
+            economies = economies._replace(is_compact=True)
         else:
             return draft
-        draft = draft_with(column_words, calls)
+
+
+def _drafted(folded: FoldedProgram, economies: Economies) -> Draft:
+    """A scan by blocks keeps all the work of its rows or none. Look-up tables go when RAM is very short."""
+    program, pixel, folder = folded.program, folded.pixel, folded.folder
+    state, share = program.animation.state if program.animation else (), economies.line_words / (ROOM // program.width)
+    if program.blocks:
+        planned = plan(pixel, folder, state, keeps_rows=share == 1)
+        return BlockScan(RomWriter(folded, economies), planned).draft()
+    room = _LOOKUP_WORDS if share >= 1 / 4 else 0
+    pixel, lookups = with_lookups(pixel, folder.keys, folder.series, folder.ranges, prod(program.grid), room)
+    mutable = {store.slot for store in program.stores} | {~value for each in lookups for value in each.work.yields}
+    stages = split(Folded(pixel, folder.ranges), mutable, state, economies.line_words)
+    return RasterScan(RomWriter(folded, economies), stages, lookups).draft()
 
 
 def _sizes(draft: Draft) -> Sizes:
@@ -159,12 +148,14 @@ def _sources(lines: list[str]) -> list[Source | None]:
 
 def _compiled(program: ScreenProgram, draft: Draft) -> Compiled:
     heading = [program.title, f"Compiled by vecfix. Computes and draws {program.width}x{program.height} pixels."]
+    heading += [f"Plays for ever, and reads the keyboard. RAM[{FRAMES}] counts the frames."] * bool(program.animation)
     lines = [as_comment(text) for text in heading if text]
     for part in draft.start, draft.code, *draft.routines.values(), draft.sites:
         lines += ["", *part]
     text, sizes = listing.as_text(lines), _sizes(draft)
     sources = [*[None] * sizes.tables, *_sources(draft.code), *[None] * sizes.routines]
-    return Compiled(text, assemble(text), sizes, sources, draft.stored)
+    rom, symbols = assemble_with_symbols(text)
+    return Compiled(text, rom, sizes, sources, draft.stored, symbols.get("update"))
 
 
 def _refusal(draft: Draft) -> str:

@@ -4,7 +4,7 @@ Branches, selects, minima and maxima all become if-else statements. A mask that 
 stored: its comparisons become the jumps themselves.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -124,7 +124,8 @@ class _Lowering:
                 whole = expanded(statement)
                 is_bitwise = whole.parts and all(part.op == "set" for part in whole.parts)
                 steps.append(statement if is_bitwise else _choice(statement, whole, *self._constant_masks))
-        return Region(tuple(reversed(steps)), tuple(sorted(last.reads)) if ends_in_test else block.yields), last
+        yields = tuple(sorted(last.reads)) if ends_in_test else block.yields
+        return _sunk(Region(tuple(reversed(steps)), yields)), last
 
     def _is_logic(self, step: Step) -> bool:
         if not isinstance(step, Node) or step.op not in ("less", "equal", "and", "or", "xor"):
@@ -170,6 +171,39 @@ class _Lowering:
         if statement.op == "select":
             return _choice(statement, Condition("set", statement.args[:1]), *statement.args[1:])
         return statement
+
+
+def _sunk(region: Region) -> Region:
+    """Moves an operation into the one side of an if-else that reads it, such as a side of a select."""
+    readers: dict[int, set[tuple[int, int] | None]] = defaultdict(set)  # a step's place and side, or None
+    sides: dict[tuple[int, int], list[Step]] = defaultdict(list)
+    kept: list[tuple[int, Step]] = []
+    for value in region.yields:
+        readers[value].add(None)
+    for place, step in reversed(list(enumerate(region.steps))):
+        home = None
+        if isinstance(step, Node) and step.args and not step.may_fault and len(readers[step.id]) == 1:
+            [home] = readers[step.id]
+        if home:
+            sides[home].append(step)
+        else:
+            kept.append((place, step))
+        for value in step.test.reads if isinstance(step, IfElse) else step.reads:
+            readers[value].add(home)
+        for number, side in enumerate((step.then, step.otherwise) if isinstance(step, IfElse) else ()):
+            for value in side.reads:
+                readers[value].add((place, number))
+
+    def entered(place: int, step: Step) -> Step:
+        if not isinstance(step, IfElse):
+            return step
+        then, otherwise = (
+            Region((*reversed(sides[place, number]), *side.steps), side.yields)
+            for number, side in enumerate((step.then, step.otherwise))
+        )
+        return replace(step, then=then, otherwise=otherwise)
+
+    return Region(tuple(entered(*each) for each in reversed(kept)), region.yields)
 
 
 def _uses(step: Step) -> list[int]:

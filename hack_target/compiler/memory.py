@@ -17,6 +17,8 @@ from vecfix.graph.ranges import ANY, Range
 SEAL, FAULT_KIND, FAULT_SITE, X, Y, SCREEN_WORD = 0, 2, 3, 4, 6, 8
 LEFT, RIGHT, RESULT, RETURN = 9, 10, 11, 12  # the arguments of the shared sums and comparisons
 SCRATCH = 13  # two words
+FRAMES = 15  # counts those that an animation has finished
+HOISTED, LOOKUPS = "the work of rows and columns", "look-up tables"
 
 _FIRST = next(address for address in range(16, SCREEN) if not any(address in span for span in wide.RESERVED))
 _END = min((span.start for span in wide.RESERVED if span.start > _FIRST), default=SCREEN)
@@ -78,9 +80,11 @@ class Memory:
             self._constants[number] = self.variable(number)
         return self._constants[number]
 
-    def initialise(self, code: Code) -> None:
+    def initialise(self, code: Code, most: int = ROOM) -> None:
+        """Gives the first `most` words that were reserved their first contents."""
+        contents = sorted(entry for entry in self._contents.items() if entry[0] < _FIRST + most)
         words: dict[int, int] = {}
-        runs = groupby(enumerate(sorted(self._contents.items())), lambda entry: (entry[1][0] - entry[0], entry[1][1]))
+        runs = groupby(enumerate(contents), lambda entry: (entry[1][0] - entry[0], entry[1][1]))
         for (_, word), entries in runs:
             run = [address for _, (address, _) in entries]
             if word == 0 and len(run) >= _SHORTEST_LOOP:

@@ -8,7 +8,7 @@ from collections.abc import Set
 
 from hack_target.compiler.flow import IfElse, Region
 from vecfix.graph.ranges import Ranges
-from vecfix.graph.statements import Node
+from vecfix.graph.statements import Block, Node
 from vecfix.primitives import WIDE
 
 
@@ -36,3 +36,26 @@ def worth_memoising(region: Region, ranges: Ranges, mutable: Set[int]) -> set[in
 
     search(region)
     return chosen
+
+
+def cut_at_keys(block: Block, invariant: Set[int], ranges: Ranges, passes: int) -> list[Block]:
+    """A loop's body in parts. Each but the last yields a key: the only value that changes and is read after it.
+
+    While a key stays the same, so does the result. A key is a table's cell, or a coordinate that has lost its low bits.
+    """
+
+    def is_coarse(node: Node) -> bool:
+        if node.op == "and":
+            return (mask := ranges[node.args[1]].constant) is not None and mask % 2 == 0
+        return node.op == "shift_right" and ranges[node.id].high - ranges[node.id].low < passes
+
+    statements, parts, start = block.statements, list[Block](), 0
+    for stop, node in enumerate(statements, start=1):
+        if not isinstance(node, Node) or not (node.op == "gather" or (not parts and is_coarse(node))):
+            continue
+        rest = Block(statements[stop:], block.yields)
+        is_costly = any(isinstance(each, Node) and each.op in WIDE for each in rest.walk())
+        if is_costly and rest.reads - invariant == {node.id}:
+            parts.append(Block(statements[start:stop], node.results))
+            start = stop
+    return [*parts, Block(statements[start:], block.yields)]

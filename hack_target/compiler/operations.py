@@ -1,15 +1,16 @@
 """The code of single operations, with their checks."""
 
 from collections.abc import Callable, Sequence, Set
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from hack_target import listing
-from hack_target.compiler import comparisons, faults, shared, sums, wide
+from hack_target.compiler import comparisons, faults, roots, shared, sums, wide
 from hack_target.compiler.comparisons import constant
 from hack_target.compiler.memory import Column, Memory
 from hack_target.compiler.short import ShortOperations
-from hack_target.compiler.words import Code, Value, Verbatim, stored_words
+from hack_target.compiler.words import ALL_ONES, Code, Value, Verbatim, stored_words
 from vecfix.errors import Source
 from vecfix.graph.ranges import ANY, Range
 from vecfix.graph.statements import Node
@@ -30,9 +31,9 @@ class Saving(NamedTuple):
 class Operations:
     """Writes operations. Each choice between inline code and a call is numbered; those in `calls` become calls."""
 
-    def __init__(self, memory: Memory, calls: Set[int]) -> None:
-        self._numbers = count()
-        self.code, self.stubs = Code(self._numbers), Code(self._numbers)
+    def __init__(self, memory: Memory, calls: Set[int], is_compact: bool) -> None:
+        numbers = count()  # of labels
+        self.start, self.code, self.stubs = (Code(numbers) for _ in range(3))
         self.frequency = 1.0  # how often the code being written runs, for each pixel
         self.memoised: set[int] = set()  # the nodes that may keep their last result
         self.savings: list[Saving] = []
@@ -40,7 +41,7 @@ class Operations:
         self.wide_routines: set[str] = set()
         self.shared_routines: set[str] = set()
         self.short = ShortOperations(self.code, self.wide_routines)
-        self._memory, self._calls = memory, calls
+        self._memory, self._calls, self._is_compact = memory, calls, is_compact
 
     def node(self, node: Node, operands: Sequence[Value], result: Value) -> None:
         match node.op, operands:
@@ -54,6 +55,8 @@ class Operations:
                 self._within(node, a, result)
             case _ if self.short.lower(node, operands, result):
                 pass
+            case "root", [a, factor] if (shift := _root_shift(node, a, factor)) is not None and 0 < self.frequency <= 1:
+                self._root(node, operands, shift, result)
             case _ if node.id in self.memoised:
                 self._memoised(node, operands, result)
             case _:
@@ -78,14 +81,14 @@ class Operations:
         words = self.code.pair(value) if stored_words(column.range) == 2 else [value.low] * stored_words(column.range)
         for start, word in zip((column.start, column.high_start), words, strict=False):
             # With the word added to its address in D, taking it off again gives the address, and then the word.
-            self.code.compute(index.low, "+", start)
+            self.code.compute(index.low, "+", start & ALL_ONES)
             self.code.combine("+", word)
             self.code.combine("-", word, into="A")
             self.code.emit("M=D-A")
 
     def _point_at(self, start: int, index: Value) -> None:
         if index.range.constant is None:
-            self.code.emit(f"@{index.place} D=M @{start} A=D+A")
+            self.code.emit(f"@{index.place} D=M @{abs(start)} A=D{'-' if start < 0 else '+'}A")
         else:
             self.code.emit(f"@{start + index.range.low}")
 
@@ -170,6 +173,14 @@ class Operations:
             self.code.mark(fine)
         self.code.move(a, result)
 
+    def _root(self, node: Node, operands: Sequence[Value], shift: int, result: Value) -> None:
+        afresh, choice = partial(self._wide, node, operands, result), len(self.savings)
+        self.savings.append(Saving(self.frequency, choice, roots.SIZE))
+        if choice in self._calls:
+            afresh()
+        else:
+            roots.nearby_root(self.code, self._memory, operands[0], shift, result, afresh)
+
     def _memoised(self, node: Node, operands: Sequence[Value], result: Value) -> None:
         firsts = [min(max(each.range.low, 1), each.range.high) for each in operands]  # any case will do to start with
         try:
@@ -198,10 +209,31 @@ class Operations:
         self.code.mark(done)
         self.code.move(kept, result)
 
+    def _pooled(self, constant: Value, is_read: bool) -> int | None:
+        number = constant.range.low
+        return self._memory.constant(number) if is_read and number.bit_count() > 1 else None
+
     def _wide(self, node: Node, operands: Sequence[Value], result: Value) -> None:
         for operand in dict.fromkeys(operands):
             self.code.fill(operand)
-        places = [wide.Operand(each.place if each.range.constant is None else None, each.range) for each in operands]
-        call = wide.lower(node, places, result.place, self._site(node))
+        is_lone = (
+            len(node.mode.signs) == 1
+        )  # a sum's steps hold their constants, but one operation's routine reads them
+        places = [
+            wide.Operand(
+                each.place if each.range.constant is None else self._pooled(each, is_lone and not self._is_compact),
+                each.range,
+            )
+            for each in operands
+        ]
+        call = wide.lower(node, places, result.place, self._site(node), self._is_compact)
         self.code.lines += map(Verbatim, call.lines)
         self.wide_routines |= call.routines
+
+
+def _root_shift(node: Node, a: Value, factor: Value) -> int | None:
+    """n, if the node is the root of `a << n`, and that fits 31 bits."""
+    shift = (factor.range.constant or 0).bit_length() - 1
+    if node.mode.signs != (1,) or not 0 <= shift <= roots.MOST_SHIFT or factor.range.constant != 1 << shift:
+        return None
+    return shift if a.range.constant is None and a.range.inside(0, MAX >> shift) else None

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hack_target.compiler.memory import Column
+from hack_target.machine import LARGEST_CONSTANT
 from vecfix.errors import Source
 from vecfix.graph import Graph
+from vecfix.graph.ranges import ANY, Range
 
 COLUMN_SLOT, ROW_SLOT = 0, 1
 
@@ -35,6 +37,24 @@ class Store:
     when: int | None = None
 
 
+class Blocks(NamedTuple):
+    """The graph runs once for each square of `size` pixels a side, and its first two inputs count squares.
+
+    It yields a level, from 0 to the number of `ranks`. These tile the screen, and a pixel whose rank is less is white.
+    """
+
+    size: int
+    ranks: NDArray[np.int32]  # square, with a side that divides 16
+
+
+class Animation(NamedTuple):
+    """Frames follow for ever. After each, `update` yields the next value of each input in `state`."""
+
+    update: Graph  # of the same inputs as the pixel's
+    state: Sequence[int]  # slots
+    key: int  # the slot of the keyboard's code
+
+
 @dataclass(frozen=True)
 class ScreenProgram:
     """A graph that runs once for each pixel, row by row. Its first yield is a mask: whether the pixel is white.
@@ -52,6 +72,24 @@ class ScreenProgram:
     serpentine: bool = False
     title: str = ""  # for the listing's first comment
     bounds: Mapping[int, tuple[int, int]] = field(default_factory=dict)  # promised raw range of a carry or stored table
+    blocks: Blocks | None = None  # with these, there are no carries or stores
+    animation: Animation | None = None  # carries and stored tables start afresh in each frame
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The columns and rows for which the graph runs."""
+        size = self.blocks.size if self.blocks else 1
+        return -(-self.width // size), -(-self.height // size)
+
+
+def varying_inputs(program: ScreenProgram) -> dict[int, Range]:
+    """The bounds of each input that changes as the ROM runs, by slot."""
+    slots = [carry.slot for carry in program.carries] + [store.slot for store in program.stores]
+    changing = {slot: Range(0, count - 1) for slot, count in zip((COLUMN_SLOT, ROW_SLOT), program.grid, strict=True)}
+    if animation := program.animation:
+        slots += animation.state
+        changing[animation.key] = Range(0, LARGEST_CONSTANT)
+    return changing | {slot: Range(*program.bounds.get(slot, ANY)) for slot in slots}
 
 
 class Sizes(NamedTuple):
@@ -69,3 +107,4 @@ class Compiled(NamedTuple):
     sizes: Sizes
     sources: Sequence[Source | None]  # by ROM address
     stored: Mapping[int, Column]  # where each table that is stored into lies, by slot
+    frame_end: int | None  # the ROM address that an animation reaches when it has drawn a frame

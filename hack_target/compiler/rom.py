@@ -1,22 +1,25 @@
 """What every scan of the screen needs: places in RAM, the code of its stages, routines, and start-up."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from hack_target import screen
 from hack_target.compiler import faults, shared, wide
 from hack_target.compiler.flow import Region, as_region
-from hack_target.compiler.memory import Column, Memory, X, Y, clear
+from hack_target.compiler.folding import Callee, FoldedProgram
+from hack_target.compiler.lookups import Lookup
+from hack_target.compiler.memory import FRAMES, LOOKUPS, Column, Memory, X, Y, clear
 from hack_target.compiler.operations import Operations, Saving
+from hack_target.compiler.packing import Escaped, Packed, stored
 from hack_target.compiler.peephole import tidy
-from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT, ScreenProgram
+from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT, varying_inputs
 from hack_target.compiler.regions import RegionWriter
 from hack_target.compiler.slots import assign_slots
 from hack_target.compiler.words import Code, Value
-from hack_target.machine import SCREEN
+from hack_target.machine import KEYBOARD, LARGEST_CONSTANT, SCREEN
 from vecfix.graph.fold import Folded
 from vecfix.graph.ranges import ANY, Range
-from vecfix.graph.statements import Node, Values
+from vecfix.graph.statements import Block, Node, Values
 
 
 class Draft(NamedTuple):
@@ -31,11 +34,13 @@ class Draft(NamedTuple):
     savings: list[Saving]
 
 
-class Callee(NamedTuple):
-    """An outlined routine, folded for the ranges of the arguments at all of its calls."""
+class Economies(NamedTuple):
+    """Speed that is given up for room."""
 
-    folded: Folded
-    arguments: Sequence[Range]
+    line_words: int  # of hoisted work, that each column may keep
+    calls: frozenset[int] = frozenset()  # as for `Operations`
+    packs: bool = False  # large tables take a byte a cell where they can
+    is_compact: bool = False  # all products and quotients go by the general routines
 
 
 class _Linkage(NamedTuple):
@@ -44,22 +49,12 @@ class _Linkage(NamedTuple):
     back: int
 
 
-def varying_inputs(program: ScreenProgram) -> dict[int, Range]:
-    """The bounds of each input that changes as the ROM runs, by slot."""
-    slots = [carry.slot for carry in program.carries] + [store.slot for store in program.stores]
-    changing = {slot: Range(*program.bounds.get(slot, ANY)) for slot in slots}
-    return changing | {COLUMN_SLOT: Range(0, program.width - 1), ROW_SLOT: Range(0, program.height - 1)}
-
-
 class RomWriter:
-    """`calls` is as for `Operations`."""
-
-    def __init__(
-        self, program: ScreenProgram, ranges: Values[Range], callees: Mapping[int, Callee], calls: Set[int]
-    ) -> None:
+    def __init__(self, folded: FoldedProgram, economies: Economies) -> None:
+        program, ranges = folded.program, Values(folded.folder.ranges)
         self.program, self.ranges, self.varying = program, ranges, varying_inputs(program)
         self.memory = memory = Memory()
-        self.operations = Operations(memory, calls)
+        self.operations = Operations(memory, economies.calls, economies.is_compact)
         self.code = self.operations.code
         self.places: dict[int, int] = {}  # of the values that outlive their stage
         self.kept: dict[int, tuple[Column, Value]] = {}  # for a `column_value` node, its table and the index
@@ -70,9 +65,51 @@ class RomWriter:
             slot: memory.column(len(cells), self.varying[slot], "tables", cells)
             for slot, cells in {store.slot: program.inputs[store.slot] for store in program.stores}.items()
         }
-        self._tables: dict[tuple[int, ...], Column] = {}
-        self._callees = callees
-        self._linkages = {number: self._linkage(callee) for number, callee in callees.items()}
+        self.computed: dict[int, Column] = {}  # the tables of `lookups`, by slot
+        self._words_of_a_frame = memory.used
+        if animation := program.animation:
+            slots = *animation.state, animation.key
+            self.inputs |= {slot: memory.variable(program.inputs[slot].item()) for slot in slots}
+        self._tables: dict[tuple[int, ...], Column | Escaped | Packed] = {}
+        self._callees, self._update, self._packs = folded.callees, folded.update, economies.packs
+        self._linkages = {number: self._linkage(callee) for number, callee in self._callees.items()}
+
+    def keep(self, values: Iterable[int]) -> None:
+        """Gives places to values that later stages read."""
+        self.places |= {value: self.memory.reserve(2, "values") for value in values if value not in self.places}
+
+    def fill(self, lookup: Lookup) -> None:
+        code, (key, (low, high), work), again = self.code, lookup, self.code.label("fill")
+        index = Value(self.memory.variable(low), self.ranges[key])
+        code.emit(f"({again})")
+        self.operations.frequency = 0
+        writer = self._write(as_region(work, self.ranges), self.ranges, {key: index.place}, {})
+        for value in work.yields:
+            table = self.memory.column(high - low + 1, self.ranges[value], LOOKUPS)
+            self.computed[~value] = table._replace(start=table.start - low)
+            self.operations.scatter(self.computed[~value], index, writer.value(value))
+        code.emit(f"@{index.place} MD=M+1 @{high} D=D-A @{again} D;JLE")
+
+    def start_frame(self, work: Block) -> None:
+        self.code.emit(f"(frame) @{X} M=0 @{Y} M=0")
+        if self._update:
+            self.memory.initialise(self.code, self._words_of_a_frame)
+        self.keep(work.yields)
+        self.write(as_region(work, self.ranges), 0)
+
+    def finish_frame(self) -> None:
+        """Halts, or else reads the key, counts the frame and updates the state."""
+        code, animation = self.code, self.program.animation
+        if not (animation and self._update):
+            code.emit("(halt) @halt 0;JMP")
+            return
+        code.emit(f"(update) @{KEYBOARD} D=M @{LARGEST_CONSTANT} D=D&A @{self.inputs[animation.key]} M=D")
+        code.emit(f"@{FRAMES} M=M+1 @{X} M=0 @{Y} M=0")
+        body, ranges = self._update.body, Values(self._update.ranges)
+        self.operations.memoised, self.operations.frequency = set(), 0
+        writer = self._write(as_region(body, ranges), ranges, {}, self.inputs)
+        writer.copy_all([*map(writer.value, body.yields)], [*map(self.input, animation.state)])
+        code.emit("@frame 0;JMP")
 
     def input(self, slot: int) -> Value:
         return Value(self.inputs[slot], self.varying[slot])
@@ -82,18 +119,18 @@ class RomWriter:
         self.operations.frequency = frequency
         return self._write(region, self.ranges, self.places, self.inputs)
 
-    def draft(self, start: str) -> Draft:
-        """The scan has been written, and `start` sets its registers."""
+    def draft(self) -> Draft:
+        """Call it once the scan has been written."""
         operations = self.operations
         operations.memoised, operations.frequency = set(), 1
         for number, callee in self._callees.items():
             self._routine(number, callee.folded)
         lines = tidy(self.code.lines + operations.stubs.lines)
         routines = wide.library(operations.wide_routines) | shared.library(operations.shared_routines)
-        faults.handlers(handlers := Code())
+        faults.handlers(handlers := Code(), self.program.blocks.size if self.program.blocks else 1)
         routines["fault"] = handlers.lines
         sites = faults.site_comments(operations.sites)
-        return Draft(self._start(start), lines, routines, sites, self.memory, self.stored, operations.savings)
+        return Draft(self._start(), lines, routines, sites, self.memory, self.stored, operations.savings)
 
     def _write(
         self, region: Region, ranges: Values[Range], places: Mapping[int, int], inputs: Mapping[int, int]
@@ -113,7 +150,10 @@ class RomWriter:
             case "column_value":
                 self.operations.gather(*self.kept[node.id], result)
             case "gather":
-                self.operations.gather(self._table(node), operands[0], result)
+                if isinstance(table := self._table(node), Column):
+                    self.operations.gather(table, operands[0], result)
+                else:
+                    table.gather(self.operations, operands[0], result)
             case "call":
                 for operand, argument in zip(operands, self._linkages[number].arguments, strict=True):
                     code.move(operand, argument)
@@ -124,17 +164,16 @@ class RomWriter:
             case _:
                 self.operations.node(node, operands, result)
 
-    def _table(self, node: Node) -> Column:
+    def _table(self, node: Node) -> Column | Escaped | Packed:
         slot, width, column = key = node.mode.slot, node.mode.width, node.mode.column
+        if slot in self.computed:
+            return self.computed[slot]
         if slot in self.stored:
             if width > 1:
                 raise ValueError("a table that is stored into has one value a row")
             return self.stored[slot]
         if key not in self._tables:
-            cells = self.program.inputs[slot][column::width]
-            self._tables[key] = self.memory.column(
-                len(cells), Range(int(cells.min()), int(cells.max())), "tables", cells
-            )
+            self._tables[key] = stored(self.memory, self.program.inputs[slot][column::width], self._packs)
         return self._tables[key]
 
     def _linkage(self, callee: Callee) -> _Linkage:
@@ -151,12 +190,12 @@ class RomWriter:
             self.code.move(writer.value(value), Value(place, ANY))
         self.code.emit(f"@{back} A=M 0;JMP")
 
-    def _start(self, registers: str) -> list[str]:
-        code = Code()
+    def _start(self) -> list[str]:
+        code = self.operations.start
         code.mark("start")
         faults.break_seal(code)
+        code.copy(0, FRAMES)
         clear(code, SCREEN, screen.WORDS)
         code.lines += wide.start_up(self.operations.wide_routines, self.operations.short.tables)
         self.memory.initialise(code)
-        code.emit(registers)
         return code.lines

@@ -3,11 +3,14 @@
 A column's work is done while the first row is drawn, and kept in tables for the other rows.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hack_target import screen
 from hack_target.compiler.flow import Condition, as_region
-from hack_target.compiler.memory import SCREEN_WORD, X, Y
+from hack_target.compiler.lookups import Lookup
+from hack_target.compiler.memory import HOISTED, SCREEN_WORD, X, Y
 from hack_target.compiler.memos import worth_memoising
 from hack_target.compiler.program import COLUMN_SLOT
 from hack_target.compiler.regions import RegionWriter
@@ -18,22 +21,24 @@ from hack_target.machine import SCREEN
 
 
 class RasterScan:
-    def __init__(self, rom: RomWriter, stages: Stages) -> None:
+    def __init__(self, rom: RomWriter, stages: Stages, lookups: Sequence[Lookup]) -> None:
         self._rom, self._program, self._code = rom, rom.program, rom.code
-        self._row, self._column, self._pixel = (as_region(block, rom.ranges) for block in stages)
+        self._frame, self._lookups = stages.frame, lookups
+        self._row, self._column, self._pixel = (as_region(block, rom.ranges) for block in stages[1:4])
+        rom.places |= {value: rom.inputs[slot] for value, slot in stages.inputs.items()}
         self._bits = rom.memory.column(16, SHORT, "drawing", 1 << np.arange(16))
 
     def draft(self) -> Draft:
         rom, code, program = self._rom, self._code, self._program
         x = rom.input(COLUMN_SLOT)
-        cached = {
-            value: rom.memory.column(program.width, rom.ranges[value], "the work of each column")
-            for value in self._column.yields
-        }
+        cached = {value: rom.memory.column(program.width, rom.ranges[value], HOISTED) for value in self._column.yields}
         rom.kept |= {value: (table, x) for value, table in cached.items()}
-        rom.places |= {value: rom.memory.reserve(2, "the work of each row") for value in self._row.yields}
-        rom.operations.memoised = worth_memoising(self._pixel, rom.ranges, rom.stored.keys())
-        code.mark("row")
+        rom.keep(self._row.yields)
+        for lookup in self._lookups:
+            rom.fill(lookup)
+        rom.start_frame(self._frame)
+        rom.operations.memoised = worth_memoising(self._pixel, rom.ranges, rom.stored.keys() | rom.computed.keys())
+        code.emit(f"@{SCREEN} D=A @{SCREEN_WORD} M=D (row)")
         rom.write(self._row, 1 / program.width)
         code.emit("@pixel 0;JMP (column)")
         column = rom.write(self._column, 1 / program.height)
@@ -42,14 +47,19 @@ class RasterScan:
         code.emit(f"@pixel.start 0;JMP (pixel) @{Y} D=M @column D;JEQ (pixel.start)")
         self._finish_pixel(rom.write(self._pixel, 1))
         self._advance()
-        return rom.draft(f"@{X} M=0 @{Y} M=0 @{SCREEN} D=A @{SCREEN_WORD} M=D")
+        rom.finish_frame()
+        return rom.draft()
 
     def _finish_pixel(self, writer: RegionWriter) -> None:
         code, yields = self._code, self._pixel.yields
         code.mark("draw")
-        black, white = code.label(), code.label()
+        black, white, drawn = (code.label() for _ in range(3))
         writer.jump(Condition("set", yields[:1]), white, black)
-        code.emit(f"({black}) @{X} D=M @15 D=D&A @{self._bits.start} A=D+A D=M @{SCREEN_WORD} A=M M=D|M ({white})")
+        bit = f"@{X} D=M @15 D=D&A @{self._bits.start} A=D+A"
+        code.emit(f"({black}) {bit} D=M @{SCREEN_WORD} A=M M=D|M @{drawn} 0;JMP ({white})")
+        if self._program.animation:  # the last frame is still on the screen
+            code.emit(f"{bit} D=!M @{SCREEN_WORD} A=M M=D&M")
+        code.mark(drawn)
         for store in self._program.stores:
             wanted, done = code.label(), code.label()
             if store.when is not None:
@@ -74,4 +84,3 @@ class RasterScan:
             code.emit(f"@{X} M=0")
             words_on -= last // screen.WORD_BITS
         code.emit(f"@{words_on} D=A @{SCREEN_WORD} M=D+M @{Y} MD=M+1 @{self._program.height} D=D-A @row D;JLT")
-        code.emit("(halt) @halt 0;JMP")

@@ -44,13 +44,13 @@ class ShortOperations:
     def _shift_left(self, a: Value, count: int, result: Value) -> bool:
         if result.keeps_high:
             if count >= 16:
-                self._multiple(a.low, 1 << count - 16)
+                self.multiple(a.low, 1 << count - 16)
             elif count and (a.is_short or a.range.inside(*UNSIGNED)):
-                self._shifted(a.place, a.range, 16 - count)
+                self.shift_word(a.place, a.range, 16 - count)
             else:
                 return False
             self._code.store(result.place + 1)
-        self._multiple(a.low, 1 << count)
+        self.multiple(a.low, 1 << count)
         self._code.store(result.place)
         return True
 
@@ -59,21 +59,21 @@ class ShortOperations:
         if result.keeps_high:
             return False
         if a.is_short or a.range.inside(*UNSIGNED):
-            self._shifted(a.place, a.range, count)
+            self.shift_word(a.place, a.range, count)
         elif count >= 16:
-            self._shifted(a.place + 1, a.high_range, count - 16)
+            self.shift_word(a.place + 1, a.high_range, count - 16)
         else:
-            self._shifted(a.place, UNSIGNED, count)
+            self.shift_word(a.place, UNSIGNED, count)
             if (high := a.high_range.constant) is not None:
                 code.combine("+", high << 16 - count & ALL_ONES)
             else:
                 code.store(result.place)
-                self._multiple(Cell(a.place + 1), 1 << 16 - count)
+                self.multiple(Cell(a.place + 1), 1 << 16 - count)
                 code.combine("+", Cell(result.place))
         code.store(result.place)
         return True
 
-    def _shifted(self, place: int, bounds: Range, count: int) -> None:
+    def shift_word(self, place: int, bounds: Range, count: int) -> None:
         """D = the word at `place`, which is a number within `bounds`, shifted right."""
         code, shifted = self._code, Range(bounds.low >> count, bounds.high >> count)
         if shifted.constant is not None:
@@ -108,7 +108,7 @@ class ShortOperations:
         if a.range.constant is not None:
             a, b = b, a
         if b.range.constant is not None:
-            self._multiple(a.low, sign * b.range.low)
+            self.multiple(a.low, sign * b.range.low)
             return
         if a.range.magnitude + b.range.magnitude <= _IN_QUARTERS:
             for operator in "-+":  # a b = (a + b)^2 // 4 - (a - b)^2 // 4
@@ -122,7 +122,7 @@ class ShortOperations:
         if sign < 0:
             code.emit("D=-D")
 
-    def _multiple(self, word: Word, factor: int) -> None:
+    def multiple(self, word: Word, factor: int) -> None:
         """D = the low word of `word * factor`, by Horner's rule over the factor's signed digits."""
         digits = _signed_digits(factor)
         if isinstance(word, int) or not digits:

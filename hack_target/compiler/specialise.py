@@ -10,9 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from hack_target.compiler.strength import StrengthReducer
+from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT
+from hack_target.compiler.tabulation import Series, Tabulator
 from vecfix.errors import FixError, Source
 from vecfix.graph.loops import counters
+from vecfix.graph.prune import prune
 from vecfix.graph.ranges import MASK, Range
 from vecfix.graph.statements import Block, Graph, Ids, Loop, Node, Values
 from vecfix.primitives import MAX, Mode
@@ -30,16 +32,34 @@ class _TooLong(Exception):
     """A loop on constants is better left to the ROM."""
 
 
-class Specialiser(StrengthReducer):
+class Specialiser(Tabulator):
     """`varying` bounds the inputs and tables that change as the ROM runs. The loops in `rolled` are not unrolled."""
 
     def __init__(self, inputs: Sequence[np.ndarray], varying: Mapping[int, Range], rolled: Set[Ids]) -> None:
-        super().__init__()
+        super().__init__(inputs)
         self.unrolled: Counter[Ids] = Counter()  # the values that each loop grew to, by its state as traced
-        self._inputs, self._varying, self._left_rolled = inputs, varying, rolled
+        self._varying, self._left_rolled = varying, rolled
+        self._first_copy = 0  # the first value that `assuming` has made, once it has run
+
+    def assuming(self, block: Block, value: int, number: int) -> Block:
+        """A copy of a block of the folded graph, folded again for where one of its own values is this number."""
+        self._renamed = {each: each for each in block.reads} | {value: self._constant(number)}
+        self._first_copy, self._state_bounds = len(self.ranges), {}
+        copy = self._block(Block(tuple(each for each in block.statements if each.results != (value,)), block.yields))
+        return prune(copy, keep_faults=True)
+
+    def _is_fixed(self, slot: int) -> bool:
+        return slot not in self._varying
+
+    def _range_of_type(self, traced: int) -> Range:
+        return self.ranges[traced] if self._first_copy else super()._range_of_type(traced)
 
     def _rename(self, ids: Ids) -> Ids:
-        known = ((value, self.ranges[value].constant) for value in super()._rename(ids))
+        renamed = super()._rename(ids)
+        for old, new in zip(ids, renamed, strict=True) if self._first_copy else ():
+            if new >= self._first_copy:  # the first folding may have known more
+                self.ranges[new] = self.ranges[new].clipped(*self.ranges[old])
+        known = ((value, self.ranges[value].constant) for value in renamed)
         return tuple(value if number is None else self._constant(number) for value, number in known)
 
     def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
@@ -48,6 +68,8 @@ class Specialiser(StrengthReducer):
             case "input", _ if slot in self._varying:
                 value = self.ranges.new(self._varying[slot])
                 self._statements.append(Node(value, op, args, mode, source, may_fault=False))
+                if slot in (COLUMN_SLOT, ROW_SLOT):
+                    self._note(value, Series(slot, range(self._varying[slot].high + 1)))
                 return value
             case (("call" | "call_result"), _):  # as they may fault, they stay in order
                 self._statements.append(Node(value := self.ranges.new(Range(*mode.bounds)), op, args, mode, source))
@@ -74,7 +96,11 @@ class Specialiser(StrengthReducer):
 
     def _is_worth_unrolling(self, loop: Loop, passes: int) -> bool:
         has_room = passes <= _MOST_PASSES and loop.state not in self._left_rolled and len(self.ranges) < _MOST_VALUES
-        return has_room and any(isinstance(inner, Node) and inner.op == "gather" for inner in loop.body.walk())
+        return (
+            has_room
+            and not self._first_copy
+            and any(isinstance(inner, Node) and inner.op == "gather" for inner in loop.body.walk())
+        )
 
     def _unrolled(self, loop: Loop, passes: int) -> Ids:
         before, results = len(self.ranges), super()._unrolled(loop, passes)

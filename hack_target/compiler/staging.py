@@ -4,10 +4,11 @@ Each column result takes a table, so only the costliest are kept when RAM is sho
 Nothing is speculated: work that may fault moves only if every pixel does it, so the first faulty pixel stays the same.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
+from hack_target.compiler.hoisting import Hoister, Stage
 from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT
 from hack_target.compiler.words import stored_words
 from vecfix.graph.axes import Axes, earliest_stage
@@ -25,17 +26,25 @@ _MOST_ROW_VALUES = 256
 
 
 class Stages(NamedTuple):
-    """`row` and `column` yield what `pixel` takes from them. It takes a column's values by `column_value` nodes."""
+    """Each stage yields what later ones take from it. `pixel` takes a column's values by `column_value` nodes."""
 
+    frame: Block
     row: Block
     column: Block
     pixel: Block
+    inputs: dict[int, int]  # the slots of the state, by value
 
 
-def split(folded: Folded, mutable: Set[int], column_words: int) -> Stages:
-    """`mutable` has the slots of the tables that change, and each column may keep `column_words` words."""
-    finder = _InvariantFinder(mutable)
-    finder.search(folded.body, depth=0)
+def split(folded: Folded, mutable: Set[int], state: Sequence[int], column_words: int) -> Stages:
+    """The tables in the slots `mutable` change at any pixel, and the inputs in `state` between frames.
+
+    Each column may keep `column_words` words.
+    """
+    hoister = Hoister(folded.ranges, dict.fromkeys(state, Stage.FRAME), mutable)
+    body = hoister.hoist(folded.body)
+    given = body.reads
+    finder = _InvariantFinder(mutable, given)
+    finder.search(body, depth=0)
     kept: dict[Axes, list[int]] = {Axes.ROW: [], Axes.COLUMN: []}
     room = {Axes.ROW: 2 * _MOST_ROW_VALUES, Axes.COLUMN: column_words}
     for value in sorted(finder.saving, key=lambda value: -finder.saving[value]):
@@ -46,17 +55,18 @@ def split(folded: Folded, mutable: Set[int], column_words: int) -> Stages:
     row, column = (
         sink(prune(Block(tuple(finder.stages[axis]), tuple(values)), keep_faults=True)) for axis, values in kept.items()
     )
-    pixel = _without_hoisted(folded.body, finder.axes, {*row.yields, *column.yields}, folded.ranges)
-    pixel = checked("staging", sink(prune(pixel, keep_faults=True)), folded.ranges, row.yields)
-    return Stages(checked("staging", row, folded.ranges), checked("staging", column, folded.ranges), pixel)
+    pixel = _without_hoisted(body, finder.axes, {*row.yields, *column.yields}, folded.ranges)
+    pixel = checked("staging", sink(prune(pixel, keep_faults=True)), folded.ranges, (*given, *row.yields))
+    row, column = (checked("staging", block, folded.ranges, given) for block in (row, column))
+    return Stages(hoister.block(Stage.FRAME, given), row, column, pixel, hoister.slots)
 
 
 class _InvariantFinder:
     """Finds the statements that could move, and estimates the saving for each result that the pixel reads."""
 
-    def __init__(self, mutable: Set[int]) -> None:
-        self.axes: dict[int, Axes] = {}  # only of the values that could move
-        self.cost: dict[int, int] = {}
+    def __init__(self, mutable: Set[int], given: Set[int]) -> None:
+        self.axes = dict.fromkeys(given, Axes.FRAME)  # only of the values that could move
+        self.cost = dict.fromkeys(given, 0)
         self.saving: dict[int, float] = {}
         self.stages: dict[Axes, list[Statement]] = {Axes.ROW: [], Axes.COLUMN: []}
         self._mutable = mutable

@@ -3,19 +3,23 @@
 from collections import defaultdict
 from collections.abc import Callable
 
+from hack_target.compiler.words import SHORT, UNSIGNED
 from vecfix.errors import Source
 from vecfix.graph.fold import Folder
 from vecfix.graph.ranges import ANY, MASK, exact_range
 from vecfix.graph.statements import Ids, Node
-from vecfix.primitives import WIDE, Fault, Mode, evaluate, products
+from vecfix.primitives import FRACTION_BITS, ONE, WIDE, Fault, Mode, evaluate, products
 
 Term = tuple[int, int, int]  # a sign and two factors
+
+_MOST_TIMES = 6
 
 
 class StrengthReducer(Folder):
     def __init__(self) -> None:
         super().__init__()
         self._fallbacks: dict[int, tuple[int, int]] = {}  # by value: a mask, and the value where that is clear
+        self._shifts: dict[int, tuple[int, int]] = {}  # by value: another, which is not negative, and its exact shift
 
     def _guarded(self, mask: int, fill: Callable[[], Ids], otherwise: Ids, source: Source) -> Ids:
         made = len(self.ranges)
@@ -44,11 +48,47 @@ class StrengthReducer(Folder):
                 return self._node("add", args[:1] * 2, mode, source)
         if mode.overflow == "saturate" and exact_range(Node(0, op, args, mode, source), self.ranges).inside(*ANY):
             mode = mode._replace(overflow="raise")  # it cannot overflow, so it loses its check too
+        if op == "divide" and len(mode.signs) == 1:
+            args = self._with_short_divisor(args, source)
+        if op == "root" and len(args) == 2 and known[1] == 1 and args[0] in self._shifts:
+            value, count = self._shifts[args[0]]
+            args = value, self._constant(1 << count)
+        if op == "scale" and len(mode.signs) == 1 and (total := self._as_sums(args, mode, source)) is not None:
+            return total
         if op in WIDE and len(mode.signs) > 1:
             args, mode = self._factored(args, mode, source)
             if op == "scale" and (total := self._without_whole_term(args, mode, source)) is not None:
                 return total
-        return self._skippable(op, args, mode, source)
+        result = self._skippable(op, args, mode, source)
+        if op == "shift_left" and (count := (known[1] or 0) & 31) and self.ranges[args[0]].inside(0, ANY.high >> count):
+            self._shifts[result] = args[0], count
+        return result
+
+    def _with_short_divisor(self, args: Ids, source: Source) -> Ids:
+        """Cancels a power of two, where that leaves a divisor of one word."""
+        *factors, divisor = args
+        powers = [each for each in factors if self.ranges[each].constant == ONE]
+        if powers and divisor in self._shifts and self.ranges[divisor].high > SHORT.high:
+            value, count = self._shifts[divisor]
+            kept = max(SHORT.high.bit_length() - self.ranges[value].high.bit_length(), 0)
+            if self.ranges[value].high <= UNSIGNED.high and count - kept < FRACTION_BITS:
+                factors.remove(powers[0])
+                divisor = self._node("shift_left", (value, self._constant(kept)), Mode(), source)
+                return factors[0], self._constant(ONE >> count - kept), divisor
+        return args
+
+    def _as_sums(self, args: Ids, mode: Mode, source: Source) -> int | None:
+        """A small whole multiple of a value of two words, by doubling and adding, where it is sure to fit."""
+        [(sign, value, factor)] = self._terms(args, mode)
+        times, rest = divmod(sign * (self.ranges[factor].constant or 0), 1 << mode.shift)
+        largest = self.ranges[value].magnitude * abs(times)
+        if rest or not 1 < abs(times) <= _MOST_TIMES or not SHORT.high < largest <= ANY.high:
+            return None
+        total = value
+        for digit in f"{abs(times):b}"[1:]:
+            total = self._node("add", (total, total), Mode(), source)
+            total = self._node("add", (total, value), Mode(), source) if digit == "1" else total
+        return total if times > 0 else self._node("sub", (self._constant(0), total), Mode(), source)
 
     def _with_fallback(self, op: str, args: Ids, mode: Mode, source: Source, fallback: tuple[int, int]) -> int:
         made = len(self.ranges)

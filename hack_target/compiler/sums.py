@@ -35,6 +35,22 @@ def add(code: Code, sign: str, a: Value, b: Value, result: Value, too_low: str |
     if sign == "+" and isinstance(a.low, int):
         a, b = b, a
     (a_low, a_high), (b_low, b_high) = code.pair(a), code.pair(b)
+    if sign == "+" and a == b and not is_checked and isinstance(a_low, Cell):
+        done = code.label()
+        code.compute(a_high, "+", a_high)
+        code.emit(f"@{result.place + 1} M=D @{a.place} D=M @{result.place} M=D M=D+M @{done} D;JGE")
+        code.emit(f"@{result.place + 1} M=M+1 ({done})")
+        return
+    if sign == "+" and b_low == Cell(result.place):
+        (a_low, a_high), (b_low, b_high), a, b = (b_low, b_high), (a_low, a_high), b, a
+    if (
+        not is_checked
+        and (a_low, a_high) == (Cell(result.place), Cell(result.place + 1))
+        and isinstance(b_low, Cell)
+        and b_low != a_low
+    ):
+        _add_in_place(code, sign, result.place, b_low, b_high)
+        return
     overwrites = Cell(result.place) in (a_low, b_low)
     low = SCRATCH if overwrites and b_low != 0 else result.place
     high = SCRATCH + 1 if overwrites and is_checked else result.place + 1
@@ -53,6 +69,20 @@ def add(code: Code, sign: str, a: Value, b: Value, result: Value, too_low: str |
             jump_if_all(code, bits, label)
     code.copy(Cell(low), result.place)
     code.copy(Cell(high), result.place + 1)
+
+
+def _add_in_place(code: Code, sign: str, place: int, b_low: Cell, b_high: Word) -> None:
+    """The top bits of b and of the new low word often settle the carry. If not, undoing the sum gives the old word."""
+    large, carry, done = (code.label() for _ in range(3))
+    update, undo = ("M=D+M", "-") if sign == "+" else ("M=M-D", "+")
+    clear, set_ = ("JGE", "JLT") if sign == "+" else ("JLT", "JGE")
+    if b_high != 0:
+        code.load(b_high)
+        code.emit(f"@{place + 1} {update}")
+    code.emit(f"@{b_low.address} D=M @{place} {update} @{large} D;JLT")
+    code.emit(f"@{place} D=M @{done} D;{set_} @{b_low.address} D=D{undo}M @{done} D;{clear} @{carry} 0;JMP")
+    code.emit(f"({large}) @{place} D=M @{carry} D;{clear} @{b_low.address} D=D{undo}M @{done} D;{clear}")
+    code.emit(f"({carry}) @{place + 1} M=M{sign}1 ({done})")
 
 
 def _sign(value: Value, high: Word) -> Word:

@@ -3,6 +3,6 @@
 The Hack RAM has no room for a frame of light, so each dither is a step that takes one pixel as it is traced.
 """
 
-from pipelines.hack_rom.program import screen_program
+from pipelines.hack_rom.program import playing_program, screen_program
 
-__all__ = ["screen_program"]
+__all__ = ["playing_program", "screen_program"]

@@ -7,8 +7,10 @@ from pipelines.colour.luminance import WHITE
 from pipelines.dither.classic import NEGATIVE, ROOT_LIMIT, TOO_BRIGHT
 from pipelines.hack_rom.raster_loop import INT16, RasterLoop
 from pipelines.renderers.classic.arithmetic import sqrt
-from vecfix import Fix, Int32, Mask, where
+from vecfix import Fix, Int32, Mask, branch, where
 from vecfix.primitives import MAX
+
+_LARGEST_ROOT = 46 << 16
 
 
 def classic_step(raster: RasterLoop, light: Int32) -> Mask:
@@ -16,7 +18,10 @@ def classic_step(raster: RasterLoop, light: Int32) -> Mask:
     carry, below, ahead = (raster.register(*INT16) for _ in range(3))
 
     light = light.within(0, MAX, NEGATIVE).within(0, ROOT_LIMIT - 1, TOO_BRIGHT)
-    value = sqrt(Fix.from_raw(light)).steps + (errors[raster.x] + carry.value << 1)
+    last_light, root = raster.register(0, ROOT_LIMIT - 1), raster.register(0, _LARGEST_ROOT)
+    root.value = branch(light != last_light.value, lambda: sqrt(Fix.from_raw(light)).steps, root.value)
+    last_light.value = light
+    value = root.value + (errors[raster.x] + carry.value << 1)
     white = value >= WHITE // 2
     sixteenth = _toward_zero(where(white, value - WHITE, value), 4)
     # The shares are halved toward zero. They all have one sign, so one halving serves them all.

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from hack_target.compiler import ScreenProgram
+from hack_target.compiler import Blocks, ScreenProgram
 from hack_target.errors import HackError
-from hack_target.screen import HEIGHT, WIDTH
-from pipelines.colour.luminance import pixel_luminance
+from hack_target.screen import HEIGHT, WIDTH, WORD_BITS
+from pipelines.api.playing import Playable
+from pipelines.colour.luminance import WHITE, pixel_luminance
 from pipelines.colour.palettes import BLACK_AND_WHITE, describe
 from pipelines.dither import Dither
 from pipelines.dither.classic import Classic
@@ -15,9 +16,10 @@ from pipelines.dither.tone import Toned
 from pipelines.hack_rom.classic import classic_step
 from pipelines.hack_rom.diffusion import diffusion_step
 from pipelines.hack_rom.meshes import WorldWalk
+from pipelines.hack_rom.playing import Driver
 from pipelines.hack_rom.raster_loop import RasterLoop
 from pipelines.runtime.program import Program
-from vecfix import Int32, Mask, Table
+from vecfix import Int32, Mask, Table, minimum, where
 from vecfix.splicing import splice
 from vecfix.tables import Between
 
@@ -26,6 +28,16 @@ _MAX_RANKS = 1 << 12  # the instructions that put any more in RAM would fill the
 
 def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenProgram:
     """The graph that draws the same bits as `dither` makes on the host. Raises `HackError` if they cannot fit."""
+    return _traced(program, dither, title, None)
+
+
+def playing_program(playable: Playable, title: str = "") -> ScreenProgram:
+    """The same for every frame in turn, with the keyboard."""
+    driver = Driver(playable)
+    return _traced(driver.program, driver.dither, title, driver)
+
+
+def _traced(program: Program, dither: Dither, title: str, driver: Driver | None) -> ScreenProgram:
     width, height = program.size
     if width > WIDTH or height > HEIGHT:
         raise HackError(
@@ -39,14 +51,28 @@ def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenP
         raise HackError("the Hack screen has no clear pixels; add --set transparent=false")
     if program.planes:
         raise HackError("a ROM draws only light, and this program has other planes")
-    raster = RasterLoop(program.size)
-    inputs = [raster.x, raster.y, *map(Int32.adopt, program.values)]
-    return raster.program(lambda: _is_white(raster, dither, splice(program.graph, inputs, WorldWalk())), title)
+    raster, size = RasterLoop(program.size), min(program.pixel_size, WIDTH)
+    plain = dither.dither if isinstance(dither, Toned) else dither
+
+    def light(x: Int32, y: Int32) -> Sequence[Int32]:
+        values = driver.trace(raster) if driver else map(Int32.adopt, program.values)
+        channels = splice(program.graph, [x, y, *values], WorldWalk())
+        return [dither.pixel_light(channels)] if isinstance(dither, Toned) else channels
+
+    if isinstance(plain, Ordered) and len(plain.ranks()) <= WORD_BITS and (driver or size > 1):
+        blocks = Blocks(size, plain.ranks())
+        return raster.program(lambda: _level(plain, light(raster.x * size, raster.y * size)), title, blocks)
+    return raster.program(lambda: _is_white(raster, plain, light(raster.x, raster.y)), title)
+
+
+def _level(dither: Ordered, channels: Sequence[Int32]) -> Int32:
+    """How many of the dither's thresholds the light reaches. Each lies in the middle of an equal step."""
+    step, light = WHITE // dither.ranks().size, minimum(pixel_luminance(channels), WHITE - 1)  # one word
+    whole = light >> step.bit_length() - 1
+    return where(light & step // 2 == 0, whole, whole + 1)
 
 
 def _is_white(raster: RasterLoop, dither: Dither, channels: Sequence[Int32]) -> Mask:
-    if isinstance(dither, Toned):
-        return _is_white(raster, dither.dither, [dither.pixel_light(channels)])
     if isinstance(dither, Diffusion):
         return diffusion_step(raster, dither, pixel_luminance(channels))
     if isinstance(dither, Ordered):

@@ -1,12 +1,12 @@
 """The raster loop as a dither step sees it: the current pixel, and the RAM that lasts from one pixel to the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from hack_target.compiler import Carry, ScreenProgram, Store
+from hack_target.compiler import Animation, Blocks, Carry, ScreenProgram, Store
 from vecfix import Int32, Mask, gather, where
 from vecfix.primitives import MAX, MIN
 from vecfix.tracing import Trace
@@ -31,6 +31,8 @@ class RasterLoop:
         self._registers: dict[int, Register] = {}
         self._writes: list[tuple[int, list[Value]]] = []
         self._bounds: dict[int, tuple[int, int]] = {}
+        self._state: list[Int32] = []
+        self._update: Callable[[Int32], Sequence[Int32]] | None = None
         self.x, self.y = (self._input(0) for _ in "xy")
 
     def serpentine(self, place: Any) -> Int32:
@@ -50,7 +52,19 @@ class RasterLoop:
         cells = self._input([0] * self.width)
         return Row(cells, self._declare_bounds(cells, INT16), self._writes)
 
-    def program(self, is_white: Callable[[], Mask], title: str = "") -> ScreenProgram:
+    def state(self, first: int) -> Int32:
+        """A value that lasts from one frame to the next."""
+        self._state.append(self._input(first))
+        return self._state[-1]
+
+    def animate(self, update: Callable[[Int32], Sequence[Int32]]) -> None:
+        """`update` takes the key held after a frame, and gives the next value of each `state`."""
+        self._update = update
+
+    def program(
+        self, shade: Callable[[], Mask | Int32], title: str = "", blocks: Blocks | None = None
+    ) -> ScreenProgram:
+        """`shade` gives whether the pixel is white, or with `blocks` the block's level."""
         yields: list[Value] = []
         carries, stores = list[Carry](), list[Store]()
 
@@ -59,23 +73,32 @@ class RasterLoop:
             return len(yields) - 1
 
         def record() -> list[Any]:
-            number(is_white())
+            number(shade())
             carries.extend(Carry(slot, number(register.value)) for slot, register in self._registers.items())
             stores.extend(Store(slot, *map(number, values)) for slot, values in self._writes)
             return [value.symbol_in(self._trace) for value in yields]
 
-        graph = self._trace.graph_of(record)
-        return ScreenProgram(
-            graph, self._trace.inputs, self.width, self.height, carries, stores, True, title, self._bounds
-        )
+        graph, animation = self._trace.graph_of(record), self._animation()
+        size, inputs = (self.width, self.height), self._trace.inputs
+        return ScreenProgram(graph, inputs, *size, carries, stores, True, title, self._bounds, blocks, animation)
+
+    def _animation(self) -> Animation | None:
+        if not (update := self._update):
+            return None
+        key = self._input(0)
+        graph = self._trace.graph_of(lambda: [value.symbol_in(self._trace) for value in update(key)])
+        return Animation(graph, [*map(self._slot, self._state)], self._slot(key))
 
     def _input(self, first: Any) -> Int32:
         return Int32.adopt(symbol=self._trace.input(np.array(first, np.int32)))
 
     def _declare_bounds(self, value: Int32, bounds: tuple[int, int]) -> int:
+        self._bounds[self._slot(value)] = bounds
+        return self._slot(value)
+
+    def _slot(self, value: Int32) -> int:
         slot = value.symbol_in(self._trace).slot
         assert slot is not None
-        self._bounds[slot] = bounds
         return slot
 
 

@@ -160,6 +160,15 @@ def test_repeated_code_is_shared_when_room_is_short(monkeypatch):
     assert np.array_equal(run(compiled(shade, (30, 3)).rom).screen, screen.pack(x & 64 == 0))
 
 
+def test_the_quicker_routines_go_last(monkeypatch):
+    def shade(x, y):
+        return (Fix(x ^ y) / (Fix(x + y) + 0.7) * Fix(x * y - 9) / 3).steps & 4 == 0
+
+    quick = compiled(shade, (30, 3)).rom
+    monkeypatch.setattr(fitting, "ROM_WORDS", len(quick) - 1000)
+    assert np.array_equal(run(compiled(shade, (30, 3)).rom).screen, run(quick).screen)
+
+
 def test_a_program_too_long_is_refused_with_its_largest_line(monkeypatch):
     monkeypatch.setattr(fitting, "ROM_WORDS", 2000)
 

@@ -14,11 +14,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hack_target.compiler.wide import tables
-from hack_target.compiler.wide.columns import Operand, Term, set_value, steps
+from hack_target.compiler.wide.columns import Operand, Term, set_fraction, set_value, steps
 from hack_target.compiler.wide.linking import library, routines_used, start_up
 from hack_target.compiler.wide.notation import spell_out
 from vecfix import primitives
-from vecfix.graph.ranges import exact_range, sum_range
+from vecfix.graph.ranges import ANY, exact_range, sum_range
 from vecfix.graph.statements import Node
 from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, Mode
 
@@ -35,6 +35,9 @@ FAULTS = {
 }
 
 
+_MOST_TIMES = 256  # up to this, doubling and adding is quicker than a sum of products
+
+
 class Call(NamedTuple):
     """Instructions and labels, one a line, that fall through at their end, and the routines that they jump to."""
 
@@ -42,12 +45,13 @@ class Call(NamedTuple):
     routines: frozenset[str]
 
 
-def lower(node: Node, operands: Sequence[Operand], result: int, site: str) -> Call:
+def lower(node: Node, operands: Sequence[Operand], result: int, site: str, is_compact: bool = False) -> Call:
     """The code for one of these operations, with one operand for each of `node.args`, that writes to `result`.
 
     `site` is a label that is new to the program. The lines define it if they can fault, and maybe `site.something`.
+    With `is_compact`, products and quotients use only the routines for sums, which are slower.
     """
-    source = _Site(node, operands, result).source()
+    source = _Site(node, operands, result, is_compact).source()
     routines = routines_used(spell_out(source, "", comments=False))
     lines = [f"({site})" if line == "(SITE)" else line for line in spell_out(source, site, comments=False)]
     return Call(lines, frozenset(routines))
@@ -56,7 +60,8 @@ def lower(node: Node, operands: Sequence[Operand], result: int, site: str) -> Ca
 class _Site:
     """Chooses the cheapest routine for one operation, and writes its call for `notation` to spell out."""
 
-    def __init__(self, node: Node, operands: Sequence[Operand], result: int) -> None:
+    def __init__(self, node: Node, operands: Sequence[Operand], result: int, is_compact: bool) -> None:
+        self._is_compact = is_compact
         self._op, self._mode, self._operands, self._result = node.op, node.mode, operands, result
         node = replace(node, args=tuple(operands.index(operand) for operand in operands))
         ranges = dict(enumerate(operand.range for operand in operands))
@@ -94,7 +99,10 @@ class _Site:
         """A value and the constant that it is multiplied by, if that is all there is to the sum."""
         match self._terms:
             case [Term(1, a, b)]:
-                return (b, ONE) if a.range.constant == ONE else (a, b.range.constant)
+                is_swapped = a.range.constant == ONE or (
+                    _power_of_two(a.range.constant) and not _power_of_two(b.range.constant)
+                )
+                return (b, a.range.constant) if is_swapped else (a, b.range.constant)
         return self._operands[0], None
 
     def _scale(self, mode: Mode) -> list[str]:
@@ -106,10 +114,18 @@ class _Site:
         if (power := _power_of_two(factor)) is not None and (power >= mode.shift or rounding != "nearest"):
             return self._shift(a, power - mode.shift, rounding)
         is_usual = mode.shift == FRACTION_BITS and (mode.overflow == "raise" or self._fits)
-        match self._terms:
+        is_to_zero = mode.rounding == "zero" or (mode.rounding == "floor" and self._never_negative)
+        match [] if self._is_compact else self._terms:
+            case [Term(1, a, b)] if mode.shift == 0 and (mode.overflow == "wrap" or self._fits):
+                b, a = sorted((a, b), key=lambda factor: factor.range.magnitude)
+                if b.range.magnitude <= _MOST_TIMES:
+                    return self._call("times", a=a, b=b)
             case [Term(1, a, b)] if is_usual and a == b and rounding == "floor":
                 return self._call("square", b=a)
-            case [Term(1, a, b)] if is_usual and mode.rounding == "zero":
+            case [Term(1, a, b)] if is_usual and is_to_zero and b.range.constant and b.range.magnitude < ONE:
+                sign = f"@negative M={-(b.range.low < 0)}"
+                return [set_fraction(b.range.low), sign, *self._call("multiply_fraction", a=a, b=b)]
+            case [Term(1, a, b)] if is_usual and is_to_zero:
                 return self._call("multiply", a=a, b=b)
         overflow = "raise" if is_usual else "wrap" if self._fits else mode.overflow
         return [*steps(self._terms), f"@{self._result} D=A @narrow_{mode.shift}_{rounding}_{overflow} (SITE) 0;JMP"]
@@ -118,18 +134,24 @@ class _Site:
         mode = self._mode
         if (power := _power_of_two(divisor.range.constant)) is not None:
             return self._scale(mode._replace(shift=power))
-        a, factor = self._lone_multiple()
-        if mode.overflow == "raise" or self._fits:
-            if (factor, mode.rounding) == (ONE, "zero"):
-                return self._call("divide", a=a, b=divisor)
-            if (factor, mode.rounding) == (1, "floor"):
-                return self._call("floor_divide", a=a, b=divisor)
+        a, factor = (divisor, None) if self._is_compact else self._lone_multiple()
+        overflow, bits = "raise" if self._fits else mode.overflow, _power_of_two(factor)
+        if (factor, mode.rounding, overflow) == (1, "floor", "raise"):
+            return self._call("floor_divide", a=a, b=divisor)
+        is_to_zero = mode.rounding == "zero" or (
+            mode.rounding == "floor" and self._never_negative and divisor.range.low >= 0
+        )
+        if is_to_zero and bits and (bits >= FRACTION_BITS or divisor.range.inside(0, ONE - 1)):
+            return self._call(f"quotient_{bits}_{overflow}", a=a, b=divisor)
         return [*steps(self._terms), *self._call(f"over_{mode.rounding}_{mode.overflow}", b=divisor)]
 
     def _root(self) -> list[str]:
         a, factor = self._lone_multiple()
         if factor in (1, ONE):
             return self._call("integer_root" if factor == 1 else "fix_root", a=a)
+        if (power := _power_of_two(factor)) and a.range.constant is None and a.range.inside(0, MAX >> power):
+            square = Operand(self._result, ANY)
+            return [*self._call(f"left_{power}_wrap", back="shifted", a=a), *self._call("integer_root", a=square)]
         return [*steps(self._terms), *self._call(f"sqrt_{self._mode.overflow}")]
 
     def _shift(self, a: Operand, left: int, rounding: str = "floor") -> list[str]:
@@ -150,13 +172,15 @@ class _Site:
             return [f"@{a.place}+1 D=M @{low} M=D @{high} M=0 @.done D;JGE @{high} M=-1 (.done)"]
         return self._call(f"left_{left}_{overflow}" if left > 0 else f"right_{-left}_{rounding}", a=a)
 
-    def _call(self, routine: str, **operands: Operand) -> list[str]:
+    def _call(self, routine: str, back: str = "return", **operands: Operand) -> list[str]:
+        """Only a site's last call may fault."""
         lines = []
         for (register, operand), scratch in zip(operands.items(), ("constant", "spare"), strict=False):
-            if (value := operand.range.constant) is not None:
-                lines += set_value(tables.ADDRESSES[scratch], value)
-            lines.append(f"@{operand.place if value is None else scratch} D=A @{register} M=D")
-        return [*lines, f"@{self._result} D=A @result M=D @.return D=A @{routine} (SITE) 0;JMP (.return)"]
+            place = scratch if operand.place is None else operand.place
+            lines += set_value(tables.ADDRESSES[scratch], operand.range.low) * (operand.place is None)
+            lines.append(f"@{place} D=A @{register} M=D")
+        site = "(SITE)" * (back == "return")
+        return [*lines, f"@{self._result} D=A @result M=D @.{back} D=A @{routine} {site} 0;JMP (.{back})"]
 
 
 def _power_of_two(value: int | None) -> int | None:

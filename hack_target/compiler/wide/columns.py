@@ -15,7 +15,7 @@ _SHORT_COLUMNS, _COLUMNS = 5, 9
 
 
 class Operand(NamedTuple):
-    """A value at `place` and `place + 1`. A constant is a range of one value, and then `place` is not read."""
+    """A value at `place` and `place + 1`. A constant is a range of one value, and needs no place."""
 
     place: int | None
     range: Range
@@ -50,6 +50,11 @@ def set_value(place: int, value: int) -> list[str]:
     ]
 
 
+def set_fraction(factor: int) -> str:
+    """Sets the limbs of `b` to a constant between -1 and 1."""
+    return f"{_set_limb(0, factor & 255)} {_set_limb(1, factor >> 8)}"
+
+
 def _add_product(a: Operand, b: Operand) -> str:
     place, factor = f"@{a.place} D=A", b.range.constant
     if factor is None:
@@ -57,7 +62,7 @@ def _add_product(a: Operand, b: Operand) -> str:
     if factor % ONE == 0 and -256 <= factor // ONE < 256:
         return f"{_set_limb(2, factor // ONE)} {place} @add_whole_multiple 0;JMP"
     if abs(factor) < ONE:
-        return f"{_set_limb(0, factor & 255)} {_set_limb(1, factor >> 8)} {place} @add_fraction_multiple 0;JMP"
+        return f"{set_fraction(factor)} {place} @add_fraction_multiple 0;JMP"
     words = f"{_set_word('constant', factor)} {_set_word('constant_high', factor >> 16)}"
     return f"{words} {place} @add_multiple 0;JMP"
 

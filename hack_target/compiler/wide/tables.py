@@ -23,11 +23,12 @@ _REGISTERS = (
     *("constant", "constant_high", "spare", "spare_high"),  # places for constant operands
     *("lo", "hi", "negative", "excess", "rounding", "on_overflow"),  # a result on its way out
     *(operand + part for operand in "ab" for part in "lh0123"),  # an operand's words and limbs
-    *(kind + str(pair) for kind in ("sum", "gap") for pair in range(4)),  # addresses in QUARTERS
+    *(kind + str(pair) for kind in ("sum", "gap") for pair in range(6)),  # addresses in QUARTERS
     *(f"c{column}" for column in range(9)),  # a sum of products: column n counts 256^n
     "large",  # set once a sum may have changed c6 to c8
     *(f"n{word}" for word in range(5)),  # a dividend or a square
     *("rl", "rh", "dl", "dh", "tl", "word", "count", "pointer"),  # remainder, divisor and scratch
+    "extra",  # a quotient's fraction bits, less 16
 )
 
 ADDRESSES = _TABLES | {name: address for address, name in enumerate(_REGISTERS, start=RAM.stop - 240)}

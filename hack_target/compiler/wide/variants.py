@@ -81,6 +81,29 @@ def _over(rounding: str, overflow: str) -> list[str]:
     return ["`result` = the columns over `b`, returning to D.", setting, _in_mode(overflow, "divide_sum")]
 
 
+def _quotient(bits: int, overflow: str) -> list[str]:
+    first = min(bits, 16)
+    return [
+        f"`result` = `a` * 2^{bits} / `b`, toward zero, returning to D.",
+        f"@return M=D @{_ON_OVERFLOW[overflow]} D=A @on_overflow M=D @steps_16.clear{first} D=A @pointer M=D",
+        "@word M=0" if bits >= 16 else f"@{(1 << bits) - 1} D=A+1 @word M=D",
+        "@extra M=0" if bits == 16 else f"@{abs(bits - 16)} D={'-' * (bits < 16)}A @extra M=D",
+        "@divide 0;JMP",
+    ]
+
+
+def _steps(bits: int) -> list[str]:
+    """Each label follows a bit of the quotient. `divide_by_word` counts on six instructions after a clear one."""
+    lines = ["Non-restoring division into `lo`. D holds twice the remainder, less the divisor `dl`."]
+    for bit in range(bits, 0, -1):
+        lines.append(f"(.clear{bit}) A=D D=D+A @dl D=D+M @.set{bit - 1} D;JGE")
+    lines.append("(.clear0) @divide.sign 0;JMP")
+    for bit in range(bits - 1, 0, -1):
+        lines.append(f"(.set{bit}) @rl M=D @{(1 << bit) - 1} D=A+1 @lo M=D+M")
+        lines.append(f"@rl D=M D=D+M @dl D=D-M @.clear{bit - 1} D;JLT")
+    return [*lines, "(.set0) @lo M=M+1 @divide.sign 0;JMP"]
+
+
 def _sqrt(overflow: str) -> list[str]:
     if overflow == "wrap":
         raise ValueError("a root either raises or saturates")
@@ -163,6 +186,8 @@ def _word(count: int, kind: str) -> list[str]:
 _FAMILIES: dict[str, Callable[..., list[str]]] = {
     "narrow": _narrow,
     "over": _over,
+    "quotient": _quotient,
+    "steps": _steps,
     "sqrt": _sqrt,
     "shift": _shift,
     "left": _left,

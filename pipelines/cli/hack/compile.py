@@ -1,5 +1,6 @@
 """`vecfix hack compile`: a scene or a shader as a ROM that computes its own picture."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ import click
 from hack_target.clock import DEFAULT_CLOCK
 from hack_target.errors import HackError
 from pipelines.cli.hack.outputs import has_valid_checksum, is_machine_code, overwrite_option, replacing, with_checksum
-from pipelines.cli.messages import BEAT_CYCLES, Heartbeat, show_warning
+from pipelines.cli.messages import Heartbeat, show_warning
 from pipelines.cli.options import (
     ANY_PATH,
     dither_option,
@@ -24,9 +25,11 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from hack_target.compiler import Compiled
-    from pipelines.dither import Dither
-    from pipelines.runtime.program import Program
+    from hack_target.compiler import Compiled, ScreenProgram
+
+    Frames = Iterator[NDArray[np.bool_]]  # the host's, each rendered when it is asked for
+
+_TRIAL_KEYS = "none", "up", "up", "left", "left", "right", "down", "space"
 
 
 @click.command("compile")
@@ -37,6 +40,8 @@ if TYPE_CHECKING:
 @frame_option
 @dither_option
 @click.option("--check", is_flag=True, help="Run the ROM, and write it only if its screen is the host's frame.")
+@click.option("--play", is_flag=True, help="Draw frame after frame for ever, reading the keyboard.")
+@click.option("--keys", metavar="FILE", type=ANY_PATH, help="A recording of keys for --play --check to follow.")
 @overwrite_option
 def compile_(
     source: Path,
@@ -46,69 +51,85 @@ def compile_(
     frame: int,
     dither: str | None,
     check: bool,
+    play: bool,
+    keys: Path | None,
     overwrite: bool,
 ) -> None:
     """Compile a scene or a shader into a ROM that renders it.
 
-    The ROM holds no picture: it computes, dithers and draws each pixel on the Hack computer, and then halts.
+    The ROM holds no picture: it computes, dithers and draws each pixel on the Hack computer, and then halts. With
+    --play it goes on from frame to frame, and the arrow keys walk a raycast scene.
     """
     if output.suffix.lower() not in (".hack", ".asm"):
         raise click.BadParameter(f"{output} should end in .hack or .asm.", param_hint="--output")
+    if play and frame:
+        raise click.UsageError("--play starts at frame 0, and cannot take --frame.")
+    if keys and not (play and check):
+        raise click.UsageError("--keys needs --play and --check.")
 
     from hack_target.assembler import to_hack_text
     from hack_target.compiler import compile_screen
-    from pipelines.api.inputs import open_frame
-    from pipelines.hack_rom import screen_program
+    from pipelines.hack_rom.checking import checked_cycles
+    from pipelines.state import Recording, key_code
     from vecfix import FixError
 
-    name, is_listing = click.format_filename(source), output.suffix.lower() == ".asm"
+    name, is_listing, heartbeat = click.format_filename(source), output.suffix.lower() == ".asm", Heartbeat()
     destination = replacing(output, source, has_valid_checksum if is_listing else is_machine_code, overwrite)
+    overrides = with_choices(overrides, size=size, dither=dither)
+    held = Recording.read(keys).keys if keys else [*map(key_code, _TRIAL_KEYS)] * play
     try:
-        program, chosen = open_frame(source, frame, with_choices(overrides, size=size, dither=dither))
-        compiled = compile_screen(screen_program(program, chosen, click.format_filename(source.name)))
+        program, frames = _playing(source, held, overrides) if play else _still(source, frame, overrides)
+        compiled = compile_screen(program)
         with destination as file:
-            try:
-                bits = _host_bits(program, chosen)
-            except FixError as fault:
-                if check:
-                    raise
-                show_warning(source, f"the ROM will stop at a fault, as the host does: {fault}")
-            cycles = _checked_cycles(compiled, bits, name) if check else None
+            if check:
+                cycles = checked_cycles(
+                    compiled, frames, held, lambda done: heartbeat.say(f"{name}: checking, {done:,} cycles so far")
+                )
+            else:
+                try:
+                    next(frames)
+                except FixError as fault:
+                    show_warning(source, f"the ROM will stop at a fault, as the host does: {fault}")
             file.write(with_checksum(compiled.text.encode()) if is_listing else to_hack_text(compiled.rom).encode())
     except (HackError, FixError) as error:
         raise PipelineError(f"{name}: {error}") from error
     click.echo(f"{name} -> {click.format_filename(output)}\n{_memory_usage(compiled)}", err=True)
-    if cycles:
-        duration = f"{_duration(cycles / DEFAULT_CLOCK)} at the web IDE's {DEFAULT_CLOCK:,} a second"
-        click.echo(f"  The screen matches the host's frame after {cycles:,} cycles: {duration}", err=True)
+    if check:
+        click.echo(f"  {_outcome(cycles, play)}", err=True)
 
 
-def _host_bits(program: "Program", dither: "Dither") -> "NDArray[np.bool_]":
+def _still(source: Path, frame: int, overrides: dict[str, Any]) -> "tuple[ScreenProgram, Frames]":
+    from pipelines.api.inputs import open_frame
     from pipelines.api.rendering import render_program
+    from pipelines.hack_rom import screen_program
 
-    return render_program(program, dither).bits
+    program, dither = open_frame(source, frame, overrides)
+    frames = (render_program(program, dither).bits for _ in range(1))
+    return screen_program(program, dither, click.format_filename(source.name)), frames
 
 
-def _checked_cycles(compiled: "Compiled", bits: "NDArray[np.bool_]", name: str) -> int:
-    """Run the ROM until it halts, and return the cycle count. Raises `HackError` unless it drew these bits."""
-    import numpy as np
+def _playing(source: Path, keys: Sequence[int], overrides: dict[str, Any]) -> "tuple[ScreenProgram, Frames]":
+    from pipelines.api.inputs import is_shader
+    from pipelines.api.playing import Playable
+    from pipelines.hack_rom import playing_program
+    from pipelines.hack_rom.checking import host_frames
+    from pipelines.scene import load_scene
+    from pipelines.shaders import load_shader
 
-    from hack_target import screen
-    from hack_target.compiler import explain_fault
-    from hack_target.emulator import Computer
+    playable = Playable((load_shader if is_shader(source) else load_scene)(source, overrides))
+    program = playing_program(playable, click.format_filename(source.name))
+    if not program.blocks:
+        show_warning(source, "error diffusion takes the Hack computer many seconds a frame; try --dither bayer")
+    return program, host_frames(playable, keys)
 
-    computer, heartbeat = Computer(compiled.rom), Heartbeat()
-    while not computer.resume(BEAT_CYCLES):
-        heartbeat.say(f"{name}: checking, {computer.cycles:,} cycles so far")
-    if fault := explain_fault(computer.ram, compiled.text):
-        raise HackError(f"the ROM stopped where the host does not, so nothing was written: {fault}")
-    wrong = np.argwhere(screen.unpack(computer.screen ^ screen.pack(bits)) == 0)
-    if len(wrong):
-        raise HackError(
-            "the ROM's screen is not the host's frame, so nothing was written: "
-            f"pixels that differ: {len(wrong):,}, the first at ({wrong[0, 1]}, {wrong[0, 0]})"
-        )
-    return computer.cycles
+
+def _outcome(cycles: list[int], play: bool) -> str:
+    clock = f"at the web IDE's {DEFAULT_CLOCK:,} a second"
+    if not play:
+        return f"The screen matches the host's frame after {cycles[0]:,} cycles: {_duration(cycles[0])} {clock}"
+    slowest = max(cycles[1:] or cycles)
+    speed = f"Each takes up to {slowest:,} cycles: {_duration(slowest)} {clock}"
+    return f"{len(cycles):,} screens match the host's frames. {speed}"
 
 
 def _memory_usage(compiled: "Compiled") -> str:
@@ -123,7 +144,8 @@ def _memory_usage(compiled: "Compiled") -> str:
     )
 
 
-def _duration(seconds: float) -> str:
+def _duration(cycles: int) -> str:
+    seconds = cycles / DEFAULT_CLOCK
     if seconds < 120:
         return f"{seconds:.1f} seconds"
     return f"{seconds / 60:.1f} minutes" if seconds < 7200 else f"{seconds / 3600:.1f} hours"

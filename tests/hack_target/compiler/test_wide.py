@@ -34,10 +34,11 @@ def program(op, mode, operands, result):
 
 
 def check(op, mode, pattern, rows, result=RESULT, bounds=ANY):
-    """Each of `pattern` is a constant, or a letter that stands for a value of the row."""
+    """Each of `pattern` is a constant, or a letter that stands for a value of the row. `bounds` may be a list."""
+    bounds = bounds if isinstance(bounds, list) else [bounds] * len(pattern)
     letters = sorted({each for each in pattern if isinstance(each, str)})
     operands = [
-        wide.Operand(OPERANDS + 2 * letters.index(each), bounds)
+        wide.Operand(OPERANDS + 2 * letters.index(each), bounds[letters.index(each)])
         if each in letters
         else wide.Operand(None, Range(each, each))
         for each in pattern
@@ -107,6 +108,31 @@ def test_quotients_in_every_mode(rounding, overflow):
     check("divide", Mode(0, (1,), rounding, overflow), ("a", 1, "b"), PAIRS)
     check("divide", Mode(0, (1,), rounding, overflow), ("a", ONE, "b"), PAIRS[::3])
     check("divide", Mode(0, (1, -1), rounding, overflow), "abacd", rows(500, 4))
+
+
+@pytest.mark.parametrize("overflow", OVERFLOWS)
+@pytest.mark.parametrize("bits", [1, 10, 13, 15, 16, 17, 26, 30])
+def test_quotients_with_any_fraction_bits(bits, overflow):
+    rng, mode = random.Random(bits), Mode(0, (1,), overflow=overflow)
+    small = [
+        (rng.randrange(-(2**19), 2**19) >> rng.randrange(8), rng.randrange(ONE) >> rng.randrange(7)) for _ in PAIRS
+    ]
+    pairs = [row for row in PAIRS if bits >= 16 or 0 <= row[1] < ONE]
+    bounds = [ANY, ANY if bits >= 16 else Range(0, ONE - 1)]
+    check("divide", mode, ("a", 1 << bits, "b"), pairs + small, bounds=bounds)
+
+
+def test_products_with_small_whole_parts():
+    rng = random.Random(0)
+    pairs = [[rng.randrange(-(2**bits), 2**bits) for bits in (16, rng.randrange(17, 25))] for _ in range(1500)]
+    pairs += itertools.product((-65535, -1, 1, 65535), (-(2**23) - 1, -(2**23) + 1, 2**23 - 1, 2**23 + 1, -65537))
+    check("scale", Mode(16, (1,)), "ab", pairs + [pair[::-1] for pair in pairs], OPERANDS)
+    check("scale", Mode(16, (1,)), "aa", [pair[::-1] for pair in pairs], OPERANDS)
+
+
+def test_small_multiples():
+    pairs = [(a, b) for a, *_ in SINGLES[::2] for b in (-256, -77, -1, 0, 1, 66, 255)]
+    check("scale", Mode(0, (1,), overflow="wrap"), "ab", pairs, bounds=[ANY, Range(-256, 256)])
 
 
 @pytest.mark.parametrize("signs", [(1,) * 64, (-1,) * 64, (1, -1) * 32, (1,) * 11])

@@ -49,12 +49,13 @@ def test_check_reports_room_and_the_cycles_of_a_run(vecfix, ramp):
 
 
 def test_a_failed_check_keeps_the_old_file(vecfix, ramp, monkeypatch):
-    def one_pixel_off(*args, host_bits=command._host_bits):
-        bits = host_bits(*args).copy()
+    def one_pixel_off(*args, still=command._still):
+        program, [bits] = still(*args)
+        bits = bits.copy()
         bits[4, 17] ^= True
-        return bits
+        return program, iter([bits])
 
-    monkeypatch.setattr(command, "_host_bits", one_pixel_off)
+    monkeypatch.setattr(command, "_still", one_pixel_off)
     Path("rom.hack").write_text("old")
     result = vecfix("hack", "compile", ramp, "-o", "rom.hack", "--check", "--overwrite")
     assert result.exit_code == 1
@@ -78,6 +79,9 @@ def test_a_fault_is_foretold_and_then_explained(vecfix):
         (["--size", "513x8"], 1, "--size"),
         (["--dither", "blue-noise"], 1, "--dither"),
         (["--frame", "1"], 1, "there is no frame 1"),
+        (["--play", "--frame", "1"], 2, "cannot take --frame"),
+        (["--play", "--keys", "a.keys"], 2, "--keys needs --play and --check"),
+        (["--play", "--check", "--keys", "a.keys"], 1, "a.keys"),
         (["-o", "rom.png"], 2, ".hack or .asm"),
     ],
 )
@@ -86,6 +90,21 @@ def test_refusals_write_nothing(vecfix, ramp, options, status, message):
     assert result.exit_code == status
     assert message in result.stderr
     assert list(Path().iterdir()) == [ramp]
+
+
+@pytest.mark.parametrize("name", ["labyrinth.toml", "bricks.py"])
+def test_the_examples_play(vecfix, name):
+    Path("a.keys").write_text("up 2\nright")
+    result = vecfix("hack", "compile", SCENES / name, "--play", "--check", "--keys", "a.keys", "-o", "rom.hack")
+    assert "4 screens match the host's frames" in result.stderr
+    assert vecfix("hack", "run", "rom.hack", "--max-cycles", "9e6", "--dump", "15").stdout > "RAM[15] = 2"
+
+
+@pytest.mark.parametrize(("name", "message"), [("maze.toml", "sprite=[]"), ("bounce.toml", "a raycast scene or a")])
+def test_what_cannot_play_is_refused(vecfix, name, message):
+    result = vecfix("hack", "compile", SCENES / name, "--play", "-o", "rom.hack")
+    assert (result.exit_code, Path("rom.hack").exists()) == (1, False)
+    assert message in result.stderr
 
 
 def test_a_table_too_large_for_the_machine_is_refused(vecfix):

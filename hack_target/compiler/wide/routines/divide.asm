@@ -42,19 +42,19 @@
 .end
 
 .macro LOAD_DIVISION
-    @return M=D @negative M=0
+    @negative M=0
     LOAD_MAGNITUDE b dh dl
     LOAD_MAGNITUDE a rh rl
 .end
 
-// The quotient's whole part, in `word`. Gives up unless the operands are below 2^28 and that part below 2^15.
+// The quotient's whole part and `count` more bits, in `word`. Gives up unless that is below 2^15, and the operands 2^28.
 .macro WHOLE_QUOTIENT word give_up
     @dl D=M @dh D=D|M @{give_up} D;JEQ
     @rl D=M @rh D=D|M @store_zero D;JEQ
     @rh D=M @dh D=D|M @4095 A=!A D=D&A @{give_up} D;JNE
     TO_SHORT_LIMBS rh rl
     TO_SHORT_LIMBS dh dl
-    @lo M=0 @hi M=0 @count M=0
+    @lo M=0 @hi M=0
     // Double the divisor until it passes the dividend: once for each bit of the whole part.
     @dh D=M
 (%align)
@@ -77,6 +77,7 @@
 
 // `result` = `a` // `b` on integers, returning to D. It faults on overflow.
 (floor_divide)
+    @return M=D @count M=0
     LOAD_DIVISION
     @negative D=M @.long D;JNE
     WHOLE_QUOTIENT lo .long
@@ -87,23 +88,68 @@
     @n2 M=0 @n3 M=0 @n4 M=0
     @long_division 0;JMP
 
-// The usual Q16.16 quotient, toward zero and a fault on overflow: `result` = `a` / `b`, returning to D.
+// `result` = `a` * 2^(16 + extra) / `b`, toward zero. For fewer than 16 fraction bits, `b` is from 0 to 65535.
+// `word` is 2 to the number of those bits, modulo 2^16, and `pointer` the step of `steps_16` for the first of them.
 (divide)
     LOAD_DIVISION
+    @extra D=M @count M=D @.pairs D;JGT
+    @count M=0 @dh D=M @divide_by_word D;JEQ
+(.pairs)
     WHOLE_QUOTIENT hi .long
     FOUR_BITS 4096
     FOUR_BITS 256
     FOUR_BITS 16
     FOUR_BITS 1
+(.sign)
     @negative D=M @.store D;JEQ
     NEGATE_PAIR hi lo
 (.store)
     STORE
 (.long)
-    @negative M=0 @rounding M=0 @overflow D=A @on_overflow M=D
+    @negative M=0 @rounding M=0 @n0 M=0 @n2 M=0 @n3 M=0 @n4 M=0
+    @extra D=M @.fewer D;JLT
     LOAD_MAGNITUDE a n2 n1
-    @n0 M=0 @n3 M=0 @n4 M=0
-    @long_division 0;JMP
+(.double)
+    @extra MD=M-1 @long_division D;JLT
+    SHIFT_IN n3 n2
+    SHIFT_IN n2 n1
+    DOUBLE_PAIR n1 n0
+    @.double 0;JMP
+(.fewer)
+    @16 D=A @extra M=D+M
+    LOAD_MAGNITUDE a n1 n0
+    @.double 0;JMP
+
+// Goes on with `divide` where the divisor has 15 bits and the whole part is small, so one word holds the remainder.
+(divide_by_word)
+    @rh D=M @3 A=!A D=D&A @.give_up D;JNE
+    @dl D=M @.give_up D;JLE
+(.normalise)
+    @16384 D=D-A @.whole D;JGE
+    @word D=M @.small D;JEQ
+    @word M=D+M @6 D=A @pointer M=M-D
+    @dl D=M MD=D+M @.normalise 0;JMP
+(.small)
+    @dl D=M @4096 D=D-A @.give_up D;JLT
+(.whole)
+    // The whole part by subtraction, in limbs of 15 bits.
+    TO_SHORT_LIMBS rh rl
+    @lo M=0 @hi M=0
+(.subtract)
+    @dl D=M @rl MD=M-D @.fits D;JGE
+    @rh MD=M-1 @.fraction D;JLT
+    @32767 D=A @rl M=D&M
+(.fits)
+    @word D=M @lo MD=D+M @.subtract D;JNE
+    @hi M=M+1 @.subtract 0;JMP
+(.give_up)
+    @word D=M @divide.pairs D;JEQ
+    @word M=D+M
+    DOUBLE_PAIR dh dl
+    @.give_up 0;JMP
+(.fraction)
+    // The last subtraction failed, as if for a clear bit.
+    @rl D=M @pointer A=M 0;JMP
 
 // Divides the columns by the value at `b`.
 (divide_sum)

@@ -17,7 +17,33 @@
 (%same_sign)
 .end
 
-// `result` = `a` * `b`, returning to D. Products with 0, 1 or -1, and of two fractions, stay out of the columns.
+.macro LEAVE_UNLESS_SIGNED_BYTE
+    @128 D=D+A @255 A=!A D=D&A @.long D;JNE
+.end
+
+// The limb of x's high word, which is in D, the sign of the product, and the sign of the fraction y in its limb 1.
+.macro THIRD_LIMB x y
+    LEAVE_UNLESS_SIGNED_BYTE
+    @{x} A=M+1 AD=M AD=D+A D=D+A @{x}2 M=D
+    @negative M=0 @%positive D;JGE
+    @negative M=-1
+(%positive)
+    @{y} A=M+1 D=M @%done D;JEQ
+    @negative M=!M @1024 D=A @{y}1 M=M-D
+(%done)
+.end
+
+// Ends a call with the high word in D, and the bytes of the low word in c2 and c3.
+.macro STORE_UPPER_COLUMNS
+    @result A=M+1 M=D
+    @255 D=A @c2 M=D&M @c3 AD=M
+    UP_A_BYTE
+    @c2 D=D+M @result A=M M=D
+    JUMP_TO return
+.end
+
+// `result` = `a` * `b`, returning to D. Products with 0, 1 or -1, and of a fraction and a value within 128, stay out of
+// the columns.
 (multiply)
     @return M=D
     @b A=M D=M @.b_whole D;JEQ
@@ -26,15 +52,16 @@
     @al M=D
     SPLIT_A
     @bl D=M
+(.split_b)
     SPLIT_B
     @a A=M+1 D=M @.a_not_positive D;JNE
     @b A=M+1 D=M @negative M=D @.fractions D;JEQ
-    @.long D+1;JNE
+    @.b_large D+1;JNE
     @1024 D=A @b1 M=M-D @.fractions 0;JMP
 (.a_not_positive)
-    @.long D+1;JNE
+    @.a_large D+1;JNE
     @b A=M+1 D=M @negative M=!D @.sign_a D;JEQ
-    @.long D+1;JNE
+    @.b_large D+1;JNE
     @1024 D=A @b1 M=M-D
 (.sign_a)
     @1024 D=A @a1 M=M-D
@@ -57,6 +84,42 @@
 (.high_word)
     @result A=M+1 M=D
     JUMP_TO return
+(.a_large)
+    @b A=M+1 D=M @.a_limb D;JEQ
+    @.long D+1;JNE
+(.a_limb)
+    @a A=M+1 D=M
+    THIRD_LIMB a b
+    @QUARTERS D=A @a2 M=D+M
+    PAIR 5 a2 b1
+    PAIR 4 a2 b0
+    @.mixed 0;JMP
+(.b_large)
+    THIRD_LIMB b a
+    PAIR 5 a1 b2
+    PAIR 4 a0 b2
+(.mixed)
+    PAIR_LOW_WORDS
+    TAKE_LAST 0
+    @negative D=D+M
+    CARRY_OF_D
+    ADD 0 M+1
+    ADD 1 M
+    ADD 2 M
+    CARRY_OF_D
+    ADD 1 M+1
+    ADD 2 M+1
+    ADD 3 M
+    ADD 4 M
+    @negative D=D-M @c2 M=D
+    CARRY_OF_D
+    ADD 3 M+1
+    ADD 4 M+1
+    ADD 5 M
+    @c3 M=D
+    CARRY_OF_D
+    ADD 5 M+1
+    STORE_UPPER_COLUMNS
 (.long)
     BEGIN_IN_COLUMNS
     @product.high_words 0;JMP
@@ -79,11 +142,25 @@
     BEGIN_IN_COLUMNS
     @product 0;JMP
 
+// `multiply` for a constant `b` between -1 and 1, whose limbs are in b0 and b1 and whose sign is in `negative`.
+(multiply_fraction)
+    @return M=D
+    @a A=M D=M @.other D;JEQ
+    @al M=D
+    SPLIT_A
+    @a A=M+1 D=M @multiply.fractions D;JEQ
+    @.large D+1;JNE
+    @negative M=!M @multiply.sign_a 0;JMP
+(.large)
+    @b A=M D=M @bl M=D @multiply.split_b 0;JMP
+(.other)
+    @return D=M @multiply 0;JMP
+
 // `result` = `b` * `b`, returning to D.
 (square)
     @return M=D
     @b A=M+1 D=M @bh M=D @.low_word D;JEQ
-    @.long D+1;JNE
+    @.mixed D+1;JNE
     @1024 D=-A @bh M=D                          // what the sign adds to limb 1
 (.low_word)
     @b A=M D=M @.long D;JEQ
@@ -104,6 +181,35 @@
     @word M=D+M D=D+M
     @result A=M M=D A=A+1 M=0
     JUMP_TO return
+(.mixed)
+    LEAVE_UNLESS_SIGNED_BYTE
+    @bh AD=M AD=D+A D=D+A @b2 M=D
+    @b A=M D=M @bl M=D
+    SPLIT_B
+    @QUARTERS D=D+A @a0 M=D @b1 D=M @QUARTERS D=D+A @a1 M=D
+    PAIR 2 a1 b2
+    PAIR 1 a0 b2
+    PAIR 0 a0 b1
+    TAKE_LAST 0
+    @word M=D M=D+M
+    @a0 D=M @b0 D=D+M A=D+1 D=M @word D=D+M
+    CARRY_OF_D
+    @word M=D
+    TAKE 0 M+1
+    ADD 1 M
+    TWICE word
+    @a1 D=M @b1 D=D+M @sum0 AM=D D=M @word D=D+M @c2 M=D
+    CARRY_OF_D
+    @sum0 A=M+1 D=D+M @word M=D
+    TAKE 1 M+1
+    ADD 2 M
+    @word M=D+M D=D+M @c3 M=D
+    CARRY_OF_D
+    @word M=D
+    @b2 D=M D=D+M @QUARTERS-1 A=D+A D=M @word M=D+M
+    TAKE 2 M+1
+    @word M=D+M D=D+M
+    STORE_UPPER_COLUMNS
 (.long)
     CLEAR_COLUMNS
     @narrow_16_floor_raise.columns D=A @next M=D
@@ -124,3 +230,32 @@
     UP_A_BYTE
     ADD 0 M-1
     JUMP_TO return
+
+// `result` = the low 32 bits of `a` times the small integer `b`, by doubling and adding, returning to D.
+(times)
+    @return M=D
+    LOAD a ah al
+    @lo M=0 @hi M=0 @word M=1
+    @b A=M D=M @count M=D @.bit D;JGT
+    @store D;JEQ
+    @count M=-D
+    NEGATE_PAIR ah al
+    @.bit 0;JMP
+(.double)
+    @word D=M M=D+M
+    DOUBLE_PAIR ah al
+(.bit)
+    @word D=M @count D=D&M @.double D;JEQ
+    @count M=M-D
+    @ah D=M @hi M=D+M @al D=M @lo M=D+M @.large D;JLT
+    @lo D=M @.added D;JLT
+    @al D=D-M @.added D;JGE
+    @.carry 0;JMP
+(.large)
+    @lo D=M @.carry D;JGE
+    @al D=D-M @.added D;JGE
+(.carry)
+    @hi M=M+1
+(.added)
+    @count D=M @.double D;JNE
+    @store 0;JMP

@@ -1,0 +1,82 @@
+"""Folds each of a program's graphs for the values that it is given: the pixel's, its routines' and the update's."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from hack_target.compiler.program import ScreenProgram, varying_inputs
+from hack_target.compiler.specialise import Specialiser
+from vecfix.graph.fold import Folded
+from vecfix.graph.ranges import ANY, Range
+from vecfix.graph.statements import Block, Graph, Ids, Node
+
+_LIMITS = [0, *(1 << bits for bits in (8, 15, 16, 20, 27, 31))]
+_MOST_ROUNDS = 32
+
+
+class Callee(NamedTuple):
+    """An outlined routine, folded for the ranges of the arguments at all of its calls."""
+
+    folded: Folded
+    arguments: Sequence[Range]
+
+
+class FoldedProgram(NamedTuple):
+    program: ScreenProgram
+    pixel: Block
+    folder: Specialiser  # which made `pixel`, and knows its values
+    callees: Mapping[int, Callee]
+    update: Folded | None
+    unrolled: Counter[Ids]  # as a `Specialiser` counts them, in all of the graphs
+
+
+def folded_program(program: ScreenProgram, routines: Sequence[Graph], rolled: Set[Ids]) -> FoldedProgram:
+    """`routines` are those that were outlined, and the loops in `rolled` are not unrolled."""
+    unrolled, callers, callees = Counter[Ids](), list[Folded](), dict[int, Callee]()
+
+    def fold(graph: Graph, arguments: Sequence[Range] = ()) -> tuple[Folded, Specialiser]:
+        varying = varying_inputs(program) | {~place: bounds for place, bounds in enumerate(arguments)}
+        specialiser = Specialiser(program.inputs, varying, rolled)
+        callers.append(specialiser.fold(graph))
+        unrolled.update(specialiser.unrolled)
+        return callers[-1], specialiser
+
+    main, folder = fold(program.graph)
+    for number, routine in reversed(list(enumerate(routines))):  # a routine calls only earlier ones
+        passed = [
+            [ranges[arg] for arg in each.args]
+            for body, ranges in callers
+            for each in body.walk()
+            if isinstance(each, Node) and each.op == "call" and each.mode.slot == number
+        ]
+        if passed:
+            arguments = [Range.spanning(*chain(*bounds)) for bounds in zip(*passed, strict=True)]
+            callees[number] = Callee(fold(routine, arguments)[0], arguments)
+    update = fold(program.animation.update)[0] if program.animation else None
+    return FoldedProgram(program, main.body, folder, callees, update, unrolled)
+
+
+def with_state_bounds(program: ScreenProgram) -> ScreenProgram:
+    """Interval analysis: widens bounds on the state until an update keeps within them, and then narrows them once."""
+    if not (animation := program.animation):
+        return program
+    first = [program.inputs[slot].item() for slot in animation.state]
+
+    def assuming(bounds: list[Range]) -> ScreenProgram:
+        return replace(program, bounds={**program.bounds, **dict(zip(animation.state, bounds, strict=True))})
+
+    bounds = [Range(value, value) for value in first]
+    for _ in range(_MOST_ROUNDS):
+        body, ranges = Specialiser(program.inputs, varying_inputs(assuming(bounds)), set()).fold(animation.update)
+        reached = [Range.spanning(value, *ranges[result]) for value, result in zip(first, body.yields, strict=True)]
+        if all(new.inside(*old) for old, new in zip(bounds, reached, strict=True)):
+            return assuming(reached)
+        bounds = list(map(_widened, bounds, reached))
+    return assuming([ANY] * len(first))
+
+
+def _widened(old: Range, new: Range) -> Range:
+    low = old.low if new.low >= old.low else next(-limit for limit in _LIMITS if -limit <= new.low)
+    return Range(low, old.high if new.high <= old.high else next(limit - 1 for limit in _LIMITS if limit > new.high))

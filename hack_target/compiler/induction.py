@@ -1,0 +1,60 @@
+"""Induction variables: a product that is linear in a loop's counter becomes a running sum, exact modulo 2^32."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from hack_target.compiler.hoisting import tidied
+from hack_target.compiler.tabulation import Series
+from vecfix.graph.prune import prune
+from vecfix.graph.ranges import ANY, Range
+from vecfix.graph.statements import Block, Ids, Node, Statement, Values
+from vecfix.primitives import MAX, MIN, Mode, products
+
+
+class Reduced(NamedTuple):
+    """`entry` runs before the first pass, and yields each variable's first value and its step."""
+
+    entry: Block
+    body: Block
+    steps: dict[int, int]  # by variable
+
+
+def reduced(
+    body: Block, slot: int, series: Mapping[int, Series], is_invariant: Callable[[int], bool], ranges: Values[Range]
+) -> Reduced:
+    """The loop's counter is the input in `slot`."""
+    steps: dict[int, int] = {}  # of each linear value
+    multiples: set[int] = set()  # those that take a product
+    entry: list[Statement] = []
+    zero = ranges.new(Range(0, 0))
+    for value, each in series.items():
+        if each.slot == slot and (step := each.step) is not None and MIN <= step <= MAX:
+            steps[value] = ranges.new(Range(step, step))
+
+    def step_operands(node: Node) -> Ids | None:
+        """The operands that give a linear operation's step in place of its result."""
+        if node.may_fault or node.mode.overflow == "saturate" or steps.keys().isdisjoint(node.args):
+            return None
+        if not all(arg in steps or is_invariant(arg) for arg in node.args):
+            return None
+        if node.op in ("add", "sub"):
+            return tuple(steps.get(arg, zero) for arg in node.args)
+        if node.op == "shift_left" and node.args[1] not in steps:
+            return steps[node.args[0]], node.args[1]
+        terms = [(a, b) if a in steps else (b, a) for _, a, b in products(node.mode, node.args)]
+        if node.op == "scale" and node.mode.shift == 0 and not any(b in steps for _, b in terms):
+            return tuple(factor for a, b in terms for factor in (steps.get(a, zero), b))
+        return None
+
+    for node in body.statements:
+        if isinstance(node, Node) and node.id not in steps and (operands := step_operands(node)):
+            steps[node.id] = ranges.new(ANY)
+            mode = Mode(signs=node.mode.signs, overflow="wrap")
+            entry.append(replace(node, id=steps[node.id], args=operands, mode=mode))
+            if node.op == "scale" or not multiples.isdisjoint(node.args):
+                multiples.add(node.id)
+    rest = tidied((each for each in body.statements if multiples.isdisjoint(each.results)), body.yields)
+    variables = {value: steps[value] for value in sorted(multiples & rest.reads)}
+    entry_block = Block((*body.statements, *entry), (*variables, *variables.values()))
+    return Reduced(prune(entry_block, keep_faults=False), rest, variables)
