@@ -1,4 +1,4 @@
-"""The Hack emulator's speed on real programs: the verifier ROM over screens of noise, and the compiled classic scene.
+"""The Hack emulator's speed, on the verifier ROM over screens of noise, and the cycles that compiled ROMs take.
 
 The verifier's carries depend on the data and every screen is different, so the host cannot learn the branches.
 """
@@ -10,16 +10,31 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from benchmarks.harness import COMMAND, SCENES, Figure
+from hack_target.compiler import compile_screen
 from hack_target.emulator import Computer
 from hack_target.screen import HEIGHT, WIDTH, pack
 from hack_target.verifier import PASSED, VERDICT_CELL, verifier_rom
+from pipelines import key_code, load_scene, load_shader
+from pipelines.api.inputs import is_shader
+from pipelines.api.playing import Playable
+from pipelines.hack_rom import playing_program
+from pipelines.hack_rom.checking import checked_cycles, host_frames
 
 SCREENS = 32
 REPEATS = 7
+
+KEYS = [key_code(key) for key in (["up"] * 16 + ["right"] * 6) * 2 + ["left"] * 24]
+PLAIN_WALLS = [{"symbol": symbol, "color": color} for symbol, color in zip("#=D", (0.8, 0.5, 0.3), strict=True)]
+PLAYED = [
+    ("labyrinth.toml with plain walls", "labyrinth.toml", {"wall": PLAIN_WALLS}, 2),
+    ("labyrinth.toml", "labyrinth.toml", {}, 3),
+    ("bricks.py", "bricks.py", {}, None),
+]
 
 
 def instructions_per_second() -> float:
@@ -60,8 +75,19 @@ def classic_rom() -> tuple[int, float]:
     return outcome["cycles"], seconds
 
 
+def cycles_a_frame(path: Path, overrides: dict[str, Any]) -> list[int]:
+    """Of each frame after the first, which is also held to the host's."""
+    playable = Playable((load_shader if is_shader(path) else load_scene)(path, overrides))
+    return checked_cycles(compile_screen(playing_program(playable)), host_frames(playable, KEYS), KEYS)[1:]
+
+
 def figures() -> Iterator[Figure]:
     yield Figure("emulator, verifier ROM over noise", instructions_per_second() / 1e6, "M/s", at_least=400)
     cycles, seconds = classic_rom()
-    yield Figure("classic.toml as a ROM, 512x256, cycles", cycles / 1e9, "G", at_most=6, detail=f"{cycles:,}")
+    yield Figure("classic.toml as a ROM, 512x256, cycles", cycles / 1e9, "G", at_most=1, detail=f"{cycles:,}")
     yield Figure("vecfix hack run of that ROM, empty cache", seconds, "s", at_most=20)
+    for name, file, overrides, target in PLAYED:
+        counts = cycles_a_frame(SCENES / file, overrides)
+        yield Figure(
+            f"{name}, most cycles a frame", max(counts) / 1e6, "M", target, detail=f"mean {np.mean(counts):,.0f}"
+        )

@@ -1,4 +1,4 @@
-"""Writes the manual's pictures: one of each shipped scene, a sprite sheet and two animations. Takes no arguments."""
+"""Writes the manual's pictures: one of each shipped scene, a sprite sheet and three animations. Takes no arguments."""
 
 import shutil
 from pathlib import Path
@@ -6,13 +6,21 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
+from hack_target import screen
+from hack_target.compiler import compile_screen
 from pipelines import Frame, load_scene, load_shader, render, render_shader
+from pipelines.api.playing import Playable
 from pipelines.cli import main
+from pipelines.hack_rom import playing_program
+from pipelines.hack_rom.checking import finished_frames
+from pipelines.state import Recording
 
 ROOT = Path(__file__).resolve().parent.parent
 SCENES, DOCS = ROOT / "scenes", ROOT / "docs"
 WIDTH = 384  # two fit side by side on a page, which would blur their dots if it had to shrink them
 FRAMES = {"bounce": 6, "bricks": 40, "mandelbrot": 12, "maze": 70}  # where frame 0 shows little
+WALK = "up 16, left 6, up 16, right 6, down 5"
+WALK_START = {"camera.position": [5.5, 5.5], "camera.angle": -90}
 
 
 def fitted(size: tuple[int, int]) -> tuple[int, int]:
@@ -53,8 +61,18 @@ def write_animations(scratch: Path) -> None:
     vecfix("hack", "run", scratch / "mirror.hack", "--gif", DOCS / "three-ways.gif")
 
 
+def write_walk(scratch: Path) -> None:
+    """Each screen that the labyrinth's ROM finishes on the last stretch to the door."""
+    (scratch / "walk.keys").write_text(WALK.replace(", ", "\n"), encoding="ascii")
+    compiled = compile_screen(playing_program(Playable(load_scene(SCENES / "labyrinth.toml", WALK_START))))
+    computers = finished_frames(compiled, Recording.read(scratch / "walk.keys").keys)
+    first, *rest = (Image.fromarray(screen.unpack(computer.screen).astype(bool)) for computer in computers)
+    first.save(DOCS / "labyrinth.gif", save_all=True, append_images=rest, duration=120, loop=0, optimize=True)
+
+
 if __name__ == "__main__":
     write_stills()
     with TemporaryDirectory() as folder:
         write_sheet(Path(folder))
         write_animations(Path(folder))
+        write_walk(Path(folder))
