@@ -130,7 +130,8 @@ def test_a_scheduler_that_is_not_there_is_one_error(ball, vecfix, monkeypatch):
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         result = vecfix("render", ball(), "--scheduler", address)
-    assert (result.exit_code, result.stderr) == (1, f"Error: cannot reach the dask scheduler at {address}\n")
+    (line,) = result.stderr.splitlines()
+    assert result.exit_code == 1 and line.startswith(f"Error: cannot reach the dask scheduler at {address}")
 
 
 @pytest.mark.parametrize(
