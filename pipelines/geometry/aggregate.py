@@ -1,9 +1,11 @@
-"""All of a scene's geometry, which answers two questions: a ray's nearest hit, and whether it has any."""
+"""All of a scene's geometry, which finds a ray's nearest hit, its next, or whether it has any."""
 
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,23 +13,52 @@ from pipelines.geometry import accel, q30
 from pipelines.geometry.accel.linear import ALL, Linear
 from pipelines.geometry.camera import Camera
 from pipelines.geometry.primitives import Owner, Primitives, primitive_order
-from pipelines.geometry.rays import Hit, Ray
+from pipelines.geometry.rays import Hit, Ray, TriangleHit
 from pipelines.geometry.shapes import dispatch, plane
 from pipelines.geometry.shapes.mesh import AlphaTest, Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import AnyShape, Primitive
 from pipelines.geometry.weak_cache import WeakCache
-from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, product, sub, where
+from vecfix import Fix, Int32, Mask, Vec3, branch, gather, maximum, minimum, product, sub, where
+from vecfix.primitives import MAX
+from vecfix.search.instances import Key
 
 _BUILT: "WeakCache[Aggregate]" = WeakCache()
+
+
+class Visibility(IntEnum):
+    """Each primitive has one, and a ray hits only those that have at least its own."""
+
+    SHADOWLESS = 0
+    GLOWING = 1  # and shadowless
+    CASTING = 2
+
+
+class Shadowless(NamedTuple):
+    """For a scene in which something casts no shadow."""
+
+    visibilities: Int32  # of each primitive
+    has_meshes: bool  # among those that cast none
+
+
+class _Hiding(NamedTuple):
+    """An alpha test under which some meshes are all hole."""
+
+    sees: Callable[[Int32], Mask]
+    others: AlphaTest | None
+    cuts_shadows: bool = True
+
+    def is_hole(self, hit: Hit) -> Mask:
+        return ~self.sees(hit.primitive) | (self.others.is_hole(hit) if self.others else False)
 
 
 @dataclass(frozen=True)
 class Aggregate:
     primitives: Primitives
     accelerator: accel.Accelerator
-    has_flush_glass: bool = False
     alpha_test: AlphaTest | None = None
+    shadowless: Shadowless | None = None
+    least_visibility: Int32 | None = None
 
     @classmethod
     def of(
@@ -45,32 +76,64 @@ class Aggregate:
 
         return _BUILT.get((tuple(shapes), tuple(owners), is_incoherent), build)
 
-    def with_flush_glass(self) -> "Aggregate":
-        """Where a ray leaves a shape that rests on a plane, it will hit the plane, and so cannot get behind it."""
-        return replace(self, has_flush_glass=True)
+    def seen_by(self, least: Int32 | Visibility) -> "Aggregate":
+        """Without the primitives of a lower visibility."""
+        if not self.shadowless:
+            return self
+        seen = replace(self, least_visibility=least if isinstance(least, Int32) else Int32(int(least)))
+        return replace(seen, alpha_test=_Hiding(seen._sees, self.alpha_test)) if self.shadowless.has_meshes else seen
 
     def intersect(self, ray: Ray) -> Hit:
         """The nearest hit."""
-        each_plane = self.primitives.for_each_plane
-        hit = each_plane(lambda each, best: Plane.intersect(each, ray, best), self._search(ray, Hit(), any_hit=False))
-        if self.primitives.triangles:
-            hit = Mesh.intersect(self._first_mesh, ray, hit, self.alpha_test)
-        if not self.has_flush_glass:
+
+        def test(each: Primitive, best: Hit) -> Hit:
+            return where(self._sees(each.number), Plane.intersect(each, ray, best), best)
+
+        hit = self.primitives.for_each_plane(test, self._search(ray, Hit(), any_hit=False))
+        return Mesh.intersect(self._first_mesh, ray, hit, self.alpha_test) if self.primitives.triangles else hit
+
+    @property
+    def no_hit(self) -> Hit:
+        """With the fields that `intersect` gives. It comes before every hit."""
+        return Hit(distance=Fix(-1), triangle=TriangleHit() if self.primitives.triangles else None)
+
+    def next_hit(self, ray: Ray, max_distance: Fix, last: Hit, skip: Int32, *, is_shadow: bool = False) -> Hit:
+        """The first after `last`. Of a solid only the first hit counts, and of primitive `skip` none.
+
+        At one distance, solids come first, then meshes, and then planes, as in `intersect`.
+        """
+        primitives, is_after_plane = self.primitives, last.found & (last.primitive < self.primitives.first_solid)
+
+        def test(each: Primitive, best: Hit) -> Hit:
+            hit = Plane.intersect(each, ray, best)
+            is_later = where(is_after_plane, last.is_before(hit), last.distance <= hit.distance)
+            counts = self._sees(each.number) & (plane.occludes(each, ray, max_distance) if is_shadow else True)
+            return where(is_later & counts, hit, best)
+
+        after = Hit(where(is_after_plane, Int32(MAX), last.side), last.distance), skip
+        hit = primitives.for_each_plane(test, self._search(ray, Hit(distance=max_distance), any_hit=False, after=after))
+        if not (primitives.triangles and last.triangle):
             return hit
-        is_exit = hit.is_back & (hit.primitive >= self.primitives.first_solid)
-        return branch(is_exit, lambda: each_plane(lambda each, hit: plane.flush_hit(each, ray, hit), hit), hit)
+        instance = where(is_after_plane, Int32(MAX), primitives.triangles.instance_of(last.primitive))
+        key = Key(maximum(last.distance, 0), instance, last.triangle.number)
+        return Mesh.intersect(self._first_mesh, ray, hit, self.alpha_test, key)
 
     def is_occluded(self, ray: Ray, max_distance: Fix, tests_planes: Mask | bool = True) -> Mask:
         """Whether the ray has any hit before that distance."""
 
         def test(each: Primitive, occluded: Mask) -> Mask:
-            return occluded | plane.occludes(each, ray, max_distance)
+            return occluded | (plane.occludes(each, ray, max_distance) & self._sees(each.number))
 
         occluded = self._search(ray, Hit(distance=max_distance), any_hit=True).found
         occluded = branch(tests_planes, lambda: self.primitives.for_each_plane(test, occluded), occluded)
         if not self.primitives.triangles:
             return occluded
         return occluded | Mesh.occludes(self._first_mesh, ray, where(occluded, Fix(0), max_distance), self.alpha_test)
+
+    def _sees(self, primitive: Int32) -> Mask:
+        if not self.shadowless or self.least_visibility is None:
+            return Mask(True)
+        return gather(self.shadowless.visibilities, primitive) >= self.least_visibility
 
     @property
     def _first_mesh(self) -> Primitive:
@@ -81,7 +144,7 @@ class Aggregate:
 
         def test(each: Primitive, so_far: tuple[Mask, Mask]) -> tuple[Mask, Mask]:
             is_between, is_on = plane.separates(each, point, light, is_distant)
-            return so_far[0] | (is_between & ~is_on), so_far[1] | is_on
+            return so_far[0] | (is_between & ~is_on & self._sees(each.number)), so_far[1] | is_on
 
         return self.primitives.for_each_plane(test, (Mask(False), Mask(False)))
 
@@ -129,18 +192,21 @@ class Aggregate:
             return self
         return replace(self, accelerator=replace(self.accelerator, candidates=candidates))
 
-    def _search(self, ray: Ray, best: Hit, *, any_hit: bool) -> Hit:
-        """Among the solids."""
+    def _search(self, ray: Ray, best: Hit, *, any_hit: bool, after: tuple[Hit, Int32] | None = None) -> Hit:
+        """Among the solids. `after` has the `last` and the `skip` of `next_hit`."""
         primitives, left = self.primitives, ray.side >> 1
         skip = where((ray.side & 1 == 0) & primitives.is_convex(left), left, -1)  # it cannot come back to that
+        skip = where(after[1] >= 0, after[1], skip) if after else skip
 
         def test_solid(index: Int32, best: Hit) -> Hit:
             solid = primitives[index]
 
             def test() -> Hit:
-                return dispatch(solid.kind, primitives.solids, lambda shape: shape.intersect(solid, ray, best))
+                hit = dispatch(solid.kind, primitives.solids, lambda shape: shape.intersect(solid, ray, best))
+                return where(after[0].is_before(hit), hit, best) if after else hit
 
-            return branch(_meets_bounding_sphere(solid, ray, best.distance) & (index != skip), test, best)
+            is_near = _meets_bounding_sphere(solid, ray, best.distance)
+            return branch(is_near & (index != skip) & self._sees(index), test, best)
 
         return self.accelerator.search(ray, skip, best, test_solid, any_hit) if primitives.solids else best
 

@@ -104,6 +104,11 @@ class SurfaceInteraction:
         primitive, position, normal = self.primitive, self.local_position, self.local_normal
         return dispatch(primitive.kind, self.primitives.surfaces, lambda shape: shape.uv(primitive, position, normal))
 
+    @property
+    def least_offset(self) -> Vec3:
+        """Along the geometric normal, just clear of the rounding in `position`."""
+        return q30.to_steps(self.geometric_normal, _spawn_steps(self.primitives))
+
     def spawn_origin(self, *, clears_planes: bool = True) -> Vec3:
         """Of rays that leave on the same side. Without `clears_planes`, it serves only against bounded shapes."""
 
@@ -120,9 +125,9 @@ class SurfaceInteraction:
         leaves = q30.dot(direction, self.geometric_normal) > 0
         return Ray(origin, direction, self.hit.side, where(leaves, self.triangle, NO_TRIANGLE))
 
-    def spawn_refracted_ray(self, direction: Vec3) -> Ray:
-        offset = q30.to_steps(self.geometric_normal, _spawn_steps(self.primitives))
-        return Ray(self.position - offset, direction, self.hit.side ^ 1, self.triangle)
+    def spawn_refracted_ray(self, origin: Vec3, direction: Vec3) -> Ray:
+        """From a point just beyond the surface."""
+        return Ray(origin, direction, self.hit.side ^ 1, self.triangle)
 
 
 def _analytic_surface(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask, SurfacePoint]:

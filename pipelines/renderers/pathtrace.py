@@ -1,12 +1,19 @@
-"""The `pathtrace` renderer: a path integrator, with multiple importance sampling and Russian roulette."""
+"""The `pathtrace` renderer: a path integrator, with multiple importance sampling and Russian roulette.
 
+A `[[light]]` has no size, so no path can hit it, and its shadow rays go through glass. Glowing shapes and the
+background shine through glass only along refracted paths, which keeps their caustics. So nothing counts twice.
+"""
+
+from functools import partial
 from typing import NamedTuple, cast
 
 from pipelines.geometry import q30
-from pipelines.geometry.camera import Camera, Lens, camera_of
+from pipelines.geometry.aggregate import Aggregate, Visibility
+from pipelines.geometry.camera import Camera, Lens, PerspectiveCamera, camera_of
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_disc
+from pipelines.limits import MAX_CLEAR_FACES
 from pipelines.renderers.film import Film, summed
 from pipelines.renderers.planes import Planes
 from pipelines.renderers.tables import SceneTables, flatten
@@ -14,10 +21,13 @@ from pipelines.runtime.program import Program
 from pipelines.scene import PathtraceScene
 from pipelines.scene.camera import LensCamera
 from pipelines.shading.bsdf import Bsdf
-from pipelines.shading.lights import Receiver
+from pipelines.shading.glass import Passage
+from pipelines.shading.lights import Highlight, Receiver
 from pipelines.shading.lobes import SPECULAR
+from pipelines.shading.material import Material
+from pipelines.shading.media import Media
 from pipelines.shading.sampler import Sampler
-from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, weighted
+from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, modulate, plus, weighted
 from vecfix import Fix, Int32, Mask, Vec3, branch, kernel, loop, maximum, minimum, mul, random_bits, tree, where
 from vecfix.primitives import MAX
 
@@ -26,7 +36,19 @@ class _Path(NamedTuple):
     ray: Ray
     throughput: Spectrum  # Q2.30; 0 when the path has ended
     sqrt_pdf: Fix  # of the ray's direction, at the surface that it left
-    depth: Int32
+    depth: Int32  # how many surfaces it has met
+    media: Media | None  # in a scene with glass
+    unbent: Int32 | None  # how many of those surfaces it went straight through, which is no bounce
+    is_diffuse: Mask | None  # it has left a matte surface, so it gathers light, which no fog dims
+
+    @classmethod
+    def start(cls, ray: Ray, throughput: Spectrum, media: Media | None, scene: SceneTables) -> "_Path":
+        is_diffuse = Mask(False) if scene.fog or scene.aggregate.shadowless else None
+        return cls(ray, throughput, SPECULAR, Int32(0), media, Int32(0) if media else None, is_diffuse)
+
+    @property
+    def bounces(self) -> Int32:
+        return self.depth if self.unbent is None else self.depth - (self.unbent & 63)
 
 
 class _Pixel(NamedTuple):
@@ -46,14 +68,15 @@ def trace_pixel(
     x: Int32, y: Int32, camera: Camera, lens: Lens | None, scene: SceneTables, samples: Int32, seed: Int32, film: Film
 ) -> Planes:
     """One loop serves all of a pixel's paths, so no lane waits for another's longer one."""
-    key = random_bits(seed, y << 14 | x)
+    key, is_pinhole = random_bits(seed, y << 14 | x), isinstance(camera, PerspectiveCamera) and not lens
+    media = scene.media_at(camera.position) if is_pinhole else Media() if scene.glass else None
 
     def camera_path(sample: Int32) -> _Path:
         sampler = Sampler.of(key, sample, Int32(0))
         across, down = sampler.get_2d("pixel")
         ray = camera.generate_ray(Fix(x) + (across >> 14), Fix(y) + (down >> 14))
         ray = lens.refract(ray, *sample_disc(*sampler.get_2d("lens"))) if lens else ray
-        return _Path(ray, filled(scene.black, 16384), SPECULAR, Int32(0))
+        return _Path.start(ray, filled(scene.black, 16384), media if is_pinhole else scene.media_at(ray.origin), scene)
 
     def step(pixel: _Pixel) -> _Pixel:
         path, started, total, excess, sums = pixel
@@ -65,7 +88,7 @@ def trace_pixel(
         sums = where(path.depth == 0, summed(sums, planes), sums)
         return _Pixel(onward, started, total.plus(emitted).plus(reflected.value), reflected.excess, sums)
 
-    ended = _Path(Ray(camera.position, camera.forward), scene.black, SPECULAR, Int32(0))
+    ended = _Path.start(Ray(camera.position, camera.forward), scene.black, media, scene)
     start = _Pixel(ended, Int32(0), SampleSum.empty(scene.black), scene.no_excess, film.zero)
     pixel = loop(lambda pixel: ~pixel.is_between_paths | (pixel.started < samples), step, start, limit=MAX)
     light = Radiance(pixel.total.mean(scene.sample_weight.divisor), pixel.excess).in_pixel()
@@ -81,60 +104,96 @@ def _follow(
     """The next ray; the emitted and the reflected light at this ray's hit, times the throughput; and its planes."""
     dither, ended = sampler.get_2d("rounding")[0], path._replace(throughput=scene.black)
     unlit = Radiance(scene.black, excess)
-    background = film.background(scene.background, path.depth)
-    missed = ended, weighted(background, path.throughput, dither), unlit, film.missed
+    background = scene.background.along(path.ray)
+    if scene.fog:
+        background = where(path.is_diffuse, background, scene.fog.over(background, path.ray))
+    missed = ended, weighted(film.background(background, path.depth), path.throughput, dither), unlit, film.missed
     if scene.is_empty:
         return missed
-    hit = scene.aggregate.intersect(path.ray)
+    hit, surface = scene.intersect(path.ray, path.media, _seen_by(path.is_diffuse, scene))
 
     def on_surface() -> tuple[_Path, Spectrum, Radiance, Planes]:
-        interaction = SurfaceInteraction.of(scene.aggregate.primitives, path.ray, hit)
-        materials = scene.materials
-        emit = (materials.at(interaction) if materials.models else materials.table[interaction.material]).emit
+        interaction, material, passage = surface()
+        arrived, glow = path, scene.black
+        if scene.fog:
+            clarity = where(path.is_diffuse, Fix(1), scene.fog.transmittance(path.ray, hit.distance))
+            arrived = path._replace(throughput=_tinted(path.throughput, clarity))
+            glow = weighted(scene.fog.glow(clarity), path.throughput, dither)
 
         def emitted() -> Spectrum:
             weight = scene.area_lights.bsdf_weight(interaction, path.sqrt_pdf) if scene.area_lights else q30.ONE
-            weight = where(materials.is_light(interaction), weight, q30.ONE)
-            return weighted(emit, _scaled(path.throughput, weight), dither)
+            weight = where(scene.materials.is_light(interaction), weight, q30.ONE)
+            return weighted(material.emit, _scaled(arrived.throughput, weight), dither)
 
-        scatters = path.depth <= scene.bounces
-        onward, reflected = branch(scatters, lambda: _scatter(path, interaction, sampler, scene, unlit), (ended, unlit))
-        return onward, branch(max_component(emit) > 0, emitted, 0), reflected, film.at(interaction)
+        scatter = partial(_scatter, arrived, interaction, material, passage, sampler, scene, unlit)
+        scatters = (path.bounces <= scene.bounces) | (passage.is_matched & (material.glass > 0) if passage else False)
+        onward, reflected = branch(scatters, scatter, (ended, unlit))
+        light = branch(max_component(material.emit) > 0, emitted, 0)
+        return onward, plus(light, glow) if scene.fog else light, reflected, film.at(interaction)
 
     return branch(hit.found, on_surface, missed)
 
 
+def _seen_by(is_diffuse: Mask | None, scene: SceneTables) -> Aggregate:
+    """Light on its way to a matte surface passes what casts no shadow, unless that glows and so must be found."""
+    if is_diffuse is None:
+        return scene.aggregate
+    return scene.aggregate.seen_by(where(is_diffuse, Int32(Visibility.GLOWING.value), Visibility.SHADOWLESS.value))
+
+
 def _scatter(
-    path: _Path, interaction: SurfaceInteraction, sampler: Sampler, scene: SceneTables, unlit: Radiance
+    path: _Path,
+    interaction: SurfaceInteraction,
+    material: Material,
+    passage: Passage | None,
+    sampler: Sampler,
+    scene: SceneTables,
+    unlit: Radiance,
 ) -> tuple[_Path, Radiance]:
-    (choice, roulette), (dither, light_dither) = sampler.get_2d("lobe and roulette"), sampler.get_2d("rounding")
-    origin, bsdf = (
-        interaction.spawn_origin(),
-        Bsdf(interaction, scene.materials.at(interaction), scene.materials.has, choice),
-    )
-    throughput = _tinted(path.throughput, bsdf.color)
-
-    def direct_light() -> Radiance:
-        glossy = (bsdf.is_glossy, bsdf.glossy) if bsdf.has.rough else None
-        receiver = Receiver(interaction, lambda: throughput, scene.sample_weight, glossy, light_dither)
-        ambient = Radiance(where(bsdf.is_glossy, 0, scene.ambient), unlit.excess)
-        light, excess = scene.lights.direct_light(scene.aggregate, receiver, ambient)
-        total = Radiance(weighted(light, throughput, dither), excess)
-        if not scene.area_lights:
-            return total
-        term = _sample_area_light(bsdf, origin, throughput, sampler, scene)
-        return total.plus(term, lambda: scene.sample_weight.of(term))
-
-    reflected = branch(~bsdf.is_specular & (max_component(throughput) > 0), direct_light, unlit)
-    ray, scattering, color = bsdf.sample(origin, *sampler.get_2d("bounce"))
-    onward = _russian_roulette(_scaled(_tinted(path.throughput, color), scattering.weight), roulette, path.depth)
+    (choice, roulette), has = sampler.get_2d("lobe and roulette"), scene.materials.has
+    origin, bsdf = interaction.spawn_origin(), Bsdf(interaction, material, passage, has, choice)
+    may_bounce = path.bounces <= scene.bounces if passage else Mask(True)  # if not, it may only go straight on
+    if path.is_diffuse is not None:
+        path = path._replace(is_diffuse=path.is_diffuse | ~(bsdf.is_specular | bsdf.is_glossy))
+    is_lit = ~bsdf.is_specular & (max_component(_tinted(path.throughput, bsdf.color)) > 0)
+    is_lit |= (material.highlight > 0) & has.highlights
+    reflected = branch(is_lit & may_bounce, lambda: _direct_light(path, bsdf, origin, sampler, scene, unlit), unlit)
+    ray, scattering, color, is_refracted = bsdf.sample(origin, sampler)
+    throughput = _scaled(_tinted(path.throughput, color), scattering.weight)
+    if passage and path.unbent is not None:
+        is_unbent = is_refracted & passage.is_matched & (path.unbent < MAX_CLEAR_FACES)
+        throughput = where(may_bounce | is_unbent, throughput, 0)
+        media = where(is_refracted, passage.beyond, path.media)
+        path = path._replace(media=media, unbent=(path.unbent & 63) + Int32(is_unbent))
+    throughput = _russian_roulette(throughput, roulette, path.depth)
     # No light is sampled from a far hit, whose position is not known.
-    return _Path(ray, onward, where(interaction.is_far, SPECULAR, scattering.sqrt_pdf), path.depth + 1), reflected
+    sqrt_pdf = where(interaction.is_far, SPECULAR, scattering.sqrt_pdf)
+    return path._replace(ray=ray, throughput=throughput, sqrt_pdf=sqrt_pdf, depth=path.depth + 1), reflected
 
 
-def _sample_area_light(
-    bsdf: Bsdf, origin: Vec3, throughput: Spectrum, sampler: Sampler, scene: SceneTables
-) -> Spectrum:
+def _direct_light(
+    path: _Path, bsdf: Bsdf, origin: Vec3, sampler: Sampler, scene: SceneTables, unlit: Radiance
+) -> Radiance:
+    """Times the throughput. A highlight does not depend on the lobe, so it has no noise."""
+    (dither, light_dither), interaction = sampler.get_2d("rounding"), bsdf.interaction
+    color = where(bsdf.is_specular, 0, bsdf.color) if bsdf.has.highlights else bsdf.color
+    throughput, ambient = _tinted(path.throughput, color), where(bsdf.is_glossy, 0, scene.ambient)
+    glossy, highlight = (bsdf.is_glossy, bsdf.glossy) if bsdf.has.rough else None, None
+    if bsdf.has.highlights:
+        highlight = Highlight(color, partial(bsdf.material.glint, interaction), path.throughput)
+        ambient = modulate(ambient, color)
+    shadows = scene.transmittance_from(path.media)
+    receiver = Receiver(interaction, lambda: throughput, scene.sample_weight, glossy, light_dither, highlight, shadows)
+    light, excess = scene.lights.direct_light(scene.aggregate, receiver, Radiance(ambient, unlit.excess))
+    total = Radiance(weighted(light, path.throughput if highlight else throughput, dither), excess)
+    if not scene.area_lights:
+        return total
+    term = _sample_area_light(path._replace(throughput=throughput), bsdf, origin, sampler, scene)
+    return total.plus(term, lambda: scene.sample_weight.of(term))
+
+
+def _sample_area_light(path: _Path, bsdf: Bsdf, origin: Vec3, sampler: Sampler, scene: SceneTables) -> Spectrum:
+    """Its shadow ray sees what the path's next ray would, so that their weights add up to 1."""
     assert scene.area_lights
     light, emitter, sample = scene.area_lights.sample_light(bsdf.interaction, origin, sampler)
     sqrt_pdf, bsdf_weight = bsdf.evaluate(sample.direction)
@@ -142,11 +201,13 @@ def _sample_area_light(
 
     def unless_occluded() -> Spectrum:
         emit = scene.materials.table[scene.materials.row_of(light.number, light.triangle, light.material)].emit
-        term = weighted(emit, _scaled(throughput, weight), sampler.get_2d("rounding")[0])
-        is_occluded = scene.aggregate.is_occluded(
-            bsdf.interaction.spawn_ray(origin, sample.direction), sample.max_distance
-        )
-        return where(is_occluded, 0, term)
+        ray, throughput = bsdf.interaction.spawn_ray(origin, sample.direction), _scaled(path.throughput, weight)
+        if scene.fog:
+            throughput = _tinted(
+                throughput, where(path.is_diffuse, 1, scene.fog.transmittance(ray, sample.max_distance))
+            )
+        term = weighted(emit, throughput, sampler.get_2d("rounding")[0])
+        return where(_seen_by(path.is_diffuse, scene).is_occluded(ray, sample.max_distance), 0, term)
 
     return branch((weight > 0) & ~bsdf.interaction.is_far, unless_occluded, 0)
 

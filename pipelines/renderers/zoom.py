@@ -30,5 +30,5 @@ def _extremes(scene: RaytraceScene, contents: Contents, film: float) -> tuple[fl
         return smallest, 0, 0
     points = [light for light in scene.lights if isinstance(light, PointLight)]
     extents = [shape.extent() for shape in contents.shapes] + [abs(each) for light in points for each in light.position]
-    extents += [pattern.size for each in contents.models if (pattern := each.checker or each.texture)]
+    extents += [pattern.size for each in contents.models if (pattern := each.pattern or each.texture)]
     return smallest, max(extents, default=0), max((max(light.intensity) for light in points), default=0)

@@ -47,6 +47,11 @@ class FaceMaterial(NamedTuple):
         return has_hue(self.keys.color, self.keys.emit) or any(each and each.picture.pixels.ndim == 3 for each in maps)
 
     @property
+    def has_file_highlight(self) -> bool:
+        """Under `raytrace`, a model's own metal glints unless the object has a `highlight`."""
+        return self.has_file_metal and "highlight" not in self.keys.model_fields_set
+
+    @property
     def is_light(self) -> bool:
         """Whether its glow is the same all over, so that a path tracer can sample it. Paths meet others by chance."""
         return not (self.file.emit_map or self.file.is_unlit or self.file.cutoff)
@@ -54,4 +59,4 @@ class FaceMaterial(NamedTuple):
     @property
     def values(self) -> tuple[Any, ...]:
         """All that decides its look, without its object's shape."""
-        return self.keys.material_keys(), *self[1:]
+        return self.keys.material_keys(), *self[1:], self.has_file_highlight

@@ -108,11 +108,22 @@ def _light_keys(track: _Track[Light], factor: float, gain: float) -> dict[str, A
         keys = {"type": "directional", "direction": track.keyed(lambda pose: pose.direction)}
     elif track.reach > _FAR or intensity > MAX_LIGHT:
         keys = {"type": "directional", "direction": track.keyed(lambda pose: _inward(pose.position))}
-    else:  # a spot light too: its `direction` and `cone` are not used
-        keys = {"type": "point", "position": track.keyed(lambda pose: pose.position)}
+    else:
+        keys = {"type": light.kind, "position": track.keyed(lambda pose: pose.position)}
+    if keys["type"] == "spot":
+        inner, outer = _cone(light)
+        look_at = track.keyed(lambda pose: exact.moved(pose.position, pose.direction))
+        keys |= {"look_at": look_at, "angle": outer, "softness": 1 - inner / outer}
     if keys["type"] == "directional":
         intensity = min(_strength(light, factor) * gain, MAX_LIGHT)
     return keys | {"intensity": list(exact.scaled(light.color, intensity))}
+
+
+def _cone(light: Light) -> tuple[float, float]:
+    """A spot's inner and outer angles, held to what a scene allows."""
+    assert light.cone
+    outer = min(max(light.cone[1], 0.01), 180)
+    return min(max(light.cone[0], 0), outer), outer
 
 
 def _inward(position: exact.Triple) -> exact.Triple:
@@ -133,6 +144,9 @@ def _irradiance(light: Light, factor: float, seen: SurfaceSamples) -> np.ndarray
     else:
         offsets = light.position - seen.points
         levels = dot(seen.normals, unit(offsets)) * factor * factor / (dot(offsets, offsets) + 1e-12)
+        if light.kind == "spot":
+            inner, outer = (exact.cos_sin(angle)[0] for angle in _cone(light))
+            levels *= ((-dot(unit(offsets), np.array(light.direction)) - outer) / max(inner - outer, 1e-12)).clip(0, 1)
     return np.maximum(levels, 0)[:, None] * exact.scaled(light.color, light.intensity)
 
 

@@ -1,10 +1,12 @@
 """The lights of a `raytrace` scene."""
 
+import math
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
-from pipelines.scene.values import Direction, Point, Radiance, TomlTable
+from pipelines.limits import MIN_LENGTH
+from pipelines.scene.values import Direction, Finite, Point, Radiance, TomlTable, Triple, UnitInterval
 
 
 class DirectionalLight(TomlTable):
@@ -27,4 +29,25 @@ class PointLight(TomlTable):
     """A number or [r, g, b]: the strength at a distance of 1."""
 
 
-Light = Annotated[DirectionalLight | PointLight, Field(discriminator="type")]
+class SpotLight(PointLight):
+    """A point light that shines only within a cone."""
+
+    related_keys = ("position", "look_at")
+
+    type: Literal["spot"] = "spot"  # type: ignore[assignment]
+    look_at: Point
+    """A point on its axis."""
+    angle: Annotated[Finite, Field(ge=0.01, le=180)]
+    """Degrees from the axis to the edge."""
+    softness: UnitInterval = 0.0
+    """The outer share of the angle, over which it fades to nothing."""
+
+    @field_validator("look_at")
+    @classmethod
+    def _is_clear_of_position(cls, look_at: Triple, info: ValidationInfo) -> Triple:
+        if "position" in info.data and round(math.dist(look_at, info.data["position"]), 9) < MIN_LENGTH:
+            raise ValueError(f"should be at least {MIN_LENGTH} from position")
+        return look_at
+
+
+Light = Annotated[DirectionalLight | PointLight | SpotLight, Field(discriminator="type")]

@@ -1,4 +1,4 @@
-"""What an object is made of: its colour, checker or texture, and how it reflects, refracts and glows."""
+"""What an object is made of: its colour, pattern or texture, and how it reflects, refracts and glows."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -19,16 +19,24 @@ from pydantic import (
 from pipelines.scene.assets import Assets, Picture
 from pipelines.scene.values import BLACK, Color, Finite, Length, Radiance, TomlTable, Triple, UnitInterval
 
-COLOR_KEYS = "checker", "texture", "color"
+PATTERN_KEYS = "checker", "stripes", "noise", "marble"
+COLOR_KEYS = *PATTERN_KEYS, "texture", "color"
 
 
-class Checker(TomlTable):
-    """Squares on a plane, or cubes through a solid, in two colours."""
+class Pattern(TomlTable):
+    """Two colours that run through an object."""
 
     colors: tuple[Color, Color]
     """The two colours, each a number or [r, g, b] from 0 to 1."""
     size: Length = 1.0
-    """The side of one square."""
+    """The width of one square, stripe or blotch, or the spacing of veins."""
+
+
+class Checker(Pattern):
+    """Squares on a plane, or cubes through a solid, in two colours."""
+
+    fade: Annotated[bool, Field(strict=True)] = False
+    """Blurs it by a pixel, so that far away it fades to its mean in place of moiré."""
 
 
 def read_picture(name: Any, info: ValidationInfo, *, keep_alpha: bool = False) -> Picture:
@@ -62,6 +70,12 @@ class Material(TomlTable):
 
     checker: Checker | None = None
     """A pattern of two colours, in place of color."""
+    stripes: Pattern | None = None
+    """Stripes across the object's x axis, in place of color."""
+    noise: Pattern | None = None
+    """Cloudy blotches, in place of color."""
+    marble: Pattern | None = None
+    """Veins of the second colour in the first, in place of color."""
     texture: Annotated[Texture | None, BeforeValidator(_name_to_table, json_schema_input_type=str | Texture)] = None
     """A picture file, relative to the scene file, in place of color."""
     color: Color = (0.8, 0.8, 0.8)
@@ -78,6 +92,10 @@ class Material(TomlTable):
     """The index of refraction of the glass."""
     emit: Radiance = BLACK
     """The surface's own light: a number or [r, g, b]. Only under pathtrace does it light other surfaces."""
+    highlight: UnitInterval = 0.0
+    """The strength of the glint of each [[light]]. roughness widens it."""
+    shadow: Annotated[bool, Field(strict=True)] = True
+    """If false, it casts none, so a lamp can sit inside it."""
 
     @model_validator(mode="wrap")
     @classmethod
@@ -88,7 +106,7 @@ class Material(TomlTable):
         material.model_fields_set.discard("color")  # it is a default, which replaces no colour of a model's
         return material
 
-    @field_validator("texture", "color")
+    @field_validator(*COLOR_KEYS[1:])
     @classmethod
     def _excludes_other_colors(cls, value: Any, info: ValidationInfo) -> Any:
         for other in COLOR_KEYS:
@@ -101,9 +119,13 @@ class Material(TomlTable):
         return tuple(getattr(self, key) for key in Material.model_fields)
 
     @property
+    def pattern(self) -> Pattern | None:
+        return self.checker or self.stripes or self.noise or self.marble
+
+    @property
     def has_solid_pattern(self) -> bool:
         """Whether its colour depends on the position in a solid, as a checker's does and a texture's does not."""
-        return any(getattr(self, key) for key in COLOR_KEYS if key not in ("color", "texture"))
+        return self.pattern is not None
 
     def with_material(self, keys: Mapping[str, Any], default_color: Triple | None) -> Self:
         """A copy that has been given these keys. They include its own."""

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from pipelines.limits import MAX_BOUNCES, MAX_LIGHTS, MAX_OBJECTS, MAX_SAMPLES
 from pipelines.scene.affine import IDENTITY
+from pipelines.scene.atmosphere import Fog, Sky
 from pipelines.scene.base import BaseScene
 from pipelines.scene.camera import Camera
 from pipelines.scene.expansion import Expander, Item, Placed, is_plain, moving_places, shapes_in
@@ -25,6 +26,10 @@ class RaytraceScene(BaseScene):
     """Which renderer draws the scene."""
     background: Radiance = BLACK
     """What a ray that hits nothing sees: a number or [r, g, b]."""
+    sky: Sky | None = None
+    """A gradient from the horizon up, in place of background."""
+    fog: Fog | None = None
+    """A haze that fades what is far away."""
     ambient: Radiance = BLACK
     """Light that reaches every surface, even in shadow: a number or [r, g, b]."""
     samples: Annotated[Whole, Field(ge=1, le=MAX_SAMPLES)] = 1
@@ -77,13 +82,13 @@ class RaytraceScene(BaseScene):
     @property
     def is_color(self) -> bool:
         """False if one channel is enough to draw every frame."""
-        checkers = self.values_of((each.checker for each in self.shapes if each.checker), "colors")
+        patterns = self.values_of((each.pattern for each in self.shapes if each.pattern), "colors")
         return (
             any(each.has_hue for each in self.shapes if isinstance(each, Mesh))
             or has_hue(
                 *self._radiances(),
                 *self.values_of(self.shapes, "color"),
-                *(each for pair in checkers for each in pair),
+                *(each for pair in patterns for each in pair),
             )
             or any(each.texture and each.texture.pixels.ndim == 3 for each in self.shapes)
         )
@@ -93,7 +98,14 @@ class RaytraceScene(BaseScene):
         faces = (face for each in self.shapes for face in each.face_materials)
         return any(map(any, self._radiances())) or any(any(face.keys.emit) or face.file.is_unlit for face in faces)
 
+    @property
+    def atmosphere_colors(self) -> list[Triple]:
+        """Of its sky and its fog, in any frame."""
+        sky = self.values_of([self.sky], "zenith", "horizon", "nadir") if self.sky else ()
+        return [each for each in (*sky, *(self.values_of([self.fog], "color") if self.fog else ())) if each]
+
     def _radiances(self) -> Iterator[Triple]:
+        yield from self.atmosphere_colors
         yield from self.values_of([self], "background", "ambient")
         yield from self.values_of(self.shapes, "emit")
         yield from self.values_of(self.lights, "intensity")

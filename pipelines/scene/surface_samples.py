@@ -108,7 +108,7 @@ def _sampled(
     for number in np.unique(materials):
         look, has_it = looks[number], materials == number
         keys, file = look.keys, look.file
-        base = np.array(keys.checker.colors)[numbers % 2] if keys.checker else keys.color
+        base = np.array(keys.pattern.colors)[numbers % 2] if keys.pattern else keys.color
         colors[has_it] = (texels(file.color_map) * (tints if look.has_vertex_colors else 1))[has_it, :3]
         colors[has_it] *= np.broadcast_to(base, colors.shape)[has_it]
         emit[has_it] = texels(file.emit_map)[has_it, :3] * keys.emit

@@ -8,9 +8,11 @@ from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.shading import lobes, optics
+from pipelines.shading.glass import Passage
 from pipelines.shading.lobes import SPECULAR, Scattering
 from pipelines.shading.material import Features, Material
-from pipelines.shading.spectrum import Spectrum, filled
+from pipelines.shading.sampler import Sampler
+from pipelines.shading.spectrum import Spectrum, filled, modulate
 from vecfix import Fix, Mask, Vec3, branch, maximum, where
 
 
@@ -18,12 +20,14 @@ class BsdfSample(NamedTuple):
     ray: Ray
     scattering: Scattering
     color: Spectrum
+    is_refracted: Mask = Mask(False)
 
 
 @dataclass(frozen=True)
 class Bsdf:
     interaction: SurfaceInteraction
     material: Material
+    passage: Passage | None  # in a scene with glass
     has: Features
     choice: Fix  # the uniform Q2.30 number that chooses the lobe
 
@@ -49,7 +53,7 @@ class Bsdf:
         return ~self._reflects & (self.choice < self.material.cdf.glass) & self.has.glass
 
     def glossy(self, direction: Vec3) -> Scattering:
-        return lobes.ggx(
+        return lobes.rough(
             self.interaction.ray.direction, self.interaction.shading_normal, self.material.alpha, direction
         )
 
@@ -58,15 +62,15 @@ class Bsdf:
         matte = lobes.lambertian(q30.clamp_abs(q30.dot(direction, self.interaction.shading_normal)))
         return branch(self.is_glossy, lambda: self.glossy(direction), matte) if self.has.rough else matte
 
-    def sample(self, origin: Vec3, u: Fix, v: Fix) -> BsdfSample:
+    def sample(self, origin: Vec3, sampler: Sampler) -> BsdfSample:
         """`origin` is the interaction's `spawn_origin`."""
         incident, normal = self.interaction.ray.direction, self.interaction.shading_normal
         material, delta = self.material, Scattering(SPECULAR, q30.ONE)
 
         def scattered() -> tuple[Vec3, Scattering]:
-            direction = lobes.sample_lambertian(normal, u, v)
+            direction = lobes.sample_lambertian(normal, *sampler.get_2d("bounce"))
             if self.has.rough:
-                glossy = partial(lobes.sample_ggx, incident, normal, material.alpha, u, v)
+                glossy = partial(lobes.sample_rough, incident, normal, material.alpha, sampler)
                 direction = branch(self.is_glossy, glossy, direction)
             return direction, self.evaluate(direction)
 
@@ -79,8 +83,10 @@ class Bsdf:
         reflected = BsdfSample(self.interaction.spawn_ray(origin, direction), scattering, self.color)
 
         def at_glass() -> BsdfSample:
-            onward, reflectance = optics.refract(incident, normal, *material.etas(self.interaction))
-            refracted = BsdfSample(self.interaction.spawn_refracted_ray(onward), delta, material.tint(self.has))
+            assert self.passage
+            onward, reflectance = optics.refract(incident, normal, *self.passage.etas)
+            ray = self.interaction.spawn_refracted_ray(self.passage.origin, onward)
+            refracted = BsdfSample(ray, delta, modulate(material.tint(self.has), self.passage.tint), Mask(True))
             # Where the choice fell within the glass lobe's range is uniform again.
             uniform = (self.choice - material.cdf.metal) / maximum(material.cdf.glass - material.cdf.metal, 1)
             return where(uniform < reflectance, reflected._replace(color=filled(self.color, 1)), refracted)

@@ -4,23 +4,27 @@ from typing import NamedTuple
 
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
+from pipelines.scene.materials import PATTERN_KEYS
 from pipelines.shading.spectrum import Spectrum, filled, modulate, plus
 from pipelines.shading.textures import Frequency
 from vecfix import Fix, Int32, Mask, Vec3, clamp, maximum, where
 
+PATTERNS = *PATTERN_KEYS, "faded checker"
 LEAST_ALPHA = 0.001  # any smoother, and the peak of the GGX lobe would not fit
+_HIGHLIGHT_TAIL = 16384 / 1024  # of its peak, in Q2.30; cut off, so that most of a glass surface needs no shadow ray
 _HIGHLIGHT_WIDTHS = 0.06 * 16384, 0.25 * 16384  # as GGX's alpha, in Q2.30: wide enough to see, and no mere sheen
 
 
 class Features(NamedTuple):
     """What a scene has in any frame. What it lacks adds no code."""
 
-    checkers: bool
+    patterns: tuple[str, ...]  # among PATTERNS
     mirrors: bool
     metal: bool
     rough: bool
     glass: bool
     highlights: bool = False
+    file_highlights: bool = False
     file_metal: bool = False
     blending: bool = False
 
@@ -36,8 +40,8 @@ class LobeCdf(NamedTuple):
 class Material(NamedTuple):
     color: Spectrum
     second_color: Spectrum
-    is_checker: Mask
-    checker: Frequency
+    pattern: Int32  # its place in PATTERNS, or -1 for none
+    frequency: Frequency
     texture: Int32  # -1 for none
     emit: Spectrum
     reflect: Fix
@@ -50,10 +54,6 @@ class Material(NamedTuple):
     is_file_metal: Mask  # its metal is a model's own, not an object's key
     is_blended: Mask  # its glass stands for what alpha blending lets through
 
-    def etas(self, interaction: SurfaceInteraction) -> tuple[Fix, Fix]:
-        """The indices of refraction before and after the surface."""
-        return where(interaction.hit.is_back, (self.ior, Fix(1)), (1, self.ior))
-
     def tint(self, has: Features) -> Spectrum:
         """Of the light that its glass lets through."""
         return where(self.is_blended, filled(self.color, 1), self.color) if has.blending else self.color
@@ -65,5 +65,5 @@ class Material(NamedTuple):
         width = clamp(self.alpha, *_HIGHLIGHT_WIDTHS)
         square, cos_square = q30.mul(width, width), q30.mul(cosine, cosine)
         root = q30.div(square, maximum(q30.ONE - cos_square + q30.mul(square, cos_square), square))
-        strength = q30.mul(q30.mul(self.highlight, root), root)
+        strength = q30.mul(self.highlight, maximum(q30.mul(root, root) - _HIGHLIGHT_TAIL, 0))
         return modulate(plus(1 - self.metal, modulate(self.color, self.metal)), strength)

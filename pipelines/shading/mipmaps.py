@@ -9,11 +9,15 @@ from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import EPSILON, WORLD
+from pipelines.geometry.shapes.plane import true_distance
 from pipelines.scene.camera import Camera
-from vecfix import Fix, Mask, Vec3, clamp, maximum, mul, product, where
+from vecfix import Fix, Mask, Vec3, clamp, exp, maximum, mul, product, where
 
 _BOW = 0.3466  # log2(1 + f) is within 0.008 of f + _BOW × f × (1 - f)
 _SHARPENING = 1 / 8  # of a level, so that a texture seen at its own size is not blurred by that error
+_CELL_BLUR = 0.5  # log2 of a checker's filter over a footprint; any narrower leaves moiré
+_ROUNDING = Fix.from_raw(16)  # of a Q2.30 gradient
+_LN_2 = 0.693147
 _MOST_SAMPLES = 64  # past this many a pixel, a footprint shrinks no further
 
 
@@ -110,6 +114,25 @@ class Footprint(NamedTuple):
         depth = where(self.is_parallel, Fix(1), maximum(depth, interaction.hit.distance >> 1))
         ratio = _log2_raw(steepest) - _log2_raw(abs(q30.clamp_abs(q30.dot(first, p2))))
         return ratio + _log2_raw(depth) + gradients.exponent + self.log_width - Fix(bits + 1)
+
+    def cells(self, interaction: SurfaceInteraction, frequency: Fix) -> Vec3:
+        """How many periods it spans along each of the object's own axes, up to a little over 2.
+
+        For the normal n and the ray's direction d, the coordinate along a has the gradient a - n (a · d) / (n · d).
+        """
+        normal = interaction.local_normal
+        direction = q30.clamp_abs(interaction.primitive.transform.basis.to_local(interaction.ray.direction))
+        cosine = q30.clamp_abs(q30.dot(normal, direction))
+        depth = (interaction.position - q30.clamp_abs(self.eye, WORLD)).length()
+        depth = where(self.is_parallel, Fix(1), maximum(depth, true_distance(interaction.hit.distance, q30.ONE)))
+        level = self.log_width + _log2_raw(depth) + _log2_raw(frequency) - _log2_raw(abs(cosine)) + (_CELL_BLUR - 30)
+
+        def along(axis: int, slope: Fix) -> Fix:
+            own = Vec3(*(cosine >> 2 if each == axis else 0 for each in range(3)))
+            steepness = (own - q30.mul(normal, slope >> 2)).length()
+            return where(steepness < _ROUNDING, Fix(0), exp(clamp(level + _log2_raw(steepness), -16, 1.1) * _LN_2))
+
+        return Vec3(*map(along, range(3), direction))
 
 
 def _log2_raw(value: Fix) -> Fix:

@@ -25,6 +25,7 @@ class _Traits(NamedTuple):
 
     has_vertex_colors: Mask
     has_file_roughness: Mask
+    has_file_highlight: Mask
     is_unlit: Mask
     is_light: Mask
 
@@ -36,7 +37,6 @@ class ModelMaterials:
     traits: Table[_Traits]
     has_unlit: bool
     has_blending: bool
-    footprint: Footprint | None = None  # if there are mipmaps
 
     @classmethod
     def of(
@@ -60,7 +60,16 @@ class ModelMaterials:
             Int32(first_rows[[n for n, _ in primitives]]),
         )
         rows = rows_of(objects)
-        traits = [(each.has_vertex_colors, each.has_file_roughness, each.file.is_unlit, each.is_light) for each in rows]
+        traits = [
+            (
+                each.has_vertex_colors,
+                each.has_file_roughness,
+                each.has_file_highlight,
+                each.file.is_unlit,
+                each.is_light,
+            )
+            for each in rows
+        ]
         return cls(
             Table.of(starts, Between(-1, 2**28)),
             memo.get("faces", (surfaces, is_color), lambda: Faces.of(surfaces, is_color)),
@@ -85,14 +94,25 @@ class ModelMaterials:
         face = self.starts[interaction.index].face_of(interaction.triangle)
         return branch(face >= 0, lambda: self.traits[row].is_light & ~self.faces[face].is_backed, Mask(True))
 
-    def applied(self, material: Material, row: Int32, interaction: SurfaceInteraction) -> Material:
+    def applied(
+        self, material: Material, row: Int32, interaction: SurfaceInteraction, footprint: Footprint | None
+    ) -> Material:
         face = self.starts[interaction.index].face_of(interaction.triangle)
-        return branch(face >= 0, lambda: self._on_face(material, self.traits[row], face, interaction), material)
+        return branch(
+            face >= 0, lambda: self._on_face(material, self.traits[row], face, interaction, footprint), material
+        )
 
-    def _on_face(self, material: Material, traits: _Traits, face: Int32, interaction: SurfaceInteraction) -> Material:
+    def _on_face(
+        self,
+        material: Material,
+        traits: _Traits,
+        face: Int32,
+        interaction: SurfaceInteraction,
+        footprint: Footprint | None,
+    ) -> Material:
         assert interaction.hit.triangle
         faces, weights, color, emit = self.faces, interaction.hit.triangle.barycentrics, material.color, material.emit
-        level_for = partial(self.footprint.level, interaction) if self.footprint else None
+        level_for = partial(footprint.level, interaction) if footprint else None
         if faces.color_maps:
             color = modulate(color, faces.color_maps.lookup(face, weights, level_for))
         if faces.corner_colors:
@@ -105,7 +125,8 @@ class ModelMaterials:
         if faces.finish_maps:
             _, roughness, metal = faces.finish_maps.lookup(face, weights, level_for)
             roughness, metal = where(traits.has_file_roughness, roughness, 1), where(material.is_file_metal, metal, 1)
-            material = _finished(material, roughness, metal)
+            highlight = where(traits.has_file_highlight, material.highlight * metal, material.highlight)
+            material = _finished(material, roughness, metal)._replace(highlight=highlight)
         if self.has_blending:
             opacity = branch(material.is_blended, lambda: faces.opacity.at(face, weights), Fix(1))
             material = where(opacity < 1, _blended(material, opacity), material)
@@ -121,7 +142,7 @@ def _finished(material: Material, roughness: Fix, metal: Fix) -> Material:
     """With those two multiplied by a texel's."""
     alpha = material.alpha * roughness * roughness
     alpha = where(material.alpha > 0, maximum(alpha, q30.of(LEAST_ALPHA)), 0)
-    material = material._replace(metal=material.metal * metal, highlight=material.highlight * metal, alpha=alpha)
+    material = material._replace(metal=material.metal * metal, alpha=alpha)
     dielectric = (q30.ONE - material.cdf.coat) * (1 - material.metal)
     return material._replace(
         cdf=LobeCdf(material.cdf.coat, q30.ONE - dielectric, q30.ONE - dielectric * (1 - material.glass))

@@ -34,4 +34,5 @@ def refract(direction: Vec3, normal: Vec3, eta_before: Fix, eta_after: Fix) -> R
 
     perpendicular, parallel = amplitude(cos_in, cos_out), amplitude(cos_out, cos_in)
     reflectance = (product(perpendicular, perpendicular) + product(parallel, parallel)).narrow(17)
-    return Refraction(onward, where(cos_out == 0, Fix(1), reflectance))
+    bent_ray = Refraction(onward, where(cos_out == 0, Fix(1), reflectance))
+    return where(eta_before == eta_after, Refraction(direction, Fix(0)), bent_ray)

@@ -16,6 +16,8 @@ _ROOTS = {
     "emitter": (6,),
     "rounding": (23, 31),
     "triangle": (37,),
+    "masking": (41,),
+    "second bounce": (43, 47),
 }
 
 

@@ -1,24 +1,18 @@
-"""Checkers and image textures. All of a scene's pictures share one table of texels."""
+"""Image textures. All of a scene's pictures share one table of texels."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.scene import materials as model
 from pipelines.scene.assets import Picture
 from pipelines.scene.memo import Memo
 from pipelines.shading.spectrum import Spectrum
-from vecfix import Fix, Int32, Mask, Table, Vec3, add, branch, clamp, mix, mul, product, sub, where
+from vecfix import Fix, Int32, Mask, Table, Vec3, add, branch, clamp, mix, mul, product, where
 from vecfix.tables import Between
-
-# A solid's checker is read this share of a cell under its surface, as a flat face often lies between two cells.
-_CHECKER_DEPTH = Fix(1 / 256)
 
 
 class Frequency(NamedTuple):
@@ -37,17 +31,6 @@ class Frequency(NamedTuple):
         coarse = product(distance, self.high).narrow(rounding="floor", overflow="wrap")
         rest = product(distance, self.low).narrow(31, rounding="floor", overflow="wrap") >> 1
         return mul(add(coarse, rest, overflow="wrap").steps, unit, overflow="wrap")
-
-
-def is_odd_cell(frequency: Frequency, interaction: SurfaceInteraction) -> Mask:
-    """Of a checker: squares on a plane, and cubes through anything else."""
-    x, _, z = phases = [frequency.phase(each, interaction.unit) for each in interaction.local_position]
-
-    def in_cubes() -> Int32:
-        depths = q30.mul(interaction.local_normal, _CHECKER_DEPTH)
-        return reduce(operator.xor, (sub(a, b.steps, overflow="wrap") for a, b in zip(phases, depths, strict=True)))
-
-    return branch(interaction.is_plane, lambda: x ^ z, in_cubes) & 0x10000 != 0
 
 
 class _Image(NamedTuple):

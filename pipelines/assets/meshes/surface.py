@@ -126,12 +126,11 @@ class Surface:
         attributes = {name: values[is_kept] for name, values in self.attributes.items()}
         return self._hashed(*_without_unused(self.vertices, self.faces[is_kept]), normals, attributes)
 
+    @cached_property
     def open_materials(self) -> set[int]:
         """Those with a face at an edge that no other face shares."""
-        if "material" not in self.attributes:
-            return set()
         places = topology.welded((self.vertices - self.box[0]) / (self.size or 1))
-        return set(self.attributes["material"][topology.adjacency_of(places[self.faces]).loose // 3, 0].tolist())
+        return set(self.material_numbers[topology.adjacency_of(places[self.faces]).loose // 3].tolist())
 
 
 def box_of(points: np.ndarray) -> np.ndarray:

@@ -88,12 +88,14 @@ class Mesh(Shape[shapes.Mesh]):
         return triangle_areas(self.instance, self.is_lit)
 
     @classmethod
-    def intersect(cls, primitive: Primitive, ray: Ray, best: Hit, alpha_test: AlphaTest | None = None) -> Hit:
+    def intersect(
+        cls, primitive: Primitive, ray: Ray, best: Hit, alpha_test: AlphaTest | None = None, after: Key | None = None
+    ) -> Hit:
         """The first mesh answers for all. A mesh wins a tie with a plane, and loses one with a solid."""
         assert primitive.triangles
         wins_tie = best.found & (best.primitive < primitive.triangles.first_solid)
         limit = add(best.distance, Fix.from_raw(Int32(wins_tie)), overflow="saturate")
-        instance, number = _nearest(primitive, ray, limit, alpha_test)
+        instance, number = _nearest(primitive, ray, limit, alpha_test, after)
         return branch(
             instance >= 0, lambda: _hit(primitive, ray, instance, number), best._replace(triangle=TriangleHit())
         )
@@ -126,10 +128,13 @@ class Mesh(Shape[shapes.Mesh]):
         return ShapeSample.of_point(offset, cls.normal(primitive, a, offset), is_two_sided=True)
 
 
-def _nearest(first: Primitive, ray: Ray, max_distance: Fix, alpha_test: AlphaTest | None) -> tuple[Int32, Int32]:
+def _nearest(
+    first: Primitive, ray: Ray, max_distance: Fix, alpha_test: AlphaTest | None, after: Key | None = None
+) -> tuple[Int32, Int32]:
     """The instance and the triangle of the first hit that is no hole, or -1 for both."""
     assert first.triangles
     instances, query = first.triangles.instances, _query(first, ray, max_distance)
+    query = query._replace(after=after) if after else query
     if not alpha_test:
         return instances.nearest(query)
 

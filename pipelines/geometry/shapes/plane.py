@@ -20,7 +20,6 @@ FAR_UNIT_BITS = 8  # a far hit is located in units of 2^8
 SPAWN_OFFSET = Fix.from_raw(2)  # covers the rounding in a hit point, yet barely moves the shadow of a tiny shape
 
 _PARALLEL = Fix.from_raw(4)  # the Q2.30 slope that rounding alone can give to light that runs along a plane
-_FLUSH = Fix.from_raw(6)  # the gap that rounding alone can put between coincident faces
 
 
 @dataclass(frozen=True)
@@ -109,12 +108,8 @@ def separates(plane: Primitive, point: Vec3, light: Vec3, is_distant: bool) -> t
     return where(height < 0, other > slack, other < -slack), height == 0
 
 
-def flush_hit(plane: Primitive, ray: Ray, exit: Hit) -> Hit:
-    """The hit on the plane if it coincides with the ray's exit from a solid, and otherwise `exit`."""
-    height, speed = _approach(plane, ray)
-    is_flush = q30.mul(q30.clamp_abs(exit.distance, FAR), speed) >= abs(height) - _FLUSH
-    is_met = is_flush & (speed > 0) & (height != 0) & (ray.side >> 1 != plane.number)
-    return exit._replace(side=where(is_met, 2 * plane.number + Int32(height < 0), exit.side))
+def is_behind(plane: Primitive, point: Vec3) -> Mask:
+    return _height(plane, point) < 0
 
 
 def push_to_ray_side(plane: Primitive, point: Vec3, ray: Ray, applies: Mask) -> Vec3:

@@ -94,7 +94,6 @@ class Shape(ABC, Generic[Model]):
     """Subclasses are frozen dataclasses, so that equal geometry is built once."""
 
     is_convex: ClassVar[bool] = False  # if so, a ray that leaves its outside is never tested against it
-    has_flat_faces: ClassVar[bool] = True  # which may lie flush with a plane
 
     @classmethod
     def of(cls, model: Model) -> Self:

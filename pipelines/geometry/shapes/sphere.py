@@ -19,8 +19,6 @@ from vecfix import PI, Fix, Int32, Mask, Vec3, atan2, branch, length, maximum, m
 
 @dataclass(frozen=True)
 class Sphere(ConvexSolid[shapes.Sphere]):
-    has_flat_faces = False
-
     center: exact.Triple
     radius: float
     axes: exact.Axes

@@ -44,8 +44,6 @@ _CLEAR = 8400
 
 @dataclass(frozen=True)
 class Torus(Solid[shapes.Torus]):
-    has_flat_faces = False
-
     center: exact.Triple
     radius: float
     tube: float

@@ -12,8 +12,8 @@ import numpy as np
 from tests.pipelines.renderers import float_tracer
 from tests.pipelines.renderers.float_tracer import NEAR, X, Y, Z, dot, turned_axes, unit, vector
 
-COLORS = {"color", "checker", "texture"}
-KEYS = COLORS | {"reflect", "glass", "ior", "emit"}
+COLORS = {"color", "checker", "stripes", "texture"}
+KEYS = COLORS | {"reflect", "glass", "ior", "emit", "highlight", "shadow"}
 FLUSH = 1e-7
 OPERATIONS = {
     "union": lambda parts: np.any(parts, 0),

@@ -4,12 +4,14 @@ Points and directions are arrays of shape (rays, 3). Each shape works in its own
 """
 
 import tomllib
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 X, Y, Z = np.eye(3)
 NEAR = 1e-8  # nearer hits are the surface that the ray has just left
+TOUCHING = 5e-9
 
 
 def vector(value):
@@ -202,6 +204,12 @@ class Thing:
         self.reflect, self.glass, self.ior = entry.get("reflect", 0), entry.get("glass", 0), entry.get("ior", 1.5)
         self.color, self.emit = vector(entry.get("color", 1 if self.glass else 0.8)), vector(entry.get("emit", 0))
         self.checker, self.texture = entry.get("checker"), entry.get("texture")
+        self.stripes, self.highlight, self.shadow = (
+            entry.get("stripes"),
+            entry.get("highlight", 0),
+            entry.get("shadow", 1),
+        )
+        self.boolean = None
         if isinstance(self.texture, str):
             self.texture = {"file": self.texture}
         if self.texture:
@@ -222,6 +230,10 @@ class Thing:
         point = self.local(point)
         if self.texture:
             return self.shape.texture(self.pixels, point, self.texture.get("size", 1))
+        if self.stripes:
+            across = point[:, :1] / self.stripes.get("size", 1)
+            across -= 0 if isinstance(self.shape, Plane) else self.shape.normal(point)[:, :1] / 256
+            return np.where(np.floor(across) % 2, *map(vector, self.stripes["colors"][::-1]))
         if self.checker:
             cells = point / self.checker.get("size", 1)
             inside = cells * (X + Z) if isinstance(self.shape, Plane) else cells - self.shape.normal(point) / 256
@@ -241,54 +253,128 @@ def refraction(direction, normal, ratio):
 
 
 class Tracer:
+    """`inside` has a row for each ray and a column for each thing: 0 outside it, and highest for the last entered."""
+
     def __init__(self, document, folder):
         self.document = document
         self.things = [Thing(entry, folder) for entry in document.get("object", [])]
 
-    def distances(self, origin, direction):
-        """A row for each thing, after a first row for the background, which wins only where all else misses."""
-        return np.array([np.full(len(origin), np.inf), *(thing.distance(origin, direction) for thing in self.things)])
+    @cached_property
+    def solids(self):
+        """The column of each thing. The shapes of a boolean share one."""
+        return [self.things.index(each.boolean.shapes[0] if each.boolean else each) for each in self.things]
 
-    def radiance(self, origin, direction, bounces):
-        seen = np.zeros(origin.shape)
-        if bounces < 0 or not len(origin):
-            return seen
-        distances = self.distances(origin, direction)
-        nearest = distances.argmin(0)
-        seen[nearest == 0] = vector(self.document.get("background", 0))
-        for row, thing in enumerate(self.things, 1):
-            if (hit := nearest == row).any():
-                point = origin[hit] + distances[row, hit, None] * direction[hit]
-                seen[hit] = self.shade(thing, point, direction[hit], bounces)
+    def index(self, inside):
+        iors = np.array([thing.ior for thing in self.things])
+        return np.where(inside.any(1), iors[inside.argmax(1)], 1)[:, None]
+
+    def surroundings(self, origin):
+        """Of nested solids, a ray leaves the innermost first."""
+        inside, direction = (
+            np.zeros((len(origin), len(self.things))),
+            np.broadcast_to(unit(X + 2 * Y - 3 * Z), origin.shape),
+        )
+        for thing, solid in zip(self.things, self.solids, strict=True):
+            if thing.glass and isinstance(thing.shape, Plane) and not thing.boolean:
+                inside[thing.local(origin)[:, 1] < 0, solid] = 1
+            elif thing.glass:
+                distance = thing.distance(origin, direction)
+                rays = np.flatnonzero(np.isfinite(distance))
+                outward = thing.outward(origin[rays] + distance[rays, None] * direction[rays])
+                rays = rays[dot(outward, direction[rays]) > 0]
+                inside[rays, solid] = 2 + 1 / distance[rays]
+        return inside
+
+    def boundaries(self, origin, direction, inside, reach=np.inf, for_shadow=False):
+        """For each thing that shows: its rays, their distances, what they are then in, and other faces' tint."""
+        if not self.things:
+            return
+        distances = np.array([each.distance(origin, direction) for each in self.things])
+        distances[[for_shadow and not each.shadow for each in self.things]] = np.inf
+        nearest, ranks, beyond = distances.min(0), np.full(distances.shape, -1), inside.copy()
+        tints, stamp = np.ones((*distances.shape, 3)), inside.max(1) + 1
+        for row, (thing, solid) in enumerate(zip(self.things, self.solids, strict=True)):
+            rays = np.flatnonzero((distances[row] <= nearest + TOUCHING) & (nearest < reach))
+            enters = dot(thing.outward(origin[rays] + nearest[rays, None] * direction[rays]), direction[rays]) < 0
+            ranks[row, rays], tints[row, rays] = enters + 2 * (not thing.glass), thing.color
+            beyond[rays, solid] = (stamp[rays] + row / len(self.things)) * enters * bool(thing.glass)
+        shown = np.where(ranks.max(0) >= 0, len(ranks) - 1 - ranks[::-1].argmax(0), -1)
+        for row, thing in enumerate(self.things):
+            if len(rays := np.flatnonzero(shown == row)):
+                yield thing, rays, nearest[rays, None], beyond[rays], np.delete(tints[:, rays], row, 0).prod(0)
+
+    def background(self, direction):
+        if not (sky := self.document.get("sky")):
+            return np.broadcast_to(vector(self.document.get("background", 0)), direction.shape).copy()
+        poles = [vector(sky.get("nadir", sky["horizon"])), vector(sky["horizon"]), vector(sky["zenith"])]
+        return np.transpose([np.interp(direction[:, 1], [-1, 0, 1], channel) for channel in np.transpose(poles)])
+
+    def radiance(self, origin, direction, bounces, inside):
+        seen, lengths = self.background(direction), np.full((len(origin), 1), 1e12)
+        for thing, rays, distance, beyond, tint in self.boundaries(origin, direction, inside) if len(origin) else ():
+            point, lengths[rays] = origin[rays] + distance * direction[rays], distance
+            seen[rays] = self.shade(thing, point, direction[rays], bounces[rays], inside[rays], beyond, tint)
+        if fog := self.document.get("fog"):
+            low, high = np.sort([origin[:, 1:2], origin[:, 1:2] + lengths * direction[:, 1:2]], axis=0)
+            in_fog = ((fog.get("top", np.inf) - low) / (high - low + 1e-100)).clip(0, 1)
+            seen = fog["color"] + (seen - fog["color"]) * np.exp(-lengths * in_fog / fog["distance"])
         return seen
 
-    def shade(self, thing, point, direction, bounces):
-        outward = thing.outward(point)
-        entering = dot(direction, outward)[:, None] < 0
-        normal, color = np.where(entering, outward, -outward), thing.color_at(point)
-        above, below = point + NEAR * normal, point - NEAR * normal
-        own, mirrored = (1 - thing.glass) * color * self.lighting(above, normal), 0
-        if thing.reflect or thing.glass:
-            mirrored = self.radiance(above, unit(direction - 2 * dot(direction, normal)[:, None] * normal), bounces - 1)
-        if thing.glass:
-            fresnel, bent = refraction(direction, normal, np.where(entering, 1 / thing.ior, thing.ior))
-            passes, refracted = fresnel[:, 0] < 1, np.zeros(point.shape)
-            refracted[passes] = self.radiance(below[passes], unit(bent[passes]), bounces - 1)
-            own = own + thing.glass * (fresnel * mirrored + (1 - fresnel) * color * refracted)
-        return thing.emit + thing.reflect * mirrored + (1 - thing.reflect) * own
+    def shade(self, thing, point, direction, bounces, inside, beyond, tint):
+        def onward(is_traced, origin, direction, bounces, inside):
+            seen, rays = np.zeros(point.shape), is_traced & (bounces >= 0)
+            seen[rays] = self.radiance(origin[rays], unit(direction[rays]), bounces[rays], inside[rays])
+            return seen
 
-    def lighting(self, point, normal):
-        total = vector(self.document.get("ambient", 0))
-        for light in self.document.get("light", []):
-            if light["type"] == "point":
-                towards = vector(light["position"]) - point
-                reach = np.linalg.norm(towards, axis=1)
-                falloff = 1 / reach**2
+        outward = thing.outward(point)
+        normal, color = np.where(dot(direction, outward)[:, None] < 0, outward, -outward), thing.color_at(point)
+        above, below = point + NEAR * normal, point - NEAR * normal
+        own, fresnel = (
+            self.lighting(thing, above, normal, direction, inside, (1 - thing.glass) * color),
+            np.zeros((len(point), 1)),
+        )
+        if thing.glass:
+            ratio = self.index(inside) / self.index(beyond)
+            fresnel, bent = refraction(direction, normal, ratio)
+            fresnel, cost = fresnel * (ratio != 1), (ratio[:, 0] != 1) | (thing.reflect > 0)
+            refracted = onward(fresnel[:, 0] < 1, below, bent, bounces - cost, beyond)
+            own = own + (1 - thing.reflect) * thing.glass * (1 - fresnel) * color * tint * refracted
+        share = thing.reflect + (1 - thing.reflect) * thing.glass * fresnel
+        mirrored = direction - 2 * dot(direction, normal)[:, None] * normal
+        return thing.emit + own + share * onward(share[:, 0] > 0, above, mirrored, bounces - 1, inside)
+
+    def transmittance(self, origin, direction, reach, inside):
+        share = np.ones(origin.shape)
+        for thing, rays, distance, beyond, tint in self.boundaries(origin, direction, inside, reach, for_shadow=True):
+            share[rays] = thing.glass * (1 - thing.reflect)
+            if thing.glass:
+                point, ahead = origin[rays] + distance * direction[rays], direction[rays]
+                outward, ratio = thing.outward(point), self.index(inside[rays]) / self.index(beyond)
+                normal = np.where(dot(ahead, outward)[:, None] < 0, outward, -outward)
+                fresnel, _ = refraction(ahead, normal, np.minimum(ratio, 1 / ratio))
+                rest = self.transmittance(point - NEAR * normal, ahead, reach[rays] - distance[:, 0], beyond)
+                share[rays] *= (1 - fresnel) * thing.color_at(point) * tint * rest
+        return share
+
+    def lighting(self, thing, point, normal, view, inside, color):
+        color = color * (1 - thing.reflect)
+        total = color * vector(self.document.get("ambient", 0))
+        for light in self.document.get("light", []) if color.any() or thing.highlight else ():
+            if light["type"] == "directional":
+                towards = np.broadcast_to(-unit(vector(light["direction"])), point.shape)
+                reach, falloff = np.full(len(point), np.inf), 1
             else:
-                towards, reach, falloff = np.broadcast_to(-vector(light["direction"]), point.shape), np.inf, 1
-            lit = self.distances(point, unit(towards)).min(0) >= reach
-            strength = lit * falloff * np.maximum(dot(normal, unit(towards)), 0) / np.pi
-            total = total + strength[:, None] * vector(light["intensity"])
+                reach = np.linalg.norm(vector(light["position"]) - point, axis=1)
+                towards, falloff = unit(vector(light["position"]) - point), 1 / reach**2
+            if light["type"] == "spot":
+                off_axis = np.arccos(dot(towards, unit(vector(light["position"]) - light["look_at"])).clip(-1, 1))
+                outer, inner = np.sin(np.radians(light["angle"]) * np.array([1, 1 - light.get("softness", 0)]) / 2)
+                t = ((outer - np.sin(off_axis / 2)) / (outer - inner + 1e-100)).clip(0, 1)
+                falloff = falloff * t * t * (3 - 2 * t)
+            cosine = dot(normal, unit(towards - view + 1e-100))[:, None]
+            glint = thing.highlight * np.maximum((cosine**2 + (1 - cosine**2) / 0.06**2) ** -2 - 1 / 1024, 0)
+            strength = (falloff * np.maximum(dot(normal, towards), 0) / np.pi)[:, None] * vector(light["intensity"])
+            total = total + (color + glint) * strength * self.transmittance(point, towards, reach, inside)
         return total
 
     def picture(self):
@@ -310,7 +396,8 @@ class Tracer:
             else:
                 direction = unit(forward + pitch * (x * right + y * up))
                 origin = np.broadcast_to(position, direction.shape)
-            total = total + self.radiance(origin, direction, self.document.get("bounces", 4))
+            bounces = np.full(len(origin), self.document.get("bounces", 4))
+            total = total + self.radiance(origin, direction, bounces, self.surroundings(origin))
         return (total / samples).reshape(height, width, 3)
 
 

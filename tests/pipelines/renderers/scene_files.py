@@ -49,6 +49,10 @@ def lamp(position, intensity):
     return {"type": "point", "position": position, "intensity": intensity}
 
 
+def spot(position, look_at, angle, intensity, **rest):
+    return {"type": "spot", "position": position, "look_at": look_at, "angle": angle, "intensity": intensity, **rest}
+
+
 def camera(position, look_at, fov, **rest):
     return {"position": position, "look_at": look_at, "fov": fov, **rest}
 

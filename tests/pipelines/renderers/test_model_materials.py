@@ -213,7 +213,7 @@ def test_a_texture_chooses_where_metal_mirrors(staged):
     seen = light(scene)
     assert np.allclose(seen[1:3, 5:7], SKY, atol=0.01)
     assert np.allclose(seen[:, 1:3], np.add(SKY, (0, 0, 9)), atol=0.02)
-    assert 0.2 < seen[5:7, 5:7, 2].mean() < 1
+    assert np.allclose(seen[5:7, 5:7], SKY, atol=0.02)  # rough, so it takes no ambient light and loses none
 
 
 def test_a_glowing_face_lights_a_path_traced_scene_as_an_object_does(staged, tmp_path):

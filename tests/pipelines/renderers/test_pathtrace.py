@@ -43,7 +43,7 @@ def panel_factor(half_x, half_z, height):
 
 
 def ggx(view, towards, alpha):
-    """Reflectance times cosine, on a floor."""
+    """Reflectance times cosine, on a floor, for light that meets one facet."""
 
     def unmasked(cosine):
         return 2 * cosine / (cosine + np.sqrt(alpha**2 + (1 - alpha**2) * cosine**2))
@@ -52,6 +52,19 @@ def ggx(view, towards, alpha):
     upright = facet[..., 1] / np.linalg.norm(facet, axis=-1)
     density = alpha**2 / (np.pi * (1 + (alpha**2 - 1) * upright**2) ** 2)
     return density * unmasked(view[1]) * unmasked(towards[..., 1]) / (4 * view[1])
+
+
+def hemisphere():
+    """Directions, and the solid angle of each."""
+    tilt, turn = np.meshgrid(midpoints(500) * np.pi / 2, midpoints(500) * 2 * np.pi)
+    towards = np.stack([np.sin(tilt) * np.cos(turn), np.cos(tilt), np.sin(tilt) * np.sin(turn)], axis=-1)
+    return towards, np.sin(tilt) * np.pi**2 / 500**2
+
+
+def rough(view, towards, alpha):
+    """With the rest of the light spread evenly."""
+    directions, angles = hemisphere()
+    return ggx(view, towards, alpha) + (1 - (ggx(view, directions, alpha) * angles).sum()) * towards[..., 1] / np.pi
 
 
 @pytest.mark.parametrize("finish", [{}, {"reflect": 1}, {"glass": 1}, {"reflect": 0.3, "metal": 0.3}], ids=str)
@@ -152,9 +165,8 @@ def test_direct_light_is_the_ray_tracers(light):
 @pytest.mark.parametrize("roughness", [0.3, 0.6, 1])
 @pytest.mark.parametrize("eye", [[0, 3, 0.5], [0, 0.5, 3]])
 def test_rough_metal_reflects_what_ggx_integrates_to(light, roughness, eye):
-    tilt, turn = np.meshgrid(midpoints(500) * np.pi / 2, midpoints(500) * 2 * np.pi)
-    towards = np.stack([np.sin(tilt) * np.cos(turn), np.cos(tilt), np.sin(tilt) * np.sin(turn)], axis=-1)
-    shares = 0.5 * ggx(eye / np.linalg.norm(eye), towards, roughness**2) * np.sin(tilt) * np.pi**2 / 500**2
+    towards, angles = hemisphere()
+    shares = 0.5 * rough(eye / np.linalg.norm(eye), towards, roughness**2) * angles
     metal, view = floor(metal=1, roughness=roughness, color=0.5), camera(eye, [0, 0, 0], 0.01)
     assert light(metal, background=1, camera=view).mean() == pytest.approx(shares.sum(), rel=0.005)
 
@@ -164,12 +176,22 @@ def test_rough_metal_reflects_what_ggx_integrates_to(light, roughness, eye):
     assert picture.mean() == pytest.approx(10 * shares[is_lit].sum(), rel=0.015)
 
 
+@pytest.mark.parametrize("roughness", [0.02, 0.2, 0.45, 0.7, 0.9, 1])
+@pytest.mark.parametrize("height", [0.003, 0.1, 1, 30])
+def test_rough_white_metal_keeps_its_light(light, roughness, height):
+    metal, view = floor(metal=1, roughness=roughness, color=1), camera([0, height, 1], [0, 0, 0], 0.01)
+    assert light(metal, background=0.5, camera=view, samples=64).mean() == pytest.approx(0.5, rel=0.002)
+    ball = sphere([0, 100, 0], 60, emit=0.5, color=0)  # it hides as much light as it gives, and that is sampled
+    assert light(metal, ball, background=0.5, camera=view, samples=256).mean() == pytest.approx(0.5, rel=0.01)
+
+
 @pytest.mark.parametrize("roughness", [0.05, 0.3, 1])
 def test_the_sun_gleams_on_a_rough_coat(light, roughness):
     eye, towards = np.array([0, 0.6, 0.8]), np.array([0.002, 0.6, -0.8])
     coat = floor(reflect=1, roughness=roughness, color=0)
     picture = light(coat, light=[sun(-towards, 0.1)], camera=camera(eye, [0, 0, 0], 0.01), size=[1, 1])
-    assert picture == pytest.approx(0.1 * ggx(eye, towards / np.linalg.norm(towards), roughness**2), rel=0.005)
+    lobe = ggx if roughness < 0.1 else rough  # too narrow for the quadrature, and it masks next to nothing
+    assert picture == pytest.approx(0.1 * lobe(eye, towards / np.linalg.norm(towards), roughness**2), rel=0.005)
 
 
 def test_a_pane_passes_what_fresnel_says_in_its_own_colour(light):

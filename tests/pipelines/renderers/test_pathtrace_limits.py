@@ -56,7 +56,7 @@ def test_a_random_scene_renders(seed, has_mesh, tmp_path):
     if has_mesh:
         (tmp_path / "m.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
         mesh = {"type": "mesh", "file": "m.obj", "fit": dice.between(0.1, 1000), "position": dice.place() / 2}
-        document["object"].append(mesh | dice.material() | {"emit": dice.between(0.001, 32767)})
+        document["object"].append(mesh | dice.material() | {"emit": dice.between(0.001, 32767), "shadow": False})
     assert_renders(document, tmp_path)
 
 

@@ -19,6 +19,7 @@ from tests.pipelines.renderers.scene_files import (
     lamp,
     plane,
     sphere,
+    spot,
     sun,
     torus,
     write_scene,
@@ -101,7 +102,25 @@ class Dice(Random):
         return [thing | self.material() | look for thing, look in zip(things, looks, strict=True)]
 
     def material(self):
-        return {"reflect": self.share(), "glass": self.share(), "ior": self.between(1, 4), "emit": self.brightness()}
+        keys = {"reflect": self.share(), "glass": self.share(), "ior": self.between(1, 4), "emit": self.brightness()}
+        return keys | {"highlight": self.share(), "shadow": self.random() < 0.8}
+
+    def with_effects(self, document):
+        """Glass of every pattern, with some around the camera; a spot light, a sky and fog."""
+        patterns = [{key: checker(self.length())} for key in ("checker", "stripes", "noise", "marble")]
+        patterns.append({"checker": checker(self.length()) | {"fade": True}})
+        shapes = [sphere(document["camera"]["position"], self.length())]
+        shapes += [self.shape(self.choice([plane, box])) for _ in patterns[1:]]
+        clear = {"shadow": False, "glass": self.share() or 0.5}
+        things = [shape | self.material() | each | clear for shape, each in zip(shapes, patterns, strict=True)]
+        at = self.place()
+        beam = spot(at, self.place_apart_from(at), self.between(0.01, 180), self.brightness(), softness=self.share())
+        return document | {
+            "object": document["object"] + things,
+            "light": [*document["light"], beam],
+            "sky": {key: self.brightness() for key in ("zenith", "horizon", "nadir")},
+            "fog": {"color": self.brightness(), "distance": self.choice([2000, self.length()]), "top": self.place()[1]},
+        }
 
     def scene(self, materials, builds=True):
         """Every scene has each feature at least once, so that all share a few compiled kernels."""
@@ -122,7 +141,7 @@ class Dice(Random):
         objects += self.assemblies() if builds else []
         self.shuffle(objects)
         position = self.place()
-        return {
+        document = {
             "size": self.choice([[24, 16], [15, 15], [1, 1], [1, 300], [2048, 1]]),
             "samples": self.choice([2, 3]) if materials else 1,
             "bounces": self.choice([1, 2, 4, 6]),
@@ -136,6 +155,7 @@ class Dice(Random):
                 lamp(self.place(), 32767),
             ],
         }
+        return self.with_effects(document) if materials else document
 
 
 def assert_renders(document, folder):

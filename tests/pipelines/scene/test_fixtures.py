@@ -90,6 +90,13 @@ def test_the_file_s_lights_keep_their_ratio_and_give_a_middle_tone(write, kind, 
     assert 0.4 < scene.ambient[0] + (first + second) / np.pi / (1 if kind == "directional" else 6**2) < 0.85
 
 
+def test_a_spot_light_keeps_its_cone(write):
+    cone = {"innerConeAngle": np.radians(10), "outerConeAngle": np.radians(40)}
+    [light] = load_scene(write(PERSPECTIVE, lights=[{"type": "spot", "spot": cone}])).lights
+    assert (light.type, light.angle, light.softness) == ("spot", pytest.approx(40), pytest.approx(0.75))
+    assert np.subtract(light.look_at, light.position) == pytest.approx(-np.sign(light.position), abs=1e-6)
+
+
 def test_lights_that_reach_nothing_in_view_are_passed_over(write):
     scene = load_scene(write(eye=(-7, -3, -7), lights=[{"type": "point", "intensity": 0}]))
     assert [light.type for light in scene.lights] == ["directional"] * 2

@@ -114,5 +114,5 @@ def _with_thin_sheets(materials: list[FileMaterial], parts: list[Part]) -> tuple
     """Glass that has no inside, as a pane of one quad has none, does not bend light."""
     if not any(each.glass for each in materials):
         return tuple(materials)
-    sheets = {number for surface in {part.surface for part in parts} for number in surface.open_materials()}
+    sheets = {number for surface in {part.surface for part in parts} for number in surface.open_materials}
     return tuple(replace(each, ior=1) if each.glass and n in sheets else each for n, each in enumerate(materials))
