@@ -142,6 +142,7 @@ def test_both_engines_give_the_same_bits_on_a_shipped_scene(path, tmp_path):
     document = tomllib.loads(path.read_text(encoding="utf-8")) | {"size": [16, 8]}
     if "samples" in document:
         document["samples"] = 2
+    document.pop("pixel_size", None)
     if "glass = " in path.read_text(encoding="utf-8"):  # each bounce nearly doubles its rays, and `limbs` is slow
         document["bounces"] = 2
     scene = load_scene(write_scene(tmp_path / path.name, document))
