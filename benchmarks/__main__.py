@@ -1,11 +1,12 @@
 """Runs the named benchmarks, or all of them."""
 
+import compileall
 import importlib
 import platform
 
 import click
 
-from benchmarks.harness import unless_missing
+from benchmarks.harness import ROOT, unless_missing
 
 SUITES = (
     "frames",
@@ -33,6 +34,8 @@ SUITES = (
 @click.argument("suites", nargs=-1, type=click.Choice(SUITES))
 def main(suites: tuple[str, ...]) -> None:
     click.echo(f"{platform.system()} {platform.machine()}, Python {platform.python_version()}")
+    for package in "vecfix", "pipelines", "hack_target":  # as pip does on installing them
+        compileall.compile_dir(ROOT / package, quiet=1)
     for name in suites or SUITES:
         click.echo(name)
         for row in unless_missing(importlib.import_module(f"benchmarks.{name}").figures()):

@@ -1,6 +1,5 @@
-"""Whole processes, with bytecode compiled."""
+"""Whole processes, with empty and with filled caches."""
 
-import compileall
 import os
 import subprocess
 import tempfile
@@ -8,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import COMMAND, ROOT, SCENES, Figure, MissingPeer, Row, best_seconds, seconds, unless_missing
+from benchmarks.harness import COMMAND, SCENES, Figure, MissingPeer, Row, best_seconds, seconds, unless_missing
 
 
 def _scattered(count: int) -> str:
@@ -34,8 +33,6 @@ def _render(scene: Path, cache: str, *options: str) -> None:
 
 
 def figures() -> Iterator[Row]:
-    for package in "vecfix", "pipelines", "hack_target":
-        compileall.compile_dir(ROOT / package, quiet=1)
     show_help = partial(subprocess.run, [COMMAND, "--help"], check=True, capture_output=True)
     yield Figure("vecfix --help", best_seconds(show_help, 10), "s", 0.15)
     for name in "classic.toml", "spheres.toml":

@@ -95,7 +95,7 @@ def object_code(function: Function) -> tuple[list[bytes], int]:
         if time.monotonic() - reported > _REPORT_SECONDS:
             _log.warning("compiling a large kernel: %d%%", 100 * done // len(modules))
             reported = time.monotonic()
-        objects.append(jit.compile_module(module))
+        objects.append(jit.compile_kernel(module))
     return objects, spill_bytes
 
 

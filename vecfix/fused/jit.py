@@ -29,6 +29,17 @@ def compile_module(assembly: str, *, optimise: bool = False) -> bytes:
         return machine.emit_object(module)
 
 
+def compile_kernel(assembly: str) -> bytes:
+    """On AArch64, scheduling a kernel's instructions is a fifth of LLVM's work, and gains it no speed."""
+    if not _compiler().triple.startswith(("aarch64", "arm64")):
+        return compile_module(assembly)
+    binding.set_option("vecfix", "-enable-misched=false")
+    try:
+        return compile_module(assembly)
+    finally:
+        binding.set_option("vecfix", "-enable-misched=true")  # numba shares this LLVM
+
+
 def prune(module: binding.ModuleRef) -> None:
     """Propagate constants between functions, and remove the code that they leave unreachable."""
     with _lock:

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 
 from vecfix.fused.assembly import Function
 
-# In instructions. A path tracer has about 10,000, and is never split.
+# In instructions. A path tracer has about 10,000; only one with many features is split.
 _LARGEST_FUNCTION, _LARGEST_BLOCK, _PART = 30_000, 4_000, 256
 
 _REGISTER = re.compile(r"%v\d+")

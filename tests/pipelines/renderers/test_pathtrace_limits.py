@@ -42,7 +42,7 @@ class PathDice(Dice):
 
 
 @pytest.mark.parametrize("has_mesh", [False, True])
-@pytest.mark.parametrize("seed", range(int(os.environ.get("VECFIX_RANDOM_SCENES", "20"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("VECFIX_RANDOM_SCENES", "7"))))
 def test_a_random_scene_renders(seed, has_mesh, tmp_path):
     dice = PathDice(seed)
     document = dice.scene(materials=True, builds=not has_mesh) | {

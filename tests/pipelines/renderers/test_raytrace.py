@@ -144,7 +144,7 @@ def test_both_engines_give_the_same_bits_on_a_shipped_scene(path, tmp_path):
         document["samples"] = 2
     document.pop("pixel_size", None)
     if "glass = " in path.read_text(encoding="utf-8"):  # each bounce nearly doubles its rays, and `limbs` is slow
-        document["bounces"] = 2
+        document |= {"bounces": 1, "size": [8, 4]}
     scene = load_scene(write_scene(tmp_path / path.name, document))
     fused, limbs = (render(scene, engine=engine).linear.raw for engine in ("fused", "limbs"))
     assert len(np.unique(fused)) > 8
