@@ -9,9 +9,11 @@ from pathlib import Path
 
 from benchmarks.harness import COMMAND, SCENES, Figure, MissingPeer, Row, best_seconds, seconds, unless_missing
 
+_EVERY_FEATURE = Path(__file__).with_name("every-feature.toml")
+
 
 def _scattered(count: int) -> str:
-    """A scene with every shape, light and finish but a texture."""
+    """Spheres, boxes and cylinders on a checker, with glass, a mirror and two lights."""
     shapes = (
         'type = "sphere"\ncenter = [{x}, 0, {z}]\nradius = 0.5\nglass = 1',
         'type = "box"\ncenter = [{x}, 0, {z}]\nsize = 0.7\nreflect = 0.5',
@@ -45,8 +47,10 @@ def figures() -> Iterator[Row]:
             scene = Path(cache, "scattered.toml")
             scene.write_text(_scattered(count))
             time = seconds(partial(_render, scene, cache, "--size", "64x32"))
-            yield Figure(f"raytrace, {count} objects of all kinds, empty cache", time, "s", 10)
-    yield _first_render("knot.toml", SCENES / "knot.toml")
+            yield Figure(f"raytrace, {count} objects, empty cache", time, "s", 10)
+    for renderer in "raytrace", "pathtrace":
+        yield _first_render(f"every-feature.toml, {renderer}", _EVERY_FEATURE, 15, "--set", f"renderer={renderer}")
+    yield _first_render("knot.toml", SCENES / "knot.toml", 6)
     yield from unless_missing(_first_rocks())
 
 
@@ -58,9 +62,10 @@ def _first_rocks() -> Iterator[Figure]:
     for renderer in "raytrace", "pathtrace":
         with tempfile.TemporaryDirectory() as folder:
             scene = write_scene(Path(folder, "rocks.toml"), rocks(Path(folder), renderer) | {"renderer": renderer})
-            yield _first_render(f"rocks, {renderer}", scene)
+            yield _first_render(f"rocks, {renderer}", scene, 6)
 
 
-def _first_render(title: str, scene: Path) -> Figure:
+def _first_render(title: str, scene: Path, target: float, *options: str) -> Figure:
     with tempfile.TemporaryDirectory() as cache:
-        return Figure(f"vecfix render {title}, empty cache", seconds(partial(_render, scene, cache)), "s", 6)
+        time = seconds(partial(_render, scene, cache, *options))
+    return Figure(f"vecfix render {title}, empty cache", time, "s", target)

@@ -3,6 +3,7 @@
 import linecache
 import os
 import sys
+from functools import lru_cache
 from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
@@ -28,6 +29,9 @@ class Line(NamedTuple):
         return linecache.getline(self.file, self.number).strip()
 
 
+_line = lru_cache(maxsize=4096)(Line)  # operations share most of their callers
+
+
 class Source(NamedTuple):
     """The vecfix function that user code called, and the lines that led there, innermost first."""
 
@@ -39,12 +43,17 @@ def current_source(outermost: FrameType | None = None) -> Source:
     """The running operation's source: its caller, and that line's callers inside the frame `outermost`."""
     function, lines = "", list[Line]()
     frame: FrameType | None = sys._getframe()
-    while frame and len(lines) < (_MOST_LINES if outermost else 1):
+    while frame:
+        file = frame.f_code.co_filename
         if frame is outermost:
             outermost = None
-        elif not frame.f_code.co_filename.startswith(_PACKAGE):
-            lines.append(Line(frame.f_code.co_filename, frame.f_lineno))
-        elif not lines and not frame.f_code.co_filename.endswith(_PLUMBING):
+            if lines:
+                break
+        elif not file.startswith(_PACKAGE):
+            lines.append(_line(file, frame.f_lineno))
+            if not outermost or len(lines) == _MOST_LINES:
+                break
+        elif not lines and not file.endswith(_PLUMBING):
             function = frame.f_code.co_name
         frame = frame.f_back
     if function.startswith("__"):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vecfix.collector import collector_paused
 from vecfix.errors import LimitError, Source, check_depth, current_source
 from vecfix.graph import Block, Graph, Loop, Node, Statement, Type, Values
 from vecfix.graph.checker import checked
@@ -41,7 +42,8 @@ class Trace:
         self._outermost = sys._getframe()
         token = _active.set(self)
         try:
-            yields = self.ids(function())
+            with collector_paused():
+                yields = self.ids(function())
         finally:
             _active.reset(token)
         body = checked("tracing", Block(tuple(self._open[0]), yields), self.types)

@@ -1,4 +1,4 @@
-"""With an empty cache, a second process compiles the dither and the emulator while this one compiles the kernel.
+"""With an empty cache, a second process compiles what all scenes share while this one compiles the kernel.
 
 A thread could not, since numba and llvmlite each compile under one lock. The code comes back through the cache.
 """
@@ -35,10 +35,14 @@ def start_warm_up(dither: Dither, threads: Executor) -> Scheduler | None:
         process = Processes(1)
     except SchedulerError:
         return None
-    threads.submit(process.run, partial(_encode_blank, dither))
+    threads.submit(process.run, partial(_compile_shared, dither))
     return process
 
 
-def _encode_blank(dither: Dither) -> None:
+def _compile_shared(dither: Dither) -> None:
+    """The dither and the emulator, and last the search among triangles, which not every scene needs."""
+    from vecfix.fused.search.linking import link_search
+
     for shape in (1, 1), (1, 1, 3):  # grey and colour
         screen_bin(Frame(Fix.adopt(np.zeros(shape, np.int32)), dither), (0, 0))
+    link_search()

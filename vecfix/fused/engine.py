@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vecfix import cache as disk
+from vecfix.collector import collector_paused
 from vecfix.engines import Job
 from vecfix.fused import jit
 from vecfix.fused.assembly import Function
@@ -78,8 +79,9 @@ def _compile(graph: Graph, axes: tuple[tuple[int, Axes], ...], outputs: int) -> 
     recipe = graph.digest, axes, outputs, _compiler_digest()
     name = f"kernel_{hashlib.sha256(repr(recipe).encode()).hexdigest()}"
     if not (stored := disk.load(recipe)):
-        schedule = hoist(fold(graph), dict(axes))
-        objects, spill_bytes = object_code(KernelEmitter(name, graph, schedule, outputs).emit())
+        with collector_paused():
+            schedule = hoist(fold(graph), dict(axes))
+            objects, spill_bytes = object_code(KernelEmitter(name, graph, schedule, outputs).emit())
         stored = objects, spill_bytes, len(schedule.stages[Axes.COLUMN].yields)
         disk.save(recipe, pickle.dumps(stored))
     if graph.has_searches:

@@ -8,11 +8,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from vecfix.fused.assembly import Function
 
 # In instructions. A path tracer has about 10,000; only one with many features is split.
 _LARGEST_FUNCTION, _LARGEST_BLOCK, _PART = 30_000, 4_000, 256
+_PARTS_IN_A_MODULE = 16  # even an empty module costs LLVM over a millisecond
 
 _REGISTER = re.compile(r"%v\d+")
 _TARGET = re.compile(r"label %(\w+)")
@@ -28,7 +30,24 @@ def split(function: Function) -> tuple[list[str], int]:
     if sum(sizes) <= _LARGEST_FUNCTION and max(sizes) <= _LARGEST_BLOCK:
         return [str(function)], 0
     splitter = _Splitter(function)
-    return list(splitter.modules()), splitter.spill_bytes
+    routines = list(splitter.routines())
+    starts = range(0, len(routines), _PARTS_IN_A_MODULE)
+    return [_module(function, routines[start : start + _PARTS_IN_A_MODULE]) for start in starts], splitter.spill_bytes
+
+
+class _Routine(NamedTuple):
+    name: str
+    parameters: str
+    body: list[str]
+    callees: list[str]
+
+
+def _module(function: Function, routines: list[_Routine]) -> str:
+    elsewhere = {callee for each in routines for callee in each.callees} - {each.name for each in routines}
+    lines = [*function.declarations, *(f"declare i64 @{name}{_PARAMETERS}" for name in sorted(elsewhere))]
+    for name, parameters, body, _ in routines:
+        lines += [f"define i64 @{name}{parameters} nounwind {{", "start:", *body, "}"]
+    return "\n".join(lines)
 
 
 class _Splitter:
@@ -38,12 +57,12 @@ class _Splitter:
         self._offsets: dict[str, int] = {}
         self._temporaries = 0
 
-    def modules(self) -> Iterator[str]:
+    def routines(self) -> Iterator[_Routine]:
         function, parts = self._function, _parts(_shortened(self._without_phis()))
         spilled = set[str]().union(*map(_free_registers, parts))
         body = ["%spills = load ptr, ptr %arguments", *self._with_spills(function.allocations, spilled, set())]
         body += [f"%result = call i64 @{function.name}.entry{_PARAMETERS}", "ret i64 %result"]
-        yield self._module(f"{function.name}(ptr %arguments)", body, ["entry"])
+        yield _Routine(function.name, "(ptr %arguments)", body, [f"{function.name}.entry"])
         for part in parts:
             first, free = next(iter(part)), _free_registers(part)
             body, exits = (
@@ -58,12 +77,7 @@ class _Splitter:
                     f"%{to}.r = musttail call i64 @{function.name}.{to}{_PARAMETERS}",
                     f"ret i64 %{to}.r",
                 ]
-            yield self._module(f"{function.name}.{first}{_PARAMETERS}", body, exits)
-
-    def _module(self, signature: str, body: list[str], callees: list[str]) -> str:
-        declarations = [f"declare i64 @{self._function.name}.{label}{_PARAMETERS}" for label in callees]
-        header = f"define i64 @{signature} nounwind {{"
-        return "\n".join([*self._function.declarations, *declarations, header, "start:", *body, "}"])
+            yield _Routine(f"{function.name}.{first}", _PARAMETERS, body, [f"{function.name}.{to}" for to in exits])
 
     def _without_phis(self) -> Blocks:
         """Each predecessor stores its value before it jumps, and the phi becomes a load."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
 from vecfix import cache
+from vecfix.collector import collector_paused
 from vecfix.native.arguments import Parameter, dispatch_key, slots
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -60,13 +61,14 @@ class Native:
         recipe = self._source, title, line, parameters, compiler, settings
         name = f"native_{hashlib.sha256(repr(recipe).encode()).hexdigest()}"
         if not (stored := cache.load(recipe)):
-            from vecfix.native import compiling
+            with collector_paused():
+                from vecfix.native import compiling
 
-            try:
-                stored = compiling.object_code(name, self, parameters)
-            except compiling.NeedsNumba as reason:
-                warnings.warn(f"{title} is compiled in every run, since {reason}", RuntimeWarning, stacklevel=3)
-                return compiling.dispatcher(self)
+                try:
+                    stored = compiling.object_code(name, self, parameters)
+                except compiling.NeedsNumba as reason:
+                    warnings.warn(f"{title} is compiled in every run, since {reason}", RuntimeWarning, stacklevel=3)
+                    return compiling.dispatcher(self)
             cache.save(recipe, pickle.dumps(stored))
         code, results, is_tuple = stored
         return _caller(jit.link(name, [code]), parameters, results, is_tuple)
