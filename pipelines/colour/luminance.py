@@ -35,9 +35,9 @@ def luminance(linear: NDArray[np.int32]) -> NDArray[np.int32]:
     """The raw luminance of raw light of shape (H, W) or (H, W, 3), each channel clamped to 0..1 first."""
     linear = raw_light(linear)
     if linear.ndim == 2:
-        return np.ascontiguousarray(linear.clip(0, WHITE))
+        return np.ascontiguousarray(linear.clip(np.int32(0), np.int32(WHITE)))  # Python's ints are slower
     light = np.empty(linear.shape[:2], np.int32)
-    _weigh_all(linear.clip(0, WHITE).ravel(), light.ravel())
+    _weigh_all(linear.ravel(), light.ravel())
     return light
 
 
@@ -57,5 +57,8 @@ _weigh_one = native(_weigh)
 
 @native
 def _weigh_all(channels: NDArray[np.int32], light: NDArray[np.int32]) -> None:
+    def level(at: int) -> int:
+        return min(max(channels[np.uint64(at)], np.int32(0)), np.int32(WHITE))  # in these types, the loop runs in SIMD
+
     for i in range(len(light)):
-        light[i] = _weigh_one(channels[3 * i], channels[3 * i + 1], channels[3 * i + 2])
+        light[i] = _weigh_one(level(3 * i), level(3 * i + 1), level(3 * i + 2))

@@ -44,11 +44,12 @@ class Diffusion(Dither):
         this_row, next_row = np.zeros((2, linear.shape[1]), np.int16)
         carried = np.array([0, 0, 0, 0, 1], np.int64)  # what one band hands to the next; the last seeds the noise
         thresholds = tone_thresholds() if self.keeps_tone else _halfway_thresholds()
+        scan = _scanner(self, skip is not None)
         for band in bands(linear):
             light = luminance(linear[band])
             if skip is not None:
                 light[skip[band]] = _SKIPPED
-            _scanner(self, skip is not None)(light, bits[band], thresholds, this_row, next_row, carried)
+            scan(light, bits[band], thresholds, this_row, next_row, carried)
         return bits
 
 
@@ -115,11 +116,12 @@ def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
         # The sums for the columns around x stay in registers until they are complete. Each row leaves them at zero.
         near0 = near1 = near2 = near3 = far0 = far1 = far2 = far3 = 0
 
-        def pass_down(error: int, behind: np.uint64) -> None:
+        def pass_down(error: int, behind: np.uint64, is_side: bool) -> None:
             nonlocal near0, near1, near2, near3, near_rest, far0, far1, far2, far3, far_rest
             near = near0 + b0 * error + (1 << places if has_skips else near_rest)
             near0, near1, near2, near3 = near1 + b1 * error, near2 + b2 * error, near3 + b3 * error, b4 * error
-            next_row[behind] = _saturated(next_row[behind] + (near >> places + 1))
+            so_far = next_row[behind] if is_deep or is_side else 0  # other columns get only this one store
+            next_row[behind] = _saturated(so_far + (near >> places + 1))
             near_rest = near & unit_fraction
             if is_deep:
                 far = far0 + c0 * error + (1 << places if has_skips else far_rest)
@@ -129,12 +131,15 @@ def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
 
         for y in range(height):
             start, stride = (width - 1, -1) if y & 1 else (0, 1)
+            if not is_deep:
+                next_row[start] = 0
             for step in range(width):
                 x = np.uint64(start + stride * step)  # unsigned, or numba would test for a negative index
                 is_skipped = has_skips and light[y, x] == _SKIPPED
                 level = np.uint32(0 if is_skipped else light[y, x])
                 value = np.int64(level) + 2 * this_row[x] + (ahead1 >> places)
-                this_row[x] = 0  # from here on it collects for the row after next
+                if is_deep:
+                    this_row[x] = 0  # from here on it collects for the row after next
                 noise = noise * 69069 & 0xFFFFFFFF  # a congruential generator, the same for every frame
                 white = value >= thresholds[2 * level] + (noise * thresholds[2 * level + 1] >> 32)
                 bits[y, x] = white
@@ -144,9 +149,9 @@ def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
                 near_rest += ahead1 & step_fraction
                 ahead1, ahead2 = ahead2 + a1 * error, a2 * error
                 # Shares that fall off a side go to the column at that side.
-                pass_down(error, np.uint64(start + stride * max(step - REACH, 0)))
+                pass_down(error, np.uint64(start + stride * max(step - REACH, 0)), step <= REACH)
             for step in range(width - REACH, width + REACH):
-                pass_down(0, np.uint64(start + stride * min(max(step, 0), width - 1)))
+                pass_down(0, np.uint64(start + stride * min(max(step, 0), width - 1)), not 0 < step < width)
             this_row, next_row = next_row, this_row
         carried[0], carried[1], carried[2], carried[3], carried[4] = ahead1, ahead2, near_rest, far_rest, noise
 
