@@ -99,10 +99,11 @@ class Plan:
         return spans
 
     def _movies(self, formats: Sequence[Format]) -> list[Output]:
+        full = [self._output(entry, self.job.stem, "all") for entry in formats]
         if not self.is_partial or self.source.frames == 1:
-            return [self._output(entry, self.job.stem, "all") for entry in formats]
+            return full
         if self._stills:
-            self.notes += [f"--frames leaves the full movie {entry.path(self.job.stem)} alone" for entry in formats]
+            self.notes += [f"--frames leaves the full movie {movie.path} alone" for movie in full]
             return []
         name = "_".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in self._spans)
         if len(name) > _LONGEST_RANGE_NAME:

@@ -80,8 +80,8 @@ class Format:
 
     def path(self, stem: Path) -> Path:
         name = _load(self.namer)(stem.name) if self.namer else stem.name
-        if size := dict(self.options).get("size"):  # as Playdate names its image tables
-            name += "-table-{}-{}".format(*size)
+        if "size" in self.takes:  # as Playdate names its image tables; letters stand for a size not yet known
+            name += "-table-{}-{}".format(*dict(self.options).get("size", "WH"))
         return stem.with_name(name + self.suffix)
 
 

@@ -87,6 +87,13 @@ def test_a_sheets_spare_cells_are_clear_and_are_not_read_back(convert):
     assert "left out the clear cells that end the sheet: 2" in result.stderr
 
 
+def test_messages_name_a_sheet_by_its_own_file(convert):
+    write_sheet(MANY)
+    assert "a-table-13-7.png alone" in convert("a.png --cell 13x7 --frames 1 -f png,sheet").stderr
+    Image.open("a.png").save("a.bmp")
+    assert "a-table-W-H.png" in convert("a.png a.bmp -f sheet", status=1).stderr
+
+
 def test_a_sheet_is_cut_upright(convert):
     cells, exif = write_sheet(MANY), Image.Exif()
     exif[0x0112] = 6
