@@ -1,14 +1,14 @@
 """Induction variables: a product that is linear in a loop's counter becomes a running sum, exact modulo 2^32."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from hack_target.compiler.hoisting import tidied
 from hack_target.compiler.tabulation import Series
 from vecfix.graph.prune import prune
-from vecfix.graph.ranges import ANY, Range
-from vecfix.graph.statements import Block, Ids, Node, Statement, Values
+from vecfix.graph.ranges import Range
+from vecfix.graph.simplify import Simplifier
+from vecfix.graph.statements import Block, Ids, Node, Values
 from vecfix.primitives import MAX, MIN, Mode, products
 
 
@@ -20,14 +20,24 @@ class Reduced(NamedTuple):
     steps: dict[int, int]  # by variable
 
 
+class _StepEmitter(Simplifier):
+    """Code generation expects folded operations, and most steps are constants."""
+
+    def __init__(self, ranges: Values[Range]) -> None:
+        super().__init__()
+        self.ranges, self.statements = ranges, self._statements
+
+    def step_of(self, node: Node, operands: Ids) -> int:
+        return self._node(node.op, operands, Mode(signs=node.mode.signs, overflow="wrap"), node.source)
+
+
 def reduced(
     body: Block, slot: int, series: Mapping[int, Series], is_invariant: Callable[[int], bool], ranges: Values[Range]
 ) -> Reduced:
     """The loop's counter is the input in `slot`."""
     steps: dict[int, int] = {}  # of each linear value
     multiples: set[int] = set()  # those that take a product
-    entry: list[Statement] = []
-    zero = ranges.new(Range(0, 0))
+    emitter, zero = _StepEmitter(ranges), ranges.new(Range(0, 0))
     for value, each in series.items():
         if each.slot == slot and (step := each.step) is not None and MIN <= step <= MAX:
             steps[value] = ranges.new(Range(step, step))
@@ -49,12 +59,10 @@ def reduced(
 
     for node in body.statements:
         if isinstance(node, Node) and node.id not in steps and (operands := step_operands(node)):
-            steps[node.id] = ranges.new(ANY)
-            mode = Mode(signs=node.mode.signs, overflow="wrap")
-            entry.append(replace(node, id=steps[node.id], args=operands, mode=mode))
+            steps[node.id] = emitter.step_of(node, operands)
             if node.op == "scale" or not multiples.isdisjoint(node.args):
                 multiples.add(node.id)
     rest = tidied((each for each in body.statements if multiples.isdisjoint(each.results)), body.yields)
     variables = {value: steps[value] for value in sorted(multiples & rest.reads)}
-    entry_block = Block((*body.statements, *entry), (*variables, *variables.values()))
+    entry_block = Block((*body.statements, *emitter.statements), (*variables, *variables.values()))
     return Reduced(prune(entry_block, keep_faults=False), rest, variables)

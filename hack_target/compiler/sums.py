@@ -27,6 +27,7 @@ def jump_if_all(code: Code, bits: list[Bit], label: str) -> None:
 
 def add(code: Code, sign: str, a: Value, b: Value, result: Value, too_low: str | None, too_high: str | None) -> None:
     """`result = a sign b`. A label is where to go when the exact result is out of range on that side."""
+    assert a.range.constant is None or b.range.constant is None, "a sum of constants must be folded"
     is_checked = bool(too_low or too_high)
     if not (result.keeps_high or is_checked):
         code.compute(a.low, sign, b.low)

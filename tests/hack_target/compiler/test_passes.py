@@ -52,6 +52,17 @@ def test_spans_follow_a_table_that_rises_and_falls(rows, is_swapped):
     assert ("(span1)" in compiled.text) == (rows[1] != 9)
 
 
+@pytest.mark.parametrize("step", [-65536, -8192, -1, 3, 40_000, 70_000])
+@pytest.mark.parametrize("order", [1, -1])
+def test_running_sums_step_by_constants_and_by_a_columns_value(step, order):
+    def level(x, y, rows, columns):
+        a, b = (rows[y], columns[x])[::order]
+        return ((a + b) * 1043 >> 13) + ((a - b) * 77 >> 9) + ((y + 1) * columns[x] >> 5) + ((x + 5) * step >> 3) & 255
+
+    columns = np.random.default_rng(0).integers(-(2**18), 2**18, 12)
+    assert_levels(level, (48, 32), 4, np.arange(8) * step + 61440, columns)
+
+
 @pytest.mark.parametrize(
     ("values", "rows"), [([0, 7, 65536, 65535], 5000), (range(0, 900_000, 5000), 9001), (range(200), 11_000)]
 )

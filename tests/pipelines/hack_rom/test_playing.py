@@ -107,6 +107,11 @@ def test_a_shader_with_state_and_time(tmp_path, dither):
     check(shader(tmp_path, COUNTER, dither=dither), [0, 65, 0, 32767, 130])
 
 
+def test_a_wave_across_rows_that_are_evenly_spaced(tmp_path):
+    text = "from vecfix import sin\ndef shade(p): return sin(p.p.y + p.x + p.time)"
+    check(shader(tmp_path, f"SIZE, PIXEL_SIZE, DITHER, FRAMES = (32, 64), 4, 'bayer', 3\n{text}"), [0])
+
+
 def test_an_animated_shader_repeats(tmp_path):
     text = "from vecfix import sin\nSIZE, FRAMES, FPS = (20, 8), 3, 7\n"
     text += "def shade(p):\n    return sin(p.time * 9 + p.u * p.v)"
