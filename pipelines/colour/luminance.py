@@ -57,7 +57,7 @@ _weigh_one = native(_weigh)
 
 @native
 def _weigh_all(channels: NDArray[np.int32], light: NDArray[np.int32]) -> None:
-    def level(at: int) -> int:
+    def level(at: int) -> Any:
         return min(max(channels[np.uint64(at)], np.int32(0)), np.int32(WHITE))  # in these types, the loop runs in SIMD
 
     for i in range(len(light)):
