@@ -6,13 +6,13 @@ stored: its comparisons become the jumps themselves.
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from vecfix.errors import Source
 from vecfix.graph.prune import may_fault
 from vecfix.graph.ranges import MASK, Range
 from vecfix.graph.statements import Block, Branch, Ids, Loop, Node, Statement, Values
+from vecfix.lazy import cached_property
 
 _DEEPEST_TEST = 16  # a longer chain of masks is stored along the way
 

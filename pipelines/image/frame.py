@@ -133,7 +133,7 @@ class Frame:
         return indices
 
     def _once(self, name: str, derive: Callable[[NDArray[np.int32]], NDArray[Any]]) -> NDArray[Any]:
-        """Python 3.11's `cached_property` has one lock for all frames. Threads that race here get the same array."""
+        """A read-only array, derived on first use. Threads that race here get the same one."""
         if name not in self._forms:
             form = derive(self.linear.raw)
             form.flags.writeable = False

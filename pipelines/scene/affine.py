@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from pipelines import exact
 from pipelines.exact import Axes, Triple
+from vecfix.lazy import cached_property
 
 _ORIGIN: Triple = (0.0, 0.0, 0.0)
 _SKEW = 1e-9  # a map that is this close to a similarity counts as one

@@ -1,7 +1,7 @@
 """Convex hulls of a scene's objects, as support functions: how far each reaches along a direction."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from pipelines import exact
 from pipelines.assets.meshes.posing import Figure
 from pipelines.assets.meshes.vectors import dot, lengths
 from pipelines.scene import shapes
+from vecfix.lazy import cached_property
 
 # From directions of shape (n, 3) and any length, to the greatest dot product of each with a point of the set.
 Support: TypeAlias = Callable[[np.ndarray], np.ndarray]

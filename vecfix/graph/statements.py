@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from vecfix.errors import Source, check_depth
+from vecfix.lazy import cached_property
 from vecfix.primitives import Mode
 
 Ids = tuple[int, ...]

@@ -1,9 +1,8 @@
 """A triangle mesh in its own coordinates, with the trees that are built once for it."""
 
-from functools import cached_property
-
 import numpy as np
 
+from vecfix.lazy import cached_property
 from vecfix.search import wide
 from vecfix.search.bvh import WIDTH, Bvh
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from pipelines.assets.meshes.clips import Track
 from pipelines.assets.meshes.transforms import IDENTITY, composed, from_trs, stretch
 from pipelines.assets.meshes.vectors import lengths
+from vecfix.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

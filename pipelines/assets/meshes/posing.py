@@ -4,7 +4,6 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -17,6 +16,7 @@ from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.surface import LARGEST, SMALLEST, Surface, box_corners, box_of
 from pipelines.assets.meshes.transforms import IDENTITY, composed, map_points, stretch
 from pipelines.assets.meshes.vectors import lengths
+from vecfix.lazy import cached_property
 
 _MOST_POINTS = 1 << 20  # of one surface's copies; any more, and the corners of its box stand for its vertices
 _PROBES = 16  # moments of a clip, which measure a model that has no size at rest

@@ -4,7 +4,6 @@ import hashlib
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from pipelines.assets.meshes.normals import smooth_normals
 from pipelines.assets.meshes.polygons import Attributes, MeshError, Polygons, stacked, stacked_attributes, triangulated
 from pipelines.assets.meshes.transforms import IDENTITY, cofactors, map_points, map_vectors
 from pipelines.assets.meshes.vectors import across, batches, dot, unit
+from vecfix.lazy import cached_property
 
 LARGEST, SMALLEST = 1e20, 1e-20
 

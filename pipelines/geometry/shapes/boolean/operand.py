@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -17,6 +16,7 @@ from pipelines.geometry.shapes.shape import Layout, Primitive, Shape, TextureCoo
 from pipelines.geometry.shapes.solid import Solid, closest_approach
 from pipelines.scene.affine import Affine, axes_of
 from vecfix import Fix, Int32, Vec3, add, branch, maximum, mul, sub, where
+from vecfix.lazy import cached_property
 
 T = TypeVar("T")
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -18,6 +17,7 @@ from pipelines.geometry.shapes.solid import Solid, closest_approach
 from pipelines.limits import MAX_COORDINATE, MIN_LENGTH
 from pipelines.scene.affine import IDENTITY, Affine
 from vecfix import Fix, Int32, Mask, add, maximum, minimum, mul, sub, where
+from vecfix.lazy import cached_property
 
 UNLIMITED = 32400  # a reach or a radius that holds every distance in a boolean's space
 

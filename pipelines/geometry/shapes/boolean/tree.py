@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from pipelines import exact
@@ -12,6 +11,7 @@ from pipelines.geometry.shapes.boolean.operand import Operand
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.scene.affine import Affine
 from pipelines.scene.polytopes import ENDLESS, HalfSpace, corners
+from vecfix.lazy import cached_property
 
 
 class Bounds(NamedTuple):
