@@ -24,12 +24,12 @@ def load(word: int) -> list[str]:
 
 def size(lines: Iterable[str]) -> int:
     """How many of these lines are instructions."""
-    return sum(map(_is_instruction, lines))
+    return sum(map(is_instruction, lines))
 
 
 def as_text(lines: Iterable[str]) -> str:
-    return "".join(f"    {line}\n" if _is_instruction(line) else f"{line}\n" for line in lines)
+    return "".join(f"    {line}\n" if is_instruction(line) else f"{line}\n" for line in lines)
 
 
-def _is_instruction(line: str) -> bool:
+def is_instruction(line: str) -> bool:
     return line[:1] not in ("", "(", "/")

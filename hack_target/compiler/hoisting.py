@@ -34,7 +34,7 @@ class Hoister:
         self._ranges, self._inputs, self._mutable = ranges, inputs, mutable
 
     def hoist(self, block: Block, is_sure_to_run: bool = True) -> Block:
-        """What is left of the block. Work that may fault or take long moves only if every pixel does it."""
+        """What is left of the block."""
         left: list[Statement] = []
         for statement in block.statements:
             if isinstance(statement, Node) and statement.op == "input":
@@ -63,15 +63,20 @@ class Hoister:
 
     def _stage(self, statement: Statement, is_sure_to_run: bool) -> Stage:
         stage = self.stage_of(statement.reads) or Stage.FRAME
-        if stage == Stage.PIXEL or (may_fault(statement) and not is_sure_to_run):
-            return Stage.PIXEL
-        for inner in Block((statement,), ()).walk():
-            if isinstance(inner, Node):
-                if inner.op == "call" or (inner.op == "gather" and inner.mode.slot in self._mutable):
-                    return Stage.PIXEL
-            elif isinstance(inner, Loop) and not is_sure_to_run:
-                return Stage.PIXEL
-        return stage
+        return stage if stage == Stage.PIXEL or may_move(statement, is_sure_to_run, self._mutable) else Stage.PIXEL
+
+
+def may_move(statement: Statement, is_sure_to_run: bool, mutable: Set[int]) -> bool:
+    """Whether it may leave the pixel's block. Work that may fault or take long moves only if every pixel does it."""
+    if not is_sure_to_run and may_fault(statement):
+        return False
+    for inner in Block((statement,), ()).walk():
+        if isinstance(inner, Node):
+            if inner.op == "call" or (inner.op == "gather" and inner.mode.slot in mutable):
+                return False
+        elif isinstance(inner, Loop) and not is_sure_to_run:
+            return False
+    return True
 
 
 def tidied(statements: Iterable[Statement], yields: Iterable[int]) -> Block:

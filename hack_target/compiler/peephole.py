@@ -1,6 +1,7 @@
 """Tidies generated assembly: shortens chains of jumps, and drops dead code and loads of what A or D already holds."""
 
 from hack_target.compiler.words import Verbatim
+from hack_target.listing import is_instruction
 
 _OPPOSITES = {"D;JLT": "D;JGE", "D;JGT": "D;JLE", "D;JEQ": "D;JNE"}
 _OPPOSITES |= {b: a for a, b in _OPPOSITES.items()}
@@ -14,17 +15,13 @@ def tidy(lines: list[str]) -> list[str]:
     return _without_reloads(shorter)
 
 
-def _is_instruction(line: str) -> bool:
-    return line[0] not in "(/"
-
-
 def _threaded(lines: list[str]) -> list[str]:
     """A jump to a jump goes straight on."""
     onward: dict[str, str] = {}
     target = None
     for place in reversed(range(len(lines) - 1)):
         line = lines[place]
-        if _is_instruction(line):
+        if is_instruction(line):
             target = line if line[0] == "@" and lines[place + 1] == _GO and type(line) is str else None
         elif target and line.startswith(_LOCAL):
             onward[f"@{line[1:-1]}"] = target
@@ -54,7 +51,7 @@ def _straightened(lines: list[str]) -> list[str]:
         is_jump = type(line) is str and (line == _GO or line in _OPPOSITES) and target[0] == "@"
         if not is_jump:
             kept.append(line)
-            here = set() if _is_instruction(line) else here | {f"@{line[1:-1]}"}
+            here = set() if is_instruction(line) else here | {f"@{line[1:-1]}"}
             beyond = set()
         elif target in beyond and line != _GO:
             kept[-2], beyond = _OPPOSITES[line], set()

@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
-from hack_target.compiler.hoisting import Hoister, Stage
+from hack_target.compiler.hoisting import Hoister, Stage, may_move
 from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT
 from hack_target.compiler.words import stored_words
 from vecfix.graph.axes import Axes, earliest_stage
 from vecfix.graph.checker import checked
 from vecfix.graph.fold import Folded
-from vecfix.graph.prune import may_fault, prune
+from vecfix.graph.prune import prune
 from vecfix.graph.ranges import Range
 from vecfix.graph.sink import sink
 from vecfix.graph.statements import Block, Loop, Node, Statement, Values
@@ -89,14 +89,8 @@ class _InvariantFinder:
         axis = earliest_stage(statement, self.axes, _INPUT_AXES)
         if isinstance(statement, Node) and not statement.args:
             return axis
-        if axis == Axes.ELEMENT or (depth and may_fault(statement)):
+        if axis == Axes.ELEMENT or not may_move(statement, depth == 0, self._mutable):
             return Axes.ELEMENT
-        for inner in Block((statement,), ()).walk():
-            changes = isinstance(inner, Node) and (
-                inner.op == "call" or (inner.op == "gather" and inner.mode.slot in self._mutable)
-            )
-            if changes or (depth and isinstance(inner, Loop)):
-                return Axes.ELEMENT
         return axis or Axes.ROW
 
     def _move(self, statement: Statement, axis: Axes) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from hack_target.clock import DEFAULT_CLOCK
 from pipelines.batch.jobs import Job, Settings, Skipped, distinct_jobs
 from pipelines.cli import options
 from pipelines.cli.progress import Display
@@ -56,14 +55,7 @@ _OPTIONS = [
         callback=options.parse_position,
         help="The pixel of the Hack screen where the picture's top left corner goes.",
     ),
-    click.option(
-        "--clock",
-        metavar="HZ",
-        type=click.IntRange(1, 10**10),
-        default=DEFAULT_CLOCK,
-        show_default=True,
-        help="Instructions a second that an animated ROM is paced for.",
-    ),
+    options.clock_option("Instructions a second that an animated ROM is paced for."),
     click.option(
         "--layout",
         metavar="NAME",

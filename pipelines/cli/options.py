@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from hack_target.clock import DEFAULT_CLOCK
 from pipelines.colour.palettes import PRESETS
 from pipelines.dither import NAMES as DITHERS
 from pipelines.export.formats import FORMATS, Format
@@ -138,6 +139,11 @@ def _toml_or_string(text: str) -> Any:
 def with_choices(overrides: dict[str, Any], **choices: Any) -> dict[str, Any]:
     """Adds options such as `--size` to the overrides of `--set`. Where both are given, the option wins."""
     return overrides | {key: value for key, value in choices.items() if value is not None}
+
+
+def clock_option(description: str) -> Callable[[Any], Any]:
+    rates = click.IntRange(1, 10**10)
+    return click.option("--clock", metavar="HZ", type=rates, default=DEFAULT_CLOCK, show_default=True, help=description)
 
 
 def overrides_option(description: str) -> Callable[[Any], Any]:

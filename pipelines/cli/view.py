@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hack_target.clock import DEFAULT_CLOCK
 from pipelines.cli import options
 from pipelines.cli.messages import show_warning
 from pipelines.cli.options import ANY_PATH, with_choices
@@ -33,14 +32,7 @@ if TYPE_CHECKING:
 @click.option("--zoom", metavar="N", type=click.IntRange(1, 256), help="Window pixels a side, for each of the frame's.")
 @click.option("--record", metavar="FILE", type=ANY_PATH, help="Write the keys pressed, for `--keys` to render.")
 @click.option("--overwrite", is_flag=True, help="Let --record replace a file.")
-@click.option(
-    "--clock",
-    metavar="HZ",
-    type=click.IntRange(1, 10**10),
-    default=DEFAULT_CLOCK,
-    show_default=True,
-    help="Instructions a second, for a ROM.",
-)
+@options.clock_option("Instructions a second, for a ROM.")
 def view(
     source: Path,
     overrides: dict[str, Any],

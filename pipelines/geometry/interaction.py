@@ -73,11 +73,6 @@ class SurfaceInteraction:
         return branch(is_operand, lambda: boolean_of(self.primitive), self.index)
 
     @property
-    def is_entering(self) -> Mask:
-        """Whether the ray goes into that solid here. On a cut face too, this is about the whole boolean."""
-        return ~self.hit.is_back
-
-    @property
     def is_plane(self) -> Mask:
         return self.index < self.primitives.first_solid
 

@@ -10,6 +10,7 @@ from pipelines import exact
 from pipelines.assets.meshes.posing import Figure
 from pipelines.assets.meshes.vectors import dot, lengths
 from pipelines.scene import shapes
+from pipelines.scene.affine import axes_of
 from vecfix.lazy import cached_property
 
 # From directions of shape (n, 3) and any length, to the greatest dot product of each with a point of the set.
@@ -79,8 +80,7 @@ def hulls_of(shape: shapes.SceneObject, clouds: Clouds) -> Iterator[Hull]:
 
 
 def _stretched(axes: exact.Axes, factors: exact.Triple) -> exact.Axes:
-    x, y, z = map(exact.scaled, axes, factors)
-    return x, y, z
+    return axes_of(map(exact.scaled, axes, factors))
 
 
 def _cube(directions: np.ndarray) -> np.ndarray:

@@ -1,12 +1,10 @@
 """The lights of a `raytrace` scene."""
 
-import math
 from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from pipelines.limits import MIN_LENGTH
-from pipelines.scene.values import Direction, Finite, Point, Radiance, TomlTable, Triple, UnitInterval
+from pipelines.scene.values import Direction, Finite, Point, Radiance, TomlTable, Triple, UnitInterval, clear_of
 
 
 class DirectionalLight(TomlTable):
@@ -45,9 +43,7 @@ class SpotLight(PointLight):
     @field_validator("look_at")
     @classmethod
     def _is_clear_of_position(cls, look_at: Triple, info: ValidationInfo) -> Triple:
-        if "position" in info.data and round(math.dist(look_at, info.data["position"]), 9) < MIN_LENGTH:
-            raise ValueError(f"should be at least {MIN_LENGTH} from position")
-        return look_at
+        return clear_of("position", look_at, info)
 
 
 Light = Annotated[DirectionalLight | PointLight | SpotLight, Field(discriminator="type")]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pipelines import exact
+from pipelines.assets.meshes.files import SUFFIXES
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
 from pipelines.errors import SceneError
@@ -29,7 +30,7 @@ _FOV = 30
 
 
 def is_model(path: Path) -> bool:
-    return path.suffix.lower() in (".obj", ".stl", ".ply", ".gltf", ".glb")
+    return path.suffix.lower() in SUFFIXES
 
 
 def model_document(

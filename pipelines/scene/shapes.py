@@ -1,7 +1,6 @@
 """The objects of a `raytrace` or `pathtrace` scene."""
 
 import difflib
-import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +20,19 @@ from pipelines.scene.assets import Assets
 from pipelines.scene.face_materials import FaceMaterial
 from pipelines.scene.materials import Material, Texture
 from pipelines.scene.repeats import Repeat
-from pipelines.scene.values import Coordinate, Direction, Finite, Length, Lengths, Name, Point, Scale, Triple, Vector
+from pipelines.scene.values import (
+    Coordinate,
+    Direction,
+    Finite,
+    Length,
+    Lengths,
+    Name,
+    Point,
+    Scale,
+    Triple,
+    Vector,
+    clear_of,
+)
 
 
 class SceneObject(Material):
@@ -135,10 +146,7 @@ class _Rod(Solid):
     @field_validator("top")
     @classmethod
     def _is_clear_of_base(cls, top: Triple, info: ValidationInfo) -> Triple:
-        # Rounded, because in binary 1.001 - 1 is a little under 0.001.
-        if "base" in info.data and round(math.dist(top, info.data["base"]), 9) < MIN_LENGTH:
-            raise ValueError(f"should be at least {MIN_LENGTH} from base")
-        return top
+        return clear_of("base", top, info)
 
     @property
     def axes(self) -> exact.Axes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.assets.meshes.vectors import dot
+from pipelines.scene.affine import Affine
 from pipelines.scene.raytrace import RaytraceScene
 from pipelines.scene.surface_samples import SurfaceSamples
 
@@ -44,7 +45,7 @@ def lighting(scene: RaytraceScene, seen: SurfaceSamples) -> dict[str, Any]:
     axes = {frame: scene.at(frame).camera.axes for frame in frames}
     lights, lit = [], np.full(len(seen.normals), AMBIENT)
     for lamp in _LAMPS:
-        directions = {str(frame): [-each for each in _in_world(lamp.towards, axes[frame])] for frame in frames}
+        directions = {str(frame): [-each for each in Affine(axes[frame]).vector(lamp.towards)] for frame in frames}
         direction = directions if last else directions["0"]
         lights.append({"type": "directional", "direction": direction, "intensity": round(lamp.level * np.pi, 3)})
         lit += np.maximum(-dot(seen.normals, np.array(directions["0"])), 0) * lamp.level
@@ -78,8 +79,3 @@ def _stops(gain: float) -> float:
     while gain >= _QUARTER_STOP and stops < _MAX_STOPS:
         stops, gain = stops + 0.25, gain / _QUARTER_STOP
     return stops
-
-
-def _in_world(vector: exact.Triple, axes: exact.Axes) -> exact.Triple:
-    x, y, z = (exact.dot(vector, row) for row in zip(*axes, strict=True))
-    return x, y, z

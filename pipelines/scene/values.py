@@ -1,8 +1,9 @@
 """The kinds of value that scenes are made of, each with its limits."""
 
+import math
 from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationInfo
 
 from pipelines.limits import MAX_COORDINATE, MAX_LIGHT, MAX_SIDE, MIN_LENGTH
 
@@ -35,6 +36,14 @@ class TomlTable(BaseModel):
     def changed(self, values: dict[str, Any]) -> Self:
         """A copy with one frame's values for its animated fields."""
         return self.model_copy(update=values)
+
+
+def clear_of(key: str, point: Triple, info: ValidationInfo) -> Triple:
+    """Validates that a point is far enough from that of an earlier key to give a direction."""
+    # Rounded, because in binary 1.001 - 1 is a little under 0.001.
+    if key in info.data and round(math.dist(point, info.data[key]), 9) < MIN_LENGTH:
+        raise ValueError(f"should be at least {MIN_LENGTH} from {key}")
+    return point
 
 
 def _fits_q16(number: float) -> float:

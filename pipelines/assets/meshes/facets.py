@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.assets.meshes.topology import components, next_corner
+from pipelines.assets.meshes.topology import components, next_corner, pair_keys
 from pipelines.assets.meshes.vectors import arccos, batches, cross, dot, lengths, unit
 
 CREASE_COSINE = 0.77  # just under 40 degrees
@@ -87,7 +87,7 @@ class Facets:
     def borders(self, edges: np.ndarray) -> tuple[Borders, np.ndarray, np.ndarray]:
         """The borders that these edges lie on; the edges' sides; and each side's row of the borders."""
         a, b = self.of_side[2 * edges], self.of_side[2 * edges + 1]
-        sides, keys = 2 * edges + (a > b), np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+        sides, keys = 2 * edges + (a > b), pair_keys(a, b)
         order = np.lexsort((-lengths(self._along(self.starts[sides])), keys))
         sides, is_longest = sides[order], np.diff(keys[order], prepend=-1) != 0
         longest = _with_twins(sides[is_longest])

@@ -14,7 +14,7 @@ from pipelines.assets.meshes.stl import read_stl
 from pipelines.assets.meshes.surface import Surface
 from pipelines.errors import PipelineError
 
-_SUFFIXES = ".obj", ".stl", ".ply", ".gltf", ".glb"
+SUFFIXES = ".obj", ".stl", ".ply", ".gltf", ".glb"
 
 
 def read_model(
@@ -30,8 +30,8 @@ def read_model(
     Without `materials`, no MTL file or texture is read. Without `poses`, no skin, morph target or clip is.
     """
     try:
-        if path.suffix.lower() not in _SUFFIXES:
-            raise MeshError(f"the name of a mesh file should end in one of {', '.join(_SUFFIXES)}")
+        if path.suffix.lower() not in SUFFIXES:
+            raise MeshError(f"the name of a mesh file should end in one of {', '.join(SUFFIXES)}")
         sources = Sources(path, (pictures or Pictures()) if materials else None, on_side_file, poses)
         with np.errstate(all="ignore"):  # coordinates that are not finite get their own message
             model = _model(path.suffix.lower(), sources)

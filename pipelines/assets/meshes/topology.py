@@ -90,12 +90,17 @@ def next_corner(corners: np.ndarray) -> np.ndarray:
     return corners + 1 - np.int32(3) * (corners - corners // 3 * 3 == 2)
 
 
+def pair_keys(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """One number for each pair of indices, whichever comes first."""
+    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+
+
 def adjacency_of(triples: np.ndarray) -> Adjacency:
     """From the place of each triangle's corners."""
     ends = np.roll(triples, -1, 1)
     is_long = triples != ends
     edges = np.flatnonzero(np.repeat(is_long[:, 0] & is_long[:, 1] & is_long[:, 2], 3)).astype(np.int32)
-    keys = (np.minimum(triples, ends).astype(np.int64) << 32 | np.maximum(triples, ends)).ravel()[edges]
+    keys = pair_keys(triples, ends).ravel()[edges]
     order = np.argsort(keys, kind="stable")
     runs = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
     edges, lengths, runs = edges[order], np.diff(runs), runs[:-1]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pipelines import exact
 from pipelines.limits import MIN_LENGTH
 from pipelines.scene import RaytraceScene
+from pipelines.scene.affine import Affine
 from pipelines.scene.camera import MAX_REACH, Camera
 from pipelines.scene.lights import DirectionalLight
 from pipelines.scene.values import TomlTable
@@ -48,13 +49,13 @@ class Orbit(NamedTuple):
 
 def with_lights_turned(still: RaytraceScene, camera: Camera) -> RaytraceScene:
     """Directional lights keep their places beside the camera, as it turns to be this one."""
-    before, after = still.camera.axes, camera.axes
+    before, after = still.camera.axes, Affine(camera.axes)
 
     def turned(light: Any) -> Any:
         if not isinstance(light, DirectionalLight):
             return light
         parts = [exact.dot(light.direction, axis) for axis in before]
-        return light.model_copy(update={"direction": tuple(exact.dot(parts, row) for row in zip(*after, strict=True))})
+        return light.model_copy(update={"direction": after.vector(parts)})
 
     return still.model_copy(update={"lights": tuple(map(turned, still.lights))})
 

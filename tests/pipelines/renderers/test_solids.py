@@ -247,7 +247,7 @@ def test_both_engines_agree(draw):
 def solid_met(origin, direction, aggregate):
     ray = Ray(origin, direction).clamped()
     interaction = SurfaceInteraction.of(aggregate.primitives, ray, aggregate.intersect(ray))
-    return interaction.solid, interaction.is_entering, interaction.object
+    return interaction.solid, ~interaction.hit.is_back, interaction.object
 
 
 def test_a_hit_tells_its_solid_and_whether_it_enters():

@@ -17,6 +17,20 @@
 (%same_sign)
 .end
 
+// The low words' product, column by column in D. The third column lacks the term of pair 3.
+.macro LOW_COLUMNS
+    PAIR_LOW_WORDS
+    TAKE_LAST 0
+    @negative D=D+M
+    CARRY_OF_D
+    ADD 0 M+1
+    ADD 1 M
+    ADD 2 M
+    CARRY_OF_D
+    ADD 1 M+1
+    ADD 2 M+1
+.end
+
 .macro LEAVE_UNLESS_SIGNED_BYTE
     @128 D=D+A @255 A=!A D=D&A @.long D;JNE
 .end
@@ -67,16 +81,7 @@
     @1024 D=A @a1 M=M-D
 (.fractions)
     // Three columns, all in D. A negative product gains 65536 - 1, to round toward zero.
-    PAIR_LOW_WORDS
-    TAKE_LAST 0
-    @negative D=D+M
-    CARRY_OF_D
-    ADD 0 M+1
-    ADD 1 M
-    ADD 2 M
-    CARRY_OF_D
-    ADD 1 M+1
-    ADD 2 M+1
+    LOW_COLUMNS
     ADD 3 M-1
     @negative D=D-M
     @result A=M M=D @.high_word D;JEQ
@@ -99,16 +104,7 @@
     PAIR 5 a1 b2
     PAIR 4 a0 b2
 (.mixed)
-    PAIR_LOW_WORDS
-    TAKE_LAST 0
-    @negative D=D+M
-    CARRY_OF_D
-    ADD 0 M+1
-    ADD 1 M
-    ADD 2 M
-    CARRY_OF_D
-    ADD 1 M+1
-    ADD 2 M+1
+    LOW_COLUMNS
     ADD 3 M
     ADD 4 M
     @negative D=D-M @c2 M=D
