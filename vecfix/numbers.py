@@ -12,7 +12,7 @@ from vecfix.constants import is_held
 from vecfix.mask import Mask
 from vecfix.primitives import FRACTION_BITS, MAX, MIN, ONE, Mode, Overflow, Rounding
 from vecfix.tracing import is_saturating
-from vecfix.value import Value, compute
+from vecfix.value import Value, compute, whole
 
 Operator = TypeVar("Operator", bound=Callable[..., Any])
 
@@ -168,11 +168,9 @@ class Int32(Number):
     _POINT = 0
 
     def __init__(self, values: Any) -> None:
-        if isinstance(values, Fix):
-            raise TypeError("a Fix is not a whole number; write x.to_int() to floor it")
         if isinstance(values, Value):
-            ones = values._as(Int32) & 1 if isinstance(values, Mask) else values
-            self._hold(ones._raw, ones._limbs, ones._symbol)
+            value = whole(values)
+            self._hold(value._raw, value._limbs, value._symbol)
         else:
             self._hold(conversion.whole(values))
 

@@ -7,14 +7,31 @@ from the exact sum of the pairs' products.
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 MIN, MAX = -(2**31), 2**31 - 1
 FRACTION_BITS = 16
 ONE = 1 << FRACTION_BITS
+QUERY_VALUES, TABLE_COUNT = 12, 11  # A `search` takes a ray's query, and then the `count` of each of its tables.
 
 Overflow = Literal["raise", "wrap", "saturate"]
 Rounding = Literal["zero", "floor", "nearest"]
+
+
+class Search(Protocol):
+    """How each back end runs a `search`. The node names the class, as `vecfix.search` is built on the engines."""
+
+    @staticmethod
+    def link() -> None:
+        """Loads the routines that a `fused` kernel calls."""
+
+    @staticmethod
+    def on_limbs(query: Any, tables: Sequence[Any]) -> Any:
+        """Returns the instances and the triangles, of shape (2, rays), for raw queries of shape (12, rays)."""
+
+    @staticmethod
+    def lowered(operands: Sequence[Any], any_hit: bool, walk: Callable[..., Any] | None) -> list[Any]:
+        """Traces the search in other operations, and returns its results. A table stands where its count did."""
 
 
 class Mode(NamedTuple):
@@ -31,6 +48,7 @@ class Mode(NamedTuple):
     width: int = 1  # `count` and `gather` see their input as rows of this many cells
     column: int = 0  # the cell that `gather` takes from a row that `index` has checked, or which result `search` gives
     any_hit: bool = False  # `search` gives only a mask
+    search: type[Search] | None = None
 
     @property
     def changes(self) -> dict[str, object]:
@@ -45,7 +63,7 @@ class Fault(Exception):
 class Operation(NamedTuple):
     """A row of `OPERATIONS`."""
 
-    operands: int  # not counting the factors of a wide operation
+    operands: int | None  # not counting the factors of a wide operation; None for any number
     # The exact result, from the mode, any wide sum and the operands. None where it depends on more than those.
     meaning: Callable[..., int] | None
     attributes: tuple[str, ...] = ()  # the fields of `Mode` that it heeds
@@ -113,16 +131,19 @@ OPERATIONS = {
     "scale": Operation(0, lambda mode, total: _divide(mode, total, 1 << mode.shift), ("shift", *_ROUNDED)),
     "divide": Operation(1, _divide, _ROUNDED, cost=8),
     "root": Operation(0, _root, ("signs", "overflow"), cost=8),
-    # A ray's first hit among placed triangles: twelve values, then eleven tables' counts. `vecfix.search` defines it.
-    "search": Operation(23, None, ("column", "any_hit", "bounds"), cost=300),
-    # Only passes make these.
+    # This is a ray's first hit among placed triangles, as `vecfix.search` defines it.
+    "search": Operation(QUERY_VALUES + TABLE_COUNT, None, ("column", "any_hit", "bounds", "search"), cost=300),
+    # Only hoisting makes these.
     "fault_flag": Operation(1, None, cost=0),  # nonzero where its operand, a speculated node, had no result
     "check_flag": Operation(1, None, cost=0),  # faults where that flag is set
-    "column_value": Operation(0, None, cost=0),  # what the column's stage stored for this id
-    "call": Operation(0, None, ("slot",)),  # runs the routine of this number, on any number of operands
-    "call_result": Operation(1, None, ("slot", "column", "bounds"), cost=0),
 }
 WIDE = frozenset(name for name, operation in OPERATIONS.items() if operation.is_wide)
+
+
+def define(name: str, operation: Operation) -> None:
+    """Adds an operation that one back end's own passes make, so that the shared passes and the checker accept it."""
+    assert name not in OPERATIONS, f"{name} is defined twice"
+    OPERATIONS[name] = operation
 
 
 def evaluate(op: str, mode: Mode, operands: Sequence[int]) -> int:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from vecfix import kernels
+import numpy as np
+
 from vecfix.graph import Block, Branch, Graph, Node, Statement
 from vecfix.graph.statements import Ids
 from vecfix.numbers import Int32
@@ -28,11 +29,14 @@ def splice(graph: Graph, inputs: Sequence[Value], walk: Callable[..., Any] | Non
 
 
 @lru_cache(maxsize=32)
-def without_searches(graph: Graph) -> Graph:
-    """The same program on the same inputs, for a back end that has no search of its own."""
-    slots = range(max([*graph.lane_slots, *graph.table_widths]) + 1)
-    inputs = [Int32([0] if slot in graph.table_widths else 0) for slot in slots]
-    return kernels.trace(lambda *given: splice(graph, given), *inputs).graph
+def portable(graph: Graph) -> Graph:
+    """Returns the same program with any `search` lowered to the operations that every back end has."""
+    if not graph.search:
+        return graph
+    trace, slots = Trace(), range(max([*graph.lane_slots, *graph.table_widths]) + 1)
+    inputs = [trace.input(np.zeros((1,) if slot in graph.table_widths else (), np.int32)) for slot in slots]
+    values = [Int32.adopt(symbol=each) for each in inputs]
+    return trace.graph_of(lambda: [each.symbol_in(trace) for each in splice(graph, values)])
 
 
 class _Copier:
@@ -55,18 +59,16 @@ class _Copier:
                     lowered = self._lowered(statement)
                     copies += lowered.statements
                     searched[key] = lowered.yields
-                self.symbols[statement.id] = self._trace.localised([Symbol(searched[key][statement.mode.column], [])])[
-                    0
-                ]
+                result = Symbol(searched[key][statement.mode.column], [])
+                [self.symbols[statement.id]] = self._trace.localised([result])
             else:
                 copies.append(self._copy(statement))
         return tuple(copies)
 
     def _lowered(self, search: Node) -> Block:
-        from vecfix.search.instances import lowered
-
         operands = [Int32.adopt(symbol=self._counted.get(arg) or self.symbols[arg]) for arg in search.args]
-        trace, any_hit = self._trace, search.mode.any_hit
+        assert search.mode.search
+        trace, any_hit, lowered = self._trace, search.mode.any_hit, search.mode.search.lowered
         return trace.block_of(lambda: [each.symbol_in(trace) for each in lowered(operands, any_hit, self._walk)])
 
     def _copy(self, old: Statement) -> Statement:

@@ -5,14 +5,12 @@ from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from vecfix import kernels, tree
+from vecfix import tree
 from vecfix.numbers import Fix, Int32
-from vecfix.primitives import MAX, MIN, ONE, Mode
-from vecfix.tracing import Trace, active_trace
-from vecfix.value import Value, compute
+from vecfix.primitives import MAX, MIN, ONE
+from vecfix.value import Value, compute, read_row, row_count
 
 Row = TypeVar("Row")
-Cell = TypeVar("Cell", bound=Value)
 
 
 class Between:
@@ -90,56 +88,14 @@ def gather(table: Table[Row], index: Any) -> Row: ...
 def gather(table: Row, index: Any) -> Row: ...
 def gather(table: Any, index: Any) -> Any:
     """`table[index]` for each element, from a `Table` or from one-dimensional values made outside the kernel."""
-    trace = active_trace()
-    if trace is None:
-        return kernels.trace(lambda: gather(table, index)).run("limbs")
     if isinstance(table, Table):
-        cells, layout = table.cells, table.layout
-        return tree.with_values(layout.row, _row(trace, cells, tree.values_in(layout.row), layout.bounds, index))
-    if not tree.values_in(table):
+        row, bounds = table.layout.row, table.layout.bounds
+        return tree.with_values(row, read_row(table.cells, tree.values_in(row), bounds, index))
+    if not (columns := tree.values_in(table)):
         raise TypeError(f"a table is a Fix, Int32, Mask or Table, such as Fix([1, 2, 3]), not {table!r:.60}")
-    return tree.with_values(
-        table, [_row(trace, column, [column], [(MIN, MAX)], index)[0] for column in tree.values_in(table)]
-    )
-
-
-def gather_cell(table: Cell, indices: tuple[Any, ...]) -> Cell:
-    """`table[row, column]` in a kernel, for any number of dimensions. Each index is checked against its own."""
-    if len(indices) != table.ndim:
-        raise TypeError(f"a table of shape {table.shape} takes an index for each dimension, as in table[row, column]")
-    if table.ndim == 1:
-        return gather(table, indices[0])
-    place = Int32(0)
-    for index, side in zip(indices, table.shape, strict=True):
-        place = place * side + compute(Int32, "index", Int32(index), Int32(side))
-    return gather(table.reshape(-1), place)
+    return tree.with_values(table, [column._gathered(index) for column in columns])
 
 
 def count(table: Any) -> Int32:
-    """The number of rows in a table. In a kernel this is a run-time value, so one kernel serves any length."""
-    cells, width = tree.values_in(table)[0], table.layout.width if isinstance(table, Table) else 1
-    trace = active_trace()
-    return Int32(len(cells) // width) if trace is None else _count(trace, cells, width)
-
-
-def _count(trace: Trace, cells: Value, width: int) -> Int32:
-    return Int32.adopt(symbol=trace.record("count", [], Mode(slot=_slot(trace, cells), width=width), "Int32"))
-
-
-def _row(trace: Trace, cells: Value, kinds: list[Value], bounds: list[tuple[int, int]], index: Any) -> list[Value]:
-    row = compute(Int32, "index", Int32(index), _count(trace, cells, len(kinds))).symbol_in(trace)
-    mode = Mode(slot=_slot(trace, cells), width=len(kinds))
-    modes = (mode._replace(column=column, bounds=bound) for column, bound in enumerate(bounds))
-    return [
-        kind.adopt(symbol=trace.record("gather", [row], mode, kind.TYPE))
-        for kind, mode in zip(kinds, modes, strict=True)
-    ]
-
-
-def _slot(trace: Trace, cells: Value) -> int:
-    slot = cells.symbol_in(trace).slot
-    if slot is None:
-        raise TypeError("a table must be an array made outside the kernel, branch or loop that reads it")
-    if trace.inputs[slot].ndim != 1:
-        raise ValueError("a table must have one dimension; flatten it with .reshape(-1), or write table[row, column]")
-    return slot
+    """Returns the number of rows in a table. In a kernel this is a run-time value, so one kernel serves any length."""
+    return Int32(row_count(tree.values_in(table)[0], table.layout.width if isinstance(table, Table) else 1))

@@ -13,7 +13,9 @@ from vecfix.errors import LimitError, Source, check_depth, current_source
 from vecfix.graph import Block, Graph, Loop, Node, Statement, Type, Values
 from vecfix.graph.checker import checked
 from vecfix.graph.prune import prune
-from vecfix.primitives import Mode
+from vecfix.primitives import OPERATIONS, Mode
+
+_SATURATE = Mode(overflow="saturate")
 
 
 class Symbol(NamedTuple):
@@ -94,6 +96,28 @@ class Trace:
         [result] = self.fresh([gives])
         self.append(Node(result.id, op, self.ids(args), mode, self.source()))
         return result
+
+    def record_saturating(self, op: str, args: Sequence[Symbol], mode: Mode, gives: Type) -> Symbol:
+        """Records primitives in which an overflow, or a quotient by zero, is the largest value of its sign.
+
+        0 / 0 is 0.
+        """
+        if mode.overflow == "raise" and "overflow" in OPERATIONS[op].attributes:
+            mode = mode._replace(overflow="saturate")
+        if op != "divide":
+            return self.record(op, args, mode, gives)
+
+        def constant(number: int) -> Symbol:
+            return self.capture(np.array(number, np.int32), "Int32")
+
+        *factors, divisor = args
+        is_zero = self.record("equal", [divisor, constant(0)], Mode(), "Mask")
+        divisor = self.record("select", [is_zero, constant(1), divisor], Mode(), "Int32")
+        quotient = dividend = self.record(op, [*factors, divisor], mode, gives)
+        if mode.overflow == "wrap":  # A wrapped quotient has lost the dividend's sign.
+            dividend = self.record("scale", factors, _SATURATE._replace(signs=mode.signs), gives)
+        limit = self.record("shift_left", [dividend, constant(31)], _SATURATE, gives)
+        return self.record("select", [is_zero, limit, quotient], Mode(), gives)
 
     def input(self, raw: np.ndarray, holds: Type = "Int32") -> Symbol:
         symbol = Symbol(self.types.new(holds), self._open[0], len(self.inputs))

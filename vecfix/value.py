@@ -1,16 +1,16 @@
 """What `Fix`, `Int32` and `Mask` share: an immutable array of 32-bit values, or a kernel's stand-in for one."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from vecfix import primitives, saturation
+from vecfix import conversion, primitives
 from vecfix.errors import FixError, current_source
 from vecfix.graph import Type
 from vecfix.limbs import operations, planes
-from vecfix.primitives import Mode
+from vecfix.primitives import MAX, MIN, Mode
 from vecfix.tracing import Symbol, Trace, active_trace
 
 V = TypeVar("V", bound="Value")
@@ -97,15 +97,30 @@ class Value:
 
     def __getitem__(self, index: Any) -> Self:
         """Index as in numpy. An `Int32` index, and any index in a kernel, is a `gather`."""
-        from vecfix.numbers import Int32
-        from vecfix.tables import gather, gather_cell
-
         indices = index if isinstance(index, tuple) else (index,)
         if not self._symbol and any(isinstance(each, Value) and each._symbol for each in indices):
-            return gather_cell(self, indices)
-        if isinstance(index, Int32) or (self._symbol and isinstance(index, int)):
-            return gather(self, index)
+            return self._cell(indices)
+        if index.TYPE == "Int32" if isinstance(index, Value) else self._symbol and isinstance(index, int):
+            return self._gathered(index)
         return self.adopt(self.raw[np.asarray(index) if isinstance(index, Value) else index])
+
+    def _gathered(self, index: Any) -> Self:
+        """Returns the cell of a one-dimensional table at each element's index."""
+        return read_row(self, [self], [(MIN, MAX)], index)[0]
+
+    def _cell(self, indices: tuple[Any, ...]) -> Self:
+        """Returns `self[row, column]` in a kernel, for any number of dimensions. Each index is checked on its own."""
+        if len(indices) != self.ndim:
+            raise TypeError(
+                f"a table of shape {self.shape} takes an index for each dimension, as in table[row, column]"
+            )
+        if self.ndim == 1:
+            return self._gathered(indices[0])
+        place = whole(0)
+        for index, side in zip(indices, map(whole, self.shape), strict=True):
+            start = compute(Value, "scale", place, side, mode=Mode(signs=(1,)))
+            place = compute(Value, "add", start, compute(Value, "index", whole(index), side))
+        return self.reshape(-1)._gathered(place)
 
     def _to_numpy(self) -> np.ndarray:
         return self.raw
@@ -134,8 +149,8 @@ class Value:
 def compute(kind: type[V], op: str, *operands: Value, mode: Mode = PLAIN) -> V:
     """Apply a primitive: into the graph while a kernel is traced, and otherwise at once, on limbs."""
     if trace := active_trace():
-        record = saturation.record if trace.saturates else Trace.record
-        return kind.adopt(symbol=record(trace, op, [operand.symbol_in(trace) for operand in operands], mode, kind.TYPE))
+        record = trace.record_saturating if trace.saturates else trace.record
+        return kind.adopt(symbol=record(op, [operand.symbol_in(trace) for operand in operands], mode, kind.TYPE))
     shape = np.broadcast_shapes(*(operand.shape for operand in operands))
     if 0 in shape:
         return kind.adopt(np.empty(shape, np.int32))
@@ -147,6 +162,51 @@ def compute(kind: type[V], op: str, *operands: Value, mode: Mode = PLAIN) -> V:
         except primitives.Fault as fault:
             raise FixError(str(fault), current_source(), element) from None
     return kind.adopt(limbs=limbs)
+
+
+def whole(thing: Any) -> Value:
+    """Returns a value or numbers as 32-bit whole numbers. A mask becomes 0 or 1."""
+    if not isinstance(thing, Value):
+        return Value.adopt(conversion.whole(thing))
+    if thing.TYPE == "Fix":
+        raise TypeError("a Fix is not a whole number; write x.to_int() to floor it")
+    return compute(Value, "and", thing, whole(1)) if thing.TYPE == "Mask" else thing
+
+
+def row_count(cells: Value, width: int) -> Value:
+    """Returns the number of rows of `width` cells in a table. In a kernel it is a run-time value."""
+    if trace := active_trace():
+        return Value.adopt(symbol=trace.record("count", [], Mode(slot=_slot(trace, cells), width=width), "Int32"))
+    return whole(len(cells) // width)
+
+
+def read_row(cells: Value, kinds: Sequence[V], bounds: Sequence[tuple[int, int]], index: Any) -> list[V]:
+    """Returns a table's row at each element's index. Each column has the type of one of `kinds`, and its bounds."""
+    trace, width = active_trace(), len(kinds)
+    if not trace:
+        _require_flat(cells.raw)
+    row = compute(Value, "index", whole(index), row_count(cells, width))
+    if not trace:
+        return [kind.adopt(cells.raw[column::width][row.raw]) for column, kind in enumerate(kinds)]
+    slot, args = _slot(trace, cells), [row.symbol_in(trace)]
+    modes = (Mode(slot=slot, width=width, column=column, bounds=bound) for column, bound in enumerate(bounds))
+    return [
+        kind.adopt(symbol=trace.record("gather", args, mode, kind.TYPE))
+        for kind, mode in zip(kinds, modes, strict=True)
+    ]
+
+
+def _slot(trace: Trace, cells: Value) -> int:
+    slot = cells.symbol_in(trace).slot
+    if slot is None:
+        raise TypeError("a table must be an array made outside the kernel, branch or loop that reads it")
+    _require_flat(trace.inputs[slot])
+    return slot
+
+
+def _require_flat(table: np.ndarray) -> None:
+    if table.ndim != 1:
+        raise ValueError("a table must have one dimension; flatten it with .reshape(-1), or write table[row, column]")
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:

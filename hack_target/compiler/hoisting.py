@@ -11,6 +11,9 @@ from vecfix.graph.prune import may_fault, prune
 from vecfix.graph.ranges import Ranges
 from vecfix.graph.sink import sink
 from vecfix.graph.statements import Block, Loop, Node, Statement
+from vecfix.primitives import Operation, define
+
+define("column_value", Operation(0, None, cost=0))
 
 
 class Stage(IntFlag):

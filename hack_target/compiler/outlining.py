@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 from vecfix.graph.ranges import ANY, MASK
 from vecfix.graph.statements import Block, Branch, Graph, Ids, Loop, Node, Statement, Values
-from vecfix.primitives import Mode
+from vecfix.primitives import Mode, Operation, define
+
+define("call", Operation(None, None, ("slot",)))  # The slot is the routine's number.
+define("call_result", Operation(1, None, ("slot", "column", "bounds"), cost=0))
 
 _SMALLEST = 60  # statements
 

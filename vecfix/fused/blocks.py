@@ -18,6 +18,7 @@ from vecfix.fused.sums import emit_sum
 from vecfix.graph import Block, Branch, Loop, Node
 from vecfix.graph.hoist import Axes, Schedule
 from vecfix.graph.statements import Ids
+from vecfix.primitives import TABLE_COUNT
 
 TableView = tuple[Register, Register]  # address and length
 
@@ -112,8 +113,8 @@ class BlockEmitter:
         if (key := (node.args, node.mode.any_hit)) not in scope.searches:
             everything = (each for stage in self.schedule.stages.values() for each in stage.walk())
             slots = {each.id: each.mode.slot for each in everything if isinstance(each, Node) and each.op == "count"}
-            tables = [self.tables[slots[arg]] for arg in node.args[-search.TABLE_COUNT :]]
-            scope.searches[key] = search.call(operands[: -search.TABLE_COUNT], tables, scope.live, node.mode.any_hit)
+            tables = [self.tables[slots[arg]] for arg in node.args[-TABLE_COUNT:]]
+            scope.searches[key] = search.call(operands[:-TABLE_COUNT], tables, scope.live, node.mode.any_hit)
         return scope.searches[key]
 
     def _gather(self, nodes: Sequence[Node], live: Register | None) -> None:

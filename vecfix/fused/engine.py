@@ -15,15 +15,14 @@ import numpy as np
 
 from vecfix import cache as disk
 from vecfix.collector import collector_paused
-from vecfix.engines import Job
 from vecfix.fused import jit
 from vecfix.fused.assembly import Function
-from vecfix.fused.search.linking import link_search
 from vecfix.fused.splitting import split
 from vecfix.fused.stages import LANES, KernelEmitter
 from vecfix.graph import Graph
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import Axes, hoist
+from vecfix.job import Job
 
 _REPORT_SECONDS = 5
 
@@ -84,8 +83,8 @@ def _compile(graph: Graph, axes: tuple[tuple[int, Axes], ...], outputs: int) -> 
             objects, spill_bytes = object_code(KernelEmitter(name, graph, schedule, outputs).emit())
         stored = objects, spill_bytes, len(schedule.stages[Axes.COLUMN].yields)
         disk.save(recipe, pickle.dumps(stored))
-    if graph.has_searches:
-        link_search()
+    if graph.search:
+        graph.search.link()
     return Compiled(jit.link(name, stored[0]), *stored[1:])
 
 

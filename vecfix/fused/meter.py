@@ -10,16 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecfix import engines
 from vecfix.fused import jit
 from vecfix.fused.assembly import I32, I64, POINTER, Register
 from vecfix.fused.blocks import BlockEmitter
 from vecfix.fused.engine import Compiled, input_axes, object_code
-from vecfix.fused.search.linking import link_search
 from vecfix.fused.stages import LANES, KernelEmitter
 from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import STAGES, Axes, Schedule, hoist
+from vecfix.job import Job
 from vecfix.primitives import OPERATIONS
 
 _kernel_numbers = count()
@@ -41,17 +40,17 @@ class Meter:
     def __init__(self, graph: Graph, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> None:
         """For inputs that are laid out like these."""
         self._graph, name = graph, f"metered_{next(_kernel_numbers)}"
-        self.schedule = hoist(fold(graph), input_axes(engines.Job.of(graph, inputs, shape)), may_transpose=False)
+        self.schedule = hoist(fold(graph), input_axes(Job.of(graph, inputs, shape)), may_transpose=False)
         self.sites = [site for stage in STAGES for site in _sites(stage, self.schedule.stages[stage], ())]
         objects, spill_bytes = object_code(_MeteredKernel(name, graph, self.schedule, self.sites).emit())
-        if graph.has_searches:
-            link_search()
+        if graph.search:
+            graph.search.link()
         self._compiled = Compiled(jit.link(name, objects), spill_bytes, len(self.schedule.stages[Axes.COLUMN].yields))
 
     def run(self, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
         """Each site's runs and live lanes, and each element's count of operations; None after a fault."""
         tallies, heat = np.zeros((len(self.sites), 2), np.int64), np.empty(shape, np.int32)
-        faulty = self._compiled.call(self._graph, engines.Job.of(self._graph, inputs, shape), [heat, tallies])
+        faulty = self._compiled.call(self._graph, Job.of(self._graph, inputs, shape), [heat, tallies])
         return None if faulty else (tallies, heat)
 
 

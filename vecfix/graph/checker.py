@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from vecfix.graph.printer import as_text
 from vecfix.graph.ranges import ANY, MASK, Range
-from vecfix.graph.statements import Block, Branch, Node, Type
+from vecfix.graph.statements import Block, Branch, Node, Type, as_text
 from vecfix.primitives import OPERATIONS
 
 Facts = Mapping[int, Type] | Mapping[int, Range]  # a traced graph's types, or a folded one's ranges
@@ -58,7 +57,7 @@ class _Checker:
         _demand(node.op in OPERATIONS, f"%{node.id} has the unknown operation {node.op}")
         operation = OPERATIONS[node.op]
         _demand(bool(node.mode.signs) == operation.is_wide, f"%{node.id} has the wrong signs")
-        arity = len(node.args) if node.op == "call" else operation.operands + 2 * len(node.mode.signs)
+        arity = len(node.args) if operation.operands is None else operation.operands + 2 * len(node.mode.signs)
         _demand(len(node.args) == arity, f"%{node.id} has the wrong arity")
         _demand(node.mode.changes.keys() <= {*operation.attributes}, f"%{node.id} has an attribute of no meaning")
         self._read(node.args)

@@ -1,13 +1,14 @@
 """The graph, in structured SSA form: operations, masked branches and masked loops over numbered values."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 from vecfix.errors import Source, check_depth
 from vecfix.lazy import cached_property
-from vecfix.primitives import Mode
+from vecfix.primitives import Mode, Search
 
 Ids = tuple[int, ...]
 Type = Literal["Fix", "Int32", "Mask"]
@@ -152,8 +153,6 @@ class Graph:
     types: Values[Type]
 
     def __str__(self) -> str:
-        from vecfix.graph.printer import as_text
-
         return as_text(self.body, self.types)
 
     def __eq__(self, other: object) -> bool:
@@ -191,8 +190,46 @@ class Graph:
         return dict(sorted((mode.slot, mode.width) for mode in self._modes("count")))
 
     @cached_property
-    def has_searches(self) -> bool:
-        return any(self._modes("search"))
+    def search(self) -> type[Search] | None:
+        """The implementation of the graph's `search` nodes, if it has any."""
+        return next((mode.search for mode in self._modes("search")), None)
 
     def _modes(self, op: str) -> Iterator[Mode]:
         return (node.mode for node in self.body.walk() if isinstance(node, Node) and node.op == op)
+
+
+def as_text(block: Block, facts: Mapping[int, object]) -> str:
+    """Returns one line for each statement, with all that decides its bits and faults.
+
+    `facts` has each value's type or range. A `!` marks a statement that may fault.
+    """
+    lines: list[str] = []
+
+    def write(block: Block, indent: str, ending: str) -> None:
+        for statement in block.statements:
+            start = indent + ", ".join([f"%{value}: {facts.get(value)}" for value in statement.results]) + " = "
+            check = "" if isinstance(statement, Branch) or not statement.may_fault else " !"
+            if isinstance(statement, Node):
+                lines.append(f"{start}{statement.op}{_attributes(statement.mode)}({_names(statement.args)}){check}")
+            elif isinstance(statement, Branch):
+                lines.append(f"{start}branch({_names([statement.mask])}) otherwise({_names(statement.otherwise)})")
+                write(statement.body, indent + "  ", "yield")
+            else:
+                state = f"{_names(statement.state)} = {_names(statement.initial)}"
+                lines.append(f"{start}{'sum' if statement.is_sum else 'loop'}[limit={statement.limit}]({state}){check}")
+                write(statement.condition, indent + "  ", "while")
+                write(statement.body, indent + "  ", "yield")
+        lines.append(f"{indent}{ending} {_names(block.yields)}")
+
+    write(block, "", "return")
+    return "\n".join(lines)
+
+
+def _names(values: Iterable[int]) -> str:
+    return ", ".join([f"%{value}" for value in values])
+
+
+@lru_cache(maxsize=1024)
+def _attributes(mode: Mode) -> str:
+    changed = [f"{name}={value!r}" for name, value in mode.changes.items()]
+    return f"[{', '.join(changed)}]" if changed else ""

@@ -6,12 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from vecfix.engines import Job, run
 from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
+from vecfix.job import Job
 from vecfix.limbs import operations, planes
 from vecfix.limbs.planes import Limbs
-from vecfix.primitives import Mode
+from vecfix.primitives import QUERY_VALUES, Mode
 
 Values = dict[int, Limbs]
 
@@ -76,17 +76,11 @@ class _Interpreter:
 
     def _search(self, node: Node, operands: list[Limbs]) -> np.ndarray:
         """Both results, which the search's second node then finds ready."""
-        from vecfix.limbs.search import search
-        from vecfix.search.instances import QUERY_VALUES, distance_graph
-
-        tables = [self._job.tables[self._slots[arg]] for arg in node.args[QUERY_VALUES:]]
-
-        def exact_test(values: Sequence[np.ndarray]) -> np.ndarray:
-            return run(distance_graph(), [*values[:QUERY_VALUES], *tables, *values[QUERY_VALUES:]], "limbs")[0]
-
+        assert node.mode.search
         if not (self._searched and all(map(operator.is_, operands, self._searched[0]))):
             query = np.stack(np.broadcast_arrays(*map(planes.join, operands[:QUERY_VALUES])))
-            found = search(query.reshape(QUERY_VALUES, -1), tables, exact_test)
+            tables = [self._job.tables[self._slots[arg]] for arg in node.args[QUERY_VALUES:]]
+            found = node.mode.search.on_limbs(query.reshape(QUERY_VALUES, -1), tables)
             self._searched = operands, found.reshape(2, *query.shape[1:])
         return self._searched[1]
 

@@ -14,10 +14,10 @@ import numpy as np
 from vecfix import Fix, Int32, Mask, Table, Vec3, add, clamp, count, for_each, gather, kernel, tree, where
 from vecfix.graph import Graph
 from vecfix.primitives import MAX, Mode
-from vecfix.search import triangle, wide
+from vecfix.search import limbs, triangle, wide
 from vecfix.search.bvh import MOST_BOXES, Bvh
 from vecfix.search.forest import Forest, ForestTables, Instance
-from vecfix.search.mesh import COORDINATE_BITS
+from vecfix.search.mesh import COORDINATE_BITS, CORNER_WORDS, PLACEMENT_WORDS
 from vecfix.search.triangle import Corners, Shear
 from vecfix.search.walk import PADDING, Box, BoxTest, Trees
 from vecfix.tables import Between
@@ -25,9 +25,6 @@ from vecfix.value import compute
 
 EXTENT = 2048  # every placed corner lies within this of the origin, on each axis
 WORLD = 8192  # and the origin of every ray within this
-
-QUERY_VALUES = 12  # the operands of a `search` that come before its tables
-CORNER_WORDS, PLACEMENT_WORDS, FIRST_TRIANGLE_WORD = 9, 18, 16  # of a row of each table, and a place in the second
 
 _MAX_SHIFT = 24
 _VISITS_A_TURN = 4
@@ -142,15 +139,15 @@ class Instances:
 
     def nearest(self, query: Query) -> tuple[Int32, Int32]:
         """The instance and the triangle of the first hit, or -1 for both. Use it in a kernel."""
-        operands = self._operands(query)
-        instance, number = (
-            compute(Int32, "search", *operands, mode=Mode(column=column, bounds=(-1, MOST_BOXES))) for column in (0, 1)
-        )
+        operands, mode = self._operands(query), Mode(bounds=(-1, MOST_BOXES), search=TriangleSearch)
+        instance, number = (compute(Int32, "search", *operands, mode=mode._replace(column=each)) for each in (0, 1))
         return instance, number
 
     def is_occluded(self, query: Query) -> Mask:
         """Whether there is any hit. Use it in a kernel."""
-        return compute(Mask, "search", *self._operands(query), mode=Mode(any_hit=True, bounds=(-1, 0)))
+        return compute(
+            Mask, "search", *self._operands(query), mode=Mode(any_hit=True, bounds=(-1, 0), search=TriangleSearch)
+        )
 
     def corners(self, instance: Int32, number: Int32) -> Corners:
         """Of a triangle, in the world."""
@@ -256,15 +253,6 @@ def _blank() -> tuple[Query, Instances]:
     )
 
 
-def lowered(operands: Sequence[Int32], any_hit: bool, walk: Callable[..., Key] | None = None) -> list[Any]:
-    """The results of a `search`, traced in other operations. A table stands where its count did."""
-    blank = _blank()
-    values = (type(like).adopt(symbol=each._symbol) for like, each in zip(tree.values_in(blank), operands, strict=True))
-    query, instances = tree.with_values(blank, values)
-    best = (walk or Instances.walk)(instances, query, any_hit=any_hit)
-    return [best.instance >= 0] if any_hit else [best.instance, best.triangle]
-
-
 @kernel
 def _distance(query: Query, instances: Instances, instance: Int32, number: Int32) -> Fix:
     query = query.clamped()
@@ -274,3 +262,25 @@ def _distance(query: Query, instances: Instances, instance: Int32, number: Int32
 def distance_graph() -> Graph:
     """The exact test alone. Its inputs are those of a `search`, then an instance and a triangle."""
     return _distance.bind(*_blank(), Int32(0), Int32(0)).graph
+
+
+class TriangleSearch:
+    """The `primitives.Search` that each `search` node names."""
+
+    @staticmethod
+    def link() -> None:
+        from vecfix.search.fused.linking import link_search  # This imports LLVM.
+
+        link_search(distance_graph)
+
+    @staticmethod
+    def on_limbs(query: np.ndarray, tables: Sequence[np.ndarray]) -> np.ndarray:
+        return limbs.search(query, tables, distance_graph())
+
+    @staticmethod
+    def lowered(operands: Sequence[Int32], any_hit: bool, walk: Callable[..., Key] | None) -> list[Any]:
+        blank = _blank()
+        pairs = zip(tree.values_in(blank), operands, strict=True)
+        query, instances = tree.with_values(blank, (like.adopt(symbol=each._symbol) for like, each in pairs))
+        best = (walk or Instances.walk)(instances, query, any_hit=any_hit)
+        return [best.instance >= 0] if any_hit else [best.instance, best.triangle]

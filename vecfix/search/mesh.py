@@ -7,6 +7,8 @@ from vecfix.search import wide
 from vecfix.search.bvh import WIDTH, Bvh
 
 COORDINATE_BITS = 29  # a mesh's box runs from -2^29 to 2^29 on each axis
+CORNER_WORDS, PLACEMENT_WORDS = 9, 18  # in a row of each of those tables
+FIRST_TRIANGLE_WORD = 16  # of a placement
 UNIT = np.float32(2**-COORDINATE_BITS)
 
 

@@ -12,11 +12,12 @@ from pipelines.renderers import program_for
 from vecfix.engines import Job
 from vecfix.fused.engine import input_axes
 from vecfix.fused.search import EXACT
-from vecfix.fused.search.linking import exact_test
-from vecfix.fused.search.traversal import emit_traversal
 from vecfix.fused.stages import KernelEmitter
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import hoist
+from vecfix.search.fused.linking import exact_test
+from vecfix.search.fused.traversal import emit_traversal
+from vecfix.search.instances import distance_graph
 
 # The triple, the processor, and a 32×32→64-bit multiply on its widest registers.
 TARGETS = {
@@ -64,6 +65,6 @@ def test_the_search_compiles_for_x86_64_and_calls_no_library(target, register):
     walks = [compiled(str(emit_traversal("walk", any_hit)), target, optimise=True) for any_hit in (False, True)]
     for assembly in walks:
         assert re.search(rf"\sv?mulps\s.*%{register}", assembly)
-    everything = "".join([*walks, compiled(str(exact_test()), target)])
+    everything = "".join([*walks, compiled(str(exact_test(distance_graph())), target)])
     called = re.findall(r"\s(?:callq?\s+|movabsq\s+\$)([a-zA-Z_]\w*)[\s,]", everything)
     assert set(called) - {"__chkstk"} == {EXACT}  # Windows probes a large stack frame

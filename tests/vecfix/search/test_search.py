@@ -7,12 +7,12 @@ import pytest
 
 from vecfix import Fix, Int32, Vec3, for_each, gather, kernel, where
 from vecfix.control import sum_over
-from vecfix.engines import portable
 from vecfix.search import triangle
 from vecfix.search.bvh import END, Bvh
 from vecfix.search.forest import Forest, Instance
 from vecfix.search.instances import Instances, Key, Query
 from vecfix.search.mesh import TriangleMesh
+from vecfix.splicing import portable
 
 
 @kernel

@@ -4,23 +4,22 @@ Walking a tree node by node would cost thousands of small numpy calls. Here ever
 level at once, in float64, which only rules triangles out. The exact test then runs on limbs, on all that are left.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from vecfix.search.mesh import COORDINATE_BITS
+from vecfix import engines
+from vecfix.graph import Graph
+from vecfix.search.mesh import COORDINATE_BITS, PLACEMENT_WORDS
 from vecfix.search.walk import PADDING
-
-# Takes the search's operands for each pair, then its instance and its triangle, and gives the raw distances.
-ExactTest = Callable[[Sequence[np.ndarray]], np.ndarray]
 
 _PAIRS_AT_ONCE = 1 << 16
 
 
-def search(query: np.ndarray, tables: Sequence[np.ndarray], exact_test: ExactTest) -> np.ndarray:
+def search(query: np.ndarray, tables: Sequence[np.ndarray], exact_test: Graph) -> np.ndarray:
     """From raw queries of shape (12, rays): each ray's instance and triangle, of shape (2, rays)."""
     corners, mesh_nodes, _, order, _, _, placements, world_nodes, *_ = tables
-    corners, placements = corners.reshape(-1, 3, 3), placements.reshape(-1, 18)
+    corners, placements = corners.reshape(-1, 3, 3), placements.reshape(-1, PLACEMENT_WORDS)
     # A ray that runs along a face counts as moving a little.
     origins, inverses = query[:3].T, 2**30 / np.where(query[3:6], query[3:6], 2**-30).T
     best = np.stack([query[6], *np.full((2, query.shape[1]), -1, np.int32)])
@@ -36,7 +35,8 @@ def search(query: np.ndarray, tables: Sequence[np.ndarray], exact_test: ExactTes
         return meets(rays, center, np.einsum("nij,nj->ni", abs(rows), (high - low) / 2))
 
     def test(rays: np.ndarray, instances: np.ndarray, triangles: np.ndarray) -> None:
-        hits = np.stack([exact_test([*query[:, rays], instances, triangles]), instances, triangles])
+        [distances] = engines.run(exact_test, [*query[:, rays], *tables, instances, triangles], "limbs")
+        hits = np.stack([distances, instances, triangles])
         is_skipped = (hits[1:] == query[7:9, rays]).all(0)
         counts = (hits[0] > 0) & _is_before(query[9:, rays], hits) & _is_before(hits, best[:, rays]) & ~is_skipped
         rays, hits = rays[counts], hits[:, counts]

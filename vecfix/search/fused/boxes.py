@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from vecfix.fused.assembly import F32, I32, I64, Register
-from vecfix.fused.search.triangles import Vector
 from vecfix.search.bvh import MAX_DEPTH, WIDTH
+from vecfix.search.fused.triangles import Vector
 
 STACK_ENTRIES = (WIDTH - 1) * MAX_DEPTH + 2 * WIDTH
 

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from enum import IntEnum
 
 from vecfix.fused.assembly import F32, I32, I64, POINTER, Register
-from vecfix.fused.procedure import Procedure
 from vecfix.fused.search import Column, Tables
-from vecfix.fused.search.boxes import STACK_ENTRIES, Slabs, distance_of, entry, near_faces
-from vecfix.fused.search.lanes import LEAST_SLOPE, Lanes, Rays
-from vecfix.fused.search.triangles import Ray, Test
 from vecfix.fused.stages import LANES
 from vecfix.search.bvh import WIDTH
-from vecfix.search.instances import CORNER_WORDS, FIRST_TRIANGLE_WORD, PLACEMENT_WORDS
+from vecfix.search.fused.boxes import STACK_ENTRIES, Slabs, distance_of, entry, near_faces
+from vecfix.search.fused.lanes import LEAST_SLOPE, Lanes, Rays
+from vecfix.search.fused.procedure import Procedure
+from vecfix.search.fused.triangles import Ray, Test
+from vecfix.search.mesh import CORNER_WORDS, FIRST_TRIANGLE_WORD, PLACEMENT_WORDS
 from vecfix.search.wide import LEAF_WORDS, NODE_WORDS, REFERENCES, Leaf
 
 _CACHE_LINE = 16  # words

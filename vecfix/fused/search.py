@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from vecfix.fused.assembly import I32, I64, Register
+from vecfix.primitives import TABLE_COUNT
 
 NEAREST, ANY_HIT, EXACT = "vecfix_search_nearest", "vecfix_search_any_hit", "vecfix_search_exact"
-TABLE_COUNT = 11
 
 _LANES = 16
 

@@ -1,6 +1,7 @@
 """Compiles the routines behind `search`, or finds them in the cache, and links them."""
 
 import pickle
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -8,31 +9,31 @@ from vecfix import cache as disk
 from vecfix.fused import jit
 from vecfix.fused.assembly import I64, POINTER, Function
 from vecfix.fused.blocks import BlockEmitter
-from vecfix.fused.search import ANY_HIT, EXACT, NEAREST, TABLE_COUNT, Column, table_address
+from vecfix.fused.search import ANY_HIT, EXACT, NEAREST, Column, table_address
+from vecfix.graph import Graph
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import Axes, hoist
+from vecfix.primitives import TABLE_COUNT
 
 
 @cache
-def link_search() -> None:
+def link_search(distance_graph: Callable[[], Graph]) -> None:
     recipe = "search", disk.source_digest(*sorted(Path(__file__).parents[2].rglob("*.py")))
     if not (objects := disk.load(recipe)):
-        from vecfix.fused.search.traversal import emit_traversal
+        from vecfix.search.fused.traversal import emit_traversal  # A cached start does without it.
 
         walks = (emit_traversal(name, name == ANY_HIT) for name in (NEAREST, ANY_HIT))
         objects = [
-            jit.compile_module(str(exact_test())),
+            jit.compile_module(str(exact_test(distance_graph()))),
             *(jit.compile_module(str(each), optimise=True) for each in walks),
         ]
         disk.save(recipe, pickle.dumps(objects))
     jit.link(NEAREST, objects)
 
 
-def exact_test() -> Function:
+def exact_test(graph: Graph) -> Function:
     """Returns the distance at which one lane's ray meets one triangle, from the graph that every back end runs."""
-    from vecfix.search.instances import distance_graph
-
-    graph, function = distance_graph(), Function(EXACT)
+    function = Function(EXACT)
     schedule, arguments = hoist(fold(graph), dict.fromkeys(graph.lane_slots, Axes.FRAME)), function.arguments
     lane, *tested = (arguments.offset(Column.start(Column.TESTED_LANE + each)).load() for each in range(3))
     query = [arguments.offset(Column.start(column)).offset(lane).load() for column in range(Column.LIVE)]

@@ -5,12 +5,12 @@ only what is certain, and the exact test settles the rest, which is about one hi
 """
 
 from vecfix.fused.assembly import I32, I64, Function, Register
-from vecfix.fused.procedure import Procedure
 from vecfix.fused.search import Tables, table_address
-from vecfix.fused.search.beam import Beam
-from vecfix.fused.search.lanes import Lanes
-from vecfix.fused.search.single import Walk
 from vecfix.fused.stages import LANES
+from vecfix.search.fused.beam import Beam
+from vecfix.search.fused.lanes import Lanes
+from vecfix.search.fused.procedure import Procedure
+from vecfix.search.fused.single import Walk
 from vecfix.search.wide import FRAME_WORDS
 
 

@@ -1,0 +1,1 @@
+"""The routines that `fused` kernels call for a `search`."""
