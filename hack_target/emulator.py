@@ -98,7 +98,7 @@ class Computer:
         """Execute at most `max_cycles` more instructions, and return whether the program halted.
 
         It has halted when it runs out of instructions, or when a loop returns to the same registers and RAM without
-        mutable the screen. A bad address raises `AddressError` and leaves the computer before that instruction.
+        changing the screen. A bad address raises `AddressError` and leaves the computer before that instruction.
         """
         self._reset_halt_detector()  # The caller may have changed the RAM.
         return self.resume(max_cycles)

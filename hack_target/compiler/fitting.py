@@ -14,6 +14,7 @@ from hack_target.assembler import assemble_with_symbols
 from hack_target.compiler.block_scan import BlockScan
 from hack_target.compiler.faults import as_comment, place
 from hack_target.compiler.folding import FoldedProgram, folded_program, with_state_bounds
+from hack_target.compiler.hoisting import raster_plan
 from hack_target.compiler.lookups import with_lookups
 from hack_target.compiler.memory import FRAMES, HOISTED, ROOM
 from hack_target.compiler.outlining import outlined
@@ -22,7 +23,6 @@ from hack_target.compiler.regions import Note
 from hack_target.compiler.rom import Draft, Economies, RomWriter
 from hack_target.compiler.scan import RasterScan
 from hack_target.compiler.spans import plan
-from hack_target.compiler.staging import split
 from hack_target.errors import HackError
 from hack_target.machine import ROM_WORDS
 from vecfix.errors import Source
@@ -123,7 +123,7 @@ def _drafted(folded: FoldedProgram, economies: Economies) -> Draft:
     room = _LOOKUP_WORDS if share >= 1 / 4 else 0
     pixel, lookups = with_lookups(pixel, folder.keys, folder.series, folder.ranges, prod(program.grid), room)
     mutable = {store.slot for store in program.stores} | {~value for each in lookups for value in each.work.yields}
-    stages = split(Folded(pixel, folder.ranges), mutable, state, economies.line_words)
+    stages = raster_plan(Folded(pixel, folder.ranges), mutable, state, economies.line_words)
     return RasterScan(RomWriter(folded, economies), stages, lookups).draft()
 
 

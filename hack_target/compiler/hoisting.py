@@ -1,23 +1,33 @@
-"""Moves each statement to the outermost loop that has all that it reads: start-up, the frame, a row or a column."""
+"""Says what the shared hoisting may move in a ROM, and which of its results are worth their RAM.
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+Nothing is speculated. Work that may fault moves only if every pixel does it, so the first faulty pixel stays the same.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from enum import IntFlag
-from functools import reduce
-from operator import or_
+from typing import NamedTuple
 
+from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT
+from hack_target.compiler.words import stored_words
+from vecfix.graph.checker import checked
+from vecfix.graph.fold import Folded
+from vecfix.graph.hoist import Hoister
 from vecfix.graph.prune import may_fault, prune
 from vecfix.graph.ranges import Ranges
 from vecfix.graph.sink import sink
-from vecfix.graph.statements import Block, Loop, Node, Statement
-from vecfix.primitives import Operation, define
+from vecfix.graph.statements import Block, Loop, Node, Statement, rewritten
+from vecfix.primitives import WIDE, Mode, Operation, define
 
-define("column_value", Operation(0, None, cost=0))
+# This reads its own id's value from the table that an earlier stage filled. Any operand is the row that indexes it.
+define("stored_value", Operation(None, None, cost=0))
+
+_WIDE_COST = 10  # in narrow operations
+_MOST_ROW_WORDS = 512
 
 
 class Stage(IntFlag):
-    """What a value varies with. A column's values are made anew in each frame."""
+    """These are the things that a value varies with. A column's values are made anew in each frame."""
 
     FIXED = 0
     FRAME = 1
@@ -27,61 +37,135 @@ class Stage(IntFlag):
     PIXEL = 7
 
 
-class Hoister:
-    """`inputs` gives the stages of the input slots that work may follow, and `mutable` the tables that change."""
+class RomHoister(Hoister):
+    """Constants and inputs need no code, so they are in no stage's block. The tables in `mutable` change."""
 
     def __init__(self, ranges: Ranges, inputs: Mapping[int, Stage], mutable: Set[int] = frozenset()) -> None:
-        self.stages: dict[int, Stage] = {}  # of the values that have moved
-        self.slots: dict[int, int] = {}  # of those that are inputs, whose nodes are dropped
-        self._moved: dict[Stage, list[Statement]] = defaultdict(list)
-        self._ranges, self._inputs, self._mutable = ranges, inputs, mutable
+        super().__init__(inputs, Stage.PIXEL)
+        self.slots: dict[int, int] = {}  # of the inputs, by value
+        self._ranges, self._mutable = ranges, mutable
 
-    def hoist(self, block: Block, is_sure_to_run: bool = True) -> Block:
-        """What is left of the block."""
-        left: list[Statement] = []
-        for statement in block.statements:
-            if isinstance(statement, Node) and statement.op == "input":
-                if (stage := self._inputs.get(statement.mode.slot, Stage.PIXEL)) != Stage.PIXEL:
-                    self.stages[statement.id], self.slots[statement.id] = stage, statement.mode.slot
-                    continue
-            elif statement.reads and (stage := self._stage(statement, is_sure_to_run)) != Stage.PIXEL:
-                self._moved[stage].append(statement)
-                self.stages |= dict.fromkeys(statement.results, stage)
-                continue
-            if not isinstance(statement, Node):
-                statement = replace(statement, body=self.hoist(statement.body, False))
-            if isinstance(statement, Loop):
-                statement = replace(statement, condition=self.hoist(statement.condition, False))
-            left.append(statement)
-        return Block(tuple(left), block.yields)
+    def stage_of(self, values: Iterable[int]) -> int:
+        return super().stage_of(self._varying(values))
 
-    def stage_of(self, values: Iterable[int]) -> Stage:
-        varying = (value for value in values if self._ranges[value].constant is None)
-        return reduce(or_, (self.stages.get(value, Stage.PIXEL) for value in varying), Stage.FIXED)
+    def block(self, stage: int, wanted: Set[int]) -> Block:
+        block = super().block(stage, self._varying(wanted))
+        return tidied(block.statements, sorted(block.yields))
 
-    def block(self, stage: Stage, read_later: Iterable[int]) -> Block:
-        """The work of a stage, which yields those of these values that it makes."""
-        made = (value for value in read_later if self.stages.get(value) == stage and value not in self.slots)
-        return tidied(self._moved[stage], sorted(value for value in set(made) if self._ranges[value].constant is None))
+    def _varying(self, values: Iterable[int]) -> set[int]:
+        return {value for value in values if self._ranges[value].constant is None}
 
-    def _stage(self, statement: Statement, is_sure_to_run: bool) -> Stage:
-        stage = self.stage_of(statement.reads) or Stage.FRAME
-        return stage if stage == Stage.PIXEL or may_move(statement, is_sure_to_run, self._mutable) else Stage.PIXEL
+    def _move(self, statement: Statement, stage: int) -> None:
+        if isinstance(statement, Node) and statement.op == "input":
+            self.stages[statement.id], self.slots[statement.id] = stage, statement.mode.slot
+        else:
+            super()._move(statement, stage)
 
+    def _earliest(self, statement: Statement) -> int:
+        return super()._earliest(statement) or (Stage.FRAME if statement.reads else Stage.PIXEL)
 
-def may_move(statement: Statement, is_sure_to_run: bool, mutable: Set[int]) -> bool:
-    """Whether it may leave the pixel's block. Work that may fault or take long moves only if every pixel does it."""
-    if not is_sure_to_run and may_fault(statement):
-        return False
-    for inner in Block((statement,), ()).walk():
-        if isinstance(inner, Node):
-            if inner.op == "call" or (inner.op == "gather" and inner.mode.slot in mutable):
-                return False
-        elif isinstance(inner, Loop) and not is_sure_to_run:
+    def _may_move(self, statement: Statement, is_sure_to_run: bool) -> bool:
+        """Work that may fault or take long moves only if every pixel does it."""
+        if not is_sure_to_run and may_fault(statement):
             return False
-    return True
+        for inner in Block((statement,), ()).walk():
+            if isinstance(inner, Node):
+                if inner.op == "call" or (inner.op == "gather" and inner.mode.slot in self._mutable):
+                    return False
+            elif isinstance(inner, Loop) and not is_sure_to_run:
+                return False
+        return True
 
 
 def tidied(statements: Iterable[Statement], yields: Iterable[int]) -> Block:
-    """A block of only those statements that are needed, each as late as it can be."""
+    """Returns a block of only those statements that are needed, each as late as it can be."""
     return sink(prune(Block(tuple(statements), tuple(yields)), keep_faults=True))
+
+
+class RasterPlan(NamedTuple):
+    """Each stage yields what later ones take from it. `pixel` takes a column's values by `stored_value` nodes."""
+
+    frame: Block
+    row: Block
+    column: Block
+    pixel: Block
+    inputs: dict[int, int]  # slots, by value
+
+
+def raster_plan(folded: Folded, mutable: Set[int], state: Sequence[int], column_words: int) -> RasterPlan:
+    """Splits the work of a raster scan, keeping at most `column_words` words for each column.
+
+    The tables in the slots `mutable` may change at any pixel, and the inputs in `state` between frames.
+    """
+    body, ranges = folded
+    inputs = dict.fromkeys(state, Stage.FRAME) | {COLUMN_SLOT: Stage.COLUMN, ROW_SLOT: Stage.ROW}
+    hoister = _Rematerialiser(ranges, inputs, mutable)
+    body = hoister.hoist(body)
+    kept = hoister.worth_keeping(body, {Stage.ROW: _MOST_ROW_WORDS, Stage.COLUMN: column_words})
+
+    def without_kept(statement: Statement) -> list[Statement] | None:
+        if kept.isdisjoint(statement.results):
+            return None
+        stored = [value for value in statement.results if value in kept and hoister.stages[value] == Stage.COLUMN]
+        loads: list[Statement] = [Node(value, "stored_value", (), Mode(), statement.source, False) for value in stored]
+        if isinstance(statement, Node):
+            return loads
+        results = tuple(ranges.new(ranges[value]) if value in kept else value for value in statement.results)
+        return [replace(statement, results=results), *loads]
+
+    row, column = hoister.block(Stage.ROW, kept), hoister.block(Stage.COLUMN, kept)
+    pixel = tidied(rewritten(body, without_kept).statements, body.yields)
+    frame = hoister.block(Stage.FRAME, row.reads | column.reads | pixel.reads)
+    given = {*hoister.slots, *frame.yields, *row.yields}
+    for block in row, column, pixel:
+        checked("hoist", block, ranges, (each for each in block.reads if each in given or not hoister.stage_of([each])))
+    return RasterPlan(frame, row, column, pixel, hoister.slots)
+
+
+class _Rematerialiser(RomHoister):
+    """The pixel retains a copy of each row's and column's work, so that it can recompute what RAM has no room for."""
+
+    def __init__(self, ranges: Ranges, inputs: Mapping[int, Stage], mutable: Set[int]) -> None:
+        super().__init__(ranges, inputs, mutable)
+        self._costs: dict[int, int] = {}  # of recomputing each value
+
+    def worth_keeping(self, pixel: Block, room: dict[int, int]) -> set[int]:
+        """Returns the values that save the pixel the most work, within each stage's `room` in words."""
+        savings: dict[int, float] = {}
+
+        def read(values: Iterable[int], depth: int) -> None:
+            for value in sorted(self._costs.keys() & values):
+                savings[value] = max(savings.get(value, 0), self._costs[value] / 2**depth)
+
+        def search(block: Block, depth: int) -> None:
+            for each in block.statements:
+                if self._costs.keys().isdisjoint(each.results):
+                    read(each.reads if isinstance(each, Node) else replace(each, body=Block((), ())).reads, depth)
+                    for inner in () if isinstance(each, Node) else each.blocks:
+                        search(inner, max(depth, 1) if isinstance(each, Loop) else depth + 1)
+            read(block.yields, depth)
+
+        search(pixel, 0)
+        kept = set()
+        for value in sorted(savings, key=lambda value: -savings[value]):
+            stage, words = self.stages[value], stored_words(self._ranges[value])
+            if 0 < words <= room[stage] and self._costs[value] > (stage == Stage.COLUMN):  # A load costs 1.
+                kept.add(value)
+                room[stage] -= words
+        return kept
+
+    def _left_behind(self, statement: Statement, stage: int, is_sure_to_run: bool) -> list[Statement]:
+        if stage == Stage.FRAME or not statement.reads:
+            return []
+        alone = Block((statement,), ())
+        cost = sum(
+            _WIDE_COST if each.op in WIDE else 1 for each in alone.walk() if isinstance(each, Node) and each.args
+        )
+        cost += max(self._costs.get(value, 0) for value in statement.reads)
+        self._costs.update(dict.fromkeys(statement.results, cost))
+        # The earlier stage has made the checks.
+        return [
+            *rewritten(
+                alone, lambda each: [replace(each, may_fault=False)] if isinstance(each, Node) else None
+            ).statements
+        ]

@@ -8,7 +8,7 @@ from hack_target.compiler.hoisting import tidied
 from hack_target.compiler.tabulation import Series
 from hack_target.compiler.words import stored_words
 from vecfix.graph.ranges import Range, Ranges
-from vecfix.graph.statements import Block, Loop, Node
+from vecfix.graph.statements import Block, Node, Statement, rewritten
 from vecfix.primitives import Mode
 
 _LEAST_USES = 4  # pixels for each row of a table
@@ -45,13 +45,9 @@ def with_lookups(
 
 
 def _looked_up(block: Block, key: int, kept: Set[int]) -> Block:
-    statements = []
-    for each in block.statements:
-        if not isinstance(each, Node):
-            each = replace(each, body=_looked_up(each.body, key, kept))
-        elif each.id in kept:
-            each = replace(each, op="gather", args=(key,), mode=Mode(slot=~each.id))
-        if isinstance(each, Loop):
-            each = replace(each, condition=_looked_up(each.condition, key, kept))
-        statements.append(each)
-    return Block(tuple(statements), block.yields)
+    def gather(each: Statement) -> list[Statement] | None:
+        if isinstance(each, Node) and each.id in kept:
+            return [replace(each, op="gather", args=(key,), mode=Mode(slot=~each.id))]
+        return None
+
+    return rewritten(block, gather)

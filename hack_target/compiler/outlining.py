@@ -6,11 +6,10 @@ routine reads argument n from input slot `~n`, and tables from their own slots.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from vecfix.graph.ranges import ANY, MASK
-from vecfix.graph.statements import Block, Branch, Graph, Ids, Loop, Node, Statement, Values
+from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, Statement, Values, rewritten
 from vecfix.primitives import Mode, Operation, define
 
 define("call", Operation(None, None, ("slot",)))  # The slot is the routine's number.
@@ -87,15 +86,4 @@ def _described(statement: Statement) -> tuple[Hashable, _Copy]:
 
 
 def _replaced(block: Block, replacements: Mapping[Ids, Sequence[Statement]]) -> Block:
-    statements: list[Statement] = []
-    for each in block.statements:
-        if _name(each) in replacements:
-            statements += replacements[_name(each)]
-        elif isinstance(each, Node):
-            statements.append(each)
-        else:
-            inner = replace(each, body=_replaced(each.body, replacements))
-            if isinstance(inner, Loop):
-                inner = replace(inner, condition=_replaced(inner.condition, replacements))
-            statements.append(inner)
-    return Block(tuple(statements), block.yields)
+    return rewritten(block, lambda each: replacements.get(_name(each)))

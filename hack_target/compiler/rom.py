@@ -57,7 +57,7 @@ class RomWriter:
         self.operations = Operations(memory, economies.calls, economies.is_compact)
         self.code = self.operations.code
         self.places: dict[int, int] = {}  # of the values that outlive their stage
-        self.kept: dict[int, tuple[Column, Value]] = {}  # for a `column_value` node, its table and the index
+        self.kept: dict[int, tuple[Column, Value]] = {}  # for a `stored_value` node, its table and the index
         self.inputs = {COLUMN_SLOT: X, ROW_SLOT: Y} | {
             slot: memory.variable(program.inputs[slot].item()) for slot, _ in program.carries
         }
@@ -147,7 +147,7 @@ class RomWriter:
     def _node(self, node: Node, operands: Sequence[Value], result: Value) -> None:
         code, number = self.code, node.mode.slot
         match node.op:
-            case "column_value":
+            case "stored_value":
                 self.operations.gather(*self.kept[node.id], result)
             case "gather":
                 if isinstance(table := self._table(node), Column):

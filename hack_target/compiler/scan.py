@@ -9,23 +9,23 @@ import numpy as np
 
 from hack_target import screen
 from hack_target.compiler.flow import Condition, as_region
+from hack_target.compiler.hoisting import RasterPlan
 from hack_target.compiler.lookups import Lookup
 from hack_target.compiler.memory import HOISTED, SCREEN_WORD, X, Y
 from hack_target.compiler.memos import worth_memoising
 from hack_target.compiler.program import COLUMN_SLOT
 from hack_target.compiler.regions import RegionWriter
 from hack_target.compiler.rom import Draft, RomWriter
-from hack_target.compiler.staging import Stages
 from hack_target.compiler.words import SHORT
 from hack_target.machine import SCREEN
 
 
 class RasterScan:
-    def __init__(self, rom: RomWriter, stages: Stages, lookups: Sequence[Lookup]) -> None:
+    def __init__(self, rom: RomWriter, plan: RasterPlan, lookups: Sequence[Lookup]) -> None:
         self._rom, self._program, self._code = rom, rom.program, rom.code
-        self._frame, self._lookups = stages.frame, lookups
-        self._row, self._column, self._pixel = (as_region(block, rom.ranges) for block in stages[1:4])
-        rom.places |= {value: rom.inputs[slot] for value, slot in stages.inputs.items()}
+        self._frame, self._lookups = plan.frame, lookups
+        self._row, self._column, self._pixel = (as_region(block, rom.ranges) for block in plan[1:4])
+        rom.places |= {value: rom.inputs[slot] for value, slot in plan.inputs.items()}
         self._bits = rom.memory.column(16, SHORT, "drawing", 1 << np.arange(16))
 
     def draft(self) -> Draft:

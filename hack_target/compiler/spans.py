@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from hack_target.compiler.hoisting import Hoister, Stage, tidied
+from hack_target.compiler.hoisting import RomHoister, Stage, tidied
 from hack_target.compiler.induction import Reduced, reduced
 from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT
 from hack_target.compiler.specialise import Specialiser
@@ -31,7 +31,7 @@ class SpanTest(NamedTuple):
 
 
 class BlockPlan(NamedTuple):
-    """Each stage yields what later ones read of it. A row's value is read by a `column_value` node."""
+    """Each stage yields what later ones read of it. A row's value is read by a `stored_value` node."""
 
     fixed_rows: Block
     frame: Block
@@ -46,7 +46,7 @@ def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: boo
     """`body` is as `folder` gave it, and `state` are the input slots that change between frames."""
     ranges = folder.ranges
     inputs = dict.fromkeys(state, Stage.FRAME) | {COLUMN_SLOT: Stage.COLUMN}
-    hoister = Hoister(ranges, inputs | {ROW_SLOT: Stage.FIXED_ROW if keeps_rows else Stage.PIXEL})
+    hoister = RomHoister(ranges, inputs | {ROW_SLOT: Stage.FIXED_ROW if keeps_rows else Stage.PIXEL})
     block = hoister.hoist(body)
     test = _span_test(block, hoister, folder)
     blocks = [hoister.hoist(folder.assuming(block, test.mask, -n), False) for n in range(2)] if test else [block]
@@ -55,7 +55,7 @@ def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: boo
         wanted = sorted(value for value in block.reads if hoister.stage_of([value]) in stages)
         rows = [value for value, slot in hoister.slots.items() if slot == ROW_SLOT]
         source = Source("row", ())
-        reads = [Node(each, "column_value", (*rows,), Mode(), source, False) for each in wanted if each not in rows]
+        reads = [Node(each, "stored_value", (*rows,), Mode(), source, False) for each in wanted if each not in rows]
         return tidied([*reads, *block.statements], block.yields)
 
     def in_loop(block: Block, slot: int, *invariant: Stage) -> Reduced:
@@ -78,7 +78,7 @@ def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: boo
     )
 
 
-def _span_test(block: Block, hoister: Hoister, folder: Specialiser) -> SpanTest | None:
+def _span_test(block: Block, hoister: RomHoister, folder: Specialiser) -> SpanTest | None:
     """The first comparison of that kind that a branch or a select depends on."""
     masks = {each.mask for each in block.statements if isinstance(each, Branch)}
     masks.update(node.args[0] for node in block.nodes("select"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from enum import IntFlag
 
 from vecfix.graph.dependences import dependences, reachable
-from vecfix.graph.statements import Block, Node, Statement
+from vecfix.graph.statements import Block
 
 
 class Axes(IntFlag):
@@ -36,15 +36,3 @@ def infer_axes(block: Block, input_axes: Mapping[int, Axes], varying: Iterable[i
         reachable(users, (value for value, axes in inputs.items() if axis in axes)) for axis in (Axes.COLUMN, Axes.ROW)
     )
     return {value: _BY_BITS[(value in by_column) + 2 * (value in by_row)] for value in edges}
-
-
-def earliest_stage(statement: Statement, stages: Mapping[int, Axes], input_axes: Mapping[int, Axes]) -> Axes:
-    """The first stage that has all that the statement reads. What the mappings lack belongs to each element."""
-    if isinstance(statement, Node) and statement.op == "input":
-        return input_axes.get(statement.mode.slot, Axes.ELEMENT)
-    return _union(stages.get(value, Axes.ELEMENT) for value in statement.reads)
-
-
-def _union(axes: Iterable[Axes]) -> Axes:
-    found = set(axes)
-    return _BY_BITS[Axes.ELEMENT if Axes.ELEMENT in found else sum(found)]

@@ -1,21 +1,78 @@
-"""Loop-invariant code motion: splits a graph into stages that run once a frame, a column, a row and an element.
+"""Loop-invariant code motion moves each statement to the outermost loop that has all that it reads.
 
-An operation leaves its branch or loop when all of its operands have. It is then speculative, as it runs for lanes that
-may never need it. So its fault only sets a `fault_flag`, which a `check_flag` in its old place tests.
+`Hoister` does that for every back end. `hoist` uses it to split a graph into the stages of a `fused` kernel.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
-from vecfix.graph.axes import Axes, earliest_stage, infer_axes
+from vecfix.graph.axes import Axes, infer_axes
 from vecfix.graph.checker import checked
 from vecfix.graph.fold import Folded
-from vecfix.graph.ranges import ANY, Ranges
-from vecfix.graph.statements import Block, Loop, Node, Statement
+from vecfix.graph.ranges import ANY, Range, Ranges
+from vecfix.graph.statements import Block, Loop, Node, Statement, Values, with_blocks
 from vecfix.primitives import Mode
 
 STAGES = Axes.FRAME, Axes.COLUMN, Axes.ROW, Axes.ELEMENT
+
+
+class Hoister:
+    """A stage is a set of bits, one for each thing that its values vary with. `last` has them all.
+
+    `inputs` gives the stages of the input slots. A back end says what may move, and what stays in its place.
+    """
+
+    def __init__(self, inputs: Mapping[int, int], last: int) -> None:
+        self.stages: dict[int, int] = {}  # of the values that have moved
+        self._moved: dict[int, list[Statement]] = defaultdict(list)
+        self._inputs, self._last = inputs, int(last)
+
+    def hoist(self, block: Block, is_sure_to_run: bool = True) -> Block:
+        """Moves what it can out of a block of the last stage, and returns the rest."""
+        return self._hoist(block, self._last, is_sure_to_run)
+
+    def stage_of(self, values: Iterable[int]) -> int:
+        """Returns the first stage that has all these values."""
+        stage = 0
+        for value in values:
+            stage |= self.stages.get(value, self._last)
+        return stage
+
+    def block(self, stage: int, wanted: Set[int]) -> Block:
+        """Returns the work that has moved to a stage. It yields those of the `wanted` values that it makes."""
+        moved = self._moved[stage]
+        return Block(tuple(moved), tuple(value for each in moved for value in each.results if value in wanted))
+
+    def _hoist(self, block: Block, here: int, is_sure_to_run: bool) -> Block:
+        left: list[Statement] = []
+        for statement in block.statements:
+            stage = int(self._earliest(statement))
+            if stage == here or stage & ~here or not self._may_move(statement, is_sure_to_run):
+                left.append(self._hoist_inside(statement, here))
+            else:
+                self._move(moved := self._hoist_inside(statement, stage), stage)
+                left += self._left_behind(moved, stage, is_sure_to_run)
+        return Block(tuple(left), block.yields)
+
+    def _hoist_inside(self, statement: Statement, stage: int) -> Statement:
+        return with_blocks(statement, lambda block: self._hoist(block, stage, False))
+
+    def _move(self, statement: Statement, stage: int) -> None:
+        self._moved[stage].append(statement)
+        self.stages.update(dict.fromkeys(statement.results, stage))
+
+    def _earliest(self, statement: Statement) -> int:
+        if isinstance(statement, Node) and statement.op == "input":
+            return self._inputs.get(statement.mode.slot, self._last)
+        return self.stage_of(statement.reads)
+
+    def _may_move(self, statement: Statement, is_sure_to_run: bool) -> bool:
+        raise NotImplementedError
+
+    def _left_behind(self, statement: Statement, stage: int, is_sure_to_run: bool) -> list[Statement]:
+        """Returns what takes the place of a statement that has moved."""
+        return []
 
 
 class Schedule(NamedTuple):
@@ -27,18 +84,18 @@ class Schedule(NamedTuple):
 
 
 def hoist(folded: Folded, input_axes: Mapping[int, Axes], *, may_transpose: bool = True) -> Schedule:
-    hoister = _Hoister(folded, input_axes, may_transpose)
-    for statement in folded.body.statements:
-        hoister.place(statement)
-    stages = {Axes.ELEMENT: Block(tuple(hoister.stages[Axes.ELEMENT]), folded.body.yields)}
+    """Splits a graph into stages that run once a frame, a column, a row and an element."""
+    axes = infer_axes(folded.body, input_axes)
+    if transposed := frozenset(_transposable(folded.body, axes) if may_transpose else ()):
+        axes = infer_axes(folded.body, input_axes, transposed)
+    hoister = _Speculator(input_axes, folded.ranges, axes)
+    stages = {Axes.ELEMENT: hoister.hoist(folded.body)}
     for stage in reversed(STAGES[:-1]):
-        wanted = frozenset().union(*(later.reads for later in stages.values()))
-        made = (result for statement in hoister.stages[stage] for result in statement.results)
-        stages[stage] = Block(tuple(hoister.stages[stage]), tuple(value for value in made if value in wanted))
+        stages[stage] = hoister.block(stage, frozenset().union(*(later.reads for later in stages.values())))
     given: list[int] = []
     for stage in STAGES:
         given += checked("hoist", stages[stage], folded.ranges, given).yields
-    return Schedule(stages, hoister.axes, folded.ranges, frozenset(hoister.speculated), hoister.transposed)
+    return Schedule(stages, axes, folded.ranges, frozenset(hoister.speculated), transposed)
 
 
 def _transposable(block: Block, axes: Mapping[int, Axes]) -> Iterator[int]:
@@ -51,49 +108,25 @@ def _transposable(block: Block, axes: Mapping[int, Axes]) -> Iterator[int]:
                 yield loop.state[0]
 
 
-class _Hoister:
-    def __init__(self, folded: Folded, input_axes: Mapping[int, Axes], may_transpose: bool) -> None:
-        self.axes, self._ranges = infer_axes(folded.body, input_axes), folded.ranges
-        self.transposed = frozenset(_transposable(folded.body, self.axes) if may_transpose else ())
-        if self.transposed:
-            self.axes = infer_axes(folded.body, input_axes, self.transposed)
-        self.stages: dict[Axes, list[Statement]] = {stage: [] for stage in STAGES}
+class _Speculator(Hoister):
+    """Operations leave their branches and loops, and so run for lanes that may never need them.
+
+    The fault of such an operation only sets a `fault_flag`, which a `check_flag` in its old place tests.
+    """
+
+    def __init__(self, inputs: Mapping[int, Axes], ranges: Values[Range], axes: dict[int, Axes]) -> None:
+        super().__init__(inputs, Axes.ELEMENT)
         self.speculated: set[int] = set()
-        self._input_axes = input_axes
-        self._stage_of: dict[int, Axes] = {}
+        self._ranges, self._axes = ranges, axes
 
-    def place(self, statement: Statement) -> None:
-        """Put a top-level statement in the earliest stage that has all that it reads."""
-        stage = earliest_stage(statement, self._stage_of, self._input_axes)
-        self._append(stage, self._without_invariants(statement, stage))
+    def _may_move(self, statement: Statement, is_sure_to_run: bool) -> bool:
+        return is_sure_to_run or isinstance(statement, Node)
 
-    def _append(self, stage: Axes, statement: Statement) -> None:
-        self.stages[stage].append(statement)
-        self._stage_of.update(dict.fromkeys(statement.results, stage))
-
-    def _without_invariants(self, statement: Statement, stage: Axes) -> Statement:
-        if isinstance(statement, Node):
-            return statement
-        statement = replace(statement, body=self._hoist_from(statement.body, stage))
-        if isinstance(statement, Loop):
-            statement = replace(statement, condition=self._hoist_from(statement.condition, stage))
-        return statement
-
-    def _hoist_from(self, block: Block, stage: Axes) -> Block:
-        kept: list[Statement] = []
-        for statement in block.statements:
-            if not isinstance(statement, Node) or not self._stage_of.keys() >= statement.reads:
-                kept.append(self._without_invariants(statement, stage))
-                continue
-            earliest = earliest_stage(statement, self._stage_of, self._input_axes)
-            if earliest == stage:
-                kept.append(statement)
-                continue
-            self._append(earliest, statement)
-            if statement.may_fault:
-                self.speculated.add(statement.id)
-                flag, check = self._ranges.new(ANY), self._ranges.new(ANY)
-                self.axes[flag] = self.axes[check] = self.axes[statement.id]
-                self._append(earliest, Node(flag, "fault_flag", (statement.id,), Mode(), statement.source, False))
-                kept.append(Node(check, "check_flag", (flag,), Mode(), statement.source))
-        return Block(tuple(kept), block.yields)
+    def _left_behind(self, statement: Statement, stage: int, is_sure_to_run: bool) -> list[Statement]:
+        if is_sure_to_run or not (isinstance(statement, Node) and statement.may_fault):
+            return []
+        self.speculated.add(statement.id)
+        flag, check = self._ranges.new(ANY), self._ranges.new(ANY)
+        self._axes[flag] = self._axes[check] = self._axes[statement.id]
+        self._move(Node(flag, "fault_flag", (statement.id,), Mode(), statement.source, False), stage)
+        return [Node(check, "check_flag", (flag,), Mode(), statement.source)]

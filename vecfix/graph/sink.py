@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from vecfix.graph.statements import Block, Branch, Loop, Node, Statement
+from vecfix.graph.statements import Block, Branch, Node, Statement, with_blocks
 
 
 def sink(block: Block) -> Block:
@@ -38,6 +38,4 @@ def sink(block: Block) -> Block:
 def _entered(statement: Statement, arrivals: list[Statement]) -> Statement:
     if isinstance(statement, Branch):
         return replace(statement, body=sink(Block((*arrivals, *statement.body.statements), statement.body.yields)))
-    if isinstance(statement, Loop):
-        return replace(statement, condition=sink(statement.condition), body=sink(statement.body))
-    return statement
+    return with_blocks(statement, sink)

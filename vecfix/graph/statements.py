@@ -1,8 +1,8 @@
 """The graph, in structured SSA form: operations, masked branches and masked loops over numbered values."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
@@ -143,6 +143,22 @@ class Loop:
 
 
 Statement = Node | Branch | Loop
+
+
+def with_blocks(statement: Statement, change: Callable[[Block], Block]) -> Statement:
+    """Returns the statement with `change` applied to each of its blocks."""
+    if isinstance(statement, Loop):
+        return replace(statement, body=change(statement.body), condition=change(statement.condition))
+    return replace(statement, body=change(statement.body)) if isinstance(statement, Branch) else statement
+
+
+def rewritten(block: Block, rewrite: Callable[[Statement], Iterable[Statement] | None]) -> Block:
+    """Returns the block with each statement replaced by what `rewrite` gives. For None, it looks inside instead."""
+    statements: list[Statement] = []
+    for statement in block.statements:
+        new = rewrite(statement)
+        statements += [with_blocks(statement, lambda inner: rewritten(inner, rewrite))] if new is None else new
+    return Block(tuple(statements), block.yields)
 
 
 @dataclass(frozen=True, eq=False)
