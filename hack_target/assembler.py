@@ -1,4 +1,4 @@
-"""Hack assembly to machine words, and machine words to and from the text of a `.hack` file.
+"""Assembles Hack programs, and converts machine words to and from the text of a `.hack` file.
 
 It accepts the dialects of both official tools, but refuses input that one of them silently assembles wrongly.
 """
@@ -42,23 +42,23 @@ _JUMPS = {text: code for code, text in enumerate(machine.JUMPS)}
 
 
 class Program(NamedTuple):
-    """Machine words, and the address of every label and variable."""
+    """Holds machine words, and the address of every label and variable."""
 
     rom: NDArray[np.uint16]
     symbols: dict[str, int]
 
 
 class _BadLine(Exception):
-    """An error in one line. The caller adds the file name and line number."""
+    """One line has an error. The caller adds the file name and line number."""
 
 
 def assemble(text: str, name: str = "<asm>") -> NDArray[np.uint16]:
-    """The machine words of a program. `name` is the file name in error messages."""
+    """Returns the machine words of a program. `name` is the file name in error messages."""
     return assemble_with_symbols(text, name).rom
 
 
 def assemble_with_symbols(text: str, name: str = "<asm>") -> Program:
-    """Like `assemble`, but also returns the symbol table."""
+    """Returns the machine words of a program, and its symbol table."""
     symbols = _SymbolTable()
     instructions: list[tuple[int, str]] = []
     words = []
@@ -84,13 +84,13 @@ def assemble_with_symbols(text: str, name: str = "<asm>") -> Program:
 
 
 def to_hack_text(rom: ArrayLike) -> str:
-    """The content of a `.hack` file: sixteen binary digits a line."""
+    """Returns the content of a `.hack` file: sixteen binary digits a line."""
     digits = np.unpackbits(machine.as_rom(rom).astype(">u2").view(np.uint8)).reshape(-1, 16) + ord("0")
     return np.insert(digits, 16, ord("\n"), axis=1).tobytes().decode("ascii")
 
 
 def from_hack_text(text: str, name: str = "<hack>") -> NDArray[np.uint16]:
-    """The machine words of a `.hack` file."""
+    """Returns the machine words of a `.hack` file."""
     words: list[int] = []
     errors = _Errors(name)
     for line, digits in _statements(text):
@@ -106,24 +106,24 @@ def from_hack_text(text: str, name: str = "<hack>") -> NDArray[np.uint16]:
 
 
 def source_line(text: str, address: int) -> int:
-    """The line number of the instruction at a ROM address, in assembly or a `.hack` file."""
+    """Returns the line number of the instruction at a ROM address, in assembly or a `.hack` file."""
     return next(islice(_instructions(text), address, None))[0]
 
 
 def labels_in(text: str) -> dict[str, int]:
-    """The address of each label that a program defines, in the order of its text."""
+    """Returns the address of each label that a program defines, in the order of its text."""
     symbols = assemble_with_symbols(text).symbols
     names = (statement[1:-1] for _, statement in _statements(text) if statement.startswith("("))
     return {name: symbols[name] for name in names}
 
 
 def symbols_loaded(text: str) -> dict[int, str]:
-    """The name in each `@name` instruction, by the instruction's address."""
+    """Returns the name in each `@name` instruction, by the instruction's address."""
     return {at: line[1:] for at, (_, line) in enumerate(_instructions(text)) if re.match(f"@{_SYMBOL.pattern}", line)}
 
 
 def language_of(text: str) -> str | None:
-    """`.asm` or `.hack` if at least half of the lines look like that language, even if they have errors."""
+    """Returns `.asm` or `.hack` if at least half of the lines look like that language, even if they have errors."""
     lines = [statement for _, statement in islice(_statements(text), _SAMPLE_LINES)]
     matches = {suffix: sum(bool(form.fullmatch(line)) for line in lines) for suffix, form in _LINE_PATTERNS.items()}
     return next((suffix for suffix, count in matches.items() if count and 2 * count >= len(lines)), None)
@@ -149,7 +149,7 @@ class _Errors:
 
 
 class _SymbolTable:
-    """The symbol table. A name that is not a label or predefined gets the next free RAM address."""
+    """Maps names to addresses. A name that is not a label or predefined gets the next free RAM address."""
 
     def __init__(self) -> None:
         self.addresses = dict(machine.SYMBOLS)
@@ -178,7 +178,7 @@ class _SymbolTable:
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
-    """The line number and text of each label and instruction, with comments and spaces removed."""
+    """Yields the line number and text of each label and instruction, with comments and spaces removed."""
     # Not `splitlines`, which would also break at a form feed and so disagree with an editor's line numbers.
     code = _COMMENT.sub(_blank, io.StringIO(text.removeprefix("\ufeff"), newline=None).read())
     for line, content in enumerate(io.StringIO(code), start=1):

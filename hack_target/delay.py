@@ -1,4 +1,4 @@
-"""Delay loops that take an exact number of cycles, and a way to fast-forward the emulator through them.
+"""Writes delay loops that take an exact number of cycles, and fast-forwards the emulator through them.
 
 A loop of depth 0 counts down in D, at one cycle an iteration. A loop of depth n counts down in RAM, and its body is
 the longest loop of depth n - 1.
@@ -15,7 +15,7 @@ _SPIN_SETUP, _COUNTER_SETUP, _COUNTER_STEP = 3, 4, 4  # In cycles.
 
 
 def delay(cycles: int, label: str) -> list[str]:
-    """Code that takes `cycles` cycles. Its labels start with `label`."""
+    """Returns code that takes `cycles` cycles. Its labels start with `label`."""
     lines = []
     for index, (depth, count) in enumerate(_loops(cycles)):
         lines += _loop(depth, count, f"{label}.{index}")
@@ -43,7 +43,7 @@ def fast_forward(computer: Computer, cycles: int, symbols: Mapping[str, int]) ->
 
 
 def _loops(cycles: int) -> Iterator[tuple[int, int]]:
-    """The (depth, count) of each loop, longest first, until too few cycles are left for another."""
+    """Yields the (depth, count) of each loop, longest first, until too few cycles are left for another."""
     while cycles >= _duration(0, 1):
         depth = 0
         while _duration(depth + 1, 1) <= cycles:

@@ -1,4 +1,4 @@
-"""Code that repaints the dirty words of the screen, by single stores and by calls that fill runs of equal words.
+"""Writes code that repaints the dirty words of the screen, by single stores and by calls that fill runs of equal words.
 
 `dirty` is a mask over the 8,192 words. Only final values are written, so nothing flickers.
 """
@@ -28,7 +28,7 @@ FILL = [
 
 
 class Delta(NamedTuple):
-    """Lines of assembly, and how many cycles they take."""
+    """Holds lines of assembly, and how many cycles they take."""
 
     lines: list[str]
     cycles: int
@@ -42,7 +42,7 @@ def fast_delta(screen: Screen, dirty: Mask) -> Delta:
 
 
 def compact_delta(screen: Screen, dirty: Mask, label: str) -> Delta:
-    """Like `fast_delta`, but call `FILL` wherever that saves ROM. Its labels start with `label`."""
+    """Paints the dirty words, by calls of `FILL` wherever that saves ROM. Its labels start with `label`."""
     dirty = dirty.copy()
     lines: list[str] = []
     cycles = 0
@@ -64,7 +64,7 @@ def compact_delta(screen: Screen, dirty: Mask, label: str) -> Delta:
 
 
 def _runs(screen: Screen, dirty: Mask) -> Iterator[tuple[int, int, int]]:
-    """(first dirty index, last dirty index + 1, dirty count) for each run of equal words with two or more dirty."""
+    """Yields the start, the stop and the count of the dirty words in each equal run that has two or more."""
     indexes = np.flatnonzero(dirty)
     run_numbers = np.cumsum(screen != np.roll(screen, 1))
     _, firsts, counts = np.unique(run_numbers[indexes], return_index=True, return_counts=True)

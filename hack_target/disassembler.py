@@ -1,4 +1,4 @@
-"""The disassembler. Its output has a label at each jump target, and assembles to the same words."""
+"""Disassembles machine words. Its output has a label at each jump target, and assembles to the same words."""
 
 from numpy.typing import ArrayLike
 
@@ -10,7 +10,7 @@ _NAMES = {address: name for name, address in machine.SYMBOLS.items() if name.sta
 
 
 def disassemble(rom: ArrayLike) -> str:
-    """The text of an `.asm` file. A label is named for its address, as `L12`."""
+    """Returns the text of an `.asm` file. A label is named for its address, as `L12`."""
     words = machine.as_rom(rom).tolist()
     pairs = list(zip(words, [*words[1:], 0], strict=False))
     last = min(len(words), machine.LARGEST_CONSTANT)
@@ -33,7 +33,7 @@ def disassemble(rom: ArrayLike) -> str:
 
 
 def is_documented(word: int) -> bool:
-    """Whether the course's assembly language has a mnemonic for this word."""
+    """Returns whether the course's assembly language has a mnemonic for this word."""
     return word <= machine.LARGEST_CONSTANT or (word >> 13 == 0b111 and word >> 6 & 0b1111111 in machine.COMPUTATIONS)
 
 

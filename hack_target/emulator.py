@@ -1,4 +1,4 @@
-"""The Hack computer, emulated at one cycle an instruction.
+"""Emulates the Hack computer, at one cycle an instruction.
 
 A run starts in the interpreter, and a long one goes on in bursts of translated code. That code cannot detect a halt,
 but a halted program repeats for ever, so the interpreter checks after each burst. If it finds a halt, the burst is
@@ -24,7 +24,7 @@ _RESYNC_STEP_CYCLES = 1 << 16
 
 
 class Computer:
-    """A ROM, the RAM and the CPU's registers. All hold unsigned words, and all but the ROM start at zero.
+    """Represents a ROM, the RAM and the CPU's registers. All hold unsigned words, and all but the ROM start at zero.
 
     With `profile`, it counts every jump, for `hack_target.profile`.
     """
@@ -46,12 +46,12 @@ class Computer:
 
     @property
     def ram(self) -> NDArray[np.uint16]:
-        """Data, screen and keyboard, to read or set between runs."""
+        """The data, screen and keyboard may be read or set between runs."""
         return self._ram
 
     @property
     def screen(self) -> NDArray[np.uint16]:
-        """A view of the screen's part of the RAM."""
+        """Returns a view of the screen's part of the RAM."""
         return self._ram[machine.SCREEN : machine.KEYBOARD]
 
     @property
@@ -68,22 +68,22 @@ class Computer:
 
     @property
     def cycles(self) -> int:
-        """Instructions executed so far, over all runs."""
+        """Returns the number of instructions executed so far, over all runs."""
         return int(self._state[cpu.CYCLES])
 
     @property
     def waiting(self) -> bool:
-        """It has halted in a loop that reads the keyboard, so a key press may make it go on."""
+        """Returns whether it has halted in a loop that reads the keyboard, so that a key may make it go on."""
         return self.halted and bool(self._state[cpu.WAITING])
 
     @property
     def first_key_read(self) -> int | None:
-        """The cycle at which the program first read the keyboard since the last `press` or `run`."""
+        """Returns the cycle at which the program first read the keyboard since the last `press` or `run`."""
         cycle = int(self._state[cpu.FIRST_KEY_READ])
         return None if cycle == cpu.NONE else cycle
 
     def jump_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For each instruction, the jumps taken from it and the jumps to it."""
+        """Returns the number of jumps taken from each instruction, and the number to each."""
         if not self._profile:
             raise HackError("jumps are counted only by Computer(rom, profile=True)")
         return self._tables[cpu.DEPARTURES :][: len(self._rom)], self._tables[cpu.ARRIVALS :][: len(self._rom)]
@@ -104,7 +104,7 @@ class Computer:
         return self.resume(max_cycles)
 
     def resume(self, max_cycles: int, stop_in_loop: bool = True) -> bool:
-        """Like `run`, but keeps the halt detector's state, so the caller must not have written to `ram` in between.
+        """Runs on with the halt detector's state kept, so the caller must not have written to `ram` in between.
 
         A run in pieces then halts at the same cycle as a whole one. `stop_in_loop=False` turns loop detection off.
         """

@@ -1,12 +1,12 @@
-"""The errors that `hack_target` raises."""
+"""Defines the errors that `hack_target` raises."""
 
 
 class HackError(Exception):
-    """A problem whose message is ready to show to the user."""
+    """The message of this error is ready to show to the user."""
 
 
 class AssemblyError(HackError):
-    """The first bad line of an `.asm` or `.hack` file. `later` holds the (line, cause) of each further one."""
+    """An `.asm` or `.hack` file has a bad line. `later` holds the (line, cause) of each further one."""
 
     def __init__(self, name: str, line: int, cause: str, *later: tuple[int, str]) -> None:
         super().__init__(name, line, cause, *later)

@@ -1,4 +1,4 @@
-"""Hack key codes, and scripted keyboard input for the emulator."""
+"""Names Hack's key codes, and types scripted keys on the emulator."""
 
 import re
 from collections import deque
@@ -25,7 +25,7 @@ class KeyChange(NamedTuple):
 
 
 def key_code(name: str) -> int:
-    """The code of a character, a key's name, or a number of two or more digits."""
+    """Returns the code of a character, a key's name, or a number of two or more digits."""
     if re.fullmatch("[ -~]", name):
         return ord(name)
     if name.lower() in _CODES:
@@ -39,14 +39,14 @@ def key_code(name: str) -> int:
 
 
 def key_name(code: int) -> str:
-    """A name that `key_code` takes."""
+    """Returns a name that `key_code` takes."""
     if ord("!") <= code <= ord("~"):
         return chr(code)
     return next((name for name, known in _CODES.items() if known == code), f"{code:02}")
 
 
 def typed(text: str) -> list[KeyChange]:
-    """A press and a release for each character or `{name}`. A line break, or `\\n`, is Enter."""
+    """Returns a press and a release for each character or `{name}`. A line break, or `\\n`, is Enter."""
     changes = []
     for match in re.finditer(r"(\r?\n|\\n)|\{(\w+|\{)\}|(.)", text):
         changes += [KeyChange(key_code(match[2] or match[3] or "enter")), KeyChange(0)]
@@ -54,7 +54,7 @@ def typed(text: str) -> list[KeyChange]:
 
 
 def timed(presses: Iterable[tuple[int, int, int | None]]) -> list[KeyChange]:
-    """The changes for presses given as (code, start cycle, release cycle). With no release, the next press ends it."""
+    """Returns the changes for presses of (code, start cycle, release cycle). With no release, the next ends it."""
     changes = []
     free_from = 0
     for key, start, stop in sorted(presses, key=lambda press: press[1]):
@@ -87,7 +87,7 @@ class Typist:
         return False
 
     def _next_change(self) -> int:
-        """The cycle of the next key change, or a lower bound if the program has not yet read the keyboard."""
+        """Returns the cycle of the next key change, or a lower bound if the program has not yet read the keyboard."""
         computer, cycle = self._computer, self._changes[0].cycle
         if cycle is not None:
             return cycle

@@ -1,4 +1,4 @@
-"""Generated programs, and helpers for lists of assembly lines."""
+"""Measures and prints lists of assembly lines."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from hack_target.machine import LARGEST_CONSTANT
 
 
 class Listing(NamedTuple):
-    """A program's assembly, its machine words, and a warning for the user or ""."""
+    """Holds a program's assembly, its machine words, and a warning for the user or ""."""
 
     text: str
     rom: NDArray[np.uint16]
@@ -18,12 +18,12 @@ class Listing(NamedTuple):
 
 
 def load(word: int) -> list[str]:
-    """Two instructions that put any word in D."""
+    """Returns two instructions that put any word in D."""
     return [f"@{word}", "D=A"] if word <= LARGEST_CONSTANT else [f"@{word ^ 0xFFFF}", "D=!A"]
 
 
 def size(lines: Iterable[str]) -> int:
-    """How many of these lines are instructions."""
+    """Returns how many of these lines are instructions."""
     return sum(map(is_instruction, lines))
 
 

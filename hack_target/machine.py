@@ -1,4 +1,4 @@
-"""The Hack computer's memory map and instruction set, as defined by Nisan and Schocken's nand2tetris course.
+"""Defines the Hack computer's memory map and instruction set, as defined by Nisan and Schocken's nand2tetris course.
 
 An A-instruction, `0vvv vvvv vvvv vvvv`, loads a constant into A. A C-instruction is `111a cccc ccdd djjj`.
 """
@@ -55,12 +55,12 @@ JUMPS = ("", ";JGT", ";JEQ", ";JGE", ";JLT", ";JNE", ";JLE", ";JMP")
 
 
 def encode(destination: int, computation: int, jump: int) -> int:
-    """The C-instruction with these fields."""
+    """Returns the C-instruction with these fields."""
     return 0b111 << 13 | computation << 6 | destination << 3 | jump
 
 
 def spell(word: int) -> str:
-    """One instruction as assembly; an undocumented ALU code is shown in binary."""
+    """Returns one instruction as assembly. An undocumented ALU code is shown in binary."""
     if word <= LARGEST_CONSTANT:
         return f"@{word}"
     code = word >> 6 & 0b1111111
@@ -68,7 +68,7 @@ def spell(word: int) -> str:
 
 
 def as_rom(words: ArrayLike) -> NDArray[np.uint16]:
-    """The words as a new uint16 array. Raises `HackError` if they do not fit the ROM."""
+    """Returns the words as a new uint16 array. Raises `HackError` if they do not fit the ROM."""
     rom = as_words(words)
     if rom.size > ROM_WORDS:
         raise HackError(f"the ROM holds {ROM_WORDS:,} instructions, not {rom.size:,}")

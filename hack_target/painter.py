@@ -1,4 +1,4 @@
-"""A ROM that paints one screen over whatever was there, and halts."""
+"""Builds a ROM that paints one screen over whatever was there, and halts."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ _BLOCK = 4  # Instructions needed to store an arbitrary word: @word, D=A, @addre
 
 
 def painter(words: ArrayLike) -> Listing:
-    """The program for these 8,192 screen words. Every screen fits."""
+    """Returns the program for these 8,192 screen words. Every screen fits."""
     lines = [
         _TITLE,
         "// Words are grouped by a value of D from which one instruction makes each of them.",
@@ -28,7 +28,7 @@ def painter(words: ArrayLike) -> Listing:
 
 
 def plain_painter(words: ArrayLike) -> Listing:
-    """A painter of exactly 32,768 instructions, whatever the words.
+    """Returns a painter of exactly 32,768 instructions, whatever the words.
 
     One block a word fills the ROM and leaves no room for a final loop. So three blocks use `M=D;JMP`, which jumps to
     the ROM address equal to the RAM address written. The block at 16384 skips the one at 16388, the last block jumps
@@ -59,7 +59,7 @@ def check_painter(rom: ArrayLike, bits: ArrayLike) -> None:
 
 
 def scrambled_computer(rom: ArrayLike, words: ArrayLike) -> Computer:
-    """A computer with junk in its RAM, and every pixel the opposite of what `words` show."""
+    """Returns a computer with junk in its RAM, and every pixel the opposite of what `words` show."""
     computer = Computer(rom)
     computer.ram[:SCREEN] = 0xA5A5
     computer.screen[:] = ~as_screen(words)

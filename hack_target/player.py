@@ -1,4 +1,4 @@
-"""A ROM that plays an animation for ever: for each frame it paints what changed, then waits until the next is due."""
+"""Builds a ROM that plays an animation for ever: it paints what changed, then waits until the next frame is due."""
 
 import math
 from bisect import bisect_left
@@ -25,7 +25,7 @@ _NOTHING = Delta([], 0)
 
 
 class _Picture(NamedTuple):
-    """One distinct picture. It first shows at `frame`, and lasts `cycles`, which includes the time to paint it."""
+    """A distinct picture first shows at `frame`, and lasts `cycles`, which includes the time to paint it."""
 
     frame: int
     screen: Screen
@@ -38,7 +38,7 @@ class _Picture(NamedTuple):
 
     @property
     def busy(self) -> int:
-        """Cycles spent painting, plus, for the first picture, the jump back from the last."""
+        """Returns the cycles spent painting, and for the first picture those of the jump back from the last."""
         return self.paint.cycles + (0 if self.frame else size(_REPEAT))
 
     @property
@@ -120,7 +120,7 @@ class Player:
         return Listing(text, program.rom, self._slow_warning(pictures))
 
     def _start_of(self, frame: int) -> int:
-        """The cycle at which a frame starts. Rounding starts, and not lengths, avoids drift."""
+        """Returns the cycle at which a frame starts. Rounding starts, and not lengths, avoids drift."""
         if not self._starts:
             return round(frame * self._clock / self._fps)
         if frame > self._frames:

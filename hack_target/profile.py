@@ -1,4 +1,4 @@
-"""A flat profile of a run: self cycles and calls for each routine.
+"""Profiles a run: it counts each routine's own cycles and its calls.
 
 Routines are found from labels if those name routines, and otherwise from calls. Each extends to the start of the next.
 A call is any arrival at its first instruction, except by its own loops.
@@ -29,7 +29,7 @@ class Routine(NamedTuple):
 
 
 def routines(computer: Computer, assembly: str | None = None) -> list[Routine]:
-    """The routines that a `Computer(rom, profile=True)` has run, costliest first. Their cycles sum to the run's."""
+    """Returns the routines that a `Computer(rom, profile=True)` ran, costliest first, with all the run's cycles."""
     departures, arrivals = computer.jump_counts()
     # executions[i] = executions[i - 1] - departures[i - 1] + arrivals[i], less 1 at the instruction not yet run.
     change = arrivals - np.append(-1, departures[:-1])
@@ -50,7 +50,7 @@ def routines(computer: Computer, assembly: str | None = None) -> list[Routine]:
 
 
 def table(found: list[Routine]) -> str:
-    """The profile as text, a routine a line."""
+    """Returns the profile as text, a routine a line."""
     width = max(len(name) for name in ["routine", *(routine.name for routine in found)])
     lines = [f"{'routine':<{width}} {'cycles':>15} {'share':>7} {'calls':>13} {'cycles a call':>16}"]
     for name, _, _, cycles, share, calls in found:
@@ -60,7 +60,7 @@ def table(found: list[Routine]) -> str:
 
 
 class _Jumps:
-    """The jumps of a ROM, and how often each was taken. All arrays have an element for each instruction."""
+    """Holds the jumps of a ROM, and how often each was taken. All arrays have an element for each instruction."""
 
     def __init__(self, rom: NDArray[np.uint16], departures: NDArray[np.int64], arrivals: NDArray[np.int64]) -> None:
         self.rom, self.departures = rom, departures
@@ -95,13 +95,13 @@ def _routine_starts(jumps: _Jumps, assembly: str | None) -> dict[int, str | None
 
 
 def _names_routine(label: str, labels: Mapping[str, int]) -> bool:
-    """False for a local label: `RETURN.12`, or `multiply.loop` if `multiply` is a label. True for `Math.multiply`."""
+    """Returns whether a label starts a routine. `RETURN.12` does not, nor `multiply.loop` beside `multiply`."""
     parts = _ROUTINE_LABEL.fullmatch(label)
     return parts is not None and not (parts["member"] and parts["owner"] in labels)
 
 
 def _vm_functions(jumps: _Jumps, labels: Mapping[str, int], loaded: Mapping[int, str]) -> dict[int, str]:
-    """The functions in a VM translator's output: `Sys.init`, and the labels that calls load, whatever their style.
+    """Returns the functions in a VM translator's output: `Sys.init`, and the labels that calls load.
 
     A label of the form `Class.name` also counts, as an unused function, if nothing loads it or falls through to it.
     """
@@ -116,14 +116,14 @@ def _vm_functions(jumps: _Jumps, labels: Mapping[str, int], loaded: Mapping[int,
 
 
 def _shared_stubs(jumps: _Jumps, functions: Mapping[int, str], loaded: Mapping[int, str]) -> dict[int, str | None]:
-    """The stubs that a VM translator shares between functions, such as `return`. A stub may have no label."""
+    """Returns the stubs that a VM translator shares between functions, such as `return`. A stub may have no label."""
     called = jumps.targets[jumps.is_call & jumps.is_direct].tolist()
     entries = {int(jumps.targets[at]): loaded.get(at - 1) for at in _jumps_between(jumps, [*functions, *called])}
     return dict.fromkeys(called) | entries
 
 
 def _call_targets(jumps: _Jumps) -> Iterator[int]:
-    """The targets of calls and tail calls. A jump also counts as a call if an indirect jump returned just after it."""
+    """Yields the targets of calls and tail calls. A jump is a call too if an indirect one returned just after it."""
     taken = jumps.is_unconditional & jumps.is_direct & (jumps.departures > 0)
     called = jumps.targets[taken & (jumps.is_call | np.append(jumps.indirect_arrivals[1:] > 0, False))].tolist()
     # A call may pass the callee's address to a shared stub, which jumps there indirectly.
@@ -134,14 +134,14 @@ def _call_targets(jumps: _Jumps) -> Iterator[int]:
 
 
 def _jumps_between(jumps: _Jumps, starts: list[int]) -> list[int]:
-    """The addresses of the direct jumps from one routine into another."""
+    """Returns the addresses of the direct jumps from one routine into another."""
     bounds, places = np.unique(starts), np.flatnonzero(jumps.is_direct)
     leaves = np.searchsorted(bounds, places, "right") != np.searchsorted(bounds, jumps.targets[places], "right")
     return places[leaves].tolist()
 
 
 def _constant_targets(rom: NDArray[np.uint16]) -> NDArray[np.int64]:
-    """For each instruction, the constant that the code before it has left in A, or -1."""
+    """Returns the constant that the code before each instruction has left in A, or -1."""
     is_constant = rom & COMPUTE == 0
     last_write = np.maximum.accumulate(np.where(is_constant | (rom & WRITE_A != 0), np.arange(len(rom)), 0))
     after = np.where(is_constant[last_write], rom[last_write].astype(np.int64), -1)

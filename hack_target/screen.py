@@ -1,4 +1,4 @@
-"""Frames as Hack screen words: 32 words a row, the leftmost pixel in the lowest bit, and 1 for black."""
+"""Packs frames as Hack screen words: 32 words a row, the leftmost pixel in the lowest bit, and 1 for black."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ WORDS = HEIGHT * ROW_WORDS
 
 
 def pack(bits: ArrayLike) -> NDArray[np.uint16]:
-    """The 8,192 words that show a frame (True is white) at the top left of a white screen."""
+    """Returns the 8,192 words that show a frame (True is white) at the top left of a white screen."""
     frame = as_frame(bits)
     ink = np.zeros((HEIGHT, WIDTH), np.bool_)
     ink[: frame.shape[0], : frame.shape[1]] = ~frame
@@ -20,25 +20,25 @@ def pack(bits: ArrayLike) -> NDArray[np.uint16]:
 
 
 def unpack(words: ArrayLike) -> NDArray[np.bool_]:
-    """The whole screen's pixels; True is white."""
+    """Returns the whole screen's pixels. True is white."""
     ink = np.unpackbits(np.frombuffer(to_bytes(words), np.uint8), bitorder="little")
     return (ink == 0).reshape(HEIGHT, WIDTH)
 
 
 def to_bytes(words: ArrayLike) -> bytes:
-    """The content of a `.screen.bin` file."""
+    """Returns the content of a `.screen.bin` file."""
     return as_screen(words).astype("<u2").tobytes()
 
 
 def from_bytes(data: bytes) -> NDArray[np.uint16]:
-    """The words of a `.screen.bin` file."""
+    """Returns the words of a `.screen.bin` file."""
     if len(data) != 2 * WORDS:
         raise HackError(f"a Hack screen is {2 * WORDS:,} bytes, not {len(data):,}")
     return np.frombuffer(data, "<u2").astype(np.uint16)
 
 
 def as_frame(bits: ArrayLike) -> NDArray[np.bool_]:
-    """The frame as a 2-D bool array. Raises `HackError` if it is not one, or does not fit the screen."""
+    """Returns the frame as a 2-D bool array. Raises `HackError` if it is not one, or does not fit the screen."""
     frame = np.asarray(bits)
     if frame.dtype != np.bool_ or frame.ndim != 2:
         raise HackError(f"a 1-bit frame is a 2-D array of bool, not a {frame.ndim}-D array of {frame.dtype}")
@@ -49,7 +49,7 @@ def as_frame(bits: ArrayLike) -> NDArray[np.bool_]:
 
 
 def as_screen(words: ArrayLike) -> NDArray[np.uint16]:
-    """The words as a new uint16 array. Raises `HackError` unless there are 8,192."""
+    """Returns the words as a new uint16 array. Raises `HackError` unless there are 8,192."""
     screen = as_words(words)
     if screen.size != WORDS:
         raise HackError(f"a Hack screen is {WORDS:,} words, not {screen.size:,}")
@@ -57,7 +57,7 @@ def as_screen(words: ArrayLike) -> NDArray[np.uint16]:
 
 
 def as_words(words: ArrayLike) -> NDArray[np.uint16]:
-    """Signed or unsigned 16-bit integers as a new flat uint16 array. Raises `HackError` for any other value."""
+    """Returns signed or unsigned 16-bit integers as a new flat uint16 array. Raises `HackError` for any other value."""
     array = np.ravel(words)
     if array.size and (array.dtype.kind not in "iu" or array.min() < -0x8000 or array.max() > 0xFFFF):
         raise HackError("Hack words are integers from -32768 to 65535")

@@ -1,4 +1,4 @@
-"""Short straight-line code that writes given words to given addresses.
+"""Writes short straight-line code that writes given words to given addresses.
 
 A store takes two instructions if the ALU can compute the word from D and the address. Loading D takes two more. So
 words are grouped by a value of D from which all of them can be computed. This is set cover, solved greedily.
@@ -14,7 +14,7 @@ _CONSTANTS = {0: "0", 1: "1", 0xFFFF: "-1"}
 
 
 def stores(words: Mapping[int, int]) -> list[str]:
-    """Instructions that write each word to its address, once, whatever the registers held."""
+    """Returns instructions that write each word to its address, once, whatever the registers held."""
     lines: list[str] = []
     for address, word in words.items():
         if word in _CONSTANTS:
@@ -38,7 +38,7 @@ def stores(words: Mapping[int, int]) -> list[str]:
 
 
 class _Uncovered:
-    """The words not yet stored, indexed by each value of D that covers them."""
+    """Holds the words not yet stored, indexed by each value of D that covers them."""
 
     def __init__(self, words: Mapping[int, int]) -> None:
         self._computations = {address: _computations(word, address) for address, word in words.items()}

@@ -1,4 +1,4 @@
-"""The emulator's JIT: dynamic binary translation of a ROM's hot code, through LLVM.
+"""Translates a ROM's hot code to the host's, through LLVM, for the emulator.
 
 A block is a superblock: it starts at a frequent jump target and continues past conditional jumps. Each is a small
 function, which keeps compile time linear, and tail-calls the next, which keeps A, D and the fuel in registers. It exits
@@ -92,7 +92,7 @@ class _Block:
         return self._function(f"block{self._start}")
 
     def write_exit(self) -> str:
-        """The function that returns to the interpreter. It counts an arrival, so that frequent exits become hot."""
+        """Writes the function that returns to the interpreter. It counts arrivals, so frequent exits become hot."""
         if not self._count_jumps:
             pc = self._emit(f"load i64, ptr {self._table_word(cpu.EXIT_PC, 0)}")
             self._count(cpu.ARRIVALS, self._emit(f"trunc i64 {pc} to i16"))

@@ -1,4 +1,4 @@
-"""A ROM that checks the Hack screen against a picture.
+"""Builds a ROM that checks the Hack screen against a picture.
 
 8,192 comparisons do not fit the ROM. So for each row it compares three Fletcher-style checksums, which detect any
 change to three words or fewer, and spot-checks a few words for faults that the checksums could miss. The expected
@@ -32,7 +32,7 @@ Integers = NDArray[np.int64]
 
 
 class Verdict(NamedTuple):
-    """What the verifier ROM left in RAM. It is true only if the screen passed."""
+    """Holds what the verifier ROM left in RAM. It is true only if the screen passed."""
 
     passed: bool
     first_bad_row: int | None
@@ -51,7 +51,7 @@ def verify(words: ArrayLike, bits: ArrayLike) -> Verdict:
 
 
 def verifier_rom(bits: ArrayLike) -> NDArray[np.uint16]:
-    """The program that passes a screen showing this frame (True is white) at its top left, on white."""
+    """Returns the program that passes a screen showing this frame (True is white) at its top left, on white."""
     words, mirrored = _read_pixels(as_frame(bits))
     sums = words @ _WEIGHTS
     every_row = np.arange(HEIGHT)
@@ -70,7 +70,7 @@ def verifier_rom(bits: ArrayLike) -> NDArray[np.uint16]:
 
 
 def _read_pixels(frame: NDArray[np.bool_]) -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
-    """The screen words, of shape (256, 32), and the same words with their bits reversed."""
+    """Returns the screen words, of shape (256, 32), and the same words with their bits reversed."""
     black = np.zeros((HEIGHT, WIDTH), np.uint16)
     np.logical_not(frame, out=black[: len(frame), : frame.shape[1]])
     runs = black.reshape(HEIGHT, ROW_WORDS, WORD_BITS)
@@ -78,7 +78,7 @@ def _read_pixels(frame: NDArray[np.bool_]) -> tuple[NDArray[np.uint16], NDArray[
 
 
 def _spots_for_equal_sums(words: NDArray[np.uint16], sums: Integers) -> Iterator[tuple[int, int]]:
-    """The (row, column) of words that expose a swap of two different rows whose sums are the same."""
+    """Yields the (row, column) of words that expose a swap of two different rows whose sums are the same."""
     content, checksum = _row_keys(words), _row_keys(sums)
     if len(set(content)) > len(set(checksum)):
         for rows in _group(list(range(HEIGHT)), checksum.__getitem__):

@@ -1,4 +1,4 @@
-"""Exact Q16.16 arithmetic on whole arrays: write a function once, and get the same bits from every engine."""
+"""This is exact Q16.16 arithmetic on whole arrays: write a function once, and get the same bits from every engine."""
 
 from vecfix.control import branch, for_each, loop, where
 from vecfix.engines import ENGINES

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Only the caller that stops the collector starts it again, so threads may overlap."""
+    """Pauses the collector. Only the caller that stops it starts it again, so threads may overlap."""
     if not gc.isenabled():
         yield
         return

@@ -5,11 +5,11 @@ from typing import Any
 
 
 class Components:
-    """What the functions of numbers need to know of a vector type. It is made from its components, in order."""
+    """Tells the functions of numbers how to take a vector apart. It is made from its components, in order."""
 
     @classmethod
     def split(cls, thing: Any) -> Sequence[Any]:
-        """The components of a vector, or of what stands beside one. Python's numbers are not rounded."""
+        """Returns the components of a vector, or of what stands beside one. Python's numbers are not rounded."""
         raise NotImplementedError
 
 
@@ -22,6 +22,6 @@ def by_component(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def flattened(things: Iterable[Any]) -> Iterator[Any]:
-    """Each number, and the components of each vector."""
+    """Yields each number, and the components of each vector."""
     for thing in things:
         yield from thing.split(thing) if isinstance(thing, Components) else (thing,)

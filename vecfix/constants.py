@@ -1,4 +1,4 @@
-"""Arithmetic between a value and Python or numpy numbers, where rounding those to a step would spoil the result.
+"""Does arithmetic between a value and Python or numpy numbers, where rounding those would spoil the result.
 
 A constant is *held* if Q16.16 has it to 0.1%; it is then simply rounded. Any other is spread over several 32-bit
 operands of the wide primitives. All that is here works on raw values, and a constant may be an array.
@@ -24,7 +24,7 @@ Term = tuple[Value, Value]
 
 
 def is_held(thing: Any) -> bool:
-    """Whether a value, or every number of a constant, can be used as a `Fix`."""
+    """Returns whether a value, or every number of a constant, can be used as a `Fix`."""
     if isinstance(thing, Value) or (type(thing) in (int, float) and (0.008 < abs(thing) < 32767 or thing == 0)):
         return True
     return bool(held(_floats(thing)).all())
@@ -37,14 +37,14 @@ def held(numbers: np.ndarray) -> np.ndarray:
 
 
 def floats(thing: Any) -> np.ndarray:
-    """A constant as finite float64, its held numbers rounded just as they would be on their own."""
+    """Returns a constant as finite float64, its held numbers rounded just as they would be on their own."""
     given, numbers = conversion.reals(thing), _floats(thing)
     conversion.refuse((given != given) | (given == math.inf) | (given == -math.inf), given, conversion.DOES_NOT_FIT)
     return np.where(held(numbers), np.rint(numbers * ONE) / ONE, numbers)
 
 
 def scaled(value: Value, top: Any, bottom: Any, mode: Mode) -> Value:
-    """`value * top / bottom` for floats, rounded once. The ratio is exact if both are whole, or else has 31 bits."""
+    """Returns `value * top / bottom` for floats, rounded once. The ratio is exact for whole ones, or has 31 bits."""
     top, bottom = np.broadcast_arrays(top, bottom)
     ratio = np.minimum(abs(top / np.where(bottom == 0, 1, bottom)), 2.0 * MAX)
     # The ratio errs away from zero, so that a whole result survives rounding toward zero.
@@ -63,14 +63,14 @@ def scaled(value: Value, top: Any, bottom: Any, mode: Mode) -> Value:
 
 
 def over(dividend: np.ndarray, value: Value, mode: Mode) -> Value:
-    """`dividend / value` for floats, rounded once. Past 2^62 every quotient overflows."""
+    """Returns `dividend / value` for floats, rounded once. Past 2^62 every quotient overflows."""
     dividend = dividend.clip(-1.5 * 2.0**62, 1.5 * 2.0**62)
     whole = np.trunc(dividend * (1 + 2.0**-50)).astype(np.int64)
     return _wide("divide", _terms_of(whole), mode, value)
 
 
 def summed(a: Any, b: Any, *, sign: int, mode: Mode) -> Value:
-    """`a + sign * b`, for Q16.16 values and constants of any size."""
+    """Returns `a + sign * b`, for Q16.16 values and constants of any size."""
     terms: list[Term] = []
     for each, way in (a, 1), (b, sign):
         if isinstance(each, Value):
@@ -81,7 +81,7 @@ def summed(a: Any, b: Any, *, sign: int, mode: Mode) -> Value:
 
 
 def product_terms(value: Value, factor: np.ndarray) -> list[Term]:
-    """Products whose sum is `value * factor` to within 1. It faults if that passes 2^61."""
+    """Returns products whose sum is `value * factor` to within 1. It faults if that passes 2^61."""
     shift = (np.frexp(factor)[1] - 31).clip(0, 31)
     high = np.trunc(np.ldexp(factor, -shift)).clip(-MAX, MAX)
     fraction, low = np.modf((factor - np.ldexp(high, shift)).clip(-MAX, MAX))
@@ -95,12 +95,12 @@ def product_terms(value: Value, factor: np.ndarray) -> list[Term]:
 
 
 def floor_quotient(value: Value, divisor: Any) -> Value:
-    """The whole number `value // divisor`, exactly, for a `Fix` and a constant."""
+    """Returns the whole number `value // divisor`, exactly, for a `Fix` and a constant."""
     return _floor_product(value, _each(lambda steps: 1 / steps, _divisor_steps(divisor)))
 
 
 def remainder(value: Value, divisor: Any) -> Value:
-    """`value % divisor`, rounded toward zero."""
+    """Returns `value % divisor`, rounded toward zero."""
     steps = _each(lambda each: each if abs(each) > 1 else Fraction(1), _divisor_steps(divisor))
     quotient = _floor_product(value, _each(lambda each: 1 / each, steps))
     # Rounding the product up for a positive divisor, and down for a negative one, shrinks the remainder.
@@ -109,7 +109,7 @@ def remainder(value: Value, divisor: Any) -> Value:
 
 
 def divided(dividend: Any, value: Value, *, wants_remainder: bool) -> Value:
-    """The whole number `dividend // value`, or else `dividend % value` rounded toward zero, for a `Fix`."""
+    """Returns the whole number `dividend // value`, or else `dividend % value` rounded toward zero, for a `Fix`."""
     steps, limit = _exact_steps(dividend), 2**60
     if wants_remainder:
         conversion.refuse(abs(steps) > limit, conversion.reals(dividend), "is too large to take a remainder of")
@@ -125,7 +125,7 @@ def divided(dividend: Any, value: Value, *, wants_remainder: bool) -> Value:
 
 
 def compared(value: Value, point: int, relation: str, constant: Any) -> Mask:
-    """`value < constant`, or `>`, `<=`, `>=` or `==`, exactly. The value has `point` fraction bits."""
+    """Returns `value < constant`, or `>`, `<=`, `>=` or `==`, exactly. The value has `point` fraction bits."""
     down, up = neighbours(constant, point)
     if relation == "==":
         is_possible = (down == up) & (down >= MIN) & (down <= MAX)
@@ -142,7 +142,7 @@ def compared(value: Value, point: int, relation: str, constant: Any) -> Mask:
 
 
 def neighbours(constant: Any, point: int) -> tuple[np.ndarray, np.ndarray]:
-    """The raw values at or below and at or above a constant, as floats. They may lie outside 32 bits, or be NaN."""
+    """Returns the floor and ceiling of a constant's raw value, as floats. They may pass 32 bits, or be NaN."""
     given = conversion.reals(constant)
     if given.dtype.kind != "O":
         steps = given.astype(np.result_type(given, np.float64)).clip(-_HUGE, _HUGE) * 2**point
@@ -155,7 +155,7 @@ def neighbours(constant: Any, point: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _floats(thing: Any) -> np.ndarray:
-    """Finite or NaN, and zero only where the constant is."""
+    """Returns a constant as floats that are finite or NaN, and zero only where it is."""
     given = conversion.reals(thing)
     bounded = _each(lambda n: _fraction(n) if n == n else math.nan, given) if given.dtype.kind == "O" else given
     with np.errstate(over="ignore"):
@@ -170,7 +170,7 @@ def _fraction(number: Any) -> Fraction:
 
 
 def _exact_steps(constant: Any) -> np.ndarray:
-    """Fractions of a step. Held numbers are rounded."""
+    """Returns a constant as Fractions of a step. Held numbers are rounded."""
     numbers = floats(constant)
     given = np.where(held(_floats(constant)), numbers.astype(object), conversion.reals(constant).astype(object))
     return _each(lambda number: _fraction(number) * ONE, given)
@@ -183,7 +183,7 @@ def _divisor_steps(divisor: Any) -> np.ndarray:
 
 
 def _floor_product(value: Value, factors: np.ndarray, sign: Any = 1, start: Value | None = None) -> Value:
-    """`start + sign * floor(value * factors)`, exactly, for Fractions. Only that has to fit."""
+    """Returns `start + sign * floor(value * factors)`, exactly, for Fractions. Only that has to fit."""
     whole = _each(math.floor, factors)
     brackets = np.array([_bracket(each % 1) for each in factors.flat], np.int64).T.reshape(2, 2, *factors.shape)
     brackets = -brackets  # -2^31 fits, and 2^31 does not
@@ -196,7 +196,7 @@ def _floor_product(value: Value, factors: np.ndarray, sign: Any = 1, start: Valu
 
 
 def _bracket(fraction: Fraction) -> tuple[tuple[int, int], tuple[int, int]]:
-    """The nearest ratios of numbers up to 2^31, from below and from above, each as (top, bottom).
+    """Returns the nearest ratios of numbers up to 2^31, from below and from above, each as (top, bottom).
 
     No such ratio lies between them, so a multiple of the fraction has the floor of that multiple of one of them.
     """
@@ -211,7 +211,7 @@ def _bracket(fraction: Fraction) -> tuple[tuple[int, int], tuple[int, int]]:
 
 
 def _terms_of(whole: np.ndarray) -> list[Term]:
-    """Products of constants that add up to a 64-bit number."""
+    """Returns products of constants that add up to a 64-bit number."""
     if _is_int32(whole).all():
         return [(_raw(whole), _raw(1))]
     high, low = divmod(whole, 2**30)
@@ -219,7 +219,7 @@ def _terms_of(whole: np.ndarray) -> list[Term]:
 
 
 def _addends(whole: np.ndarray) -> list[Value]:
-    """As few 32-bit values as add up to a number."""
+    """Returns as few 32-bit values as add up to a number."""
     first = np.clip(whole, MIN, MAX)
     return [_raw(first), *(_addends(whole - first) if np.any(whole != first) else [])]
 

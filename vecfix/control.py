@@ -1,4 +1,4 @@
-"""Choosing and looping, element by element. All of these take values alone or nested in containers."""
+"""Chooses and loops, element by element. All of these take values alone or nested in containers."""
 
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def where(mask: Any, a: T, b: Any) -> T:
-    """`a` where the mask is set and `b` elsewhere. Both are computed for every element, so either can fault."""
+    """Returns `a` where the mask is set and `b` elsewhere. Both are computed for every element, so either can fault."""
     mask = Mask(mask)
     lists = [side for side in (a, b) if isinstance(side, list) and side]
     if lists and not tree.values_in(lists):
@@ -33,7 +33,7 @@ def where(mask: Any, a: T, b: Any) -> T:
 
 
 def branch(mask: Any, then: Callable[[], T], otherwise: Any) -> T:
-    """`then()` where the mask is set, and `otherwise` elsewhere, which may be a function too.
+    """Returns `then()` where the mask is set, and `otherwise` elsewhere, which may be a function too.
 
     A function runs only for its own elements: it cannot fault for the others, and costs nothing where it has none.
     """
@@ -75,7 +75,7 @@ def loop(
     limit: int,
     on_limit: Literal["raise", "stop"] = "raise",
 ) -> T:
-    """`while condition(state): state = body(state)`, for each element on its own, for at most `limit` passes."""
+    """Runs `while condition(state): state = body(state)` for each element on its own, for at most `limit` passes."""
     if on_limit not in ("raise", "stop"):
         raise ValueError(f"on_limit must be 'raise' or 'stop', not {on_limit!r}")
     if not isinstance(limit, int | np.integer) or not 0 <= limit <= MAX:
@@ -108,7 +108,7 @@ def loop(
 def for_each(
     stop: Any, body: Callable[[Int32, T], Any], state: T, *, start: Any = 0, until: Callable[[T], Any] | None = None
 ) -> T:
-    """`for index in range(start, stop): state = body(index, state)`. An element leaves early once `until(state)`."""
+    """Runs `state = body(index, state)` for each index in `range(start, stop)`, or until `until(state)`."""
 
     def goes_on(carried: tuple[Int32, T]) -> Mask:
         index, state = carried
@@ -122,7 +122,7 @@ def for_each(
 
 
 def sum_over(count: Int32, term: Callable[[Int32], T], zero: T) -> T:
-    """The sum of `term(index)` for each index below `count`, which is at most 2^16. Use it in a kernel.
+    """Returns the sum of `term(index)` for each index below `count`, which is at most 2^16. Use it in a kernel.
 
     Negative terms count as 0 and the sum saturates, so an engine may add them in any order.
     """

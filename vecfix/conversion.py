@@ -1,4 +1,4 @@
-"""Python and numpy numbers to raw 32-bit values, refusing any that would change by more than rounding."""
+"""Converts Python and numpy numbers to raw 32-bit values, and refuses any that would change by more than rounding."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ DOES_NOT_FIT = "does not fit in Q16.16, which holds -32768 to 32767.99998"
 
 
 def fixed(values: Any, *, keep_nonzero: bool = False) -> np.ndarray:
-    """To the nearest step of Q16.16, ties to even."""
+    """Returns the raw values of the nearest steps of Q16.16, ties to even."""
     if type(values) in (int, float) and abs(values) < 32767 and (values == 0 or abs(values) * ONE >= 1):
         return np.array(round(values * ONE), np.int32)  # the common case, without numpy's overheads
     given = reals(values)
@@ -34,7 +34,7 @@ def reals(values: Any) -> np.ndarray:
 
 
 def are_whole(values: Any) -> bool:
-    """By their type: 2.0 is not."""
+    """Returns whether the numbers have a whole type, which 2.0 has not."""
     given = np.asarray(values)
     return all(map(_is_whole, given.flat)) if given.dtype.kind == "O" else given.dtype.kind in "biu"
 

@@ -13,7 +13,7 @@ ENGINES = ("fused", "limbs")
 
 
 def run(graph: Graph, inputs: Sequence[np.ndarray], engine: str = "fused") -> list[np.ndarray]:
-    """The graph's raw results, each in the shape to which its int32 inputs broadcast."""
+    """Returns the graph's raw results, each in the shape to which its int32 inputs broadcast."""
     shape = _shape_of(graph, inputs)
     job = Job.of(graph, inputs, shape)
     results = [np.empty((job.rows, job.columns), np.int32) for _ in graph.body.yields]

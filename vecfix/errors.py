@@ -1,4 +1,4 @@
-"""The errors of arithmetic and of tracing, and the source lines that they point to."""
+"""Defines the errors of arithmetic and of tracing, and the source lines that they point to."""
 
 import linecache
 import os
@@ -33,14 +33,14 @@ _line = lru_cache(maxsize=4096)(Line)  # operations share most of their callers
 
 
 class Source(NamedTuple):
-    """The vecfix function that user code called, and the lines that led there, innermost first."""
+    """Holds the vecfix function that user code called, and the lines that led there, innermost first."""
 
     operation: str
     lines: tuple[Line, ...]
 
 
 def current_source(outermost: FrameType | None = None) -> Source:
-    """The running operation's source: its caller, and that line's callers inside the frame `outermost`."""
+    """Returns the running operation's source: its caller, and that line's callers inside the frame `outermost`."""
     function, lines = "", list[Line]()
     frame: FrameType | None = sys._getframe()
     while frame:

@@ -13,7 +13,7 @@ Shape = tuple[int, ...]
 
 
 class Job(NamedTuple):
-    """A graph's inputs, laid out in two dimensions."""
+    """Holds a graph's inputs, laid out in two dimensions."""
 
     rows: int
     columns: int
@@ -38,7 +38,7 @@ class Job(NamedTuple):
 
 
 def _in_two_dimensions(array: np.ndarray, shape: Shape) -> np.ndarray:
-    """The layout follows the array's own dimensions, so a tile of one row needs no kernel of its own."""
+    """Reshapes an input by its own dimensions, so that a tile of one row needs no kernel of its own."""
     if array.ndim == 1:
         return array if array.shape == shape[-1:] else array.reshape(())
     if math.prod(array.shape[:-1]) == 1 < math.prod(shape[:-1]):

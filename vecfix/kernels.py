@@ -1,4 +1,4 @@
-"""`@kernel`: a Python function traced once to a graph, and run on an engine."""
+"""`@kernel` traces a Python function once to a graph, and runs that on an engine."""
 
 import functools
 import threading
@@ -18,7 +18,7 @@ _REMEMBERED_TRACES = 64
 
 
 class Call(NamedTuple):
-    """A graph with its inputs: first the values among the arguments, in order, then what the function captured."""
+    """Holds a graph and its inputs: the values among the arguments, in order, then what the function captured."""
 
     graph: Graph
     inputs: list[np.ndarray]
@@ -71,11 +71,11 @@ class Kernel(Generic[Result]):
         return self if instance is None else functools.partial(self, instance)
 
     def __reduce__(self) -> str:
-        """Pickled by name, as a function is."""
+        """Pickles the kernel by name, as a function is."""
         return self._function.__qualname__
 
     def bind(self, *args: Any, **kwargs: Any) -> Call:
-        """The call, ready to run. Only arguments with a new signature are traced."""
+        """Returns the call, ready to run. Only arguments with a new signature are traced."""
         values, signature = tree.flatten((args, kwargs), _from_numpy)
         raws = [value.raw for value in values]
         with self._lock:

@@ -1,4 +1,4 @@
-"""Attributes that are computed on first use."""
+"""Provides attributes that are computed on first use."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar, cast
@@ -7,9 +7,9 @@ T = TypeVar("T")
 
 
 class cached_property(Generic[T]):
-    """As in `functools`, but with no lock. Threads that race may each compute the value, and all get the first one.
+    """Caches a property with no lock. Threads that race may each compute the value, and all get the first one.
 
-    Python 3.11's has one lock for all instances, so two properties that read each other deadlock two threads.
+    The one in Python 3.11's `functools` locks all instances, so two properties that read each other can deadlock.
     """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:

@@ -1,4 +1,4 @@
-"""`Mask`: a truth value for each element."""
+"""Defines `Mask`, a truth value for each element."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from vecfix.value import Value, compute
 
 
 class Mask(Value):
-    """What comparisons give. Combine masks with `&`, `|`, `^` and `~`."""
+    """Comparisons give masks. Combine masks with `&`, `|`, `^` and `~`."""
 
     __slots__ = ()
     TYPE = "Mask"

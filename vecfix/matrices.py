@@ -1,4 +1,4 @@
-"""`Mat2` and `Mat3`: square matrices, stored and written column by column as in GLSL."""
+"""Defines square matrices, which are stored and written column by column as in GLSL."""
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +22,7 @@ class Matrix:
     columns: tuple[Any, ...]
 
     def __init__(self, *parts: Any, columns: Sequence[Any] = ()) -> None:
-        """From columns, from their numbers in order, or from one number for the diagonal."""
+        """Takes columns, their numbers in order, or one number for the diagonal."""
         side, name = len(self.COLUMN.NAMES), type(self).__name__
         given = (self.COLUMN.of(part) if isinstance(part, tuple | list) else part for part in (*parts, *columns))
         cells = list(flattened(given))
@@ -46,7 +46,7 @@ class Matrix:
         return self._wide_determinant(self._adjugate()).narrow(rounding="nearest")
 
     def inverse(self) -> Self:
-        """The adjugate over the determinant, so a determinant near zero leaves few good bits."""
+        """Returns the adjugate over the determinant, so a determinant near zero leaves few good bits."""
         adjugate = self._adjugate()
         return adjugate / self._wide_determinant(adjugate).narrow(rounding="nearest")
 

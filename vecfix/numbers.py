@@ -1,4 +1,4 @@
-"""`Fix` (Q16.16) and `Int32`, and how they mix with each other and with Python's numbers."""
+"""Defines `Fix` (Q16.16) and `Int32`, and how they mix with each other and with Python's numbers."""
 
 from collections.abc import Callable
 from functools import partial, wraps
@@ -29,7 +29,7 @@ def _operator(method: Operator) -> Operator:
 
 
 class Number(Value):
-    """Arithmetic for both types. With a `Fix` or a float on either side, the result is a `Fix`."""
+    """Does arithmetic for both types. With a `Fix` or a float on either side, the result is a `Fix`."""
 
     __slots__ = ()
     _POINT: int  # how many bits lie after the binary point
@@ -95,7 +95,7 @@ class Number(Value):
         return other // self, other % self
 
     def __pow__(self, exponent: float) -> Self:
-        """A whole power, by squaring."""
+        """Raises the number to a whole power, by squaring."""
         if not isinstance(exponent, int | float | np.integer | np.floating) or exponent < 0 or exponent % 1:
             raise TypeError("** takes a whole Python number, 0 or more; for others write x.sqrt() or vecfix.pow(x, y)")
         if not self._POINT and isinstance(exponent, float | np.floating):
@@ -115,7 +115,7 @@ class Number(Value):
         return compute(type(self), "abs", self)
 
     def __round__(self) -> Self:
-        """The nearest whole number, ties to even, in the same type."""
+        """Returns the nearest whole number, ties to even, in the same type."""
         mode = Mode(shift=self._POINT, signs=(1,), rounding="nearest")
         return cast(Any, type(self))(compute(Int32, "scale", self, Int32(1), mode=mode))
 
@@ -155,14 +155,14 @@ class Number(Value):
         return int(self._to_numpy())
 
     def within(self, low: float, high: float, reason: str = "") -> Self:
-        """The same value, faulting outside `low` to `high`. A kernel drops the checks that this makes needless."""
+        """Returns the same value, which faults outside `low` to `high`. A kernel drops checks that this covers."""
         least, most = (MIN / ONE, MAX / ONE) if self._POINT else (MIN, MAX)
         bounds = cast(Any, type(self))([max(low, least), min(high, most)]).raw
         return compute(type(self), "within", self, mode=Mode(bounds=(int(bounds[0]), int(bounds[1])), reason=reason))
 
 
 class Int32(Number):
-    """Whole numbers, for counting, indexing and bit work."""
+    """Represents whole numbers, for counting, indexing and bit work."""
 
     __slots__ = ()
     _POINT = 0
@@ -200,7 +200,7 @@ class Int32(Number):
         return Int32(other) >> self
 
     def bit_length(self) -> "Int32":
-        """The place of the highest set bit, counting from 1: 0 for 0, and 32 for any negative number."""
+        """Returns the place of the highest set bit, counting from 1: 0 for 0, and 32 for any negative number."""
         return compute(Int32, "bit_length", self)
 
     def isqrt(self) -> "Int32":
@@ -208,14 +208,14 @@ class Int32(Number):
 
 
 class Fix(Number):
-    """Q16.16: -32768 to just under 32768, in steps of 1/65536."""
+    """Represents Q16.16 numbers, from -32768 to just under 32768 in steps of 1/65536."""
 
     __slots__ = ()
     TYPE = "Fix"
     _POINT = FRACTION_BITS
 
     def __init__(self, values: Any) -> None:
-        """From values, to the nearest step, ties to even."""
+        """Rounds values to the nearest step, ties to even."""
         if isinstance(values, Value):
             fix = values if isinstance(values, Fix) else Fix.from_raw(Int32(values) << FRACTION_BITS)
             self._hold(fix._raw, fix._limbs, fix._symbol)
@@ -224,22 +224,22 @@ class Fix(Number):
 
     @classmethod
     def from_raw(cls, raw: Any) -> "Fix":
-        """From whole numbers of steps, or an `Int32` of them."""
+        """Makes a `Fix` from whole numbers of steps, or an `Int32` of them."""
         return Int32(raw)._as(Fix)
 
     @property
     def steps(self) -> Int32:
-        """`raw` as an `Int32`, which a kernel can use too."""
+        """Returns `raw` as an `Int32`, which a kernel can use too."""
         return self._as(Int32)
 
     def to_float(self) -> np.ndarray:
-        """Exact."""
+        """Returns the exact values, as float64."""
         return np.asarray(self.raw / ONE)
 
     _to_numpy = to_float
 
     def to_int(self) -> Int32:
-        """The floor."""
+        """Returns the floor."""
         return self.steps >> FRACTION_BITS
 
     def sqrt(self) -> "Fix":
@@ -282,7 +282,7 @@ def _sum(op: str, mode: Mode, a: Any, b: Any) -> Any:
 
 
 def _is_too_large(thing: Any, beside: Any) -> bool:
-    """Whether it is a constant past the range of Q16.16, in an operation whose result is a `Fix`."""
+    """Returns whether `thing` is a constant past the range of Q16.16, in an operation that gives a `Fix`."""
     return _needs_more_bits(thing, beside) and bool(np.any(abs(conversion.reals(thing)) >= 32768))
 
 
@@ -327,7 +327,7 @@ def _value_and_factor(thing: Any) -> tuple[Number, Any]:
 
 
 def _needs_more_bits(thing: Any, beside: Any) -> bool:
-    """Whether it is a constant that Q16.16 does not hold, in an operation whose result is a `Fix`."""
+    """Returns whether `thing` is a constant that Q16.16 does not hold, in an operation that gives a `Fix`."""
     return not is_held(thing) and not (_is_whole(thing) and _is_whole(beside))
 
 
@@ -336,7 +336,7 @@ def _is_whole(thing: Any) -> bool:
 
 
 def _is_exact(thing: Any, beside: Number) -> bool:
-    """Whether it is a value, or a common constant that the type beside it has exactly."""
+    """Returns whether `thing` is a value, or a common constant that the type beside it has exactly."""
     if type(thing) is float:
         return bool(beside._POINT) and abs(thing) < 32768 and thing * ONE % 1 == 0
     return isinstance(thing, Value) or (type(thing) is int and MIN <= thing << beside._POINT <= MAX)
@@ -353,7 +353,7 @@ def _compare(a: Number, relation: str, b: Any) -> Mask:
 
 
 def _extreme(op: str, a: Any, b: Any) -> Any:
-    """A constant may lie past the end of the range at which it cannot be the result."""
+    """Returns the minimum or maximum. A constant may lie past the end of the range at which it cannot win."""
     if not isinstance(a, Value) and not isinstance(b, Value):
         kind: Any = Int32 if _is_whole(a) and _is_whole(b) else Fix
         return _limit(op, (np.minimum if op == "min" else np.maximum)(conversion.reals(a), conversion.reals(b)), kind)
@@ -375,7 +375,7 @@ def _extreme(op: str, a: Any, b: Any) -> Any:
 
 
 def _limit(op: str, constant: Any, kind: Any) -> Any:
-    """To the nearest step. But `maximum(x, 1e-6)` is written to keep x from zero, so there it is a whole step."""
+    """Rounds a limit to the nearest step, but not to a zero that it excludes, as in `maximum(x, 1e-6)`."""
     limit = kind(constant)
     away = 1 if op == "max" else -1
     return kind.adopt(np.where((limit.raw == 0) & (constant > 0 if op == "max" else constant < 0), away, limit.raw))
@@ -390,17 +390,17 @@ def as_value(thing: Any) -> Value:
 
 
 def beside_fix(thing: Any) -> Fix:
-    """As `Fix(thing)`, but a number that rounds to zero is an error: `x + 1e-6` would silently do nothing."""
+    """Returns `Fix(thing)`, but refuses a number that rounds to zero: `x + 1e-6` would silently do nothing."""
     return Fix(thing) if isinstance(thing, Value) else Fix.adopt(conversion.fixed(thing, keep_nonzero=True))
 
 
 def factor(thing: Any) -> Any:
-    """A `Fix`, unless it is a constant that only a product or quotient can use in full."""
+    """Returns a `Fix`, unless it is a constant that only a product or quotient can use in full."""
     return Fix(thing) if is_held(thing) else thing
 
 
 def numbers(a: Any, b: Any) -> tuple[Any, Any]:
-    """Both as numbers. Anything but an `Int32` that stands beside a `Fix` becomes a `Fix`."""
+    """Returns both operands as numbers. Anything but an `Int32` that stands beside a `Fix` becomes a `Fix`."""
     if not isinstance(a, Fix) and not isinstance(b, Fix):
         a, b = (value if isinstance(value := as_value(thing), Number) else Int32(value) for thing in (a, b))
         return a, b
@@ -408,7 +408,7 @@ def numbers(a: Any, b: Any) -> tuple[Any, Any]:
 
 
 def alike(a: Any, b: Any) -> tuple[Any, Any]:
-    """Both as numbers of one type."""
+    """Returns both operands as numbers of one type."""
     a, b = numbers(a, b)
     return (a, b) if type(a) is type(b) else (Fix(a), Fix(b))
 

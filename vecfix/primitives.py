@@ -1,4 +1,4 @@
-"""Every primitive operation, with its meaning on Python integers. All engines must agree with this file.
+"""Defines every primitive operation, with its meaning on Python integers. All engines must agree with this file.
 
 A value is a signed 32-bit integer; a mask is 0 or -1. A wide operation reads its first operands in pairs, and starts
 from the exact sum of the pairs' products.
@@ -19,7 +19,7 @@ Rounding = Literal["zero", "floor", "nearest"]
 
 
 class Search(Protocol):
-    """How each back end runs a `search`. The node names the class, as `vecfix.search` is built on the engines."""
+    """Runs a `search` on each back end. The node names the class, as `vecfix.search` is built on the engines."""
 
     @staticmethod
     def link() -> None:
@@ -35,7 +35,7 @@ class Search(Protocol):
 
 
 class Mode(NamedTuple):
-    """A node's attributes: what is fixed about its operation before it runs."""
+    """Holds a node's attributes, which are fixed before its operation runs."""
 
     shift: int = 0  # `scale` divides by 2 to this power
     signs: tuple[int, ...] = ()  # 1 or -1 for each product of a wide operation
@@ -52,7 +52,7 @@ class Mode(NamedTuple):
 
     @property
     def changes(self) -> dict[str, object]:
-        """The attributes that differ from their defaults."""
+        """Returns the attributes that differ from their defaults."""
         return {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
 
 
@@ -61,7 +61,7 @@ class Fault(Exception):
 
 
 class Operation(NamedTuple):
-    """A row of `OPERATIONS`."""
+    """Describes one row of `OPERATIONS`."""
 
     operands: int | None  # not counting the factors of a wide operation; None for any number
     # The exact result, from the mode, any wide sum and the operands. None where it depends on more than those.
@@ -147,7 +147,7 @@ def define(name: str, operation: Operation) -> None:
 
 
 def evaluate(op: str, mode: Mode, operands: Sequence[int]) -> int:
-    """The result of an operation that has a meaning, fitted to 32 bits. Raises `Fault`."""
+    """Returns the result of an operation that has a meaning, fitted to 32 bits. Raises `Fault`."""
     meaning = OPERATIONS[op].meaning
     assert meaning, f"{op} depends on more than its operands"
     if mode.signs:
@@ -156,7 +156,7 @@ def evaluate(op: str, mode: Mode, operands: Sequence[int]) -> int:
 
 
 def products(mode: Mode, operands: Sequence[int]) -> list[tuple[int, int, int]]:
-    """The sign and two factors of each term of a wide operation."""
+    """Returns the sign and two factors of each term of a wide operation."""
     return list(zip(mode.signs, operands[0::2], operands[1::2], strict=False))
 
 

@@ -14,7 +14,7 @@ Watcher = Callable[[Node, int], None]
 def replay(
     graph: Graph, inputs: Sequence[np.ndarray], element: tuple[int, ...], watch: Watcher | None = None
 ) -> list[int]:
-    """The graph's results for one element of the broadcast inputs. `watch` sees each operation and its result."""
+    """Returns the graph's results for one element of the broadcast inputs. `watch` sees each node and its result."""
     return Replay(graph, inputs, element, watch).block(graph.body)
 
 

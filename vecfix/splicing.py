@@ -15,7 +15,7 @@ from vecfix.value import Value
 
 
 def splice(graph: Graph, inputs: Sequence[Value], walk: Callable[..., Any] | None = None) -> list[Int32]:
-    """The graph's raw results, for one input in each slot. Operations keep their source lines.
+    """Returns the graph's raw results, for one input in each slot. Operations keep their source lines.
 
     Searches are lowered to `Instances.walk`, or to a `walk` that stands in for it.
     """

@@ -1,4 +1,4 @@
-"""Read-only data that a kernel looks up by index."""
+"""Holds read-only data that a kernel looks up by index."""
 
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, overload
@@ -14,14 +14,14 @@ Row = TypeVar("Row")
 
 
 class Between:
-    """Bounds on a column. They are checked once, as the table is made, and a kernel drops checks that they cover."""
+    """Bounds a column. That is checked once, as the table is made, and a kernel drops the checks that it covers."""
 
     def __init__(self, low: float, high: float) -> None:
         self.low, self.high = low, high
 
 
 class _Layout:
-    """The types and bounds of a row, which are built into a kernel while the cells stay run-time data."""
+    """Holds the types and bounds of a row, which are built into a kernel while the cells stay run-time data."""
 
     def __init__(self, row: Any, bounds: Any) -> None:
         self.bounds: list[tuple[int, int]] = []
@@ -46,14 +46,14 @@ class _Layout:
 
 @dataclass(frozen=True, eq=False)
 class Table(Generic[Row]):
-    """Columns packed row by row: one bounds check and one stretch of memory serve a whole row."""
+    """Packs columns row by row, so that one bounds check and one stretch of memory serve a whole row."""
 
     cells: Int32
     layout: _Layout
 
     @classmethod
     def of(cls, columns: Row, bounds: Any = None) -> "Table[Row]":
-        """From one-dimensional values of one length, nested in any way; a single value fills its column.
+        """Packs one-dimensional values of one length, nested in any way. A single value fills its column.
 
         `bounds` is nested alike, with a `Between` or None for each column or group of columns.
         """
@@ -78,7 +78,7 @@ class Table(Generic[Row]):
         return gather(self, index)
 
     def checked(self, index: Int32) -> Int32:
-        """The index, which faults unless it is a row's. Range analysis then knows it, and a lookup shares the check."""
+        """Returns the index, which faults unless it is a row's. A later look-up shares the check."""
         return compute(Int32, "index", index, count(self))
 
 
@@ -87,7 +87,7 @@ def gather(table: Table[Row], index: Any) -> Row: ...
 @overload
 def gather(table: Row, index: Any) -> Row: ...
 def gather(table: Any, index: Any) -> Any:
-    """`table[index]` for each element, from a `Table` or from one-dimensional values made outside the kernel."""
+    """Returns `table[index]` for each element, from a `Table` or one-dimensional values made outside the kernel."""
     if isinstance(table, Table):
         row, bounds = table.layout.row, table.layout.bounds
         return tree.with_values(row, read_row(table.cells, tree.values_in(row), bounds, index))

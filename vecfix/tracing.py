@@ -19,7 +19,7 @@ _SATURATE = Mode(overflow="saturate")
 
 
 class Symbol(NamedTuple):
-    """A value that is not known until the kernel runs."""
+    """Stands for a value that is not known until the kernel runs."""
 
     id: int
     home: list[Statement]  # the block that made it
@@ -27,7 +27,7 @@ class Symbol(NamedTuple):
 
 
 class Trace:
-    """A graph being recorded. Its inputs are the kernel's arguments, then the outside arrays that the function uses."""
+    """Records a graph. Its inputs are the kernel's arguments, then the outside arrays that the function uses."""
 
     def __init__(self) -> None:
         self.inputs: list[np.ndarray] = []
@@ -74,7 +74,7 @@ class Trace:
             self.types[symbol.id] = new
 
     def localised(self, symbols: Sequence[Symbol]) -> list[Symbol]:
-        """The same values, usable only until the current block ends."""
+        """Returns the same values, usable only until the current block ends."""
         return [symbol._replace(home=self._open[-1]) for symbol in symbols]
 
     def source(self) -> Source:
@@ -87,7 +87,7 @@ class Trace:
         self._open[-1].append(statement)
 
     def mark_sum(self) -> None:
-        """The loop that has just ended is one of `sum_over`."""
+        """Marks the loop that has just ended as one of `sum_over`."""
         loop = self._open[-1].pop()
         assert isinstance(loop, Loop)
         self._open[-1].append(replace(loop, is_sum=True))
@@ -126,7 +126,7 @@ class Trace:
         return symbol
 
     def capture(self, raw: np.ndarray, holds: Type) -> Symbol:
-        """A known value: a single number is a constant, and an array is one more input."""
+        """Records a known value: a single number is a constant, and an array is one more input."""
         if raw.ndim == 0:
             [symbol] = self.fresh([holds])
             self.append(Node(symbol.id, "const", (), Mode(value=int(raw)), Source("const", ())))  # it needs no line

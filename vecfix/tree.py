@@ -40,18 +40,18 @@ def values_in(tree: Any) -> list[Value]:
 
 
 def with_values(tree: Any, values: Iterable[Value]) -> Any:
-    """A tree like this one, holding other values, in the order of `values_in`."""
+    """Returns a tree like this one, holding other values, in the order of `values_in`."""
     supply = iter(values)
     return map_leaves(lambda leaf: next(supply) if isinstance(leaf, Value) else leaf, tree)
 
 
 def signature(tree: Any) -> tuple[Any, ...]:
-    """All about a tree but the contents and shapes of its values."""
+    """Returns all about a tree but the contents and shapes of its values."""
     return flatten(tree)[1]
 
 
 def flatten(tree: Any, convert: Callable[[Any], Any] | None = None) -> tuple[list[Value], tuple[Any, ...]]:
-    """`values_in` and `signature` in one walk. `convert` is first applied to each leaf that is not a value."""
+    """Returns `values_in` and `signature` in one walk. `convert` is first applied to each leaf that is not a value."""
     values: list[Value] = []
     marks: list[Any] = []
     waiting = [(tree, 1)]

@@ -1,4 +1,4 @@
-"""What `Fix`, `Int32` and `Mask` share: an immutable array of 32-bit values, or a kernel's stand-in for one."""
+"""Defines what `Fix`, `Int32` and `Mask` share: an immutable array of 32-bit values, or a kernel's stand-in."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ PLAIN = Mode()
 
 
 class Value:
-    """Held packed in int32, as limbs, or both: each form is made when it is first asked for."""
+    """A value is held packed in int32, as limbs, or both. Each form is made when it is first asked for."""
 
     __slots__ = ("_limbs", "_raw", "_symbol")
     __array_ufunc__ = None  # so that `array + value` comes here instead of leaving fixed point
@@ -47,7 +47,7 @@ class Value:
         self._hold(slots["_raw"], slots["_limbs"], slots["_symbol"])
 
     def _as(self, kind: type[V]) -> V:
-        """The same bits, read as another type."""
+        """Returns the same bits, read as another type."""
         if self._symbol and (trace := active_trace()):
             trace.retype(self._symbol, kind.TYPE)
         return kind.adopt(self._raw, self._limbs, self._symbol)
@@ -57,7 +57,7 @@ class Value:
 
     @property
     def raw(self) -> np.ndarray:
-        """The bits, as int32."""
+        """Returns the bits, as int32."""
         if self._raw is None:
             if self._limbs is None:
                 raise TypeError(
@@ -69,7 +69,7 @@ class Value:
 
     @property
     def limbs(self) -> np.ndarray:
-        """The four 8-bit limbs, least significant first, as int16 of shape (4, ...)."""
+        """Returns the four 8-bit limbs, least significant first, as int16 of shape (4, ...)."""
         if self._limbs is None:
             self._limbs = _frozen(planes.split(self.raw))
         return self._limbs

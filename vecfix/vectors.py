@@ -1,4 +1,4 @@
-"""`Vec2`, `Vec3` and `Vec4`: `Fix` components, each across all elements."""
+"""Defines `Vec2`, `Vec3` and `Vec4`, whose `Fix` components each run across all elements."""
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -28,7 +28,7 @@ class Vector(Components):
     __array_ufunc__ = None
 
     def __init__(self, *parts: Any, **named: Any) -> None:
-        """From numbers and shorter vectors, in order, or from one number for all the components."""
+        """Takes numbers and shorter vectors, in order, or one number for all the components."""
         names = self.NAMES
         if not named and len(parts) == len(names) and set(map(type, parts)) == {Fix}:  # most calls, and kept quick
             vars(self).update(zip(names, parts, strict=True))
@@ -46,7 +46,7 @@ class Vector(Components):
 
     @classmethod
     def of(cls, values: Any) -> Self:
-        """From a number for each component, an array whose last axis is the components, or one number for all."""
+        """Takes a number for each component, an array whose last axis is the components, or one number for all."""
         if isinstance(values, cls):
             return values
         parts = cls.split(values)
@@ -78,12 +78,12 @@ class Vector(Components):
         return map(vars(self).__getitem__, self.NAMES)
 
     def __getattr__(self, swizzle: str) -> Any:
-        """`v.zyx`, `v.rg`, `v.a`: one to four components, in any order."""
+        """Returns one to four components in any order, as in `v.zyx`, `v.rg` and `v.a`."""
         picked = [vars(self)[name] for name in self._swizzled(swizzle)]
         return picked[0] if len(picked) == 1 else VECTORS[len(picked)](*picked)
 
     def replace(self, **swizzles: Any) -> Self:
-        """A copy with other values for some components, as in `p.replace(xz=turn @ p.xz)`."""
+        """Returns a copy with other values for some components, as in `p.replace(xz=turn @ p.xz)`."""
         components = dict(vars(self))
         for swizzle, value in swizzles.items():
             names = self._swizzled(swizzle)
@@ -105,7 +105,7 @@ class Vector(Components):
         return type(self)(*map(function, self, *map(self._rounded, others)))
 
     def _rounded(self, other: Any) -> Sequence[Any]:
-        """The components of what stands beside a vector, each a `Fix` unless that would cost it over 0.1%."""
+        """Returns the components of what stands beside a vector, each a `Fix` unless that would cost it over 0.1%."""
         return self.split(other) if isinstance(other, Value) else [factor(part) for part in self.split(other)]
 
     @property
@@ -114,7 +114,7 @@ class Vector(Components):
 
     @property
     def raw(self) -> np.ndarray:
-        """int32, with the components on the last axis."""
+        """Returns the bits as int32, with the components on the last axis."""
         return np.stack(np.broadcast_arrays(*(component.raw for component in self)), axis=-1)
 
     def to_float(self) -> np.ndarray:
@@ -188,15 +188,15 @@ class Vector(Components):
         return reduce(operator.add, map(product, self, map(factor, self.split(other))))
 
     def dot(self, other: Any) -> Fix:
-        """Rounded once."""
+        """Returns the dot product, rounded once."""
         return self.wide_dot(other).narrow()
 
     def length(self) -> Fix:
-        """Exact to the last step, for every vector whose length fits."""
+        """Returns the length, exact to the last step wherever it fits."""
         return self.wide_dot(self).sqrt()
 
     def unit(self) -> Self:
-        """To the nearest step or its neighbour, however short or long the vector is."""
+        """Returns the unit vector, to the nearest step or its neighbour, however short or long this one is."""
         spare = 31 - reduce(operator.or_, [part.steps ^ (part.steps >> 31) for part in self]).bit_length()
         # With 24 bits in the largest component, the length is precise, and its root and quotients stay cheap.
         scaled = self.map(lambda part: compute(Fix, "shift_left", part, spare, mode=Mode(overflow="wrap")) >> 7)

@@ -1,4 +1,4 @@
-"""Sums of products, kept exact until one last step brings them back to 32 bits."""
+"""Keeps sums of products exact, until one last step brings them back to 32 bits."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ MAX_TERMS = 64
 
 @dataclass(frozen=True, eq=False)
 class Wide:
-    """A sum of products of raw values; a product of two `Fix` has 32 fraction bits. Add and subtract freely."""
+    """Holds a sum of products of raw values. A product of two `Fix` has 32 fraction bits. Add and subtract freely."""
 
     terms: tuple[tuple[int, Value, Value], ...]
     __array_ufunc__ = None
@@ -41,13 +41,13 @@ class Wide:
         return -self + other
 
     def narrow(self, shift: int = FRACTION_BITS, *, rounding: Rounding = "zero", overflow: Overflow = "raise") -> Fix:
-        """The `Fix` whose raw value is the sum over 2^shift, rounded once."""
+        """Returns the `Fix` whose raw value is the sum over 2^shift, rounded once."""
         if not 0 <= shift <= 31:
             raise ValueError(f"shift must be 0 to 31, not {shift}")
         return self._finish("scale", checked_mode(overflow, rounding)._replace(shift=shift))
 
     def over(self, divisor: Any, *, rounding: Rounding = "zero", saturate: bool = False) -> Fix:
-        """The `Fix` whose raw value is the sum over the divisor's raw value, rounded once."""
+        """Returns the `Fix` whose raw value is the sum over the divisor's raw value, rounded once."""
         mode = checked_mode("saturate" if saturate else "raise", rounding)
         if is_held(divisor):
             return self._finish("divide", mode, _factor(divisor))
@@ -59,7 +59,7 @@ class Wide:
         return constants.scaled(total, 2.0**shift, steps, mode)._as(Fix)
 
     def sqrt(self, *, saturate: bool = False) -> Fix:
-        """The `Fix` whose raw value is the floor of the sum's root."""
+        """Returns the `Fix` whose raw value is the floor of the sum's root."""
         return self._finish("root", Mode(overflow="saturate" if saturate else "raise"))
 
     def is_negative(self) -> Mask:
@@ -71,7 +71,7 @@ class Wide:
 
 
 def product(a: Any, b: Any) -> Wide:
-    """The exact product of two raw values. A Python number counts as a `Fix`, with more bits if it needs them."""
+    """Returns the exact product of two raw values. A Python number counts as a `Fix`, with more bits if needed."""
     if is_held(a) and is_held(b):
         return Wide(((1, _factor(a), _factor(b)),))
     a, b = (b, a) if isinstance(b, Value) else (a, b)

@@ -1,4 +1,4 @@
-"""The Hack back end: a graph in, a ROM out.
+"""The Hack back end compiles a graph to a ROM.
 
 `folding` puts the constants in. `staging`, for the raster scan in `scan`, or `spans`, for the scan in `block_scan`,
 takes out the work of frames, rows and columns. `flow` turns masks into jumps and `slots` places the values. A scan

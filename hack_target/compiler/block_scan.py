@@ -1,4 +1,4 @@
-"""The scan by blocks: it runs down each column of blocks, keeps their levels, and draws four columns at a time.
+"""Scans the screen by blocks: it runs down each column, keeps the levels, and draws four columns at a time.
 
 A column's values stay in registers, and a row's in tables.
 """
@@ -69,7 +69,7 @@ class BlockScan:
             code.emit(f"@{Y} MD=M+1 @{self._rows} D=D-A @{label} D;JLT @{Y} M=0")
 
     def _write_column(self) -> None:
-        """A routine that moves on by a cell, and at a new block fills the ring's next column."""
+        """Writes a routine that moves on by a cell, and at a new block fills the ring's next column."""
         code, test, back = self._code, self._plan.test, f"@{self._after_column} A=M"
         code.mark("pixel")  # the owner of the local labels, so that a profile does not list them
         code.emit(f"(column) @{self._after_column} M=D @{self._cells_left} MD=M-1 {back} D;JGE")
@@ -89,7 +89,7 @@ class BlockScan:
         code.emit(f"@{X} M=M+1 {back} 0;JMP")
 
     def _find_edge(self, test: SpanTest, run: range, outcome: bool, writer: RegionWriter) -> int:
-        """The register of the run's first row without this outcome. The search starts at the last column's."""
+        """Searches from the last column's edge for the run's first row without this outcome. Returns its register."""
         rom, code = self._rom, self._code
         edge = Value(rom.memory.variable(run.start), Range(0, self._rows))
         cell = (
@@ -115,7 +115,7 @@ class BlockScan:
         self._code.emit(f"{load_stop} @{self._stop} M=D @{back} D=A @span{number} 0;JMP ({back})")
 
     def _write_span(self, number: int, span: Reduced) -> None:
-        """A routine that gives the levels from row `Y` up to `_stop`. While a key stays the same, so does the level."""
+        """Writes a routine that gives the levels from row `Y` up to `_stop`. An unchanged key repeats the level."""
         rom, code, back = self._rom, self._code, f"@{self._after_span} A=M"
         code.emit(f"(span{number}) @{self._after_span} M=D @{Y} D=M @{self._stop} D=D-M {back} D;JGE")
         self._keep(span.entry, 1 / self._rows)

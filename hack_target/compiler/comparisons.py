@@ -1,4 +1,4 @@
-"""Comparisons as jumps. Each goes to `yes` or to `no`, and never falls through."""
+"""Writes comparisons as jumps. Each goes to `yes` or to `no`, and never falls through."""
 
 from hack_target.compiler.words import ALL_ONES, SHORT, SIGN, Cell, Code, Value, Word
 from vecfix.graph.ranges import Range
@@ -38,7 +38,7 @@ def equal(code: Code, a: Value, b: Value, yes: str, no: str) -> None:
 
 
 def _signed(code: Code, a: Word, b: Word, a_range: Range, b_range: Range, below: str, tie: str, above: str) -> None:
-    """The difference tells, once the operands whose difference would overflow have left."""
+    """Jumps on the sign of `a - b`, after ruling out operands whose difference would overflow."""
     if a_range.low - b_range.high < SHORT.low:
         _leave_if_signs_differ(code, a, b, a_range, b_range, below)
     if a_range.high - b_range.low > SHORT.high:

@@ -1,4 +1,4 @@
-"""How a compiled ROM stops on a fault, and how to read the note that it leaves in RAM.
+"""Stops a compiled ROM on a fault, and reads the note that it leaves in RAM.
 
 The note is a seal of two words, the kind of fault, the ROM address of its site, and the pixel. The listing ends with a
 comment for each site, which gives the Python line.
@@ -32,7 +32,7 @@ _SITE_COMMENT = re.compile(r"^// fault at (\S+): (.*?)\r?$", re.MULTILINE)
 
 
 def as_comment(text: str) -> str:
-    """One line of printable ASCII, which opens and closes no block comment in any tool."""
+    """Returns one line of printable ASCII, which opens and closes no block comment in any tool."""
     return "// " + re.sub(r"[^ -~]", "?", text).replace("/*", "/ *").replace("*/", "* /")
 
 
@@ -41,12 +41,12 @@ def place(line: Line) -> str:
 
 
 def break_seal(code: Code) -> None:
-    """A note from an earlier run must not outlive a reset."""
+    """Erases any fault's note, so that it does not outlive a reset."""
     code.copy(0, SEAL)
 
 
 def handlers(code: Code, block_size: int) -> None:
-    """Each takes the site's address in D. The note's pixel is the first of its block."""
+    """Writes each fault's handler, which takes the site's address in D and notes its block's first pixel."""
     code.mark("fault")
     for kind, label in enumerate(REASONS, start=1):
         code.emit(f"({label}) @{FAULT_SITE} M=D @{kind} D=A @fault.note 0;JMP")
@@ -60,7 +60,7 @@ def handlers(code: Code, block_size: int) -> None:
 
 
 def site_comments(sites: Mapping[str, tuple[Source, str]]) -> list[str]:
-    """For each site's label, its source and any reason of its own."""
+    """Returns a comment for each site's label, with its source and any reason of its own."""
     comments = []
     for label, (source, reason) in sites.items():
         where = f" at {place(source.lines[0])}" if source.lines else ""
@@ -69,13 +69,13 @@ def site_comments(sites: Mapping[str, tuple[Source, str]]) -> list[str]:
 
 
 def faulty_pixel(ram: NDArray[np.uint16]) -> tuple[int, int] | None:
-    """The column and row at which a compiled ROM stopped, if it did."""
+    """Returns the column and row at which a compiled ROM stopped, if it did."""
     is_sealed = tuple(ram[SEAL : SEAL + len(_SEAL)]) == _SEAL and 1 <= ram[FAULT_KIND] <= len(REASONS)
     return (int(ram[X]), int(ram[Y])) if is_sealed and ram[X] < screen.WIDTH and ram[Y] < screen.HEIGHT else None
 
 
 def explain_fault(ram: NDArray[np.uint16], asm_text: str | None = None) -> str | None:
-    """Why a compiled ROM stopped early, or None. Its listing adds the operation and the Python line."""
+    """Returns why a compiled ROM stopped early, or None. Its listing adds the operation and the Python line."""
     pixel = faulty_pixel(ram)
     if pixel is None:
         return None

@@ -69,7 +69,7 @@ def compile_screen(program: ScreenProgram) -> Compiled:
 
 
 def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
-    """Each store takes its index from a new yield, which has checked it."""
+    """Returns the program with each store's index checked against its table."""
     body, source = program.graph.body, Source("store", ())
     types = Values(program.graph.types)
     statements: list[Statement] = list(body.statements)
@@ -88,7 +88,7 @@ def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
 
 
 def _fitted(folded: FoldedProgram, may_compact: bool) -> Draft:
-    """The first draft that fits, or else the last that is worth a try before the graph itself is made smaller."""
+    """Returns the first draft that fits, or else the last that is worth a try before the graph is made smaller."""
     program, is_rolled = folded.program, not folded.unrolled
     economies = Economies(line_words=ROOM // program.width if program.height > 1 else 0)
     while True:
@@ -114,7 +114,7 @@ def _fitted(folded: FoldedProgram, may_compact: bool) -> Draft:
 
 
 def _drafted(folded: FoldedProgram, economies: Economies) -> Draft:
-    """A scan by blocks keeps all the work of its rows or none. Look-up tables go when RAM is very short."""
+    """Writes one draft. A scan by blocks keeps all its rows' work or none, and look-up tables go if RAM is short."""
     program, pixel, folder = folded.program, folded.pixel, folded.folder
     state, share = program.animation.state if program.animation else (), economies.line_words / (ROOM // program.width)
     if program.blocks:

@@ -18,7 +18,7 @@ _DEEPEST_TEST = 16  # a longer chain of masks is stored along the way
 
 
 class Condition(NamedTuple):
-    """`less`, `equal` or `set` of values, or `not`, `and` or `or` of other tests."""
+    """A test is `less`, `equal` or `set` of values, or `not`, `and` or `or` of other tests."""
 
     op: str
     values: Ids = ()
@@ -31,7 +31,7 @@ class Condition(NamedTuple):
 
 @dataclass(frozen=True)
 class Region:
-    """A block of structured code, and the values that it yields."""
+    """Holds a block of structured code, and the values that it yields."""
 
     steps: tuple["Step", ...]
     yields: Ids
@@ -135,7 +135,7 @@ class _Lowering:
         return step.op in ("less", "equal") or all(self._ranges[arg].inside(*MASK) for arg in step.args)
 
     def _joined(self, block: Block) -> list[Step]:
-        """With one if-else for the two sides of a branch, and one for a run of selects by the same mask."""
+        """Returns the steps, with one if-else for both sides of a branch, and one for a run of selects by one mask."""
         uses = Counter(block.yields)
         for statement in block.statements:
             uses.update(statement.reads)
@@ -217,7 +217,7 @@ def _choice(node: Node, test: Condition, a: int, b: int) -> IfElse:
 
 
 def _completes(second: Branch, first: Branch, opposites: dict[int, int], uses: Counter[int]) -> bool:
-    """Whether `second` takes the other lanes, and nothing but its `otherwise` reads `first`."""
+    """Returns whether `second` takes the other lanes, and nothing but its `otherwise` reads `first`."""
     only_handed_on = (uses[r] == (r in second.otherwise) and r not in second.body.reads for r in first.results)
     return opposites.get(second.mask) == first.mask and all(only_handed_on)
 

@@ -17,7 +17,7 @@ _MOST_ROUNDS = 32
 
 
 class Callee(NamedTuple):
-    """An outlined routine, folded for the ranges of the arguments at all of its calls."""
+    """Holds an outlined routine, folded for the ranges of the arguments at all of its calls."""
 
     folded: Folded
     arguments: Sequence[Range]
@@ -33,7 +33,7 @@ class FoldedProgram(NamedTuple):
 
 
 def folded_program(program: ScreenProgram, routines: Sequence[Graph], rolled: Set[Ids]) -> FoldedProgram:
-    """`routines` are those that were outlined, and the loops in `rolled` are not unrolled."""
+    """Folds the program and its outlined `routines`. The loops in `rolled` are not unrolled."""
     unrolled, callers, callees = Counter[Ids](), list[Folded](), dict[int, Callee]()
 
     def fold(graph: Graph, arguments: Sequence[Range] = ()) -> tuple[Folded, Specialiser]:
@@ -59,7 +59,7 @@ def folded_program(program: ScreenProgram, routines: Sequence[Graph], rolled: Se
 
 
 def with_state_bounds(program: ScreenProgram) -> ScreenProgram:
-    """Interval analysis: widens bounds on the state until an update keeps within them, and then narrows them once."""
+    """Bounds the state: it widens the bounds until an update keeps within them, and then narrows them once."""
     if not (animation := program.animation):
         return program
     first = [program.inputs[slot].item() for slot in animation.state]

@@ -27,7 +27,7 @@ _MOST_ROW_WORDS = 512
 
 
 class Stage(IntFlag):
-    """These are the things that a value varies with. A column's values are made anew in each frame."""
+    """A stage has a bit for each thing that its values vary with. A column's values are made anew in each frame."""
 
     FIXED = 0
     FRAME = 1

@@ -1,4 +1,4 @@
-"""Induction variables: a product that is linear in a loop's counter becomes a running sum, exact modulo 2^32."""
+"""Turns a product that is linear in a loop's counter into a running sum, exact modulo 2^32."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -34,7 +34,7 @@ class _StepEmitter(Simplifier):
 def reduced(
     body: Block, slot: int, series: Mapping[int, Series], is_invariant: Callable[[int], bool], ranges: Values[Range]
 ) -> Reduced:
-    """The loop's counter is the input in `slot`."""
+    """Returns the loop's body with running sums for its linear products. Its counter is the input in `slot`."""
     steps: dict[int, int] = {}  # of each linear value
     multiples: set[int] = set()  # those that take a product
     emitter, zero = _StepEmitter(ranges), ranges.new(Range(0, 0))
@@ -43,7 +43,7 @@ def reduced(
             steps[value] = ranges.new(Range(step, step))
 
     def step_operands(node: Node) -> Ids | None:
-        """The operands that give a linear operation's step in place of its result."""
+        """Returns the operands that give a linear operation's step in place of its result."""
         if node.may_fault or node.mode.overflow == "saturate" or steps.keys().isdisjoint(node.args):
             return None
         if not all(arg in steps or is_invariant(arg) for arg in node.args):

@@ -1,4 +1,4 @@
-"""Look-up tables: costly work that follows from one value of few steps is done at start-up, for each of its steps."""
+"""Does costly work that follows from one value of few steps at start-up, into a table with a row for each step."""
 
 from collections.abc import Mapping, Set
 from dataclasses import replace
@@ -25,7 +25,7 @@ class Lookup(NamedTuple):
 def with_lookups(
     body: Block, keys: Set[int], series: Mapping[int, Series], ranges: Ranges, pixels: int, room: int
 ) -> tuple[Block, list[Lookup]]:
-    """The tables take at most `room` words."""
+    """Returns the body with costly operations looked up, and the tables, which take at most `room` words."""
     lookups = []
     for key in sorted(keys):
         work, known, kept, rows = list[Node](), {key}, list[int](), len(series[key].cells)

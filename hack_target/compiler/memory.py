@@ -1,4 +1,4 @@
-"""The RAM below the screen: registers, tables and slots, and the code that gives them their first contents."""
+"""Allocates the RAM below the screen, and writes the code that gives it its first contents."""
 
 from collections import defaultdict
 from itertools import groupby
@@ -27,7 +27,7 @@ _SHORTEST_LOOP = 8  # equal words in a row
 
 
 class Column(NamedTuple):
-    """An array of values: all their low words, then all their high words if the range does not tell them."""
+    """An array of values lies as all their low words, then all their high words if the range does not tell them."""
 
     start: int
     rows: int
@@ -75,7 +75,7 @@ class Memory:
         return self.column(1, ANY, "values", np.array([first])).start
 
     def constant(self, number: int) -> int:
-        """The place of a constant, for routines that take their operands by address."""
+        """Returns the place of a constant, for routines that take their operands by address."""
         if number not in self._constants:
             self._constants[number] = self.variable(number)
         return self._constants[number]

@@ -1,4 +1,4 @@
-"""Memoisation: finds the wide operations whose operands tend to stay the same from one pixel to the next.
+"""Finds the wide operations whose operands tend to stay the same from one pixel to the next.
 
 Neighbouring pixels mostly read the same row of a table, so whatever follows from table cells alone seldom changes.
 Such an operation keeps its last operands and result, and is skipped while they hold. A wrong guess only costs time.
@@ -13,7 +13,7 @@ from vecfix.primitives import WIDE
 
 
 def worth_memoising(region: Region, ranges: Ranges, mutable: Set[int]) -> set[int]:
-    """The ids of those operations. In a loop, the operands would change with each pass."""
+    """Returns the operations that should keep their last result. None is in a loop, whose operands keep changing."""
     stable: set[int] = set()
     chosen: set[int] = set()
 
@@ -39,7 +39,7 @@ def worth_memoising(region: Region, ranges: Ranges, mutable: Set[int]) -> set[in
 
 
 def cut_at_keys(block: Block, invariant: Set[int], ranges: Ranges, passes: int) -> list[Block]:
-    """A loop's body in parts. Each but the last yields a key: the only value that changes and is read after it.
+    """Cuts a loop's body into parts. Each but the last yields a key: the only value that changes and is read after it.
 
     While a key stays the same, so does the result. A key is a table's cell, or a coordinate that has lost its low bits.
     """

@@ -1,4 +1,4 @@
-"""The code of single operations, with their checks."""
+"""Writes the code of single operations, with their checks."""
 
 from collections.abc import Callable, Sequence, Set
 from functools import partial
@@ -21,7 +21,7 @@ _MEMO_WORTH = 4  # it saves this many times the cycles that a sum in line does
 
 
 class Saving(NamedTuple):
-    """The instructions saved if choice number `choice` were a call, and a guess at how often it runs."""
+    """Holds the instructions saved if choice number `choice` were a call, and a guess at how often it runs."""
 
     frequency: float
     choice: int
@@ -71,7 +71,7 @@ class Operations:
         self._choose(lambda code: comparisons.less(code, a, b, yes, no), call)
 
     def gather(self, column: Column, index: Value, result: Value) -> None:
-        """The column's range holds the result's. The high word goes first, as the result may be where the index is."""
+        """Loads a cell that fits the result. The high word goes first, as the result may overwrite the index."""
         words = [(column.high_start, result.place + 1)] if result.keeps_high else []
         for start, address in [*words, (column.start, result.place)]:
             self._point_at(start, index)
@@ -104,7 +104,7 @@ class Operations:
         return label
 
     def _choose(self, inline: Callable[[Code], None], call: Callable[[Code], None], extra: int = 0) -> None:
-        """`extra` counts instructions that the code in line puts elsewhere."""
+        """Writes an operation in line or as a call. `extra` counts instructions that the first puts elsewhere."""
         choice = len(self.savings)
         trials = Code(), Code()
         inline(trials[0])
@@ -232,7 +232,7 @@ class Operations:
 
 
 def _root_shift(node: Node, a: Value, factor: Value) -> int | None:
-    """n, if the node is the root of `a << n`, and that fits 31 bits."""
+    """Returns n if the node is the root of `a << n`, and that fits 31 bits."""
     shift = (factor.range.constant or 0).bit_length() - 1
     if node.mode.signs != (1,) or not 0 <= shift <= roots.MOST_SHIFT or factor.range.constant != 1 << shift:
         return None

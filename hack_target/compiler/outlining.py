@@ -1,4 +1,4 @@
-"""Outlining: a branch or loop that was traced several times becomes one routine, and each copy becomes a call.
+"""Makes one routine of a branch or loop that was traced several times, and a call of each copy.
 
 A `call` node passes the values that the statement read, and a `call_result` node follows it for each result. The
 routine reads argument n from input slot `~n`, and tables from their own slots.
@@ -25,7 +25,7 @@ class _Copy(NamedTuple):
 
 
 def outlined(graph: Graph, number: int) -> tuple[Graph, Graph] | None:
-    """The graph with calls of routine `number` for its largest repeat, and that routine. None if nothing repeats."""
+    """Returns the graph with its largest repeat made calls of routine `number`, and that routine, or else None."""
     repeats: dict[Hashable, list[_Copy]] = defaultdict(list)
     for statement in graph.body.walk():
         if not isinstance(statement, Node) and _size(statement) >= _SMALLEST:
@@ -63,7 +63,7 @@ def _name(statement: Statement) -> Ids:
 
 
 def _described(statement: Statement) -> tuple[Hashable, _Copy]:
-    """What all copies of a statement have in common: everything but the values that it reads, and its constants."""
+    """Returns a key that all copies of a statement share, and this copy's own operands and constants."""
     numbers: dict[int, int] = {}
     inside = list(Block((statement,), ()).walk())
 

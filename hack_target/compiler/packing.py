@@ -1,4 +1,4 @@
-"""Large tables in fewer words, at some cost to each look-up."""
+"""Stores large tables in fewer words, at some cost to each look-up."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _FEWEST_ROWS = 256
 
 
 class Escaped(NamedTuple):
-    """One word a cell. A word that no cell needs stands for the only value that a word cannot hold, such as 1.0."""
+    """Each cell takes one word. An unused word stands for the only value that a word cannot hold, such as 1.0."""
 
     words: Column
     escape: int
@@ -31,7 +31,7 @@ class Escaped(NamedTuple):
 
 
 class Packed(NamedTuple):
-    """One byte a cell, which is its place in a dictionary of values.
+    """Each cell takes one byte, which is its place in a dictionary of values.
 
     The table's first half takes the low bytes and its second half the high ones, so that no index is shifted.
     """

@@ -81,7 +81,7 @@ class PatternWriter:
         code.copy(bits ^ UNSIGNED.high, self._kept)
 
     def _draw_rows(self, is_masked: bool) -> None:
-        """A row of cells in each pass. Only the lanes' own bits of a word change, so nothing flickers."""
+        """Draws a row of cells in each pass. Only the lanes' own bits of a word change, so nothing flickers."""
         code, word = self._code, self._word
         code.mark("draw.row")
         for source, base, row in zip(self.sources, self._bases, self._rows, strict=True):
@@ -99,7 +99,7 @@ class PatternWriter:
 
 
 def _cells(ranks: NDArray[np.int32], side: int) -> NDArray[np.int64]:
-    """By the cell's row and column, and then the pixel's."""
+    """Returns the ranks, indexed by a cell's row and column, and then by a pixel's."""
     return ranks.astype(np.int64).reshape(-1, side, WORD_BITS // side, side).swapaxes(1, 2)
 
 

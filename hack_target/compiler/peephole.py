@@ -16,7 +16,7 @@ def tidy(lines: list[str]) -> list[str]:
 
 
 def _threaded(lines: list[str]) -> list[str]:
-    """A jump to a jump goes straight on."""
+    """Sends each jump to a jump straight on to its final target."""
     onward: dict[str, str] = {}
     target = None
     for place in reversed(range(len(lines) - 1)):
@@ -41,7 +41,7 @@ def _reachable(lines: list[str]) -> list[str]:
 
 
 def _straightened(lines: list[str]) -> list[str]:
-    """Without jumps to the next instruction, or over a lone jump."""
+    """Removes jumps to the next instruction, and jumps over a lone jump."""
     kept: list[str] = []  # last first
     here: set[str] = set()  # the labels of the next instruction
     beyond: set[str] = set()  # and those after it, where it is a lone jump

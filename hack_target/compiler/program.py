@@ -1,4 +1,4 @@
-"""What the compiler takes, and what it gives."""
+"""Defines what the compiler takes, and what it gives."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ class Carry(NamedTuple):
 
 @dataclass(frozen=True)
 class Store:
-    """After each pixel, `table[index] = value`, where the mask `when` is set. These three are numbers of yields.
+    """After each pixel, `table[index]` takes `value` if the mask `when` is set. These three are numbers of yields.
 
     The table is the one-dimensional input in `slot`. It starts as given, and the graph may gather from it.
     An index outside it is a fault.
@@ -57,7 +57,7 @@ class Animation(NamedTuple):
 
 @dataclass(frozen=True)
 class ScreenProgram:
-    """A graph that runs once for each pixel, row by row. Its first yield is a mask: whether the pixel is white.
+    """The graph runs once for each pixel, row by row. Its first yield is a mask: whether the pixel is white.
 
     Its first two inputs are the column and the row, as Int32. The others are constants and tables, unless carried or
     stored into. Stores are made in order. With `serpentine`, odd rows run from right to left.
@@ -77,13 +77,13 @@ class ScreenProgram:
 
     @property
     def grid(self) -> tuple[int, int]:
-        """The columns and rows for which the graph runs."""
+        """Returns the columns and rows for which the graph runs."""
         size = self.blocks.size if self.blocks else 1
         return -(-self.width // size), -(-self.height // size)
 
 
 def varying_inputs(program: ScreenProgram) -> dict[int, Range]:
-    """The bounds of each input that changes as the ROM runs, by slot."""
+    """Returns the bounds of each input that changes as the ROM runs, by slot."""
     slots = [carry.slot for carry in program.carries] + [store.slot for store in program.stores]
     changing = {slot: Range(0, count - 1) for slot, count in zip((COLUMN_SLOT, ROW_SLOT), program.grid, strict=True)}
     if animation := program.animation:
@@ -93,7 +93,7 @@ def varying_inputs(program: ScreenProgram) -> dict[int, Range]:
 
 
 class Sizes(NamedTuple):
-    """Instructions by what they are for, and the words of RAM in use below the screen."""
+    """Holds instructions by what they are for, and the words of RAM in use below the screen."""
 
     code: int
     routines: int

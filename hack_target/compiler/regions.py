@@ -17,7 +17,7 @@ _PASSES = 4  # a guess, for telling hot code from cold
 
 
 class Note(str):
-    """A comment that starts the code of a statement."""
+    """This comment starts the code of a statement."""
 
     source: Source
 
@@ -49,7 +49,7 @@ class RegionWriter:
                 self._node(step)
 
     def copy_all(self, sources: list[Value], targets: list[Value]) -> None:
-        """A parallel copy: every source is read before it is overwritten."""
+        """Copies values in parallel: every source is read before it is overwritten."""
         pending = [pair for pair in zip(sources, targets, strict=True) if pair[1].range.constant is None]
         readers = Counter(source.place for source, _ in pending)
         while pending:

@@ -1,4 +1,4 @@
-"""What every scan of the screen needs: places in RAM, the code of its stages, routines, and start-up."""
+"""Writes what every scan of the screen needs: places in RAM, the code of its stages, routines, and start-up."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from vecfix.graph.statements import Block, Node, Values
 
 
 class Draft(NamedTuple):
-    """The parts of a listing, which may be too long for the ROM."""
+    """Holds the parts of a listing, which may be too long for the ROM."""
 
     start: list[str]
     code: list[str]
@@ -35,7 +35,7 @@ class Draft(NamedTuple):
 
 
 class Economies(NamedTuple):
-    """Speed that is given up for room."""
+    """Each of these gives up speed for room."""
 
     line_words: int  # of hoisted work, that each column may keep
     calls: frozenset[int] = frozenset()  # as for `Operations`

@@ -1,4 +1,4 @@
-"""Integer roots that start from the last pixel's. While the square changes little, the root moves by a few steps."""
+"""Finds an integer root from the last pixel's. While the square changes little, the root moves by a few steps."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ _MOST_CHANGE = 26_000  # with twice a root, it fits one word
 
 
 def nearby_root(code: Code, memory: Memory, a: Value, shift: int, result: Value, afresh: Callable[[], None]) -> None:
-    """`result` = the root of `a << shift`, where `a` is not negative. `afresh` must call `integer_root` for that."""
+    """Sets `result` to the root of `a << shift`, for `a` of 0 or more. `afresh` must call `integer_root` for it."""
     last, change = a._replace(place=memory.variable(a.range.low)), Value(memory.variable(0), ANY)
     root, rest, reach = (memory.variable(0) for _ in range(3))
     rise, size, up, down, found, far, done = (code.label() for _ in range(7))

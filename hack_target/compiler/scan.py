@@ -1,4 +1,4 @@
-"""The raster scan: the loops over rows and pixels, and the drawing.
+"""Writes the raster scan: the loops over rows and pixels, and the drawing.
 
 A column's work is done while the first row is drawn, and kept in tables for the other rows.
 """

@@ -1,4 +1,4 @@
-"""Sums and comparisons as calls, which take a third of the room and twice the time.
+"""Writes sums and comparisons as calls, which take a third of the room and twice the time.
 
 The caller leaves the addresses of the operands in `LEFT` and `RIGHT`, that of the result in `RESULT`, and its return
 address in D. A routine whose name ends in `_to` writes over its left operand.
@@ -18,7 +18,7 @@ def sum_name(op: str, is_checked: bool) -> str:
 
 
 def call(code: Code, name: str, left: int, right: int, result: int | None, back: str) -> None:
-    """`LESS` leaves a negative D for true."""
+    """Writes a call of a shared routine. `LESS` leaves a negative D for true."""
     for register, address in (LEFT, left), (RIGHT, right), (RESULT, None if result == left else result):
         if address is not None:
             code.copy(address, register)

@@ -74,7 +74,7 @@ class ShortOperations:
         return True
 
     def shift_word(self, place: int, bounds: Range, count: int) -> None:
-        """D = the word at `place`, which is a number within `bounds`, shifted right."""
+        """Sets D to the word at `place`, which is a number within `bounds`, shifted right."""
         code, shifted = self._code, Range(bounds.low >> count, bounds.high >> count)
         if shifted.constant is not None:
             code.load(shifted.low & ALL_ONES)
@@ -103,7 +103,7 @@ class ShortOperations:
         self.tables.add(table)
 
     def _product(self, sign: int, a: Value, b: Value) -> None:
-        """D = the low word of `sign * a * b`."""
+        """Sets D to the low word of `sign * a * b`."""
         code = self._code
         if a.range.constant is not None:
             a, b = b, a
@@ -123,7 +123,7 @@ class ShortOperations:
             code.emit("D=-D")
 
     def multiple(self, word: Word, factor: int) -> None:
-        """D = the low word of `word * factor`, by Horner's rule over the factor's signed digits."""
+        """Sets D to the low word of `word * factor`, by Horner's rule over the factor's signed digits."""
         digits = _signed_digits(factor)
         if isinstance(word, int) or not digits:
             self._code.load(word * factor & ALL_ONES if isinstance(word, int) else 0)
@@ -141,7 +141,7 @@ class ShortOperations:
 
 
 def _signed_digits(number: int) -> list[int]:
-    """The non-adjacent form of a number modulo 2^16, from its first digit that is not 0."""
+    """Returns the non-adjacent form of a number modulo 2^16, from its first digit that is not 0."""
     digits = []
     for _ in range(16):
         digits.append(2 - number % 4 if number % 2 else 0)

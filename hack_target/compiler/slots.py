@@ -13,7 +13,7 @@ from vecfix.graph.statements import Ids
 
 @dataclass
 class _Group:
-    """Values that share a slot."""
+    """These values share a slot."""
 
     values: list[int] = field(default_factory=list)
     members: int = 0
@@ -29,7 +29,7 @@ class _Group:
 
 
 def assign_slots(region: Region, ranges: Ranges, placed: Set[int]) -> dict[int, int]:
-    """Slot numbers from 0, for all but constants and the values that are `placed` already."""
+    """Returns slot numbers from 0, for all but constants and the values that are `placed` already."""
     liveness = _Liveness({value for value, bounds in ranges.items() if bounds.constant is not None} | placed)
     liveness.walk(region, 0)
     groups = liveness.groups
@@ -56,7 +56,7 @@ class _Liveness:
         self._ignored = ignored
 
     def walk(self, region: Region, after: int) -> None:
-        """`after` is what must outlast the region."""
+        """Notes which values are live together in a region. `after` is what must outlast it."""
         live = after | self._variables(region.yields)
         for step in reversed(region.steps):
             self._define(step.results, live)

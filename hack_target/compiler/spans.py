@@ -21,7 +21,7 @@ _MOST_COPIED = 400  # statements
 
 
 class SpanTest(NamedTuple):
-    """`less(*operands)`. In each run of rows, it changes at most once; in the first, from `first_outcome`."""
+    """The test `less(*operands)` changes at most once in each run of rows, and in the first from `first_outcome`."""
 
     mask: int
     operands: tuple[int, ...]
@@ -43,7 +43,7 @@ class BlockPlan(NamedTuple):
 
 
 def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: bool) -> BlockPlan:
-    """`body` is as `folder` gave it, and `state` are the input slots that change between frames."""
+    """Splits a block's work, as `folder` gave it, into stages. The inputs in `state` change between frames."""
     ranges = folder.ranges
     inputs = dict.fromkeys(state, Stage.FRAME) | {COLUMN_SLOT: Stage.COLUMN}
     hoister = RomHoister(ranges, inputs | {ROW_SLOT: Stage.FIXED_ROW if keeps_rows else Stage.PIXEL})
@@ -79,7 +79,7 @@ def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: boo
 
 
 def _span_test(block: Block, hoister: RomHoister, folder: Specialiser) -> SpanTest | None:
-    """The first comparison of that kind that a branch or a select depends on."""
+    """Returns the first comparison of a column's value with a row's that a branch or a select depends on."""
     masks = {each.mask for each in block.statements if isinstance(each, Branch)}
     masks.update(node.args[0] for node in block.nodes("select"))
     for node in block.nodes("less") if block.size <= _MOST_COPIED else ():

@@ -1,4 +1,4 @@
-"""Partial evaluation: folds a graph for inputs and tables that are known. The result keeps its bits and faults.
+"""Folds a graph for inputs and tables that are known. The result keeps its bits and faults.
 
 Loops over small tables are unrolled, so that each row's cells become constants. In a loop that stays, the limit becomes
 an ordinary counter.
@@ -42,7 +42,7 @@ class Specialiser(Tabulator):
         self._first_copy = 0  # the first value that `assuming` has made, once it has run
 
     def assuming(self, block: Block, value: int, number: int) -> Block:
-        """A copy of a block of the folded graph, folded again for where one of its own values is this number."""
+        """Returns a block of the folded graph, folded again for where one of its own values is this number."""
         self._renamed = {each: each for each in block.reads} | {value: self._constant(number)}
         self._first_copy, self._state_bounds = len(self.ranges), {}
         copy = self._block(Block(tuple(each for each in block.statements if each.results != (value,)), block.yields))
@@ -109,7 +109,7 @@ class Specialiser(Tabulator):
         return results
 
     def _evaluated(self, loop: Loop) -> Ids | None:
-        """The results of a loop that reads only constants."""
+        """Returns the results of a loop that reads only constants."""
         known = {value: self.ranges[self._renamed[value]].constant for value in loop.reads}
         nodes = (inner for inner in Block((loop,), ()).walk() if isinstance(inner, Node))
         unknown = (node.op == "call" or (node.op == "gather" and node.mode.slot in self._varying) for node in nodes)
@@ -129,7 +129,7 @@ class Specialiser(Tabulator):
             return None
 
     def _rolled(self, loop: Loop) -> Loop:
-        """Its limit is enforced by its own statements, unless it already counts to a stop within the limit."""
+        """Returns the loop with its limit enforced by statements, unless it counts to a stop within the limit."""
         loop = super()._rolled(loop)
         unlimited = replace(loop, limit=MAX, may_fault=False)
         for start, stop in counters(loop, lambda value: self.ranges[value].constant):

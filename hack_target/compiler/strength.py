@@ -1,4 +1,4 @@
-"""Strength reduction, for a machine where a product costs ten sums and a jump is free. It keeps bits and faults."""
+"""Reduces the strength of operations, for a machine where a product costs ten sums. It keeps bits and faults."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -78,7 +78,7 @@ class StrengthReducer(Folder):
         return args
 
     def _as_sums(self, args: Ids, mode: Mode, source: Source) -> int | None:
-        """A small whole multiple of a value of two words, by doubling and adding, where it is sure to fit."""
+        """Returns a small whole multiple of a value of two words, by doubling and adding, where it is sure to fit."""
         [(sign, value, factor)] = self._terms(args, mode)
         times, rest = divmod(sign * (self.ranges[factor].constant or 0), 1 << mode.shift)
         largest = self.ranges[value].magnitude * abs(times)
@@ -124,7 +124,7 @@ class StrengthReducer(Folder):
         return products(mode, args)
 
     def _factored(self, args: Ids, mode: Mode, source: Source) -> tuple[Ids, Mode]:
-        """`a*k + b*k` as `(a + b)*k`, where the sum is sure to fit."""
+        """Rewrites `a*k + b*k` as `(a + b)*k`, where the sum is sure to fit."""
         terms: list[Term] = []
         places: dict[int, list[int]] = defaultdict(list)
         for sign, a, b in self._terms(args, mode):
@@ -145,7 +145,7 @@ class StrengthReducer(Folder):
         return _as_operands(terms, args[2 * len(mode.signs) :], mode)
 
     def _without_whole_term(self, args: Ids, mode: Mode, source: Source) -> int | None:
-        """Rounding down, a term that is multiplied by one can be added afterwards."""
+        """Takes a term that is multiplied by one out of a sum that rounds down, and adds it afterwards."""
         terms = self._terms(args, mode)
         for place, (sign, a, b) in enumerate(terms if len(terms) > 1 and mode.rounding == "floor" else []):
             factor = self.ranges[b].constant

@@ -1,4 +1,4 @@
-"""Sums, differences and bitwise operations, in line.
+"""Writes sums, differences and bitwise operations, in line.
 
 Hack has no carry flag, so a carry is read from the top bits: of a + b, it is the majority of a, b and NOT the sum.
 """
@@ -26,7 +26,7 @@ def jump_if_all(code: Code, bits: list[Bit], label: str) -> None:
 
 
 def add(code: Code, sign: str, a: Value, b: Value, result: Value, too_low: str | None, too_high: str | None) -> None:
-    """`result = a sign b`. A label is where to go when the exact result is out of range on that side."""
+    """Sets `result` to `a + b` or `a - b`. It jumps to a label if the exact result is out of range on that side."""
     assert a.range.constant is None or b.range.constant is None, "a sum of constants must be folded"
     is_checked = bool(too_low or too_high)
     if not (result.keeps_high or is_checked):
@@ -73,7 +73,7 @@ def add(code: Code, sign: str, a: Value, b: Value, result: Value, too_low: str |
 
 
 def _add_in_place(code: Code, sign: str, place: int, b_low: Cell, b_high: Word) -> None:
-    """The top bits of b and of the new low word often settle the carry. If not, undoing the sum gives the old word."""
+    """Adds or subtracts in place. If the top bits of b and the result leave the carry open, the sum is undone."""
     large, carry, done = (code.label() for _ in range(3))
     update, undo = ("M=D+M", "-") if sign == "+" else ("M=M-D", "+")
     clear, set_ = ("JGE", "JLT") if sign == "+" else ("JLT", "JGE")

@@ -20,14 +20,14 @@ _LARGEST_KEY = 4096
 
 
 class Series(NamedTuple):
-    """A value for each number that the input in `slot` takes, from 0, or for each that the key `~slot` takes."""
+    """Holds a value for each number that the input in `slot` takes, from 0, or that the key `~slot` takes."""
 
     slot: int
     cells: Sequence[int]
 
     @property
     def step(self) -> int | None:
-        """The difference between neighbours, if it is always the same."""
+        """Returns the difference between neighbours, if it is always the same."""
         steps = set(np.diff(self.cells).tolist())
         return steps.pop() if len(steps) == 1 else None
 
@@ -40,7 +40,7 @@ class Tabulator(StrengthReducer):
         self._inputs, self._cells_left = inputs, _MOST_CELLS
 
     def _is_fixed(self, slot: int) -> bool:
-        """Whether a table keeps the cells that it was given."""
+        """Returns whether a table keeps the cells that it was given."""
         raise NotImplementedError
 
     def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
@@ -69,7 +69,7 @@ class Tabulator(StrengthReducer):
         return results
 
     def _make_key(self, divisor: int) -> None:
-        """A reciprocal's divisor starts series of its own, if it has few steps."""
+        """Starts a series from a reciprocal's divisor, if it has few steps."""
         key, count = self._shifts.get(divisor, (divisor, 0))
         low, high = self.ranges[key]
         if key not in self.series and 0 < low < high <= _LARGEST_KEY:
@@ -78,7 +78,7 @@ class Tabulator(StrengthReducer):
             self._note(divisor, Series(~key, [cell << count for cell in range(low, high + 1)]))
 
     def _tabulated(self, args: Ids, function: Callable[..., int]) -> Series | None:
-        """None unless the operands are constants and series of one input, and the function never faults."""
+        """Returns the function's series, if its operands are constants and series of one input and it never faults."""
         known = [self.series.get(arg) for arg in args if self.ranges[arg].constant is None]
         slots = {series and series.slot for series in known}
         if len(slots) != 1 or not known[0] or self._cells_left <= 0:

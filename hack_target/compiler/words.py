@@ -1,4 +1,4 @@
-"""How a value lies in RAM, and the instructions that move and combine its words.
+"""Defines how a value lies in RAM, and the instructions that move and combine its words.
 
 A value has two adjacent words, low then high. The high word is not kept up when the value's range tells it: where it
 is constant, or only the sign of the low word.
@@ -52,18 +52,18 @@ def stored_words(bounds: Range) -> int:
 
 
 class Verbatim(str):
-    """A line that the peephole pass must leave as it is."""
+    """The peephole pass must leave this line as it is."""
 
 
 class Code:
-    """Lines of assembly, as they are written."""
+    """Collects lines of assembly as they are written."""
 
     def __init__(self, numbers: Iterator[int] | None = None) -> None:
         self.lines: list[str] = []
         self._numbers = numbers or count()
 
     def emit(self, text: str) -> None:
-        """Instructions and labels, with spaces between them."""
+        """Writes instructions and labels, with spaces between them."""
         self.lines += text.split()
 
     def label(self, name: str = "to") -> str:
@@ -83,7 +83,7 @@ class Code:
             self.lines += [f"D={_DIRECT[word]}"] if word in _DIRECT else listing.load(word)
 
     def combine(self, sign: str, word: Word, into: str = "D") -> None:
-        """`into = D sign word`, for one of + - & |."""
+        """Sets `into` to `D sign word`, where the sign is one of + - & |."""
         if isinstance(word, Cell):
             self.emit(f"@{word.address} {into}=D{sign}M")
         elif word == (ALL_ONES if sign == "&" else 0) and into == "D":
@@ -96,7 +96,7 @@ class Code:
             self.emit(f"@{word} {into}=D{sign}A" if word < SIGN else f"@{word ^ ALL_ONES} A=!A {into}=D{sign}A")
 
     def compute(self, a: Word, sign: str, b: Word) -> None:
-        """`D = a sign b`."""
+        """Sets D to `a sign b`."""
         if a == 0 and sign == "-" and isinstance(b, Cell):
             self.emit(f"@{b.address} D=-M")
         elif isinstance(a, int) and isinstance(b, Cell) and sign != "-":
@@ -116,7 +116,7 @@ class Code:
             self.store(address)
 
     def pair(self, value: Value) -> Pair:
-        """Both words. This may change D."""
+        """Returns the value's low and high words. This may change D."""
         if (high := value.high_range.constant) is not None:
             return value.low, high & ALL_ONES
         if value.is_short:

@@ -1,4 +1,4 @@
-"""A picture, an animation or a sprite as a class in Jack, the language of the nand2tetris course.
+"""Writes a picture, an animation or a sprite as a class in Jack, the language of the nand2tetris course.
 
 numpy is imported late, because planning a batch calls `class_name` to name the output file.
 """
@@ -35,7 +35,7 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 @dataclass(frozen=True)
 class JackClass:
-    """A class's source, and its size without the OS and the program around it."""
+    """Holds a class's source, and its size without the OS and the program around it."""
 
     text: str
     vm_commands: int
@@ -44,7 +44,7 @@ class JackClass:
 
 
 def class_name(stem: str) -> str:
-    """A Jack class name that is also a safe file name: `my-title` gives `MyTitle`. It is idempotent."""
+    """Returns a Jack class name that is also a safe file name: `my-title` gives `MyTitle`. It is idempotent."""
     spelled = "".join(map(_in_ascii, unicodedata.normalize("NFKD", stem)))
     # An underscore stays between numbers, so that 1-12 and 11-2 name different files.
     parts = re.findall(r"[A-Za-z0-9]+", spelled)
@@ -62,7 +62,7 @@ def jack_class(
     at: tuple[int, int] = (0, 0),
     durations: Sequence[Fraction] | None = None,
 ) -> JackClass:
-    """The class `class_name(name)`, which draws 1-bit frames (True is white); its `draw` puts them at pixel `at`.
+    """Returns the class `class_name(name)`, whose `draw` puts 1-bit frames (True is white) at pixel `at`.
 
     With the `durations` of its frames, in seconds, an animation gains the function `duration`.
     """
@@ -86,7 +86,7 @@ def sprite_class(
     masks: Sequence["ArrayLike"] | None = None,
     durations: Sequence[Fraction] | None = None,
 ) -> JackClass:
-    """The class `class_name(name) + "Sprite"`, whose objects show and hide 1-bit frames (True is white).
+    """Returns the class `class_name(name) + "Sprite"`, whose objects show and hide 1-bit frames (True is white).
 
     Each frame's mask is True where it is opaque. `durations` are as for `jack_class`.
     """
@@ -120,7 +120,7 @@ def _as_pictures(frames: Sequence["ArrayLike"]) -> list["NDArray[np.bool_]"]:
 
 
 def _in_hundredths(name: str, durations: Sequence[Fraction] | None, frames: int) -> tuple[list[int], list[str]]:
-    """What `duration` returns for each frame, and any warning."""
+    """Returns what `duration` returns for each frame, and any warning."""
     from hack_target.machine import LARGEST_CONSTANT
 
     if durations and len(durations) != frames:
@@ -133,7 +133,7 @@ def _in_hundredths(name: str, durations: Sequence[Fraction] | None, frames: int)
 
 
 def _fitted(name: str, write: Callable[[bool], str], warnings: list[str], frames: int, for_rom: str = "") -> JackClass:
-    """The class with its size. `write(True)` may unroll stores, and is used unless that breaks a budget."""
+    """Returns the class with its size. `write(True)` may unroll stores, and is used unless that breaks a budget."""
     from hack_target.jack.size import measure
 
     code = write(True)

@@ -30,13 +30,13 @@ class Call(NamedTuple):
 
 
 def literal(number: int) -> str:
-    """A 16-bit word as a Jack expression. Constants stop at 32767; `~` gives the rest, as `-` cannot give 0x8000."""
+    """Spells a 16-bit word in Jack. Constants stop at 32767; `~` gives the rest, as `-` cannot give 0x8000."""
     word = number & 0xFFFF
     return str(word) if word <= LARGEST_CONSTANT else f"~{word ^ 0xFFFF}"
 
 
 def distinct_frames(pictures: Sequence[NDArray[np.bool_]]) -> dict[Frame, list[int]]:
-    """The screen words of each distinct picture (True is white), and the numbers of the frames that show it."""
+    """Maps the screen words of each distinct picture (True is white) to the numbers of the frames that show it."""
     height, width = pictures[0].shape
     numbers: dict[Frame, list[int]] = {}
     for number, picture in enumerate(pictures):
@@ -46,7 +46,7 @@ def distinct_frames(pictures: Sequence[NDArray[np.bool_]]) -> dict[Frame, list[i
 
 
 def shared_rows(frames: Sequence[Frame]) -> dict[Row, str]:
-    """The function name of each row that recurs often enough for a function to be smaller than inline calls."""
+    """Names a function for each row that recurs often enough for that to be smaller than inline calls."""
     uses = Counter(row for frame in frames for row in frame)
     stretches = Counter(row for frame in frames for row, _ in groupby(frame))
     shared: dict[Row, str] = {}
@@ -62,7 +62,7 @@ def shared_rows(frames: Sequence[Frame]) -> dict[Row, str]:
 
 
 def frame_calls(frame: Frame, shared: dict[Row, str]) -> Iterator[Call]:
-    """The calls that draw a frame in reading order."""
+    """Yields the calls that draw a frame in reading order."""
     for function, rows in groupby(frame, shared.get):
         if function:
             yield Call(function, (len(list(rows)),))
@@ -71,7 +71,7 @@ def frame_calls(frame: Frame, shared: dict[Row, str]) -> Iterator[Call]:
 
 
 def word_calls(words: Sequence[int], most: int = 16) -> list[Call]:
-    """The cheapest mix of `run`s, and `put`s of up to `most` words, by dynamic programming from the last word back."""
+    """Returns the cheapest mix of `run`s, and `put`s of up to `most` words, found by dynamic programming."""
     end = len(words)
     cost = [0] * (end + 1)
     choice = [("", 0)] * end

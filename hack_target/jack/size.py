@@ -1,4 +1,4 @@
-"""The compiled size of our generated Jack source: an exact count of VM commands, an estimate of Hack instructions."""
+"""Measures our generated Jack source: its VM commands exactly, and its Hack instructions roughly."""
 
 import re
 from collections import Counter
@@ -48,7 +48,7 @@ _SCANNER = re.compile("|".join(f"({pattern})" for pattern in _CONSTRUCTS))
 
 
 def measure(source: str) -> tuple[int, int]:
-    """VM commands (labels too, as the VM emulator counts them) and Hack instructions."""
+    """Counts VM commands (labels too, as the VM emulator does) and Hack instructions."""
     found = Counter(match.lastindex for match in _SCANNER.finditer(source))
     commands = words = 0
     for group, kinds in enumerate(_CONSTRUCTS.values(), start=1):

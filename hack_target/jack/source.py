@@ -1,4 +1,4 @@
-"""The text of a picture's Jack class: its public functions, its data, and the code that writes words to the screen.
+"""Writes a picture's Jack class: its public functions, its data, and the code that puts words on the screen.
 
 The class calls nothing in the OS, so it has no `*`, `/` or strings.
 """
@@ -34,7 +34,7 @@ _MOST_COPIED_STORES = 16
 def write_class(
     name: str, pictures: Sequence[NDArray[np.bool_]], at: tuple[int, int], durations: Sequence[int], may_unroll: bool
 ) -> str:
-    """The class for frames of one size. `durations`, unless empty, are in hundredths of a second."""
+    """Returns the class for frames of one size. `durations`, unless empty, are in hundredths of a second."""
     height, width = pictures[0].shape
     numbers = distinct_frames(pictures)
     stores = unrolled.Unrolled(name, width, numbers)
@@ -112,7 +112,7 @@ def _if_inside(fits: str, coordinates: str, body: list[str]) -> list[str]:
 
 
 def _put_wrappers(name: str, used: set[str]) -> Iterator[str]:
-    """Those of `run`, `put16` and `put4` that are used. Each passes its words to `put`."""
+    """Yields those of `run`, `put16` and `put4` that are used. Each passes its words to `put`."""
     if "run" in used:
         yield _looping_function("run(int word, int times)", [f"do {name}.put(word);"])
     for function, count, smaller in ("put16", 16, "put4"), ("put4", 4, "put"):
@@ -124,7 +124,7 @@ def _put_wrappers(name: str, used: set[str]) -> Iterator[str]:
 
 
 def _blitter(name: str, width: int, shifted: bool) -> Iterator[str]:
-    """`start`, `put` and `store`, which clips. `shifted` adds `rotate`, for an x that is not a multiple of 16."""
+    """Yields `start`, `put` and `store`, which clips, and `rotate` too if x is not a multiple of 16."""
     last_column, last_bit = divmod(width - 1, WORD_BITS)
     edge = literal((2 << last_bit) - 1)
     start = [

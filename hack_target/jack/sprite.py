@@ -1,4 +1,4 @@
-"""The text of a sprite's Jack class, whose objects draw through a mask at any pixel and restore the background.
+"""Writes the text of a sprite's Jack class, whose objects draw through a mask at any pixel and restore the background.
 
 An object has three arrays, stored column by column: the mask and the ink of one frame, shifted to its place in the
 screen's words, and what was under the mask. The class has no statics, as nothing would initialise them.
@@ -55,7 +55,7 @@ _Loads = Sequence[tuple[Sequence[int], list[Call]]]
 
 
 def heap_words(width: int, height: int) -> int:
-    """Of an object's three arrays. Each has a spare column to shift into."""
+    """Returns the words of heap in an object's three arrays. Each has a spare column to shift into."""
     return 3 * (-(-width // WORD_BITS) + 1) * height
 
 
@@ -66,7 +66,7 @@ def write_sprite(
     durations: Sequence[int],
     may_unroll: bool,
 ) -> str:
-    """The class for frames of one size. A mask is True where its picture is opaque."""
+    """Returns the class for frames of one size. A mask is True where its picture is opaque."""
     height, width = pictures[0].shape
     count = len(pictures)
     inks = distinct_frames([picture | ~mask for picture, mask in zip(pictures, masks, strict=True)])
@@ -216,7 +216,7 @@ def _loader(array: str, cases: _Loads) -> str:
 
 
 def _puts(used: set[str]) -> Iterator[str]:
-    """`run`, and those of `put`, `put4` and `put16` that are used. They store words at `pen`, and advance it."""
+    """Yields `run`, and those of `put`, `put4` and `put16` that are used. They store at `pen`, and advance it."""
     fill = block("while (pen < end)", ["let pen[0] = word;", "let pen = pen + 1;"])
     yield _method("run(int word, int times)", ["var int end;", "let end = pen + times;", *fill])
     words = [f"w{index}" for index in range(16)]

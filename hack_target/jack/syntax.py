@@ -1,4 +1,4 @@
-"""Jack's statements and subroutines as text.
+"""Writes Jack's statements and subroutines as text.
 
 Every operation has its own brackets, because Jack has no precedence, and every condition is a comparison, because
 compilers disagree on whether 1 is true.
@@ -24,7 +24,7 @@ def subroutine(signature: str, body: list[str], result: str | None = None, kind:
 
 
 def class_text(header: str, subroutines: Iterable[str]) -> str:
-    """`header` opens the class and declares its variables."""
+    """Returns the text of a class. `header` opens it and declares its variables."""
     return header + "\n" + indent("\n\n".join(subroutines), "    ") + "\n}\n"
 
 
@@ -35,7 +35,7 @@ def do(calls: Iterable[Call], owner: str = "") -> list[str]:
 
 
 def is_one_of(numbers: Sequence[int]) -> str:
-    """A condition that `i` is one of these ascending numbers. Consecutive ones are tested as a range."""
+    """Returns a condition that `i` is one of these ascending numbers. Consecutive ones are tested as a range."""
     terms = []
     for _, consecutive in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         first, *rest = (number for _, number in consecutive)
@@ -57,7 +57,7 @@ def switch(cases: Sequence[Case]) -> list[str]:
 
 
 def duration_function(durations: Sequence[int]) -> str:
-    """`duration(i)`. It tests only for the frames that differ from the commonest duration."""
+    """Returns the function `duration(i)`. It tests only for the frames that differ from the commonest duration."""
     numbers: dict[int, list[int]] = {}
     for number, time in enumerate(durations):
         numbers.setdefault(time, []).append(number)

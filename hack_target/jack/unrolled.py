@@ -1,4 +1,4 @@
-"""Straight-line Jack that stores a small picture's words, when it is word-aligned and wholly on the screen.
+"""Writes straight-line Jack that stores a small picture's words, when it is word-aligned and wholly on the screen.
 
 A store takes 8 VM steps, and one more for a negative constant, where the code that clips takes about 90.
 """
@@ -21,7 +21,7 @@ _STEPS_TO_SET_WORD = 3
 
 @dataclass(frozen=True)
 class Unrolled:
-    """The stores of class `name`. `frames` gives the numbers of each distinct frame."""
+    """Writes the stores of class `name`. `frames` gives the numbers of each distinct frame."""
 
     name: str
     width: int
@@ -29,7 +29,7 @@ class Unrolled:
 
     @property
     def cells(self) -> list[str]:
-        """The screen words that a frame covers, in reading order."""
+        """Returns the screen words that a frame covers, in reading order."""
         frame = next(iter(self.frames))
         return [f"screen[{SCREEN + ROW_WORDS * y + x}]" for y, row in enumerate(frame) for x in range(len(row))]
 
@@ -39,13 +39,13 @@ class Unrolled:
 
     @property
     def masks(self) -> list[int]:
-        """The bits of each cell that the picture covers."""
+        """Returns the bits of each cell that the picture covers."""
         frame = next(iter(self.frames))
         row = [(1 << min(WORD_BITS, self.width - x)) - 1 for x in range(0, self.width, WORD_BITS)]
         return row * len(frame)
 
     def stores(self, values: Sequence[str]) -> list[str]:
-        """Each value is a term with no bit outside its cell's mask."""
+        """Returns a store for each cell. Each value is a term with no bit outside its cell's mask."""
         return [
             f"let {cell} = {value};" if mask == 0xFFFF else f"let {cell} = ({cell} & ({literal(~mask)})) | ({value});"
             for cell, mask, value in zip(self.cells, self.masks, values, strict=True)
@@ -57,7 +57,7 @@ class Unrolled:
         return switch(cases) if is_animated else [*cases[0][1], "return;"]
 
     def functions(self) -> Iterator[str]:
-        """What `draw` calls."""
+        """Yields the functions that `draw` calls."""
         if self._shares_stores:
             words = [f"w{index}" for index in range(len(self.cells))]
             yield subroutine(f"copy(Array screen, {', '.join(f'int {word}' for word in words)})", self.stores(words))

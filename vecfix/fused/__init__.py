@@ -1,1 +1,1 @@
-"""The `fused` engine: a whole graph as one loop of explicit SIMD vectors, compiled by LLVM."""
+"""The `fused` engine runs a whole graph as one loop of explicit SIMD vectors, compiled by LLVM."""

@@ -13,7 +13,7 @@ _BITS = {I1: 1, I32: 32, I64: 64}
 
 @dataclass(frozen=True, eq=False)
 class Register:
-    """An SSA value: `lanes` numbers of the scalar type `kind`.
+    """Names an SSA value of `lanes` numbers of the scalar type `kind`.
 
     Integer operators wrap, `>>` keeps the sign, and comparisons are signed.
     """
@@ -29,14 +29,14 @@ class Register:
 
     @property
     def bytes(self) -> int:
-        """Enough memory to hold it, in whole 64-bit words."""
+        """Returns the bytes that hold the value, in whole 64-bit words."""
         return max(8, self.lanes * (4 if self.kind in (I1, I32, F32) else 8))
 
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
 
     def like(self, other: "Operand") -> "Register":
-        """A Python number as a constant of this register's type. A register is returned as it is."""
+        """Returns a Python number as a constant of this register's type. A register is returned as it is."""
         return other if isinstance(other, Register) else self.function.constant(other, self.kind, self.lanes)
 
     def binary(self, instruction: str, other: "Operand", kind: str | None = None) -> "Register":
@@ -99,7 +99,7 @@ class Register:
         return self.function.assign(f"freeze {result}", kind, self.lanes) if instruction.startswith("fpto") else result
 
     def fenced(self) -> "Register":
-        """The same lanes, behind an optimisation barrier.
+        """Returns the same lanes, behind an optimisation barrier.
 
         LLVM would otherwise repeat a product to fuse it into each use, or skip a narrowing and so multiply in 64 bits.
         """
@@ -112,7 +112,7 @@ class Register:
         )
 
     def to(self, kind: str) -> "Register":
-        """A signed conversion; a true comparison becomes -1."""
+        """Converts signed numbers to another kind. A true comparison becomes -1."""
         if kind == self.kind:
             return self
         if kind in _FLOATS or self.kind in _FLOATS:
@@ -123,19 +123,19 @@ class Register:
         return self.function.intrinsic(name, self.kind, self.lanes, [self, *map(self.like, others)])
 
     def bits(self) -> "Register":
-        """Of float32 lanes."""
+        """Returns the bits of float32 lanes."""
         return self.cast("bitcast", I32)
 
     def floats(self) -> "Register":
-        """The float32 lanes that have these bits."""
+        """Returns the float32 lanes that have these bits."""
         return self.cast("bitcast", F32)
 
     def fma(self, factor: "Register", term: "Register") -> "Register":
-        """`self × factor + term`, fused where the processor can."""
+        """Returns `self × factor + term`, fused where the processor can."""
         return self.intrinsic("fmuladd", factor, term)
 
     def minimum(self, other: "Operand") -> "Register":
-        """Of floats that are not NaN."""
+        """Returns the lesser of floats that are not NaN."""
         return self.function.intrinsic("minnum", self.kind, self.lanes, [self, self.like(other)], "nnan nsz ")
 
     def maximum(self, other: "Operand") -> "Register":
@@ -148,34 +148,34 @@ class Register:
         return self.intrinsic("cttz", self.function.constant(0, I1))
 
     def lane_bits(self) -> "Register":
-        """A comparison's lanes as the bits of one number, with lane 0 lowest."""
+        """Returns a comparison's lanes as the bits of one number, with lane 0 lowest."""
         packed = self.function.assign(f"bitcast {self} to i{self.lanes}", f"i{self.lanes}", 1)
         return packed.cast("zext", I32)
 
     def masked(self, live: "Register | None") -> "Register":
-        """With dead lanes cleared. None means that all are live."""
+        """Clears the dead lanes. None means that all are live."""
         return self if live is None else self & live
 
     def lane(self, index: int) -> "Register":
         return self.function.assign(f"extractelement {self}, i32 {index}", self.kind, 1)
 
     def shuffled(self, other: "Register", lanes: Sequence[int]) -> "Register":
-        """These lanes of the two vectors laid end to end."""
+        """Returns these lanes of the two vectors laid end to end."""
         picks = ", ".join(f"i32 {lane}" for lane in lanes)
         return self.function.assign(
             f"shufflevector {self}, {other}, <{len(lanes)} x i32> <{picks}>", self.kind, len(lanes)
         )
 
     def reduce_umax(self) -> "Register":
-        """The largest lane, as an unsigned number."""
+        """Returns the largest lane, as an unsigned number."""
         return self if self.lanes == 1 else self.function.intrinsic("vector.reduce.umax", self.kind, 1, [self])
 
     def any(self) -> "Register":
-        """Whether any bit of any lane is set."""
+        """Returns whether any bit of any lane is set."""
         return self.reduce_umax().compare("ne", 0)
 
     def splat(self, lanes: int) -> "Register":
-        """One number in every lane."""
+        """Copies one number to every lane."""
         if lanes == self.lanes:
             return self
         vector = _type(self.kind, lanes)
@@ -186,7 +186,7 @@ class Register:
         return self.function.assign(shuffle, self.kind, lanes)
 
     def offset(self, index: "Register | int", kind: str = I32) -> "Register":
-        """The address `index` items past this one."""
+        """Returns the address `index` items past this one."""
         index = index if isinstance(index, Register) else self.function.constant(index, I64)
         return self.function.assign(f"getelementptr {kind}, {self}, {index}", POINTER, max(self.lanes, index.lanes))
 
@@ -254,7 +254,7 @@ class Function:
         return register
 
     def spilled(self, value: Register) -> Register:
-        """The address of a copy, whose lanes can be indexed."""
+        """Stores a copy, whose lanes can be indexed, and returns its address."""
         address = self.buffer(value.bytes // 4)
         address.store(value)
         return address
@@ -267,7 +267,7 @@ class Function:
         return self.assign(f"call {flags}{callee}({', '.join(map(str, operands))})", kind, lanes)
 
     def call(self, name: str, arguments: Register) -> Register:
-        """Another function of this kind."""
+        """Calls another function of this kind."""
         self.declarations[f"declare i64 @{name}(ptr)"] = None
         return self.assign(f"call i64 @{name}({arguments})", I64, 1)
 
@@ -296,13 +296,13 @@ class Function:
         return origin
 
     def phi(self, *arrivals: tuple[str, Register]) -> Register:
-        """At the start of a block: the value that depends on where control came from."""
+        """Returns the value that depends on where control came from. Use it at the start of a block."""
         first = arrivals[0][1]
         return self.assign(_phi(arrivals), first.kind, first.lanes)
 
     @contextmanager
     def loop(self, initial: Sequence[Register]) -> Iterator[list[Register]]:
-        """An endless loop. The list holds the state of this pass; replace its items with that of the next."""
+        """Emits an endless loop. The list holds this pass's state; replace its items with the next's."""
         before, top = self.block, self.label()
         self.jump(top)
         self.begin(top)
@@ -332,7 +332,7 @@ class Function:
 
 
 def concatenated(parts: Sequence[Register]) -> Register:
-    """A power of two of equal vectors, end to end."""
+    """Joins equal vectors end to end. Their number is a power of two."""
     if len(parts) == 1:
         return parts[0]
     front, back = concatenated(parts[: len(parts) // 2]), concatenated(parts[len(parts) // 2 :])

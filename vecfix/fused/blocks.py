@@ -138,7 +138,7 @@ class BlockEmitter:
         return [self.function.phi((skipped, a), (finished, b)) for a, b in zip(otherwise, taken, strict=True)]
 
     def _merged(self, branch: Branch, place: int, taking: Register) -> Register:
-        """One result of a branch whose body has run for some lanes."""
+        """Returns one result of a branch whose body has run for some lanes."""
         taken, otherwise = branch.body.yields[place], branch.otherwise[place]
         if self._keeps(branch.body, taken, otherwise):
             return self.values[taken].splat(self.lanes)
@@ -148,7 +148,7 @@ class BlockEmitter:
         return blend(taking, self.values[taken].splat(self.lanes), self.values[otherwise].splat(self.lanes))
 
     def _keeps(self, block: Block, value: int, original: int) -> bool:
-        """Whether the value is sure to equal the original in the lanes that are dead in the block."""
+        """Returns whether the value is sure to equal the original in the lanes that are dead in the block."""
         while value != original:
             statement = block.definitions.get(value)
             if not isinstance(statement, Branch | Loop) or (isinstance(statement, Loop) and statement.is_sum):
@@ -164,7 +164,7 @@ class BlockEmitter:
         return True
 
     def _loop(self, loop: Loop, live: Register | None) -> list[Register]:
-        """Where lanes leave at different times, a second copy of the state keeps what each had when it left."""
+        """Emits a loop. Where lanes leave at different times, a second copy of the state keeps their results."""
         if loop.state[:1] and loop.state[0] in self.schedule.transposed:
             everyone = live or self.function.constant(-1, I32, self.lanes)
             inner = replace(self, _shared=ChainMap())  # its lanes are not those of the registers so far

@@ -89,7 +89,7 @@ def _compile(graph: Graph, axes: tuple[tuple[int, Axes], ...], outputs: int) -> 
 
 
 def object_code(function: Function) -> tuple[list[bytes], int]:
-    """The function's object files, and the bytes of its spill area. A long compilation logs its progress."""
+    """Returns the function's object files, and the bytes of its spill area. A long compilation logs its progress."""
     modules, spill_bytes = split(function)
     objects, reported = [], time.monotonic()
     for done, module in enumerate(modules):

@@ -18,7 +18,7 @@ def build(name: str, assembly: str) -> Entry:
 
 
 def compile_module(assembly: str, *, optimise: bool = False) -> bytes:
-    """Object code. A graph has its own optimiser, and needs none of LLVM's."""
+    """Returns a module's object code. A graph has its own optimiser, and needs none of LLVM's."""
     with _lock, binding.parse_assembly(assembly, binding.create_context()) as module:
         machine = _compiler()
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
@@ -30,7 +30,7 @@ def compile_module(assembly: str, *, optimise: bool = False) -> bytes:
 
 
 def compile_kernel(assembly: str) -> bytes:
-    """On AArch64, scheduling a kernel's instructions is a fifth of LLVM's work, and gains it no speed."""
+    """Returns a kernel's object code. On AArch64 it skips scheduling, a fifth of the work, which gains nothing."""
     if not _compiler().triple.startswith(("aarch64", "arm64")):
         return compile_module(assembly)
     binding.set_option("vecfix", "-enable-misched=false")
@@ -51,7 +51,7 @@ def prune(module: binding.ModuleRef) -> None:
 
 
 def link(name: str, objects: Iterable[bytes]) -> Entry:
-    """The function `name` of these object files, which may call each other. They stay loaded until the process ends."""
+    """Links object files, which may call each other, until the process ends. Returns their function `name`."""
     with _lock:
         engine = _engine()
         for code in objects:

@@ -1,4 +1,4 @@
-"""The engine's own kernel, with counters: how often each block runs, and with how many live lanes.
+"""Adds counters to the engine's own kernel: how often each block runs, and with how many live lanes.
 
 No graph can count this itself, as a lane cannot see its neighbours.
 """
@@ -25,7 +25,7 @@ _kernel_numbers = count()
 
 
 class Site(NamedTuple):
-    """A block of the schedule. Its statements all run equally often."""
+    """Names one block of the schedule. Its statements all run equally often."""
 
     stage: Axes
     block: Block
@@ -38,7 +38,7 @@ class Site(NamedTuple):
 
 class Meter:
     def __init__(self, graph: Graph, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> None:
-        """For inputs that are laid out like these."""
+        """Compiles the kernel for inputs that are laid out like these."""
         self._graph, name = graph, f"metered_{next(_kernel_numbers)}"
         self.schedule = hoist(fold(graph), input_axes(Job.of(graph, inputs, shape)), may_transpose=False)
         self.sites = [site for stage in STAGES for site in _sites(stage, self.schedule.stages[stage], ())]
@@ -48,7 +48,7 @@ class Meter:
         self._compiled = Compiled(jit.link(name, objects), spill_bytes, len(self.schedule.stages[Axes.COLUMN].yields))
 
     def run(self, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
-        """Each site's runs and live lanes, and each element's count of operations; None after a fault."""
+        """Returns each site's runs and live lanes, and each element's count of operations, or None after a fault."""
         tallies, heat = np.zeros((len(self.sites), 2), np.int64), np.empty(shape, np.int32)
         faulty = self._compiled.call(self._graph, Job.of(self._graph, inputs, shape), [heat, tallies])
         return None if faulty else (tallies, heat)
@@ -63,7 +63,7 @@ def _sites(stage: Axes, block: Block, owners: tuple[Branch | Loop, ...]) -> Iter
 
 
 class _MeteredKernel(KernelEmitter):
-    """Its one output is the heat, and the address of the tallies follows that."""
+    """Emits a kernel whose one output is each element's count of operations. The tallies' address follows it."""
 
     def __init__(self, name: str, graph: Graph, schedule: Schedule, sites: list[Site]) -> None:
         super().__init__(name, graph, schedule, outputs=1)

@@ -1,4 +1,4 @@
-"""The primitives as SIMD instructions, using what is known of their operands' ranges.
+"""Emits the primitives as SIMD instructions, using what is known of their operands' ranges.
 
 No instruction traps, whatever a dead lane holds. A fault is only flagged, as nonzero bits in its lane.
 """
@@ -99,7 +99,7 @@ class NodeEmitter:
         return wrapped
 
     def _fit(self, wide: Register, shift: int = 0) -> Register:
-        """`wide >> shift` in 32 bits."""
+        """Returns `wide >> shift` in 32 bits."""
         if self._overflow == "saturate":
             return (wide >> shift).intrinsic("smax", MIN).intrinsic("smin", MAX).to(I32)
         wrapped = (wide >> shift).to(I32)
@@ -121,7 +121,7 @@ class NodeEmitter:
         return [a.splat(max(a.lanes, b.lanes)).to(kind) * b.splat(max(a.lanes, b.lanes)).to(kind) for a, b in pairs]
 
     def _signed_sum(self, terms: list[Register]) -> Register:
-        """Terms that all lanes share come first, so that they add up as single numbers."""
+        """Adds the terms. Those that all lanes share come first, so that they add up as single numbers."""
         (sign, first), *rest = sorted(zip(self._mode.signs, terms, strict=True), key=lambda t: (t[1].lanes, -t[0]))
         total = first if sign > 0 else -first
         for sign, term in rest:
@@ -129,7 +129,7 @@ class NodeEmitter:
         return total.splat(self._lanes)
 
     def _total(self, bounds: Range) -> tuple[Register, Register]:
-        """The sum of products modulo 2^64, and saturated at ±(2^63 - 2^31), where every result has overflowed."""
+        """Returns the sum of products modulo 2^64, and saturated at ±(2^63 - 2^31), where all results overflow."""
         products = self._products(I64)
         key = self._lanes, self._mode.signs, self._node.args[: 2 * len(products)]
         wrapped, limit = self._shared.setdefault(key, self._signed_sum(products)), 2**63 - 2**31
@@ -142,7 +142,7 @@ class NodeEmitter:
         return wrapped, saturated.intrinsic("smax", -limit).intrinsic("smin", limit)
 
     def _total_as_float(self, bounds: Range) -> Register:
-        """Rounded at most once. One product is made there, as many CPUs convert 64-bit lanes slowly."""
+        """Returns the sum, rounded at most once. One product is made in floats, as CPUs convert int64 slowly."""
         return self._signed_sum(self._products(F64)) if len(self._mode.signs) == 1 else self._total(bounds)[1].to(F64)
 
     def _scale(self, bounds: Range) -> Register:
@@ -163,7 +163,7 @@ class NodeEmitter:
         return self._fit(total.fenced(), shift)
 
     def _high_product(self) -> Register | None:
-        """One product, rounded down, in one instruction: if its factors have the room to make the shift 31."""
+        """Returns one product, rounded down by one instruction, if its factors have room to make the shift 31."""
         if not _HAS_DOUBLING_MULTIPLY or self._lanes == 1 or self._mode.signs != (1,):
             return None
         factors, missing = [], 31 - self._mode.shift
@@ -196,7 +196,7 @@ class NodeEmitter:
         return self._checked(wrapped, high ^ (wrapped >> 31), high)
 
     def _float_factors(self, bounds: Range) -> tuple[Register, Register]:
-        """Of the quotient: the dividend and the divisor's reciprocal."""
+        """Returns the dividend and the divisor's reciprocal, as floats."""
         factor = self._range(1).constant
         if self._mode.signs == (1,) and factor and factor > 0 and factor.bit_count() == 1:  # scaling by it is exact
             return self._operands[0].to(F64).splat(self._lanes), self._reciprocal(factor).splat(self._lanes)
@@ -210,7 +210,7 @@ class NodeEmitter:
         return self._shared[key]
 
     def _divide_magnitudes(self, bounds: Range, divisor: Register) -> Register:
-        """The remainder fits in 32 bits, so the low half of the dividend is enough to correct a guess."""
+        """Divides by correcting a guess. The remainder fits in 32 bits, so the dividend's low half is enough."""
         is_wrapping, flip = self._overflow == "wrap", divisor >> 31 if self._range(-1).low < 0 else divisor.like(0)
         bottom = (divisor ^ flip) - flip
         low = self._signed_sum(self._products(I32)) if len(self._mode.signs) == 1 else self._total(bounds)[0].to(I32)
@@ -239,7 +239,7 @@ class NodeEmitter:
         return (quotient ^ negative) - negative
 
     def _dividend_sign(self, bounds: Range) -> Register:
-        """-1 where it is negative, and 0 where it is positive."""
+        """Returns -1 where it is negative, and 0 where it is positive."""
         if bounds.low >= 0:
             return self._operands[0].like(0).splat(self._lanes)
         if self._mode.signs == (1,):

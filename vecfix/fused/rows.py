@@ -7,7 +7,7 @@ from vecfix.fused.assembly import I32, I64, Register, concatenated
 
 
 class Spread(NamedTuple):
-    """Of the rows that the live lanes want."""
+    """Tells the last row that the live lanes want, and whether they want different ones."""
 
     last: Register  # the largest, as an unsigned number
     differ: Register
@@ -22,7 +22,7 @@ class Spread(NamedTuple):
 def read_rows(
     cells: Register, width: int, columns: Sequence[int], row: Register, live: Register | None, spread: Spread | None
 ) -> list[Register]:
-    """`spread` may be that of more lanes than are live, if all of those want a row that exists."""
+    """Returns the columns at each lane's row. `spread` may cover dead lanes too, if their rows exist."""
     if row.lanes == 1:
         return _read_each(cells, row * width, columns)
     # Neighbouring lanes mostly want the same row, which is far cheaper.
@@ -42,7 +42,7 @@ def _read_each(cells: Register, start: Register, columns: Sequence[int]) -> list
 
 
 def _read_by_fours(cells: Register, start: Register, columns: Sequence[int], width: int) -> list[Register]:
-    """One load for four neighbouring cells of each lane's row, then transposed."""
+    """Loads four neighbouring cells of each lane's row at once, and transposes them."""
     rows = [cells.offset(start.lane(lane).cast("zext", I64)) for lane in range(start.lanes)]
     found: dict[int, Register] = {}
     for column in sorted(columns):

@@ -1,4 +1,4 @@
-"""How a kernel calls the routines behind the `search` operation.
+"""Emits a kernel's calls of the routines behind the `search` operation.
 
 Their argument is one block of memory: an address and a length for each of the search's tables, and then `Column`s of
 one word for each lane.
@@ -16,7 +16,7 @@ _LANES = 16
 
 
 class Tables(IntEnum):
-    """Those that the traversal reads, by their place among the operation's tables."""
+    """Numbers the tables that the traversal reads, by their place among the operation's."""
 
     CORNERS = 0
     MESH_NODES = 4
@@ -27,7 +27,7 @@ class Tables(IntEnum):
 
 
 class Column(IntEnum):
-    """The operation's other operands come first."""
+    """Numbers the columns of the arguments. The query's come first."""
 
     ORIGIN = 0  # three columns
     DIRECTION = 3  # three
@@ -44,19 +44,19 @@ class Column(IntEnum):
 
     @staticmethod
     def start(column: int) -> int:
-        """In 32-bit words."""
+        """Returns a column's offset in the arguments, in 32-bit words."""
         return 4 * TABLE_COUNT + column * _LANES
 
 
 def table_address(arguments: Register, table: int) -> Register:
-    """Of the table's own address, which its length follows."""
+    """Returns the address of the table's (pointer, length) pair."""
     return arguments.offset(2 * table, I64)
 
 
 def call(
     query: Sequence[Register], tables: Sequence[tuple[Register, Register]], live: Register | None, any_hit: bool
 ) -> list[Register]:
-    """The operation's results. `tables` has the address and the length of each."""
+    """Emits a search and returns its results. `tables` has the address and the length of each."""
     function, lanes = query[0].function, max(operand.lanes for operand in query)
     arguments = function.buffer(Column.start(max(Column) + 1))
     for table, (address, length) in enumerate(tables):

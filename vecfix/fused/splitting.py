@@ -25,7 +25,7 @@ Blocks = dict[str, list[str]]  # instructions by label, in order
 
 
 def split(function: Function) -> tuple[list[str], int]:
-    """The LLVM modules that make up the function, and the bytes of spill area that they need."""
+    """Returns the LLVM modules that make up the function, and the bytes of spill area that they need."""
     sizes = [len(lines) for lines in function.blocks.values()]
     if sum(sizes) <= _LARGEST_FUNCTION and max(sizes) <= _LARGEST_BLOCK:
         return [str(function)], 0
@@ -80,7 +80,7 @@ class _Splitter:
             yield _Routine(f"{function.name}.{first}", _PARAMETERS, body, [f"{function.name}.{to}" for to in exits])
 
     def _without_phis(self) -> Blocks:
-        """Each predecessor stores its value before it jumps, and the phi becomes a load."""
+        """Replaces each phi by a load. Each predecessor stores its value before it jumps."""
         blocks: Blocks = defaultdict(list)
         stores: Blocks = defaultdict(list)
         for label, lines in self._function.blocks.items():
@@ -92,7 +92,7 @@ class _Splitter:
         return {label: [*lines[:-1], *stores[label], lines[-1]] for label, lines in blocks.items()}
 
     def _with_spills(self, lines: list[str], spilled: set[str], free: set[str]) -> list[str]:
-        """One basic block, which loads the `free` registers that it reads, and stores the `spilled` that it defines."""
+        """Returns a basic block that loads the `free` registers that it reads, and stores the `spilled` ones."""
         written: list[str] = []
         loaded: dict[str, str] = {}
 
@@ -118,7 +118,7 @@ class _Splitter:
         return f"{computation}store volatile {self._function.registers[like].type} {value}, ptr {address}, align 4"
 
     def _address(self, like: str, slot: str) -> tuple[str, str]:
-        """A pointer to the slot of a register `like`, and the line that computes it.
+        """Returns a pointer to the slot of a register `like`, and the line that computes it.
 
         Accesses are volatile, which spares LLVM from comparing every pair of them.
         """
@@ -134,7 +134,7 @@ class _Splitter:
 
 
 def _defined(instruction: str) -> str:
-    """The register that it assigns, if any. A load from the spill area follows its address, on a line of its own."""
+    """Returns the register that an instruction assigns, if any. A spill's load has its address on a line before it."""
     return instruction.rpartition("\n")[2].partition(" = ")[0]
 
 
@@ -148,7 +148,7 @@ def _free_registers(part: Blocks) -> set[str]:
 
 
 def _shortened(blocks: Blocks) -> Blocks:
-    """With each long block cut into a chain of short ones."""
+    """Cuts each long block into a chain of short ones."""
     short: Blocks = {}
     for label, lines in blocks.items():
         starts = range(0, len(lines), _PART)
@@ -160,7 +160,7 @@ def _shortened(blocks: Blocks) -> Blocks:
 
 
 def _parts(blocks: Blocks) -> list[Blocks]:
-    """A part starts when the last is full, and at each label that another part jumps to."""
+    """Groups blocks into parts. One starts when the last is full, and at each label that another jumps to."""
     firsts, size = set[str](), _PART
     for label, lines in blocks.items():
         if size >= _PART:

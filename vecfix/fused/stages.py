@@ -28,7 +28,7 @@ class KernelEmitter:
         self.values: dict[int, Register] = {}
 
     def argument(self, kind: str) -> Register:
-        """The next one."""
+        """Loads the kernel's next argument."""
         return next(self._words).load(kind)
 
     def emit(self) -> Function:
@@ -72,7 +72,7 @@ class KernelEmitter:
         return self.statements(stage, column, on_fault)
 
     def _returning(self, element: Register) -> str:
-        """The label of a block that returns this element."""
+        """Returns the label of a block that returns this element."""
         failed, onward = self.function.label(), self.function.label()
         self.function.jump(onward)
         self.function.begin(failed)
@@ -84,7 +84,7 @@ class KernelEmitter:
         return self._scratch.offset(column * len(self.schedule.stages[Axes.COLUMN].yields) + index * LANES)
 
     def _load_lanes(self, address: Register, column: Register) -> Register:
-        """Past the end of a row, lanes repeat its last element: they stay live, and add no new fault or work."""
+        """Loads a group of lanes. Past the row's end they repeat its last element, and so add no fault or work."""
         function, remaining, padded = self.function, self.columns - column, self.function.buffer(LANES)
         with function.if_then(remaining < LANES) as whole:
             with function.for_range(remaining.like(LANES)) as lane:

@@ -18,7 +18,7 @@ def emit_sum(
     live: Register,
     emit_body: Callable[[dict[int, Register], Register], list[Register]],
 ) -> list[Register]:
-    """For a loop that `hoist` has listed in `Schedule.transposed`. `emit_body` takes values and live lanes."""
+    """Emits a loop that is in `Schedule.transposed`. `emit_body` takes values and live lanes."""
     function, lanes = live.function, live.lanes
     [test] = loop.condition.statements
     assert isinstance(test, Node)

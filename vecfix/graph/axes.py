@@ -1,4 +1,4 @@
-"""Uniformity analysis: whether a value varies from column to column, from row to row, both or neither."""
+"""Finds whether each value varies from column to column, from row to row, both or neither."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,7 @@ from vecfix.graph.statements import Block
 
 
 class Axes(IntFlag):
-    """What a value varies with."""
+    """Says what a value varies with."""
 
     FRAME = 0
     COLUMN = 1
@@ -21,7 +21,7 @@ _BY_BITS = Axes.FRAME, Axes.COLUMN, Axes.ROW, Axes.ELEMENT
 
 
 def infer_axes(block: Block, input_axes: Mapping[int, Axes], varying: Iterable[int] = ()) -> dict[int, Axes]:
-    """The axes of every value, given those of the input slots and any values that are `varying` by column.
+    """Returns the axes of every value, from those of the inputs and any values that are `varying` by column.
 
     For loop state, they are its axes among the lanes that are still looping.
     """

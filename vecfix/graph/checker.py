@@ -12,11 +12,11 @@ enabled = False
 
 
 class MalformedGraph(AssertionError):
-    """A fault of the compiler, never of the user's program."""
+    """The compiler has made a mistake. The user's program never causes this."""
 
 
 def checked(name: str, block: Block, facts: Facts, given: Iterable[int] = ()) -> Block:
-    """The block that the pass `name` made. `given` are the values that it may read without defining them."""
+    """Checks and returns the block that the pass `name` made. It may read the `given` values without defining them."""
     if enabled:
         try:
             _Checker(facts).block(block, given)

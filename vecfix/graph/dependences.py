@@ -1,4 +1,4 @@
-"""Which values each value is computed from, through branches and loops."""
+"""Finds the values that each value is computed from, through branches and loops."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -6,7 +6,7 @@ from vecfix.graph.statements import Block, Branch, Ids, Node
 
 
 def dependences(block: Block) -> dict[int, Ids]:
-    """For each value defined at any depth. The result of a branch or loop depends on its mask too."""
+    """Returns the operands of each value, at any depth. A branch's or loop's results depend on its mask too."""
     edges: dict[int, Ids] = {}
     for statement in block.walk():
         if isinstance(statement, Node):
@@ -22,7 +22,7 @@ def dependences(block: Block) -> dict[int, Ids]:
 
 
 def reachable(edges: Mapping[int, Sequence[int]], roots: Iterable[int]) -> set[int]:
-    """The roots, and every value that edges lead to from them."""
+    """Returns the roots, and every value that edges lead to from them."""
     found, waiting = set[int](), list(roots)
     while waiting:
         if (value := waiting.pop()) not in found:

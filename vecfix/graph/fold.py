@@ -92,7 +92,7 @@ class Folder(Simplifier):
         return tuple(start if start == following else result for result, start, following in sides)
 
     def _trip_count(self, loop: Loop) -> int | None:
-        """The most passes of a loop that counts up by one from a constant to a constant."""
+        """Returns the most passes of a loop that counts up by one from a constant to a constant."""
         nodes = loops.definitions(loop.condition) | loops.definitions(loop.body)
 
         def constant(value: int) -> int | None:
@@ -112,7 +112,7 @@ class Folder(Simplifier):
         return passes * len(inside) <= _MOST_UNROLLED and not any(isinstance(each, Loop) for each in inside)
 
     def _unrolled(self, loop: Loop, passes: int) -> Ids:
-        """Each pass is a branch inside the one before, where the condition is not a constant."""
+        """Unrolls a loop. Where the condition is not a constant, each pass is a branch inside the one before."""
 
         def onward(state: Ids) -> Ids:
             self._renamed.update(zip(loop.state, state, strict=True))
@@ -122,7 +122,7 @@ class Folder(Simplifier):
         return onward(self._rename(loop.initial))
 
     def _rolled(self, loop: Loop) -> Loop:
-        """Interval analysis: widen bounds on the state until a pass keeps within them, and then narrow them once."""
+        """Folds a loop. Bounds on its state widen until a pass keeps within them, and then narrow once."""
         initial, widest = self._rename(loop.initial), [self._range_of_type(value) for value in loop.state]
         nest = (inner for inner in Block((loop,), ()).walk() if isinstance(inner, Loop))
         if sum(block.size for inner in nest for block in inner.blocks) > _MOST_ANALYSED:
@@ -143,7 +143,7 @@ class Folder(Simplifier):
         return folded
 
     def _assuming(self, bounds: list[Range], loop: Loop, initial: Ids) -> Loop:
-        """The loop, folded for state within these bounds. In the body, the condition narrows them."""
+        """Returns the loop, folded for state within these bounds. In the body, the condition narrows them."""
         state, ranges = tuple(map(self.ranges.new, bounds)), self.ranges
         for old, new, start, following in zip(loop.state, state, initial, loop.body.yields, strict=True):
             self._renamed[old] = start if following == old else new

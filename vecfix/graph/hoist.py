@@ -99,7 +99,7 @@ def hoist(folded: Folded, input_axes: Mapping[int, Axes], *, may_transpose: bool
 
 
 def _transposable(block: Block, axes: Mapping[int, Axes]) -> Iterator[int]:
-    """The counter of each outermost sum that has a search inside, and the same number of terms in every column."""
+    """Yields the counter of each outermost sum that has a search inside, and as many terms in every column."""
     for loop in block.statements:
         if isinstance(loop, Loop) and loop.is_sum and not axes[loop.mask] & Axes.COLUMN:
             is_plain = [getattr(each, "op", None) for each in loop.condition.statements] == ["less"]

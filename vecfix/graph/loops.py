@@ -1,4 +1,4 @@
-"""What a loop's condition and counters tell about its state."""
+"""Finds what a loop's condition and counters tell about its state."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from vecfix.primitives import MAX, MIN
 
 
 class Inequality(NamedTuple):
-    """`lesser + gap <= greater`, for two values and a gap of 0 or 1."""
+    """Says that `lesser + gap <= greater`, for two values and a gap of 0 or 1."""
 
     lesser: int
     greater: int
@@ -17,7 +17,7 @@ class Inequality(NamedTuple):
 
 
 def inequalities(condition: Block, ranges: Ranges | None = None) -> Iterator[Inequality]:
-    """Comparisons that hold wherever the condition does. With `ranges`, negated ones are found too."""
+    """Yields comparisons that hold wherever the condition does. With `ranges`, negated ones are found too."""
     nodes, waiting, seen = definitions(condition), [(condition.yields[0], True)], set()
     while waiting:
         value, is_set = fact = waiting.pop()
@@ -33,7 +33,7 @@ def inequalities(condition: Block, ranges: Ranges | None = None) -> Iterator[Ine
 
 
 def counters(loop: Loop, constant: Callable[[int], int | None]) -> Iterator[tuple[int, int]]:
-    """The start and stop of each state that counts up by one while it is below its stop."""
+    """Yields the start and stop of each state that counts up by one while it is below its stop."""
     nodes = definitions(loop.body)
     carried = dict(zip(loop.state, zip(loop.initial, loop.body.yields, strict=True), strict=True))
     for counter, stop, _ in inequalities(loop.condition):
@@ -44,7 +44,7 @@ def counters(loop: Loop, constant: Callable[[int], int | None]) -> Iterator[tupl
 
 
 def reached(loop: Loop, ranges: Ranges) -> list[Range]:
-    """Bounds on each state at the start or after a pass. A running sum can go no further than `limit` steps."""
+    """Returns bounds on each state at the start or after a pass. A running sum goes at most `limit` steps."""
     nodes, bounds = definitions(loop.body), []
     for state, first, following in zip(loop.state, loop.initial, loop.body.yields, strict=True):
         start, node = ranges[first], nodes.get(following)
@@ -62,7 +62,7 @@ def joined(these: Sequence[Range], those: Sequence[Range]) -> list[Range]:
 
 
 def widened(old: Range, new: Range) -> Range:
-    """Each end that has moved goes to the limit of its type, so that iteration ends."""
+    """Sends each end that has moved to the limit of its type, so that iteration ends."""
     if Range.spanning(*old, *new) == MASK:
         return MASK
     return Range(old.low if new.low >= old.low else MIN, old.high if new.high <= old.high else MAX)

@@ -1,4 +1,4 @@
-"""Dead-code elimination: removes the statements, results and loop state that feed no result."""
+"""Removes the statements, results and loop state that feed no result."""
 
 from collections.abc import Set
 from dataclasses import replace
@@ -9,7 +9,7 @@ from vecfix.graph.statements import Block, Branch, Ids, Loop, Node, Statement
 
 
 def prune(block: Block, *, keep_faults: bool) -> Block:
-    """With `keep_faults`, whatever may fault stays too: rewriting must not hide a fault of the program as written."""
+    """Removes dead code. With `keep_faults`, whatever may fault stays, as rewriting must not hide a fault."""
     roots = list(block.yields)
     if keep_faults:
         roots += (each.id if isinstance(each, Node) else each.mask for each in block.walk() if may_fault(each))
@@ -17,7 +17,7 @@ def prune(block: Block, *, keep_faults: bool) -> Block:
 
 
 def may_fault(statement: Statement) -> bool:
-    """Whether it, or anything inside it, may fault."""
+    """Returns whether it, or anything inside it, may fault."""
     if isinstance(statement, Node):
         return statement.may_fault
     return (isinstance(statement, Loop) and statement.may_fault) or any(block.may_fault for block in statement.blocks)

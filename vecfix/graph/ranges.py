@@ -1,4 +1,4 @@
-"""Range analysis: inclusive raw bounds on each value, in a live lane that has not faulted. They remove checks."""
+"""Finds inclusive raw bounds on each value, in a live lane that has not faulted. They remove checks."""
 
 import math
 from collections.abc import Mapping
@@ -60,7 +60,7 @@ def can_fault(node: Node, ranges: Ranges) -> bool:
 
 
 def sum_range(node: Node, ranges: Ranges) -> Range:
-    """Bounds on a wide operation's sum of products."""
+    """Returns bounds on a wide operation's sum of products."""
     low = high = 0
     for sign, a, b in products(node.mode, node.args):
         if a == b:
@@ -72,7 +72,7 @@ def sum_range(node: Node, ranges: Ranges) -> Range:
 
 
 def exact_range(node: Node, ranges: Ranges) -> Range:
-    """Bounds on the result before it is fitted into 32 bits."""
+    """Returns bounds on the result before it is fitted into 32 bits."""
     match node.op, [ranges[arg] for arg in node.args]:
         case "const", _:
             return Range(node.mode.value, node.mode.value)

@@ -25,7 +25,7 @@ class Simplifier:
         self._seen: dict[tuple[str, Ids, Mode], int] = {}
 
     def _nested(self, fill: Callable[[], Ids]) -> Block:
-        """The block that `fill` emits, and whose yields it returns."""
+        """Returns the block that `fill` emits, and whose yields it returns."""
         outer, known, self._statements = self._statements, len(self._seen), []
         yields = fill()
         block, self._statements = Block(tuple(self._statements), yields), outer
@@ -40,7 +40,7 @@ class Simplifier:
         return self._constants[number].id
 
     def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
-        """The value of an operation, which is emitted only if no simpler or earlier value equals it."""
+        """Returns the value of an operation, which is emitted only if no simpler or earlier value equals it."""
         known = [number for arg in args if (number := self.ranges[arg].constant) is not None]
         if len(known) == len(args) and OPERATIONS[op].meaning:
             with contextlib.suppress(primitives.Fault):  # a fault is left for the lanes that reach it
@@ -62,7 +62,7 @@ class Simplifier:
         return self._seen[op, args, mode]
 
     def _in_order(self, args: Ids) -> Ids:
-        """One order for operands that commute, with any constant last."""
+        """Sorts operands that commute, with any constant last."""
         return tuple(sorted(args, key=lambda arg: (self.ranges[arg].constant is not None, arg)))
 
     def _same_as_operand(self, op: str, args: Ids, mode: Mode) -> int | None:

@@ -7,7 +7,7 @@ from vecfix.graph.statements import Block, Branch, Node, Statement, with_blocks
 
 
 def sink(block: Block) -> Block:
-    """An operation that may fault stays: the lanes that skip the branch must still find its fault."""
+    """Sinks operations, except any that may fault: the lanes that skip the branch must still find its fault."""
     users: dict[int, set[int | None]] = defaultdict(set)  # the place of a branch, or None for any other use
     moved: dict[int, list[Statement]] = defaultdict(list)
     kept: list[tuple[int, Statement]] = []

@@ -1,4 +1,4 @@
-"""The graph, in structured SSA form: operations, masked branches and masked loops over numbered values."""
+"""Defines the graph, in structured SSA form: operations, masked branches and masked loops over numbered values."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -25,7 +25,7 @@ class Values(dict[int, Fact]):
 
 @dataclass(frozen=True)
 class Node:
-    """One of `primitives.OPERATIONS`. `id` names its result."""
+    """Applies one of `primitives.OPERATIONS`. `id` names its result."""
 
     id: int
     op: str
@@ -45,20 +45,20 @@ class Node:
 
 @dataclass(frozen=True)
 class Block:
-    """Statements, and the values that they hand to whatever encloses them."""
+    """Holds statements, and the values that they hand to whatever encloses them."""
 
     statements: tuple["Statement", ...]
     yields: Ids
 
     @cached_property
     def reads(self) -> frozenset[int]:
-        """The values used here and made outside."""
+        """Returns the values used here and made outside."""
         used = frozenset(self.yields).union(*(statement.reads for statement in self.statements))
         return used.difference(*(statement.results for statement in self.statements))
 
     @cached_property
     def last_reads(self) -> list[frozenset[int]]:
-        """For each statement, the values that the block does not need after it."""
+        """Returns, for each statement, the values that the block does not need after it."""
         needed, spent = set(self.yields), []
         for statement in reversed(self.statements):
             spent.append(statement.reads - needed)
@@ -67,12 +67,12 @@ class Block:
 
     @cached_property
     def definitions(self) -> dict[int, "Statement"]:
-        """The statement of this block that gives each value."""
+        """Returns the statement of this block that gives each value."""
         return {result: statement for statement in self.statements for result in statement.results}
 
     @cached_property
     def size(self) -> int:
-        """The number of statements, at any depth."""
+        """Returns the number of statements, at any depth."""
         return sum(1 for _ in self.walk())
 
     @cached_property
@@ -80,11 +80,11 @@ class Block:
         return any(not isinstance(each, Branch) and each.may_fault for each in self.walk())
 
     def nodes(self, op: str) -> Iterator[Node]:
-        """This block's own nodes of one operation."""
+        """Yields this block's own nodes of one operation."""
         return (node for node in self.statements if isinstance(node, Node) and node.op == op)
 
     def walk(self) -> Iterator["Statement"]:
-        """Every statement at any depth, each before those inside it."""
+        """Yields every statement at any depth, each before those inside it."""
         waiting = list(reversed(self.statements))
         while waiting:
             yield (statement := waiting.pop())
@@ -134,7 +134,7 @@ class Loop:
 
     @property
     def mask(self) -> int:
-        """Set in the lanes that want another pass."""
+        """Returns the value that is set in the lanes that want another pass."""
         return self.condition.yields[0]
 
     @cached_property
@@ -163,7 +163,7 @@ def rewritten(block: Block, rewrite: Callable[[Statement], Iterable[Statement] |
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """A whole kernel. Plain data: it can be pickled and sent to another process."""
+    """Holds a whole kernel as plain data, which can be pickled and sent to another process."""
 
     body: Block
     types: Values[Type]
@@ -197,17 +197,17 @@ class Graph:
 
     @cached_property
     def lane_slots(self) -> Ids:
-        """The inputs that are read lane by lane, and so broadcast together."""
+        """Returns the inputs that are read lane by lane, and so broadcast together."""
         return tuple(sorted(mode.slot for mode in self._modes("input")))
 
     @cached_property
     def table_widths(self) -> dict[int, int]:
-        """The inputs that are read as tables, with the cells in a row of each."""
+        """Returns the inputs that are read as tables, with the cells in a row of each."""
         return dict(sorted((mode.slot, mode.width) for mode in self._modes("count")))
 
     @cached_property
     def search(self) -> type[Search] | None:
-        """The implementation of the graph's `search` nodes, if it has any."""
+        """Returns the implementation of the graph's `search` nodes, if it has any."""
         return next((mode.search for mode in self._modes("search")), None)
 
     def _modes(self, op: str) -> Iterator[Mode]:

@@ -1,4 +1,4 @@
-"""School arithmetic on magnitudes, for all lanes at once. Each routine stops working on a lane that has finished.
+"""Does school arithmetic on magnitudes, for all lanes at once. Each routine stops working on a lane that has finished.
 
 A product is never more than a limb times a 4- or 5-bit digit, so that nothing leaves int16.
 """
@@ -29,7 +29,7 @@ def _pass_carry(low: Plane, high: Plane) -> None:
 
 
 def multiply(a: Limbs, b: Limbs) -> Limbs:
-    """The product of magnitudes of up to four limbs, one limb of the multiplier at a time."""
+    """Returns the product of magnitudes of up to four limbs, one limb of the multiplier at a time."""
     b, a = sorted((trimmed(a), trimmed(b)), key=lambda limbs: limbs.size)
     ones, sixteens = zeros(len(a) + len(b), a, b), zeros(len(a) + len(b) - 1, a, b)
     for place, limb in enumerate(b):
@@ -48,7 +48,7 @@ def _add_partial_products(ones: Limbs, sixteens: Limbs, a: Limbs, limb: Plane) -
 
 
 def divide(dividend: Limbs, divisor: Limbs) -> tuple[Limbs, np.ndarray]:
-    """Long division of magnitudes, in 4-bit digits: the quotient, and whether anything remains. No divisor is zero.
+    """Divides magnitudes in 4-bit digits, and returns the quotient and whether anything remains. No divisor is zero.
 
     Each digit is guessed from the top limbs and may be one short. The next digit makes that up by exceeding 15, so
     only the last needs correcting.
@@ -85,7 +85,7 @@ def _take_two_digits(window: Limbs, limb: Plane, divisor: Limbs, sixteen_divisor
 
 
 def root(square: Limbs) -> Limbs:
-    """The floor of the square root, by Babylonian steps down from a guess that is slightly too large."""
+    """Returns the floor of the square root, by Babylonian steps down from a guess that is slightly too large."""
     square = trimmed(square)
     width = len(square) // 2 + 2
     result = zeros(width, square)

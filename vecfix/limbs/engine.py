@@ -75,7 +75,7 @@ class _Interpreter:
         return result
 
     def _search(self, node: Node, operands: list[Limbs]) -> np.ndarray:
-        """Both results, which the search's second node then finds ready."""
+        """Returns both results of a search, and keeps them for its second node."""
         assert node.mode.search
         if not (self._searched and all(map(operator.is_, operands, self._searched[0]))):
             query = np.stack(np.broadcast_arrays(*map(planes.join, operands[:QUERY_VALUES])))
@@ -136,7 +136,7 @@ class _Interpreter:
 
 
 def _gather(cells: np.ndarray, mode: Mode, row: Limbs) -> Limbs:
-    """Memory is addressed whole; only arithmetic is held to 16 bits."""
+    """Reads a table's column. Memory is addressed whole, and only arithmetic is held to 16 bits."""
     return planes.split(cells[mode.column :: mode.width][planes.join(row)]) if len(cells) else row
 
 

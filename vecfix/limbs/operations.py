@@ -1,4 +1,4 @@
-"""The primitives on signed limbs. Each returns its result, and a mask of the lanes that fault, or None."""
+"""Implements the primitives on signed limbs. Each returns its result, and a mask of the lanes that fault, or None."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _LARGEST = planes.split(np.array([MAX]))
 
 
 def apply(op: str, mode: Mode, operands: list[Limbs]) -> Outcome:
-    """Operands have shape (4, ...) and broadcast over the rest; the faulty lanes come in the result's shape."""
+    """Applies a primitive to operands of shape (4, ...), which broadcast. Faults come in the result's shape."""
     shape = np.broadcast_shapes(*(operand.shape[1:] for operand in operands))
     flat = [flatten(operand, shape) for operand in operands]
     result, faults = _wide(op, mode, flat) if op in WIDE else _narrow(op, mode, flat)
@@ -23,7 +23,7 @@ def apply(op: str, mode: Mode, operands: list[Limbs]) -> Outcome:
 
 
 def flatten(limbs: Limbs, shape: tuple[int, ...]) -> Limbs:
-    """One lane for each element of `shape`, or a single lane for a single value."""
+    """Returns one lane for each element of `shape`, or a single lane for a single value."""
     if limbs.size != 4 and limbs.shape[1:] != shape:
         aligned = limbs.reshape(4, *(1,) * (len(shape) + 1 - limbs.ndim), *limbs.shape[1:])
         limbs = np.broadcast_to(aligned, (4, *shape), subok=True)
@@ -87,7 +87,7 @@ def _overflowed(wrapped: Limbs, overflows: np.ndarray, signed_like: Limbs, overf
 
 
 def _signed(negative: Plane, magnitude: Limbs, overflow: Overflow) -> Outcome:
-    """A sign and a magnitude of any length, as four limbs."""
+    """Returns a sign and a magnitude of any length, as four limbs."""
     low = magnitude[:4] if len(magnitude) >= 4 else resized(magnitude, 4)
     wrapped = negated_where(negative, low)
     # A magnitude with its top bit set fits only if it is the most negative number, which negates to itself.
@@ -120,7 +120,7 @@ def _wide(op: str, mode: Mode, operands: list[Limbs]) -> Outcome:
 
 
 def _sum_of_products(signs: tuple[int, ...], operands: list[Limbs]) -> tuple[Plane, Limbs]:
-    """As a sign mask and a magnitude."""
+    """Returns the sum of products as a sign mask and a magnitude."""
     terms = []
     for sign, a, b in zip(signs, operands[0::2], operands[1::2], strict=False):
         negative = sign_of(a) ^ sign_of(b)

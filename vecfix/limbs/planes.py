@@ -1,4 +1,4 @@
-"""Numbers as planes of 8-bit limbs in int16: axis 0 is the limb, least significant first, and axis 1 the lane.
+"""Holds numbers as 8-bit limbs in int16: axis 0 is the limb, least significant first, and axis 1 the lane.
 
 A plane with a single lane stands for all lanes. A mask is 0 or -1 in each lane, so that `&` selects.
 """
@@ -16,7 +16,7 @@ _BIT_LENGTHS = np.array([limb.bit_length() for limb in range(256)], np.int16)
 
 
 def split(raw: np.ndarray) -> Limbs:
-    """The four limbs of int32 values, in two's complement."""
+    """Returns the four limbs of int32 values, in two's complement."""
     octets = np.asarray(raw, "<i4", order="C")[..., None].view(np.uint8)
     return np.moveaxis(octets, -1, 0).astype(np.int16, order="C")
 
@@ -26,19 +26,19 @@ def join(limbs: Limbs) -> np.ndarray:
 
 
 def zeros(count: int, *like: np.ndarray) -> Limbs:
-    """`count` planes, with as many lanes as the widest of `like`."""
+    """Returns `count` planes, with as many lanes as the widest of `like`."""
     return np.zeros_like(like[0], np.int16, order="C", shape=(count, max(array.shape[-1] for array in like)))
 
 
 def resized(limbs: Limbs, count: int, *like: np.ndarray) -> Limbs:
-    """A copy, cut or padded with zeros to `count` limbs."""
+    """Returns a copy, cut or padded with zeros to `count` limbs."""
     copy = zeros(count, limbs, *like)
     copy[: len(limbs)] = limbs[:count]
     return copy
 
 
 def trimmed(limbs: Limbs) -> Limbs:
-    """Without the top limbs that are zero in every lane."""
+    """Drops the top limbs that are zero in every lane."""
     count = len(limbs)
     while count > 1 and not np.count_nonzero(limbs[count - 1]):
         count -= 1
@@ -50,7 +50,7 @@ def mask_of(truth: np.ndarray) -> Plane:
 
 
 def sign_of(limbs: Limbs) -> Plane:
-    """The mask of the lanes that are negative in two's complement."""
+    """Returns the mask of the lanes that are negative in two's complement."""
     return -(limbs[-1] >> 7)
 
 
@@ -87,7 +87,7 @@ def bit_length(limbs: Limbs) -> Plane:
 
 
 def shift_left(limbs: Limbs, bits: Plane, count: int) -> Limbs:
-    """Each lane moved up by its own number of bits, and cut to `count` limbs."""
+    """Moves each lane up by its own number of bits, and cuts it to `count` limbs."""
     shifted = resized(limbs, count, bits)
     if np.count_nonzero(bits & 7):
         shifted <<= bits & 7

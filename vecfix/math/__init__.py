@@ -1,1 +1,1 @@
-"""The function library. It is built from the primitives alone, so every engine gives the same bits."""
+"""This is the function library. It is built from the primitives alone, so every engine gives the same bits."""

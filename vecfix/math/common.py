@@ -1,4 +1,4 @@
-"""Rounding, limiting, blending and roots."""
+"""Rounds, limits and blends numbers, and takes their roots."""
 
 from functools import reduce
 from typing import Any
@@ -20,62 +20,62 @@ _RAMP = 19  # the most fraction bits that keep a quotient of any two values on t
 
 
 def floor(x: Any) -> Any:
-    """The whole number at or below `x`, as a `Fix`."""
+    """Returns the whole number at or below `x`, as a `Fix`."""
     return by_component(lambda x: Fix.from_raw(Fix(x).steps & -ONE), x)
 
 
 def ceil(x: Any) -> Any:
-    """The whole number at or above `x`, as a `Fix`."""
+    """Returns the whole number at or above `x`, as a `Fix`."""
     return by_component(lambda x: _ceil(Fix(x)), x)
 
 
 def trunc(x: Any) -> Any:
-    """The whole number next to `x` on the side of zero, as a `Fix`."""
+    """Returns the whole number next to `x` on the side of zero, as a `Fix`."""
     return by_component(lambda x: floor(Fix.from_raw((steps := Fix(x).steps) + (steps >> 31 & ONE - 1))), x)
 
 
 def fract(x: Any) -> Any:
-    """`x - floor(x)`, from 0 to just under 1."""
+    """Returns `x - floor(x)`, from 0 to just under 1."""
     return by_component(lambda x: Fix.from_raw(Fix(x).steps & (ONE - 1)), x)
 
 
 def mod(x: Any, y: Any) -> Any:
-    """`x % y`: exact, with the sign of `y`."""
+    """Returns `x % y` exactly, with the sign of `y`."""
     return by_component(_mod, x, y)
 
 
 def sign(x: Any) -> Any:
-    """-1, 0 or 1, as a `Fix`."""
+    """Returns -1, 0 or 1, as a `Fix`."""
     return by_component(lambda x: Fix(clamp(Fix(x).steps, -1, 1)), x)
 
 
 def clamp(x: Any, low: Any = 0, high: Any = 1) -> Any:
-    """`x` held between `low` and `high`. Where those cross, `high` wins."""
+    """Returns `x` held between `low` and `high`. Where those cross, `high` wins."""
     return by_component(_clamp, x, low, high)
 
 
 def mix(a: Any, b: Any, t: Any) -> Any:
-    """`a + (b - a) * t`, rounded once. Only the result has to fit."""
+    """Returns `a + (b - a) * t`, rounded once. Only the result has to fit."""
     return by_component(_mix, a, b, t)
 
 
 def step(edge: Any, x: Any) -> Any:
-    """0 where `x` is below the edge, and 1 elsewhere, as a `Fix`."""
+    """Returns 0 where `x` is below the edge, and 1 elsewhere, as a `Fix`."""
     return by_component(lambda edge, x: Fix(x >= edge), edge, x)
 
 
 def smoothstep(start: Any, end: Any, x: Any) -> Any:
-    """A cubic from 0 at `start` to 1 at `end`, and flat beyond them. Equal edges make a step up to 1 at the edge."""
+    """Returns a cubic from 0 at `start` to 1 at `end`, flat beyond them. Equal edges step up to 1 at the edge."""
     return by_component(_smoothstep, start, end, x)
 
 
 def sqrt(x: Any) -> Any:
-    """Rounded down."""
+    """Returns the square root, rounded down."""
     return by_component(_sqrt, x)
 
 
 def inversesqrt(x: Any) -> Any:
-    """`1 / sqrt(x)`, rounded once."""
+    """Returns `1 / sqrt(x)`, rounded once."""
     return by_component(lambda x: _inverse_root(Fix(x)), x)
 
 
@@ -114,7 +114,7 @@ def _mix(*arguments: Any) -> Fix:
 
 
 def _span_and_along(*arguments: Any) -> tuple[Int32, Int32]:
-    """`end - start` and `x - start`, in any one unit."""
+    """Returns `end - start` and `x - start`, in any one unit."""
     if all(map(constants.is_held, arguments)):
         start, end, x = (Fix(argument).steps for argument in arguments)
         # Edges too far apart to subtract are halved, which moves the ramp by far less than a step.
@@ -132,7 +132,7 @@ def _span_and_along(*arguments: Any) -> tuple[Int32, Int32]:
 
 
 def _rescaled(start: Any, end: Any, x: Any) -> list[Any]:
-    """The same ramp, with its constants brought between 2^-18 and 2^25."""
+    """Returns the same ramp, with its constants brought between 2^-18 and 2^25."""
     sizes = [1 if isinstance(each, Value) else abs(constants.floats(each)) for each in (start, end, x)]
     if (excess := np.frexp(reduce(np.maximum, sizes))[1] - 25).max() > 0:
         shrink = np.ldexp(1.0, -excess.clip(0))

@@ -1,4 +1,4 @@
-"""Exponentials, logarithms and powers, by way of base 2."""
+"""Computes exponentials, logarithms and powers, by way of base 2."""
 
 from typing import Any
 
@@ -31,12 +31,12 @@ _LOG2 = (  # log2(1 + t) / t, Q30
 
 
 def exp(x: Any) -> Any:
-    """A result below half a step is 0."""
+    """Returns e to the power `x`. A result below half a step is 0."""
     return by_component(lambda x: _exp(Fix(x)), x)
 
 
 def log(x: Any) -> Any:
-    """The natural logarithm."""
+    """Returns the natural logarithm."""
     return by_component(lambda x: _log(*_normalised(x)), x)
 
 
@@ -49,24 +49,24 @@ def log2(x: Any) -> Any:
 
 
 def pow(x: Any, y: Any) -> Any:
-    """`x` to the power `y`. A negative `x` needs a whole `y`, and `pow(0, 0)` is 1."""
+    """Returns `x` to the power `y`. A negative `x` needs a whole `y`, and `pow(0, 0)` is 1."""
     return by_component(lambda x, y: _pow(*_normalised(x), Fix(y)), x, y)
 
 
 def exp_parts(steps: Int32) -> tuple[Int32, Int32]:
-    """e^x as 2^whole times a mantissa from 1 to 2 in Q30, for the steps of an x of at most 2^14 in size."""
+    """Returns e^x as 2^whole times a mantissa from 1 to 2 in Q30, for the steps of an x of at most 2^14 in size."""
     whole, fraction = _times_log2_e(steps)
     return whole, _mantissa(fraction)
 
 
 def log_q26(steps: Int32, shift: Int32 | int = 0) -> Int32:
-    """The logarithm of 2^shift times the `Fix` with these steps, which are positive. It must lie within ±32."""
+    """Returns log(2^shift * x) in Q26, for the steps of a positive x. It must lie within ±32."""
     exponent, t = _split(steps)
     return wrapping_add((exponent + shift) * _LN_2, mul_shift(t, polynomial(_LOG, t, 31), 31))
 
 
 def _normalised(x: Any) -> tuple[Fix, Int32 | None]:
-    """`x` as a `Fix` times a power of two, which only a constant that Q16.16 does not hold needs."""
+    """Returns `x` as a `Fix` times a power of two, which only a constant that Q16.16 does not hold needs."""
     if constants.is_held(x):
         return Fix(x), None
     numbers = constants.floats(x)
@@ -84,7 +84,7 @@ def _power_of_two(x: Fix) -> Fix:
 
 
 def _times_log2_e(steps: Int32) -> tuple[Int32, Int32]:
-    """The floor, and the rest in Q30."""
+    """Returns the floor of x * log2(e), and the rest in Q30."""
     return mul_shift(steps, _LOG2_E, 30) >> 16, mul_shift(steps, _LOG2_E, 16) & (1 << 30) - 1
 
 
@@ -93,12 +93,12 @@ def _at_most(exponent: Int32, largest: int) -> Int32:
 
 
 def _saturated(overflows: Mask, limit: Fix, result: Fix) -> Fix:
-    """In a trace that does not saturate, `result` has faulted wherever it overflows."""
+    """Returns `limit` where a saturating trace overflows. In any other, `result` has faulted there."""
     return where(overflows, limit, result) if is_saturating() else result
 
 
 def _positive(x: Fix) -> Int32:
-    """The steps of a logarithm's argument."""
+    """Returns the steps of a logarithm's argument."""
     if is_saturating():
         return maximum(x.steps.within(0, MAX, "the logarithm of a negative number"), 1)
     return x.steps.within(1, MAX, "the logarithm of zero or a negative number")
@@ -140,7 +140,7 @@ def _pow(x: Fix, shift: Int32 | None, y: Fix) -> Fix:
 
 
 def _times_log2(y: Fix, steps: Int32, shift: Int32 | None) -> tuple[Int32, Int32]:
-    """The floor of y * log2(x), and the rest in Q30. Beyond ±18 the result is only known to be beyond ±18."""
+    """Returns the floor of y * log2(x), and the rest in Q30. Beyond ±18 the result is only known to be beyond ±18."""
     exponent, t = _split(steps)
     exponent = exponent if shift is None else exponent + shift
     # With an exponent the logarithm is at least 1/2 in size, so a larger y changes nothing.
@@ -153,7 +153,7 @@ def _times_log2(y: Fix, steps: Int32, shift: Int32 | None) -> tuple[Int32, Int32
 
 
 def _split(steps: Int32) -> tuple[Int32, Int32]:
-    """A positive `Fix` as 2^exponent * (1 + t), exactly, with t in Q31 and as near 0 as can be."""
+    """Returns a positive `Fix` as 2^exponent * (1 + t), exactly, with t in Q31 and as near 0 as can be."""
     bits = steps.bit_length()
     mantissa = mul_shift(steps, 1 << 31 - bits, 0)  # 1 to 2, Q30
     is_high = mantissa > _ROOT_2
@@ -161,12 +161,12 @@ def _split(steps: Int32) -> tuple[Int32, Int32]:
 
 
 def _exp2(whole: Int32, fraction: Int32) -> Fix:
-    """2^(whole + fraction), for a whole part up to 14 and a fraction in Q30."""
+    """Returns 2^(whole + fraction), for a whole part up to 14 and a fraction in Q30."""
     mantissa, shift = _mantissa(fraction), 14 - clamp(whole, -17, 14)
     rounded = wrapping_add(mantissa >> shift, wrapping_add(mantissa, mantissa) >> shift & 1)
     return Fix.from_raw(where(whole < -17, 0, rounded))
 
 
 def _mantissa(fraction: Int32) -> Int32:
-    """2^fraction, both in Q30."""
+    """Returns 2^fraction, both in Q30."""
     return minimum(mul_shift(fraction, polynomial(_EXP2, fraction, 30), 30), (1 << 30) - 1) + (1 << 30)

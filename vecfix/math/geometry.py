@@ -1,4 +1,4 @@
-"""Lengths, products, reflection and refraction of vectors. Beside a vector, a tuple of numbers counts as one."""
+"""Measures, multiplies, reflects and refracts vectors. Beside a vector, a tuple of numbers counts as one."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from vecfix.wide import product
 
 
 def length(*components: Any) -> Fix:
-    """Of a vector, or of two or more components. Rounded down, and only the result has to fit."""
+    """Returns the length of a vector, or of two or more components, rounded down. Only the result has to fit."""
     if len(components) == 1 and isinstance(components[0], Vector):
         return components[0].length()
     if len(components) < 2 or any(isinstance(component, Vector) for component in components):
@@ -19,12 +19,12 @@ def length(*components: Any) -> Fix:
 
 
 def distance(a: Any, b: Any) -> Fix:
-    """Between two points, or two numbers."""
+    """Returns the distance between two points, or two numbers."""
     return (a - b).length() if isinstance(a, Vector) or isinstance(b, Vector) else abs(Fix(a) - b)
 
 
 def dot(a: Any, b: Any) -> Fix:
-    """Rounded once, toward zero."""
+    """Returns the dot product, rounded once, toward zero."""
     return a.dot(b) if isinstance(a, Vector) else _vector(b).dot(a)
 
 
@@ -37,20 +37,20 @@ def normalize(vector: Any) -> Any:
 
 
 def faceforward(normal: Any, incident: Any, reference: Any) -> Any:
-    """`normal` where `dot(reference, incident)` is negative, and `-normal` elsewhere."""
+    """Returns `normal` where `dot(reference, incident)` is negative, and `-normal` elsewhere."""
     normal = _vector(normal)
     return where(normal.of(reference).wide_dot(incident).is_negative(), normal, -normal)
 
 
 def reflect(incident: Any, normal: Any) -> Any:
-    """The mirrored direction. The normal has length 1."""
+    """Returns the mirrored direction. The normal has length 1."""
     incident = _vector(incident, normal)
     twice = incident.wide_dot(normal).narrow(15, rounding="nearest")
     return incident.map(lambda i, n: (i - product(twice, n)).narrow(rounding="nearest"), normal)
 
 
 def refract(incident: Any, normal: Any, eta: Any) -> Any:
-    """The direction by Snell's law, or zero for total internal reflection.
+    """Returns the direction by Snell's law, or zero for total internal reflection.
 
     Both vectors have length 1, and `eta` is the ratio of the indices, from over into.
     """
@@ -69,7 +69,7 @@ def refract(incident: Any, normal: Any, eta: Any) -> Any:
 
 
 def _vector(thing: Any, *others: Any) -> Any:
-    """`thing`, as a vector of the type of the first that is one."""
+    """Returns `thing` as a vector, of the type of the first argument that is one."""
     for each in thing, *others:
         if isinstance(each, Vector):
             return each.of(thing)

@@ -1,4 +1,4 @@
-"""The hyperbolic functions and their inverses, from exponentials and logarithms with spare bits."""
+"""Computes the hyperbolic functions and their inverses, from exponentials and logarithms with spare bits."""
 
 from typing import Any
 
@@ -40,13 +40,13 @@ def atanh(x: Any) -> Any:
 
 
 def _decay(steps: Int32) -> Int32:
-    """e^-x in Q30, for an x from 0 to 20."""
+    """Returns e^-x in Q30, for an x from 0 to 20."""
     whole, mantissa = exp_parts(-steps)
     return mantissa >> clamp(-whole, 0, 31)
 
 
 def _half_sum(x: Fix, sign: int) -> Fix:
-    """(e^x + sign * e^-x) / 2."""
+    """Returns (e^x + sign * e^-x) / 2."""
     steps = minimum(magnitude(x), _FAR)
     whole, mantissa = exp_parts(steps)
     way = x.steps >> 31 | 1 if sign < 0 else Int32(1)
@@ -60,7 +60,7 @@ def _tanh(x: Fix) -> Fix:
 
 
 def _area(steps: Int32, sign: int) -> Fix:
-    """log(x + sqrt(x² + sign)), for an x that is not negative. It is first scaled to 29 bits."""
+    """Returns log(x + sqrt(x² + sign)), for an x that is not negative. It is first scaled to 29 bits."""
     spare = clamp(31 - (steps | ONE).bit_length(), 0, 14)
     x, one = mul_shift(steps, 1 << spare, 2), 1 << 14 + spare
     root = (product(x, x) + product(one, one * sign)).sqrt().steps

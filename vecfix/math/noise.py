@@ -1,4 +1,4 @@
-"""Ken Perlin's gradient noise, with his quintic fade, and hashed gradients in place of a table."""
+"""Computes Ken Perlin's gradient noise, with his quintic fade, and hashed gradients in place of a table."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from vecfix.wide import Wide, product
 
 
 def gradient_noise(*coordinates: Any, seed: Any = 0) -> Fix:
-    """From -1 to 1, smooth, and 0 at whole coordinates. It takes one to four of them, as numbers or vectors."""
+    """Returns smooth noise from -1 to 1, which is 0 at whole coordinates. It takes one to four, or vectors."""
     axes = [Fix(axis) for axis in flattened(coordinates)]
     if not 1 <= len(axes) <= 4:
         raise TypeError(f"gradient_noise takes 1 to 4 coordinates, as in gradient_noise(p, time), not {len(axes)}")
@@ -20,7 +20,7 @@ def gradient_noise(*coordinates: Any, seed: Any = 0) -> Fix:
     fades = [_fade(part) for part in parts]
 
     def blended(bits: Int32, offsets: list[Fix]) -> Fix:
-        """Over the corners of the cell that share their first coordinates, whose hash is `bits`."""
+        """Blends the corners of the cell that share their first coordinates, whose hash is `bits`."""
         if (axis := len(offsets)) == len(axes):
             return _ramp(bits, offsets)
         low, high = (
@@ -32,7 +32,7 @@ def gradient_noise(*coordinates: Any, seed: Any = 0) -> Fix:
 
 
 def _fade(t: Fix) -> Fix:
-    """6t⁵ - 15t⁴ + 10t³."""
+    """Returns 6t⁵ - 15t⁴ + 10t³."""
     x = t.steps
     total = mul_shift((x * 6 - 15 * ONE) << 8, x, 16) + (10 << 24)  # Q24
     for _ in range(3):
@@ -41,7 +41,7 @@ def _fade(t: Fix) -> Fix:
 
 
 def _ramp(bits: Int32, offsets: list[Fix]) -> Fix:
-    """The dot product of the offset from a corner with its gradient, which has a byte of the hash for each axis."""
+    """Returns the offset from a corner dotted with its gradient, which has a byte of the hash for each axis."""
     slopes = (2 * (bits >> 8 * axis & 255) - 255 for axis in range(len(offsets)))  # Q8, from -1 to 1
     total = Wide(tuple(term for pair in zip(offsets, slopes, strict=True) for term in product(*pair).terms))
     return total.narrow(7 if len(offsets) == 1 else 8, rounding="nearest")  # one axis alone would reach only 1/2

@@ -1,4 +1,4 @@
-"""`Int32` arithmetic with more than 16 fraction bits, for the function library. A number in Qn has n of them.
+"""Provides `Int32` arithmetic with more than 16 fraction bits, for the function library. A number in Qn has n of them.
 
 These steps wrap, which spares a kernel its overflow checks. Each caller keeps its values in range.
 """
@@ -10,7 +10,7 @@ from vecfix.wide import product
 
 
 def mul_shift(a: Int32 | int, b: Int32 | int, shift: int) -> Int32:
-    """The floor of a * b / 2^shift."""
+    """Returns the floor of a * b / 2^shift."""
     return product(Int32(a), Int32(b)).narrow(shift, rounding="floor", overflow="wrap").steps
 
 
@@ -23,7 +23,7 @@ def wrapping_sub(a: Int32 | int, b: Int32 | int) -> Int32:
 
 
 def polynomial(coefficients: Sequence[int], x: Int32, point: int) -> Int32:
-    """Lowest power first. `x` has `point` fraction bits, and the result as many as the coefficients."""
+    """Evaluates a polynomial, lowest power first, in its coefficients' format. `x` has `point` fraction bits."""
     total = Int32(coefficients[-1])
     for coefficient in reversed(coefficients[:-1]):
         total = wrapping_add(mul_shift(total, x, point), coefficient)
@@ -31,16 +31,16 @@ def polynomial(coefficients: Sequence[int], x: Int32, point: int) -> Int32:
 
 
 def round_to_fix(value: Int32, point: int) -> Fix:
-    """The `Fix` nearest to a value with `point` fraction bits."""
+    """Returns the `Fix` nearest to a value with `point` fraction bits."""
     return Fix.from_raw(wrapping_add(value, 1 << (point - 17)) >> (point - 16))
 
 
 def negated_if(signs: Int32, value: Fix) -> Fix:
-    """`-value` where `signs` is negative."""
+    """Returns `-value` where `signs` is negative."""
     flip = signs >> 31
     return Fix.from_raw(wrapping_sub(value.steps ^ flip, flip))
 
 
 def magnitude(x: Fix) -> Int32:
-    """The steps in `abs(x)`, one short for -32768."""
+    """Returns the steps in `abs(x)`, one short for -32768."""
     return maximum(maximum(x.steps, 0), sub(0, x.steps, overflow="saturate"))

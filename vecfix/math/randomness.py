@@ -1,4 +1,4 @@
-"""Counter-based random numbers: a hash of their arguments, so the order of work cannot change them."""
+"""Makes random numbers by hashing counters, so that the order of work cannot change them."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _SPREAD = 0x6A09E667  # the fraction of the root of 2: odd, and it sets neighbou
 
 
 def random_bits(*counters: Any, prefix: Any = 0) -> Int32:
-    """32 random bits. A vector counts as its components.
+    """Returns 32 random bits. A vector counts as its components.
 
     `random_bits(c, prefix=random_bits(a, b))` is `random_bits(a, b, c)`, for the cost of one.
     """
@@ -26,12 +26,12 @@ def random_bits(*counters: Any, prefix: Any = 0) -> Int32:
 
 
 def random(*counters: Any, prefix: Any = 0) -> Fix:
-    """From 0 to just under 1: the top 16 of `random_bits`."""
+    """Returns a number from 0 to just under 1: the top 16 of `random_bits`."""
     return Fix.from_raw(_top(random_bits(*counters, prefix=prefix), 16))
 
 
 def random2(*counters: Any, prefix: Any = 0) -> Vec2:
-    """Independent components: number `i` is `random(*counters, i)`."""
+    """Returns independent components, of which number `i` is `random(*counters, i)`."""
     return Vec2(*_several(2, random_bits(*counters, prefix=prefix)))
 
 
@@ -48,7 +48,7 @@ def _several(count: int, prefix: Int32) -> list[Fix]:
 
 
 def _hash32(bits: Int32) -> Int32:
-    """A bijection. The constants are those of `lowbias32`, from Chris Wellons's Hash Prospector (public domain)."""
+    """Scrambles bits one to one, as `lowbias32` from Chris Wellons's Hash Prospector (public domain) does."""
     bits = mul_shift(bits ^ _top(bits, 16), 0x7FEB352D, 0)
     bits = mul_shift(bits ^ _top(bits, 17), 0x846CA68B - 2**32, 0)
     return bits ^ _top(bits, 16)

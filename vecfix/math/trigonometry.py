@@ -1,4 +1,4 @@
-"""Sines, tangents and angles, in radians.
+"""Computes sines, tangents and angles, in radians.
 
 An angle is first turned into a phase: a 32-bit fraction of a turn, so that wrapping drops the whole turns.
 """
@@ -41,12 +41,12 @@ def tan(x: Any) -> Any:
 
 
 def atan2(y: Any, x: Any) -> Any:
-    """The angle of the point (x, y), from -PI to PI. It is 0 at the origin."""
+    """Returns the angle of the point (x, y), from -PI to PI. It is 0 at the origin."""
     return by_component(lambda y, x: _angle(Fix(y), Fix(x)), y, x)
 
 
 def atan(y: Any, x: Any = 1) -> Any:
-    """The angle of a slope, or with two arguments `atan2`."""
+    """Returns the angle of a slope, or with two arguments `atan2`."""
     return atan2(y, x)
 
 
@@ -71,14 +71,14 @@ def _times(x: Fix, ratio: Fraction) -> Fix:
 
 
 def _legs(x: Fix) -> tuple[Fix, Fix]:
-    """`x` and the root of 1 - x², both in Q30."""
+    """Returns `x` and the root of 1 - x², both in Q30."""
     x = x.within(-1 - _SLACK, 1 + _SLACK, "no angle has a sine or cosine outside -1 to 1")
     leg, one = minimum(maximum(x, -1), 1) << 14, Int32(1 << 30)
     return leg, (product(one, one) - product(leg, leg)).sqrt()
 
 
 def _phase(x: Fix, point: int = 32) -> Int32:
-    """The low 32 bits of the angle in turns, with `point` fraction bits."""
+    """Returns the low 32 bits of the angle in turns, with `point` fraction bits."""
     whole, fraction = divmod(_TURNS_PER_RADIAN >> 49 - point, 1 << 31)
     # Rounding toward zero keeps sin exactly odd and cos exactly even.
     return wrapping_add(mul_shift(x.steps, whole, 0), product(x, Int32(fraction)).narrow(31, overflow="wrap").steps)

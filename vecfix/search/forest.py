@@ -1,4 +1,4 @@
-"""The large tables of a search, which stay the same while instances move.
+"""Holds the large tables of a search, which stay the same while instances move.
 
 Instances that hold still are merged into one wide tree, since overlapping trees cost a ray a walk each. That changes
 no result, which the placed corners alone decide.
@@ -29,7 +29,7 @@ class Instance(NamedTuple):
 
 @dataclass(frozen=True)
 class ForestTables:
-    """Of all the meshes, end to end."""
+    """Holds the tables of all the meshes, end to end."""
 
     corners: Table[Corners]
     trees: Trees
@@ -46,7 +46,7 @@ class ForestTables:
 
 @dataclass(frozen=True, eq=False)
 class Merged:
-    """Instances that hold still, in one tree."""
+    """Joins the instances that hold still in one tree."""
 
     numbers: list[int]
     box: tuple[np.ndarray, np.ndarray] | None = None  # its centre and half sides
@@ -100,7 +100,7 @@ def _placed(mesh: TriangleMesh, transform: np.ndarray) -> np.ndarray:
 
 
 def _worth_merging(meshes: Sequence[TriangleMesh], still: Mapping[int, Instance]) -> list[int]:
-    """The instances of the meshes that add the fewest triangles, but for any that are vast beside the rest."""
+    """Returns the instances of the meshes that add the fewest triangles, except any that are vast beside the rest."""
     totals = Counter[int]()
     for each in still.values():
         totals[each.mesh] += len(meshes[each.mesh].corners)

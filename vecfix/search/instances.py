@@ -1,4 +1,4 @@
-"""Meshes placed in the world, and the search among their triangles.
+"""Places meshes in the world, and searches among their triangles.
 
 A placed corner is rounded to Q16.16, the same way for every triangle that shares it, so an instance is as watertight as
 its mesh. Hits are ordered by distance, then instance, then triangle, and a search gives the first that it allows.
@@ -31,7 +31,7 @@ _VISITS_A_TURN = 4
 
 
 class Key(NamedTuple):
-    """A hit's place in the order."""
+    """Gives a hit's place in the order."""
 
     distance: Fix
     instance: Int32
@@ -105,7 +105,7 @@ class Instances:
 
     @classmethod
     def of(cls, forest: Forest, instances: Sequence[Instance]) -> "Instances":
-        """Those that the forest has merged must be as it was told."""
+        """Places the meshes. The instances that the forest has merged must not have moved."""
         numbers, transforms = (
             np.array([each.mesh for each in instances]),
             np.array([each.transform for each in instances]),
@@ -138,33 +138,33 @@ class Instances:
         return cls(meshes, Table.packed(placements, row, bounds), Trees.of(nodes, links), *map(Int32.adopt, flat))
 
     def nearest(self, query: Query) -> tuple[Int32, Int32]:
-        """The instance and the triangle of the first hit, or -1 for both. Use it in a kernel."""
+        """Returns the instance and the triangle of the first hit, or -1 for both. Use it in a kernel."""
         operands, mode = self._operands(query), Mode(bounds=(-1, MOST_BOXES), search=TriangleSearch)
         instance, number = (compute(Int32, "search", *operands, mode=mode._replace(column=each)) for each in (0, 1))
         return instance, number
 
     def is_occluded(self, query: Query) -> Mask:
-        """Whether there is any hit. Use it in a kernel."""
+        """Returns whether there is any hit. Use it in a kernel."""
         return compute(
             Mask, "search", *self._operands(query), mode=Mode(any_hit=True, bounds=(-1, 0), search=TriangleSearch)
         )
 
     def corners(self, instance: Int32, number: Int32) -> Corners:
-        """Of a triangle, in the world."""
+        """Returns a triangle's corners, in the world."""
         placement = self.placements[instance]
         own = self.meshes.corners[placement.first_triangle + number]
         a, b, c = (clamp(placement.apply(corner), -EXTENT, EXTENT) for corner in own)
         return a, b, c
 
     def _operands(self, query: Query) -> list[Any]:
-        """The query's values, then the `count` of each table, which names it."""
+        """Returns the query's values, then the `count` of each table, which names it."""
         meshes, trees = self.meshes, self.meshes.trees
         tables = meshes.corners, trees.nodes, trees.links, meshes.order, meshes.wide_nodes, meshes.wide_leaves
         others = self.placements, self.tree.nodes, self.tree.links, self.wide_nodes, self.frames
         return [*tree.values_in(query.clamped()), *map(count, tables + others)]
 
     def walk(self, query: Query, *, any_hit: bool) -> Key:
-        """The search in the graph's other operations."""
+        """Traces the search in the graph's other operations."""
         shear, ray = Shear.of(query.origin, query.direction), BoxTest.of(query.origin, query.direction)
 
         def is_done(best: Key) -> Mask:
@@ -208,7 +208,7 @@ class Instances:
 def _upper_level(
     forest: Forest, meshes: np.ndarray, linear: np.ndarray, centers: np.ndarray, boxes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The wide nodes over the frames, and the frames: their own, each lone instance's, and any merged tree's."""
+    """Returns the wide nodes over the frames, and the frames: their own, each lone instance's, and a merged tree's."""
     merged = forest.merged.numbers
     rows = [
         (linear[n], centers[n], n, boxes[n], *forest.wide[meshes[n]])
@@ -230,7 +230,7 @@ def _upper_level(
 
 
 def _world_boxes(linear: np.ndarray, centers: np.ndarray, hulls: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """Raw and padded, around each instance."""
+    """Returns a raw, padded box around each instance."""
     lows, highs = hulls[..., :3], hulls[..., 3:]
     middles = np.einsum("nij,nbj->nbi", linear, (lows + highs) / 2)
     halves = np.einsum("nij,nbj->nbi", abs(linear), (highs - lows) / 2)
@@ -242,7 +242,7 @@ def _world_boxes(linear: np.ndarray, centers: np.ndarray, hulls: np.ndarray, rad
 
 @cache
 def _blank() -> tuple[Query, Instances]:
-    """Operands of the right types, with no rows in their tables."""
+    """Returns operands of the right types, with no rows in their tables."""
 
     def empty(*widths: int) -> list[np.ndarray]:
         return [np.empty((0, width) if width else 0, np.int32) for width in widths]
@@ -260,12 +260,12 @@ def _distance(query: Query, instances: Instances, instance: Int32, number: Int32
 
 
 def distance_graph() -> Graph:
-    """The exact test alone. Its inputs are those of a `search`, then an instance and a triangle."""
+    """Returns the exact test alone. Its inputs are those of a `search`, then an instance and a triangle."""
     return _distance.bind(*_blank(), Int32(0), Int32(0)).graph
 
 
 class TriangleSearch:
-    """The `primitives.Search` that each `search` node names."""
+    """Implements `primitives.Search`. Each `search` node names this class."""
 
     @staticmethod
     def link() -> None:

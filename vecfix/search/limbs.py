@@ -1,4 +1,4 @@
-"""The `search` operation for whole arrays of rays.
+"""Implements the `search` operation for whole arrays of rays.
 
 Walking a tree node by node would cost thousands of small numpy calls. Here every pair of a ray and a box moves down a
 level at once, in float64, which only rules triangles out. The exact test then runs on limbs, on all that are left.
@@ -17,7 +17,7 @@ _PAIRS_AT_ONCE = 1 << 16
 
 
 def search(query: np.ndarray, tables: Sequence[np.ndarray], exact_test: Graph) -> np.ndarray:
-    """From raw queries of shape (12, rays): each ray's instance and triangle, of shape (2, rays)."""
+    """Returns each ray's instance and triangle, of shape (2, rays), for raw queries of shape (12, rays)."""
     corners, mesh_nodes, _, order, _, _, placements, world_nodes, *_ = tables
     corners, placements = corners.reshape(-1, 3, 3), placements.reshape(-1, PLACEMENT_WORDS)
     # A ray that runs along a face counts as moving a little.
@@ -78,7 +78,7 @@ def search(query: np.ndarray, tables: Sequence[np.ndarray], exact_test: Graph) -
 
 
 def _expanded(pairs: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs with each inner node replaced by its two children, and with each leaf replaced by its items."""
+    """Returns the pairs with each inner node replaced by its two children, and with each leaf by its items."""
     inner, counts = nodes[:, 7] == 0, nodes[:, 7]
     children, items = np.repeat(pairs[:, inner], 2, axis=1), np.repeat(pairs, counts, axis=1)
     children[2] = ((nodes[inner, 6:7] >> 2) + np.arange(2)).reshape(-1)
@@ -87,6 +87,6 @@ def _expanded(pairs: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def _is_before(these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    """Column by column, in lexicographic order."""
+    """Compares hits column by column, in lexicographic order."""
     first = (these != those).argmax(0), np.arange(these.shape[1])
     return these[first] < those[first]

@@ -1,4 +1,4 @@
-"""A triangle mesh in its own coordinates, with the trees that are built once for it."""
+"""Holds a triangle mesh in its own coordinates, with the trees that are built once for it."""
 
 import numpy as np
 
@@ -38,18 +38,18 @@ class TriangleMesh:
 
     @cached_property
     def grain(self) -> np.ndarray:
-        """The sides of a typical triangle's box, in the mesh's own units."""
+        """Returns the sides of a typical triangle's box, in the mesh's own units."""
         return np.median(np.ptp(self.corners[:: len(self.corners) // 256 + 1], axis=1), axis=0) * UNIT * self.half
 
     @cached_property
     def radius(self) -> float:
-        """Of a sphere about the centre that holds it, where its box is a cube of ±1."""
+        """Returns the radius of a sphere about the centre that holds the mesh, where its box is a cube of ±1."""
         scaled = self.corners.reshape(-1, 3).astype(np.float32) * UNIT
         return float(np.sqrt(np.einsum("ni,ni->n", scaled, scaled).max())) + 2**-20
 
     @cached_property
     def hull(self) -> np.ndarray:
-        """The boxes of 16 nodes that hold it all, within ±1. Turned, they bound it more tightly than its own box."""
+        """Returns 16 nodes' boxes, within ±1, that hold the mesh. Turned, they are tighter than its own box."""
         nodes, members = self.bvh.nodes, np.zeros(1, np.int64)
         for _ in range(4):
             inner = nodes[members[nodes[members, 7] == 0], 6] >> 2

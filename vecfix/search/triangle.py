@@ -1,4 +1,4 @@
-"""The exact, watertight test of a ray against a triangle, after Woop, Benthin and Wald (2013).
+"""Implements the exact, watertight test of a ray against a triangle, after Woop, Benthin and Wald (2013).
 
 Corners are sheared into a space where the ray is the z axis. A corner rounds the same way for every triangle that
 shares it, and each edge's side is the exact sign of a 64-bit sum, so no ray slips between neighbours.
@@ -14,7 +14,7 @@ _ONE = Fix(16384)  # in Q2.30
 
 
 class Shear(NamedTuple):
-    """A ray, ready to be tested against triangles."""
+    """Holds a ray, ready to be tested against triangles."""
 
     runs_along_x: Mask
     runs_along_y: Mask
@@ -24,7 +24,7 @@ class Shear(NamedTuple):
 
     @classmethod
     def of(cls, origin: Vec3, direction: Vec3) -> "Shear":
-        """The direction is Q2.30."""
+        """Prepares a ray whose direction is Q2.30."""
         x, y, z = abs(direction)
         along_x, along_y = (x > y) & (x > z), y > z
         across, up, major = _permuted(direction, along_x, along_y)
@@ -53,7 +53,7 @@ def intersect(corners: Corners, shear: Shear) -> Crossing:
 
 
 def crossing(corners: Corners, shear: Shear) -> Crossing:
-    """`intersect` for a triangle that the ray's line is known to pass through."""
+    """Returns where the ray meets a triangle that its line is known to pass through."""
     a, b, c = map(shear.apply, corners)
     edges = _edge_functions(a, b, c)
     highs = [edge.narrow(31, rounding="floor", overflow="wrap").steps for edge in edges]
@@ -82,7 +82,7 @@ def crossing(corners: Corners, shear: Shear) -> Crossing:
 
 
 def _ratio(a: Fix, b: Fix) -> Fix:
-    """In Q2.30, for a ratio from -1 to 1."""
+    """Returns `a / b` in Q2.30, for a ratio from -1 to 1."""
     return clamp(product(a, _ONE).over(b, saturate=True), -_ONE, _ONE)
 
 
@@ -92,5 +92,5 @@ def _permuted(vector: Vec3, along_x: Mask, along_y: Mask) -> Vec3:
 
 
 def _edge_functions(a: Vec3, b: Vec3, c: Vec3) -> list[Wide]:
-    """Twice the signed area between the ray and the edge that faces each corner."""
+    """Returns twice the signed area between the ray and the edge that faces each corner."""
     return [product(p.x, q.y) - product(p.y, q.x) for p, q in ((b, c), (c, a), (a, b))]

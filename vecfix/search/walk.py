@@ -27,7 +27,7 @@ class _Node(NamedTuple):
 
 
 class _Slab(NamedTuple):
-    """How a ray moves along one axis."""
+    """Says how a ray moves along one axis."""
 
     start: Fix
     backwards: Mask
@@ -46,13 +46,13 @@ class _Slab(NamedTuple):
 
 
 class BoxTest(NamedTuple):
-    """A ray, ready to be tested against boxes."""
+    """Holds a ray, ready to be tested against boxes."""
 
     slabs: list[_Slab]
 
     @classmethod
     def of(cls, origin: Vec3, direction: Vec3) -> "BoxTest":
-        """The direction is Q2.30."""
+        """Prepares a ray whose direction is Q2.30."""
         return cls(list(map(_Slab.of, origin, direction)))
 
     def meets(self, box: Box, max_distance: Fix) -> Mask:
@@ -64,7 +64,7 @@ class BoxTest(NamedTuple):
 
 @dataclass(frozen=True)
 class Trees:
-    """The nodes and links of one or more `Bvh`, end to end."""
+    """Holds the nodes and links of one or more `Bvh`, end to end."""
 
     nodes: Table[_Node]
     links: Int32
@@ -91,7 +91,7 @@ class Trees:
         octant = Int32(direction.x < 0) | Int32(direction.y < 0) << 1 | Int32(direction.z < 0) << 2
 
         def step(at: Int32, state: State) -> tuple[Int32, Int32, Int32]:
-            """The next node, and the leaf to visit before it, if there is one."""
+            """Returns the next node, and the leaf to visit before it, if there is one."""
             index = add(root, at, overflow="wrap") & (2**27 - 1)
             node, onward = self.nodes[index], gather(self.links, index << 3 | octant)
             is_met = meets(node.box, state)

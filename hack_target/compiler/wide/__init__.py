@@ -39,14 +39,14 @@ _MOST_TIMES = 256  # up to this, doubling and adding is quicker than a sum of pr
 
 
 class Call(NamedTuple):
-    """Instructions and labels, one a line, that fall through at their end, and the routines that they jump to."""
+    """Holds instructions and labels, one a line, that fall through at their end, and the routines that they jump to."""
 
     lines: list[str]
     routines: frozenset[str]
 
 
 def lower(node: Node, operands: Sequence[Operand], result: int, site: str, is_compact: bool = False) -> Call:
-    """The code for one of these operations, with one operand for each of `node.args`, that writes to `result`.
+    """Returns the code for one of these operations, with one operand for each of `node.args`, that writes to `result`.
 
     `site` is a label that is new to the program. The lines define it if they can fault, and maybe `site.something`.
     With `is_compact`, products and quotients use only the routines for sums, which are slower.
@@ -96,7 +96,7 @@ class _Site:
         return self._call("bit_length", a=self._operands[0])
 
     def _lone_multiple(self) -> tuple[Operand, int | None]:
-        """A value and the constant that it is multiplied by, if that is all there is to the sum."""
+        """Returns a value and the constant that it is multiplied by, if that is all there is to the sum."""
         match self._terms:
             case [Term(1, a, b)]:
                 is_swapped = a.range.constant == ONE or (
@@ -173,7 +173,7 @@ class _Site:
         return self._call(f"left_{left}_{overflow}" if left > 0 else f"right_{-left}_{rounding}", a=a)
 
     def _call(self, routine: str, back: str = "return", **operands: Operand) -> list[str]:
-        """Only a site's last call may fault."""
+        """Returns the lines of one call. Only a site's last call may fault."""
         lines = []
         for (register, operand), scratch in zip(operands.items(), ("constant", "spare"), strict=False):
             place = scratch if operand.place is None else operand.place

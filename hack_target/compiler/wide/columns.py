@@ -1,4 +1,4 @@
-"""The steps at a call site that put a sum of products in the columns, as `notation` reads them.
+"""Writes the steps at a call site that put a sum of products in the columns, as `notation` reads them.
 
 Each step's routine knows the step's length (see `routines/sums.asm`), so no step may be shortened.
 """
@@ -15,14 +15,14 @@ _SHORT_COLUMNS, _COLUMNS = 5, 9
 
 
 class Operand(NamedTuple):
-    """A value at `place` and `place + 1`. A constant is a range of one value, and needs no place."""
+    """Represents a value at `place` and `place + 1`. A constant is a range of one value, and needs no place."""
 
     place: int | None
     range: Range
 
 
 class Term(NamedTuple):
-    """If a factor is constant, `b` is."""
+    """This is one product of a sum. If a factor is constant, `b` is."""
 
     sign: int
     a: Operand
@@ -30,7 +30,7 @@ class Term(NamedTuple):
 
 
 def steps(terms: Sequence[Term]) -> list[str]:
-    """Terms to subtract are added first, and then negated together."""
+    """Returns the steps of a sum. Terms to subtract are added first, and then negated together."""
     varying = sorted((term for term in terms if term.a.range.constant is None), key=lambda term: term.sign)
     subtracted = sum(term.sign < 0 for term in varying)
     lines = ["@.steps D=A @begin_sum 0;JMP (.steps)"]
@@ -68,7 +68,7 @@ def _add_product(a: Operand, b: Operand) -> str:
 
 
 def _add_constant(total: int) -> list[str]:
-    """A byte to each column, and the signed rest to the last one that it needs."""
+    """Adds a byte of the total to each column, and the signed rest to the last one that it needs."""
     is_short = abs(total) < 256**_SHORT_COLUMNS
     last = (_SHORT_COLUMNS if is_short else _COLUMNS) - 1
     parts = [*(total >> 8 * column & 255 for column in range(last)), total >> 8 * last]
@@ -85,5 +85,5 @@ def _set_word(register: int | str, value: int) -> str:
 
 
 def _load_word(value: int) -> str:
-    """Always two instructions, for the low 16 bits of the value."""
+    """Loads the low 16 bits of the value into D, always in two instructions."""
     return f"@{~value & 0x7FFF} D=!A" if value & 0x8000 else f"@{value & 0x7FFF} D=A"

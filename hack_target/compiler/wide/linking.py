@@ -15,7 +15,7 @@ _BUILDERS = {
 
 
 def library(routines: Iterable[str]) -> dict[str, list[str]]:
-    """The commented lines of these routines and all that they use, by name, to go where nothing falls into them.
+    """Returns the lines of these routines and all that they use, by name. Nothing may fall into them.
 
     They use no assembler variables: every register is spelt as its address.
     """
@@ -29,14 +29,14 @@ def library(routines: Iterable[str]) -> dict[str, list[str]]:
 
 
 def start_up(routines: Iterable[str], tables: Iterable[str] = ()) -> list[str]:
-    """Lines that build these tables and those that the routines read. They run once, first, and fall through."""
+    """Returns lines that build these tables and those that the routines read. They run first, and fall through."""
     loads = [line for lines in library(routines).values() for line in lines if line.startswith("@")]
     read = " ".join([*loads, *tables])
     return [line for builder, names in _BUILDERS.items() if names.search(read) for line in _routine(builder)]
 
 
 def routines_used(lines: Iterable[str]) -> set[str]:
-    """The routines whose labels these lines load."""
+    """Returns the routines whose labels these lines load."""
     return {match[1] for line in lines if (match := re.match(r"@([a-z]\w*)", line))} - {"fault"}
 
 

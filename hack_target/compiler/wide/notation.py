@@ -38,7 +38,7 @@ def _macros() -> dict[str, _Macro]:
 
 @functools.cache
 def written_routines() -> dict[str, list[str]]:
-    """The source lines of each routine in the files, from the comment above its label."""
+    """Returns the source lines of each routine in the files, from the comment above its label."""
     routines = {}
     for text in (_MACRO.sub("", text) for text in _files()):
         starts = list(_PARAGRAPH_OF_ROUTINE.finditer(text))
@@ -50,7 +50,7 @@ def written_routines() -> dict[str, list[str]]:
 
 
 def spell_out(source: Iterable[str], routine: str, *, comments: bool = True) -> list[str]:
-    """Plain assembly, one instruction, label or comment a line."""
+    """Returns plain assembly, with one instruction, label or comment a line."""
     lines = []
     for piece in _pieces(source, itertools.count()):
         if piece.startswith("//"):
@@ -78,7 +78,7 @@ def _pieces(source: Iterable[str], uses: Iterator[int]) -> Iterator[str]:
 
 
 def _value(expression: str) -> int | None:
-    """None for a label."""
+    """Returns the number that an expression stands for, or None for a label."""
     terms = [term.split("*") for term in expression.replace("-", "+-1*").split("+")]
     if not all(factor in ADDRESSES or re.fullmatch(r"-?\d+|0x\w+", factor) for term in terms for factor in term):
         return None

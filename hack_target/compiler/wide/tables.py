@@ -1,4 +1,4 @@
-"""The RAM of the arithmetic routines: their registers, and the tables that `routines/tables.asm` builds at start-up.
+"""Lays out the arithmetic routines' registers, and the tables that `routines/tables.asm` builds at start-up.
 
 Hack cannot shift right, but `word & 0x1F00` is an address. So three sparse tables have one entry in every 256 words,
 all at multiples of 4, and the dense tables and the registers lie between those entries.

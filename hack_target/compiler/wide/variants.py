@@ -1,4 +1,4 @@
-"""The routines that are written anew for each shift or mode, as `notation` reads them.
+"""Writes the routines that are written anew for each shift or mode, as `notation` reads them.
 
 A routine's name is its family and its arguments, joined by underscores: `narrow_30_floor_saturate`.
 """
@@ -10,7 +10,7 @@ _ROUNDING_CODES = {"zero": 0, "floor": -1, "nearest": 1}
 
 
 def variant(name: str) -> list[str] | None:
-    """The source of a routine, or None if no family has that name."""
+    """Returns the source of a routine, or None if no family has that name."""
     family, *arguments = name.split("_")
     if family not in _FAMILIES or not arguments:
         return None
@@ -93,7 +93,7 @@ def _quotient(bits: int, overflow: str) -> list[str]:
 
 
 def _steps(bits: int) -> list[str]:
-    """Each label follows a bit of the quotient. `divide_by_word` counts on six instructions after a clear one."""
+    """Writes a label for each bit of a quotient. `divide_by_word` counts on six instructions after a clear bit."""
     lines = ["Non-restoring division into `lo`. D holds twice the remainder, less the divisor `dl`."]
     for bit in range(bits, 0, -1):
         lines.append(f"(.clear{bit}) A=D D=D+A @dl D=D+M @.set{bit - 1} D;JGE")
@@ -152,7 +152,7 @@ def _left(count: int, overflow: str) -> list[str]:
 
 
 def _right(count: int, rounding: str) -> list[str]:
-    """Toward zero, a negative value is shifted as its magnitude."""
+    """Writes a right shift. Toward zero, a negative value is shifted as its magnitude."""
     lines = [f"`result` = `a` / 2^{count}, returning to D.", "@return M=D @negative M=0 @hi M=0"]
     if rounding == "zero":
         lines.append("LOAD_MAGNITUDE a lo word")
@@ -170,7 +170,7 @@ def _right(count: int, rounding: str) -> list[str]:
 
 
 def _word(count: int, kind: str) -> list[str]:
-    """A `small` word is from 0 to 8191."""
+    """Writes a right shift of one word. A `small` word is from 0 to 8191."""
     lines = [f"D = the {kind} word in D >> {count}, returning to `return`."]
     if kind == "signed":
         lines += [f"@word_{count}_unsigned D;JGE @word M=!D", *_top_bits("word", 16 - count), "D=!D"]

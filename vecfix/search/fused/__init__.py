@@ -1,1 +1,1 @@
-"""The routines that `fused` kernels call for a `search`."""
+"""Holds the routines that `fused` kernels call for a `search`."""

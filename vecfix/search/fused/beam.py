@@ -1,4 +1,4 @@
-"""Rays that stay close together walk a tree as one beam: intervals that hold all their origins and directions."""
+"""Rays that stay close together walk a tree as one beam, whose intervals hold all their origins and directions."""
 
 from functools import reduce
 
@@ -67,7 +67,7 @@ class Beam:
         return values.reduce_float("fmin"), values.reduce_float("fmax")
 
     def _walk(self, slabs: Slabs) -> None:
-        """This one branches on what it finds: one beam goes much as the last did, so the branches are predicted."""
+        """Walks the tree by branching. One beam goes much as the last did, so the branches are predicted."""
         function, lanes, done = self._function, self._lanes, self._function.label()
         nodes = lanes.tables[Tables.MESH_NODES].offset(self._of_leader(self._rays.first_node))
         leaves = lanes.tables[Tables.LEAVES].offset(self._of_leader(self._rays.first_leaf))
@@ -102,7 +102,7 @@ class Beam:
         function.begin(done)
 
     def _insert(self, new: Register, floor: Register, top: Register, most_moves: int) -> None:
-        """Below those of the entries from `floor` up that are nearer."""
+        """Puts an entry on the stack, below those from `floor` up that are nearer."""
         function, placed, place = self._function, self._function.label(), self._function.variable(top)
         for _ in range(most_moves):
             function.jump_if(place.get().compare("eq", floor), placed)
@@ -115,7 +115,7 @@ class Beam:
         place.get().store(new)
 
     def _candidates(self, leaf: Register, far: Register) -> Register:
-        """The triangles that the beam may touch."""
+        """Returns the triangles that the beam may touch."""
 
         def row(number: int) -> Register:
             return leaf.offset(number * WIDTH).load(F32, WIDTH)
@@ -131,7 +131,7 @@ class Beam:
         return Test.of(row, wide, size.like(0), far.splat(WIDTH)).may_hit.lane_bits()
 
     def _test(self, triangle: Register, waiting: Register) -> None:
-        """All the rays against one triangle of a leaf."""
+        """Tests all the rays against one triangle of a leaf."""
         function, lanes = self._function, self._lanes
         after, far = lanes.after.load(F32, LANES), lanes.far.load(F32, LANES)
         test = Test.of(lambda row: triangle.offset(row * WIDTH).load(F32).splat(LANES), self._rays.ray, after, far)

@@ -1,4 +1,4 @@
-"""The float32 test of a ray or a beam against a node's four boxes, and the stack of what is still to visit."""
+"""Tests a ray or a beam against a node's four boxes in float32, and stacks what is still to visit."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Slabs(NamedTuple):
     near_faces: Vector  # the place in a node of each axis's near faces, in bytes
 
     def distances(self, node: Register, far: Register) -> Register:
-        """The bits of the distance to each child's box, or -1 if it is missed or lies past `far`."""
+        """Returns the bits of the distance to each child's box, or -1 if it is missed or lies past `far`."""
         # Floats that are not negative order as their bits do, and integer minima are quick on every processor.
         enter, leave = [far.like(0)], [far]
         for axis, near_face in enumerate(self.near_faces):
@@ -39,7 +39,7 @@ def near_faces(slope_bits: Register, axis: int) -> Register:
 
 
 def entry(distance: Register, reference: Register) -> Register:
-    """For a stack. Entries order as their distances do, and the one at the bottom, 0, ends the walk."""
+    """Packs a stack's entry. Entries order as their distances do, and the one at the bottom, 0, ends the walk."""
     return distance.cast("zext", I64) << 32 | reference.cast("zext", I64)
 
 

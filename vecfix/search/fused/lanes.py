@@ -1,4 +1,4 @@
-"""What a search knows of each lane: its ray in the space of the mesh that it is in, and its best hit so far."""
+"""Keeps each lane's ray, in the space of the mesh that it is in, and its best hit so far."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -16,7 +16,7 @@ LEAST_SLOPE = 2.0**-66  # in place of 0, so that an inverse direction is finite
 
 
 class Rays(NamedTuple):
-    """All the lanes' rays, each in the space of its own frame."""
+    """Holds all the lanes' rays, each in the space of its own frame."""
 
     ray: Ray
     slack: Register  # in steps
@@ -56,7 +56,7 @@ class Lanes:
         return self.tables[Tables.FRAMES].offset(number * FRAME_WORDS)
 
     def transformed(self, frames: Register, lanes: Register) -> Rays:
-        """For the set bits of `lanes`, by one row of the frames or by a row for each lane."""
+        """Returns the rays of the set bits of `lanes` in the space of one frame, or of a frame for each lane."""
         live = self.function.lane_mask(lanes, LANES).to(I32)
         words = read_rows(self.tables[Tables.FRAMES], FRAME_WORDS, range(Frame.DETAIL), frames, live, None)
         ints, floats = [each.splat(LANES) for each in words], [each.floats().splat(LANES) for each in words]
@@ -79,7 +79,7 @@ class Lanes:
         )
 
     def consider(self, lane: Register, instance: Register, triangle: Register, low: Register, high: Register) -> None:
-        """A triangle that the lane's ray may hit within these bounds."""
+        """Takes a triangle that the lane's ray may hit within these bounds, if it is better than the best so far."""
         with self.function.if_else(high < self.near.offset(lane).load(F32)) as otherwise:
             self._accept(lane, low, high + SHORTFALL, triangle.like(-1), instance, triangle)
             otherwise()
@@ -110,6 +110,6 @@ class Lanes:
 
 
 def _is_before(these: Sequence[Register], those: Sequence[Register]) -> Register:
-    """In lexicographic order."""
+    """Compares two hits in lexicographic order."""
     (a, *rest_a), (b, *rest_b) = these, those
     return (a < b) | (a.compare("eq", b) & _is_before(rest_a, rest_b)) if rest_a else a < b

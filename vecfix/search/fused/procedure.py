@@ -1,4 +1,4 @@
-"""Variables and structured control, for a routine that is written by hand. LLVM's optimiser must run on it."""
+"""Provides variables and structured control, for a routine that is written by hand. LLVM's optimiser must run on it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ class Procedure(Function):
         return Variable(self.spilled(initial), initial)
 
     def lane_mask(self, bits: Register, lanes: int) -> Register:
-        """The inverse of `Register.lane_bits`."""
+        """Turns the bits of a number into a comparison's lanes, with lane 0 lowest."""
         return (bits.splat(lanes) & self.constant(1, lanes=lanes) << self.lane_numbers(lanes)).compare("ne", 0)
 
     @contextmanager
@@ -36,7 +36,7 @@ class Procedure(Function):
 
     @contextmanager
     def for_bits(self, bits: Register) -> Iterator[Register]:
-        """The place of each set bit, from the lowest."""
+        """Yields the place of each set bit, from the lowest."""
         rest = self.variable(bits)
         with self.while_(lambda: rest.get().compare("ne", 0)):
             yield rest.get().trailing_zeros()

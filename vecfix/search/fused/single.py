@@ -1,4 +1,4 @@
-"""Rays that walk a tree each on its own.
+"""Walks a tree with each ray on its own.
 
 They take turns, a step at a time, and no step branches on what it finds, so the processor overlaps their work.
 """
@@ -22,7 +22,7 @@ _CACHE_LINE = 16  # words
 
 
 class _Word(IntEnum):
-    """The layout of one ray's record. A value of the first four is stored four times over, to load as a vector."""
+    """Lays out one ray's record. A value of the first four is stored four times over, to load as a vector."""
 
     INVERSE = 0  # three floats
     NEAR_OFFSET = 12
@@ -47,7 +47,7 @@ _RECORD_WORDS = _Word.STACK + 2 * STACK_ENTRIES + 2  # not a multiple of 1,024, 
 
 
 class _Queue:
-    """The addresses of records, in the order of their arrival."""
+    """Holds the addresses of records, in the order of their arrival."""
 
     def __init__(self, function: Procedure) -> None:
         self._function, self._memory = function, function.buffer(2 * (LANES + 1))
@@ -59,7 +59,7 @@ class _Queue:
 
     @contextmanager
     def each(self, *, drain: bool = True) -> Iterator[Register]:
-        """With `drain`, the queue is emptied, and the body may append its record again for the next time."""
+        """Yields each record. With `drain`, the queue is emptied, and the body may append its record again."""
         length = self.length.get()
         if drain:
             self.length.set(length.like(0))
@@ -68,7 +68,7 @@ class _Queue:
 
 
 class Walk:
-    """The lanes' walks of one level: the tree over the frames, or their meshes' trees."""
+    """Walks the lanes through one level: the tree over the frames, or their meshes' trees."""
 
     def __init__(self, lanes: Lanes) -> None:
         self._lanes, self._function = lanes, lanes.function
@@ -138,7 +138,7 @@ class Walk:
         return busy.get()
 
     def _visit_nodes(self) -> None:
-        """One step for each lane that is at a node: first all the vector work, then all the scalar."""
+        """Takes one step for each lane that is at a node: first all the vector work, then all the scalar."""
         with self._at_nodes.each(drain=False) as record:
             inverse, near, far = (
                 [record.offset(word + 4 * axis).load(F32, WIDTH) for axis in range(3)] for word in list(_Word)[:3]
@@ -168,7 +168,7 @@ class Walk:
             self._pop(record, top)
 
     def _visit_leaves(self) -> None:
-        """Each ray that is at a leaf against its four triangles."""
+        """Tests each ray that is at a leaf against its four triangles."""
         lanes = self._lanes
         with self._at_leaves.each() as record:
             leaf, lane = record.offset(_Word.AT).load(POINTER), record.offset(_Word.LANE).load()
@@ -191,7 +191,7 @@ class Walk:
             self._pop(record, record.offset(_Word.TOP).load(POINTER).offset(misses.to(I64) + 1, I64), misses)
 
     def _consider_hits(self) -> None:
-        """For each ray that may have hit a triangle of its leaf."""
+        """Updates the best hit of each ray that may have hit a triangle of its leaf."""
         function, lanes = self._function, self._lanes
         with self._at_hits.each(drain=False) as record:  # the exact test reads its corners, or else the kernel does
             instance, triangle = _hit(record, record.offset(_Word.CANDIDATES).load().trailing_zeros())
@@ -236,7 +236,7 @@ class Walk:
 
 
 def _hit(record: Register, place: Register) -> tuple[Register, Register]:
-    """The instance and the number of one triangle of the leaf that a ray is at."""
+    """Returns the instance and the number of one triangle of the leaf that a ray is at."""
     cells = record.offset(_Word.AT).load(POINTER).offset(place)
     instance, triangle = (cells.offset(row * WIDTH).load() for row in (Leaf.INSTANCE, Leaf.TRIANGLE))
     return record.offset(_Word.FIRST_INSTANCE).load() + instance, triangle

@@ -1,4 +1,4 @@
-"""The routine behind the `search` operation: a group of rays through a two-level, four-wide hierarchy, in float32.
+"""Emits the routine that takes a group of rays through a two-level, four-wide hierarchy, in float32.
 
 The upper level's leaves are frames: an instance, or all the instances that were merged into one tree. Floats decide
 only what is certain, and the exact test settles the rest, which is about one hit in a hundred.

@@ -1,4 +1,4 @@
-"""The float32 test of rays against triangles, which decides only what is certain.
+"""Implements the float32 test of rays against triangles, which decides only what is certain.
 
 Its slack covers both its own rounding and that of the exact test. So a triangle is a sure miss, a sure hit within an
 interval of distances, or in doubt.
@@ -26,7 +26,7 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 
 class Ray(NamedTuple):
-    """In a mesh's space."""
+    """Holds a ray in a mesh's space."""
 
     origin: Vector
     direction: Vector
@@ -43,7 +43,7 @@ class Test(NamedTuple):
 
     @classmethod
     def of(cls, row: Callable[[int], Register], ray: Ray, after: Register, far: Register) -> "Test":
-        """Möller and Trumbore's test, between two distances. `row` loads one of a leaf's."""
+        """Emits Möller and Trumbore's test, between two distances. `row` loads one of a leaf's."""
         corner, first, second, normal = (
             [row(start + axis) for axis in range(3)]
             for start in (Leaf.CORNER, Leaf.FIRST_EDGE, Leaf.SECOND_EDGE, Leaf.NORMAL)
@@ -60,7 +60,7 @@ class Test(NamedTuple):
         return cls(room.compare("oge", 0), margin > slack, low, high, divisor)
 
     def interval(self, after: Register) -> tuple[Register, Register]:
-        """Bounds on the rounded distance of a hit. The upper one is infinite unless the hit is certain."""
+        """Returns bounds on the rounded distance of a hit. The upper one is infinite unless the hit is certain."""
         inverse = self.divisor.like(1) / self.divisor.maximum(2.0**-120)
         low, high = self.low.fma(inverse, inverse.like(-SHORTFALL)), self.high * inverse
         return low, (self.is_inside & (low > after)).select(high, high.like(float("inf")))
