@@ -179,7 +179,7 @@ class _SymbolTable:
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
     """Yields the line number and text of each label and instruction, with comments and spaces removed."""
-    # Not `splitlines`, which would also break at a form feed and so disagree with an editor's line numbers.
+    # `splitlines` would also break at a form feed, and so disagree with an editor's line numbers.
     code = _COMMENT.sub(_blank, io.StringIO(text.removeprefix("\ufeff"), newline=None).read())
     for line, content in enumerate(io.StringIO(code), start=1):
         if statement := "".join(content.split()):

@@ -14,6 +14,7 @@ FIRST_VARIABLE = 16
 SCREEN = 16384
 KEYBOARD = 24576
 LARGEST_CONSTANT = 0x7FFF
+ALU_CONSTANTS = {0: "0", 1: "1", 0xFFFF: "-1"}  # These words need no load.
 
 # The bits of a C-instruction.
 COMPUTE, JUMP = 1 << 15, 0b111

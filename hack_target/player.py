@@ -133,7 +133,7 @@ class Player:
         self._size += instructions
 
     def _split_first(self, count: int) -> tuple[Delta, _Picture] | None:
-        """Split frame 0 into a backdrop and a picture, for a loop of `count` pictures. None if the ROM has no room.
+        """Split frame 0 into a backdrop and a picture, for a loop of `count` pictures, if the ROM has room.
 
         The backdrop holds the words that the first and last pictures share, and is painted only once. That is faster,
         but may need more ROM than `add` reserved. If it does not fit, frame 0 is painted whole, unless it is then late.

@@ -9,18 +9,17 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from hack_target.listing import load
-
-_CONSTANTS = {0: "0", 1: "1", 0xFFFF: "-1"}
+from hack_target.machine import ALU_CONSTANTS
 
 
 def stores(words: Mapping[int, int]) -> list[str]:
     """Returns instructions that write each word to its address, once, whatever the registers held."""
     lines: list[str] = []
     for address, word in words.items():
-        if word in _CONSTANTS:
-            lines += f"@{address}", f"M={_CONSTANTS[word]}"
+        if word in ALU_CONSTANTS:
+            lines += f"@{address}", f"M={ALU_CONSTANTS[word]}"
 
-    uncovered = _Uncovered({address: word for address, word in words.items() if word not in _CONSTANTS})
+    uncovered = _Uncovered({address: word for address, word in words.items() if word not in ALU_CONSTANTS})
     d = None
     while uncovered:
         if d is None:

@@ -180,7 +180,7 @@ class _Block:
                 self._exit_unless(self._has_fuel(), target, jumps)
             self._call(f"@block{target}", jumps)
             return
-        # A select, because LLVM's compile time grows with the number of branches.
+        # This is a select and not a branch, because LLVM's compile time grows with the number of branches.
         block = self._emit(f"load ptr, ptr {self._table_word(cpu.BLOCKS, target)}")
         ready = self._emit(f"and i1 {self._emit(f'icmp ne ptr {block}, null')}, {self._has_fuel()}")
         self._spill(cpu.EXIT_PC, target)

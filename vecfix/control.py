@@ -8,7 +8,7 @@ import numpy as np
 from vecfix import kernels, tree
 from vecfix.graph import Block, Branch, Loop
 from vecfix.mask import Mask
-from vecfix.numbers import Fix, Int32, add, alike, as_value, beside_fix, maximum
+from vecfix.numbers import Fix, Int32, add, alike, as_value, fix_operand, maximum
 from vecfix.primitives import MAX, Mode
 from vecfix.tracing import Symbol, Trace, active_trace
 from vecfix.value import Value, compute
@@ -171,7 +171,7 @@ def _converted(like: Value | None, leaf: Any) -> Value | None:
     if type(leaf) is type(like):
         return leaf
     if isinstance(like, Fix):
-        return beside_fix(leaf)
+        return fix_operand(leaf)
     if isinstance(as_value(leaf), Fix):
         raise TypeError(f"this state starts as {type(like).__name__} but becomes a Fix; start it as Fix(0), not 0")
     return Mask(leaf) if isinstance(like, Mask) else Int32(leaf)

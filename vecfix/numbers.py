@@ -315,7 +315,7 @@ def _quotient(mode: Mode, a: Any, b: Any) -> Fix:
 
 
 def _over_constant(value: Number, times: Any, divisor: np.ndarray, mode: Mode) -> Fix:
-    # Whole numbers above and below keep the ratio exact: the divisor's own if it is one, or else its steps.
+    # A ratio of whole numbers is exact, so a divisor that is not whole is counted in steps.
     unit = np.where(divisor % 1 == 0, 1.0, ONE)
     return constants.scaled(value, times * unit * (ONE >> value._POINT), divisor * unit, mode)._as(Fix)
 
@@ -386,10 +386,10 @@ def as_value(thing: Any) -> Value:
     if isinstance(thing, Value):
         return thing
     kind = np.asarray(thing).dtype.kind
-    return Mask(thing) if kind == "b" else Int32(thing) if kind in "iu" else beside_fix(thing)
+    return Mask(thing) if kind == "b" else Int32(thing) if kind in "iu" else fix_operand(thing)
 
 
-def beside_fix(thing: Any) -> Fix:
+def fix_operand(thing: Any) -> Fix:
     """Returns `Fix(thing)`, but refuses a number that rounds to zero: `x + 1e-6` would silently do nothing."""
     return Fix(thing) if isinstance(thing, Value) else Fix.adopt(conversion.fixed(thing, keep_nonzero=True))
 
@@ -404,7 +404,7 @@ def numbers(a: Any, b: Any) -> tuple[Any, Any]:
     if not isinstance(a, Fix) and not isinstance(b, Fix):
         a, b = (value if isinstance(value := as_value(thing), Number) else Int32(value) for thing in (a, b))
         return a, b
-    return (a if isinstance(a, Number) else beside_fix(a)), (b if isinstance(b, Number) else beside_fix(b))
+    return (a if isinstance(a, Number) else fix_operand(a)), (b if isinstance(b, Number) else fix_operand(b))
 
 
 def alike(a: Any, b: Any) -> tuple[Any, Any]:

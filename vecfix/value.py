@@ -100,7 +100,7 @@ class Value:
         indices = index if isinstance(index, tuple) else (index,)
         if not self._symbol and any(isinstance(each, Value) and each._symbol for each in indices):
             return self._cell(indices)
-        if index.TYPE == "Int32" if isinstance(index, Value) else self._symbol and isinstance(index, int):
+        if (isinstance(index, Value) and index.TYPE == "Int32") or (self._symbol and isinstance(index, int)):
             return self._gathered(index)
         return self.adopt(self.raw[np.asarray(index) if isinstance(index, Value) else index])
 

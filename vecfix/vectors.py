@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from vecfix.components import Components, by_component, flattened
-from vecfix.numbers import Fix, Int32, beside_fix, div, factor, maximum, sub
+from vecfix.numbers import Fix, Int32, div, factor, fix_operand, maximum, sub
 from vecfix.primitives import Mode
 from vecfix.tracing import is_saturating
 from vecfix.value import Value, compute
@@ -51,7 +51,7 @@ class Vector(Components):
             return values
         parts = cls.split(values)
         is_single = isinstance(values, Value) or (not isinstance(values, tuple | list) and np.ndim(values) == 0)
-        return cls(beside_fix(values)) if is_single else cls(*parts)
+        return cls(fix_operand(values)) if is_single else cls(*parts)
 
     @classmethod
     def split(cls, thing: Any) -> Sequence[Any]:

@@ -1,6 +1,6 @@
 """The Hack back end compiles a graph to a ROM.
 
-`folding` puts the constants in. `staging`, for the raster scan in `scan`, or `spans`, for the scan in `block_scan`,
+`folding` puts the constants in. `hoisting`, for the raster scan in `scan`, or `spans`, for the scan in `block_scan`,
 takes out the work of frames, rows and columns. `flow` turns masks into jumps and `slots` places the values. A scan
 writes its listing through `rom`, `regions` and `operations`, and `fitting` makes it fit.
 """

@@ -1,6 +1,6 @@
 """Stops a compiled ROM on a fault, and reads the note that it leaves in RAM.
 
-The note is a seal of two words, the kind of fault, the ROM address of its site, and the pixel. The listing ends with a
+The note is two magic words, the kind of fault, the ROM address of its site, and the pixel. The listing ends with a
 comment for each site, which gives the Python line.
 """
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from hack_target import screen
 from hack_target.assembler import assemble_with_symbols
 from hack_target.compiler import wide
-from hack_target.compiler.memory import FAULT_KIND, FAULT_SITE, SEAL, X, Y
+from hack_target.compiler.memory import FAULT_KIND, FAULT_SITE, MAGIC, X, Y
 from hack_target.compiler.short import ShortOperations
 from hack_target.compiler.specialise import AT_LIMIT, OUTSIDE_TABLE
 from hack_target.compiler.words import Cell, Code
@@ -27,7 +27,7 @@ REASONS = wide.FAULTS | {
     "fault.limit": AT_LIMIT,
 }
 LABELS = {reason: label for label, reason in REASONS.items()}
-_SEAL = 0xFA17, 0x7EC5
+_MAGIC_WORDS = 0xFA17, 0x7EC5
 _SITE_COMMENT = re.compile(r"^// fault at (\S+): (.*?)\r?$", re.MULTILINE)
 
 
@@ -40,9 +40,9 @@ def place(line: Line) -> str:
     return f"{PurePath(line.file).name}:{line.number}"
 
 
-def break_seal(code: Code) -> None:
+def erase_note(code: Code) -> None:
     """Erases any fault's note, so that it does not outlive a reset."""
-    code.copy(0, SEAL)
+    code.copy(0, MAGIC)
 
 
 def handlers(code: Code, block_size: int) -> None:
@@ -54,7 +54,7 @@ def handlers(code: Code, block_size: int) -> None:
     for register in (X, Y) * (block_size > 1):
         ShortOperations(code, set()).multiple(Cell(register), block_size)
         code.store(register)
-    for address, word in enumerate(_SEAL, SEAL):
+    for address, word in enumerate(_MAGIC_WORDS, MAGIC):
         code.copy(word, address)
     code.emit("(fault.halt) @fault.halt 0;JMP")
 
@@ -70,8 +70,8 @@ def site_comments(sites: Mapping[str, tuple[Source, str]]) -> list[str]:
 
 def faulty_pixel(ram: NDArray[np.uint16]) -> tuple[int, int] | None:
     """Returns the column and row at which a compiled ROM stopped, if it did."""
-    is_sealed = tuple(ram[SEAL : SEAL + len(_SEAL)]) == _SEAL and 1 <= ram[FAULT_KIND] <= len(REASONS)
-    return (int(ram[X]), int(ram[Y])) if is_sealed and ram[X] < screen.WIDTH and ram[Y] < screen.HEIGHT else None
+    has_note = tuple(ram[MAGIC : MAGIC + len(_MAGIC_WORDS)]) == _MAGIC_WORDS and 1 <= ram[FAULT_KIND] <= len(REASONS)
+    return (int(ram[X]), int(ram[Y])) if has_note and ram[X] < screen.WIDTH and ram[Y] < screen.HEIGHT else None
 
 
 def explain_fault(ram: NDArray[np.uint16], asm_text: str | None = None) -> str | None:

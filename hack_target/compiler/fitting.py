@@ -20,7 +20,7 @@ from hack_target.compiler.memory import FRAMES, HOISTED, ROOM
 from hack_target.compiler.outlining import outlined
 from hack_target.compiler.program import Compiled, ScreenProgram, Sizes
 from hack_target.compiler.regions import Note
-from hack_target.compiler.rom import Draft, Economies, RomWriter
+from hack_target.compiler.rom import Draft, RomWriter, Tradeoffs
 from hack_target.compiler.scan import RasterScan
 from hack_target.compiler.spans import plan
 from hack_target.errors import HackError
@@ -90,41 +90,46 @@ def _with_checked_stores(program: ScreenProgram) -> ScreenProgram:
 def _fitted(folded: FoldedProgram, may_compact: bool) -> Draft:
     """Returns the first draft that fits, or else the last that is worth a try before the graph is made smaller."""
     program, is_rolled = folded.program, not folded.unrolled
-    economies = Economies(line_words=ROOM // program.width if program.height > 1 else 0)
+    tradeoffs = Tradeoffs(column_words=ROOM // program.width if program.height > 1 else 0)
     while True:
-        draft = _drafted(folded, economies)
+        draft = _drafted(folded, tradeoffs)
         excess, lacks_ram = _size(draft) - ROM_WORDS, draft.memory.used > ROOM
-        left = sorted(each for each in draft.savings if each.instructions > 0 and each.choice not in economies.calls)
-        if (lacks_ram or excess > 0) and not economies.packs and draft.memory.uses["tables"] > ROOM // 3:
-            economies = economies._replace(packs=True)
-        elif lacks_ram and economies.line_words:
+        left = sorted(each for each in draft.savings if each.instructions > 0 and each.choice not in tradeoffs.calls)
+        if (lacks_ram or excess > 0) and not tradeoffs.packs and draft.memory.uses["tables"] > ROOM // 3:
+            tradeoffs = tradeoffs._replace(packs=True)
+        elif lacks_ram and tradeoffs.column_words:
             room = (ROOM - draft.memory.used + draft.memory.uses[HOISTED]) // program.width
-            economies = economies._replace(line_words=max(0, min(room, economies.line_words - 1)), calls=frozenset())
+            tradeoffs = tradeoffs._replace(
+                column_words=max(0, min(room, tradeoffs.column_words - 1)), calls=frozenset()
+            )
         elif excess > 0 and left and (is_rolled or excess < sum(each.instructions for each in left)):
             for saving in left:
                 if excess > -_SLACK:
-                    economies = economies._replace(calls=economies.calls | {saving.choice})
+                    tradeoffs = tradeoffs._replace(calls=tradeoffs.calls | {saving.choice})
                     excess -= saving.instructions
-        elif excess > 0 and is_rolled and economies.line_words:
-            economies = economies._replace(line_words=0, calls=frozenset())
-        elif excess > 0 and may_compact and not economies.is_compact:
-            economies = economies._replace(is_compact=True)
+        elif excess > 0 and is_rolled and tradeoffs.column_words:
+            tradeoffs = tradeoffs._replace(column_words=0, calls=frozenset())
+        elif excess > 0 and may_compact and not tradeoffs.is_compact:
+            tradeoffs = tradeoffs._replace(is_compact=True)
         else:
             return draft
 
 
-def _drafted(folded: FoldedProgram, economies: Economies) -> Draft:
+def _drafted(folded: FoldedProgram, tradeoffs: Tradeoffs) -> Draft:
     """Writes one draft. A scan by blocks keeps all its rows' work or none, and look-up tables go if RAM is short."""
     program, pixel, folder = folded.program, folded.pixel, folded.folder
-    state, share = program.animation.state if program.animation else (), economies.line_words / (ROOM // program.width)
+    state, share = (
+        program.animation.state if program.animation else (),
+        tradeoffs.column_words / (ROOM // program.width),
+    )
     if program.blocks:
         planned = plan(pixel, folder, state, keeps_rows=share == 1)
-        return BlockScan(RomWriter(folded, economies), planned).draft()
+        return BlockScan(RomWriter(folded, tradeoffs), planned).draft()
     room = _LOOKUP_WORDS if share >= 1 / 4 else 0
     pixel, lookups = with_lookups(pixel, folder.keys, folder.series, folder.ranges, prod(program.grid), room)
     mutable = {store.slot for store in program.stores} | {~value for each in lookups for value in each.work.yields}
-    stages = raster_plan(Folded(pixel, folder.ranges), mutable, state, economies.line_words)
-    return RasterScan(RomWriter(folded, economies), stages, lookups).draft()
+    stages = raster_plan(Folded(pixel, folder.ranges), mutable, state, tradeoffs.column_words)
+    return RasterScan(RomWriter(folded, tradeoffs), stages, lookups).draft()
 
 
 def _sizes(draft: Draft) -> Sizes:

@@ -88,7 +88,7 @@ class _Lowering:
         return self._lower(block, ends_in_test=False)[0]
 
     def _lower(self, block: Block, ends_in_test: bool) -> tuple[Region, Condition]:
-        statements = self._joined(block)
+        statements = self._with_if_else(block)
         uses = Counter(block.yields)
         for statement in statements:
             uses.update(_uses(statement))
@@ -134,7 +134,7 @@ class _Lowering:
             return False
         return step.op in ("less", "equal") or all(self._ranges[arg].inside(*MASK) for arg in step.args)
 
-    def _joined(self, block: Block) -> list[Step]:
+    def _with_if_else(self, block: Block) -> list[Step]:
         """Returns the steps, with one if-else for both sides of a branch, and one for a run of selects by one mask."""
         uses = Counter(block.yields)
         for statement in block.statements:
@@ -146,12 +146,12 @@ class _Lowering:
             step = alone = self._step(statement)
             if isinstance(step, Node) and step.op == "xor" and self._is_logic(step):
                 opposites[step.id] = step.args[0]
-            elif isinstance(statement, Branch) and previous and _completes(statement, previous, opposites, uses):
+            elif isinstance(statement, Branch) and previous and _is_else_of(statement, previous, opposites, uses):
                 [first] = [each for each in steps if isinstance(each, IfElse) and each.results is previous.results]
                 spent = statement.mask if uses[statement.mask] == 1 else None
                 steps = [each for each in steps if each is not first and each.results != (spent,)]
                 step = _both_sides(first, step)
-            elif steps and _extends(step, steps[-1]):
+            elif steps and _shares_test(step, steps[-1]):
                 step = _side_by_side(steps.pop(), step)
             steps.append(step)
             if isinstance(statement, Branch) and statement.results and step is alone:
@@ -216,7 +216,7 @@ def _choice(node: Node, test: Condition, a: int, b: int) -> IfElse:
     return IfElse(node.results, test, Region((), (a,)), Region((), (b,)), node.source)
 
 
-def _completes(second: Branch, first: Branch, opposites: dict[int, int], uses: Counter[int]) -> bool:
+def _is_else_of(second: Branch, first: Branch, opposites: dict[int, int], uses: Counter[int]) -> bool:
     """Returns whether `second` takes the other lanes, and nothing but its `otherwise` reads `first`."""
     only_handed_on = (uses[r] == (r in second.otherwise) and r not in second.body.reads for r in first.results)
     return opposites.get(second.mask) == first.mask and all(only_handed_on)
@@ -229,7 +229,7 @@ def _both_sides(first: IfElse, second: Step) -> IfElse:
     return IfElse(second.results, first.test, then, second.then, first.source)
 
 
-def _extends(step: Step, last: Step) -> bool:
+def _shares_test(step: Step, last: Step) -> bool:
     return (
         isinstance(step, IfElse)
         and isinstance(last, IfElse)

@@ -19,7 +19,7 @@ from vecfix.graph.sink import sink
 from vecfix.graph.statements import Block, Loop, Node, Statement, rewritten
 from vecfix.primitives import WIDE, Mode, Operation, define
 
-# This reads its own id's value from the table that an earlier stage filled. Any operand is the row that indexes it.
+# A `stored_value` loads what an earlier stage stored for its id. Its operand, if any, is the row to load.
 define("stored_value", Operation(None, None, cost=0))
 
 _WIDE_COST = 10  # in narrow operations

@@ -14,7 +14,7 @@ from hack_target.stores import stores
 from vecfix.graph.ranges import ANY, Range
 
 # The column and the row are values, so each takes two words.
-SEAL, FAULT_KIND, FAULT_SITE, X, Y, SCREEN_WORD = 0, 2, 3, 4, 6, 8
+MAGIC, FAULT_KIND, FAULT_SITE, X, Y, SCREEN_WORD = 0, 2, 3, 4, 6, 8
 LEFT, RIGHT, RESULT, RETURN = 9, 10, 11, 12  # the arguments of the shared sums and comparisons
 SCRATCH = 13  # two words
 FRAMES = 15  # counts those that an animation has finished

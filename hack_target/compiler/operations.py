@@ -80,7 +80,7 @@ class Operations:
     def scatter(self, column: Column, index: Value, value: Value) -> None:
         words = self.code.pair(value) if stored_words(column.range) == 2 else [value.low] * stored_words(column.range)
         for start, word in zip((column.start, column.high_start), words, strict=False):
-            # With the word added to its address in D, taking it off again gives the address, and then the word.
+            # D = address + word. Then A = D - word is the address, and D - A is the word.
             self.code.compute(index.low, "+", start & ALL_ONES)
             self.code.combine("+", word)
             self.code.combine("-", word, into="A")
@@ -216,9 +216,8 @@ class Operations:
     def _wide(self, node: Node, operands: Sequence[Value], result: Value) -> None:
         for operand in dict.fromkeys(operands):
             self.code.fill(operand)
-        is_lone = (
-            len(node.mode.signs) == 1
-        )  # a sum's steps hold their constants, but one operation's routine reads them
+        # The steps of a sum hold their own constants, but the routine for one product reads them from RAM.
+        is_lone = len(node.mode.signs) == 1
         places = [
             wide.Operand(
                 each.place if each.range.constant is None else self._pooled(each, is_lone and not self._is_compact),

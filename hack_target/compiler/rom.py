@@ -34,10 +34,10 @@ class Draft(NamedTuple):
     savings: list[Saving]
 
 
-class Economies(NamedTuple):
+class Tradeoffs(NamedTuple):
     """Each of these gives up speed for room."""
 
-    line_words: int  # of hoisted work, that each column may keep
+    column_words: int  # of hoisted work, that each column may keep
     calls: frozenset[int] = frozenset()  # as for `Operations`
     packs: bool = False  # large tables take a byte a cell where they can
     is_compact: bool = False  # all products and quotients go by the general routines
@@ -50,11 +50,11 @@ class _Linkage(NamedTuple):
 
 
 class RomWriter:
-    def __init__(self, folded: FoldedProgram, economies: Economies) -> None:
+    def __init__(self, folded: FoldedProgram, tradeoffs: Tradeoffs) -> None:
         program, ranges = folded.program, Values(folded.folder.ranges)
         self.program, self.ranges, self.varying = program, ranges, varying_inputs(program)
         self.memory = memory = Memory()
-        self.operations = Operations(memory, economies.calls, economies.is_compact)
+        self.operations = Operations(memory, tradeoffs.calls, tradeoffs.is_compact)
         self.code = self.operations.code
         self.places: dict[int, int] = {}  # of the values that outlive their stage
         self.kept: dict[int, tuple[Column, Value]] = {}  # for a `stored_value` node, its table and the index
@@ -71,7 +71,7 @@ class RomWriter:
             slots = *animation.state, animation.key
             self.inputs |= {slot: memory.variable(program.inputs[slot].item()) for slot in slots}
         self._tables: dict[tuple[int, ...], Column | Escaped | Packed] = {}
-        self._callees, self._update, self._packs = folded.callees, folded.update, economies.packs
+        self._callees, self._update, self._packs = folded.callees, folded.update, tradeoffs.packs
         self._linkages = {number: self._linkage(callee) for number, callee in self._callees.items()}
 
     def keep(self, values: Iterable[int]) -> None:
@@ -193,7 +193,7 @@ class RomWriter:
     def _start(self) -> list[str]:
         code = self.operations.start
         code.mark("start")
-        faults.break_seal(code)
+        faults.erase_note(code)
         code.copy(0, FRAMES)
         clear(code, SCREEN, screen.WORDS)
         code.lines += wide.start_up(self.operations.wide_routines, self.operations.short.tables)

@@ -32,7 +32,8 @@ def nearby_root(code: Code, memory: Memory, a: Value, shift: int, result: Value,
     code.move(Value(root, Range(0, SHORT.high)), result)
     code.emit(f"@{done} 0;JMP ({far})")
     afresh()
-    # The routine leaves the remainder in `rl`, unless the root is 0. That, and one past 32767, reach no change.
+    # The routine leaves the remainder in `rl`, unless the root is 0. After that root, or one past 32767,
+    # `reach` is 0, so the next root starts afresh.
     code.emit(f"@{ADDRESSES['rl']} D=M @{rest} M=D @{reach} M=0 @{result.place} D=M @{root} M=D @{done} D;JLT")
     code.emit(f"@{_MOST_CHANGE >> shift} D=A @{reach} M=D")
     code.emit(f"@{root} D=M @{_MOST_CHANGE >> _STEP_BITS + 1} D=D-A @{done} D;JGE")

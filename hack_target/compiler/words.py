@@ -9,11 +9,11 @@ from itertools import count
 from typing import NamedTuple
 
 from hack_target import listing
+from hack_target.machine import ALU_CONSTANTS
 from vecfix.graph.ranges import Range
 
 SIGN, ALL_ONES = 0x8000, 0xFFFF
 SHORT, UNSIGNED = Range(-SIGN, SIGN - 1), Range(0, ALL_ONES)
-_DIRECT = {0: "0", 1: "1", ALL_ONES: "-1"}
 
 
 class Cell(NamedTuple):
@@ -80,7 +80,7 @@ class Code:
             self.emit(f"@{word.address} D={'!' * inverted}M")
         else:
             word ^= ALL_ONES * inverted
-            self.lines += [f"D={_DIRECT[word]}"] if word in _DIRECT else listing.load(word)
+            self.lines += [f"D={ALU_CONSTANTS[word]}"] if word in ALU_CONSTANTS else listing.load(word)
 
     def combine(self, sign: str, word: Word, into: str = "D") -> None:
         """Sets `into` to `D sign word`, where the sign is one of + - & |."""
@@ -109,8 +109,8 @@ class Code:
         self.emit(f"@{address} M=D")
 
     def copy(self, word: Word, address: int) -> None:
-        if isinstance(word, int) and word in _DIRECT:
-            self.emit(f"@{address} M={_DIRECT[word]}")
+        if isinstance(word, int) and word in ALU_CONSTANTS:
+            self.emit(f"@{address} M={ALU_CONSTANTS[word]}")
         elif word != Cell(address):
             self.load(word)
             self.store(address)

@@ -28,7 +28,7 @@ ROM_BUDGET = 10_000
 HEAP_BUDGET = 11_000
 LONGEST_NAME = 100
 
-# In lower case, because MAIN.jack is Main.jack on Windows and macOS.
+# These are in lower case, because MAIN.jack is Main.jack on Windows and macOS.
 _COURSE_CLASSES = {"main", "array", "keyboard", "math", "memory", "output", "screen", "string", "sys"}
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 I1, I32, I64, F32, F64, POINTER = "i1", "i32", "i64", "float", "double", "ptr"
+LANES = 16  # A kernel works on this many elements at once.
 _FLOATS = F32, F64
 _BITS = {I1: 1, I32: 32, I64: 64}
 

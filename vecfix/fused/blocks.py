@@ -13,7 +13,7 @@ from functools import reduce
 from vecfix.fused import search
 from vecfix.fused.assembly import I32, Function, Register
 from vecfix.fused.operations import NodeEmitter, blend
-from vecfix.fused.rows import Spread, read_rows
+from vecfix.fused.rows import RowSpread, read_rows
 from vecfix.fused.sums import emit_sum
 from vecfix.graph import Block, Branch, Loop, Node
 from vecfix.graph.hoist import Axes, Schedule
@@ -28,7 +28,7 @@ class _Scope:
     live: Register | None  # None when every lane is
     faults: dict[int, Register] = field(default_factory=dict)  # flags not yet tested, by their number of lanes
     searches: dict[tuple[Ids, bool], list[Register]] = field(default_factory=dict)  # their results
-    spreads: dict[int, Spread] = field(default_factory=dict)  # by the id of an index
+    spreads: dict[int, RowSpread] = field(default_factory=dict)  # by the id of an index
 
 
 @dataclass
@@ -40,7 +40,7 @@ class BlockEmitter:
     values: dict[int, Register]
     on_fault: str  # the label to go to when a live lane has faulted
     _flags: dict[int, Register] = field(default_factory=dict)  # the faults of speculated nodes
-    _spreads: dict[int, Spread] = field(default_factory=dict)  # by the id of a checked index
+    _spreads: dict[int, RowSpread] = field(default_factory=dict)  # by the id of a checked index
     _shared: ChainMap[Hashable, Register] = field(default_factory=ChainMap)  # a map for each open block
 
     def block(self, block: Block, live: Register | None = None) -> list[Register]:
@@ -104,7 +104,7 @@ class BlockEmitter:
     def _checked_index(self, node: Node, index: Register, rows: Register, scope: _Scope) -> Register:
         """Checks only the largest, which a gather needs too. Dead lanes stay out of range."""
         if node.args[0] not in scope.spreads:
-            scope.spreads[node.args[0]] = Spread.of(index, scope.live)
+            scope.spreads[node.args[0]] = RowSpread.of(index, scope.live)
         self._spreads[node.id] = spread = scope.spreads[node.args[0]]
         self.function.jump_if(spread.last.compare("uge", rows), self.on_fault)
         return index

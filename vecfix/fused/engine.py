@@ -16,9 +16,9 @@ import numpy as np
 from vecfix import cache as disk
 from vecfix.collector import collector_paused
 from vecfix.fused import jit
-from vecfix.fused.assembly import Function
+from vecfix.fused.assembly import LANES, Function
 from vecfix.fused.splitting import split
-from vecfix.fused.stages import LANES, KernelEmitter
+from vecfix.fused.stages import KernelEmitter
 from vecfix.graph import Graph
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import Axes, hoist

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vecfix.fused import jit
-from vecfix.fused.assembly import I32, I64, POINTER, Register
+from vecfix.fused.assembly import I32, I64, LANES, POINTER, Register
 from vecfix.fused.blocks import BlockEmitter
 from vecfix.fused.engine import Compiled, input_axes, object_code
-from vecfix.fused.stages import LANES, KernelEmitter
+from vecfix.fused.stages import KernelEmitter
 from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import STAGES, Axes, Schedule, hoist

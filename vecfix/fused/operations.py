@@ -183,7 +183,7 @@ class NodeEmitter:
         fits_floats = bounds.magnitude <= 2**50 and (self._mode.overflow != "wrap" or self._exact.inside(MIN, MAX))
         if self._mode.rounding == "nearest" or not fits_floats:
             return self._divide_magnitudes(bounds, divisor.splat(self._lanes))
-        # The quotient is at least 1/divisor from the next whole number, which is more than either way can err.
+        # The quotient is at least 1/divisor from the next whole number, which is more than the floats can err.
         if self._mode.rounding == "floor":
             ratio = (self._total_as_float(bounds) / divisor.to(F64).splat(self._lanes)).intrinsic("floor")
         else:

@@ -6,27 +6,27 @@ from typing import NamedTuple
 from vecfix.fused.assembly import I32, I64, Register, concatenated
 
 
-class Spread(NamedTuple):
+class RowSpread(NamedTuple):
     """Tells the last row that the live lanes want, and whether they want different ones."""
 
     last: Register  # the largest, as an unsigned number
     differ: Register
 
     @classmethod
-    def of(cls, row: Register, live: Register | None) -> "Spread":
+    def of(cls, row: Register, live: Register | None) -> "RowSpread":
         live = live if row.lanes > 1 else None
         last = row.masked(live).reduce_umax()
         return cls(last, (row ^ last.splat(row.lanes)).masked(live).any())
 
 
 def read_rows(
-    cells: Register, width: int, columns: Sequence[int], row: Register, live: Register | None, spread: Spread | None
+    cells: Register, width: int, columns: Sequence[int], row: Register, live: Register | None, spread: RowSpread | None
 ) -> list[Register]:
     """Returns the columns at each lane's row. `spread` may cover dead lanes too, if their rows exist."""
     if row.lanes == 1:
         return _read_each(cells, row * width, columns)
     # Neighbouring lanes mostly want the same row, which is far cheaper.
-    function, (shared, differ) = row.function, spread or Spread.of(row, live)
+    function, (shared, differ) = row.function, spread or RowSpread.of(row, live)
     together = [value.splat(row.lanes) for value in _read_each(cells, shared * width, columns)]
     with function.if_then(differ) as agreed:
         start = (row * width).masked(live)  # dead lanes stay in one cache line

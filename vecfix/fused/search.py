@@ -7,12 +7,10 @@ one word for each lane.
 from collections.abc import Sequence
 from enum import IntEnum
 
-from vecfix.fused.assembly import I32, I64, Register
+from vecfix.fused.assembly import I32, I64, LANES, Register
 from vecfix.primitives import TABLE_COUNT
 
 NEAREST, ANY_HIT, EXACT = "vecfix_search_nearest", "vecfix_search_any_hit", "vecfix_search_exact"
-
-_LANES = 16
 
 
 class Tables(IntEnum):
@@ -45,7 +43,7 @@ class Column(IntEnum):
     @staticmethod
     def start(column: int) -> int:
         """Returns a column's offset in the arguments, in 32-bit words."""
-        return 4 * TABLE_COUNT + column * _LANES
+        return 4 * TABLE_COUNT + column * LANES
 
 
 def table_address(arguments: Register, table: int) -> Register:
@@ -63,9 +61,9 @@ def call(
         table_address(arguments, table).store(address)
         table_address(arguments, table).offset(1, I64).store(length)
     if lanes == 1:
-        live = function.lane_numbers(_LANES).compare("eq", 0).to(I32)
+        live = function.lane_numbers(LANES).compare("eq", 0).to(I32)
     for column, operand in enumerate([*query, live or function.constant(-1)]):
-        arguments.offset(Column.start(column)).store(operand.splat(_LANES))
+        arguments.offset(Column.start(column)).store(operand.splat(LANES))
     function.call(ANY_HIT if any_hit else NEAREST, arguments)
     instance, triangle = (
         arguments.offset(Column.start(each)).load(I32, lanes) for each in (Column.INSTANCE, Column.TRIANGLE)

@@ -7,12 +7,10 @@ element of the first group of lanes with a fault. Scratch holds what the column 
 
 from itertools import count
 
-from vecfix.fused.assembly import I32, I64, POINTER, Function, Register, concatenated
+from vecfix.fused.assembly import I32, I64, LANES, POINTER, Function, Register, concatenated
 from vecfix.fused.blocks import BlockEmitter
 from vecfix.graph import Graph, Node
 from vecfix.graph.hoist import Axes, Schedule
-
-LANES = 16
 
 
 class KernelEmitter:

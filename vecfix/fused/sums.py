@@ -7,7 +7,7 @@ together, which makes a search several times quicker.
 from collections.abc import Callable
 
 from vecfix.fused.assembly import F64, I32, I64, Register
-from vecfix.fused.rows import Spread, read_rows
+from vecfix.fused.rows import RowSpread, read_rows
 from vecfix.graph import Loop, Node
 from vecfix.primitives import MAX
 
@@ -31,7 +31,7 @@ def emit_sum(
         places = first.splat(lanes) + function.lane_numbers(lanes)
         # Division by way of floats: (place + 0.5) / terms is never within rounding of a whole number.
         elements = ((places.to(F64) + 0.5) * (terms.like(1).to(F64) / terms.to(F64)).splat(lanes)).to(I32)
-        spread = Spread(elements.lane(lanes - 1), elements.lane(0) < elements.lane(lanes - 1))
+        spread = RowSpread(elements.lane(lanes - 1), elements.lane(0) < elements.lane(lanes - 1))
         *inputs, taking = (read_rows(source, 1, [0], elements, None, spread)[0] for source in sources)
         with function.if_then(taking.any()):
             inner = values | dict(zip(varying, inputs, strict=True))

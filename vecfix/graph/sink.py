@@ -32,10 +32,10 @@ def sink(block: Block) -> Block:
             uses, uses_outside = [], list(statement.reads)
         for value, user in [*uses, *((value, home) for value in uses_outside)]:
             users[value].add(user)
-    return Block(tuple(_entered(statement, moved[place][::-1]) for place, statement in reversed(kept)), block.yields)
+    return Block(tuple(_with_sunk(statement, moved[place][::-1]) for place, statement in reversed(kept)), block.yields)
 
 
-def _entered(statement: Statement, arrivals: list[Statement]) -> Statement:
+def _with_sunk(statement: Statement, arrivals: list[Statement]) -> Statement:
     if isinstance(statement, Branch):
         return replace(statement, body=sink(Block((*arrivals, *statement.body.statements), statement.body.yields)))
     return with_blocks(statement, sink)

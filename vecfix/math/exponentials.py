@@ -125,7 +125,7 @@ def _pow(x: Fix, shift: Int32 | None, y: Fix) -> Fix:
     fractional = where(x < 0, y_fraction, 0).within(0, 0, "a negative number to a power that is not whole")
     is_infinite = is_zero & (y < 0)
     infinite = 0 if is_saturating() else Int32(is_infinite).within(0, 0, "zero to a negative power")
-    # Both are 0. A kernel keeps only the checks that feed its result.
+    # `fractional` and `infinite` are 0. They are ORed in, as a kernel keeps only the checks that feed its result.
     whole, fraction = _times_log2(y, where(is_zero, ONE, maximum(magnitude(x), 1)) | fractional | infinite, shift)
 
     signs = x.steps & mul_shift(y.steps, 1 << 15, 0)  # negative for an odd power of a negative number
@@ -143,7 +143,7 @@ def _times_log2(y: Fix, steps: Int32, shift: Int32 | None) -> tuple[Int32, Int32
     """Returns the floor of y * log2(x), and the rest in Q30. Beyond ±18 the result is only known to be beyond ±18."""
     exponent, t = _split(steps)
     exponent = exponent if shift is None else exponent + shift
-    # With an exponent the logarithm is at least 1/2 in size, so a larger y changes nothing.
+    # Where the exponent is not 0, the logarithm is at least 1/2 in size, so a larger y changes nothing.
     held = clamp(y, -37, 37).steps
     exact = held * exponent
     # Taking y * t first keeps the precision of a base near 1 under a large power.

@@ -28,11 +28,13 @@ def tanh(x: Any) -> Any:
 
 
 def asinh(x: Any) -> Any:
-    return by_component(lambda x: negated_if(Fix(x).steps, _area(magnitude(Fix(x)), 1)), x)
+    return by_component(lambda x: negated_if(Fix(x).steps, _inverse_hyperbolic(magnitude(Fix(x)), 1)), x)
 
 
 def acosh(x: Any) -> Any:
-    return by_component(lambda x: _area(Fix(x).steps.within(ONE, MAX, "acosh of a number below 1"), -1), x)
+    return by_component(
+        lambda x: _inverse_hyperbolic(Fix(x).steps.within(ONE, MAX, "acosh of a number below 1"), -1), x
+    )
 
 
 def atanh(x: Any) -> Any:
@@ -59,7 +61,7 @@ def _tanh(x: Fix) -> Fix:
     return negated_if(x.steps, product(one - decay, Int32(ONE)).over(one + decay, rounding="nearest"))
 
 
-def _area(steps: Int32, sign: int) -> Fix:
+def _inverse_hyperbolic(steps: Int32, sign: int) -> Fix:
     """Returns log(x + sqrt(x² + sign)), for an x that is not negative. It is first scaled to 29 bits."""
     spare = clamp(31 - (steps | ONE).bit_length(), 0, 14)
     x, one = mul_shift(steps, 1 << spare, 2), 1 << 14 + spare

@@ -12,7 +12,7 @@ from vecfix.wide import Wide, product
 
 
 def gradient_noise(*coordinates: Any, seed: Any = 0) -> Fix:
-    """Returns smooth noise from -1 to 1, which is 0 at whole coordinates. It takes one to four, or vectors."""
+    """Returns smooth noise from -1 to 1, which is 0 at whole coordinates. It takes one to four of them."""
     axes = [Fix(axis) for axis in flattened(coordinates)]
     if not 1 <= len(axes) <= 4:
         raise TypeError(f"gradient_noise takes 1 to 4 coordinates, as in gradient_noise(p, time), not {len(axes)}")

@@ -114,7 +114,7 @@ class Instances:
         def each(field: str) -> np.ndarray:
             return np.array([getattr(mesh, field) for mesh in forest.meshes])[numbers]
 
-        # From here on in steps. What decides a corner is correctly rounded and in a fixed order: no BLAS.
+        # Lengths are in steps. BLAS may reorder a sum, and so move a corner, so the sums are written out.
         given, (x, y, z) = transforms[..., :3] * 65536, each("center").T[..., None]
         linear = given * each("half")[:, None]
         centers = given[..., 0] * x + given[..., 1] * y + given[..., 2] * z + transforms[..., 3] * 65536

@@ -59,7 +59,7 @@ def crossing(corners: Corners, shear: Shear) -> Crossing:
     highs = [edge.narrow(31, rounding="floor", overflow="wrap").steps for edge in edges]
     lows = [edge.narrow(0, overflow="wrap").steps for edge in edges]
     sign = (highs[0] | highs[1] | highs[2]) >> 31  # all three have one sign, or are 0
-    # Their magnitudes, each as 31 low bits and the rest.
+    # Each magnitude is held as 31 low bits and the rest.
     highs = [
         add(high ^ sign, sign & Int32(low & (2**31 - 1) == 0), overflow="wrap")
         for high, low in zip(highs, lows, strict=True)

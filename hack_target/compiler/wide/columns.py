@@ -6,6 +6,7 @@ Each step's routine knows the step's length (see `routines/sums.asm`), so no ste
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hack_target.listing import load
 from vecfix.graph.ranges import Range
 from vecfix.primitives import ONE
 
@@ -86,4 +87,4 @@ def _set_word(register: int | str, value: int) -> str:
 
 def _load_word(value: int) -> str:
     """Loads the low 16 bits of the value into D, always in two instructions."""
-    return f"@{~value & 0x7FFF} D=!A" if value & 0x8000 else f"@{value & 0x7FFF} D=A"
+    return " ".join(load(value & 0xFFFF))

@@ -1,5 +1,6 @@
 """Every walk must give what testing every triangle gives."""
 
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -139,7 +140,7 @@ def test_limbs_and_the_walk_that_hack_uses_find_the_same(seed, scale, at):
     instances, names = world(random, scale, at, 0.5)
     query = queries(random, instances, names, scale, 256)
     expected, call = brute_force(instances, query, (*Int32(names.T), Int32(len(names)))), search.bind(instances, query)
-    assert_same(call.run("limbs"), expected)
+    assert_same(call._replace(graph=pickle.loads(pickle.dumps(call.graph))).run("limbs"), expected)
     assert_same(call._replace(graph=portable(call.graph)).run("fused"), expected)
     query = query._replace(after=where(expected.instance >= 0, expected, query.after))
     assert_same(

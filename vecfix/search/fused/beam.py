@@ -2,9 +2,8 @@
 
 from functools import reduce
 
-from vecfix.fused.assembly import F32, I32, I64, Register
+from vecfix.fused.assembly import F32, I32, I64, LANES, Register
 from vecfix.fused.search import Column, Tables
-from vecfix.fused.stages import LANES
 from vecfix.search.bvh import WIDTH
 from vecfix.search.fused.boxes import STACK_ENTRIES, Slabs, distance_of, entry, near_faces
 from vecfix.search.fused.lanes import LEAST_SLOPE, Lanes, Rays
@@ -29,7 +28,7 @@ class Beam:
             Register.__or__, (sign.unsigned_shift(29 + axis) for axis, sign in enumerate(signs))
         )
         function.jump_if((family.compare("ne", leader(family).splat(LANES)) & self._live).to(I32).any(), too_wide)
-        # Mirrored so that every direction is positive.
+        # The axes are mirrored so that every direction is positive.
         starts = [self._extremes(_mirrored(start, sign)) for start, sign in zip(rays.ray.origin, signs, strict=True)]
         slopes = [self._extremes(slope.intrinsic("fabs")) for slope in rays.ray.direction]
         reach = leader(rays.reach).minimum(self._lanes.far.offset(self._leader).load(F32))

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from vecfix.fused.assembly import F32, I32, POINTER, Register
+from vecfix.fused.assembly import F32, I32, LANES, POINTER, Register
 from vecfix.fused.rows import read_rows
 from vecfix.fused.search import EXACT, Column, Tables, table_address
-from vecfix.fused.stages import LANES
 from vecfix.search.fused.procedure import Procedure
 from vecfix.search.fused.triangles import SHORTFALL, SLACK, Ray, Vector, dot
 from vecfix.search.wide import FRAME_WORDS, Frame

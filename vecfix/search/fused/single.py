@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
-from vecfix.fused.assembly import F32, I32, I64, POINTER, Register
+from vecfix.fused.assembly import F32, I32, I64, LANES, POINTER, Register
 from vecfix.fused.search import Column, Tables
-from vecfix.fused.stages import LANES
 from vecfix.search.bvh import WIDTH
 from vecfix.search.fused.boxes import STACK_ENTRIES, Slabs, distance_of, entry, near_faces
 from vecfix.search.fused.lanes import LEAST_SLOPE, Lanes, Rays

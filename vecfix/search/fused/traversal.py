@@ -4,9 +4,8 @@ The upper level's leaves are frames: an instance, or all the instances that were
 only what is certain, and the exact test settles the rest, which is about one hit in a hundred.
 """
 
-from vecfix.fused.assembly import I32, I64, Function, Register
+from vecfix.fused.assembly import I32, I64, LANES, Function, Register
 from vecfix.fused.search import Tables, table_address
-from vecfix.fused.stages import LANES
 from vecfix.search.fused.beam import Beam
 from vecfix.search.fused.lanes import Lanes
 from vecfix.search.fused.procedure import Procedure

@@ -12,8 +12,8 @@ from vecfix.search.wide import Leaf
 
 Vector = Sequence[Register]  # x, y and z
 
-# In steps. A hit's point lies within SLACK of the true triangle: placing a corner errs by √3/2, shearing it by as much,
-# and widening a flat frame by √3/8. Its distance is then rounded down twice, by under √3 + 1.
+# A hit's point lies within SLACK steps of the true triangle: placing a corner errs by √3/2, shearing it by as much, and
+# widening a flat frame by √3/8. Its distance is then rounded down twice, by under √3 + 1 steps, which SHORTFALL covers.
 SLACK, SHORTFALL = 2, 3
 
 
