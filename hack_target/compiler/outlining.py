@@ -5,7 +5,7 @@ routine reads argument n from input slot `~n`, and tables from their own slots.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from vecfix.graph.ranges import ANY, MASK
@@ -49,9 +49,9 @@ def outlined(graph: Graph, number: int) -> tuple[Graph, Graph] | None:
         )
         calls[_name(statement)] = *passed, call, *results
     inputs = [Node(value, "input", (), Mode(slot=~place), statement.source) for place, value in enumerate(arguments)]
-    body = _replaced(Block((statement,), statement.results), {node.results: () for node in passed})
+    body = rewritten(Block((statement,), statement.results), lambda each: () if each in passed else None)
     routine = Graph(Block((*inputs, *body.statements), body.yields), types)
-    return Graph(_replaced(graph.body, calls), types), routine
+    return Graph(rewritten(graph.body, lambda each: calls.get(_name(each))), types), routine
 
 
 def _size(statement: Statement) -> int:
@@ -83,7 +83,3 @@ def _described(statement: Statement) -> tuple[Hashable, _Copy]:
     shape = tuple(parts())
     reads = tuple(value for value in numbers if value in statement.reads)
     return shape, _Copy(statement, reads, [each for each in inside if isinstance(each, Node) and each.op == "const"])
-
-
-def _replaced(block: Block, replacements: Mapping[Ids, Sequence[Statement]]) -> Block:
-    return rewritten(block, lambda each: replacements.get(_name(each)))

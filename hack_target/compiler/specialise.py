@@ -36,9 +36,9 @@ class Specialiser(Tabulator):
     """`varying` bounds the inputs and tables that change as the ROM runs. The loops in `rolled` are not unrolled."""
 
     def __init__(self, inputs: Sequence[np.ndarray], varying: Mapping[int, Range], rolled: Set[Ids]) -> None:
-        super().__init__(inputs)
+        super().__init__(inputs, varying)
         self.unrolled: Counter[Ids] = Counter()  # the values that each loop grew to, by its state as traced
-        self._varying, self._left_rolled = varying, rolled
+        self._left_rolled = rolled
         self._first_copy = 0  # the first value that `assuming` has made, once it has run
 
     def assuming(self, block: Block, value: int, number: int) -> Block:
@@ -47,9 +47,6 @@ class Specialiser(Tabulator):
         self._first_copy, self._state_bounds = len(self.ranges), {}
         copy = self._block(Block(tuple(each for each in block.statements if each.results != (value,)), block.yields))
         return prune(copy, keep_faults=True)
-
-    def _is_fixed(self, slot: int) -> bool:
-        return slot not in self._varying
 
     def _range_of_type(self, traced: int) -> Range:
         return self.ranges[traced] if self._first_copy else super()._range_of_type(traced)

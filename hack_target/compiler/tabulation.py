@@ -3,7 +3,7 @@
 The ROM still computes them. Their tables give exact ranges, remove checks, and show which are linear or monotonic.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,21 +33,17 @@ class Series(NamedTuple):
 
 
 class Tabulator(StrengthReducer):
-    def __init__(self, inputs: Sequence[np.ndarray]) -> None:
+    def __init__(self, inputs: Sequence[np.ndarray], varying: Mapping[int, Range]) -> None:
         super().__init__()
         self.series: dict[int, Series] = {}  # by value
         self.keys: set[int] = set()
-        self._inputs, self._cells_left = inputs, _MOST_CELLS
-
-    def _is_fixed(self, slot: int) -> bool:
-        """Returns whether a table keeps the cells that it was given."""
-        raise NotImplementedError
+        self._inputs, self._varying, self._cells_left = inputs, varying, _MOST_CELLS
 
     def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
         series = None
         if op == "divide" and all(self.ranges[arg].constant is not None for arg in args[:-1]):
             self._make_key(args[-1])
-        if op == "gather" and self._is_fixed(mode.slot) and len(self._inputs[mode.slot]):
+        if op == "gather" and mode.slot not in self._varying and len(self._inputs[mode.slot]):
             series = self._tabulated(args, lambda row: int(self._inputs[mode.slot][row * mode.width + mode.column]))
         elif OPERATIONS[op].meaning:
             series = self._tabulated(args, lambda *operands: evaluate(op, mode, operands))

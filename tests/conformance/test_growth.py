@@ -87,3 +87,8 @@ def test_a_loop_with_more_state_than_one_part_holds():
 def test_fused_runs_without_numba():
     script = "import sys; sys.modules['numba'] = None; import vecfix; print(vecfix.kernel(abs)(vecfix.Int32(-7)))"
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"Int32(7)"
+
+
+def test_the_package_imports_neither_llvm_nor_the_search():
+    script = "import sys, vecfix; print({'llvmlite', 'numba', 'vecfix.search'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"

@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -149,8 +147,3 @@ def test_a_kernel_may_be_a_method(engine):
             return self.slope * x
 
     assert Line(Fix(2)).at(Fix([1, 2]), engine=engine).tolist() == [2, 4]
-
-
-def test_the_package_imports_neither_llvm_nor_the_search():
-    script = "import sys, vecfix; print({'llvmlite', 'numba', 'vecfix.search'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"

@@ -16,7 +16,7 @@ import numpy as np
 from vecfix import cache as disk
 from vecfix.collector import collector_paused
 from vecfix.fused import jit
-from vecfix.fused.assembly import LANES, Function
+from vecfix.fused.assembly import LANES
 from vecfix.fused.splitting import split
 from vecfix.fused.stages import KernelEmitter
 from vecfix.graph import Graph
@@ -34,6 +34,12 @@ class Compiled(NamedTuple):
     entry: jit.Entry
     spill_bytes: int
     column_values: int
+
+    @classmethod
+    def linked(cls, name: str, graph: Graph, objects: list[bytes], *sizes: int) -> "Compiled":
+        if graph.search:
+            graph.search.link()
+        return cls(jit.link(name, objects), *sizes)
 
     def call(self, graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
         """Fill the outputs. Returns a range of elements that holds the first fault, or an empty one."""
@@ -79,25 +85,21 @@ def _compile(graph: Graph, axes: tuple[tuple[int, Axes], ...], outputs: int) -> 
     name = f"kernel_{hashlib.sha256(repr(recipe).encode()).hexdigest()}"
     if not (stored := disk.load(recipe)):
         with collector_paused():
-            schedule = hoist(fold(graph), dict(axes))
-            objects, spill_bytes = object_code(KernelEmitter(name, graph, schedule, outputs).emit())
-        stored = objects, spill_bytes, len(schedule.stages[Axes.COLUMN].yields)
+            stored = object_code(KernelEmitter(name, graph, hoist(fold(graph), dict(axes)), outputs))
         disk.save(recipe, pickle.dumps(stored))
-    if graph.search:
-        graph.search.link()
-    return Compiled(jit.link(name, stored[0]), *stored[1:])
+    return Compiled.linked(name, graph, *stored)
 
 
-def object_code(function: Function) -> tuple[list[bytes], int]:
-    """Returns the function's object files, and the bytes of its spill area. A long compilation logs its progress."""
-    modules, spill_bytes = split(function)
+def object_code(kernel: KernelEmitter) -> tuple[list[bytes], int, int]:
+    """Returns the kernel's object files, and the sizes that `Compiled` needs. A long compilation logs its progress."""
+    modules, spill_bytes = split(kernel.emit())
     objects, reported = [], time.monotonic()
     for done, module in enumerate(modules):
         if time.monotonic() - reported > _REPORT_SECONDS:
             _log.warning("compiling a large kernel: %d%%", 100 * done // len(modules))
             reported = time.monotonic()
         objects.append(jit.compile_kernel(module))
-    return objects, spill_bytes
+    return objects, spill_bytes, len(kernel.schedule.stages[Axes.COLUMN].yields)
 
 
 @cache

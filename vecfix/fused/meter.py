@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecfix.fused import jit
 from vecfix.fused.assembly import I32, I64, LANES, POINTER, Register
 from vecfix.fused.blocks import BlockEmitter
 from vecfix.fused.engine import Compiled, input_axes, object_code
@@ -42,10 +41,8 @@ class Meter:
         self._graph, name = graph, f"metered_{next(_kernel_numbers)}"
         self.schedule = hoist(fold(graph), input_axes(Job.of(graph, inputs, shape)), may_transpose=False)
         self.sites = [site for stage in STAGES for site in _sites(stage, self.schedule.stages[stage], ())]
-        objects, spill_bytes = object_code(_MeteredKernel(name, graph, self.schedule, self.sites).emit())
-        if graph.search:
-            graph.search.link()
-        self._compiled = Compiled(jit.link(name, objects), spill_bytes, len(self.schedule.stages[Axes.COLUMN].yields))
+        code = object_code(_MeteredKernel(name, graph, self.schedule, self.sites))
+        self._compiled = Compiled.linked(name, graph, *code)
 
     def run(self, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
         """Returns each site's runs and live lanes, and each element's count of operations, or None after a fault."""

@@ -5,9 +5,8 @@ from functools import reduce
 from vecfix.fused.assembly import F32, I32, I64, LANES, Register
 from vecfix.fused.search import Column, Tables
 from vecfix.search.bvh import WIDTH
-from vecfix.search.fused.boxes import STACK_ENTRIES, Slabs, distance_of, entry, near_faces
+from vecfix.search.fused.culling import SHORTFALL, STACK_ENTRIES, Ray, Slabs, Test, distance_of, dot, entry, near_faces
 from vecfix.search.fused.lanes import LEAST_SLOPE, Lanes, Rays
-from vecfix.search.fused.triangles import SHORTFALL, Ray, Test, dot
 from vecfix.search.wide import NODE_WORDS, REFERENCES, Frame, Leaf
 
 _WIDEST = 6  # in typical triangles

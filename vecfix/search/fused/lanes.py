@@ -7,8 +7,8 @@ from typing import NamedTuple
 from vecfix.fused.assembly import F32, I32, LANES, POINTER, Register
 from vecfix.fused.rows import read_rows
 from vecfix.fused.search import EXACT, Column, Tables, table_address
+from vecfix.search.fused.culling import SHORTFALL, SLACK, Ray, Vector, dot
 from vecfix.search.fused.procedure import Procedure
-from vecfix.search.fused.triangles import SHORTFALL, SLACK, Ray, Vector, dot
 from vecfix.search.wide import FRAME_WORDS, Frame
 
 LEAST_SLOPE = 2.0**-66  # in place of 0, so that an inverse direction is finite

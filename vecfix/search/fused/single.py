@@ -10,10 +10,9 @@ from enum import IntEnum
 from vecfix.fused.assembly import F32, I32, I64, LANES, POINTER, Register
 from vecfix.fused.search import Column, Tables
 from vecfix.search.bvh import WIDTH
-from vecfix.search.fused.boxes import STACK_ENTRIES, Slabs, distance_of, entry, near_faces
+from vecfix.search.fused.culling import STACK_ENTRIES, Ray, Slabs, Test, distance_of, entry, near_faces
 from vecfix.search.fused.lanes import LEAST_SLOPE, Lanes, Rays
 from vecfix.search.fused.procedure import Procedure
-from vecfix.search.fused.triangles import Ray, Test
 from vecfix.search.mesh import CORNER_WORDS, FIRST_TRIANGLE_WORD, PLACEMENT_WORDS
 from vecfix.search.wide import LEAF_WORDS, NODE_WORDS, REFERENCES, Leaf
 
