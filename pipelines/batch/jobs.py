@@ -1,7 +1,6 @@
 """A batch's inputs, the paths of their outputs, and the settings that they share."""
 
 import os
-import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -12,14 +11,13 @@ from hack_target.clock import DEFAULT_CLOCK
 from pipelines.colour.palettes import BLACK_AND_WHITE, Palette
 from pipelines.errors import PipelineError
 from pipelines.export.formats import DEFAULT_FORMATS, Format
-from pipelines.export.names import FRAME_NUMBER
+from pipelines.export.names import frame_name, split_frame_name
+from pipelines.files.spelling import file_id, folded
 
 if TYPE_CHECKING:
     from pipelines.dither import Dither
     from pipelines.image.frame import Frame
     from pipelines.runtime.program import Program
-
-_FRAME_NAME = re.compile(rf"({FRAME_NUMBER})\..+")
 
 
 class Source(Protocol):
@@ -53,9 +51,6 @@ class Job:
     open: Callable[[], Source] = field(compare=False)  # its `PipelineError` names the file
     assets: tuple[Path, ...] = ()  # other files that it may read, which no job may overwrite
     default_formats: tuple[Format, ...] = ()  # if not the usual ones
-
-    def frame_stem(self, frame: int) -> Path:
-        return self.stem / f"{frame:04}"
 
 
 @dataclass(frozen=True)
@@ -96,26 +91,32 @@ def output_stem(file: Path, top: Path, output: Path, suffix: str | None = None) 
     return folder / (stem if stem.strip(".") else file.name)  # nothing but dots would name a folder
 
 
-def frame_number(path: Path) -> int | None:
-    """12 for `0012.png`, and None for a name that is not a frame's."""
-    match = _FRAME_NAME.fullmatch(path.name)
-    return int(match[1]) if match else None
-
-
 def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:
     """Drop repeats of a job, and refuse two inputs that would write the same file."""
-    distinct = list({(os.path.realpath(job.path), job.stem): job for job in jobs}.values())
-    # On macOS and Windows, names that differ only in case are one file.
-    frame_folders = {str(job.stem).casefold(): job for job in distinct}
+    # On macOS and Windows, names that fold alike are one file.
+    distinct = list({(*_identity(job.path), folded(job.stem)): job for job in jobs}.values())
+    frame_folders = {folded(job.stem): job for job in distinct}
     writers: dict[str, Job] = {}
-    companions = {entry.companion.path(Path("any")).name.casefold(): entry for entry in formats if entry.companion}
+    companions = {folded(entry.companion.path(Path("any")).name): entry for entry in formats if entry.companion}
     for job in distinct:
         for path in (entry.path(job.stem) for entry in formats or job.default_formats or DEFAULT_FORMATS):
-            if owner := companions.get(path.name.casefold()):
+            if owner := companions.get(folded(path.name)):
                 raise PipelineError(f"{job.path} and format {owner.name} would both write {path}; rename the input")
-            other = writers.setdefault(str(path).casefold(), job)
-            if other is job and frame_number(path) is not None:
-                other = frame_folders.get(str(path.parent).casefold(), job)
+            other = writers.setdefault(folded(path), job)
+            if other is job and _is_likely_frame(path):
+                other = frame_folders.get(folded(path.parent), job)
             if other is not job:
                 raise PipelineError(f"{other.path} and {job.path} would both write {path}; rename one")
     return distinct
+
+
+def _identity(file: Path) -> tuple[object, ...]:
+    """The path tells apart hard links in two folders, which may name different assets."""
+    real = Path(os.path.realpath(file))
+    return folded(real), file_id(real)
+
+
+def _is_likely_frame(path: Path) -> bool:
+    """Few animations are long enough to write `00001.png`, so the ledger is left to catch that clash."""
+    parts = split_frame_name(path.name)
+    return parts is not None and path.name == frame_name(parts[0], frames=1) + parts[1]

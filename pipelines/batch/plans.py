@@ -2,17 +2,21 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 from pipelines.batch.installation import code_digest
-from pipelines.batch.jobs import Job, Settings, Source, frame_number
+from pipelines.batch.jobs import Job, Settings, Source
 from pipelines.batch.ledger import Ledger, Owner
+from pipelines.batch.reports import Listener
+from pipelines.batch.sequences import Sequences
 from pipelines.colour.palettes import describe, is_grey
 from pipelines.errors import PipelineError
 from pipelines.export import MovieInfo
 from pipelines.export.formats import Format, choose_formats
+from pipelines.export.names import frame_name
 
 _LONGEST_RANGE_NAME = 40
 
@@ -27,7 +31,7 @@ class Output(NamedTuple):
 class Plan:
     """One job's outputs. Raises `PipelineError` if a format cannot be made, or would replace someone else's file."""
 
-    def __init__(self, job: Job, source: Source, settings: Settings, ledger: Ledger) -> None:
+    def __init__(self, job: Job, source: Source, settings: Settings, ledger: Ledger, listener: Listener) -> None:
         self.job, self.source, self._settings = job, source, settings
         self.owner = Owner(job.path, job.stem.relative_to(settings.output).as_posix(), _digest(source.fingerprint)[:16])
         self.is_partial = bool(settings.frames)
@@ -52,6 +56,9 @@ class Plan:
         for movie in self.movies:
             movie.format.check(self.movie_info(movie))
 
+        self.sequences = Sequences(ledger, self.owner, source.frames, {entry.suffix for entry in self._stills})
+        self.sequences.renumber(partial(listener.note, job.path), partial(listener.warn, job.path))
+
         def is_stale(output: Output) -> bool:
             if not settings.force and ledger.is_current(output.path, output.key, self.owner_of(output)):
                 return False
@@ -75,19 +82,12 @@ class Plan:
 
     def stills(self, frame: int) -> list[Output]:
         """The files that hold only this frame. The first frame also gets their formats' companion files."""
-        stem = self.job.frame_stem(frame) if self.source.frames > 1 else self.job.stem
+        stem = self.job.stem / frame_name(frame, self.source.frames) if self.source.frames > 1 else self.job.stem
         companions = self._companions if frame == self._spans[0][0] else []
         return [self._output(entry, stem, frame) for entry in self._stills + companions]
 
     def stale_stills(self, frame: int) -> list[Output]:
         return list(compress(self.stills(frame), self._staleness[frame]))
-
-    def keeps(self, path: Path) -> bool:
-        """False for a frame that the source no longer has."""
-        number = frame_number(path)
-        if number is None or path.parent != self.job.stem:
-            return True
-        return self.source.frames > 1 and number < self.source.frames
 
     def _chosen_spans(self, asked: Sequence[range]) -> list[range]:
         count = self.source.frames

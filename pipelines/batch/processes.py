@@ -108,10 +108,13 @@ class _Worker:
 
 def serve() -> NoReturn:
     """A worker process's program. It reads requests from stdin and writes replies to stdout."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # so that nothing printed is taken for a reply
+    # The pipes move off the standard streams. Nothing printed is then taken for a reply, and a DLL that looks at stdin
+    # as it loads does not wait, as on Windows it would, for the read that is pending there (numpy issue 24290).
+    pipe, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for stream in 0, 1:
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     requests: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_read_until_closed, args=[requests], daemon=True).start()
+    threading.Thread(target=_read_until_closed, args=[pipe, requests], daemon=True).start()
     try:
         replies.write(_READY)
         replies.flush()
@@ -124,11 +127,11 @@ def serve() -> NoReturn:
         os._exit(1)
 
 
-def _read_until_closed(requests: "SimpleQueue[Any]") -> NoReturn:
+def _read_until_closed(pipe: IO[bytes], requests: "SimpleQueue[Any]") -> NoReturn:
     """The pipe closes however the client ends, and the worker then ends too, even in the middle of a task."""
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         os._exit(0)
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hack_target.errors import HackError
@@ -89,7 +90,7 @@ class _Runner:
         try:
             source = job.open()
             with _errors_named_for(job):
-                plan = Plan(job, source, self._settings, self._ledger)
+                plan = Plan(job, source, self._settings, self._ledger, self._listener)
         except PipelineError as error:
             self.drain()
             self._listener.frame_ended(FrameReport(job, None, "failed", error=str(error)))
@@ -206,8 +207,8 @@ class _Runner:
                 except PipelineError as error:
                     causes.append(str(error))
         self._ledger.register(plan.owner)  # the input may have moved, even if nothing was stale
-        if pending.frame == plan.last and not plan.is_partial:
-            self._ledger.remove_surplus(plan.owner, plan.keeps)
+        if pending.frame == plan.last and not (plan.is_partial or state.error):
+            plan.sequences.remove_surplus(partial(self._listener.note, plan.job.path))
         return "\n".join(dict.fromkeys(causes))
 
 

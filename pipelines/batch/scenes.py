@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -108,6 +108,16 @@ def scene_jobs(
         )
         for file in find_scenes(path)
     ]
+
+
+@contextmanager
+def finding_assets(path: Path, overrides: Mapping[str, Any]) -> Iterator[list[Path]]:
+    """Load a scene or a shader in this block. When it ends, the list holds the files that it read or names."""
+    from pipelines.shaders.inputs import files_opened
+
+    with files_opened() as assets:
+        yield assets
+    assets += _files_named_in(path, overrides)
 
 
 def _is_scene_file(file: Path) -> bool:

@@ -81,7 +81,7 @@ _OPTIONS = [
     click.option("-j", "--workers", metavar="N", type=_COUNT, help="Threads or processes.  [default: one a core]"),
     click.option("--tile", metavar="N", type=_COUNT, help="Trace NxN squares.  [default: sized to be quick]"),
     click.option("--force", is_flag=True, help="Render again what is up to date."),
-    click.option("--overwrite", is_flag=True, help="Replace your own files, and other inputs' outputs."),
+    click.option("--overwrite", is_flag=True, help="Replace your own files, and other inputs' or commands' outputs."),
     click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each frame to stdout."),
 ]
 

@@ -49,12 +49,15 @@ def profile(
     writes a heat map of each pixel's operations.
     """
     from pipelines.api.inputs import open_frame
+    from pipelines.batch.ledger import Ledger
+    from pipelines.batch.scenes import finding_assets
     from pipelines.profiling.heat import save_heat_map
     from pipelines.profiling.report import report_text, summarise
     from pipelines.profiling.timing import Stopwatch
 
     watch = Stopwatch()
-    program, dither = open_frame(source, frame, options.with_choices(overrides, size=size), watch.stage)
+    with finding_assets(source, overrides) as assets:
+        program, dither = open_frame(source, frame, options.with_choices(overrides, size=size), watch.stage)
     heading = {"source": click.format_filename(source), "frame": frame, "size": program.size}
     if pixel:
         _show_pixel(heading, program, *pixel, as_json)
@@ -63,6 +66,7 @@ def profile(
     report = {**heading, "engine": engine, "seconds": watch.seconds, **summarise(work), "heat_map": None}
     heat_map = output / f"{source.stem}.heat.png"
     try:
+        Ledger(output, inputs=assets).check_not_input(heat_map)
         save_heat_map(source, heat_map, work.heat, overwrite)
         report["heat_map"] = click.format_filename(heat_map)
     except PipelineError as error:

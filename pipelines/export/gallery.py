@@ -2,7 +2,6 @@
 
 import html
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,8 +10,9 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from pipelines.export.formats import FORMATS
-from pipelines.export.names import FRAME_NUMBER
+from pipelines.export.names import split_frame_name
 from pipelines.files.folders import visible_files
+from pipelines.files.spelling import folded, is_one_file
 
 NAME = "index.html"
 
@@ -56,7 +56,7 @@ class _Files:
     """Files that share a stem, and frames in the folder of that name."""
 
     suffixes: set[str] = field(default_factory=set)
-    frames: dict[str, list[int]] = field(default_factory=dict)  # their numbers, by suffix
+    frames: dict[str, list[str]] = field(default_factory=dict)  # their padded numbers, in order, by suffix
 
 
 @dataclass
@@ -71,7 +71,7 @@ class _File(NamedTuple):
     folder: str  # of its item; "" or ends in a slash
     stem: str
     suffix: str
-    frame: int | None
+    frame: str | None  # its number, as it is padded
     provenance: Provenance | None
 
 
@@ -87,13 +87,17 @@ def page(output_folder: Path, provenances: Mapping[str, Provenance] | None = Non
 
 
 def _list_files(root: Path, provenances: Mapping[str, Provenance]) -> Iterator[_File]:
+    spellings = {folded(name): name for name in provenances}
     for file in visible_files(root):
         *parts, name = file.parts[len(root.parts) :]
         folder, (stem, suffix) = "".join(f"{part}/" for part in parts), _split(name)
         provenance = provenances.get(folder + name)
-        is_own_stem = provenance and provenance.stem == folder + stem
-        if parts and suffix not in _MOVIES and re.fullmatch(FRAME_NUMBER, stem) and not is_own_stem:
-            yield _File(folder.removesuffix(f"{parts[-1]}/"), parts[-1], suffix, int(stem), provenance)
+        if not provenance and (other := spellings.get(folded(folder + name))) and is_one_file(file, root / other):
+            provenance = provenances[other]
+        is_own_stem = provenance and folded(provenance.stem) == folded(folder + stem)
+        is_numbered = (numbered := split_frame_name(name)) and numbered[1] == suffix
+        if parts and suffix not in _MOVIES and is_numbered and not is_own_stem:
+            yield _File(folder.removesuffix(f"{parts[-1]}/"), parts[-1], suffix, stem, provenance)
         elif parts or name != NAME:
             yield _File(folder, stem, suffix, None, provenance)
 
@@ -105,7 +109,9 @@ def _group(files: list[_File]) -> dict[str, dict[tuple[str, int], _Item]]:
         if provenance and provenance.input:
             first[folder, stem] = min(provenance.input, first.get((folder, stem), provenance.input))
     items: dict[str, dict[tuple[str, int], _Item]] = defaultdict(lambda: defaultdict(_Item))
-    for folder, stem, suffix, frame, provenance in files:
+    for folder, stem, suffix, frame, provenance in sorted(
+        files, key=lambda file: (int(file.frame or 0), file.frame or "")
+    ):
         owner = (provenance and provenance.input) or first.get((folder, stem), 0)
         item = items[folder][stem, owner]
         group = item.latest if not owner or (provenance and provenance.is_latest) else item.older
@@ -129,7 +135,7 @@ def _figure(folder: str, stem: str, item: _Item) -> str:
     if older := _links(path, item.older):
         caption += f"<br><small>Not from the latest render:{older}</small>"
     views = [path + suffix for suffix in (*_MOVIES, *_PICTURES) if suffix in latest.suffixes]
-    views += [_frame(path, min(latest.frames[suffix]), suffix) for suffix in _PICTURES if suffix in latest.frames]
+    views += [f"{path}/{latest.frames[suffix][0]}{suffix}" for suffix in _PICTURES if suffix in latest.frames]
     return f"<figure>{_view(views[0], stem) if views else ''}<figcaption>{caption}</figcaption></figure>"
 
 
@@ -137,13 +143,9 @@ def _links(path: str, files: _Files) -> str:
     links = "".join(_link(path + suffix, suffix[1:] or "file") for suffix in sorted(files.suffixes))
     for suffix, numbers in sorted(files.frames.items()):
         links += f"<br>{len(numbers)} {_text(suffix[1:])} frame{'s' * (len(numbers) > 1)}:"
-        ends = sorted({min(numbers), max(numbers)})
-        links += " –".join(_link(_frame(path, number, suffix), f"{number:04}") for number in ends)
+        ends = dict.fromkeys([numbers[0], numbers[-1]])
+        links += " –".join(_link(f"{path}/{number}{suffix}", number) for number in ends)
     return links
-
-
-def _frame(path: str, number: int, suffix: str) -> str:
-    return f"{path}/{number:04}{suffix}"
 
 
 def _view(path: str, stem: str) -> str:

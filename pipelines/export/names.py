@@ -3,9 +3,19 @@
 import re
 import unicodedata
 
-FRAME_NUMBER = "[0-9]{4}|[1-9][0-9]{4,}"  # a pattern for the stem of a frame's file
-
+_FRAME_FILE = re.compile(r"([0-9]{4,5}|[1-9][0-9]{5,})(\..+)")
 _LONGEST_IDENTIFIER = 64  # readers of XBM look only so far for the array
+
+
+def frame_name(frame: int, frames: int) -> str:
+    """Pads to four digits, or to five in an animation of over 10,000 frames, so that the names sort in order."""
+    return str(frame).zfill(5 if frames > 10_000 else 4)
+
+
+def split_frame_name(name: str) -> tuple[int, str] | None:
+    """Returns (12, ".rgb.png") for `0012.rgb.png`, and None for a name that is not a frame's."""
+    match = _FRAME_FILE.fullmatch(name)
+    return (int(match[1]), match[2]) if match else None
 
 
 def c_prefix(name: str) -> str:

@@ -1,10 +1,11 @@
 """Atomic writes to an output folder, which never replace the files of the user or of other inputs."""
 
 import os
+import shutil
 import sqlite3
 import stat
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +29,7 @@ class Owner:
     source: Path
     stem: str  # of its files, relative to the folder
     revision: str = ""  # changes whenever its pictures do
+    command: str = ""  # empty for a batch, whose command follows from the kind of input
     id: int | None = field(default=None, init=False)  # in the record, once it is registered
     _origins: dict[Path, Origin] = field(default_factory=dict, init=False)
     _matches: dict[tuple[Path, Origin], bool] = field(default_factory=dict, init=False)
@@ -106,12 +108,16 @@ class Ledger:
         if source := self._input_at(path):
             raise PipelineError(f"cannot write {path}: it is the input {source}; choose another folder with -o")
 
-    def check(self, path: Path, key: str, owner: Owner | None) -> None:
-        """Raises early for a file that may not be replaced. Where that depends on the new bytes, `write` decides."""
+    def check(self, path: Path, key: str, owner: Owner | None, digest: bytes | None = None) -> None:
+        """Raises early for a file that may not be replaced. Where that depends on the new bytes, `write` decides.
+
+        With their `digest`, a file that vecfix never wrote is settled here.
+        """
         self.check_not_input(path)
         with _as_pipeline_error("write", path):
             if os.path.lexists(path):
-                self._check_replaceable(path, digest_at(path), key, owner, draft=None)
+                present = digest_at(path)
+                self._check_replaceable(path, present, key, owner, draft=None, may_match=digest in (None, present))
 
     def write(self, path: Path, content: Content, key: str, owner: Owner | None) -> None:
         with self.writing(path, key, owner) as file:
@@ -127,7 +133,8 @@ class Ledger:
                 record = self._record = self._record or Record(self.folder)
                 draft = record.draft_beside(name)
             try:
-                with self._create(draft, record) as file:
+                draft.parent.mkdir(parents=True, exist_ok=True)
+                with draft.open("x+b") as file:
                     yield file
                     size = file.seek(0, os.SEEK_END)
                     file.seek(0)
@@ -142,21 +149,49 @@ class Ledger:
                     draft.unlink()
                 raise
 
-    def remove_surplus(self, owner: Owner, keep: Callable[[Path], bool]) -> None:
-        """Remove the owner's files that `keep` rejects, if they are as we wrote them, and folders left empty."""
-        self.register(owner)
-        with self._mutex, _as_pipeline_error("tidy", self.folder):
-            if owner.id and (record := self._existing_record()):
-                for name in record.names(owner.stem, owner.id):
-                    if not keep(self.folder / name):
-                        with record.locked():
-                            self._remove(name, owner, record)
+    def recorded_in(self, stem: str) -> list[Path]:
+        """Returns the files that inputs of this stem wrote in the folder of that name. They may since have gone."""
+        with self._mutex, _as_pipeline_error("read", self.folder):
+            record = self._existing_record()
+            return [self.folder / name for name in record.names_in(stem)] if record else []
+
+    def remove(self, path: Path, owner: Owner) -> bool:
+        """Removes a recorded file, if it is the owner's and unchanged. Version 1 cannot show whose a file is."""
+        with self._changing("remove", path, owner) as (record, entry):
+            if not (entry and entry.origin):
+                return False
+            path.unlink()
+            record.forget(self._name(path))
+            return True
+
+    def rename(self, path: Path, target: Path, owner: Owner) -> bool:
+        """Renames a recorded file, if the owner could replace it and the new name is free."""
+        with self._changing("rename", path, owner) as (record, entry):
+            if not entry or os.path.lexists(target):
+                return False
+            record.copy(self._name(path), self._name(target))  # first, so that it is known under either name
+            path.rename(target)
+            record.forget(self._name(path))
+            return True
+
+    @contextmanager
+    def _changing(self, action: str, path: Path, owner: Owner) -> Iterator[tuple[Record, Entry | None]]:
+        """Locks the record. The entry is None unless the file is inside the folder, unchanged, and no one else's."""
+        with self._mutex, _as_pipeline_error(action, path):
+            record = self._record = self._record or Record(self.folder)
+            with record.locked():
+                if not os.path.lexists(path):
+                    record.forget(self._name(path))
+                entry, digest = record.entry(self._name(path)), digest_at(path)
+                is_inside = not path.is_symlink() and path.resolve().is_relative_to(self.folder.resolve())
+                is_ours = entry and entry.has_digest(digest) and not self._has_other_owner(path, digest, owner)
+                yield record, entry if is_inside and is_ours and not self._input_at(path) else None
 
     def _register(self, owner: Owner, record: Record) -> None:
-        present, known = Origin.of(owner.source, self.folder), record.inputs(owner.stem)
+        present, known = Origin.of(owner.source, self.folder), record.inputs(owner.stem, owner.command)
         matches = [input_id for input_id, origin in known.items() if owner.matches(origin, self.folder)]
         best = max(matches, key=lambda input_id: known[input_id].absolute == present.absolute, default=None)
-        owner.id = record.put_input(best, owner.stem, owner.revision, present)
+        owner.id = record.put_input(best, owner.stem, owner.command, owner.revision, present)
 
     def _install(self, path: Path, draft: Path, entry: Entry, owner: Owner | None, record: Record) -> None:
         """Renames a finished draft to the path. Raises if the file there may not be replaced."""
@@ -168,7 +203,7 @@ class Ledger:
                 draft.unlink()  # the file serves both inputs, and stays the first one's
                 return
         elif present is not None:
-            self._check_replaceable(path, present, entry.key, owner, draft)
+            self._check_replaceable(path, present, entry.key, owner, draft, may_match=False)
         if owner and owner.id is None:
             self._register(owner, record)
         replaced = present if present and before and before.has_digest(present) else None
@@ -177,31 +212,15 @@ class Ledger:
         if present == entry.digest:
             draft.unlink()
         else:
+            if present and not path.is_symlink() and os.access(path, os.W_OK):
+                with suppress(OSError):  # some disks have no permissions
+                    shutil.copymode(path, draft)
             draft.replace(path)
+        record.forget_other_spellings(name)
 
-    def _remove(self, name: str, owner: Owner, record: Record) -> None:
-        path, entry = self.folder / name, record.entry(name)
-        if os.path.lexists(path):
-            if path.is_symlink() or self._input_at(path) or not path.resolve().is_relative_to(self.folder.resolve()):
-                return
-            digest = digest_at(path)
-            if not (entry and entry.has_digest(digest)) or self._has_other_owner(path, digest, owner):
-                return
-            path.unlink()
-        with suppress(OSError):
-            for folder in (self.folder / parent for parent in Path(name).parents[:-1]):
-                if folder.resolve().is_relative_to(self.folder.resolve()):
-                    folder.rmdir()
-        record.forget(name)
-
-    def _create(self, draft: Path, record: Record) -> BinaryIO:
-        with suppress(FileNotFoundError):
-            return draft.open("x+b")
-        with self._mutex, record.locked():  # or another run might remove the folder while it is empty
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            return draft.open("x+b")
-
-    def _check_replaceable(self, path: Path, digest: bytes, key: str, owner: Owner | None, draft: Path | None) -> None:
+    def _check_replaceable(
+        self, path: Path, digest: bytes, key: str, owner: Owner | None, draft: Path | None, may_match: bool
+    ) -> None:
         """Raises if an existing file is the user's or another input's."""
         status = path.lstat()
         if stat.S_ISDIR(status.st_mode):
@@ -211,14 +230,14 @@ class Ledger:
         is_file = stat.S_ISREG(status.st_mode)
         found = self._best_entry(path, digest) if is_file else None
         if found is None:
-            if draft is None and is_file:
+            if may_match and is_file:
                 return  # it may hold the very bytes that are to come
             raise PipelineError(f"{path} was not written by vecfix; move it, or replace it with --overwrite")
         folder, entry = found
         if (entry.key, entry.digest) == (key, digest):
             return
         if other := _other_owner(entry, folder, owner):
-            raise PipelineError(f"{path} belongs to {other}; choose another folder with -o, or use --overwrite")
+            raise PipelineError(f"{path} belongs to {other}; write somewhere else, or use --overwrite")
         if entry.has_digest(digest):
             return
         # Only the new bytes can show whether a shorter file was cut short or edited.
@@ -266,16 +285,22 @@ class Ledger:
 
 
 def is_untouched_output(file: Path) -> bool:
-    """vecfix wrote it, to whichever output folder, and nobody has changed it."""
-    entries = [entry for _, entry in entries_around(file)]
+    """A batch wrote it, to whichever output folder, and nobody has changed it."""
+    entries = [entry for _, entry in entries_around(file) if not entry.command]
     digest = digest_at(file) if entries else b""
     return any(entry.has_digest(digest) for entry in entries)
 
 
 def _other_owner(entry: Entry, folder: Path, owner: Owner | None) -> str | None:
-    """Describes the file's owner, if that is another. Version 1 recorded no inputs, so any input may take its files."""
+    """Describes the file's owner, if that is another. Version 1 recorded no inputs, so any batch may take its files."""
+    is_same_command = entry.command == (owner.command if owner else "")
     if entry.origin is None:
-        return "all the inputs in its folder" if owner and not entry.stem else None
+        if owner and not entry.stem:
+            return "all the inputs in its folder"
+        return None if is_same_command else "a batch"
+    if not is_same_command:
+        writer = f"vecfix {entry.command}" if entry.command else "a batch"
+        return f"another command, {writer} of {entry.origin.describe(folder)}"
     if owner and owner.matches(entry.origin, folder):
         return None
     return f"another input, {entry.origin.describe(folder)}"

@@ -11,14 +11,17 @@ from typing import NamedTuple
 from pipelines.batch.ledger.origins import Origin
 from pipelines.errors import PipelineError
 from pipelines.export.gallery import Provenance
+from pipelines.files.spelling import folded, is_one_file
 
 HOME = ".vecfix"
 DATABASE = f"{HOME}/record.sqlite"
-VERSION = 2
+VERSION = 3
 
 # Each script leads from one version to the next, so a new record is made by migrating an empty one.
 # Names are bytes, since a file's need not be Unicode. `drafts` holds the folders in which each run has written.
 # A file's `owner` is its input's stem, or empty if it is shared. Its `input` is null if it is shared or from version 1.
+# A `folded` name finds a file on a disk that ignores case. An input's `stem` is folded too, and its `command` is empty
+# for a batch or a heat map.
 _MIGRATIONS = [
     """
     PRAGMA page_size = 1024;
@@ -41,13 +44,26 @@ _MIGRATIONS = [
     PRAGMA user_version = 2;
     COMMIT;
     """,
+    """
+    BEGIN;
+    ALTER TABLE files ADD COLUMN folded;
+    UPDATE files SET folded = fold(name);
+    CREATE INDEX by_folded ON files (folded);
+    DROP INDEX by_owner;
+    ALTER TABLE inputs ADD COLUMN command DEFAULT '';
+    UPDATE inputs SET stem = fold(stem);
+    PRAGMA user_version = 3;
+    COMMIT;
+    """,
 ]
 _FEW_FLUSHES = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000"
 _ORIGIN = ", ".join(Origin._fields)
 _FILES = "files LEFT JOIN inputs ON input = id"
-_ENTRY = {  # by version, as the record of another output folder is read but not migrated
-    1: "SELECT key, size, digest, replaced, owner, NULL FROM files WHERE name = ?",
-    2: f"SELECT key, size, digest, replaced, owner, {_ORIGIN} FROM {_FILES} WHERE name = ?",
+_COLUMNS = "name, key, size, digest, replaced, owner"
+_ENTRIES = {  # by version, as the record of another output folder is read but not migrated
+    1: f"SELECT {_COLUMNS}, NULL, NULL FROM files WHERE name = :name",
+    2: f"SELECT {_COLUMNS}, NULL, {_ORIGIN} FROM {_FILES} WHERE name = :name",
+    3: f"SELECT {_COLUMNS}, command, {_ORIGIN} FROM {_FILES} WHERE folded = :folded",
 }
 
 
@@ -58,6 +74,7 @@ class Entry(NamedTuple):
     replaced: bytes | None  # the digest of our file before this one, which is still there if the run was killed
     stem: str  # of its input; empty if all inputs share it
     origin: Origin | None = None  # None if it is shared, or was written by version 1
+    command: str = ""  # empty for a batch
 
     def has_digest(self, digest: bytes) -> bool:
         return digest in (self.digest, self.replaced)
@@ -97,32 +114,41 @@ class Record:
             self._turn.release()
 
     def entry(self, name: str) -> Entry | None:
-        return _read_entry(self._database, VERSION, name)
+        return _read_entry(self._database, VERSION, self._folder, name)
 
     def put(self, name: str, entry: Entry, input_id: int | None, revision: str | None) -> None:
-        row = os.fsencode(name), os.fsencode(entry.stem), *entry[:4], input_id, revision
-        self._database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        row = os.fsencode(name), os.fsencode(entry.stem), *entry[:4], input_id, revision, _fold(name)
+        self._database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
-    def inputs(self, stem: str) -> dict[int, Origin]:
-        rows = self._database.execute(f"SELECT id, {_ORIGIN} FROM inputs WHERE stem = ?", [os.fsencode(stem)])
-        return {input_id: Origin(*origin) for input_id, *origin in rows}
+    def copy(self, name: str, new_name: str) -> None:
+        columns = "owner, key, size, digest, replaced, input, revision"
+        query = f"REPLACE INTO files SELECT ?, {columns}, ? FROM files WHERE name = ?"
+        self._database.execute(query, (os.fsencode(new_name), _fold(new_name), os.fsencode(name)))
 
-    def put_input(self, input_id: int | None, stem: str, revision: str, origin: Origin) -> int:
+    def inputs(self, stem: str, command: str) -> dict[int, Origin]:
+        query = f"SELECT id, {_ORIGIN} FROM inputs WHERE stem = ? AND command = ?"
+        return {row[0]: Origin(*row[1:]) for row in self._database.execute(query, (_fold(stem), command))}
+
+    def put_input(self, input_id: int | None, stem: str, command: str, revision: str, origin: Origin) -> int:
         """Returns its id, which is new if none was given."""
-        row = input_id, os.fsencode(stem), revision, *origin
+        row = input_id, _fold(stem), revision, *origin, command
         if input_id and self._database.execute("SELECT * FROM inputs WHERE id = ?", [input_id]).fetchall() == [row]:
             return input_id
-        return self._database.execute("REPLACE INTO inputs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+        return self._database.execute("REPLACE INTO inputs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
 
     def forget(self, name: str) -> None:
         self._database.execute("DELETE FROM files WHERE name = ?", [os.fsencode(name)])
 
-    def names(self, stem: str, input_id: int) -> Iterator[str]:
-        """The names of an input's files. They are read in pages, so the caller may `forget` them as it goes."""
-        query, last = "SELECT name FROM files WHERE owner = ? AND input = ? AND name > ? ORDER BY name LIMIT 500", b""
-        while page := self._database.execute(query, (os.fsencode(stem), input_id, last)).fetchall():
-            yield from filter(_stays_inside, (os.fsdecode(name) for (name,) in page))
-            (last,) = page[-1]
+    def forget_other_spellings(self, name: str) -> None:
+        for other in _read_entries(self._database, VERSION, self._folder, name).keys() - {name}:
+            self.forget(other)
+
+    def names_in(self, stem: str) -> list[str]:
+        """Returns the names that inputs of this stem wrote in the folder of that name, however each was spelled."""
+        query, start = "SELECT name, owner FROM files WHERE folded > ? AND folded < ?", _fold(stem)
+        rows = self._database.execute(query, (start + b"/", start + b"0"))  # "0" follows "/"
+        names = [os.fsdecode(name) for name, owner in rows if _fold(owner) == start == _fold(name.rpartition(b"/")[0])]
+        return [name for name in names if is_one_file((self._folder / name).parent, self._folder / stem)]
 
     def provenances(self) -> dict[str, Provenance]:
         rows = self._database.execute(f"SELECT name, owner, input, files.revision = inputs.revision FROM {_FILES}")
@@ -183,18 +209,32 @@ def entries_around(path: Path, skip: Path | None = None) -> Iterator[tuple[Path,
                 with closing(_connect(folder / DATABASE)) as database:
                     (version,) = database.execute("PRAGMA user_version").fetchone()
                     name = path.relative_to(folder).as_posix()
-                    if version in _ENTRY and (entry := _read_entry(database, version, name)):
+                    if version in _ENTRIES and (entry := _read_entry(database, version, folder, name)):
                         yield folder, entry
 
 
-def _read_entry(database: sqlite3.Connection, version: int, name: str) -> Entry | None:
-    if row := database.execute(_ENTRY[version], [os.fsencode(name)]).fetchone():
-        key, size, digest, replaced, stem, *origin = row
-        return Entry(key, size, digest, replaced, os.fsdecode(stem), Origin(*origin) if origin[0] else None)
-    return None
+def _read_entry(database: sqlite3.Connection, version: int, folder: Path, name: str) -> Entry | None:
+    entries = _read_entries(database, version, folder, name)
+    return entries.get(name) or next(iter(entries.values()), None)
+
+
+def _read_entries(database: sqlite3.Connection, version: int, folder: Path, name: str) -> dict[str, Entry]:
+    """Returns a file's entries by name. The disk decides which other spellings are the same file."""
+    rows = database.execute(_ENTRIES[version], {"name": os.fsencode(name), "folded": _fold(name)})
+    entries = {}
+    for spelling, key, size, digest, replaced, stem, command, *origin in rows:
+        if (spelling := os.fsdecode(spelling)) == name or is_one_file(folder / spelling, folder / name):
+            source = Origin(*origin) if origin[0] else None
+            entries[spelling] = Entry(key, size, digest, replaced, os.fsdecode(stem), source, command or "")
+    return entries
+
+
+def _fold(name: str | bytes) -> bytes:
+    return os.fsencode(folded(os.fsdecode(name)))
 
 
 def _migrated(database: sqlite3.Connection, version: int) -> sqlite3.Connection:
+    database.create_function("fold", 1, _fold)
     for script in _MIGRATIONS[version:]:
         database.executescript(script)
     return database

@@ -8,7 +8,7 @@ import click
 
 from hack_target.clock import DEFAULT_CLOCK
 from hack_target.errors import HackError
-from pipelines.cli.hack.outputs import has_valid_checksum, is_machine_code, overwrite_option, replacing, with_checksum
+from pipelines.cli.hack.outputs import destination, overwrite_option
 from pipelines.cli.messages import Heartbeat, show_warning
 from pipelines.cli.options import (
     ANY_PATH,
@@ -69,28 +69,29 @@ def compile_(
 
     from hack_target.assembler import to_hack_text
     from hack_target.compiler import compile_screen
+    from pipelines.batch.scenes import finding_assets
     from pipelines.hack_rom.checking import checked_cycles
     from pipelines.state import Recording, key_code
     from vecfix import FixError
 
     name, is_listing, heartbeat = click.format_filename(source), output.suffix.lower() == ".asm", Heartbeat()
-    destination = replacing(output, source, has_valid_checksum if is_listing else is_machine_code, overwrite)
     overrides = with_choices(overrides, size=size, dither=dither)
     held = Recording.read(keys).keys if keys else [*map(key_code, _TRIAL_KEYS)] * play
     try:
-        program, frames = _playing(source, held, overrides) if play else _still(source, frame, overrides)
+        with finding_assets(source, overrides) as assets:
+            program, frames = _playing(source, held, overrides) if play else _still(source, frame, overrides)
+        file = destination(output, source, overwrite, [*assets, keys] if keys else assets)
         compiled = compile_screen(program)
-        with destination as file:
-            if check:
-                cycles = checked_cycles(
-                    compiled, frames, held, lambda done: heartbeat.say(f"{name}: checking, {done:,} cycles so far")
-                )
-            else:
-                try:
-                    next(frames)
-                except FixError as fault:
-                    show_warning(source, f"the ROM will stop at a fault, as the host does: {fault}")
-            file.write(with_checksum(compiled.text.encode()) if is_listing else to_hack_text(compiled.rom).encode())
+        if check:
+            cycles = checked_cycles(
+                compiled, frames, held, lambda done: heartbeat.say(f"{name}: checking, {done:,} cycles so far")
+            )
+        else:
+            try:
+                next(frames)
+            except FixError as fault:
+                show_warning(source, f"the ROM will stop at a fault, as the host does: {fault}")
+        file.write((compiled.text if is_listing else to_hack_text(compiled.rom)).encode())
     except (HackError, FixError) as error:
         raise PipelineError(f"{name}: {error}") from error
     click.echo(f"{name} -> {click.format_filename(output)}\n{_memory_usage(compiled)}", err=True)

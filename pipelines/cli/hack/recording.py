@@ -1,13 +1,11 @@
 """Pictures of a running Hack screen: a screenshot, and a GIF of a run whose length is not known in advance."""
 
-from contextlib import suppress
 from io import BytesIO
 from itertools import groupby
-from typing import IO, BinaryIO
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from hack_target import screen
 from pipelines.dither.ordered import THRESHOLD
@@ -18,32 +16,12 @@ from pipelines.image.frame import Frame
 from vecfix import Fix
 
 _FPS = 25
-_PNG_HEADER_BYTES, _GIF_HEADER_BYTES = 33, 46
 _MAX_FRAMES, _MAX_FRAMES_WITH_INTERVAL = 250, 10_000
 
 
 def screenshot(words: NDArray[np.uint16]) -> bytes:
     """The screen as a PNG file."""
     return dithered_png(_frame(words))
-
-
-def is_screenshot(content: bytes) -> bool:
-    """Whether `screenshot` would write exactly these bytes for the picture that they hold."""
-    if content[:_PNG_HEADER_BYTES] == screenshot(np.zeros(screen.WORDS, np.uint16))[:_PNG_HEADER_BYTES]:
-        with suppress(OSError, SyntaxError, ValueError), Image.open(BytesIO(content)) as image:
-            return screenshot(screen.pack(np.asarray(image))) == content
-    return False
-
-
-def is_screen_file(content: bytes) -> bool:
-    return len(content) == 2 * screen.WORDS
-
-
-def is_recording(content: bytes) -> bool:
-    """Whether a GIF has the size, palette, loop count and first delay that `Recording` writes."""
-    file = BytesIO()
-    Recording(BytesIO(), None).write(file, np.zeros(screen.WORDS, np.uint16), hold=False)
-    return content[:_GIF_HEADER_BYTES] == file.getvalue()[:_GIF_HEADER_BYTES]
 
 
 def _frame(words: NDArray[np.uint16]) -> Frame:
@@ -71,8 +49,9 @@ class Recording:
             self.interval *= 2
         self._offsets.append(self._store(words))
 
-    def write(self, file: BinaryIO, last: NDArray[np.uint16], hold: bool) -> None:
-        """Write the GIF, ending with the screen `last`. With `hold`, that shows for a second."""
+    def gif(self, last: NDArray[np.uint16], hold: bool) -> bytes:
+        """The movie ends with the screen `last`. With `hold`, that shows for a second."""
+        file = BytesIO()
         self._offsets += [self._store(last)] * (_FPS if hold else 1)
         info = MovieInfo("screen", (screen.WIDTH, screen.HEIGHT), _FPS, len(self._offsets))
         with FORMATS["gif"].movie(file, info) as append:
@@ -81,6 +60,7 @@ class Recording:
                 piece = FORMATS["gif"].encode(_frame(screen.from_bytes(self._spool.read(len(self._latest)))))
                 for _ in repeats:
                     append(piece)
+        return file.getvalue()
 
     def _store(self, words: NDArray[np.uint16]) -> int:
         content = screen.to_bytes(words)

@@ -10,7 +10,7 @@ import click
 
 from hack_target.errors import AddressError
 from hack_target.keyboard import Typist
-from pipelines.cli.hack.outputs import overwrite_option, replacing
+from pipelines.cli.hack.outputs import destination, overwrite_option
 from pipelines.cli.hack.values import cells_to_dump, cells_to_set, key_changes, parse_cycles
 from pipelines.cli.messages import BEAT_CYCLES, Heartbeat
 from pipelines.cli.options import ANY_PATH
@@ -72,7 +72,7 @@ def run(
     from hack_target.profile import routines, table
     from hack_target.screen import to_bytes
     from pipelines.cli.hack.programs import ProgramFile
-    from pipelines.cli.hack.recording import Recording, is_recording, is_screen_file, is_screenshot, screenshot
+    from pipelines.cli.hack.recording import Recording, screenshot
 
     program = ProgramFile(source, default_suffix=".hack")
     assembly = program.text if program.is_assembly else None
@@ -94,13 +94,10 @@ def run(
             if profile:
                 click.echo(table(routines(computer, assembly)))
 
+    is_png = screen is not None and screen.suffix.lower() == ".png"
+    still, movie = (destination(path, source, overwrite) if path else None for path in (screen, gif))
     try:
         with ExitStack() as files:
-            is_png = screen is not None and screen.suffix.lower() == ".png"
-            still, movie = (
-                files.enter_context(replacing(path, source, is_own, overwrite)) if path else None
-                for path, is_own in ((screen, is_screenshot if is_png else is_screen_file), (gif, is_recording))
-            )
             recording = Recording(files.enter_context(TemporaryFile()), frame_cycles) if movie else None
             limit = max_cycles or DEFAULT_MAX_CYCLES
             halted = _emulate(computer, Typist(computer, changes), limit, recording, program.name)
@@ -111,7 +108,7 @@ def run(
             if still:
                 still.write(screenshot(computer.screen) if is_png else to_bytes(computer.screen))
             if recording and movie:
-                recording.write(movie, computer.screen, hold=halted)
+                movie.write(recording.gif(computer.screen, hold=halted))
     except AddressError as error:
         fault = f"{program.location(computer.pc)}: {error}"
         print_state(False, fault)

@@ -1,12 +1,10 @@
 """`vecfix hack asm` and `disasm`: between assembly and machine code."""
 
-import os
-from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from pipelines.cli.hack.outputs import is_disassembly, is_machine_code, overwrite_option, replacing
+from pipelines.cli.hack.outputs import destination, overwrite_option
 from pipelines.cli.messages import show_warning
 from pipelines.cli.options import ANY_PATH
 from pipelines.errors import PipelineError
@@ -29,14 +27,7 @@ def asm(source: Path, output: Path | None, overwrite: bool) -> None:
     program = ProgramFile(source, default_suffix=".asm")
     if not program.is_assembly:
         raise PipelineError(f"{source}: is machine code already; `vecfix hack disasm` turns it into assembly")
-    text = to_hack_text(program.rom)
-    if output is None:
-        output = source.with_suffix(".hack")
-        if not overwrite and os.path.lexists(output) and not _has_text(output, text):
-            raise PipelineError(
-                f"{output} exists and is different; replace it with --overwrite, or name a file with -o"
-            )
-    _write(text, source, output, program.rom.size, is_machine_code, overwrite)
+    _write(to_hack_text(program.rom), source, output or source.with_suffix(".hack"), program.rom.size, overwrite)
 
 
 @click.command()
@@ -58,24 +49,21 @@ def disasm(source: Path, output: Path, overwrite: bool) -> None:
             f"undocumented instructions ({len(raw):,}, the first at {program.location(raw[0])}) are written as .word, "
             "which the official tools do not read",
         )
-    _write(disassemble(program.rom), source, output, program.rom.size, is_disassembly, overwrite)
+    _write(disassemble(program.rom), source, output, program.rom.size, overwrite)
 
 
 def _has_text(path: Path, text: str) -> bool:
-    """Whether the file is this text, whatever its line endings."""
     try:
-        return path.is_file() and path.stat().st_size < 2 * len(text) and path.read_text("ascii") == text
-    except (OSError, UnicodeDecodeError):
+        return path.is_file() and path.stat().st_size == len(text) and path.read_bytes() == text.encode("ascii")
+    except OSError:
         return False
 
 
-def _write(
-    text: str, source: Path, output: Path, instructions: int, is_own: Callable[[bytes], bool], overwrite: bool
-) -> None:
+def _write(text: str, source: Path, output: Path, instructions: int, overwrite: bool) -> None:
     if output == _STDOUT:
         click.echo(text, nl=False)
         return
-    with replacing(output, source, is_own, overwrite) as file:
-        file.write(text.encode("ascii"))
+    if overwrite or not _has_text(output, text.replace("\n", "\r\n")):  # the same lines, saved on Windows, are left
+        destination(output, source, overwrite).write(text.encode("ascii"))
     names = " -> ".join(map(click.format_filename, (source, output)))
     click.echo(f"{names} ({instructions:,} instruction{'s' * (instructions != 1)})", err=True)

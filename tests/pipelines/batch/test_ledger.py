@@ -121,14 +121,15 @@ def test_an_input_is_never_written(tmp_path, link):
 def test_only_our_unchanged_surplus_inside_the_folder_is_removed(tmp_path):
     out = tmp_path / "out"
     with Ledger(out) as ledger:
-        for name in "a/kept", "a/edited", "a/input", "a/surplus", "b/c/surplus", "linked/0":
+        for name in "a/edited", "a/input", "a/surplus", "linked/0":
             ledger.write(out / name, b"ours", "key", scene())
-        ledger.write(out / "other", b"ours", "key", scene("other"))
+        ledger.write(out / "other", b"ours", "key", Owner(tmp_path / "another", "other"))
         (out / "a/edited").write_bytes(b"mine")
         (out / "linked").symlink_to((out / "linked").rename(tmp_path / "outside"))
         ledger.add_inputs([out / "a/input"])
-        ledger.remove_surplus(scene(), lambda path: path.name == "kept")
-    assert outputs(out) == ["a", "a/edited", "a/input", "a/kept", "linked", "other"]
+        for name in "a/edited", "a/input", "a/surplus", "linked/0", "other":
+            assert ledger.remove(out / name, scene()) == (name == "a/surplus")
+    assert outputs(out) == ["a", "a/edited", "a/input", "linked", "other"]
     assert outputs(tmp_path / "outside") == ["0"]
 
 
@@ -137,8 +138,8 @@ def test_an_owner_moves_with_the_folder(tmp_path):
         ledger.write(tmp_path / "out/a/0", b"", "key", scene("a"))
     folder = (tmp_path / "out").rename(tmp_path / "moved")
     with Ledger(folder) as ledger:
-        ledger.remove_surplus(scene("a"), lambda _: False)
-    assert outputs(folder) == []
+        assert [ledger.remove(path, scene("a")) for path in ledger.recorded_in("a")] == [True]
+    assert outputs(folder) == ["a"]
 
 
 def test_nested_output_folders_know_each_others_files(tmp_path):
@@ -161,7 +162,7 @@ def test_after_damage_to_the_record_only_equal_files_are_ours(tmp_path):
 def test_a_newer_record_is_refused(tmp_path):
     write(tmp_path, "a", b"")
     with closing(sqlite3.connect(tmp_path / ".vecfix/record.sqlite")) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     with pytest.raises(PipelineError, match="newer format"):
         write(tmp_path, "a", b"")
 
@@ -186,6 +187,14 @@ def test_a_file_gets_the_permissions_of_any_other(tmp_path):
     write(tmp_path, "ours", b"")
     (tmp_path / "plain").touch()
     assert (tmp_path / "ours").stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no such permissions")
+def test_a_private_file_stays_private(tmp_path):
+    write(tmp_path, "a", b"old")
+    (tmp_path / "a").chmod(0o600)
+    write(tmp_path, "a", b"new")
+    assert (tmp_path / "a").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_live_runs_draft_is_left_alone(tmp_path):
@@ -220,5 +229,5 @@ def test_runs_that_race_and_are_killed_leave_only_files_that_are_known_as_ours(t
             run.communicate()
         assert greetings == [b"started"] * 2 and exits == [None] * 2
         with Ledger(tmp_path) as ledger:
-            ledger.remove_surplus(scene(), lambda _: False)
-        assert outputs(tmp_path) == []
+            assert all(ledger.remove(tmp_path / f"a/{n}.jack", scene()) for n in range(3))
+        assert outputs(tmp_path) == ["a"]

@@ -147,8 +147,8 @@ def test_frames_and_a_sub_folders_stills_spare_each_other(ball, render, convert,
     convert(Path(photo("in/ball/0004.png", 255)).parents[1])
     assert "0004.png belongs to another input" in render(ball(), status=1)[0]["error"]
     render(ball(frames=3))
-    render(ball(frames=1))
-    assert sorted(contents("out/ball")) == ["0004.png", "0004.screen.bin"]
+    render(ball(frames=2))
+    assert sorted(name[:4] for name in contents("out/ball")) == sorted(["0000", "0001", "0004"] * 2)
 
 
 def test_nested_output_folders_know_each_others_inputs(convert):
@@ -177,6 +177,24 @@ def test_a_heat_map_belongs_to_its_input(ball, vecfix):
     assert vecfix("profile", "y/ball.toml", "--size", "8x8").exit_code == 0
 
 
+@pytest.mark.parametrize(
+    ("command", "asset"),
+    [("profile a.toml -o .", "a.heat.png"), ("profile a.py -o .", "a.heat.png"),
+     ("hack compile a.py -o a.asm", "a.asm"), ("hack compile a.toml -o b.asm", "b.asm"),
+     ("hack compile a.py --play --check --keys k.hack -o k.hack", "k.hack")],
+)  # fmt: skip
+def test_no_command_replaces_a_file_that_its_input_names(ball, vecfix, command, asset):
+    photo("a.heat.png", 9)
+    for name in "a.asm", "b.asm", "k.hack":
+        Path(name).write_text("up" if name == "k.hack" else "ambient = 1")
+    texture = 'texture = { file = "a.heat.png" }' * ("profile" in command)
+    Path("a.toml").write_text(f'include = ["b.asm"]{ball(frames=1).read_text()}{texture}')
+    Path("a.py").write_text("SIZE = 2, 2\nopen('a.asm').close(), open('a.heat.png').close()\nshade = lambda p: p.u")
+    before = Path(asset).read_bytes()
+    result = vecfix(*command.split(), "--overwrite")
+    assert (result.exit_code, Path(asset).read_bytes()) == (1, before) and "it is the input" in result.stderr
+
+
 @pytest.fixture
 def version_1(ball, data):
     """What release 0.1 wrote for `render ball.toml still.toml -f png,gif`, with four frames of the ball."""
@@ -196,7 +214,7 @@ def test_version_1_files_are_replaced_with_no_flag_and_never_removed(version_1, 
     assert shown() == ["ball.png", "still.png"]
     render(ball(frames=2), "-f", "png")
     new = contents()
-    assert version() == 2
+    assert version() == 3
     assert {name for name in old if new[name] != old[name]} == {
         "index.html",
         "still.png",

@@ -73,6 +73,11 @@ def test_a_task_that_fails_prints_or_kills_its_worker_costs_no_other(scheduler):
     assert scheduler.run(partial(np.sum, np.ones(100_000))) == 100_000
 
 
+def test_no_read_is_pending_on_a_workers_stdin(scheduler):
+    assert os.path.samestat(scheduler.run(partial(os.fstat, 0)), Path(os.devnull).stat())
+    assert scheduler.run(partial(os.read, 0, 1)) == b""
+
+
 def test_a_busy_worker_ends_with_a_killed_client():
     script = (
         "from functools import partial; from pipelines.batch.processes import Processes;"

@@ -103,7 +103,7 @@ def test_a_rerun_with_nothing_to_do_imports_no_engine(ball, render):
 def test_shortening_removes_our_surplus_frames_only(ball, render, contents):
     render(ball())
     Path("out/ball/0009.png").write_text("mine")
-    render(ball(frames=2), "-f", "png")
+    render(ball(frames=2))
     names = ["0000.png", "0000.screen.bin", "0001.png", "0001.screen.bin", "0009.png"]
     assert sorted(contents("out/ball")) == names
 
