@@ -78,7 +78,8 @@ class _File(NamedTuple):
 def page(output_folder: Path, provenances: Mapping[str, Provenance] | None = None) -> bytes:
     """The bytes of its `index.html`. `provenances` go by the files' names in the folder."""
     lines = []
-    folders = _group(list(_list_files(output_folder, provenances or {})))
+    files = _list_files(output_folder, provenances or {})
+    folders = _group(sorted(files, key=lambda file: (int(file.frame or 0), file.frame or "")))
     for folder, items in sorted(folders.items(), key=lambda pair: pair[0].split("/")):
         if folder:
             lines.append(f"<h2>{_text(folder)}</h2>")
@@ -109,9 +110,7 @@ def _group(files: list[_File]) -> dict[str, dict[tuple[str, int], _Item]]:
         if provenance and provenance.input:
             first[folder, stem] = min(provenance.input, first.get((folder, stem), provenance.input))
     items: dict[str, dict[tuple[str, int], _Item]] = defaultdict(lambda: defaultdict(_Item))
-    for folder, stem, suffix, frame, provenance in sorted(
-        files, key=lambda file: (int(file.frame or 0), file.frame or "")
-    ):
+    for folder, stem, suffix, frame, provenance in files:
         owner = (provenance and provenance.input) or first.get((folder, stem), 0)
         item = items[folder][stem, owner]
         group = item.latest if not owner or (provenance and provenance.is_latest) else item.older

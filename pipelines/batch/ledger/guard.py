@@ -156,9 +156,9 @@ class Ledger:
             return [self.folder / name for name in record.names_in(stem)] if record else []
 
     def remove(self, path: Path, owner: Owner) -> bool:
-        """Removes a recorded file, if it is the owner's and unchanged. Version 1 cannot show whose a file is."""
+        """Removes a recorded file, if it is the owner's, unchanged and inside the folder. Version 1 names no owner."""
         with self._changing("remove", path, owner) as (record, entry):
-            if not (entry and entry.origin):
+            if not (entry and entry.origin and path.resolve().is_relative_to(self.folder.resolve())):
                 return False
             path.unlink()
             record.forget(self._name(path))
@@ -176,16 +176,15 @@ class Ledger:
 
     @contextmanager
     def _changing(self, action: str, path: Path, owner: Owner) -> Iterator[tuple[Record, Entry | None]]:
-        """Locks the record. The entry is None unless the file is inside the folder, unchanged, and no one else's."""
+        """Locks the record. The entry is None unless the file is unchanged, no one else's, and not an input."""
         with self._mutex, _as_pipeline_error(action, path):
             record = self._record = self._record or Record(self.folder)
             with record.locked():
                 if not os.path.lexists(path):
                     record.forget(self._name(path))
                 entry, digest = record.entry(self._name(path)), digest_at(path)
-                is_inside = not path.is_symlink() and path.resolve().is_relative_to(self.folder.resolve())
                 is_ours = entry and entry.has_digest(digest) and not self._has_other_owner(path, digest, owner)
-                yield record, entry if is_inside and is_ours and not self._input_at(path) else None
+                yield record, entry if is_ours and not (path.is_symlink() or self._input_at(path)) else None
 
     def _register(self, owner: Owner, record: Record) -> None:
         present, known = Origin.of(owner.source, self.folder), record.inputs(owner.stem, owner.command)

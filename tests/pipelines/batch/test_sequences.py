@@ -1,6 +1,7 @@
 """An animation's frame files from run to run: which are removed, and how they are numbered and renamed."""
 
 import shutil
+import sys
 from itertools import count
 from pathlib import Path
 
@@ -64,6 +65,14 @@ def test_old_frames_are_renamed_in_both_directions(ball, render, vecfix, content
     assert contents("out/ball") == new
     render(ball(frames=2), "-f", "png")
     assert sorted(contents("out/ball")) == sorted(names(range(2), ".png") + names(range(3), ".npy", digits=5))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making links needs a privilege")
+def test_frames_behind_a_link_are_renamed_too(ball, render, contents):
+    render(ball(frames=2), "-f", "png")
+    Path("out/ball").symlink_to(Path("out/ball").rename("elsewhere").absolute())
+    render(ball(frames=LONG), "-f", "png", "--frames", "0")
+    assert sorted(contents("elsewhere")) == names(range(2), ".png", digits=5)
 
 
 def test_no_file_of_the_users_is_renamed_or_renamed_over(ball, render, vecfix, contents):
