@@ -180,7 +180,8 @@ class BaseScene(TomlTable):
 def _plain(inherits_keys: bool, part: Any) -> Any:
     if not isinstance(part, TomlTable):
         return part.digest
+    values = {name: value for name, value in vars(part).items() if name != "root"}  # a path, and the model has a digest
     # A key replaces one from a group or from a model's file even at its default.
     if isinstance(part, Material) and (inherits_keys or getattr(vars(part).get("model"), "materials", None)):
-        return vars(part), sorted(part.model_fields_set & Material.model_fields.keys())
-    return vars(part)
+        return values, sorted(part.model_fields_set & Material.model_fields.keys())
+    return values

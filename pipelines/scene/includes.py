@@ -8,7 +8,7 @@ from typing import Any
 
 from pipelines.errors import SceneError
 from pipelines.limits import MAX_INCLUDED_BYTES, MAX_INCLUDED_FILES, MAX_NESTING, MAX_SCENE_BYTES
-from pipelines.scene.assets import Assets, IncludedText
+from pipelines.scene.assets import Assets, IncludedText, file_name, path_in
 from pipelines.scene.keys import KeyPath
 from pipelines.scene.problems import Problem
 from pipelines.scene.sources import Document, Origins, Source, read_source
@@ -66,7 +66,7 @@ class _Merger:
             raise origins.error([Problem(("include",), 'should be an array of file names, as in ["stage.toml"]')])
         for number, name in enumerate(names):
             try:
-                is_new = self._admit(folder / name, chain)
+                is_new = self._admit(path_in(folder, file_name(name, "a scene file")), chain)
             except ValueError as error:
                 raise origins.error([Problem(("include", number), str(error))]) from error
             if is_new:
@@ -120,7 +120,7 @@ class _Merger:
 def _names(value: Any) -> list[str] | None:
     """None unless it is one file name, or an array of them."""
     names = [value] if isinstance(value, str) else value
-    is_valid = isinstance(names, list) and all(isinstance(name, str) and name and name.isprintable() for name in names)
+    is_valid = isinstance(names, list) and all(isinstance(name, str) and name for name in names)
     return names if is_valid else None
 
 

@@ -37,6 +37,7 @@ def load_scene(
     *,
     frames: Sequence[range] | None = None,
     turntable: int | None = None,
+    root: str | os.PathLike[str] | None = None,
 ) -> Scene:
     """Read and validate a scene file, and the files that it names. A model file gives a scene of that one object.
 
@@ -47,19 +48,25 @@ def load_scene(
     By default they are all those of a short animation, and none of a long one.
 
     `turntable` makes it that many frames of one full turn.
+
+    `root`, or the override of that name, is a folder that stands for the key `root` of every mesh.
     """
-    assets = Assets(Path(path).parent)
+    overrides = dict(overrides or {})
+    assets = Assets(Path(path).parent, _root_folder(overrides.pop("root", root), path))
     if is_model(Path(path)):
-        source, document = Source(path), model_document(Path(path), assets, overrides or {}, turntable, _validate)
+        source, document = Source(path), model_document(Path(path), assets, overrides, turntable, _validate)
     else:
         source, document = read_source(path)
-    return _scene_of(Origins(source), document, assets, overrides or {}, frames, turntable)
+    return _scene_of(Origins(source), document, assets, overrides, frames, turntable)
 
 
-def make_scene(keys: Mapping[str, Any], folder: str | os.PathLike[str] = ".") -> Scene:
+def make_scene(
+    keys: Mapping[str, Any], folder: str | os.PathLike[str] | None = None, *, root: str | os.PathLike[str] | None = None
+) -> Scene:
     """A scene from the keys that a file would hold. Tuples and numpy arrays serve as arrays, and None as no key.
 
-    The files that it names are relative to `folder`. Raises `SceneError`, as `load_scene` does.
+    The files that it names are relative to `folder`, or else to the working folder. Only a `folder` that is given
+    counts as the scene's for the files that its models name. `root` and `SceneError` are as for `load_scene`.
     """
     if not isinstance(keys, Mapping):
         raise TypeError(f"make_scene takes a dict, not {type(keys).__name__}; load_scene takes a path")
@@ -67,7 +74,15 @@ def make_scene(keys: Mapping[str, Any], folder: str | os.PathLike[str] = ".") ->
         document = as_toml(keys)
     except ValueError as error:
         raise SceneError(f"scene: {error}") from error
-    return _scene_of(Origins(Source("scene")), document, Assets(Path(folder)), {}, None, None)
+    assets = Assets(None if folder is None else Path(folder), _root_folder(root, "scene"))
+    return _scene_of(Origins(Source("scene")), document, assets, {}, None, None)
+
+
+def _root_folder(given: object, scene: object) -> Path | None:
+    try:
+        return None if given is None else Assets().root(as_toml(given))
+    except ValueError as error:
+        raise SceneError(f"{scene}: root: {error}") from error
 
 
 def _scene_of(

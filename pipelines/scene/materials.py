@@ -1,7 +1,6 @@
 """What an object is made of: its colour, pattern or texture, and how it reflects, refracts and glows."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from pipelines.scene.assets import Assets, Picture
+from pipelines.scene.assets import Assets, Picture, file_name
 from pipelines.scene.values import BLACK, Color, Finite, Length, Radiance, TomlTable, Triple, UnitInterval
 
 PATTERN_KEYS = "checker", "stripes", "noise", "marble"
@@ -42,9 +41,7 @@ class Checker(Pattern):
 def read_picture(name: Any, info: ValidationInfo, *, keep_alpha: bool = False) -> Picture:
     if isinstance(name, Picture):
         return name
-    if not isinstance(name, str) or not name or not name.isprintable():
-        raise ValueError("should be the name of a picture file, with / between folders")
-    return (info.context or Assets(Path())).picture(name, keep_alpha)
+    return (info.context or Assets()).picture(file_name(name, "a picture file"), keep_alpha)
 
 
 class Texture(TomlTable):

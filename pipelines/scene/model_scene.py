@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from pipelines import exact
-from pipelines.assets.meshes.files import SUFFIXES
+from pipelines.assets.meshes.files import OTHER_FORMATS, SUFFIXES
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
 from pipelines.errors import SceneError
 from pipelines.limits import MAX_FPS, MIN_FPS, MIN_TRIANGLE
 from pipelines.scene import fixtures, studio
 from pipelines.scene.assets import Assets
+from pipelines.scene.documents import as_toml
 from pipelines.scene.keys import KeyPath, assign, parse_key_path
 from pipelines.scene.kinds import DEFAULT_RENDERER, Scene
 from pipelines.scene.problems import Problem
@@ -30,7 +31,8 @@ _FOV = 30
 
 
 def is_model(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
+    """Whether or not its format is read."""
+    return path.suffix.lower() in (*SUFFIXES, *OTHER_FORMATS)
 
 
 def model_document(
@@ -44,7 +46,8 @@ def model_document(
     renderer = overrides.get("renderer", DEFAULT_RENDERER)
     if renderer in ("classic", "raycast"):
         raise SceneError(f"{path}: renderer (overridden): {renderer} cannot draw a model; raytrace and pathtrace can")
-    size = _size_for(path, assets, settings.get(("object", 0, "materials")) is not False)
+    materials, root = (settings.get(("object", 0, key)) for key in ("materials", "root"))
+    size = _size_for(path, assets, materials is not False, root)
     is_z_up = path.suffix.lower() == ".stl"  # as in CAD programs and printers
     document: _Document = {
         "object": [{"type": "mesh", "file": path.name, "fit": size, "rotate": [-90 * is_z_up, 0, 0]}],
@@ -87,10 +90,14 @@ def model_document(
     return document | (lights or fixtures.headlight(scene, seen) or studio.lighting(scene, seen))
 
 
-def _size_for(path: Path, assets: Assets, materials: bool) -> int:
+def _size_for(path: Path, assets: Assets, materials: bool, root: object) -> int:
     """The model's longest side in the scene: more than usual only if Q16.16 would not resolve its triangles."""
     try:
-        size, grain = _SIZE, Figure.of(assets.model(path.name, materials)).grain
+        folder = None if root is None else assets.root(as_toml(root))
+    except ValueError as error:
+        raise SceneError(f"{path}: object[0].root (overridden): {error}") from error
+    try:
+        size, grain = _SIZE, Figure.of(assets.model(path.name, materials, folder)).grain
     except ValueError as error:
         raise SceneError(str(error)) from error
     except MeshError as error:

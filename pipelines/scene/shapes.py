@@ -16,7 +16,7 @@ from pipelines.assets.meshes.placing import Placement
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
 from pipelines.limits import MIN_LENGTH
-from pipelines.scene.assets import Assets
+from pipelines.scene.assets import Assets, encodable_errors, file_name
 from pipelines.scene.face_materials import FaceMaterial
 from pipelines.scene.materials import Material, Texture
 from pipelines.scene.repeats import Repeat
@@ -197,11 +197,15 @@ class Cone(_Rod):
 def _read_model(name: Any, info: ValidationInfo) -> Model:
     if isinstance(name, Model):
         return name
-    if not isinstance(name, str) or not name or not name.isprintable():
-        raise ValueError("should be the name of a mesh file, with / between folders")
-    return (info.context or Assets(Path())).model(name, info.data.get("materials"))
+    assets = info.context or Assets()
+    return assets.model(file_name(name, "a mesh file"), info.data.get("materials"), info.data.get("root"))
 
 
+def _root_folder(name: Any, info: ValidationInfo) -> Path | None:
+    return name if name is None or isinstance(name, Path) else (info.context or Assets()).root(name)
+
+
+@encodable_errors()
 def _clip_number(given: Any, info: ValidationInfo) -> int | None:
     if given is None or "model" not in info.data:
         return None
@@ -237,6 +241,8 @@ class Mesh(SceneObject):
     type: Literal["mesh"] = "mesh"
     materials: Annotated[bool, Field(strict=True)] | None = None
     """False ignores the file's materials. True refuses any that cannot be read, which otherwise gives a warning."""
+    root: Annotated[Path | None, PlainValidator(_root_folder, json_schema_input_type=str)] = None
+    """A folder, relative to the scene file, under which the model's buffers, MTL files and textures may also lie."""
     model: Annotated[Model, PlainValidator(_read_model, json_schema_input_type=str)] = Field(alias="file")
     """An OBJ, STL, PLY, glTF or GLB file, relative to the scene file."""
     animation: Annotated[int | None, PlainValidator(_clip_number, json_schema_input_type=str | int)] = None

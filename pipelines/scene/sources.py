@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pipelines.assets.meshes.files import EXPORT_ADVICE
 from pipelines.errors import SceneError
 from pipelines.limits import MAX_SCENE_BYTES
+from pipelines.scene.assets import BACKSLASH_ADVICE
 from pipelines.scene.keys import KeyPath, format_key_path
 from pipelines.scene.lines import Lines
 from pipelines.scene.problems import Problem
@@ -57,27 +59,33 @@ class Origins:
 
 
 def read_source(path: str | os.PathLike[str]) -> tuple[Source, Document]:
+    is_toml = Path(path).suffix.lower() == ".toml"
+    doubt = "" if is_toml else f". If it is a model, its format is not read; {EXPORT_ADVICE}"
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_SCENE_BYTES + 1)
         if len(content) > MAX_SCENE_BYTES:
-            raise SceneError(f"{path}: larger than the {MAX_SCENE_BYTES >> 20} MiB limit for a scene file")
+            raise SceneError(f"{path}: larger than the {MAX_SCENE_BYTES >> 20} MiB limit for a scene file{doubt}")
         text = content.decode("utf-8-sig")
     except OSError as error:
         raise SceneError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
-        raise SceneError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+        raise SceneError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8{doubt}") from error
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise SceneError(f"{path}: not valid TOML: {error}{_lookalike(text, str(error))}") from error
+        raise SceneError(f"{path}: not valid TOML: {error}{_hint(text, str(error))}{doubt}") from error
     if not document:
         raise SceneError(f"{path}: the file is empty, or has only comments")
     return Source(path, text), document
 
 
-def _lookalike(text: str, complaint: str) -> str:
-    """Names the character at a TOML error if it is not ASCII, such as a pasted curly quote or no-break space."""
+def _hint(text: str, complaint: str) -> str:
+    """For a Windows path, and for a character that is not ASCII, such as a pasted curly quote or no-break space."""
     place = re.search(r"line (\d+), column (\d+)\)$", complaint)
-    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    is_escape = complaint.startswith(("Invalid hex value", "Unescaped '\\'", "Escaped character"))
+    if is_escape or '\\"' in line:
+        return f"; {BACKSLASH_ADVICE}"
+    found = line[int(place[2]) - 1 :][:1] if place else ""
     return "" if found.isascii() else f"; the character there is {unicodedata.name(found, repr(found))}"

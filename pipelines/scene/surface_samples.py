@@ -96,6 +96,7 @@ def _sampled(
         found = surface.attributes.get(name)
         return np.full((len(faces), width), float(blank)) if found is None else between(found[faces])
 
+    @np.errstate(all="ignore")  # a file's coordinates and transforms may be any numbers
     def texels(texture: TextureMap | None) -> np.ndarray:
         return _texels(texture, attribute(f"uv{texture.uv_set}", 2, 0)) if texture else np.ones((len(faces), 4))
 
@@ -122,7 +123,7 @@ def _sampled(
 def _texels(texture: TextureMap, uvs: np.ndarray) -> np.ndarray:
     """The nearest, as linear RGBA."""
     pixels, alpha, (across_, down, origin) = texture.picture.pixels, texture.picture.alpha, np.array(texture.transform)
-    places = np.nan_to_num(uvs[:, :1] * across_ + uvs[:, 1:] * down + origin).T
+    places = np.nan_to_num(uvs[:, :1] * across_ + uvs[:, 1:] * down + origin, posinf=0, neginf=0).T
     wrapped = {"repeat": places % 1, "mirror": 1 - np.abs(places % 2 - 1), "clamp": places.clip(0, 1)}
     column, row = (
         np.minimum(wrapped[mode][axis] * side, side - 1).astype(np.intp)

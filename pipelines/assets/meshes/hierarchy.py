@@ -28,6 +28,7 @@ class Hierarchy:
         translation, rotation, scale = rows
         return cls(tuple(names), np.array(parents), translation, rotation, scale, np.full((len(names), 4, 3), np.nan))
 
+    @np.errstate(all="ignore")  # what is drawn on a node that overflows is refused or left out
     def world(self, values: Iterable[tuple[Track, np.ndarray]] = ()) -> np.ndarray:
         """Each node's map to the model's space, where tracks have these values."""
         maps = np.concatenate([self._local(values), [IDENTITY]])  # the last is the roots' parent
@@ -35,6 +36,7 @@ class Hierarchy:
             maps[level] = composed(maps[level], maps[self.parents[level]])
         return maps[:-1]
 
+    @np.errstate(all="ignore")
     def extremes(self, tracks: Sequence[Track]) -> tuple[np.ndarray, np.ndarray]:
         """At least how far each node's origin gets from the model's, and how much it lengthens, along these tracks."""
         local = self._local((track, track.peaks()) for track in tracks)

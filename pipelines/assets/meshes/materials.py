@@ -1,7 +1,9 @@
 """Materials as model files give them, in glTF's terms."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +16,7 @@ Wrap = Literal["repeat", "mirror", "clamp"]
 FAINTEST = 1 / 32  # a blended surface is cut away where it is less opaque than this
 
 _SRGB_LEVELS = 255 * 16
+_Result = TypeVar("_Result")
 
 
 class TextureMap(NamedTuple):
@@ -52,10 +55,21 @@ class FileMaterial:
 
     def blended(self, has_vertex_alpha: bool = False) -> "FileMaterial":
         """With alpha blending, or with just a cut-out if no part of it is partly clear."""
-        alpha = self.opacity_map.picture.alpha if self.opacity_map else None
-        if self.opacity < 1 or has_vertex_alpha or (alpha is not None and ((alpha > 0) & (alpha < 65_535)).any()):
+        mask = self.opacity_map.picture if self.opacity_map else None
+        if self.opacity < 1 or has_vertex_alpha or (mask and _is_partly_clear(mask)):
             return replace(self, cutoff=FAINTEST, is_blended=True)
-        return self if alpha is None else replace(self, cutoff=0.5)
+        return replace(self, cutoff=0.5) if mask and mask.alpha is not None else self
+
+
+def once_for_each_picture(function: Callable[[Picture], _Result]) -> Callable[[Picture], _Result]:
+    """Thousands of materials may share one large picture."""
+    results: WeakKeyDictionary[Picture, _Result] = WeakKeyDictionary()
+    return lambda picture: results[picture] if picture in results else results.setdefault(picture, function(picture))
+
+
+@once_for_each_picture
+def _is_partly_clear(picture: Picture) -> bool:
+    return picture.alpha is not None and bool(((picture.alpha > 0) & (picture.alpha < 65_535)).any())
 
 
 def from_srgb(levels: np.ndarray) -> np.ndarray:

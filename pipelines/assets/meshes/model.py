@@ -12,7 +12,7 @@ from pipelines import exact
 from pipelines.assets.meshes.clips import Clip
 from pipelines.assets.meshes.hierarchy import Hierarchy
 from pipelines.assets.meshes.materials import FileMaterial
-from pipelines.assets.meshes.surface import Surface
+from pipelines.assets.meshes.surface import LARGEST, SMALLEST, Surface
 from pipelines.assets.meshes.transforms import IDENTITY
 
 
@@ -71,11 +71,11 @@ Fixture = TypeVar("Fixture", Camera, Light)
 
 
 def placed(fixtures: Iterable[Fixture], world: np.ndarray) -> tuple[Fixture, ...]:
-    """Each one where its node is, given every node's map. One whose node has shrunk to nothing is left out."""
+    """Each one where its node is, given every node's map. One whose node has vanished or overflowed is left out."""
     found = []
     for each in fixtures:
         _, up, back, (x, y, z) = world[each.node].tolist()
-        if any(up) and any(back):
+        if abs(world[each.node]).max() <= LARGEST and abs(world[each.node, 1:3]).max(1).min() >= SMALLEST:
             direction = exact.unit(exact.scaled(back, -1))
             found.append(each._replace(position=(x, y, z), direction=direction, up=exact.unit(up)))
     return tuple(found)

@@ -1,15 +1,16 @@
 """Wavefront MTL: the materials of an OBJ file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pipelines.assets.meshes import text
-from pipelines.assets.meshes.materials import FileMaterial, TextureMap, share
-from pipelines.assets.meshes.sources import Sources, is_absolute
+from pipelines.assets.meshes.locating import is_absolute
+from pipelines.assets.meshes.materials import FileMaterial, TextureMap, once_for_each_picture, share
+from pipelines.assets.meshes.sources import Sources
 from pipelines.assets.pictures.picture import Picture
 from pipelines.limits import MAX_LIGHT
 
@@ -23,7 +24,7 @@ _IGNORED = {
 }
 _REFRACTING = 4, 6, 7, 9  # illumination models
 _NUMBER = r"\s+[-+]?[\d.]+(?:e[-+]?\d+)?(?=\s)"
-_OPTION = re.compile(rf"-(?:(o|s|t|mm)((?:{_NUMBER}){{1,3}})|([a-z]+)\s+(\S+))\s+", re.IGNORECASE)
+_OPTION = re.compile(rf"-(?:(o|s|t|mm)((?:{_NUMBER}){{1,3}})|([a-z]+)\s+(\S+))\s+", re.IGNORECASE | re.ASCII)
 
 
 class _MapStatement(NamedTuple):
@@ -44,24 +45,22 @@ class _MapStatement(NamedTuple):
         return u, v
 
 
-def read_library(content: bytes, file: str) -> dict[str, Statements]:
-    """By name. Textures are renamed from the library's folder to the model's. Raises `MeshError`."""
+def read_library(content: bytes, folder: str) -> dict[str, Statements]:
+    """By name. Textures are renamed from the library's `folder` to the model's. Raises `MeshError`."""
     library: dict[str, Statements] = {}
     statements: Statements = {}
-    folder = "" if is_absolute(file) else re.sub(r"[^/\\]*$", "", file, count=1)
-    for line in text.lines(content):
-        keyword, rest, *_ = *line.strip().split(None, 1), "", ""
-        if (keyword := keyword.lower()) == "newmtl":
+    for keyword, rest in map(text.statement, text.lines(content)):
+        if keyword == "newmtl":
             statements = library[rest] = {}
         elif keyword in _MAPS and (name := _MapStatement.of(rest).name) and not is_absolute(name):
-            statements[keyword] = (folder + name).join(rest.rsplit(name, 1))
+            statements[keyword] = (folder.removeprefix("./") + name).join(rest.rsplit(name, 1))
         else:
             statements[keyword] = rest
     return library
 
 
-def texture_names(content: bytes, file: str) -> Iterator[str]:
-    for statements in read_library(content, file).values():
+def texture_names(materials: Iterable[Statements]) -> Iterator[str]:
+    for statements in materials:
         yield from (_MapStatement.of(statements[key]).name for key in _MAPS if statements.get(key))
 
 
@@ -124,5 +123,10 @@ def _opacity_map(statements: Statements, color_map: TextureMap | None, sources: 
     mask = _texture(statements, "map_d", sources, is_data=True)
     if not mask or mask.picture.alpha is not None:
         return mask
-    levels = np.atleast_3d(mask.picture.pixels)[..., 0]
-    return mask._replace(picture=Picture.of(levels, np.minimum(levels, 65_535).astype(np.uint16)))
+    return mask._replace(picture=_grey_as_alpha(mask.picture))
+
+
+@once_for_each_picture
+def _grey_as_alpha(picture: Picture) -> Picture:
+    levels = np.atleast_3d(picture.pixels)[..., 0]
+    return Picture.of(levels, np.minimum(levels, 65_535).astype(np.uint16))

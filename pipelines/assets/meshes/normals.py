@@ -19,7 +19,7 @@ def smooth_normals(vertices: np.ndarray, faces: np.ndarray, adjacency: Adjacency
         sides = unit(np.roll(corners, -1, 1) - corners)
         crosses[part], angles[part] = across(corners), arccos(-dot(sides, np.roll(sides, 1, 1)))
     flat = unit(crosses)
-    first, second, _ = adjacency
+    first, second, *_ = adjacency
     edges = Edges(first, second, dot(flat.take(first // 3, 0), flat.take(second // 3, 0)))
     is_smooth, is_bent = edges.cosines > CREASE_COSINE, edges.cosines <= 1 - 1e-10
     if not (is_smooth & is_bent).any():

@@ -4,7 +4,6 @@ import re
 from array import array
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from pipelines.assets.meshes.hierarchy import Hierarchy
 from pipelines.assets.meshes.materials import FileMaterial, from_srgb
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count
-from pipelines.assets.meshes.sources import Sources, located, read_plain
+from pipelines.assets.meshes.sources import Sources
 from pipelines.assets.meshes.surface import Surface
 
 # After other keywords, a backslash at the end of a line is more likely part of a Windows path.
@@ -71,12 +70,8 @@ def read_obj(sources: Sources) -> Model:
     return Model.rigid(Surface.of(polygons._replace(attributes=attributes)), materials, groups.hierarchy())
 
 
-def side_files(content: bytes, folder: Path) -> list[str]:
-    names = _library_names(content)
-    for name in list(names):
-        with suppress(OSError, MeshError):
-            names += mtl.texture_names(read_plain(located(folder, name)), name)
-    return names
+def texture_names(sources: Sources) -> list[str]:
+    return list(mtl.texture_names(_library(_library_names(sources.content), sources)[0].values()))
 
 
 def _library_names(content: bytes) -> list[str]:
@@ -84,32 +79,40 @@ def _library_names(content: bytes) -> list[str]:
     names: list[str] = []
     for found in _LIBRARY.finditer(content):
         if not re.split(rb"[\r\n]", content[max(found.start() - 80, 0) : found.start()])[-1].strip(b" \t\xef\xbb\xbf"):
-            line = found[1].decode(errors="replace").strip().strip('"')
+            line = text.decoded(found[1]).strip('"')
             is_one = line.lower().count(".mtl") < 2
-            names += [line.partition(" #")[0].strip() if ".mtl #" in line else line] if is_one else line.split()
+            one = line.partition(" #")[0].strip(text.BLANKS) if ".mtl #" in line else line
+            names += [one] if is_one else re.findall(r"[^ \t]+", line)
     return list(dict.fromkeys(names))
+
+
+def _library(files: list[str], sources: Sources) -> tuple[dict[str, mtl.Statements], bool]:
+    """The materials of all the files, of which the first wins; and whether there are files, and all could be read."""
+    library: dict[str, mtl.Statements] = {}
+    seen, is_whole = set(), bool(files)
+    for file in files:
+        try:
+            if (content := sources.read(file)) not in seen:  # a copy would add no name
+                seen.add(content)
+                for name, statements in mtl.read_library(content, sources.folder_of(file)).items():
+                    library.setdefault(name, statements)
+        except MeshError as error:
+            sources.warn(f"its material library {file[:200]!r} is left out: {error}")
+            is_whole = False
+    return library, is_whole
 
 
 def _materials(used: list[str | None], has_colors: bool, sources: Sources) -> dict[str | None, FileMaterial]:
     """By name. Faces with no material get a white one if they have vertex colours, and else none."""
-    library: dict[str, mtl.Statements] = {}
-    is_whole = bool(files := _library_names(sources.content))
-    for file in files:
-        content = sources.read_optional(file, "material library")
-        is_whole &= content is not None
-        try:
-            library = mtl.read_library(content or b"", file) | library
-        except MeshError as error:
-            sources.warn(f"its material library {file[:200]!r} is left out: {error}")
-            is_whole = False
-    library = {name.casefold(): each for name, each in library.items()} | library
+    library, is_whole = _library(files := _library_names(sources.content), sources)
+    library, listed = {text.folded(name): each for name, each in library.items()} | library, ", ".join(files)[:200]
     found: dict[str | None, FileMaterial] = {}
     for name in used:
-        if name is not None and (entry := library.get(name, library.get(name.casefold()))) is not None:
+        if name is not None and (entry := library.get(name, library.get(text.folded(name)))) is not None:
             found[name] = mtl.material_of(name, entry, sources)
             continue
         if is_whole and name not in _NO_MATERIAL:
-            sources.warn(f"its material {name!r:.80} is not in {', '.join(files)[:200]}")
+            sources.warn(f"its material {name!r:.80} is not in {listed}")
         if has_colors:
             found[name] = FileMaterial()
     return found
@@ -154,7 +157,7 @@ def _polygons(sources: Sources) -> tuple[Polygons, _Groups]:
                 lines.append(number)
                 check_count(len(sizes))
             elif keyword in ("o", "g", "usemtl"):
-                groups.start(keyword, line.strip()[len(keyword) :].strip(" \t\0"), len(sizes))
+                groups.start(keyword, text.statement(line)[1], len(sizes))
             elif keyword in ("l", "p"):
                 sources.ignore("points and lines")
             elif keyword == "surf":
@@ -207,20 +210,19 @@ def _whole(word: str) -> int:
 
 
 def _statements(content: bytes) -> Iterator[tuple[int, str, list[str]]]:
-    """Each one's last line, with its number, and its words in lower case."""
+    """The number of each one's last line, its text, and its words in lower case."""
     held: list[str] = []
     for number, line in enumerate(text.lines(content), 1):
         code = text.NOT_FINITE.sub("nan", line).partition("#")[0] if "#" in line else line
-        if not (words := code.lower().split()):
-            if held:
-                yield number, line, held
-                held = []
-        elif words[-1][-1] == "\\" and (held or words[0] in _CONTINUED):
-            held += code.lower().rstrip()[:-1].split()
-        elif held:
-            yield number, line, held + words
-            held = []
-        else:
+        words = code.lower().split()
+        # After a byte that is not ASCII, a backslash may be the rest of a character, as in Shift-JIS.
+        if words and words[-1][-1] == "\\" and (held or words[0] in _CONTINUED) and code.rstrip()[-2:].isascii():
+            held.append(code.rstrip()[:-1].strip(text.BLANKS))
+            continue
+        if held:
+            line, held = " ".join([*held, code.lstrip(text.BLANKS)]), []
+            words = line.lower().split()
+        if words:
             yield number, line, words
     if held:
         raise MeshError("the file is cut short: its last line ends in a backslash")

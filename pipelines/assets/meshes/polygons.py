@@ -51,6 +51,35 @@ class Polygons(NamedTuple):
             stacked_attributes([each.attributes for each in parts], counts),
         )
 
+    def without_repeats(self, by_number: bool) -> "Polygons":
+        """The first of the faces that have the same edges and attributes, in either winding; itself if none repeats.
+
+        Corners are compared by their place, or `by_number` if their vertices can move apart.
+        """
+        columns = [self.corners if by_number else self.vertices[self.corners], *self.attributes.values()]
+        keys = np.zeros(len(self.corners), np.uint64)
+        for column in (each for values in columns for each in values.reshape(len(keys), -1).T):
+            keys = _mixed(keys + (column.astype(np.float64) + 0).view(np.uint64))  # adding 0 makes -0 into 0
+        ends, following = np.cumsum(self.sizes), np.arange(1, len(keys) + 1)
+        following[ends[self.sizes > 0] - 1] -= self.sizes[self.sizes > 0]
+        totals = np.append(np.uint64(0), np.cumsum(_mixed(keys + keys[following])))
+        is_first = np.zeros(len(ends), bool)
+        is_first[np.unique(totals[ends] - totals[ends - self.sizes], return_index=True)[1]] = True
+        if is_first.all():
+            return self
+        kept = np.repeat(is_first, self.sizes)
+        normals = None if self.normals is None else self.normals[kept]
+        attributes = {name: values[kept] for name, values in self.attributes.items()}
+        return Polygons(self.vertices, self.corners[kept], self.sizes[is_first], normals, attributes)
+
+
+def _mixed(keys: np.ndarray) -> np.ndarray:
+    """A hash of each: the output function of Steele, Lea and Flood's SplitMix64."""
+    keys = keys + 0x9E3779B97F4A7C15
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        keys = (keys ^ keys >> shift) * factor
+    return keys
+
 
 def stacked(arrays: Sequence[np.ndarray | None], counts: Sequence[int], blank: int = 0) -> np.ndarray | None:
     """End to end, with that count of blank rows for each that is None; or None if all are."""

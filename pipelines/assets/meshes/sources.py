@@ -2,18 +2,19 @@
 
 import hashlib
 import os
-import re
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pipelines.assets.meshes.locating import Locator
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.pictures.picture import Picture
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_MESH_BYTES, MAX_PICTURE_PIXELS
 
 WITHOUT_MATERIALS = "materials = false draws the model without it"
+_MOST_WARNINGS = 100
 
 # How files begin that are often downloaded in a model's place.
 _MISTAKES = {
@@ -35,13 +36,20 @@ class Sources:
     """The files of one model, and the warnings about them. Without `pictures`, materials are not wanted."""
 
     def __init__(
-        self, path: Path, pictures: Pictures | None, on_side_file: Callable[[Path], object], wants_poses: bool
+        self,
+        path: Path,
+        folders: Iterable[Path] = (),
+        pictures: Pictures | None = None,
+        on_side_file: Callable[[Path], object] = lambda _: None,
+        wants_poses: bool = False,
     ) -> None:
-        self._folder, self._pictures, self._on_side_file = path.parent, pictures, on_side_file
-        self.wants_poses = wants_poses
         self.content = read_plain(path)
+        self._locator, self._pictures, self._on_side_file = Locator(path, folders), pictures, on_side_file
+        self.wants_poses = wants_poses
         self._room = MAX_MESH_BYTES - len(self.content)
-        self._read: dict[str, bytes] = {}
+        self._located: dict[str, tuple[Path, Path]] = {}  # by name: the file, and its real path
+        self._read: dict[Path, bytes | str] = {}  # by real path: the content, or why there is none
+        self._textures: dict[tuple[bytes, bool], Picture | None] = {}
         self._warnings: dict[str, None] = {}
         self._ignored: dict[str, None] = {}
 
@@ -51,8 +59,11 @@ class Sources:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        ignored = [f"drawn without what vecfix does not support: {', '.join(self._ignored)}"] if self._ignored else []
-        return (*self._warnings, *ignored)
+        features, warnings = list(self._ignored)[:_MOST_WARNINGS], list(self._warnings)
+        if len(warnings) > _MOST_WARNINGS:
+            warnings[_MOST_WARNINGS:] = [f"and {len(warnings) - _MOST_WARNINGS:,} more warnings"]
+        ignored = [f"drawn without what vecfix does not support: {', '.join(features)}"] if features else []
+        return (*warnings, *ignored)
 
     def warn(self, message: str) -> None:
         self._warnings[message] = None
@@ -60,32 +71,48 @@ class Sources:
     def ignore(self, feature: str) -> None:
         self._ignored[feature[:80]] = None
 
-    def read(self, name: str) -> bytes:
-        """A file that the model cannot do without. `name` must be relative."""
-        if name not in self._read:
-            self._on_side_file(path := located(self._folder, name))
-            self._read[name] = read_plain(path, self._room)
-            self._room -= len(self._read[name])
-        return self._read[name]
+    def locate(self, name: str) -> Path:
+        """It may be missing. Raises `MeshError` if the model may not read it."""
+        if name not in self._located:
+            self._on_side_file(path := self._locator.locate(name))
+            self._located[name] = path, Path(os.path.realpath(path))
+        return self._located[name][0]
 
-    def read_optional(self, name: str, kind: str) -> bytes | None:
-        try:
-            if is_url(name):
-                raise MeshError("nothing is fetched")
-            return self.read(name)
-        except (OSError, MeshError) as error:
-            self.warn(f"its {kind} {name[:200]!r} is left out: {getattr(error, 'strerror', error)}")
-            return None
+    def folder_of(self, name: str) -> str:
+        """What to put before a name that is written in this file, to make it the model's."""
+        folder, own = self.locate(name).parent, self._locator.folder
+        return (folder.relative_to(own) if folder.is_relative_to(own) else folder).as_posix() + "/"
+
+    def read(self, name: str) -> bytes:
+        """The same object, however the file is spelled. Raises `MeshError`."""
+        self.locate(name)
+        if (real := self._located[name][1]) not in self._read:
+            try:
+                self._read[real] = content = read_plain(real, self._room)
+                self._room -= len(content)
+            except (OSError, MeshError) as error:
+                self._read[real] = str(getattr(error, "strerror", error))
+        if isinstance(found := self._read[real], str):
+            raise MeshError(found)
+        return found
 
     def picture(self, name: str, content: bytes | None = None, *, is_data: bool = False) -> Picture | None:
         """The file of that name, unless `content` is given. Samples are sRGB, unless they are data."""
+        try:
+            content = self.read(name) if content is None else content
+        except MeshError as error:
+            self.warn(f"its texture {name[:200]!r} is left out: {error}")
+            return None
+        if (content, is_data) not in self._textures:
+            self._textures[content, is_data] = self._decoded(name, content, is_data)
+        return self._textures[content, is_data]
+
+    def _decoded(self, name: str, content: bytes, is_data: bool) -> Picture | None:
         # Only a model with textures waits for Pillow.
         from pipelines.assets.pictures.reader import TooLargeError
         from pipelines.assets.pictures.reading import grey_if_colourless, read_texels
 
         assert self._pictures
-        if content is None and (content := self.read_optional(name, "texture")) is None:
-            return None
         key = hashlib.sha256(content).digest(), is_data
         if key not in self._pictures.decoded:
             try:
@@ -113,32 +140,3 @@ def read_plain(path: Path, room: int = MAX_MESH_BYTES) -> bytes:
         if content[:100].lstrip().lower().startswith(start):
             raise MeshError(f"{path.name} is {mistake}")
     return content
-
-
-def is_url(name: str) -> bool:
-    return bool(re.match(r"(?!file:)[a-z][-+.\w]+://", name, re.IGNORECASE))
-
-
-def is_absolute(name: str) -> bool:
-    return bool(re.match(r"[/\\]|[a-zA-Z][-+.\w]*:", name))
-
-
-def located(folder: Path, name: str) -> Path:
-    """Where a file is that was named on another machine: in any letter case, or else beside the model.
-
-    An absolute name is only looked for beside the model.
-    """
-    steps = [step for step in re.split(r"[/\\]", re.sub("[\0\ud800-\udfff]", "?", name)) if step] or ["."]
-    steps = steps[-1:] if is_absolute(name) else steps
-    return _in_any_case(folder, steps) or _in_any_case(folder, steps[-1:]) or folder.joinpath(*steps)
-
-
-def _in_any_case(path: Path, steps: list[str]) -> Path | None:
-    for step in steps:
-        if not os.path.lexists(path / step):
-            try:
-                step = min(each.name for each in path.iterdir() if each.name.casefold() == step.casefold())
-            except (OSError, ValueError):
-                return None
-        path /= step
-    return path

@@ -41,7 +41,9 @@ class Surface:
             raise NothingToDraw(f"it is under {SMALLEST:g} across")
         shrunk = (vertices - box[0]) / (size or 1)
         places = topology.welded(shrunk)
-        adjacency = topology.adjacency_of(places[faces])
+        adjacency = topology.adjacency_of(shrunk, faces, places)
+        if len(adjacency.crowded) and (single := polygons.without_repeats(can_deform)) is not polygons:
+            return cls.of(single, can_deform=can_deform)
         is_turned = topology.inside_out(shrunk, faces, places, adjacency)
         attributes = {}
         if _has_two_looks(polygons.attributes) and (is_backed := topology.backed(shrunk, faces, places)).any():
@@ -129,8 +131,9 @@ class Surface:
     @cached_property
     def open_materials(self) -> set[int]:
         """Those with a face at an edge that no other face shares."""
-        places = topology.welded((self.vertices - self.box[0]) / (self.size or 1))
-        return set(self.material_numbers[topology.adjacency_of(places[self.faces]).loose // 3].tolist())
+        shrunk = (self.vertices - self.box[0]) / (self.size or 1)
+        loose = topology.adjacency_of(shrunk, self.faces, topology.welded(shrunk)).loose
+        return set(self.material_numbers[loose // 3].tolist())
 
 
 def box_of(points: np.ndarray) -> np.ndarray:

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.assets.meshes.vectors import across, batches, dot, unit
+from pipelines.assets.meshes.vectors import across, batches, cross, dot, unit
 
 _WELD_BITS = 21  # three such coordinates make one key
 _MOST_HOLDERS = 256
+_LAYER_COSINE = 0.9  # between two triangles on an edge that lie on each other, as a quad's two cuts nearly do
+# For an edge of three or four triangles, the ways to sort them into two sides. A lone one stands for both of its side.
+_SIDES = {3: [(0, 1, 2, 2), (0, 2, 1, 1), (1, 2, 0, 0)], 4: [(0, 1, 2, 3), (0, 2, 1, 3), (0, 3, 1, 2)]}
 _NORMAL_STEPS = 251  # odd, so that no common normal falls between two steps
 
 
@@ -21,9 +24,10 @@ def welded(vertices: np.ndarray) -> np.ndarray:
 
 
 class Adjacency(NamedTuple):
-    first: np.ndarray  # the two sides of each edge that just two triangles share
+    first: np.ndarray  # the two sides of each edge at which a surface goes on from one triangle to another
     second: np.ndarray
     loose: np.ndarray  # the edges that only one has
+    crowded: np.ndarray  # one side of each that more than two have
 
     def turned(self, is_turned: np.ndarray) -> "Adjacency":
         """After those triangles' corners are put in reverse order, which swaps their edges 0 and 1."""
@@ -35,7 +39,7 @@ class Adjacency(NamedTuple):
 def inside_out(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, adjacency: Adjacency) -> np.ndarray:
     """The triangles to turn over, so that neighbours agree and closed shells face out. A cavity stays a cavity."""
     count, starts = len(faces), places[faces].ravel()
-    first, second, loose = adjacency
+    first, second, loose, _ = adjacency
     if (disagree := starts[first] == starts[second]).any():
         a, b = first // 3 * 2, second // 3 * 2
         sides = components(2 * count, np.concatenate([a, a + 1]), np.concatenate([b + disagree, b + ~disagree]))
@@ -95,16 +99,33 @@ def pair_keys(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
 
 
-def adjacency_of(triples: np.ndarray) -> Adjacency:
-    """From the place of each triangle's corners."""
-    ends = np.roll(triples, -1, 1)
+def adjacency_of(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray) -> Adjacency:
+    """Where a surface has two layers, as when its faces are listed in both windings, each layer is joined up alone."""
+    ends = np.roll(triples := places[faces], -1, 1)
     is_long = triples != ends
     edges = np.flatnonzero(np.repeat(is_long[:, 0] & is_long[:, 1] & is_long[:, 2], 3)).astype(np.int32)
     keys = pair_keys(triples, ends).ravel()[edges]
     order = np.argsort(keys, kind="stable")
     runs = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
     edges, lengths, runs = edges[order], np.diff(runs), runs[:-1]
-    return Adjacency(edges[runs[lengths == 2]], edges[runs[lengths == 2] + 1], edges[runs[lengths == 1]])
+    links = [edges[runs[lengths == 2, None] + np.arange(2)]]
+    for count in _SIDES:
+        shared = edges[runs[lengths == count, None] + np.arange(count)]
+        links += [_layers(vertices, faces, places, shared[part]) for part in batches(len(shared))]
+    first, second = np.concatenate(links).T.copy()
+    return Adjacency(first, second, edges[runs[lengths == 1]], edges[runs[lengths > 2]])
+
+
+def _layers(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """Rows of two edges to join, from rows of those in one place. Other junctions, such as a fin's, give none."""
+    corners, orders = faces.ravel(), np.array(_SIDES[shared.shape[1]])
+    start, end, tip = (vertices[corners[shared // 3 * 3 + (shared + step) % 3]] for step in range(3))
+    wings = unit(cross(cross(end - start, tip - start), end - start))[:, orders]  # from the edge into each triangle
+    nearness = np.minimum(dot(wings[:, :, 0], wings[:, :, 1]), dot(wings[:, :, 2], wings[:, :, 3]))
+    a, b, c, d = np.take_along_axis(shared, orders[nearness.argmax(1)], 1)[nearness.max(1) > _LAYER_COSINE].T
+    is_swapped = (places[corners[a]] == places[corners[c]]) & (places[corners[b]] != places[corners[c]])
+    a, b = np.where(is_swapped, b, a), np.where(is_swapped, a, b)
+    return np.concatenate([np.column_stack([a, c]), np.column_stack([b, d])[c != d]])
 
 
 def components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -225,3 +225,19 @@ def test_the_examples_in_the_manual_load(load, request):
     scenes = [load(example) for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)]
     assert {scene.renderer for scene in scenes} == {"raytrace", "classic"}
     assert all(scene.has_light for scene in scenes)
+
+
+@pytest.mark.parametrize("path", [r"C:\Users\me", r"models\a.obj", r"textures\new.png", r"C:\temp", "kit\\"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        'include = "{}"',
+        'palette = "{}"',
+        'object = [{{ type = "mesh", file = "{}" }}]',
+        'object = [{{ type = "mesh", file = "a.obj", root = "{}" }}]',
+        'object = [{{ type = "sphere", center = [0, 0, 0], radius = 1, texture = {{ file = "{}" }} }}]',
+    ],
+)
+def test_a_windows_path_names_its_cause_and_fix(load, line, path):
+    with pytest.raises(SceneError, match="a backslash starts an escape, so write a path with /"):
+        load(line.format(path))

@@ -41,8 +41,8 @@ class Accessors:
         return values
 
     def finite(self, index: int, form: str, place: str, rows: np.ndarray | None = None) -> np.ndarray:
-        if not np.isfinite(values := self.floats(index, form, place, rows)).all():
-            raise MeshError(f"{place} should have only finite numbers")
+        if not (abs(values := self.floats(index, form, place, rows)) <= np.finfo(np.float32).max).all():
+            raise MeshError(f"{place} should have only finite numbers, within the range of float32")
         return values
 
     def supply(self, index: int, values: np.ndarray, place: str) -> None:

@@ -66,7 +66,7 @@ def _clip(animation: _Animation, place: str, accessors: Accessors, numbers: dict
         values = accessors.finite(sampler.output, _FORMS[target], f"{own}.output")
         if len(values) % rows if target == "weights" else len(values) != rows:
             raise MeshError(f"{own}.output has {len(values):,} elements, which does not suit its times")
-        accessors.spend(values.size * (len(numbers[node]) - 1))
+        accessors.spend(max(values.size, 16) * (len(numbers[node]) - 1))
         group = groups.setdefault((target, sampler.interpolation, times[sampler.input], values.size // rows), {})
         group |= dict.fromkeys(numbers[node], values.reshape(rows, values.size // rows))
     tracks = tuple(

@@ -1,4 +1,4 @@
-"""The bytes of a glTF or GLB file, and of its buffers. A URI is embedded data or a relative file name."""
+"""The bytes of a glTF or GLB file, and of its buffers. A URI is embedded data or a file name."""
 
 import base64
 import json
@@ -8,18 +8,21 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from pipelines.assets.meshes.gltf.document import Document, check_version
 from pipelines.assets.meshes.polygons import MeshError
-from pipelines.assets.meshes.sources import is_absolute
 
 Bytes = bytes | memoryview
+
+_MOST_VALUES = 1 << 24  # of the JSON
 
 
 def parsed(content: bytes) -> tuple[Document, Bytes]:
     """The document, and a GLB's own buffer."""
-    text, own = _chunks(content) if content.startswith(b"glTF") else (content, b"")
-    if b"\0" in bytes(text[:4]):
+    chunk, own = _chunks(content) if content.startswith(b"glTF") else (content, b"")
+    if b"\0" in (text := bytes(chunk))[:4]:
         raise MeshError("not glTF in UTF-8, nor GLB")
+    if sum(map(text.count, b",[{")) > _MOST_VALUES:
+        raise MeshError(f"its JSON has more than the limit of {_MOST_VALUES:,} values")
     try:
-        value = json.loads(bytes(text).rstrip(b"\0\x1a \t\r\n").decode("utf-8-sig", "replace"), strict=False)
+        value = json.loads(text.rstrip(b"\0\x1a \t\r\n").decode("utf-8-sig", "surrogateescape"), strict=False)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise MeshError(f"{place}: cut short, or not glTF's JSON: {error.msg.lower().removesuffix(' at')}") from None
@@ -47,16 +50,17 @@ def _chunks(content: bytes) -> tuple[Bytes, Bytes]:
 def side_files(document: Document) -> list[str]:
     images = (each.get("uri") for each in document.images if isinstance(each, dict))
     uris = *(each.uri for each in document.buffers), *images
-    return [unquote(uri) for uri in uris if uri and isinstance(uri, str) and not is_embedded(uri)]
+    return [file_name(uri) for uri in uris if uri and isinstance(uri, str) and not is_embedded(uri)]
 
 
 def read_buffers(document: Document, own: Bytes, read_beside: Callable[[str], bytes]) -> list[Bytes]:
     def read(uri: str, place: str) -> bytes:
         if is_embedded(uri):
             return embedded_data(uri, place)
-        if is_absolute(unquote(uri)):
-            raise MeshError(f"{place}: {uri[:80]!r} should be a relative file name; nothing is fetched")
-        return read_beside(unquote(uri))
+        try:
+            return read_beside(file_name(uri))
+        except MeshError as error:
+            raise MeshError(f"{place}: {file_name(uri)[:200]}: {error}") from None
 
     return [read(each.uri, f"buffers[{index}]") if each.uri else own for index, each in enumerate(document.buffers)]
 
@@ -68,6 +72,10 @@ def embedded_data(uri: str, place: str) -> bytes:
         return base64.urlsafe_b64decode(raw + b"==") if form.lower().endswith("base64") else raw
     except ValueError:
         raise MeshError(f"{place}: its data is cut short, or is not base64") from None
+
+
+def file_name(uri: str) -> str:
+    return unquote(uri, errors="surrogateescape")
 
 
 def is_embedded(uri: str) -> bool:

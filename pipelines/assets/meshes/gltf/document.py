@@ -10,13 +10,24 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 
 from pipelines.assets.meshes.polygons import MeshError
+from pipelines.limits import MAX_MESH_NODES
 
 Index = Annotated[int, Field(ge=0, lt=2**32)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
-Name = Annotated[str, BeforeValidator(lambda name: str(name).encode(errors="replace").decode())]
+Name = Annotated[str, BeforeValidator(str)]
 Unchecked = Annotated[list[Any], BeforeValidator(lambda given: given if isinstance(given, list) else [])]
 TRIANGLES, STRIP, FAN = 4, 5, 6
 _Item = TypeVar("_Item")
+
+# The most that each kind of list may hold, in all of a file. Other lists are read only where they are used.
+_FEW, _MANY = MAX_MESH_NODES, 5 * MAX_MESH_NODES
+_MOST = {
+    **dict.fromkeys(("nodes", "scenes", "skins", "buffers", "animations"), _FEW),
+    **dict.fromkeys(("extensionsUsed", "extensionsRequired"), _FEW),
+    **dict.fromkeys(("accessors", "bufferViews", "meshes", "meshes.primitives", "meshes.primitives.targets"), _MANY),
+    **dict.fromkeys(("animations.channels", "animations.samplers"), _MANY),
+    **dict.fromkeys(("nodes.children", "scenes.nodes", "skins.joints"), _MANY),
+}
 
 
 class Object(BaseModel):
@@ -32,6 +43,10 @@ class Object(BaseModel):
             place += "".join(f"[{each}]" if isinstance(each, int) else f".{each}" for each in first["loc"])
             cause = "should be an object" if first["type"] == "model_type" else first["msg"].lower()
             raise MeshError(f"{place.removeprefix('.')}: {cause.removeprefix('input ')}") from None
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        """Spares pydantic a copy of each default."""
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -165,7 +180,19 @@ class Document(Object):
         if not isinstance(asset, dict):
             raise MeshError("not glTF: its JSON has no asset object")
         check_version(asset.get("version", 1))
+        _check_counts(value)
         return cls.at(value, "")
+
+
+def _check_counts(document: dict[str, Any]) -> None:
+    """Before anything is built. A file with no nodes gets one for each mesh."""
+    found: dict[str, list[Any]] = {"": [document]}
+    for path, most in _MOST.items():
+        holders, _, key = path.rpartition(".")
+        lists = [each[key] for each in found[holders] if type(each) is dict and type(each.get(key)) is list]
+        if sum(map(len, lists)) > (limit := _FEW if path == "meshes" and not found["nodes"] else most):
+            raise MeshError(f"it has more than the limit of {limit:,} {key}")
+        found[path] = [each for items in lists for each in items]
 
 
 def check_version(version: object) -> None:

@@ -15,8 +15,9 @@ def decompress(document: Document, accessors: Accessors, primitive: Primitive, d
         raise MeshError("it is compressed with Draco, which needs: pip install 'vecfix[draco]'") from None
     if primitive.indices is not None:
         check_count(item(document.accessors, primitive.indices, f"{place}.indices").count // 3)
+    accessors.spend(len(data := accessors.view(draco.buffer_view, f"{place}'s Draco bufferView")))
     try:
-        mesh = DracoPy.decode(bytes(accessors.view(draco.buffer_view, f"{place}'s Draco bufferView")))
+        mesh = DracoPy.decode(bytes(data))
     except (DracoPy.FileTypeException, RuntimeError, TypeError, ValueError):
         raise MeshError(f"{place}: its Draco data is damaged or cut short") from None
     for name, number in draco.attributes.items():

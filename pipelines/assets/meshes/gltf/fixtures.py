@@ -11,6 +11,7 @@ from pipelines.assets.meshes.materials import share
 from pipelines.assets.meshes.model import Camera, Light
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.sources import Sources
+from pipelines.assets.meshes.surface import LARGEST
 
 _DEGREES = 180 / math.pi
 
@@ -39,7 +40,7 @@ class _Light(Object):
     name: Name = ""
     type: Literal["directional", "point", "spot"]
     color: list[Finite] = Field(default=[1, 1, 1], min_length=3, max_length=4)
-    intensity: Finite = Field(default=1, ge=0)
+    intensity: Finite = Field(default=1, ge=0, le=LARGEST)
     spot: _Spot = _Spot()
 
 

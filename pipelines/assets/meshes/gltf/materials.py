@@ -3,15 +3,14 @@
 import math
 from dataclasses import replace
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 from pydantic import Field
 
 from pipelines import exact
 from pipelines.assets.meshes.gltf.accessors import Accessors
-from pipelines.assets.meshes.gltf.container import embedded_data, is_embedded
-from pipelines.assets.meshes.gltf.document import Document, Finite, Index, Name, Object, item
+from pipelines.assets.meshes.gltf.container import embedded_data, file_name, is_embedded
+from pipelines.assets.meshes.gltf.document import BufferView, Document, Finite, Index, Name, Object, item
 from pipelines.assets.meshes.materials import FileMaterial, TextureMap, Wrap, share
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Sources
@@ -116,6 +115,7 @@ class Materials:
         self._document, self._accessors, self._sources = document, accessors, sources
         self._numbers: dict[int | None, int] = {}
         self._pictures: dict[tuple[int, bool], Picture | None] = {}
+        self._views: dict[BufferView, bytes] = {}
         self._blended: dict[int, bool] = {}  # by number: whether any of its vertices is partly clear
         self._found: list[FileMaterial] = []
 
@@ -218,8 +218,12 @@ class Materials:
     def _picture(self, index: int, place: str, is_data: bool) -> Picture | None:
         image = _Image.at(item(self._document.images, index, place), place := f"images[{index}]")
         if image.uri and not is_embedded(image.uri):
-            return self._sources.picture(unquote(image.uri), is_data=is_data)
+            return self._sources.picture(file_name(image.uri), is_data=is_data)
         content = embedded_data(image.uri, place) if image.uri else b""
         if image.buffer_view is not None:
-            content = bytes(self._accessors.view(image.buffer_view, f"{place}.bufferView"))
+            view = item(self._document.buffer_views, image.buffer_view, place_of_view := f"{place}.bufferView")
+            if view not in self._views:
+                self._views[view] = bytes(self._accessors.view(image.buffer_view, place_of_view))
+                self._accessors.spend(view.byte_length // 4)
+            content = self._views[view]
         return self._sources.picture(place, content, is_data=is_data)

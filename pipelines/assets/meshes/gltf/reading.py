@@ -45,6 +45,7 @@ def read_gltf(sources: Sources) -> Model:
             if (copies := copies + len(maps)) > MAX_MESH_NODES:
                 raise MeshError(f"it has more than the limit of {MAX_MESH_NODES:,} instances")
             skin = _skin(document, node, mesh, tree, accessors, f"nodes[{index}].skin")
+            accessors.spend(8 * len(node.weights or weights))
             parts.append(
                 Part(number, mesh.surface, maps, skin, mesh.targets, np.array(node.weights or weights, np.float64))
             )
@@ -54,7 +55,9 @@ def read_gltf(sources: Sources) -> Model:
     clips = tuple(read_clip(each, f"animations[{n}]", accessors, tree.numbers) for n, each in animations)
     (cameras, lights), world = read_fixtures(document, tree, sources), tree.hierarchy.world()
     found = _with_thin_sheets(materials.all(), parts)
-    digest = digest_of(sources.content, *buffers, repr((sources.wants_materials, sources.wants_poses, found)).encode())
+    digests = {key: digest_of(each) for key, each in {id(each): each for each in buffers}.items()}
+    rest = [digests[id(each)] for each in buffers], sources.wants_materials, sources.wants_poses, found
+    digest = digest_of(sources.content, repr(rest).encode())
     model = Model(digest, tree.hierarchy, tuple(parts), found, clips, placed(cameras, world), placed(lights, world))
     check_count(model.stored_triangles)
     return model
@@ -96,6 +99,7 @@ def _skin(document: Document, node: Node, mesh: Mesh, tree: Tree, accessors: Acc
     if node.skin is None or not mesh.joints.size:
         return None
     skin, place = item(document.skins, node.skin, place), f"skins[{node.skin}]"
+    accessors.spend(16 * len(skin.joints))
     for joint in skin.joints:
         item(document.nodes, joint, f"one of {place}.joints")
     count, joints = len(skin.joints), np.where(mesh.weights > 0, mesh.joints, 0)

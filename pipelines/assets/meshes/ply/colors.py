@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from pipelines.assets.meshes import text
 from pipelines.assets.meshes.materials import from_srgb
 from pipelines.assets.meshes.ply.header import Element, read_header
 from pipelines.assets.meshes.ply.tables import Table
@@ -14,8 +15,8 @@ PROPERTIES = {"texcoord", "texnumber"}.union(*_COLORS, *_UVS)
 
 
 def texture_names(content: bytes) -> list[str]:
-    header = content[: read_header(content).size].decode(errors="replace")
-    return [name.strip() for name in re.findall(r"(?i)comment[ \t]+texturefile[ \t]+([^\r\n]+)", header)]
+    header = content[: read_header(content).size]
+    return [text.decoded(name) for name in re.findall(rb"(?i)comment[ \t]+texturefile[ \t]+([^\r\n]+)", header)]
 
 
 def colors_of(table: Table, element: Element) -> np.ndarray | None:

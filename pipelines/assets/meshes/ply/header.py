@@ -56,7 +56,7 @@ def read_header(content: bytes) -> Header:
     lines, form = content[: end.end()].splitlines(), None
     elements: list[Element] = []
     for number, line in enumerate(lines, 1):
-        match words := line.decode(errors="replace").lower().split():
+        match words := line.decode(errors="surrogateescape").lower().split():
             case ["format", name, *_] if name in _BYTE_ORDERS:
                 form = name
             case ["element", name, rows] if re.fullmatch("[0-9]{1,18}", rows):

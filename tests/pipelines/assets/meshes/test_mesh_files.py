@@ -163,7 +163,7 @@ def test_side_files_are_assets(tmp_path):
         ("a.obj", "v 0,5 1 2\n", "line 1: v should have three numbers"),
         ("a.obj", TRIANGLE.encode("utf-16"), "save it as UTF-8"),
         ("a.ply", "ply\nformat ascii 1.0\nelement vertex many\nend_header\n", "line 3: "),
-        ("a.fbx", "x", "should end in"),
+        ("a.mesh", "x", "should end in"),
         ("a.gltf", gltf("unknown:a.bin"), "nothing is fetched"),
         ("a.gltf", gltf("gone.bin"), "gone.bin: "),
         ("a.gltf", gltf("data:;base64,AAAA"), "cut short"),
@@ -188,3 +188,65 @@ def test_an_enormous_file_is_refused_unread(tmp_path):
         file.truncate(MAX_MESH_BYTES + 1)
     with pytest.raises(PipelineError, match="512 MiB limit"):
         read_model(tmp_path / "a.stl")
+
+
+@pytest.mark.parametrize("suffix", ["fbx", "VOX", "3mf", "dae", "step", "blend", "usdz", "3ds", "unheard"])
+@pytest.mark.parametrize("content", [b"\xff\x00", b"<?xml"])
+def test_other_formats_are_to_be_exported(tmp_path, suffix, content):
+    (tmp_path / f"a.{suffix}").write_bytes(content)
+    (tmp_path / "a.toml").write_text(f'[[object]]\ntype = "mesh"\nfile = "a.{suffix}"')
+    for name in f"a.{suffix}", "a.toml":
+        with pytest.raises(PipelineError, match=r"format is not read.*export the model as glTF"):
+            load_scene(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("nodes", "scenes", "skins", "buffers", "animations", "accessors", "bufferViews", "meshes"),
+        *("meshes.primitives", "meshes.primitives.targets", "animations.channels", "nodes.children", "skins.joints"),
+    ],
+)
+def test_gltf_lists_are_counted_before_they_are_checked(tmp_path, path):
+    *holders, key = path.split(".")
+    keys = {key: [None] * 500_001}
+    for holder in reversed(holders):
+        keys = {holder: [keys]}
+    with pytest.raises(PipelineError, match=rf"limit of \d00,000 {key}"):
+        read(tmp_path, "a.gltf", gltf("data:,", **keys))
+
+
+def ball(faces):
+    """An OBJ file of a ball of quads, which are not flat. `faces` gives its text from their rows."""
+    angles, heights = np.meshgrid(np.arange(16) * np.pi / 8, np.linspace(0, np.pi, 9))
+    angles = angles + heights / 8
+    points = np.dstack([np.cos(angles) * np.sin(heights), np.sin(angles) * np.sin(heights), np.cos(heights)]).round(6)
+    grid = np.arange(angles.size).reshape(angles.shape) + 1
+    turned = np.roll(grid, -1, 1)
+    quads = np.dstack([grid[:-1], grid[1:], turned[1:], turned[:-1]]).reshape(-1, 4)
+    return "".join(f"v {x} {y} {z}\n" for x, y, z in points.reshape(-1, 3)) + faces(quads)
+
+
+def listed(faces):
+    return "".join(f"f {' '.join(map(str, face))}\n" for face in faces)
+
+
+@pytest.mark.parametrize(
+    "again", [lambda q: q[:, ::-1], lambda q: np.roll(q, 1, 1), lambda q: [*q[::3, ::-1], *q[::2]]]
+)
+def test_repeated_faces_change_nothing(tmp_path, again):
+    assert read(tmp_path, "a.obj", ball(lambda q: listed(q) + listed(again(q)))) == read(
+        tmp_path, "a.obj", ball(listed)
+    )
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("second", ["g inside", "usemtl inside"])
+def test_layers_that_differ_are_each_smooth(tmp_path, second, step):
+    sphere = trimesh.creation.icosphere(2)
+    (tmp_path / "a.mtl").write_text("newmtl inside\nKd 1 0 0\n")
+    points = "".join(f"v {x} {y} {z}\n" for x, y, z in sphere.vertices)
+    faces = f"{listed(sphere.faces + 1)}{second}\n{listed(sphere.faces[:, ::step] + 1)}"
+    model = read(tmp_path, "a.obj", f"mtllib a.mtl\n{points}{faces}")
+    assert len(model.faces) == 2 * len(sphere.faces)
+    assert abs((model.normals * model.vertices[model.faces]).sum(-1)).min() > 0.9995
