@@ -131,7 +131,9 @@ def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...
         documents = [*own, *(each for pair in own for each in included_by(*pair))]
         named = {file.parent / text for file, document in documents for text in _strings(document)}
         files = list(filter(os.path.isfile, named))
-        return (*files, *(beside for file in (path, *files) for beside in side_files(file)))
+        roots = [Path(str(overrides["root"]))] if "root" in overrides else filter(os.path.isdir, named)
+        folders = {*(file.parent for file, _ in documents), *roots}
+        return (*files, *(beside for file in (path, *files) for beside in side_files(file, folders)))
     except (OSError, ValueError, RecursionError):
         return ()  # loading the scene will say what is wrong
 

@@ -6,15 +6,16 @@ from typing import Any
 import click
 
 from pipelines.cli.messages import show_error, show_warning
-from pipelines.cli.options import scene_paths, set_option
+from pipelines.cli.options import root_option, scene_paths, set_option, with_choices
 from pipelines.errors import PipelineError
 
 
 @click.command()
 @scene_paths
 @set_option
+@root_option
 @click.pass_context
-def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, Any]) -> None:
+def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, Any], root: Path | None) -> None:
     """Validate scenes and models without rendering them.
 
     Reports every mistake in each file, and in every *.toml under a folder. Lists what a model file holds.
@@ -35,7 +36,7 @@ def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, 
             failed = True
     for source in dict.fromkeys(sources):
         try:
-            scene = load_scene(source, overrides, frames=ALL_FRAMES)
+            scene = load_scene(source, with_choices(overrides, root=root), frames=ALL_FRAMES)
         except PipelineError as error:
             show_error(error)
             failed = True

@@ -160,6 +160,9 @@ def overrides_option(description: str) -> Callable[[Any], Any]:
 scene_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=ANY_PATH)
 scene_or_shader = click.argument("source", metavar="SCENE|MODEL|SHADER.py", type=ANY_PATH)
 set_option = overrides_option("Replace a value in each scene, as in camera.fov=40 or object.0.radius=2")
+root_option = click.option(
+    "--root", metavar="DIR", type=ANY_PATH, help="A folder in which every model's buffers and textures may also lie."
+)
 size_option = click.option(
     "--size", metavar="WxH", callback=parse_size, help="Frame size, in place of the input's own."
 )

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @options.frame_option
 @options.size_option
 @options.set_option
+@options.root_option
 @click.option(
     "--engine", metavar="NAME", default="fused", callback=options.parse_engine, help="Which to time: fused or limbs."
 )
@@ -37,6 +38,7 @@ def profile(
     frame: int,
     size: tuple[int, int] | None,
     overrides: dict[str, Any],
+    root: Path | None,
     engine: str,
     pixel: tuple[int, int] | None,
     output: Path,
@@ -56,8 +58,9 @@ def profile(
     from pipelines.profiling.timing import Stopwatch
 
     watch = Stopwatch()
+    overrides = options.with_choices(overrides, size=size, root=root)
     with finding_assets(source, overrides) as assets:
-        program, dither = open_frame(source, frame, options.with_choices(overrides, size=size), watch.stage)
+        program, dither = open_frame(source, frame, overrides, watch.stage)
     heading = {"source": click.format_filename(source), "frame": frame, "size": program.size}
     if pixel:
         _show_pixel(heading, program, *pixel, as_json)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pipelines.cli.batches import JobFinder, batch_command
-from pipelines.cli.options import keys_option, outline_option, scene_paths, set_option, with_choices
+from pipelines.cli.options import keys_option, outline_option, root_option, scene_paths, set_option, with_choices
 from pipelines.limits import MAX_FRAMES
 
 
@@ -15,6 +15,7 @@ from pipelines.limits import MAX_FRAMES
 @scene_paths
 @batch_command
 @set_option
+@root_option
 @keys_option
 @click.option("--turntable", metavar="N", type=click.IntRange(1, MAX_FRAMES), help="N frames of one full turn.")
 @outline_option

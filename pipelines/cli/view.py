@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="FILE", type=ANY_PATH)
 @options.size_option
 @options.overrides_option("Replace a value in the scene or shader, as in camera.fov=40")
+@options.root_option
 @options.dither_option
 @options.palette_option
 @options.gamma_option

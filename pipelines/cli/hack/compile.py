@@ -14,6 +14,7 @@ from pipelines.cli.options import (
     ANY_PATH,
     dither_option,
     frame_option,
+    root_option,
     scene_or_shader,
     set_option,
     size_option,
@@ -37,6 +38,7 @@ _TRIAL_KEYS = "none", "up", "up", "left", "left", "right", "down", "space"
 @click.option("-o", "--output", metavar="FILE", type=ANY_PATH, required=True, help="Where to write: .hack or .asm.")
 @size_option
 @set_option
+@root_option
 @frame_option
 @dither_option
 @click.option("--check", is_flag=True, help="Run the ROM, and write it only if its screen is the host's frame.")
@@ -48,6 +50,7 @@ def compile_(
     output: Path,
     size: tuple[int, int] | None,
     overrides: dict[str, Any],
+    root: Path | None,
     frame: int,
     dither: str | None,
     check: bool,
@@ -75,7 +78,7 @@ def compile_(
     from vecfix import FixError
 
     name, is_listing, heartbeat = click.format_filename(source), output.suffix.lower() == ".asm", Heartbeat()
-    overrides = with_choices(overrides, size=size, dither=dither)
+    overrides = with_choices(overrides, size=size, dither=dither, root=root)
     held = Recording.read(keys).keys if keys else [*map(key_code, _TRIAL_KEYS)] * play
     try:
         with finding_assets(source, overrides) as assets:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from pipelines import load_scene, render
 from pipelines.errors import SceneError
+from tests.pipelines.assets.meshes.test_mesh_files import gltf
 from tests.pipelines.renderers.scene_files import camera, sphere, sun, write_scene
 
 CUBE = np.array(list(itertools.product((-1, 1), repeat=3)), float)
@@ -133,3 +134,22 @@ def test_a_bad_setting_is_reported_alone(overrides, message):
     with pytest.raises(SceneError, match=message) as raised:
         load_scene(write_obj("box.obj"), overrides | {"light[0].intensity": 1})
     assert len(str(raised.value).splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("check",),
+        ("render", "--size", "8x8"),
+        ("preview", "--set", "size=[8, 8]"),
+        ("profile", "--size", "8x8", "--pixel", "0,0"),
+        ("hack", "compile", "--size", "16x8", "-o", "a.hack"),
+    ],
+    ids=lambda command: command[0],
+)
+def test_root_opens_a_folder_to_a_model(vecfix, command):
+    Path("kit").mkdir()
+    np.eye(3, dtype="<f4").tofile("a.bin")
+    Path("kit/a.gltf").write_text(gltf("../a.bin"))
+    assert "set the key root" in vecfix(*command, "kit/a.gltf").stderr
+    assert vecfix(*command, "kit/a.gltf", "--root", ".").exit_code == 0
