@@ -24,6 +24,7 @@ from pipelines.dither.simplices import (
     triangulate,
 )
 
+WEIGHT_BITS = 40  # fraction bits of the weights' coefficients
 _SLOTS = 4
 NEARNESS = colour_metric(luminance=2, chroma=1)  # a colour out of reach keeps its lightness before its hue
 _MIXING = colour_metric(luminance=1, chroma=4)  # greys are mixed from neutral colours, not from opposite hues
@@ -38,6 +39,11 @@ class Cell(NamedTuple):
     walls: list[tuple[Affine, int]]  # a function that is not negative in the cell, and the cell that lies beyond
     is_solid: bool  # inside the hull, where its only walls are those at which a weight is 0
 
+    @property
+    def is_thick(self) -> bool:
+        """Whether the weights of every colour can be found without overflow."""
+        return all(abs(each) < 1 << _PLANE_BITS for total in self.totals for each in total[:3])
+
 
 def palette_points(palette: Palette) -> dict[Point, int]:
     """The palette index for each distinct colour's raw light. An ink's nominal colour counts as that ink."""
@@ -47,16 +53,11 @@ def palette_points(palette: Palette) -> dict[Point, int]:
     return points
 
 
-def cells_of(palette: Palette, fraction_bits: int) -> list[Cell]:
-    """Their weights are in fixed point, with this many fraction bits."""
-    return list(_Complex(palette).cells(fraction_bits))
-
-
-class _Complex:
+class Gamut:
     def __init__(self, palette: Palette) -> None:
-        self._palette, owners = palette, palette_points(palette)
-        self._points, self._indices = list(owners), list(owners.values())
-        solids = _solids(self._points, _heights(palette, self._points))
+        self.palette, owners = palette, palette_points(palette)
+        self.points, self._indices = list(owners), list(owners.values())
+        self.solids = solids = _solids(self.points, _heights(palette, self.points))
         self._sides = defaultdict[Simplex, list[Simplex]](list)  # the one or two solids at each facet
         for solid in solids:
             for facet in combinations(solid, len(solid) - 1):
@@ -74,14 +75,15 @@ class _Complex:
                 self._cofaces[part].append(face)
         self._numbers = {simplex: number for number, simplex in enumerate([*solids, *self._solid_at])}
         self._weights = {simplex: barycentric(self._corners(simplex), NEARNESS) for simplex in self._numbers}
+        self.solid_at_corner = {corner: self._numbers[solid] for solid in solids for corner in solid}
 
-    def cells(self, fraction_bits: int) -> Iterator[Cell]:
+    def cells(self) -> Iterator[Cell]:
         for simplex in self._numbers:
-            walls = [(_in_64_bits(plane), self._numbers[beyond]) for plane, beyond in self._walls(simplex)]
-            yield Cell(*self._slots(simplex, fraction_bits), walls, simplex not in self._solid_at)
+            walls = [(in_64_bits(plane), self._numbers[beyond]) for plane, beyond in self._walls(simplex)]
+            yield Cell(*self.slots(simplex, *self._weights[simplex]), walls, simplex not in self._solid_at)
 
     def _corners(self, simplex: Simplex) -> list[Point]:
-        return [self._points[corner] for corner in simplex]
+        return [self.points[corner] for corner in simplex]
 
     def _walls(self, simplex: Simplex) -> Iterator[tuple[Affine, Simplex]]:
         """A colour leaves a cell where a corner's weight is negative, or where one more corner's would be positive."""
@@ -102,15 +104,14 @@ class _Complex:
                 inward = tuple(start + sum(others) - len(solid) * start for start, *others in columns)
                 yield _negated(barycentric([*corners, inward], NEARNESS)[0][-1]), solid
 
-    def _slots(self, simplex: Simplex, bits: int) -> tuple[tuple[int, ...], list[Affine]]:
+    def slots(self, simplex: Simplex, weights: list[Affine], denominator: int) -> tuple[tuple[int, ...], list[Affine]]:
         """The darkest corner takes the first slot and the lightest the last, so a slot means much the same anywhere."""
-        weights, denominator = self._weights[simplex]
         indices = [self._indices[corner] for corner in simplex]
-        *darker, lightest = sorted(range(len(simplex)), key=lambda place: _lightness(self._palette, indices[place]))
+        *darker, lightest = sorted(range(len(simplex)), key=lambda place: _lightness(self.palette, indices[place]))
         totals = []
         for slot in range(1, _SLOTS):
             sums = (sum(weights[place][i] for place in darker[:slot]) for i in range(4))
-            totals.append(tuple(((each << bits) + denominator // 2) // denominator for each in sums))
+            totals.append(tuple(((each << WEIGHT_BITS) + denominator // 2) // denominator for each in sums))
         return tuple(indices[place] for place in (*darker, *[lightest] * (_SLOTS - len(darker)))), totals
 
 
@@ -142,7 +143,7 @@ def _negated(plane: Affine) -> Affine:
     return tuple(-each for each in plane)
 
 
-def _in_64_bits(plane: Affine) -> Affine:
+def in_64_bits(plane: Affine) -> Affine:
     """The same wall. If it must be rounded it moves outward, so that no colour falls between two cells."""
     divisor = gcd(*plane)
     *slope, constant = (each // divisor for each in plane)

@@ -1,7 +1,7 @@
 """Each pixel as a mixture of at most four palette colours, whose mean light is its own, or the nearest in reach.
 
 Every dither to a palette picks among those colours only. So a palette colour passes through, and what is out of reach
-leaves no error to smear.
+leaves no error to smear. In a palette of the user's own, `near_mixes` gives up a little of the mean for calmer dots.
 """
 
 from functools import lru_cache
@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.colour.luminance import luminance
-from pipelines.colour.palettes import Palette, is_grey
-from pipelines.dither.gamut import NEARNESS, Cell, cells_of, palette_points
+from pipelines.colour.palettes import PRESETS, Palette, is_grey
+from pipelines.dither.gamut import NEARNESS, WEIGHT_BITS, Cell, Gamut, palette_points
+from pipelines.dither.near_mixes import near_cells
 from pipelines.dither.simplices import apply, dot
 from vecfix.native import native
 
 _ONE = 1 << 16
-_WEIGHT_BITS = 40  # fraction bits of the weights' coefficients
 _SIDE = 64  # of the grid of boxes over the colour cube; their edges are at the squares, so they are small in the dark
 _EDGE_PLACES = 4  # the edges are multiples of 2^4
 _GROUP = 21  # numbers in a group of walls
@@ -33,21 +33,30 @@ def _channels(palette: Palette, linear: NDArray[np.int32]) -> NDArray[np.int32]:
 
 class Mixer:
     def __init__(self, palette: Palette) -> None:
-        self._palette, cells = palette, cells_of(palette, _WEIGHT_BITS)
+        self._palette, gamut = palette, Gamut(palette)
+        cells, edges = list(gamut.cells()), np.arange(_SIDE + 1, dtype=np.int32) ** 2 << _EDGE_PLACES
+        self._boxes = edges[1:-1].searchsorted(np.arange(0, _ONE + 1, 1 << _EDGE_PLACES), "right").astype(np.uint8)
+        self._tabulate(cells)
+        # The weights tell whether a colour is in a cell that has no other walls, unless they can overflow.
+        self._is_plain = np.array([cell.is_solid and cell.is_thick for cell in cells])
+        self._starts: NDArray[np.unsignedinteger] = np.ones(_SIDE**3, np.uint16)
+        # A coarse grid comes first, so that the fine one has short walks.
+        for step in 8, 1:
+            at_centres = self._on_grid((edges[:-step:step] + edges[step::step]) // 2)
+            self._starts = self._box_starts(edges[::step], at_centres[..., 3])
+        if not is_grey(palette) and palette not in PRESETS.values():
+            near, starts = near_cells(gamut, edges, at_centres.reshape(-1, 4), self.indices)
+            self._tabulate(cells := cells + near)
+            kind = np.uint16 if 2 * len(cells) <= 1 << 16 else np.uint32
+            self._starts = np.where(starts < 0, self._starts, starts).astype(kind)
+        self._by_luminance = self._mixtures(np.arange(_ONE + 1, dtype=np.int32).repeat(3)) if is_grey(palette) else None
+
+    def _tabulate(self, cells: list[Cell]) -> None:
         self.indices = np.array([cell.indices for cell in cells], np.uint8)  # by cell and slot
         # A thin cell's coefficients overflow, but its weights do not, so arithmetic modulo 2^64 gives them exactly.
         totals = np.array([[[each % 2**64 for each in total] for total in cell.totals] for cell in cells], np.uint64)
-        totals[..., 3] += 1 << _WEIGHT_BITS - 17  # rounds to nearest
-        edges = np.arange(_SIDE + 1, dtype=np.int32) ** 2 << _EDGE_PLACES
-        boxes = np.searchsorted(edges[1:-1], np.arange(0, _ONE + 1, 1 << _EDGE_PLACES), "right").astype(np.uint8)
-        self._tables = totals.ravel(), _wall_groups(cells).ravel(), boxes
-        # The weights tell whether a colour is in a cell that has no other walls, unless they can overflow.
-        self._is_plain = np.array([cell.is_solid and _is_thick(cell) for cell in cells])
-        self._starts = np.ones(_SIDE**3, np.uint16)
-        # A coarse grid comes first, so that the fine one has short walks.
-        for step in 8, 1:
-            self._starts = self._box_starts(edges[::step])
-        self._by_luminance = self._mixtures(np.arange(_ONE + 1, dtype=np.int32).repeat(3)) if is_grey(palette) else None
+        totals[..., 3] += 1 << WEIGHT_BITS - 17  # rounds to nearest
+        self._tables = totals.ravel(), _wall_groups(cells).ravel(), self._boxes
 
     def mixtures(self, linear: NDArray[np.int32]) -> NDArray[np.int32]:
         """For each pixel: the raw weight in its first one, two and three slots, and then its cell."""
@@ -61,14 +70,13 @@ class Mixer:
         _mix(light, mixtures.ravel(), np.empty((2, count), np.uint32), self._starts, *self._tables)
         return mixtures
 
-    def _box_starts(self, edges: NDArray[np.int32]) -> NDArray[np.uint16]:
+    def _on_grid(self, levels: NDArray[np.int32]) -> NDArray[np.int32]:
+        grid = np.stack(np.meshgrid(levels, levels, levels, indexing="ij", copy=False), axis=-1)
+        return self._mixtures(grid.ravel()).reshape(*grid.shape[:3], 4)
+
+    def _box_starts(self, edges: NDArray[np.int32], first: NDArray[np.int32]) -> NDArray[np.uint16]:
         """For each box, twice the cell of its centre, plus 1 if only its walls can tell whether a colour is in it."""
-
-        def cells_at(levels: NDArray[np.int32]) -> NDArray[np.int32]:
-            grid = np.stack(np.meshgrid(levels, levels, levels, indexing="ij"), axis=-1)
-            return self._mixtures(grid.ravel())[:, 3].reshape(grid.shape[:3])
-
-        cells, first, side = cells_at(edges), cells_at((edges[:-1] + edges[1:]) // 2), len(edges) - 1
+        cells, side = self._on_grid(edges)[..., 3], len(edges) - 1
         is_inside = np.ones(first.shape, bool)
         for red, green, blue in product((slice(side), slice(1, None)), repeat=3):
             is_inside &= cells[red, green, blue] == first
@@ -76,11 +84,6 @@ class Mixer:
         for axis in range(3):
             starts = starts.repeat(_SIDE // side, axis)
         return starts.ravel()
-
-
-def _is_thick(cell: Cell) -> bool:
-    """Whether the weights of every colour can be found without overflow."""
-    return all(abs(each) < 1 << 44 for total in cell.totals for each in total[:3])
 
 
 def _wall_groups(cells: list[Cell]) -> NDArray[np.int64]:
@@ -144,7 +147,7 @@ def _mix(
     light: NDArray[np.int32],
     mixtures: NDArray[np.int32],
     lists: NDArray[np.uint32],
-    starts: NDArray[np.uint16],
+    starts: NDArray[np.unsignedinteger],
     totals: NDArray[np.uint64],
     walls: NDArray[np.int64],
     boxes: NDArray[np.uint8],
@@ -165,7 +168,7 @@ def _mix(
 
     def total(at: int, red: int, green: int, blue: int) -> Any:
         wrapped = totals[u(at)] * u(red) + totals[u(at + 1)] * u(green) + totals[u(at + 2)] * u(blue)
-        return np.int64(wrapped + totals[u(at + 3)]) >> _WEIGHT_BITS - 16
+        return np.int64(wrapped + totals[u(at + 3)]) >> WEIGHT_BITS - 16
 
     def store(pixel: int, cell: int) -> int:
         """Returns 1 if a weight is negative."""

@@ -9,7 +9,7 @@ import pytest
 from pipelines.colour.palettes import PRESETS, as_palette, nominal
 from pipelines.colour.srgb import from_srgb
 from pipelines.dither import NAMES, named_dither
-from pipelines.dither.mixing import mixer_for
+from pipelines.dither.mixing import Mixer, mixer_for
 
 ONE = 1 << 16
 PALETTES = {name: colours for name, colours in PRESETS.items() if len(colours) > 2} | {
@@ -21,6 +21,10 @@ PALETTES = {name: colours for name, colours in PRESETS.items() if len(colours) >
     "repeats": as_palette("ff0000,000000,ff0000,ffffff,0000ff"),
     "random": tuple(map(tuple, np.random.default_rng(0).integers(0, 256, (40, 3)).tolist())),
 }
+PICO_8 = as_palette(
+    "000000,1d2b53,7e2553,008751,ab5236,5f574f,c2c3c7,fff1e8,ff004d,ffa300,ffec27,00e436,29adff,83769c,ff77a8,ffccaa"
+)
+PALETTES["PICO-8"] = PICO_8
 each_palette = pytest.mark.parametrize("palette", PALETTES.values(), ids=PALETTES)
 
 
@@ -54,10 +58,45 @@ def test_inks_are_the_published_ones_between_the_panels_black_and_white(name, pu
 @pytest.mark.parametrize("name", ["floyd-steinberg", "stucki", "blue-noise"])
 def test_a_flat_area_keeps_any_colour_in_reach(name, palette):
     random, colours = np.random.default_rng(1), linear(palette)
+    tolerance = 0.005 if palette in PRESETS.values() else 0.03 + 0.002
     for concentration in [0.02, 0.2, 1] * 4:
         target = random.dirichlet([concentration] * len(palette)) @ colours
         indices = named_dither(name, palette=palette).indices(np.tile(raw(target), (64, 64, 1)))
-        np.testing.assert_allclose(colours[indices].mean(axis=(0, 1)), target, atol=0.005)
+        np.testing.assert_allclose(colours[indices].mean(axis=(0, 1)), target, atol=tolerance)
+
+
+def mixtures_of(palette, targets):
+    """The weight and the light of each of the four colours that stand for each target."""
+    mixer = mixer_for(palette)
+    mixtures = mixer.mixtures(raw(targets)[None])[0]
+    weights = np.diff(mixtures[:, :3], prepend=0, append=ONE) / ONE
+    return weights, raw(linear(palette))[mixer.indices[mixtures[:, 3]]] / ONE
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "threshold"])
+def test_grey_in_pico_8_is_mixed_from_its_greys(name):
+    ramp = raw(linear(range(88, 184))).repeat(16)
+    indices = named_dither(name, palette=PICO_8).indices(np.tile(ramp, (16, 1)))
+    assert {bytes(PICO_8[index]).hex() for index in np.unique(indices)} <= {"000000", "5f574f", "83769c", "c2c3c7"}
+
+
+@pytest.mark.parametrize("name", ["PICO-8", "random", "a grid", "a plane", "nearly a line"])
+def test_the_mean_is_given_up_seldom_and_by_little_and_mostly_in_hue(name):
+    palette, random = PALETTES[name], np.random.default_rng(6)
+    targets = random.dirichlet([2 / len(palette)] * len(palette), 20_000) @ linear(palette)
+    weights, colours = mixtures_of(palette, targets)
+    errors = np.einsum("ps,psc->pc", weights, colours) - targets
+    assert weights.min() >= -1 / ONE
+    assert abs(errors).max() < 0.03
+    assert np.quantile(abs(errors @ [0.2126, 0.7152, 0.0722]), 0.99) < 0.005
+    is_inexact = abs(errors).max(axis=1) > 0.005
+    assert is_inexact.mean() < 0.5
+    assert (weights[is_inexact] > 0).sum(axis=1).max(initial=0) <= 3
+
+
+def test_a_grey_with_no_near_mixture_keeps_its_mean():
+    weights, colours = mixtures_of(PICO_8, linear([[224] * 3]))
+    np.testing.assert_allclose(np.einsum("ps,psc->pc", weights, colours)[0], linear([224] * 3), atol=1e-4)
 
 
 @each_palette
@@ -80,11 +119,12 @@ def test_a_colour_out_of_reach_leaves_its_neighbour_alone(name):
 
 
 @pytest.mark.parametrize("name", ["a line", "a plane", "nearly a line", "nearly grey", "repeats", "a grid"])
-def test_any_colour_becomes_the_nearest_in_reach(name):
+def test_any_colour_becomes_the_nearest_in_reach(name, monkeypatch):
+    monkeypatch.setitem(PRESETS, name, PALETTES[name])  # so that every mixture is exact
     palette, targets = PALETTES[name], np.random.default_rng(3).random((2000, 3)) ** 2
     luma = np.array([54, 183, 19]) / 256
     axes = np.array([2**0.5 * luma, [1, 0, 0] - luma, [0, 0, 1] - luma]).T
-    mixer, colours = mixer_for(palette), raw(linear(palette)) / ONE
+    mixer, colours = Mixer(palette), raw(linear(palette)) / ONE
     mixtures = mixer.mixtures(raw(targets)[None])[0]
     weights = np.diff(mixtures[:, :3], prepend=0, append=ONE) / ONE
     mixed = np.einsum("ps,psc->pc", weights, colours[mixer.indices[mixtures[:, 3]]])
