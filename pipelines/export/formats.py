@@ -123,6 +123,7 @@ FORMATS = {
     )
 }
 DEFAULT_FORMATS = FORMATS["png"], FORMATS["screen"]
+_DRIVER_BMP = replace(FORMATS["bmp"], takes=("layout",))
 
 
 def choose_formats(
@@ -142,6 +143,7 @@ def choose_formats(
     is_one_bit, fits_gif = palette == BLACK_AND_WHITE, palette != FULL and len(palette) + is_transparent <= MAX_COLOURS
     defaults = (*DEFAULT_FORMATS, FORMATS["gif" if fits_gif else "apng"]) if is_animation else DEFAULT_FORMATS
     chosen = requested or [entry for entry in defaults if (fits_hack and is_one_bit) or any(at) or not entry.for_hack]
+    chosen = [_DRIVER_BMP if layout and entry.name == "bmp" else entry for entry in chosen]
     for entry in chosen:
         if (entry.for_hack or entry.is_one_bit) and not is_one_bit:
             raise PipelineError(
@@ -159,7 +161,9 @@ def choose_formats(
             )
         if layout and "layout" in entry.takes:
             LAYOUTS[layout].check_fit(size)
-            LAYOUTS[layout].codes_for(palette)
+            LAYOUTS[layout].inks_for(palette)
+        if layout and entry is _DRIVER_BMP:
+            LAYOUTS[layout].check_bmp(width)
         if entry.name == "mp4":
             _check_mp4(width, height)
     return chosen

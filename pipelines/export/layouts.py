@@ -40,8 +40,18 @@ class Layout(NamedTuple):
                 f"use --size {most_width}x{most_height} or less"
             )
 
-    def codes_for(self, palette: Palette) -> list[int]:
-        """The code of each colour. A palette of the user's own measurements must have one colour for each ink."""
+    def check_bmp(self, width: int) -> None:
+        """Waveshare's readers of grey, seven-colour and six-colour BMP files do not skip the padding of a row."""
+        step = 1 if self.depth == 1 else 8 if is_grey(PRESETS[self.preset]) else 4
+        if spare := width % step:
+            nearest = " or ".join(str(each) for each in (width - spare, width - spare + step) if each)
+            raise PipelineError(
+                f"the driver for --layout {self.name} misreads a BMP that is {width} wide; "
+                f"use a multiple of {step}, such as {nearest}, or format h or bin"
+            )
+
+    def inks_for(self, palette: Palette) -> list[int]:
+        """Each colour's place in the preset. A palette of the user's own measurements has one colour for each ink."""
         inks = PRESETS[self.preset]
         if is_grey(inks) and is_grey(palette):
             places = [sorted(palette).index(colour) for colour in palette]
@@ -50,7 +60,7 @@ class Layout(NamedTuple):
             places = [min(named, key=lambda ink: _distance(ink[1], colour))[0] for colour in palette]
         if sorted(places) != list(range(len(inks))) or is_grey(inks) != is_grey(palette):
             raise PipelineError(f"--layout {self.name} needs --palette {self.preset}, and this has {describe(palette)}")
-        return [self.codes[place] for place in places]
+        return places
 
     @property
     def mask(self) -> "Layout":
@@ -79,7 +89,7 @@ class Layout(NamedTuple):
         import numpy as np
 
         indices, mask = piece
-        codes = np.array(self.codes_for(palette), np.uint8)[indices]
+        codes = np.array(self.codes, np.uint8)[self.inks_for(palette)][indices]
         if mask is None:
             return self._bytes(codes, margin=1), b""
         if self.clear_code is not None:

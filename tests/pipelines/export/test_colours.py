@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from pipelines.colour.palettes import PRESETS, nominal
+from pipelines.colour.palettes import PRESETS, nominal, parse_colour
 
 MANY = tuple((level, level * 7 % 256, level * 31 % 256) for level in range(0, 256, 15))
 
@@ -66,6 +66,35 @@ def test_a_bmp_has_the_depth_and_colours_that_drivers_read(convert, name, depth)
     convert(f"a.png -f bmp --palette {name if name in PRESETS else option(palette)}")
     np.testing.assert_array_equal(rgba("out/a.bmp"), rgba("a.png"))
     assert Path("out/a.bmp").read_bytes()[28] == depth
+
+
+MEASURED = {
+    "epd-spectra6": ("125f20,191e21,e8e8e8,efde44,b21318,2157ba", "00ff00,000000,ffffff,ffff00,ff0000,0000ff"),
+    "epd-bwr": ("adb2ae,0a070e,55180e", "ffffff,000000,ff0000"),
+    "epd-gray4": ("e0e0e0,202020,606060,909090", "ffffff,000000,555555,aaaaaa"),
+    "epd-white": ("e0e0e0,202020", "ffffff,000000"),
+}
+
+
+@pytest.mark.parametrize(("layout", "depth"), list(zip(MEASURED, (24, 24, 4, 1), strict=True)))
+def test_a_bmp_for_a_layout_names_measured_inks_as_its_driver_does(convert, layout, depth):
+    measured, named = (np.array([*map(parse_colour, each.split(","))], np.uint8) for each in MEASURED[layout])
+    places = np.arange(24).reshape(3, 8) % len(named)
+    Image.fromarray(measured[places]).save("a.png")
+    convert(f"a.png -f bmp --palette {MEASURED[layout][0]}")
+    convert(f"a.png -f bmp --palette {MEASURED[layout][0]} --layout {layout}")
+    np.testing.assert_array_equal(rgba("out/a.bmp")[..., :3], named[places])
+    assert Path("out/a.bmp").read_bytes()[28] == depth
+
+
+@pytest.mark.parametrize(
+    ("name", "widths"), [("gray4", "248 or 256"), ("gray16", "248 or 256"), ("acep7", "248 or 252")]
+)
+def test_a_bmp_whose_padding_the_driver_would_misread_is_refused(convert, name, widths):
+    Image.new("L", (8, 250)).save("a.png")
+    options = f"a.png -f bmp --palette {name} --layout epd-{name}"
+    assert widths in convert(f"{options} --rotate 90", status=1).stderr
+    convert(options)
 
 
 def test_a_full_colour_video_keeps_its_colours(convert):
