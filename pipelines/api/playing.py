@@ -24,7 +24,9 @@ class Playable:
     def period(self) -> int:
         """After this many frames, the frame number and the time start again from 0. The state goes on."""
         source = self.source
-        return source.settings.most_frames if isinstance(source, Shader) and source.update else source.frames
+        if isinstance(source, Shader) and (source.update or source.is_endless):
+            return source.settings.most_frames
+        return source.frames
 
     def update(self, frame: int = 0) -> Update | None:
         """What takes this frame's state to the next frame's. None if there is no state."""

@@ -21,7 +21,8 @@ class ShaderSource(Source):
         self._shader = loaded
         self.size, self.frames, self.fps, self.fingerprint = loaded.size, loaded.frames, loaded.fps, loaded.fingerprint
         self.palette, self.is_transparent = loaded.settings.palette, loaded.settings.transparent
-        self._timeline = loaded.timeline(keys, engine)
+        self._timeline, self.is_endless = loaded.timeline(keys, engine), loaded.is_endless
+        self.warnings: list[str] = [*loaded.warnings]
 
     def picture(self, frame: int, planes: Collection[str]) -> Program:
         state = self._timeline.state_at(frame) if self._timeline else None
@@ -46,6 +47,8 @@ def shader_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any], ke
         opened = ShaderSource(loaded, keys.recording.keys if keys else (), settings.engine)
         if keys:
             keys.apply_to(opened, path, isinstance(loaded, Shader) and loaded.update is not None, overrides)
+        elif opened.is_endless and (not settings.formats or any(entry.is_movie for entry in settings.formats)):
+            opened.warnings.append("it moves, but has no FRAMES, so only frame 0 is drawn; set FRAMES, or pass --count")
         return opened
 
     return [Job(path, output_stem(path, path, settings.output), source, (*inputs, *([keys.path] if keys else [])))]

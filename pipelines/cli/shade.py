@@ -22,7 +22,8 @@ def shade(overrides: dict[str, Any], count: int | None, keys: Path | None, **opt
     """Render the shade(pixel) function of Python files.
 
     Each file is run as any Python script is, so name only those that you trust. It may set SIZE, FRAMES, FPS,
-    DITHER, SAMPLES, PIXEL_SIZE and OVERFLOW. What is up to date is skipped.
+    DITHER, PALETTE, EXPOSURE, CONTRAST, GAMMA, TRANSPARENT, SAMPLES, PIXEL_SIZE and OVERFLOW.
+    What is up to date is skipped.
     """
     from pipelines.batch.keys import Keys
     from pipelines.batch.shaders import shader_jobs

@@ -39,6 +39,7 @@ _RULES = [
         "",
         "pixel has x, y, u, v, px, py, width, height, frame, time, xy, uv, p and size",
     ),
+    ("^palette: ", "", "PALETTE names the colours that the picture is dithered to; rename a table of your own"),
     ("recursion depth", "", "every call is traced, so end the recursion on a Python number, or write loop(...)"),
     ("more operations than", "", "a Python `for` is unrolled, so write for_each(n, lambda i, state: ..., state)"),
     ("loops are nested", "", "for many cases, write x = branch(mask, lambda: a, x) for each, or use a table or a loop"),

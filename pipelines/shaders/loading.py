@@ -1,5 +1,6 @@
 """Running a shader file, as Python would run a script, but leaving nothing behind."""
 
+import ast
 import importlib
 import linecache
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from pipelines.assets.palettes import palette_file
 from pipelines.shaders.mistakes import ShaderError, explained, is_library
 from pipelines.shaders.settings import SettingError, Settings
 from pipelines.shaders.shader import Shader
@@ -21,7 +23,8 @@ from pipelines.shaders.state import StateError
 from pipelines.shaders.watchdog import watchdog
 from vecfix.errors import Line
 
-_DEFAULTS = "SIZE", "FRAMES", "FPS", "DITHER", "SAMPLES", "PIXEL_SIZE", "OVERFLOW"
+_TONES = "EXPOSURE", "CONTRAST", "GAMMA"
+_SCENES_ONLY = "BACKGROUND", "OUTLINE"
 _MODULE = "__shader__"
 
 
@@ -39,18 +42,38 @@ def load_shader(path: str | os.PathLike[str], overrides: Mapping[str, Any] | Non
         function = getattr(module, "shade", None)
         if not callable(function):
             raise ShaderError(f"{path}: no function named shade; write def shade(pixel): and return the pixel's light")
-        defaults = {name.lower(): getattr(module, name) for name in _DEFAULTS if hasattr(module, name)}
+        given, warnings = _settings_in(vars(module), source, path.parent)
         try:
-            settings = Settings(**{**defaults, **overrides})
+            settings = Settings(**{**given, **overrides})
         except SettingError as error:
             lines = [] if error.name in overrides else _assignments(file, error.name.upper())
             raise (ShaderError.at(lines, str(error)) if lines else ShaderError(f"{path}: {error}")) from error
-        if not hasattr(module, "STATE") or not callable(getattr(module, "update", None)):
-            return Shader(function, settings)
+        has_state = hasattr(module, "STATE") and callable(getattr(module, "update", None))
         try:
-            return Shader(function, settings, module.STATE, module.update)
+            shader = Shader(function, settings, *((module.STATE, module.update) if has_state else ()))
         except StateError as error:
             raise ShaderError.at(_assignments(file, "STATE") or [Line(file, 1)], str(error)) from error
+    shader.warnings += warnings
+    return shader
+
+
+def _settings_in(variables: Mapping[str, Any], source: bytes, folder: Path) -> tuple[dict[str, Any], list[str]]:
+    """Returns the settings that a file makes, and a warning for each variable that looks like one and is not."""
+    names = [name for setting in fields(Settings) if (name := setting.name.upper()) in variables]
+    doubtful = [name for name in (*_TONES, *_SCENES_ONLY) if name in variables]
+    nodes = ast.walk(ast.parse(source)) if doubtful else ()
+    read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    applied = [name for name in _TONES if name in read and name in doubtful]  # as by pow(light, 1 / GAMMA)
+    warnings = [f"the file uses {name} itself, so it is not also applied as a setting; rename it" for name in applied]
+    warnings += [
+        f"{name} is a setting of scenes, and does nothing in a shader"
+        for name in _SCENES_ONLY
+        if name in doubtful and name not in read
+    ]
+    given = {name.lower(): variables[name] for name in names if name not in applied}
+    if palette := palette_file(given.get("palette"), folder):
+        given["palette"] = palette
+    return given, warnings
 
 
 def _read(path: Path) -> bytes:

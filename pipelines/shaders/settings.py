@@ -31,7 +31,7 @@ class SettingError(ValueError):
 @dataclass(frozen=True)
 class Settings:
     size: tuple[int, int] = (512, 256)
-    frames: int = 1
+    frames: int | None = None  # without it, a batch draws one frame, and a shader that moves plays without end
     fps: float = 25
     dither: str | None = None
     exposure: float = 0
@@ -52,9 +52,10 @@ class Settings:
             if not _is_number(getattr(self, name), Real, low, high):
                 raise SettingError(name, f"a number from {low} to {high}", getattr(self, name))
             object.__setattr__(self, name, float(getattr(self, name)))
-        if not _is_number(self.frames, Integral, 1, self.most_frames):
-            raise SettingError("frames", f"a whole number from 1 to {self.most_frames} {self._why}", self.frames)
-        object.__setattr__(self, "frames", int(self.frames))
+        if self.frames is not None:
+            if not _is_number(self.frames, Integral, 1, self.most_frames):
+                raise SettingError("frames", f"a whole number from 1 to {self.most_frames} {self._why}", self.frames)
+            object.__setattr__(self, "frames", int(self.frames))
         for name, most in _COUNTS.items():
             if not _is_number(getattr(self, name), Integral, 1, most):
                 raise SettingError(name, f"a whole number from 1 to {most}", getattr(self, name))

@@ -18,7 +18,8 @@ from pipelines.shaders.tracing import FRAME_SLOT, STATE_SLOT, TIME_SLOT, CappedL
 from pipelines.state import State, Timeline, Update
 from pipelines.state.update import as_inputs
 from vecfix import Fix, FixError, Int32
-from vecfix.graph import Loop
+from vecfix.graph import Loop, Node
+from vecfix.lazy import cached_property
 
 _LONG_LOOP = 1024  # passes
 
@@ -37,7 +38,8 @@ class Shader:
         update: Callable[[Any, Int32], Any] | None = None,
     ) -> None:
         self.function, self.settings = function, settings
-        self.size, self.frames, self.fps = settings.size, settings.frames, settings.fps
+        self.size, self.frames, self.fps = settings.size, settings.frames or 1, settings.fps
+        self.warnings: list[str] = []  # about its file
         self.update: Update | None = None
         self._slots = {"frame": range(FRAME_SLOT, FRAME_SLOT + 1), "time": range(TIME_SLOT, TIME_SLOT + 1)}
         if update:
@@ -46,6 +48,13 @@ class Shader:
             self._slots["state"] = range(STATE_SLOT, STATE_SLOT + len(traced.initial))
         self._graph, self._tables = trace_shader(function, settings, state)
         self._without_keys = self.timeline()
+
+    @cached_property
+    def is_endless(self) -> bool:
+        """Whether it changes from frame to frame, and has no number of frames."""
+        inputs = (node for node in self._graph.body.statements if isinstance(node, Node) and node.op == "input")
+        reads_clock = any(node.mode.slot in (FRAME_SLOT, TIME_SLOT) for node in inputs)
+        return self.settings.frames is None and (reads_clock or self.update is not None)
 
     def timeline(self, keys: Sequence[int] = (), engine: str = "fused") -> Timeline | None:
         update = self.update

@@ -55,7 +55,7 @@ def _versions(path: Path, overrides: Mapping[str, Any]) -> Iterator[Any]:
 def _player(path: Path, overrides: Mapping[str, Any], clock: int, loaded: Any) -> Player:
     if is_rom(path):
         return RomPlayer(loaded, clock)
-    for warning in () if is_shader(path) else warnings_for(loaded, [range(1)]):
+    for warning in loaded.warnings if is_shader(path) else warnings_for(loaded, [range(1)]):
         show_warning(path, warning)
     # A model's lights are set beside the camera, unless an option gives others.
     lights_follow = is_model(path) and not any(key.startswith("light") for key in overrides)

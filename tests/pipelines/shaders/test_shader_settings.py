@@ -1,4 +1,6 @@
-"""`SAMPLES`, `PIXEL_SIZE` and `OVERFLOW`."""
+"""The settings that a shader makes at the top of its file."""
+
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -56,3 +58,42 @@ def test_a_bad_setting_names_its_line(tmp_path, line):
     (path := tmp_path / "s.py").write_text(f"def shade(p): return 1\n{line}")
     with pytest.raises(ShaderError, match=r"s\.py:2: \w+ must be"):
         load_shader(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("palette", "gray4"), ("gamma", 2.2), ("transparent", True), ("exposure", 1), ("contrast", 2)]
+)
+def test_a_setting_in_the_file_does_what_its_option_does(tmp_path, name, value):
+    (plain := tmp_path / "plain.py").write_text("SIZE = 16, 8\ndef shade(p): return p.u, p.v\n")
+    (path := tmp_path / "s.py").write_text(f"{plain.read_text()}{name.upper()} = {value!r}")
+    found, expected, default = (
+        render_shader(shader, engine="limbs").pixels.tolist()
+        for shader in (load_shader(path), load_shader(plain, {name: value}), load_shader(plain))
+    )
+    assert found == expected != default
+
+
+def test_a_palette_file_lies_beside_the_shader_and_a_rom_refuses_it(vecfix):
+    Path("art").mkdir()
+    Path("art/p.hex").write_text("ff0000\n0000ff")
+    Path("art/s.py").write_text('SIZE, PALETTE = (16, 2), "p.hex"\ndef shade(p): return 1')
+    assert load_shader("art/s.py").dither.palette == ((255, 0, 0), (0, 0, 255))
+    assert "add --set palette=bw" in vecfix("hack", "compile", "art/s.py", "-o", "s.hack").stderr
+
+
+def test_a_variable_that_is_not_applied_is_named(vecfix):
+    Path("s.py").write_text("SIZE, GAMMA, OUTLINE = (4, 4), 2, True\ndef shade(p): return p.u / GAMMA")
+    assert load_shader("s.py").settings.gamma == 1
+    shown = vecfix("shade", "s.py", "-f", "npy").stderr
+    assert "uses GAMMA itself" in shown and "OUTLINE is a setting of scenes" in shown
+
+
+@pytest.mark.parametrize(
+    ("head", "light", "moves"),
+    [("", "p.time", True), ("", "p.frame", True), ("", "p.u", False), ("FRAMES = 1", "p.time", False)],
+)
+def test_a_shader_that_moves_needs_no_frames_but_a_movie_of_it_says_so(vecfix, head, light, moves):
+    Path("s.py").write_text(f"SIZE = 4, 4\n{head}\ndef shade(p): return {light}")
+    assert ("has no FRAMES" in vecfix("shade", "s.py", "-f", "gif").stderr) == moves
+    assert "FRAMES" not in vecfix("shade", "s.py", "-f", "gif", "--count", 1).stderr
+    assert set(vecfix("preview", "s.py", "--frame", 25).stdout) == ({"⣿", "\n"} if moves else set())
