@@ -13,8 +13,10 @@ with interrupts.Guard():
 
     from pipelines.cli.check import check
     from pipelines.cli.convert import convert
+    from pipelines.cli.escaping import escaped_output
     from pipelines.cli.hack import hack
     from pipelines.cli.init import init
+    from pipelines.cli.messages import show_error
     from pipelines.cli.preview import preview
     from pipelines.cli.profile import profile
     from pipelines.cli.render import render
@@ -26,7 +28,7 @@ with interrupts.Guard():
 
 
 class _Vecfix(click.Group):
-    """Gives every subcommand the same exit statuses."""
+    """Gives every subcommand the same exit statuses, and escapes all that it prints."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """The entry point of the installed command."""
@@ -36,14 +38,21 @@ class _Vecfix(click.Group):
             finally:
                 gc.freeze()  # or Python would spend up to a tenth of a second collecting modules as it exits
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with escaped_output():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except PipelineError as error:
-            raise click.ClickException(str(error)) from error
-        except KeyboardInterrupt:
-            click.echo("Interrupted", err=True)
-            ctx.exit(interrupts.STATUS)
+        ctx.color = True  # or click would drop a name's escape sequences from a pipe, where they should be shown
+        with escaped_output():
+            try:
+                return super().invoke(ctx)
+            except PipelineError as error:
+                show_error(error)
+                ctx.exit(1)
+            except KeyboardInterrupt:
+                click.echo("Interrupted", err=True)
+                ctx.exit(interrupts.STATUS)
 
 
 @click.group(

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from pipelines.cli.messages import show_error, show_warning
+from pipelines.cli.messages import show_error, show_line, show_warning
 from pipelines.cli.options import root_option, scene_paths, set_option, with_choices
 from pipelines.errors import PipelineError
 
@@ -43,7 +43,7 @@ def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, 
         else:
             for warning in warnings_for(scene):
                 show_warning(source, warning)
-            click.echo(f"{source}: ok", err=True)
+            show_line(f"{source}: ok")
             for mesh in getattr(scene, "objects", ())[:1] if is_model(source) else ():
                 if model := getattr(mesh, "model", None):
                     click.echo("\n".join(inventory(model)))

@@ -40,6 +40,5 @@ def _row(label: str, items: Sequence[str]) -> Iterator[str]:
 
 
 def _quoted(name: str) -> str:
-    """As a TOML string, with nothing in it that a terminal would act on."""
-    plain = json.dumps(name, ensure_ascii=False)
-    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in plain)
+    """As a TOML string."""
+    return json.dumps(name, ensure_ascii=False)

@@ -1,24 +1,43 @@
 """Errors, warnings and progress lines that do not stop a command, on stderr."""
 
+import re
 import time
 from pathlib import Path
 
 import click
 
+from pipelines.cli.escaping import escaped
 from pipelines.errors import PipelineError
 
 BEAT_SECONDS = 5  # between plain lines of progress
 BEAT_CYCLES = 1 << 28  # that the emulator runs between readings of the clock
+_WHOLE_LINE = re.compile(r"^  |: |:\Z")
+
+
+def show_line(line: str) -> None:
+    click.echo(escaped(line), err=True)
 
 
 def show_error(error: PipelineError) -> None:
     """A line for each mistake; indented lines quote the source or give a hint."""
-    for line in str(error).split("\n"):
-        click.echo(line if line.startswith(" ") else f"Error: {line}", err=True)
+    for number, line in enumerate(lines_of(str(error))):
+        show_line(line if number and line.startswith("  ") else f"Error: {line}")
+
+
+def lines_of(message: str) -> list[str]:
+    """An error's lines, escaped. Each of our own is indented or has a colon, so any other break is in a name."""
+    first, *others = message.split("\n")
+    lines = [first]
+    for line in others:
+        if _WHOLE_LINE.search(lines[-1]) and _WHOLE_LINE.search(line):
+            lines.append(line)
+        else:
+            lines[-1] += f"\n{line}"
+    return list(map(escaped, lines))
 
 
 def show_warning(source: Path, warning: str) -> None:
-    click.echo(f"Warning: {click.format_filename(source)}: {warning}", err=True)
+    show_line(f"Warning: {source}: {warning}")
 
 
 class Heartbeat:
@@ -30,4 +49,4 @@ class Heartbeat:
     def say(self, line: str) -> None:
         if time.monotonic() - self._last > BEAT_SECONDS:
             self._last = time.monotonic()
-            click.echo(line, err=True)
+            show_line(line)

@@ -3,12 +3,14 @@
 import os
 import shutil
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pipelines.cli.messages import show_error, show_warning
+from pipelines.cli.escaping import unescaped
+from pipelines.cli.messages import show_error, show_line, show_warning
 from pipelines.cli.options import dither_option, frame_option, root_option, scene_or_shader, set_option, with_choices
 from pipelines.errors import PipelineError
 
@@ -70,12 +72,17 @@ def _keep_showing(source: Path, overrides: dict[str, Any], frame: int) -> None:
                 raise scene
             picture = _picture(source, scene, frame, window)
         except PipelineError as error:
-            click.clear()
+            _clear()
             show_error(error)
         else:
-            click.clear()
+            _clear()
             _show(source, scene, frame, picture)
-        click.echo(f"Watching {click.format_filename(source)}; Ctrl-C stops.", err=True)
+        show_line(f"Watching {source}; Ctrl-C stops.")
+
+
+def _clear() -> None:
+    with redirect_stdout(unescaped(sys.stdout)):
+        click.clear()
 
 
 def _picture(source: Path, scene: "Scene | Shader", frame: int, window: os.terminal_size) -> list[str]:
@@ -101,6 +108,6 @@ def _show(source: Path, scene: "Scene | Shader", frame: int, picture: list[str])
 
     if sys.stdout.isatty():  # on a light theme the dots would make a negative
         picture = [click.style(line, fg=231, bg=16) for line in picture]
-    click.echo("\n".join(picture).encode())  # UTF-8, as other locales' encodings have no Braille
-    for warning in () if isinstance(scene, Shader) else warnings_for(scene, [range(frame, frame + 1)]):
+    click.echo("\n".join(picture).encode(), unescaped(sys.stdout))  # other encodings than UTF-8 have no Braille
+    for warning in scene.warnings if isinstance(scene, Shader) else warnings_for(scene, [range(frame, frame + 1)]):
         show_warning(source, warning)

@@ -13,7 +13,8 @@ import click
 
 from pipelines.batch.jobs import Job
 from pipelines.batch.reports import FrameReport
-from pipelines.cli.messages import BEAT_SECONDS, show_error, show_warning
+from pipelines.cli.escaping import escaped, escaping, unescaped
+from pipelines.cli.messages import BEAT_SECONDS, show_error, show_line, show_warning
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ class Display:
 
     def note(self, path: Path, remark: str) -> None:
         self.close()
-        click.echo(f"{click.format_filename(path)}: {remark}", err=True)
+        show_line(f"{path}: {remark}")
 
     def job_ended(self, job: Job) -> None:
         statuses, last = self._job_statuses, self._last_good
@@ -79,7 +80,7 @@ class Display:
             self.failures.append(job.path)
         if last and last.files:
             self.close()
-            click.echo(f"{click.format_filename(job.path)} -> {_describe(last, statuses)}", err=True)
+            show_line(f"{job.path} -> {_describe(last, statuses)}")
 
     def waiting(self, job: Job, share: float, workers: int) -> None:
         self._share = share
@@ -93,9 +94,9 @@ class Display:
     def summarise(self, inputs: int) -> None:
         if inputs > 1:
             seconds = time.monotonic() - self._started
-            click.echo(f"Frames: {_counts(self._statuses) or 'none'}, in {seconds:.1f} s", err=True)
+            show_line(f"Frames: {_counts(self._statuses) or 'none'}, in {seconds:.1f} s")
             if self.failures:
-                click.echo(f"Failed: {', '.join(map(click.format_filename, self.failures))}", err=True)
+                show_line(f"Failed: {', '.join(map(str, self.failures))}")
 
     def _show_progress(self, job: Job, remark: str = "") -> None:
         now, done = time.monotonic(), min(self._done + self._share, self._total)
@@ -104,15 +105,16 @@ class Display:
             return
         if done and not remark:
             remark = f"about {timedelta(seconds=round((now - self._started) * (self._total - done) / done))} left"
-        name = click.format_filename(job.path)
+        name = escaped(str(job.path))
         status = ", ".join(filter(None, [f"{self._done}/{self._total} frames", f"{done / self._total:.0%}", remark]))
         if self._is_terminal:
             self._bar = self._bar or _new_bar()
             self._bar.update(self._bar.task_ids[0], description=name, completed=done, total=self._total, status=status)
             self._bar.start()
+            sys.stderr = escaping(sys.stderr)  # rich has put in its own stream, and puts ours back when it stops
         else:
             self._last_line = now
-            click.echo(f"{name}: {status}", err=True)
+            show_line(f"{name}: {status}")
 
 
 def _new_bar() -> "Progress":
@@ -120,7 +122,8 @@ def _new_bar() -> "Progress":
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[status]}")
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)  # logs go above it
+    console = Console(file=unescaped(sys.stderr))
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)  # logs go above it
     bar.add_task("", status="")
     return bar
 
@@ -132,10 +135,7 @@ def _json_line(scene: Path, report: Mapping[str, object]) -> str:
 
 def _describe(last: FrameReport, statuses: Counter[str]) -> str:
     """A job's files, with its frames as one folder."""
-    places = dict.fromkeys(
-        click.format_filename(file.parent) + "/" if file.parent == last.job.stem else click.format_filename(file)
-        for file in last.files
-    )
+    places = dict.fromkeys(f"{file.parent}/" if file.parent == last.job.stem else str(file) for file in last.files)
     remarks = [f"frames: {_counts(statuses)}"] if statuses.total() > 1 and statuses.keys() != {"skipped"} else []
     remarks += ["up to date"] * (statuses.keys() == {"skipped"}) + ["verified"] * last.verified
     return ", ".join(places) + (f" ({'; '.join(remarks)})" if remarks else "")

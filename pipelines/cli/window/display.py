@@ -3,6 +3,7 @@
 import os
 import sys
 
+from pipelines.cli.escaping import escaped
 from pipelines.cli.window.pictures import Picture
 from pipelines.cli.window.viewer import Viewer
 from pipelines.errors import PipelineError
@@ -58,7 +59,7 @@ class Display:
             self._shown = showing
         if (title := viewer.title) != self._title:
             self._title = title
-            pygame.display.set_caption(title)
+            pygame.display.set_caption(escaped(title))
 
     def close(self) -> None:
         pygame.quit()
@@ -115,7 +116,7 @@ class Display:
             window.blit(image, place)
         if message:
             wrap = max(window.get_width() - 2 * _MARGIN, _FONT_PIXELS)
-            text = self._font.render(message[:4000].replace("\0", " "), True, _INK, None, wrap)
+            text = self._font.render("\n".join(map(escaped, message[:4000].split("\n"))), True, _INK, None, wrap)
             window.fill(_PAPER, (0, 0, window.get_width(), text.get_height() + 2 * _MARGIN))
             window.blit(text, (_MARGIN, _MARGIN))
         pygame.display.flip()

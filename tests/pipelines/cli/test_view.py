@@ -97,6 +97,18 @@ def test_palettes_outlines_and_clear_pixels_are_as_render_writes_them(vecfix, mo
     assert set(shown[0][~is_opaque].flat) == {102, 153}
 
 
+def test_a_shader_that_reads_the_time_plays_with_no_frames(view):
+    Path("s.py").write_text("def shade(p): return p.time > 0.05")
+    window = view("s.py")
+    assert [window.command(".").max() for _ in range(3)] == [0, 255, 255]
+
+
+def test_any_name_is_shown_escaped(view):
+    window = view("a\x1b\udcff\u202e.toml")
+    assert "No such file" in window.viewer.message
+    assert pygame.display.get_caption()[0].isprintable()
+
+
 def test_an_animation_plays_loops_and_pauses(view):
     Path("s.py").write_text("FRAMES, FPS = 3, 200\ndef shade(p): return p.frame / 2")
     window, seen = view("s.py"), []
