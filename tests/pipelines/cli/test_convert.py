@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -114,6 +115,15 @@ def test_an_animation_s_frames_are_its_stored_pictures(vecfix, name, delays):
     assert all(np.array_equal(bits(f"out/a/000{seed}.png"), speckles(seed=seed)) for seed in range(3))
     vecfix("convert", name, "--frames", "2", "-f", "png", "--dither", "threshold", "-o", "last")
     assert np.array_equal(bits("last/a/0002.png"), speckles(seed=2))
+
+
+def test_a_heic_file_names_the_extra_that_reads_it(vecfix, monkeypatch):
+    pillow_heif.from_pillow(Image.new("RGB", (8, 8))).save("a.heic")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    monkeypatch.delitem(sys.modules, "pipelines.assets.pictures.decoders.heif", raising=False)
+    result = vecfix("convert", "a.heic")
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+    assert result.stderr.startswith("Error: a.heic: ") and "vecfix[heic]" in result.stderr
 
 
 def test_a_phone_s_folder_converts_and_what_cannot_is_named(vecfix):

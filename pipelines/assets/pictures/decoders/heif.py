@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
-import pillow_heif
 
 from pipelines.assets.pictures.decoders import SEVERAL_PAGES, TRUNCATED, Header
 from pipelines.assets.pictures.raster import Raster, Samples
 from pipelines.assets.pictures.spaces import from_code_points
+
+try:
+    import pillow_heif
+except ImportError as error:
+    raise ValueError("HEIC and HEIF files need the extra `heic`: pip install 'vecfix[heic]'") from error
 
 # Video encoders label photos with the codes of BT.709 and BT.601, and viewers show those as sRGB.
 _VIDEO_PRIMARIES, _VIDEO_TRANSFERS, _UNSPECIFIED = (5, 6), (1, 6), 2
