@@ -25,7 +25,9 @@ def load_palette(given: str | os.PathLike[str] | Sequence[Any], folder: Path = P
     path = palette_file(given, folder)
     if path is None:
         return as_palette(given)  # type: ignore[arg-type]
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+    if os.path.isdir(path):  # noqa: PTH112
+        raise ValueError(f"{path}: is a folder; name a palette file")
+    if not os.path.isfile(path):  # noqa: PTH113 (Path's own tests raise for a name that is too long)
         raise ValueError(f"{str(given)!r:.80} is not one of {', '.join(PRESETS)}, a list of colours, or a file")
     try:
         return as_palette(list(_listed(path) if path.suffix.lower() in _TEXT_SUFFIXES else _pictured(path)))

@@ -1,6 +1,7 @@
 """Options that commands share, and parsers for their values. A bad value is wrong usage, with exit status 2."""
 
 import math
+import os
 import re
 import tomllib
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import click
 from hack_target.clock import DEFAULT_CLOCK
 from pipelines.colour.palettes import PRESETS
 from pipelines.dither import NAMES as DITHERS
+from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS, Format
 from pipelines.limits import MAX_GAMMA, MAX_SIDE, MIN_GAMMA
 
@@ -25,8 +27,18 @@ class _AnyPath(click.Path):
         return super().convert(value, param, ctx)
 
 
+class _FilePath(_AnyPath):
+    """Refuses a folder, of which Windows would say only that permission is denied."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if os.path.isdir(value):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+            raise PipelineError(f"{value}: is a folder; name a file")
+        return super().convert(value, param, ctx)
+
+
 # click would call an unreadable path wrong usage, and stop the whole batch.
 ANY_PATH = _AnyPath(readable=False, path_type=Path)
+FILE_PATH = _FilePath(readable=False, path_type=Path)
 _POINT = re.compile(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*")
 
 
@@ -158,7 +170,7 @@ def overrides_option(description: str) -> Callable[[Any], Any]:
 
 
 scene_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=ANY_PATH)
-scene_or_shader = click.argument("source", metavar="SCENE|MODEL|SHADER.py", type=ANY_PATH)
+scene_or_shader = click.argument("source", metavar="SCENE|MODEL|SHADER.py", type=FILE_PATH)
 set_option = overrides_option("Replace a value in each scene, as in camera.fov=40 or object.0.radius=2")
 root_option = click.option(
     "--root", metavar="DIR", type=ANY_PATH, help="A folder in which every model's buffers and textures may also lie."
@@ -167,7 +179,7 @@ size_option = click.option(
     "--size", metavar="WxH", callback=parse_size, help="Frame size, in place of the input's own."
 )
 keys_option = click.option(
-    "--keys", metavar="FILE", type=ANY_PATH, help="Render a recording of keys, as `vecfix view --record` writes."
+    "--keys", metavar="FILE", type=FILE_PATH, help="Render a recording of keys, as `vecfix view --record` writes."
 )
 frame_option = click.option(
     "--frame", metavar="N", type=click.IntRange(min=0), default=0, help="Which frame, counting from 0."

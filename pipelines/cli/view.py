@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pipelines.cli import options
-from pipelines.cli.messages import show_warning
-from pipelines.cli.options import ANY_PATH, with_choices
+from pipelines.cli.messages import show_line, show_warning
+from pipelines.cli.options import FILE_PATH, with_choices
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_FRAMES
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("source", metavar="FILE", type=ANY_PATH)
+@click.argument("source", metavar="FILE", type=FILE_PATH)
 @options.size_option
 @options.overrides_option("Replace a value in the scene or shader, as in camera.fov=40")
 @options.root_option
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @click.option("--smooth", is_flag=True, help="Start with the picture not dithered.")
 @click.option("--paused", is_flag=True, help="Start at rest on frame 0.")
 @click.option("--zoom", metavar="N", type=click.IntRange(1, 256), help="Window pixels a side, for each of the frame's.")
-@click.option("--record", metavar="FILE", type=ANY_PATH, help="Write the keys pressed, for `--keys` to render.")
+@click.option("--record", metavar="FILE", type=FILE_PATH, help="Write the keys pressed, for `--keys` to render.")
 @click.option("--overwrite", is_flag=True, help="Let --record replace a file.")
 @options.clock_option("Instructions a second, for a ROM.")
 def view(
@@ -88,6 +88,6 @@ def _recording(viewer: "Viewer", path: Path, source: Path) -> Iterator[None]:
             show_warning(path, f"only the first {MAX_FRAMES:,} frames are recorded")
         recording = Recording(tuple(player.keys[: MAX_FRAMES - 1]))
         file.write(recording.text().encode())
-    click.echo(f"{click.format_filename(path)}: {recording.frames:,} frames; render them with --keys", err=True)
+    show_line(f"{path}: {recording.frames:,} frames; render them with --keys")
     if ending:
         raise ending

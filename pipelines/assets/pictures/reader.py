@@ -93,8 +93,8 @@ class PictureReader:
     def _open(self) -> BinaryIO:
         if self._content is not None:
             return BytesIO(self._content)
-        if not stat.S_ISREG(self._path.stat().st_mode):  # a pipe would be waited on for ever
-            raise ValueError("not a file")
+        if not stat.S_ISREG(mode := self._path.stat().st_mode):  # a pipe would be waited on for ever
+            raise ValueError("is a folder, not a file" if stat.S_ISDIR(mode) else "not a file")
         return self._path.open("rb")
 
     def _header(self, file: BinaryIO) -> Header:

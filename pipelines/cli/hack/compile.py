@@ -12,6 +12,7 @@ from pipelines.cli.hack.outputs import destination, overwrite_option
 from pipelines.cli.messages import Heartbeat, show_warning
 from pipelines.cli.options import (
     ANY_PATH,
+    FILE_PATH,
     dither_option,
     frame_option,
     root_option,
@@ -43,7 +44,7 @@ _TRIAL_KEYS = "none", "up", "up", "left", "left", "right", "down", "space"
 @dither_option
 @click.option("--check", is_flag=True, help="Run the ROM, and write it only if its screen is the host's frame.")
 @click.option("--play", is_flag=True, help="Draw frame after frame for ever, reading the keyboard.")
-@click.option("--keys", metavar="FILE", type=ANY_PATH, help="A recording of keys for --play --check to follow.")
+@click.option("--keys", metavar="FILE", type=FILE_PATH, help="A recording of keys for --play --check to follow.")
 @overwrite_option
 def compile_(
     source: Path,

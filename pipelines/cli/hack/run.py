@@ -13,7 +13,7 @@ from hack_target.keyboard import Typist
 from pipelines.cli.hack.outputs import destination, overwrite_option
 from pipelines.cli.hack.values import cells_to_dump, cells_to_set, key_changes, parse_cycles
 from pipelines.cli.messages import BEAT_CYCLES, Heartbeat
-from pipelines.cli.options import ANY_PATH
+from pipelines.cli.options import ANY_PATH, FILE_PATH
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("source", metavar="ROM", type=ANY_PATH)
+@click.argument("source", metavar="ROM", type=FILE_PATH)
 @click.option("--max-cycles", metavar="N", callback=parse_cycles, help="Stop after N instructions. [default: 1e10]")
 @click.option("--set", "settings", metavar="CELL=VALUE", multiple=True, help="Set RAM first, as in R0=6,R1=7.")
 @click.option("--dump", "dumps", metavar="CELLS", multiple=True, help="Print RAM at the end, as in R2,sum,256-260.")

@@ -6,14 +6,14 @@ import click
 
 from pipelines.cli.hack.outputs import destination, overwrite_option
 from pipelines.cli.messages import show_warning
-from pipelines.cli.options import ANY_PATH
+from pipelines.cli.options import ANY_PATH, FILE_PATH
 from pipelines.errors import PipelineError
 
 _STDOUT = Path("-")
 
 
 @click.command()
-@click.argument("source", metavar="FILE.asm", type=ANY_PATH)
+@click.argument("source", metavar="FILE.asm", type=FILE_PATH)
 @click.option("-o", "--output", metavar="FILE", type=ANY_PATH, help="Where to write; - is stdout. [default: FILE.hack]")
 @overwrite_option
 def asm(source: Path, output: Path | None, overwrite: bool) -> None:
@@ -31,7 +31,7 @@ def asm(source: Path, output: Path | None, overwrite: bool) -> None:
 
 
 @click.command()
-@click.argument("source", metavar="FILE.hack", type=ANY_PATH)
+@click.argument("source", metavar="FILE.hack", type=FILE_PATH)
 @click.option("-o", "--output", metavar="FILE", type=ANY_PATH, default="-", help="Where to write. [default: stdout]")
 @overwrite_option
 def disasm(source: Path, output: Path, overwrite: bool) -> None:

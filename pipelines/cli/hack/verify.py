@@ -4,18 +4,18 @@ from pathlib import Path
 
 import click
 
-from pipelines.cli.options import ANY_PATH
+from pipelines.cli.options import FILE_PATH
 from pipelines.errors import PipelineError
 
 
 @click.command()
-@click.argument("screen", type=ANY_PATH)
+@click.argument("screen", type=FILE_PATH)
 @click.option(
     "--against",
     "image",
     metavar="IMAGE",
     required=True,
-    type=ANY_PATH,
+    type=FILE_PATH,
     help="The black-and-white picture that the screen should show.",
 )
 def verify(screen: Path, image: Path) -> None:

@@ -41,3 +41,24 @@ def test_help_loads_no_heavy_library():
     script = "import sys; from pipelines.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split()
     assert {"click", "dask", "llvmlite", "numba", "numpy", "PIL", "pydantic", "rich"} & set(loaded) == {"click"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "view d",
+        "preview d",
+        "profile d",
+        "shade d",
+        "shade s.py --keys d",
+        "shade s.py --palette d",
+        "hack compile d -o s.hack",
+        "hack asm d",
+        "hack disasm d",
+        "hack run d",
+        "hack verify d --against d",
+    ],
+)
+def test_a_folder_in_place_of_a_file_is_called_a_folder(vecfix, tmp_path, words):
+    (tmp_path / "d").mkdir()
+    assert "d: is a folder" in vecfix(*words.split()).stderr
