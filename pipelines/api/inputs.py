@@ -25,8 +25,9 @@ def load_input(path: Path, overrides: Mapping[str, Any], frame: int) -> Scene | 
 
 
 def check_frame(path: Path, loaded: Scene | Shader, frame: int) -> None:
-    if frame >= loaded.frames:
-        raise PipelineError(f"{path}: there is no frame {frame}; the last is {loaded.frames - 1}")
+    frames = loaded.settings.most_frames if isinstance(loaded, Shader) and loaded.is_endless else loaded.frames
+    if frame >= frames:
+        raise PipelineError(f"{path}: there is no frame {frame}; the last is {frames - 1}")
 
 
 def open_frame(

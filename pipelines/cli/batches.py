@@ -60,7 +60,7 @@ _OPTIONS = [
         "--layout",
         metavar="NAME",
         type=click.Choice(LAYOUTS, case_sensitive=False),
-        help=f"The display that formats h and bin are for: {', '.join(LAYOUTS)}.",
+        help=f"The display that formats h, bin and bmp are for: {', '.join(LAYOUTS)}.",
     ),
     click.option(
         "--engine",

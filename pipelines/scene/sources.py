@@ -51,7 +51,7 @@ class Origins:
             line = None if is_overridden else lines[source].find(path)
             place = f"{source.name}:{line}" if line else source.name
             text = f"{place}: {format_key_path(path)}{' (overridden)' * is_overridden}: {cause}"
-            entries.append((list(lines).index(source), line or 0, text))
+            entries.append((list(lines).index(source), line or 0, text.replace("\n", r"\n")))
         return "\n".join(text for *_, text in sorted(entries, key=lambda entry: entry[:2]))
 
     def error(self, problems: Sequence[Problem]) -> SceneError:
