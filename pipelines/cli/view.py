@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +53,7 @@ def view(
     from pipelines.cli.window.following import Follower, is_rom
     from pipelines.cli.window.viewer import Viewer
 
-    choices["palette"], choices["outline.enabled"] = choices["palette"][0], choices.pop("outline")
+    (choices["palette"], palette_file), choices["outline.enabled"] = choices["palette"], choices.pop("outline")
     overrides = with_choices(overrides, **choices)
     if is_rom(source) and (overrides or record):
         raise click.UsageError("a ROM draws its own screen, so it takes no --record, --set or option for the picture.")
@@ -61,21 +61,32 @@ def view(
         raise PipelineError(f"{source}: no such file; name a scene, a model, a shader or a Hack ROM")
     if record and os.path.lexists(record) and not overwrite:
         raise PipelineError(f"{record} is already there; choose another name, or pass --overwrite")
+    inputs = _inputs(source, overrides, palette_file) if record and overwrite else []
     with closing(Display(zoom)) as display, closing(Viewer(source, Follower(source, overrides, clock))) as viewer:
         viewer.is_dithered, viewer.is_playing = not smooth, not paused
-        with _recording(viewer, record, source) if record else nullcontext():
+        with _recording(viewer, record, source, inputs) if record else nullcontext():
             display.run(viewer)
 
 
+def _inputs(source: Path, overrides: dict[str, Any], palette_file: Path | None) -> list[Path]:
+    """Returns the files that a recording may never replace. The window reports any mistake in them."""
+    from pipelines.api.inputs import load_input
+    from pipelines.batch.scenes import finding_assets
+
+    with finding_assets(source, overrides) as assets, suppress(PipelineError):
+        load_input(source, overrides, frame=0)
+    return [source, *assets, *filter(None, [palette_file])]
+
+
 @contextmanager
-def _recording(viewer: "Viewer", path: Path, source: Path) -> Iterator[None]:
+def _recording(viewer: "Viewer", path: Path, source: Path, inputs: list[Path]) -> Iterator[None]:
     """The file is opened first, so that a bad path loses no game. It is written however the block ends."""
     from pipelines.cli.window.players import FramePlayer
     from pipelines.files.saving import saving
     from pipelines.state import Recording
 
     ending: BaseException | None = None
-    with saving(path, source) as file:
+    with saving(path, *inputs) as file:
         try:
             yield
         except BaseException as error:

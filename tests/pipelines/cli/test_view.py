@@ -223,6 +223,15 @@ def test_a_recording_renders_to_what_was_shown(vecfix, monkeypatch, command, nam
     assert "--overwrite" in vecfix("view", *words, "--record", "k").stderr
 
 
+@pytest.mark.parametrize("name", ["a.toml", "lib.toml", "inks.hex"])
+def test_a_recording_never_replaces_an_input(vecfix, name):
+    files = {"a.toml": 'include = ["lib.toml"]', "lib.toml": "ambient = 1", "inks.hex": "000000\nffffff"}
+    for each, text in files.items():
+        Path(each).write_text(text)
+    result = vecfix("view", "a.toml", "--palette", "inks.hex", "--record", name, "--overwrite")
+    assert "it is the input" in result.stderr and Path(name).read_text() == files[name]
+
+
 def test_the_newest_key_wins_and_no_tap_is_lost():
     keyboard = Keyboard()
     keyboard.press("a", 97)
