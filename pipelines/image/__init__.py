@@ -1,1 +1,1 @@
-"""A rendered frame and its planes."""
+"""Holds a rendered frame, its planes and what is derived from them."""

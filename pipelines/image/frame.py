@@ -1,8 +1,7 @@
-"""A rendered picture: its linear light, its other planes, and the forms derived from it on first use."""
+"""A frame holds a rendered picture's linear light and other planes, and derives its other forms on first use."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from pipelines.colour.srgb import to_rgb, to_srgb
 from pipelines.dither import WHITE_LIGHT, Dither
 from pipelines.dither.diffusion import FLOYD_STEINBERG
 from pipelines.dither.mounting import Inverted, Rotated
+from pipelines.image.filters import split
 from pipelines.image.finishing import Lines, finished
 from pipelines.image.png import encode_png
 from pipelines.runtime.finish import NO_FINISH
@@ -26,11 +26,11 @@ from vecfix.value import Value
 class Frame:
     """Arrays are indexed [y, x] from the top left, and are read-only because every export shares them."""
 
-    linear: Fix  # of shape (height, width), or (height, width, 3) in colour
+    linear: Fix  # The shape is (height, width), or (height, width, 3) in colour.
     dither: Dither = field(default=FLOYD_STEINBERG, repr=False)
-    planes: Mapping[str, Value] = field(default_factory=dict, repr=False)  # by name, shaped as `linear` is
-    alpha: Fix | None = field(default=None, repr=False)  # straight, of shape (height, width); None if opaque
-    lines: Lines | None = field(default=None, repr=False)  # pixels of `linear` that are not dithered
+    planes: Mapping[str, Value] = field(default_factory=dict, repr=False)  # Each is shaped as `linear` is.
+    alpha: Fix | None = field(default=None, repr=False)  # Alpha is straight, and an opaque frame has None.
+    lines: Lines | None = field(default=None, repr=False)  # These pixels of `linear` are not dithered.
     _forms: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -44,20 +44,16 @@ class Frame:
             raise ValueError(f"alpha must be a Fix of the light's shape, {size}")
 
     @classmethod
-    def of(cls, program: Program, traced: NDArray[np.int32], dither: Dither) -> "Frame":
-        """From a program's output for the whole frame. The planes are views of it."""
-        widths = [plane.channels for plane in program.planes]
-        starts = list(accumulate(widths, initial=program.channels - sum(widths)))[:-1]  # the light comes first
-        parts = np.split(np.atleast_3d(traced), starts, axis=2)
-        light, *raws = (part[..., 0] if part.shape[2] == 1 else part for part in parts)
-        planes = {plane.name: plane.type.adopt(raw) for plane, raw in zip(program.planes, raws, strict=True)}
-        if program.finish == NO_FINISH:
-            return cls(Fix.adopt(light), dither, planes)
-        light, alpha, lines = finished(light, {name: plane.raw for name, plane in planes.items()}, program.finish)
+    def of(cls, program: Program, traced: NDArray[np.int32], dither: Dither, engine: str = "fused") -> "Frame":
+        """Makes a frame from a program's whole output. The planes are views of that, and `engine` finds outlines."""
+        planes = split(traced, program.planes)
+        light, alpha, lines = planes.pop("light").raw, None, None
+        if program.finish != NO_FINISH:
+            light, alpha, lines = finished(program, traced, engine)
         return cls(Fix.adopt(light), dither, planes, None if alpha is None else Fix.adopt(alpha), lines)
 
     def rotated(self, degrees: int) -> "Frame":
-        """Turned clockwise by a multiple of 90 degrees, with the same dots."""
+        """Returns the frame turned clockwise by a multiple of 90 degrees, with the same dots."""
         if degrees % 90:
             raise ValueError(f"a frame turns by a multiple of 90 degrees, not {degrees}")
         if not (turns := int(-degrees // 90 % 4)):
@@ -72,53 +68,53 @@ class Frame:
         return Frame(turned(self.linear), Rotated(self.dither, turns), planes, turned(self.alpha), lines)
 
     def inverted(self) -> "Frame":
-        """With the negative of its dithered picture. Raises `ValueError` unless the palette is grey."""
+        """Returns a frame with the negative of its dithered picture. Raises `ValueError` unless the palette is grey."""
         return replace(self, dither=Inverted(self.dither))
 
     @property
     def gray(self) -> NDArray[np.uint8]:
-        """8-bit sRGB of the luminance, before dithering."""
+        """Returns the 8-bit sRGB of the luminance, before dithering."""
         return self._once("gray", _gray)
 
     @property
     def rgb(self) -> NDArray[np.uint8]:
-        """8-bit sRGB of shape (height, width, 3). A grey frame has three equal channels."""
+        """Returns 8-bit sRGB of shape (height, width, 3). A grey frame has three equal channels."""
         return self._once("rgb", to_rgb)
 
     @property
     def indices(self) -> NDArray[np.uint8]:
-        """The dithered picture, as indices into `dither.palette`. A clear pixel has the nearest to white."""
+        """Returns the dithered picture as indices into `dither.palette`. A clear pixel has the nearest to white."""
         if self.dither.palette == FULL:
             raise ValueError("palette full has no indices; use `pixels`")
         return self._once("dithered", self._dithered)
 
     @property
     def pixels(self) -> NDArray[np.uint8]:
-        """The dithered picture, as 8-bit sRGB of shape (height, width, 3)."""
+        """Returns the dithered picture as 8-bit sRGB of shape (height, width, 3)."""
         if self.dither.palette == FULL:
             return self._once("dithered", self._dithered)
         return self._once("pixels", lambda _: np.array(self.dither.palette, np.uint8).take(self.indices, axis=0))
 
     @property
     def mask(self) -> NDArray[np.bool_]:
-        """True where the dithered picture is opaque: where `alpha` is at least a half, or everywhere without it."""
+        """Returns True where the dithered picture is opaque, which is wherever `alpha` is not under a half."""
         if (alpha := self.alpha) is None:
             return np.broadcast_to(True, self.linear.raw.shape[:2])
         return self._once("mask", lambda _: alpha.raw >= WHITE // 2)
 
     @property
     def bits(self) -> NDArray[np.bool_]:
-        """The dithered picture, of a black-and-white dither; True is white."""
+        """Returns the picture of a black-and-white dither, in which True is white."""
         return self._once("bits", lambda _: self.dither.bits(self.indices))
 
     def with_alpha(self, levels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """`gray` or `rgb`, with 8-bit alpha as one more channel if the frame has alpha."""
+        """Returns `gray` or `rgb`, with 8-bit alpha as one more channel if the frame has alpha."""
         if self.alpha is None:
             return levels
         return np.dstack([levels, (self.alpha.raw.clip(0, WHITE) * 255 + WHITE // 2 >> 16).astype(np.uint8)])
 
     def _repr_png_(self) -> bytes:
-        """How Jupyter shows it: before dithering, which a browser's scaling would spoil."""
+        """Jupyter shows the picture before dithering, which a browser's scaling would spoil."""
         return encode_png(self.with_alpha(self.rgb if self.linear.raw.ndim == 3 else self.gray))
 
     def _dithered(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
@@ -133,7 +129,7 @@ class Frame:
         return indices
 
     def _once(self, name: str, derive: Callable[[NDArray[np.int32]], NDArray[Any]]) -> NDArray[Any]:
-        """A read-only array, derived on first use. Threads that race here get the same one."""
+        """Returns a read-only array, derived on first use. Threads that race here get the same one."""
         if name not in self._forms:
             form = derive(self.linear.raw)
             form.flags.writeable = False

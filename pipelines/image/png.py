@@ -1,4 +1,4 @@
-"""Writing PNG files and their chunks."""
+"""Writes PNG files and their chunks."""
 
 import struct
 import zlib
@@ -15,7 +15,7 @@ def chunk(kind: bytes, body: bytes) -> bytes:
 
 
 def encode_png(pixels: NDArray[np.bool_ | np.uint8]) -> bytes:
-    """1-bit, or 8-bit grey or RGB with or without alpha, by the array's type and shape."""
+    """Booleans give a 1-bit PNG. Bytes give 8-bit grey or RGB, with or without alpha, as their shape says."""
     from PIL import Image
 
     file = BytesIO()
