@@ -1,4 +1,4 @@
-"""Between linear light and 8-bit sRGB, by integers alone, so that every machine agrees."""
+"""Converts between linear light and 8-bit sRGB by integers alone, so that every machine agrees."""
 
 from bisect import bisect_left
 from fractions import Fraction
@@ -14,12 +14,12 @@ _ONE = 1 << 16
 
 
 def to_srgb(linear: NDArray[np.int32]) -> NDArray[np.uint8]:
-    """The nearest sRGB level to each raw Q16.16 value, clamped to 0..1."""
+    """Returns the nearest sRGB level to each raw Q16.16 value, clamped to 0..1."""
     return _levels()[linear.clip(0, _ONE)]
 
 
 def to_rgb(linear: NDArray[np.int32]) -> NDArray[np.uint8]:
-    """The same for a whole frame, as three channels."""
+    """Returns a whole frame's sRGB levels, as three channels."""
     rgb = np.empty((*linear.shape[:2], 3), np.uint8)
     for band in bands(linear):
         rgb[band] = np.atleast_3d(to_srgb(linear[band]))
@@ -28,8 +28,8 @@ def to_rgb(linear: NDArray[np.int32]) -> NDArray[np.uint8]:
 
 @cache
 def from_srgb(level: int) -> int:
-    """The nearest raw value to an 8-bit level."""
-    return _least_reaching(Fraction(level, 255), 2 * _ONE) // 2  # no level is halfway between two
+    """Returns the nearest raw value to an 8-bit level."""
+    return _least_reaching(Fraction(level, 255), 2 * _ONE) // 2  # No level is halfway between two values.
 
 
 @cache
@@ -39,7 +39,7 @@ def _levels() -> NDArray[np.uint8]:
 
 
 def _least_reaching(encoded: Fraction, one: int) -> int:
-    """The light of an encoded value, in steps of 1 / `one`, rounded up."""
+    """Returns the light of an encoded value, in steps of 1 / `one`, rounded up."""
     if encoded <= Fraction("0.04045"):
         return ceil(one * encoded / Fraction("12.92"))
     # The exponent 2.4 is 12/5, so compare fifth powers and take no root.

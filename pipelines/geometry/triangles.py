@@ -15,7 +15,6 @@ from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, Hit, Ray, SurfacePoint
 from pipelines.geometry.weak_cache import Owner, WeakCache
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, minimum, product, sub, where
-from vecfix.native import native
 from vecfix.search.forest import Forest, Instance, Merged
 from vecfix.search.instances import Instances
 from vecfix.search.mesh import TriangleMesh
@@ -189,38 +188,32 @@ def _inset(weights: Weights, corners: Corners) -> Weights:
 def _built(surface: Surface) -> tuple[TriangleMesh, np.ndarray]:
     """Its trees and raw facets, which are kept for as long as it lives. A pose refits the trees of its rest pose."""
     if (built := _BUILT.get(surface)) is None:
-        facets, normals = np.empty((len(surface.faces), 13), np.int32), surface.normals
-        scaled = (surface.vertices - surface.box[0]) / (surface.size or 1)
-        normals = np.empty((0, 3, 3), np.float32) if normals is None else np.ascontiguousarray(normals, np.float32)
-        _fill_facets(scaled, np.ascontiguousarray(surface.faces, np.int32), normals, facets)
+        facets = np.empty((len(surface.faces), 13), np.int32)
+        scaled = ((surface.vertices - surface.box[0]) / (surface.size or 1)).T.copy()
+        for batch in vectors.batches(len(facets)):
+            normals = None if surface.normals is None else surface.normals[batch]
+            _fill_facets(scaled.take(surface.faces[batch].T, 1), normals, facets[batch])
         like = _built(surface.rest)[0] if surface.rest else None
         built = _BUILT[surface] = TriangleMesh(surface.vertices, surface.faces, like), facets
     return built
 
 
-@native
-def _fill_facets(vertices: np.ndarray, faces: np.ndarray, normals: np.ndarray, facets: np.ndarray) -> None:
-    """A row of `_Facet` for each face. `normals` has no rows if all faces are flat."""
-    for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        ux, uy, uz = vertices[b, 0] - vertices[a, 0], vertices[b, 1] - vertices[a, 1], vertices[b, 2] - vertices[a, 2]
-        vx, vy, vz = vertices[c, 0] - vertices[a, 0], vertices[c, 1] - vertices[a, 1], vertices[c, 2] - vertices[a, 2]
-        wx, wy, wz = vx - ux, vy - uy, vz - uz
-        x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
-        area = np.sqrt(x * x + y * y + z * z)
-        longest = np.sqrt(max(ux * ux + uy * uy + uz * uz, vx * vx + vy * vy + vz * vz, wx * wx + wy * wy + wz * wz))
-        flat = (x / area, y / area, z / area) if area > 0 else (0.0, 0.0, 0.0)
-        largest = difference = 0.0
-        for cell in range(9 if len(normals) else 0):
-            given = np.float64(normals[face, cell // 3, cell % 3])
-            largest, difference = max(largest, abs(given)), max(difference, abs(given - flat[cell % 3]))
-        is_flat = largest == 0 or difference < 2.0**-20
-        for axis in range(3):
-            facets[face, axis] = np.rint(flat[axis] * 2.0**30)
-            for corner in range(3):
-                normal = flat[axis] if is_flat else np.float64(normals[face, corner, axis])
-                facets[face, 4 + 3 * corner + axis] = np.rint(normal * 2.0**30)
-        facets[face, 3] = np.rint(min(area / max(longest, 1e-30), 1.0) * 2.0**30)
+def _fill_facets(corners: np.ndarray, normals: np.ndarray | None, facets: np.ndarray) -> None:
+    """Writes a raw `_Facet` for each face. `corners` is indexed by axis, corner and face, which suits numpy best."""
+    u, v = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    across = np.array([u[i] * v[j] - u[j] * v[i] for i, j in ((1, 2), (2, 0), (0, 1))])
+    area = vectors.lengths(across.T)
+    longest = np.sqrt(reduce(np.maximum, (vectors.dot(edge.T, edge.T) for edge in (u, v, v - u))))
+    flat = across / np.where(area > 0, area, 1)
+    facets[:, :3] = np.rint(flat * 2.0**30).T
+    facets[:, 3] = np.rint(np.minimum(area / np.maximum(longest, 1e-30), 1) * 2.0**30)
+    is_flat = np.ones(len(facets), bool)
+    if normals is not None:
+        facets[:, 4:] = np.rint(normals.reshape(-1, 9) * np.float32(2**30))
+        given = normals.transpose(1, 2, 0).copy()
+        low, high = given.min(0), given.max(0)
+        is_flat = ((low == 0) & (high == 0)).all(0) | (np.maximum(high - flat, flat - low) < 2.0**-20).all(0)
+    facets[is_flat, 4:] = np.tile(facets[is_flat, :3], 3)
 
 
 def _maps(axes: np.ndarray, sizes: np.ndarray, is_smooth: Sequence[bool], first_facets: np.ndarray) -> Table[_Map]:

@@ -11,12 +11,12 @@ from vecfix.native import native
 
 END = -1
 MOST_BOXES = 1 << 24
-WIDTH = 4  # the children of a wide node
+WIDTH = 4  # A wide node has this many children.
 MAX_DEPTH = 62
 
 _BINS = 16
-_SAH_DEPTH = MAX_DEPTH - 24  # below it, ranges are halved, which ends any of up to 2^24 boxes
-_WORK_A_CALL = 1 << 20  # Ctrl-C is heard between calls
+_SAH_DEPTH = MAX_DEPTH - 24  # Below this depth ranges are halved, which ends any of up to 2^24 boxes.
+_WORK_A_CALL = 1 << 20  # Ctrl-C is heard between calls.
 _HUGE = 2**31 - 1
 
 
@@ -25,44 +25,48 @@ class Bvh(NamedTuple):
 
     Children are neighbours, and come after their parent. A skip link says where a ray goes once it is done with a
     node, for each octant of directions, so that every ray meets the nearer child first and needs no stack.
+
+    `nodes` and `links` have the shape (n, 8). `order` lists the boxes' numbers, leaf by leaf.
     """
 
-    nodes: np.ndarray  # (n, 8)
-    links: np.ndarray  # (n, 8)
-    order: np.ndarray  # the boxes' numbers, leaf by leaf
+    nodes: np.ndarray
+    links: np.ndarray
+    order: np.ndarray
 
     @classmethod
     def of(cls, boxes: np.ndarray, leaf_size: int = 1, stretch: tuple[float, ...] = (1, 1, 1)) -> "Bvh":
-        """`stretch` is the true length of a unit along each axis."""
+        """Builds the tree. `stretch` is the true length of a unit along each axis."""
         count = len(boxes)
         if not 0 < count <= MOST_BOXES or boxes.shape != (count, 6):
             raise ValueError(f"expected 1 to 2^24 boxes, of shape (n, 6), not {boxes.shape}")
         items = np.column_stack([boxes, np.arange(count), np.zeros(count)]).astype(np.int32)
+        items[:, 3:6] *= -1
         nodes, links = np.zeros((2 * count - 1, 8), np.int32), np.empty((2 * count - 1, 8), np.int32)
-        waiting = np.zeros((MAX_DEPTH + 2, 4), np.int64)  # node, start, stop and depth
+        waiting = np.zeros((MAX_DEPTH + 2, 4), np.int64)  # A row is a node, its start, its stop and its depth.
         links[0], waiting[0, 2] = END, count
-        scratch = np.empty((_BINS + 1, 8), np.int32), np.empty(_BINS), np.array(stretch, np.float64)
+        bins, costs = np.empty((_BINS + 1, 8), np.int32), np.empty(_BINS)
+        scratch = bins, costs, np.array(stretch, np.float64)
         pending, used = 1, 1
         while pending:
             pending, used = _grow(items, nodes, links, waiting, pending, used, leaf_size, *scratch)
         return cls(nodes[:used].copy(), links[:used].copy(), items[:, 6].copy())
 
     def naming_items(self, first: int = 0) -> np.ndarray:
-        """The nodes of a tree with one item to a leaf, in which a leaf has `~(first + its box's number)`."""
+        """Returns the nodes of a tree with one item to a leaf. A leaf holds `~(first + its box's number)`."""
         nodes, is_leaf = self.nodes.copy(), self.nodes[:, 7] > 0
         nodes[is_leaf, 6] = ~(first + self.order[~nodes[is_leaf, 6]])
         return nodes
 
     def refitted(self, boxes: np.ndarray) -> "Bvh":
-        """The same tree around the same items, which have moved."""
+        """Returns the same tree around the same items, which have moved."""
         if boxes.shape != (len(self.order), 6):
             raise ValueError(f"expected boxes of shape {(len(self.order), 6)}, not {boxes.shape}")
         nodes = self.nodes.copy()
-        _refit(nodes, np.ascontiguousarray(boxes[self.order], np.int32))
+        _refit(nodes, np.ascontiguousarray(boxes.take(self.order, 0), np.int32))
         return self._replace(nodes=nodes)
 
     def widened(self, stretch: tuple[float, ...] = (1, 1, 1)) -> tuple[np.ndarray, np.ndarray]:
-        """The tree with up to `WIDTH` children to a node, as two arrays with a row for each node.
+        """Returns the tree with up to `WIDTH` children to a node, as two arrays with a row for each node.
 
         The first has each child's binary node, or -1 for none. The second has each inner child's row, and else -1.
         """
@@ -71,7 +75,7 @@ class Bvh(NamedTuple):
         while len(roots):
             members, room = np.full((len(roots), WIDTH), -1), np.zeros((len(roots), WIDTH), np.int64)
             members[:, 0], room[:, 0] = roots, WIDTH
-            for _ in range(WIDTH - 1):  # a member gives way to its children, which share its places
+            for _ in range(WIDTH - 1):  # A member gives way to its children, which share its places.
                 rows, places = np.nonzero(shares[members, room])
                 first, share = firsts[members[rows, places]], shares[members, room][rows, places]
                 members[rows, places + share], room[rows, places + share] = first + 1, room[rows, places] - share
@@ -83,9 +87,10 @@ class Bvh(NamedTuple):
         return members, np.where(is_inner, np.cumsum(is_inner).reshape(members.shape), -1)
 
     def _shares(self, stretch: tuple[float, ...]) -> np.ndarray:
-        """By node and its number of places in a wide node: those that its first child gets, or 0 if it stays whole.
+        """Returns the places that a first child gets, by its parent and the parent's own places in a wide node.
 
-        They give the wide nodes the least total area, by the dynamic programme of Ylitie, Karras and Laine (2017).
+        A node that stays whole has 0. The shares give the wide nodes the least total area, by the dynamic programme of
+        Ylitie, Karras and Laine (2017).
         """
         sides = (self.nodes[:, 3:6].astype(np.float64) - self.nodes[:, :3]) * stretch
         areas, levels = (sides * np.roll(sides, 1, 1)).sum(1) + 1, [np.zeros(1, np.int64)]
@@ -116,8 +121,12 @@ def _grow(
     costs: np.ndarray,
     stretch: np.ndarray,
 ) -> tuple[int, int]:
-    """Split waiting ranges, depth first, for a while. Returns how many still wait, and how many nodes are in use."""
-    work, total = 0, _BINS  # a bin is a box, a count and padding; the last row is a running total
+    """Splits waiting ranges, depth first, for a while. Returns how many still wait, and how many nodes are in use.
+
+    An item is a box and its number, and a bin is a box and a count. The last bin is a running total. Both have their
+    high corners negated, so that one `min` joins two boxes: numba's time to compile grows with each subscript.
+    """
+    work = 0
     while pending and work < _WORK_A_CALL:
         pending -= 1
         node, start, stop, depth = waiting[pending, 0], waiting[pending, 1], waiting[pending, 2], waiting[pending, 3]
@@ -125,42 +134,39 @@ def _grow(
         best_cost, best_axis, best_bin, best_low, best_scale = np.inf, 0, 0, 0, 0
         count = min(_BINS, 2 * (stop - start))
         for axis in range(3):
-            low, high, least, most = _HUGE, -_HUGE, _HUGE, -_HUGE
+            low = high = least = most = _HUGE
             for item in range(start, stop):
-                a, b = items[item, axis], items[item, axis + 3]
-                low, high, least, most = min(low, a), max(high, b), min(least, a + b), max(most, a + b)
-            nodes[node, axis], nodes[node, axis + 3] = low, high
-            if most == least or depth >= _SAH_DEPTH or stop - start <= leaf_size:
+                a, b = np.int64(items[item, axis]), np.int64(items[item, axis + 3])
+                low, high, least, most = min(low, a), min(high, b), min(least, a - b), min(most, b - a)
+            nodes[node, axis], nodes[node, axis + 3] = low, -high
+            if -most == least or depth >= _SAH_DEPTH or stop - start <= leaf_size:
                 continue
-            scale = (count << 32) // (most - least + 1)
+            scale = (count << 32) // (1 - most - least)
             for row in range(count):
                 for column in range(7):
-                    bins[row, column] = _HUGE if column < 3 else -_HUGE if column < 6 else 0
+                    bins[row, column] = _HUGE * (column < 6)
             for item in range(start, stop):
-                row = (items[item, axis] + items[item, axis + 3] - least) * scale >> 32
+                row = (items[item, axis] - items[item, axis + 3] - least) * scale >> 32
                 bins[row, 6] += 1
-                for side in range(3):
-                    bins[row, side] = min(bins[row, side], items[item, side])
-                    bins[row, side + 3] = max(bins[row, side + 3], items[item, side + 3])
-            for sweep in range(2):  # from the top down, then from the bottom up
+                for column in range(6):
+                    bins[row, column] = min(bins[row, column], items[item, column])
+            for sweep in range(2):  # The first goes from the top down, and the second from the bottom up.
                 for column in range(7):
-                    bins[total, column] = _HUGE if column < 3 else -_HUGE if column < 6 else 0
+                    bins[_BINS, column] = _HUGE * (column < 6)
                 for step in range(count - 1):
                     row = step if sweep else count - 1 - step
-                    bins[total, 6] += bins[row, 6]
-                    for side in range(3):
-                        bins[total, side] = min(bins[total, side], bins[row, side])
-                        bins[total, side + 3] = max(bins[total, side + 3], bins[row, side + 3])
-                    x = (float(bins[total, 3]) - bins[total, 0]) * stretch[0]
-                    y = (float(bins[total, 4]) - bins[total, 1]) * stretch[1]
-                    z = (float(bins[total, 5]) - bins[total, 2]) * stretch[2]
-                    leaves = (bins[total, 6] + leaf_size - 1) // leaf_size  # a leaf costs the same however full it is
+                    bins[_BINS, 6] += bins[row, 6]
+                    for column in range(6):
+                        bins[_BINS, column] = min(bins[_BINS, column], bins[row, column])
+                    x = (bins[_BINS, 0] + bins[_BINS, 3]) * stretch[0]
+                    y = (bins[_BINS, 1] + bins[_BINS, 4]) * stretch[1]
+                    z = (bins[_BINS, 2] + bins[_BINS, 5]) * stretch[2]
+                    leaves = (bins[_BINS, 6] + leaf_size - 1) // leaf_size  # A leaf costs the same however full it is.
                     cost = (x * y + y * z + z * x + 1) * leaves if leaves else np.inf
                     if not sweep:
                         costs[row] = cost
-                    elif cost + costs[row + 1] < best_cost:
-                        best_cost, best_axis, best_bin = cost + costs[row + 1], axis, row
-                        best_low, best_scale = least, scale
+                    elif (cost := cost + costs[row + 1]) < best_cost:
+                        best_cost, best_axis, best_bin, best_low, best_scale = cost, axis, row, least, scale
         if stop - start <= leaf_size:
             nodes[node, 6], nodes[node, 7] = ~start, stop - start
             continue
@@ -168,7 +174,7 @@ def _grow(
         if best_scale:
             middle = start
             for item in range(start, stop):
-                if (items[item, best_axis] + items[item, best_axis + 3] - best_low) * best_scale >> 32 <= best_bin:
+                if (items[item, best_axis] - items[item, best_axis + 3] - best_low) * best_scale >> 32 <= best_bin:
                     for column in range(7):
                         items[item, column], items[middle, column] = items[middle, column], items[item, column]
                     middle += 1

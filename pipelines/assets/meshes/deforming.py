@@ -1,4 +1,4 @@
-"""Morph targets and linear blend skinning."""
+"""Morph targets and linear blend skinning. Every sum has a fixed order, so all machines give the same bits."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -9,18 +9,35 @@ from pipelines.assets.meshes.model import Part, Skin, Targets
 from pipelines.assets.meshes.surface import Surface
 from pipelines.assets.meshes.transforms import IDENTITY, composed, stretch
 from pipelines.assets.meshes.vectors import lengths
-from vecfix.native import native
+from vecfix.lazy import cached_property
 
 
 class _Morph(NamedTuple):
     part: Part
     targets: Targets
     vertices: slice
-    faces: slice
+
+
+class _Normals(NamedTuple):
+    """A surface's normals, in order of their vertices. The corners at a smooth vertex share one, which saves work."""
+
+    directions: np.ndarray
+    vertices: np.ndarray
+    of_corners: np.ndarray  # This gives each face's three places among the directions.
+
+    @classmethod
+    def of(cls, surface: Surface) -> "_Normals":
+        assert surface.normals is not None
+        order = np.argsort(surface.faces, axis=None, kind="stable")
+        vertices, directions = surface.faces.take(order), surface.normals.reshape(-1, 3).take(order, 0)
+        is_new = np.append(True, (vertices[1:] != vertices[:-1]) | (directions[1:] != directions[:-1]).any(1))
+        places = np.empty_like(order)
+        places[order] = np.cumsum(is_new) - 1
+        return cls(directions[is_new].astype(np.float32), vertices[is_new], places.reshape(-1, 3))
 
 
 class Deformer:
-    """Parts that deform, joined into one surface so that a ray walks one tree. Each vertex blends some bones.
+    """Joins the parts that deform into one surface, so that a ray walks one tree. Each vertex blends some bones.
 
     A bone is a node with a map from the part's space to the node's. A part with no skin has its own node as its bone.
     """
@@ -28,93 +45,78 @@ class Deformer:
     def __init__(self, parts: Sequence[Part]) -> None:
         surfaces, bones, joints = [], [], []
         self._morphs: list[_Morph] = []
-        first_vertex = first_face = first_bone = 0
+        first_vertex = first_bone = 0
         for part, copy in ((each, one) for each in parts for one in each.maps):
-            vertices, faces = len(part.surface.vertices), len(part.surface.faces)
+            vertices = slice(first_vertex, first_vertex + len(part.surface.vertices))
             bones.append(own := _bones(part, copy))
             surfaces.append(part.surface)
             joints.append(own.joints + first_bone)
             if part.targets:
-                spans = slice(first_vertex, first_vertex + vertices), slice(first_face, first_face + faces)
-                self._morphs.append(_Morph(part, part.targets, *spans))
-            first_vertex, first_face = first_vertex + vertices, first_face + faces
-            first_bone += len(own.nodes)
+                self._morphs.append(_Morph(part, part.targets, vertices))
+            first_vertex, first_bone = vertices.stop, first_bone + len(own.nodes)
         self.unposed = Surface.joined(surfaces)
         self.nodes = np.concatenate([each.nodes for each in bones])
         self._binds = np.concatenate([each.inverse_binds for each in bones])
-        self._joints, self._weights = _padded(joints), _padded([each.weights for each in bones])
+        influences = zip(_by_influence(joints), _by_influence([each.weights for each in bones]), strict=True)
+        self._influences = [(joints, shares) for joints, shares in influences if shares.any()]
+
+    @cached_property
+    def _normals(self) -> _Normals:
+        return _Normals.of(self.unposed)
 
     @property
     def morphed_nodes(self) -> set[int]:
         return {morph.part.node for morph in self._morphs}
 
     def vertices(self, world: np.ndarray, weights: Mapping[int, np.ndarray]) -> np.ndarray:
-        """From each node's map, and the morph weights of the nodes that do not have their own."""
+        """Returns the posed vertices, given each node's map and any morph weights that replace a part's own."""
         return self._skinned(world, weights)[0]
 
     def posed(self, world: np.ndarray, weights: Mapping[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray | None]:
-        """The vertices, and the normals at the corners."""
+        """Returns the posed vertices, and the normals at the faces' corners."""
         vertices, maps = self._skinned(world, weights)
         if self.unposed.normals is None:
             return vertices, None
-        normals = np.array(self.unposed.normals, np.float32, order="C")
-        for part, targets, _, span in self._morphs:
+        owners, normals = self._normals.vertices, self._normals.directions.copy()
+        for part, targets, span in self._morphs:
             if targets.normals is not None:
-                normals[span] += _weighted(targets.normals, weights.get(part.node, part.weights))[part.surface.faces]
-        _turn_normals(maps, np.ascontiguousarray(self.unposed.faces, np.int32), normals)
-        return vertices, normals
+                own = slice(*np.searchsorted(owners, [span.start, span.stop]))
+                normals[own] += _weighted(targets.normals, weights.get(part.node, part.weights))[
+                    owners[own] - span.start
+                ]
+        return vertices, _turned(normals, maps[:3].take(owners, 2)).take(self._normals.of_corners, 0)
 
     def reach(self, distances: np.ndarray, stretches: np.ndarray, weights: Mapping[int, np.ndarray]) -> float:
-        """At least how far a vertex gets from the origin, given the nodes' extremes and the greatest morph weights."""
+        """Bounds a vertex's distance from the origin, given the nodes' extremes and the greatest morph weights."""
         radius = lengths(self.unposed.vertices).max()
-        for part, targets, *_ in self._morphs:
+        for part, targets, _ in self._morphs:
             radius += _weighted(lengths(targets.positions).max(1), abs(weights.get(part.node, part.weights)))
         bound = stretch(self._binds) * radius + lengths(self._binds[:, 3])
         return float((distances[self.nodes] + stretches[self.nodes] * bound).max())
 
     def _skinned(self, world: np.ndarray, weights: Mapping[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The vertices, and the map that took each there."""
+        """Returns the vertices, and the maps that took them there. Those have the vertex last, for numpy's speed."""
         vertices = self.unposed.vertices.copy()
-        for part, targets, span, _ in self._morphs:
+        for part, targets, span in self._morphs:
             vertices[span] += _weighted(targets.positions, weights.get(part.node, part.weights))
-        bones, maps = composed(self._binds, world[self.nodes]), np.zeros((len(vertices), 4, 3))
-        _skin(np.ascontiguousarray(bones), self._joints, self._weights, vertices, maps)
-        return vertices, maps
+        bones, maps = composed(self._binds, world[self.nodes]).transpose(1, 2, 0), np.zeros((4, 3, len(vertices)))
+        for joints, shares in self._influences:
+            maps += bones.take(joints, 2) * shares
+        x, y, z = vertices.T.copy()
+        return (x * maps[0] + y * maps[1] + z * maps[2] + maps[3]).T, maps
 
 
-@native
-def _skin(bones: np.ndarray, joints: np.ndarray, weights: np.ndarray, vertices: np.ndarray, maps: np.ndarray) -> None:
-    """Adds each vertex's bones to its map, and moves it by that."""
-    for vertex in range(len(vertices)):
-        for influence in range(joints.shape[1]):
-            bone, weight = joints[vertex, influence], weights[vertex, influence]
-            for cell in range(12 if weight else 0):
-                maps[vertex, cell // 3, cell % 3] += bones[bone, cell // 3, cell % 3] * weight
-        x, y, z = vertices[vertex, 0], vertices[vertex, 1], vertices[vertex, 2]
-        for axis in range(3):
-            turned = x * maps[vertex, 0, axis] + y * maps[vertex, 1, axis] + z * maps[vertex, 2, axis]
-            vertices[vertex, axis] = turned + maps[vertex, 3, axis]
-
-
-@native
-def _turn_normals(maps: np.ndarray, faces: np.ndarray, normals: np.ndarray) -> None:
-    """By the cofactors of their vertices' maps, which keeps them at right angles to a stretched surface."""
-    for face in range(len(faces)):
-        for corner in range(3):
-            vertex, x, y, z = faces[face, corner], 0.0, 0.0, 0.0
-            for axis in range(3):
-                a, b, share = (axis + 1) % 3, (axis + 2) % 3, np.float64(normals[face, corner, axis])
-                x += share * (maps[vertex, a, 1] * maps[vertex, b, 2] - maps[vertex, a, 2] * maps[vertex, b, 1])
-                y += share * (maps[vertex, a, 2] * maps[vertex, b, 0] - maps[vertex, a, 0] * maps[vertex, b, 2])
-                z += share * (maps[vertex, a, 0] * maps[vertex, b, 1] - maps[vertex, a, 1] * maps[vertex, b, 0])
-            length = np.sqrt(x * x + y * y + z * z)
-            scale = 1 / length if length > 0 else 0.0
-            normals[face, corner, 0], normals[face, corner, 1] = x * scale, y * scale
-            normals[face, corner, 2] = z * scale
+def _turned(normals: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """Maps each normal by the cofactors of its own axes, which keeps it at right angles to a stretched surface."""
+    others, shares = ((1, 2), (2, 0), (0, 1)), normals.T.astype(np.float64, order="C")
+    cofactors = np.array([[axes[a, i] * axes[b, j] - axes[a, j] * axes[b, i] for i, j in others] for a, b in others])
+    turned = shares[0] * cofactors[0] + shares[1] * cofactors[1] + shares[2] * cofactors[2]
+    length = lengths(turned.T)
+    return (turned * np.divide(1, length, out=np.zeros_like(length), where=length > 0)).T.astype(np.float32, order="C")
 
 
 def _bones(part: Part, copy: np.ndarray) -> Skin:
-    """With weights that add up to 1. A vertex with no weight follows the part's node."""
+    """Returns the part's skin, with weights that add up to 1. A vertex with no weight follows the part's node."""
     if not part.skin:
         column = np.ones((len(part.surface.vertices), 1))
         return Skin(np.array([part.node]), copy[None], np.zeros_like(column, np.intp), column)
@@ -126,10 +128,10 @@ def _bones(part: Part, copy: np.ndarray) -> Skin:
     return Skin(np.append(nodes, part.node), np.concatenate([binds, [IDENTITY]]), joints, weights / total[:, None])
 
 
-def _padded(tables: list[np.ndarray]) -> np.ndarray:
-    """End to end, padded with zeros to the most influences."""
+def _by_influence(tables: list[np.ndarray]) -> np.ndarray:
+    """Joins the parts' joints or weights as (influence, vertex). Parts with fewer influences are padded with zeros."""
     width = max(each.shape[1] for each in tables)
-    return np.concatenate([np.pad(each, ((0, 0), (0, width - each.shape[1]))) for each in tables])
+    return np.concatenate([np.pad(each, ((0, 0), (0, width - each.shape[1]))) for each in tables]).T.copy()
 
 
 def _weighted(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Scaling by area: each new pixel is the mean of the light that it covers, summed in integers and rounded once.
+"""Scales pictures by area: each new pixel is the mean of the light that it covers, summed in integers and rounded once.
 
 No weight is negative, so nothing rings. The work goes in bands, so a large photo is never held as light all at once.
 """
@@ -13,10 +13,9 @@ from pipelines.assets.pictures.light import OPAQUE, linear_light
 from pipelines.assets.pictures.raster import Box, Raster, rescaled
 from pipelines.assets.pictures.spaces import ColourSpace
 from pipelines.colour.luminance import WHITE, luminance
-from vecfix.native import native
 
 _BAND_PIXELS = 1 << 18
-_COVER_BITS = 14  # of alpha, so that its product with light fits 32 bits
+_COVER_BITS = 14  # Alpha has this many, so that its product with light fits 32 bits.
 
 _Crop = Callable[[Box], NDArray[np.int32]]
 
@@ -24,7 +23,7 @@ _Crop = Callable[[Box], NDArray[np.int32]]
 def framed_light(
     raster: Raster, space: ColourSpace, orientation: int, placement: Placement, in_colour: bool
 ) -> NDArray[np.int32]:
-    """The frame's raw light, of shape (h, w, 3) or else its luminance, laid over white."""
+    """Returns the frame's raw light, of shape (h, w, 3) or else its luminance, laid over white."""
     width, height = placement.frame
     frame = np.full((height, width, 3 if in_colour else 1), WHITE, np.int32)
 
@@ -39,7 +38,7 @@ def framed_light(
 def framed_light_and_alpha(
     raster: Raster, space: ColourSpace, orientation: int, placement: Placement, in_colour: bool
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """The same with straight alpha, and clear margins. Light is weighted by alpha, so no hidden colour bleeds out."""
+    """Returns raw light and straight alpha, with clear margins. Alpha weighs the light, so no hidden colour bleeds."""
     width, height = placement.frame
     frame = np.zeros((height, width, 4 if in_colour else 2), np.int32)
 
@@ -60,7 +59,7 @@ def framed_light_and_alpha(
 def _placed_bands(
     frame: NDArray[np.int32], size: Size, crop: _Crop, orientation: int, placement: Placement
 ) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int32]]]:
-    """Each band of the scaled picture, after the view of the frame that it belongs in."""
+    """Yields a view of the frame, and the band of the scaled picture that belongs in it, for each band."""
     # The result is turned by writing it through a view, which saves turning the larger original.
     target, stored, top = as_stored(frame[placement.window], orientation), placement.as_stored(orientation), 0
     for band in _scaled_bands(size, crop, stored):
@@ -69,20 +68,21 @@ def _placed_bands(
 
 
 def _scaled_bands(size: Size, crop: _Crop, placement: Placement) -> Iterator[NDArray[np.int32]]:
-    """The visible part of the scaled picture, in bands of rows from the top."""
+    """Yields the visible part of the scaled picture, in bands of rows from the top."""
     (width, height), scaled, visible = size, placement.scaled, placement.visible
     left, top = ((scaled[axis] - visible[axis]) * placement.anchor[axis] // 2 for axis in (0, 1))
-    for rows in _runs(top, top + visible[1], visible[0]):
+    for rows in _runs(top, top + visible[1], max(width, visible[0])):
         if scaled == size:
             yield crop((left, rows.start, left + visible[0], rows.stop))
             continue
-        sums = None
+        columns = None
         for source in _runs(rows.start * height // scaled[1], -(-rows.stop * height // scaled[1]), width):
             light = np.atleast_3d(crop((0, source.start, width, source.stop)))
-            if sums is None:
-                sums = np.zeros((len(rows), visible[0], light.shape[2]), np.int64)
-            _add_areas(light, source.start, height, sums, np.empty_like(sums[0]), left, rows.start, *scaled)
-        assert sums is not None
+            if columns is None:
+                columns = np.zeros((len(rows), *light.shape[1:]), np.int64)
+            _add_rows(columns, light, rows.start * height - source.start * scaled[1], height, scaled[1])
+        assert columns is not None
+        sums = _summed_across(columns, np.arange(left, left + visible[0] + 1) * width, scaled[0])
         mean = ((sums + width * height // 2) // (width * height)).astype(np.int32)
         yield mean if mean.shape[2] > 1 else mean[..., 0]
 
@@ -92,38 +92,23 @@ def _runs(top: int, bottom: int, width: int) -> Iterator[range]:
     return (range(row, min(row + step, bottom)) for row in range(top, bottom, step))
 
 
-@native
-def _add_areas(
-    light: NDArray[np.int32],
-    first_row: int,
-    height: int,
-    sums: NDArray[np.int64],
-    across: NDArray[np.int64],
-    left: int,
-    top: int,
-    new_width: int,
-    new_height: int,
-) -> None:
-    """Adds light × overlap to `sums`. In units of 1 / (old side × new side), all overlaps are whole numbers.
+def _add_rows(sums: NDArray[np.int64], light: NDArray[np.int32], top: int, height: int, unit: int) -> None:
+    """Adds light × overlap to each row of `sums`. Those are `height` tall from `top`, and the light's are `unit` tall.
 
-    `across` is scratch space for one row of `sums`.
+    With the old picture's side as the one length and the new picture's as the other, all overlaps are whole numbers.
     """
-    width = light.shape[1]
-    rows, columns, channels = sums.shape
-    for y in range(len(light)):
-        for column in range(columns):
-            start = (left + column) * width
-            first, last = start // new_width, (start + width - 1) // new_width
-            before, after = start - first * new_width, (last + 1) * new_width - start - width
-            for channel in range(channels):
-                line = light[y, :, channel]
-                whole = 0
-                for x in range(first, last + 1):
-                    whole += line[x]
-                across[column, channel] = whole * new_width - line[first] * before - line[last] * after
-        start = (first_row + y) * new_height
-        for row in range(max(top, start // height), min(top + rows, (start + new_height - 1) // height + 1)):
-            overlap = min(start + new_height, (row + 1) * height) - max(start, row * height)
-            for column in range(columns):
-                for channel in range(channels):
-                    sums[row - top, column, channel] += across[column, channel] * overlap
+    bottom = len(light) * unit
+    for row in range(max(-top // height, 0), min(-((top - bottom) // height), len(sums))):
+        start, stop = max(top + row * height, 0), min(top + (row + 1) * height, bottom)
+        first, last = start // unit, (stop - 1) // unit
+        sums[row] += light[first] * np.int64(min(stop, (first + 1) * unit) - start)
+        if last > first:
+            sums[row] += light[first + 1 : last].sum(0, np.int64) * unit + light[last] * np.int64(stop - last * unit)
+
+
+def _summed_across(light: NDArray[np.int64], borders: NDArray[np.int64], unit: int) -> NDArray[np.int64]:
+    """Returns the sum of light × overlap between each two neighbouring borders, where a column is `unit` wide."""
+    columns = np.minimum(borders // unit, light.shape[1] - 1)
+    beyond = ((columns + 1) * unit - borders)[:, None]
+    totals = light.cumsum(1).take(columns, 1) * unit - light.take(columns, 1) * beyond  # No total passes 2^58.
+    return np.diff(totals, axis=1)
