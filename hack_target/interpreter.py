@@ -1,4 +1,4 @@
-"""The Hack CPU's interpreter, compiled by numba, and its halt detector.
+"""Interprets Hack instructions in a loop that numba compiles, and detects when a program has halted.
 
 A program has halted when its state repeats. Two forms of Brent's cycle detection, run at each jump taken, find that:
 
@@ -20,31 +20,31 @@ from vecfix.native import intrinsic, native
 U16 = NDArray[np.uint16]
 I64 = NDArray[np.int64]
 
-# The longest loops detected, in jumps. Both are under 65,536, so a 16-bit counter that wraps is not taken for a halt.
+# Loops of up to this many jumps are detected. Both are under 65,536, so a 16-bit counter that wraps is not a halt.
 _LONGEST_IDLE_LOOP, LONGEST_BUSY_LOOP = 32, 32767
 
 RUNNING, HALTED, BAD_ACCESS, BAD_JUMP = range(4)
 
-# Indexes into `state`. The halt detector's start at QUIET_JUMPS, the number of jumps since the RAM last changed.
+# These index `state`. The halt detector's start at QUIET_JUMPS, the number of jumps since the RAM last changed.
 PC, A, D, CYCLES, WAITING, FIRST_KEY_READ = range(6)
 QUIET_JUMPS, _CHECKPOINT, _KEY_READS, SNAPSHOT_REGISTERS, _DIFFERENCES, WINDOW, JUMPS_LEFT = range(6, 13)
 SNAPSHOTS, SNAPSHOT_CYCLE, WINDOW_CYCLES, STATE_WORDS = range(13, 17)
-_SINCE_CHECKPOINT, _SINCE_SNAPSHOT = 1, 2  # The bits of _KEY_READS: the keyboard has been read since that point.
+_SINCE_CHECKPOINT, _SINCE_SNAPSHOT = 1, 2  # A bit of _KEY_READS says that the keyboard was read since then.
 NONE = -1
 
-# Offsets into `tables`: the registers at a translated block's exit, then three arrays indexed by ROM address. They hold
+# `tables` has the registers at a translated block's exit, then three arrays indexed by ROM address. Those hold
 # a pointer to the block that starts there (or 0), the number of jumps taken from there, and the number to there.
 ADDRESSES = ROM_WORDS + 1  # A program may run off the end of a full ROM.
 EXIT_PC, EXIT_A, EXIT_D = range(3)
 BLOCKS, DEPARTURES, ARRIVALS, TABLE_WORDS = (3 + table * ADDRESSES for table in range(4))
 CYCLE_SHIFT = 32  # Translated blocks count in one int64: fuel = cycles left << CYCLE_SHIFT | jumps taken.
 
-translated_blocks = {0}  # The valid entries of the BLOCKS array.
+translated_blocks = {0}  # Only these may stand in the BLOCKS array.
 
 
 @intrinsic
 def _call(typing_context: Any, block: Any, ram: Any, tables: Any, a: Any, d: Any, fuel: Any) -> Any:
-    """Call a translated block, and return the fuel left. There must be fuel for at least `len(rom)` cycles."""
+    """Calls a translated block, and returns the fuel left. There must be fuel for at least `len(rom)` cycles."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         from llvmlite import ir
@@ -62,7 +62,7 @@ def _call(typing_context: Any, block: Any, ram: Any, tables: Any, a: Any, d: Any
 def execute(
     rom: U16, ram: U16, snapshot: U16, state: I64, tables: I64 | None, budget: int, stop_in_loop: bool, use_jit: bool
 ) -> int:
-    """Check the arrays, run up to `budget` instructions, and return RUNNING, HALTED, BAD_ACCESS or BAD_JUMP.
+    """Checks the arrays, runs up to `budget` instructions, and returns RUNNING, HALTED, BAD_ACCESS or BAD_JUMP.
 
     With `use_jit`, jumps enter translated blocks. Those skip the halt detector, so a halt may be reported late.
     """
@@ -80,7 +80,7 @@ def execute(
 
 
 def check_array(name: str, array: object, dtype: type[np.integer], length: int) -> None:
-    """Check an array's type and length, since compiled code does no bounds checks."""
+    """Checks an array's type and length, since compiled code does no bounds checks."""
     if not (isinstance(array, np.ndarray) and array.dtype == dtype and array.shape == (length,) and array.flags.carray):
         raise HackError(f"the {name} should be a flat, contiguous, writable array of {length:,} {dtype.__name__}")
 
@@ -145,7 +145,7 @@ def _execute(
             pc += 1
             continue
 
-        if tables is not None:  # Decided when numba compiles, so short runs pay nothing.
+        if tables is not None:  # numba decides this as it compiles, so short runs pay nothing.
             tables[np.uint64(DEPARTURES + pc)] += 1
             tables[np.uint64(ARRIVALS + target)] += 1
             if use_jit and tables[np.uint64(BLOCKS + target)] and left >= len(rom):
@@ -157,7 +157,7 @@ def _execute(
                 quiet_jumps, snapshot_registers = 0, NONE
                 continue
 
-        # Brent's cycle detection for idle loops: the checkpoint moves when `quiet_jumps` reaches a power of two.
+        # Brent's method finds idle loops: the checkpoint moves when `quiet_jumps` reaches a power of two.
         pc = target
         registers = pc << 32 | a << 16 | d
         if registers == checkpoint and quiet_jumps and stop_in_loop:
@@ -170,7 +170,7 @@ def _execute(
             checkpoint = registers
             key_reads &= _SINCE_SNAPSHOT
 
-        # The same for busy loops, such as one that pushes and pops.
+        # A busy loop, such as one that pushes and pops, is found in the same way.
         if registers == snapshot_registers and differences == 0 and stop_in_loop:
             state[WAITING] = key_reads & _SINCE_SNAPSHOT
             outcome = HALTED

@@ -1,4 +1,4 @@
-"""Machine code kept between runs, in a private per-user folder.
+"""Keeps machine code between runs, in a private per-user folder.
 
 An entry is named by a hash of all that shaped it, so a stale one is never found, and begins with a checksum, so a
 damaged one is rebuilt. The cache only saves time: where it cannot be used, everything is compiled afresh.
@@ -21,7 +21,7 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def load(recipe: object) -> Any | None:
-    """What `save` stored for this recipe, if it is intact."""
+    """Returns what `save` stored for this recipe, if it is intact."""
     try:
         path = _entry(recipe)
         with path.open("rb") as file:
@@ -35,10 +35,10 @@ def load(recipe: object) -> Any | None:
 
 
 def save(recipe: object, payload: bytes) -> None:
-    """Store a pickle atomically, under a recipe whose `repr` names all that went into it."""
+    """Stores a pickle atomically, under a recipe whose `repr` names all that went into it."""
     with contextlib.suppress(OSError):
         path = _entry(recipe)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent)  # for its owner alone, whatever the umask
+        descriptor, draft = tempfile.mkstemp(dir=path.parent)  # Only its owner may use it, whatever the umask.
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(_checksum(path, payload) + payload)
@@ -48,7 +48,7 @@ def save(recipe: object, payload: bytes) -> None:
 
 
 def source_digest(*files: Path) -> str:
-    """A hash of source files, for a recipe."""
+    """Returns a hash of source files, for a recipe."""
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
 
 

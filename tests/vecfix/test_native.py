@@ -1,5 +1,5 @@
-import struct
 import threading
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from vecfix.native import native
 
 pytestmark = pytest.mark.filterwarnings("error")
 _LARGE = np.arange(1 << 18)
+elsewhere = ModuleType("elsewhere")
 
 
 @native
@@ -35,18 +36,13 @@ def _fill(array, value):
         array[index] = value
 
 
-def test_numbers_keep_their_values_and_types():
-    results = _echo(-(2**63), np.float32(0.5), np.uint8(200), False, None)
-    assert [(each, type(each)) for each in results] == [
-        (each, type(each)) for each in (-(2**63), 0.5, 200, False, True)
-    ]
-    with pytest.raises(struct.error):
-        _echo(2**63, np.float32(0.5), np.uint8(200), False, None)
+def test_whole_numbers_keep_their_values():
+    assert _echo(-(2**63), 2**63 - 1, np.uint8(200), True, None) == (-(2**63), 2**63 - 1, 200, 1, 1)
 
 
 def test_arrays_of_any_layout_are_read_in_place():
     grid = np.arange(-12, 12, dtype=np.int16).reshape(4, 6)
-    for array in grid, grid[:0], grid.T, grid[::-1, 1::2], np.broadcast_to(grid[0], (3, 6)), grid / 4:
+    for array in grid, grid[:0], grid.T, grid[::-1, 1::2], np.broadcast_to(grid[0], (3, 6)):
         assert _weighted(array) == sum(2 * each * (y + 10 * x) for (y, x), each in np.ndenumerate(array))
 
 
@@ -59,7 +55,7 @@ def test_only_a_writable_array_is_written():
     assert array.tolist() == [0, 7, 7, 7, 0]
 
 
-@pytest.mark.parametrize("argument", [[1], "1", np.zeros(1, object), np.zeros(1, ">i4"), np.int32])
+@pytest.mark.parametrize("argument", [[1], "1", 0.5, 2**63, np.zeros(1, object), np.zeros(1, ">i4"), np.int32])
 def test_other_arguments_are_refused(argument):
     with pytest.raises(TypeError, match="a native function takes"):
         _fill(argument, 1)
@@ -85,6 +81,16 @@ def test_other_threads_run_meanwhile():
 
 
 @pytest.mark.parametrize("function", [lambda n: len(np.empty(n)), lambda n: _LARGE[n]])
-def test_code_that_needs_this_process_runs_uncached(function):
-    with pytest.warns(RuntimeWarning, match="compiled in every run"):
-        assert native(function)(3) == 3
+def test_code_that_needs_this_process_is_refused(function):
+    with pytest.raises(TypeError, match="a native function can"):
+        native(function)(3)
+
+
+def test_constants_from_any_file_and_from_closures_are_never_stale(tmp_path, monkeypatch):
+    def scaler(factor):
+        return native(lambda value: factor * _twice(value) + elsewhere.TERM)
+
+    monkeypatch.setenv("VECFIX_CACHE_DIR", str(tmp_path))
+    for factor, term in (3, 1), (4, 1), (4, 2):
+        elsewhere.TERM = term
+        assert scaler(factor)(5) == factor * 10 + term
