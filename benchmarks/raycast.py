@@ -8,7 +8,7 @@ from pipelines import load_scene, render
 from pipelines.scene import Scene
 
 _CASES: list[tuple[str, dict[str, object], float | None]] = [
-    ("walls, floor and ceiling", {"sprite": []}, 500),
+    ("walls, floor and ceiling", {"sprite": []}, 450),
     ("the same with sprites", {}, None),
     ("walls, floor and ceiling in colour", {"sprite": [], "wall[0].color": [0.9, 0.4, 0.3]}, None),
 ]

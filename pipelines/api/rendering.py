@@ -10,7 +10,7 @@ from pipelines.dither import Dither, dither_for
 from pipelines.image.frame import Frame
 from pipelines.renderers import program_for
 from pipelines.runtime.program import Program
-from pipelines.runtime.scheduling import FrameThreads, trace
+from pipelines.runtime.scheduling import Threads, trace
 from pipelines.runtime.tiles import cut, task_pixels
 from pipelines.scene import Scene
 from pipelines.shaders import Pixel, Shader
@@ -96,13 +96,13 @@ def render_program(
     threads = _threads(workers)
     pixels = tile**2 if tile else task_pixels(program, engine, task_seconds)
     tiles = cut(program.size, tile, pixels, threads.workers)
-    return Frame.of(program, trace(program, tiles, engine, threads, advance), dither)
+    return Frame.of(program, trace(program, tiles, engine, threads, advance), dither, engine)
 
 
 @lru_cache(maxsize=2)
-def _threads(workers: int | None) -> FrameThreads:
+def _threads(workers: int | None) -> Threads:
     """Kept between frames: starting threads would take a quarter of a quick frame's time."""
-    return FrameThreads(workers)
+    return Threads(workers)
 
 
 if hasattr(os, "register_at_fork"):  # a child process has none of its parent's threads
