@@ -1,1 +1,1 @@
-"""Per-pixel programs, and running them over tiles on threads."""
+"""Defines per-pixel programs, and runs them over tiles on threads."""

@@ -1,23 +1,23 @@
-"""The steps that need a whole frame of a program's planes, and so come after its tiles."""
+"""Describes the steps that need a whole frame of a program's planes, and so come after its tiles."""
 
 from typing import NamedTuple
 
 
 class OutlineStyle(NamedTuple):
-    """Numbers are raw Q16.16, but for the width."""
+    """The width is in pixels, and all other numbers are raw Q16.16."""
 
-    width: int  # in pixels
-    light: tuple[int, ...]  # red, green and blue
-    crease_cosine: int  # normals with a smaller dot product meet in a crease
+    width: int
+    light: tuple[int, ...]  # This is the lines' red, green and blue.
+    crease_cosine: int  # Normals with a smaller dot product meet in a crease.
     # A pixel's width in scene units is `footprint + spread · depth`.
     footprint: int
     spread: int
 
 
 class Finish(NamedTuple):
-    is_transparent: bool = False  # the plane `alpha` is the picture's opacity
-    is_premultiplied: bool = False  # the light has been multiplied by it
-    outline: OutlineStyle | None = None  # needs the planes `depth`, `normal` and `object`
+    is_transparent: bool = False  # The plane `alpha` is the picture's opacity.
+    is_premultiplied: bool = False  # The light has been multiplied by alpha.
+    outline: OutlineStyle | None = None  # Outlines need the planes `depth`, `normal` and `object`.
 
 
 NO_FINISH = Finish()

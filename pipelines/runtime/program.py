@@ -1,4 +1,4 @@
-"""A per-pixel program, bound to one frame's values and ready to run on any part of that frame."""
+"""A program is a per-pixel graph that is bound to one frame's values, and can run on any part of that frame."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -23,22 +23,22 @@ class Plane(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """Picklable. The graph's first two inputs are the pixel's column and row."""
+    """The graph's first two inputs are the pixel's column and row, and `values` are the rest. It can be pickled."""
 
     graph: Graph
-    values: tuple[np.ndarray, ...]  # the rest of the graph's inputs
+    values: tuple[np.ndarray, ...]
     size: tuple[int, int]
-    planes: tuple[Plane, ...] = ()  # what the graph yields after the light's one or three channels
+    planes: tuple[Plane, ...] = ()  # The graph yields these after the light's one or three channels.
     finish: Finish = NO_FINISH
-    # The graph's inputs that hold its "state", "frame" and "time", for a caller that runs it frame after frame.
+    # These inputs hold the "state", "frame" and "time", for a caller that runs it frame after frame.
     slots: Mapping[str, range] = field(default_factory=dict)
-    pixel_size: int = 1  # the graph gives the same for all pixels of each square of this side, from the top left
+    pixel_size: int = 1  # All pixels in a square of this side are alike. The squares start at the top left.
 
     @classmethod
     def of(cls, bind: Callable[..., Call], size: tuple[int, int], *args: Any) -> "Program":
-        """From the `bind` of a kernel `f(x, y, *args)`.
+        """Makes a program from the `bind` of a kernel `f(x, y, *args)`.
 
-        It returns linear light, as a `Fix` or a `Vec3`, or else a dict of planes by name with the light first.
+        That returns linear light, as a `Fix` or a `Vec3`, or else a dict of planes by name with the light first.
         """
         call = bind(_ANY_PIXEL, _ANY_PIXEL, *args)
         named = list(call.results.items())[1:] if isinstance(call.results, dict) else []
@@ -54,7 +54,7 @@ class Program:
         return [x, y[:, None], *self.values]
 
     def blank(self, columns: range, rows: range) -> np.ndarray:
-        """An uninitialised array of shape (rows, columns, channels), with no last axis if there is one channel."""
+        """Returns an uninitialised array of shape (rows, columns, channels). One channel gets no last axis."""
         return np.empty((len(rows), len(columns), *(self.channels,) * (self.channels > 1)), np.int32)
 
     def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:

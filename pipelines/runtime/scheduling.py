@@ -1,4 +1,4 @@
-"""Running tasks through dask, and a per-pixel program over a frame, a tile to a task."""
+"""Runs tasks through dask, and runs a per-pixel program over a frame with a task for each tile."""
 
 import threading
 from collections import deque
@@ -20,7 +20,7 @@ from vecfix import FixError
 try:
     import dask.threaded
     from dask.system import CPU_COUNT
-except ValueError as error:  # dask reads its settings as it is imported, and names a malformed file
+except ValueError as error:  # dask reads its settings as it is imported, and names a malformed file.
     raise SchedulerError(" ".join(str(error).split())) from error
 
 # dask's settings can name code to run. For a user with no home, it reads them from a `~` in the current folder.
@@ -35,9 +35,9 @@ _WINDOW_TASKS = 1024
 
 
 class Scheduler(Protocol):
-    """Several threads may call it at once. Their tasks, which must be picklable, share the workers."""
+    """Several threads may call a scheduler at once. Their tasks, which must be picklable, share the workers."""
 
-    shares_memory: bool  # tasks can write straight into this process's arrays
+    shares_memory: bool  # Tasks can write straight into this process's arrays.
 
     @property
     def workers(self) -> int: ...
@@ -45,19 +45,19 @@ class Scheduler(Protocol):
     def run(self, task: Callable[[], Result]) -> Result: ...
 
     def run_here(self, task: Callable[[], Result]) -> Result:
-        """Run in this process, for a task whose data would cost too much to send."""
+        """Runs a task in this process, since its data would cost too much to send."""
 
     def run_each(
         self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
     ) -> None:
-        """Start tasks in order, until one is not needed. `receive` gets each result, in any order, on any thread."""
+        """Starts tasks in order until one is not needed. `receive` gets each result, in any order, on any thread."""
 
     def close(self, *, hurry: bool) -> None:
-        """Cancel the queued tasks. Without `hurry`, wait for the running ones."""
+        """Cancels the queued tasks. Without `hurry`, it waits for the running ones."""
 
 
 class Threads:
-    """dask's threaded scheduler, with one pool for all callers."""
+    """Runs tasks on dask's threaded scheduler, with one pool for all callers."""
 
     shares_memory = True
 
@@ -74,7 +74,7 @@ class Threads:
     def run_each(
         self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
     ) -> None:
-        def run_next() -> None:  # dask would start a graph's tasks in an order of its own
+        def run_next() -> None:  # dask would start a graph's tasks in an order of its own.
             if is_needed(task := window.popleft()):
                 receive(self._perform(task))
 
@@ -87,39 +87,8 @@ class Threads:
         self._pool.shutdown(wait=not hurry, cancel_futures=True)
 
     def _perform(self, task: Callable[[], Result]) -> Result:
-        """Called on a thread of the pool. A subclass may run the task elsewhere."""
+        """This runs on a thread of the pool. A subclass may run the task elsewhere."""
         return task()
-
-
-class FrameThreads(Threads):
-    """For a caller that traces one frame at a time. It works too, and each thread takes the next task itself.
-
-    There are no other frames to take turns with, and dask would add a tenth to a frame of two milliseconds.
-    """
-
-    def run_each(
-        self, tasks: Iterable[Task], receive: Callable[[Any], None], is_needed: Callable[[Task], bool]
-    ) -> None:
-        supply, lock, has_failed = takewhile(is_needed, tasks), threading.Lock(), False
-
-        def next_task() -> Task | None:
-            with lock:
-                return None if has_failed else next(supply, None)
-
-        def work() -> None:
-            nonlocal has_failed
-            try:
-                while task := next_task():
-                    receive(task())
-            except BaseException:
-                has_failed = True
-                raise
-
-        helpers = [self._pool.submit(work) for _ in range(self.workers - 1)]
-        work()
-        for helper in helpers:
-            if not helper.cancel():  # one that has not started is not needed
-                helper.result()
 
 
 def trace(
@@ -129,7 +98,7 @@ def trace(
     scheduler: Scheduler,
     advance: Callable[[int], None] = lambda pixels: None,
 ) -> NDArray[np.int32]:
-    """The program's output for the whole frame. `advance` is given each finished tile's pixels, one call at a time.
+    """Returns the program's output for the whole frame. `advance` gets each finished tile's pixels, one at a time.
 
     Tiles must come in row-major order. If pixels fault, the first in that order is raised, whatever the timing.
     """

@@ -11,16 +11,11 @@ import numpy as np
 import pytest
 
 from pipelines.runtime.program import Program
-from pipelines.runtime.scheduling import FrameThreads, Threads, trace
+from pipelines.runtime.scheduling import Threads, trace
 from pipelines.runtime.tiles import cut, task_pixels
 from vecfix.errors import FixError, Source
 
 SIDES = [None, 1, 7, 32, 1000]
-
-
-@pytest.fixture(params=[Threads, FrameThreads])
-def threads(request):
-    return request.param
 
 
 @dataclass
@@ -52,26 +47,26 @@ def test_tiles_cover_each_pixel_once(side, pixels):
 
 
 @pytest.mark.parametrize("side", SIDES)
-def test_each_tile_lands_in_its_place(side, threads):
-    linear = trace(Numbering(), cut((61, 43), side), "fused", threads(3))
+def test_each_tile_lands_in_its_place(side):
+    linear = trace(Numbering(), cut((61, 43), side), "fused", Threads(3))
     np.testing.assert_array_equal(linear, np.arange(61 * 43).reshape(43, 61))
 
 
 @pytest.mark.parametrize("side", SIDES)
-def test_the_first_faulting_pixel_is_reported_whatever_the_tiles(side, threads):
+def test_the_first_faulting_pixel_is_reported_whatever_the_tiles(side):
     with pytest.raises(FixError) as fault:
-        trace(Numbering(faults=((20, 0), (17, 60), (18, 2), (42, 5))), cut((61, 43), side), "fused", threads(3))
+        trace(Numbering(faults=((20, 0), (17, 60), (18, 2), (42, 5))), cut((61, 43), side), "fused", Threads(3))
     assert fault.value.element == (17, 60)
 
 
-def test_a_later_window_of_tiles_can_hold_an_earlier_fault(threads):
+def test_a_later_window_of_tiles_can_hold_an_earlier_fault():
     program = Numbering(size=(3000, 2), faults=((1, 0), (0, 2999)))
     with pytest.raises(FixError) as fault:
-        trace(program, cut(program.size, 2), "fused", threads(2))
+        trace(program, cut(program.size, 2), "fused", Threads(2))
     assert fault.value.element == (0, 2999)
 
 
-def test_workers_run_at_the_same_time(threads):
+def test_workers_run_at_the_same_time():
     all_three = threading.Barrier(3, timeout=20)
 
     class Meeting(Numbering):
@@ -79,7 +74,7 @@ def test_workers_run_at_the_same_time(threads):
             all_three.wait()
             return super().run(*tile)
 
-    assert trace(Meeting(size=(3, 1)), cut((3, 1), 1), "fused", threads(3)).tolist() == [[0, 1, 2]]
+    assert trace(Meeting(size=(3, 1)), cut((3, 1), 1), "fused", Threads(3)).tolist() == [[0, 1, 2]]
 
 
 def test_an_error_from_advance_stops_the_other_tiles():
@@ -91,7 +86,7 @@ def test_an_error_from_advance_stops_the_other_tiles():
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        trace(Numbering(), cut((61, 43), 1), "fused", FrameThreads(1), advance)
+        trace(Numbering(), cut((61, 43), 1), "fused", Threads(1), advance)
     assert len(calls) == 5
 
 
