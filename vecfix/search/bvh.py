@@ -136,7 +136,7 @@ def _grow(
         for axis in range(3):
             low = high = least = most = _HUGE
             for item in range(start, stop):
-                a, b = np.int64(items[item, axis]), np.int64(items[item, axis + 3])
+                a, b = items[item, axis] + 0, items[item, axis + 3] + 0  # As int64, they need only one kind of `min`.
                 low, high, least, most = min(low, a), min(high, b), min(least, a - b), min(most, b - a)
             nodes[node, axis], nodes[node, axis + 3] = low, -high
             if -most == least or depth >= _SAH_DEPTH or stop - start <= leaf_size:

@@ -18,8 +18,9 @@ NODE_WORDS, REFERENCES = 32, 6 * WIDTH
 
 _NOWHERE = 1e10
 _THINNEST = 2**-12
+_ROW = np.dtype((np.void, 4 * WIDTH))  # numpy moves a leaf's row faster as one item than as four.
 _SIZE_MARGIN = 2**-20  # This covers float32's rounding of a triangle's corners and of its size.
-_LEAVES_AT_ONCE = 1 << 11  # The temporary arrays then fit the processor's cache.
+_LEAVES_AT_ONCE = 1 << 12  # This keeps temporary arrays small.
 
 
 class Leaf(IntEnum):
@@ -104,7 +105,8 @@ class Tree(NamedTuple):
         table[:, Leaf.TRIANGLE] = shape.items
         if names is not None:
             table[:, Leaf.INSTANCE :] = names[shape.items].swapaxes(1, 2)
-        typical = np.median(floats[:: len(table) // 256 + 1, Leaf.SIZE, 0])
+        sizes = np.sort(floats[:: len(table) // 256 + 1, Leaf.SIZE, 0])
+        typical = sizes[len(sizes) // 2]
         return cls(nodes(boxes, shape.members, shape.references), table.reshape(-1), proportions, 1 / float(typical))
 
 
@@ -120,7 +122,7 @@ def _fill_leaves(leaves: np.ndarray, items: np.ndarray, corners: np.ndarray, pro
     size = np.where(items < 0, -1, longest * (1 + _SIZE_MARGIN) + _SIZE_MARGIN)
     area = np.sqrt(np.square(normal * (proportions.prod() / scales)).sum(0))
     rows = np.concatenate([a, *edges[:2], normal, size[None], area[None]], dtype=np.float32)
-    leaves[:, : Leaf.INSTANCE] = rows.swapaxes(0, 1)
+    leaves.view(_ROW)[:, : Leaf.INSTANCE] = rows.view(_ROW).swapaxes(0, 1)
 
 
 def references(bvh: Bvh, proportions: np.ndarray, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
