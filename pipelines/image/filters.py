@@ -1,4 +1,4 @@
-"""Filters: kernels that read a traced frame's planes at each pixel and at its neighbours."""
+"""A filter is a kernel that reads a traced frame's planes at each pixel and at its neighbours."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Morph targets and linear blend skinning. Every sum has a fixed order, so all machines give the same bits."""
+"""Applies morph targets and linear blend skinning. Every sum has a fixed order, so all machines give the same bits."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class _Morph(NamedTuple):
 
 
 class _Normals(NamedTuple):
-    """A surface's normals, in order of their vertices. The corners at a smooth vertex share one, which saves work."""
+    """Lists a surface's normals in order of their vertices. A smooth vertex's corners share one, which saves work."""
 
     directions: np.ndarray
     vertices: np.ndarray
@@ -81,9 +81,8 @@ class Deformer:
         for part, targets, span in self._morphs:
             if targets.normals is not None:
                 own = slice(*np.searchsorted(owners, [span.start, span.stop]))
-                normals[own] += _weighted(targets.normals, weights.get(part.node, part.weights))[
-                    owners[own] - span.start
-                ]
+                shifts = _weighted(targets.normals, weights.get(part.node, part.weights))
+                normals[own] += shifts[owners[own] - span.start]
         return vertices, _turned(normals, maps[:3].take(owners, 2)).take(self._normals.of_corners, 0)
 
     def reach(self, distances: np.ndarray, stretches: np.ndarray, weights: Mapping[int, np.ndarray]) -> float:
