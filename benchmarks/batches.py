@@ -63,7 +63,7 @@ def _against_baseline(frame: float) -> Iterator[Figure]:
 
 
 def run_render(scenes: Path, output: Path, *options: str) -> Run:
-    """Start-up included."""
+    """Runs `vecfix render`, and returns its time, with start-up, and its peak memory."""
     command = [sys.executable, "-c", _VECFIX, "render", str(scenes), "-o", str(output), "-j", "2", *options]
     start = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-c", _MEASURE, *command]))

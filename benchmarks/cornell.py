@@ -55,7 +55,7 @@ def block_means(pictures: Picture) -> Picture:
 
 
 def _agreement(ours: Picture, theirs: Picture) -> Iterator[Figure]:
-    """From the block means of each pass. Their spread tells how much of a difference is noise."""
+    """Compares the passes' block means. Their spread tells how much of a difference is noise."""
     reference = theirs.mean(axis=0)
     apart = 100 * (ours.mean(axis=0) / reference - 1)
     noise = 100 * np.hypot(_standard_error(ours), _standard_error(theirs)) / reference
@@ -75,7 +75,7 @@ def _ours(samples: int, seed: int) -> Picture:
 
 
 def _timed(renderer: Renderer) -> tuple[float, Picture]:
-    """The best CPU time, and the picture. Its seed is one that no pass uses."""
+    """Returns the best CPU time, and the picture. Its seed is one that no pass uses."""
     draw = partial(renderer, TIMED_SAMPLES, 0)
     return best_seconds(draw, 2, time.process_time), draw()
 
@@ -89,7 +89,7 @@ def _standard_error(passes: Picture) -> Picture:
 
 
 def _error(picture: Picture, reference: Picture) -> str:
-    """Of light clamped as a display does, since the few pixels on the lamp's edge would outweigh all others."""
+    """Describes the RMS error of clamped light. Unclamped, the pixels on the lamp's edge would outweigh all others."""
     return f"RMS error {np.sqrt(np.mean((picture.clip(0, 1) - reference.clip(0, 1)) ** 2)):.4f}"
 
 

@@ -38,7 +38,7 @@ PLAYED = [
 
 
 def instructions_per_second() -> float:
-    """The best of several passes, each of about ten million instructions."""
+    """Returns the best speed of several passes, each of about ten million instructions."""
     frames = np.random.default_rng(0).random((SCREENS, HEIGHT, WIDTH)) < 0.5
     return max(_one_pass(frames) for _ in range(REPEATS))
 
@@ -57,7 +57,7 @@ def _one_pass(frames: np.ndarray) -> float:
 
 
 def classic_rom() -> tuple[int, float]:
-    """Its cycles, and the seconds of a whole `vecfix hack run` with an empty cache."""
+    """Returns the classic ROM's cycles, and the seconds of a whole `vecfix hack run` with an empty cache."""
     with tempfile.TemporaryDirectory() as folder:
 
         def vecfix(*arguments: str | Path, cache: str = "cache") -> bytes:
@@ -76,7 +76,7 @@ def classic_rom() -> tuple[int, float]:
 
 
 def cycles_a_frame(path: Path, overrides: dict[str, Any]) -> list[int]:
-    """Of each frame after the first, which is also held to the host's."""
+    """Returns the cycles of each frame after the first. Every frame is checked against the host's."""
     playable = Playable((load_shader if is_shader(path) else load_scene)(path, overrides))
     return checked_cycles(compile_screen(playing_program(playable)), host_frames(playable, KEYS), KEYS)[1:]
 

@@ -244,7 +244,7 @@ def sky(x: float, y: float, rise: float) -> Point:
 
 @numba.njit(error_model="numpy")
 def float_snowman(side: int) -> np.ndarray:
-    """Linear light, of shape (side, side, 3)."""
+    """Returns linear light, of shape (side, side, 3)."""
     frame, forward = np.empty((side, side, 3)), unit(minus(TARGET, *EYE))
     right = unit((-forward[2], 0.0, forward[0]))
     up = -right[2] * forward[1], right[2] * forward[0] - right[0] * forward[2], right[0] * forward[1]

@@ -12,7 +12,7 @@ COMMAND = Path(sys.executable).with_name("vecfix")
 
 
 class MissingPeer(Exception):
-    """The message says how to install it."""
+    """A peer is not installed. The message says how to install it."""
 
     @property
     def row(self) -> str:
@@ -40,7 +40,7 @@ Row = Figure | str
 
 
 def unless_missing(rows: Iterable[Row]) -> Iterator[Row]:
-    """A peer's rows, or else how to install it. They must be lazy, as a generator's are."""
+    """Yields a peer's rows, or else how to install it. The rows must be lazy, as a generator's are."""
     try:
         yield from rows
     except MissingPeer as missing:
@@ -56,6 +56,6 @@ def seconds(action: Callable[[], object], clock: Callable[[], float] = time.perf
 def best_seconds(
     action: Callable[[], object], repeats: int = 30, clock: Callable[[], float] = time.perf_counter
 ) -> float:
-    """After one run to warm up. Noise only ever adds time, so the best run is the truest."""
+    """Returns the shortest time, after one run to warm up. Noise only ever adds time."""
     action()
     return min(seconds(action, clock) for _ in range(repeats))

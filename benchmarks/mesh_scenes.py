@@ -26,7 +26,7 @@ def write_scene(path: Path, keys: Keys) -> Path:
 
 
 def rocks(folder: Path, renderer: str) -> Keys:
-    """80 lumpy rocks over a slab, as one mesh of 102,412 triangles."""
+    """Builds 80 lumpy rocks over a slab, as one mesh of 102,412 triangles."""
     random, parts = np.random.default_rng(1), []
     for number in range(80):
         rock = _rock(3, number)
@@ -42,7 +42,7 @@ def rocks(folder: Path, renderer: str) -> Keys:
 
 
 def cornell(folder: Path, renderer: str) -> Keys:
-    """scenes/cornell.toml with each box as a mesh. `raytrace` has a point light in place of the lamp."""
+    """Builds scenes/cornell.toml with each box as a mesh. `raytrace` has a point light in place of the lamp."""
     keys = tomllib.loads((SCENES / "cornell.toml").read_text(encoding="utf-8"))
     objects = []
     for number, box in enumerate(keys["object"]):
@@ -58,7 +58,7 @@ def cornell(folder: Path, renderer: str) -> Keys:
 
 
 def hall(folder: Path, renderer: str) -> Keys:
-    """A closed room with two rows of columns, rings between them and twelve statues: 115,212 triangles."""
+    """Builds a closed room with two rows of columns, rings between them and twelve statues: 115,212 triangles."""
     columns, statues = list[Trimesh](), list[Trimesh]()
     upright = trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0))
     across = trimesh.transformations.rotation_matrix(np.pi / 2, (0, 1, 0))

@@ -91,7 +91,7 @@ def _load_and_build(path: Path) -> None:
 
 
 def _scene_file(folder: Path, triangles: int, suffix: str, variant: int = 0) -> Path:
-    """A lumpy ball of at least that many triangles. The OBJ has normals, as most do; the others get computed ones.
+    """Writes a lumpy ball of at least that many triangles, and its scene. Only the OBJ has normals, as most do.
 
     Each variant has a size of its own, so that it shares no trees with an earlier one.
     """

@@ -24,7 +24,7 @@ Plugin = dict[str, Any]
 
 
 class MitsubaScene:
-    """Loading one selects its variant for the whole process, so finish with it before loading another."""
+    """Loading a scene selects its variant for the whole process, so finish with one before loading another."""
 
     def __init__(self, scene: Any, variant: str, sampler: str = "independent") -> None:
         self._mitsuba = _mitsuba(variant)
@@ -32,7 +32,7 @@ class MitsubaScene:
             self._scene = self._mitsuba.load_dict(_described(scene, sampler, folder))
 
     def render(self, samples: int, seed: int = 0) -> NDArray[np.float64]:
-        """Linear light of shape (height, width, 3)."""
+        """Returns linear light of shape (height, width, 3)."""
         return np.array(self._mitsuba.render(self._scene, spp=samples, seed=seed), np.float64)
 
 
@@ -110,7 +110,7 @@ def _shape(thing: Any, camera: Any, folder: str) -> Plugin:
 
 
 def _write_ply(mesh: Any, camera: Any, folder: str) -> str:
-    """In the world, with the normals that vecfix shades by, and with corners shared where those agree."""
+    """Writes the mesh in world space, with vecfix's shading normals. Corners are shared where those agree."""
     model, (axes, origin) = mesh.figure.joined(mesh.time), mesh.placement.affine()
     corners = (model.vertices @ axes + origin)[model.faces]
     normals = np.zeros_like(corners) if model.normals is None else model.normals @ np.linalg.inv(axes).T
@@ -129,7 +129,7 @@ def _surface(thing: Any) -> Plugin:
     mirror = {"type": "roughconductor", "distribution": "ggx", "alpha": alpha} if alpha else {"type": "conductor"}
 
     def opaque(surface: Plugin) -> Plugin:
-        """Only a plane is seen from behind, and the wrapper costs Mitsuba time."""
+        """Makes only a plane two-sided: nothing else is seen from behind, and the wrapper costs Mitsuba time."""
         return {"type": "twosided", "front": surface} if thing.type == "plane" else surface
 
     surface = opaque({"type": "diffuse", "reflectance": color})

@@ -61,7 +61,7 @@ def _described(scene: Any) -> str:
 
 
 def _camera(scene: Any) -> str:
-    """Giving all three axes keeps the scene right-handed."""
+    """Describes the camera by all three axes, which keeps the scene right-handed."""
     (right, up, forward), (width, height) = scene.camera.axes, scene.size
     tall = 2 * math.tan(math.radians(scene.camera.fov / 2))
     sides = f"right {_vector(right, tall * width / height)} up {_vector(up, tall)}"
@@ -69,7 +69,7 @@ def _camera(scene: Any) -> str:
 
 
 def _object(scene: Any, thing: Any) -> str:
-    """POV-Ray places and combines the shapes itself. It gives a cut face only the cutter's or the boolean's colour."""
+    """Describes a shape for POV-Ray to place and combine. A cut face gets the cutter's or the boolean's colour."""
     pigment = _pigment(thing) or _pigment(scene.materials.get(thing.material))
     rotate = f"rotate {_vector(thing.rotate)}" if hasattr(thing, "rotate") else ""
     match thing.type:

@@ -33,9 +33,9 @@ def _against_povray() -> Iterator[Figure]:
 
 
 def _against_mitsuba(variant: str) -> Iterator[Figure]:
-    """A sample of Mitsuba's lies anywhere in the pixel, and asks one light of the three where ours asks all.
+    """Compares times on equal samples, and pictures once Mitsuba's noise is low.
 
-    So it is timed on equal samples, which is less work for it, and the pictures are compared once its noise is low.
+    Its sample lies anywhere in the pixel, and asks one light of the three where ours asks all, which is less work.
     Many samples also spread the fixed cost of its just-in-time variant.
     """
     theirs = MitsubaScene(load_scene(SCENE), variant, "multijitter")

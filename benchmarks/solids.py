@@ -22,7 +22,7 @@ def figures() -> Iterator[Figure]:
 
 
 def _dice_and_chain() -> dict[str, Any]:
-    """Three rounded dice with 14 pips, and a chain of nine tori, under two lights."""
+    """Builds three rounded dice with 14 pips, and a chain of nine tori, under two lights."""
     origin = [0, 0, 0]
     blank = [{"type": "box", "center": origin, "size": 2}, {"type": "sphere", "center": origin, "radius": 1.42}]
     faces = (

@@ -13,7 +13,7 @@ _EVERY_FEATURE = Path(__file__).with_name("every-feature.toml")
 
 
 def _scattered(count: int) -> str:
-    """Spheres, boxes and cylinders on a checker, with glass, a mirror and two lights."""
+    """Returns a scene of spheres, boxes and cylinders on a checker, with glass, a mirror and two lights."""
     shapes = (
         'type = "sphere"\ncenter = [{x}, 0, {z}]\nradius = 0.5\nglass = 1',
         'type = "box"\ncenter = [{x}, 0, {z}]\nsize = 0.7\nreflect = 0.5',

@@ -40,7 +40,7 @@ def figures() -> Iterator[Figure]:
 
 
 def _delays(path: Path, value: str) -> Iterator[float]:
-    """Each save has a number that no cached kernel has."""
+    """Yields the seconds from each save to its picture. Each save has a number that no cached kernel has."""
     text = path.read_text("utf-8")
     assert value in text
     with _window(path) as (viewer, next_picture):

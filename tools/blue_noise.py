@@ -43,12 +43,12 @@ class _Dots:
 
 
 def _weight(square: int) -> int:
-    """A Gaussian, with a faint long tail that spaces the sparsest dots, where the Gaussian has run out."""
+    """Returns a Gaussian with a faint long tail, which spaces the sparsest dots where the Gaussian has run out."""
     return int(_PEAK * (-square / (2 * _SIGMA**2)).exp()) + (_PEAK >> 12) // (1 + square) ** 2
 
 
 def void_and_cluster(side: int) -> NDArray[np.uint16]:
-    """The order in which the cells of a side×side tile turn white."""
+    """Returns the order in which the cells of a side×side tile turn white."""
     dots, cells, seeds = _Dots(side), side * side, side * side // 10
     draw = random.Random(0).random  # the one method whose sequence Python promises to keep
     for cell in sorted(range(cells), key=lambda _: draw())[:seeds]:

@@ -13,7 +13,7 @@ _TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 
 
 class GltfWriter:
-    """Each method that adds an item returns its index."""
+    """Collects a glTF document and its buffer. Each method that adds an item returns its index."""
 
     def __init__(self) -> None:
         self.document: dict[str, Any] = {"asset": {"version": "2.0"}}
@@ -39,7 +39,7 @@ class GltfWriter:
         return self.add("textures", source=source, sampler=self.add("samplers", **sampler))
 
     def clip(self, name: str, times: Any, *channels: tuple[int, str, Any], interpolation: str = "LINEAR") -> int:
-        """A channel is a node, a path and its values."""
+        """Adds an animation. Each channel is a node, a path and its values."""
         keys = {"input": self.accessor(times), "interpolation": interpolation}
         samplers = [{"output": self.accessor(values), **keys} for _, _, values in channels]
         targets = [{"sampler": n, "target": {"node": node, "path": path}} for n, (node, path, _) in enumerate(channels)]

@@ -47,7 +47,7 @@ def write_stills() -> None:
 
 
 def write_sheet(scratch: Path) -> None:
-    """By the README's command."""
+    """Writes the sprite sheet with the README's command."""
     clip = "--set object.0.animation=Waddle --set fps=8"
     look = "--size 96x112 --outline --transparent --palette full -f sheet --columns 8"
     vecfix("render", SCENES / "meshes/penguin.glb", *clip.split(), *look.split(), "-o", scratch)
@@ -62,7 +62,7 @@ def write_animations(scratch: Path) -> None:
 
 
 def write_walk(scratch: Path) -> None:
-    """Each screen that the labyrinth's ROM finishes on the last stretch to the door."""
+    """Writes a GIF of each screen that the labyrinth's ROM finishes on the last stretch to the door."""
     (scratch / "walk.keys").write_text(WALK.replace(", ", "\n"), encoding="ascii")
     compiled = compile_screen(playing_program(Playable(load_scene(SCENES / "labyrinth.toml", WALK_START))))
     computers = finished_frames(compiled, Recording.read(scratch / "walk.keys").keys)

@@ -24,7 +24,7 @@ NODES = {name: number for number, name in enumerate(JOINTS)}
 
 
 def picture(side: int) -> Image.Image:
-    """The body is wrapped in the upper three quarters, with its front in the middle. Plain colours lie below."""
+    """Draws the texture. The body fills the top three quarters, front in the middle, above plain swatches."""
     image = Image.new("RGB", (side, side), BLACK)
     draw = ImageDraw.Draw(image)
 
@@ -45,7 +45,7 @@ def picture(side: int) -> Image.Image:
 
 
 def ellipsoid(center: Any, radii: Any, rings: int, swatch: int | None = None) -> dict[str, np.ndarray]:
-    """Without a swatch of the picture it is the body, which narrows towards the head."""
+    """Builds an ellipsoid of one swatch's colour. With no swatch it is the body, which narrows towards the head."""
     v, u = (each.ravel() for each in np.mgrid[0 : 1 : (rings + 1) * 1j, 0 : 1 : (2 * rings + 1) * 1j])
     sine, around = np.sin(np.pi * v), 2 * np.pi * (u - 0.5)
     ball = np.column_stack([sine * np.sin(around), np.cos(np.pi * v), sine * np.cos(around)])
@@ -66,7 +66,7 @@ def ellipsoid(center: Any, radii: Any, rings: int, swatch: int | None = None) ->
 
 
 def primitive(writer: GltfWriter, shape: dict[str, np.ndarray], *joints: str) -> dict[str, Any]:
-    """With two joints, the second takes over from the neck up."""
+    """Builds a glTF primitive. With two joints, the second takes over from the neck up."""
     attributes = {name: writer.accessor(values.round(4)) for name, values in shape.items() if name.isupper()}
     if joints:
         upper = np.rint(np.clip((shape["POSITION"][:, 1] - 1) / 0.4, 0, 1) * 255) * (len(joints) > 1)

@@ -14,7 +14,7 @@ COLORS = np.array([(50, 110, 185), (75, 145, 200), (250, 240, 200), (205, 235, 1
 
 
 def altitude() -> np.ndarray:
-    """Random waves through space, read off on a sphere, so that the map has no seam and no pinched poles."""
+    """Samples random waves through space on a sphere, so that the map has no seam and no pinched poles."""
     rows, columns = np.indices((HEIGHT, WIDTH)) + 0.5
     polar, around = np.pi * rows / HEIGHT, 2 * np.pi * columns / WIDTH
     points = np.dstack([np.sin(polar) * np.sin(around), np.cos(polar), np.sin(polar) * np.cos(around)])
@@ -33,7 +33,7 @@ def planet() -> Image.Image:
 
 
 def masonry(courses: int, across: int, face: int, joint: int, gap: int = 3, bond: float = 0.5) -> Image.Image:
-    """Bevelled blocks, each of its own grey, with every other course shifted by `bond` of a block."""
+    """Draws bevelled blocks, each of its own grey, with every other course shifted by `bond` of a block."""
     y, x = np.indices((SIDE, SIDE))
     course, down = np.divmod(y + gap // 2, SIDE // courses)
     block, along = np.divmod(x + gap // 2 + (course % 2 * bond * SIDE // across).astype(int), SIDE // across)
@@ -61,7 +61,7 @@ def door() -> Image.Image:
 
 
 def urn() -> Image.Image:
-    """White with a black outline, so that it stands out from anything."""
+    """Draws a white urn with a black outline, so that it stands out from anything."""
     y, x = np.indices((SIDE, 80))
     heights, radii = [0, 7, 9, 22, 36, 52, 70, 104, 114, 120, 127], [24, 24, 17, 14, 32, 39, 36, 13, 12, 24, 25]
     radius, off = np.interp(y, heights, radii), x - 39.5
@@ -82,7 +82,7 @@ def lantern() -> Image.Image:
 
 
 def small_masonry(courses: int, across: int, face: int) -> Image.Image:
-    """Flat blocks with joints of one texel, in few enough texels for the Hack computer."""
+    """Draws flat blocks with joints of one texel, in few enough texels for the Hack computer."""
     y, x = np.indices((SMALL_SIDE, SMALL_SIDE))
     course, down = np.divmod(y, SMALL_SIDE // courses)
     along = (x + course % 2 * SMALL_SIDE // across // 2) % (SMALL_SIDE // across)

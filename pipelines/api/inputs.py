@@ -36,7 +36,7 @@ def open_frame(
     overrides: Mapping[str, Any],
     stage: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> tuple[Program, Dither]:
-    """The program and the dither of one frame. Each step runs inside `stage(name)`, so that it can be timed."""
+    """Returns one frame's program and dither. Each step runs inside `stage(name)`, so that it can be timed."""
     with stage("load_and_trace" if is_shader(path) else "load"):
         loaded = load_input(path, overrides, frame)
     check_frame(path, loaded, frame)

@@ -29,7 +29,7 @@ class Playable:
         return source.frames
 
     def update(self, frame: int = 0) -> Update | None:
-        """What takes this frame's state to the next frame's. None if there is no state."""
+        """Returns the update from this frame's state to the next frame's, or None if there is no state."""
         if isinstance(self.source, Shader):
             return self.source.update
         return update_for(self.source, frame) if self.source.has_state else None
@@ -40,7 +40,7 @@ class Playable:
         return Timeline(partial(update_for, self.source), keys) if self.has_state else None
 
     def updates_as(self, other: "Playable") -> bool:
-        """Whether the same keys are sure to give both the same states."""
+        """True if the same keys are sure to give both the same states."""
         return self._rules() == other._rules()
 
     def _rules(self) -> object:

@@ -14,7 +14,7 @@ _FPS = 25.0  # of a movie of one frame
 
 
 def save(frame: Frame, path: str | os.PathLike[str]) -> None:
-    """Write a frame as `vecfix render` would: `.png` is dithered, and `.rgb.png` and `.gray.png` are not.
+    """Writes a frame as `vecfix render` would: `.png` is dithered, and `.rgb.png` and `.gray.png` are not.
 
     A file that is already there is replaced only by a complete one. Raises `PipelineError`.
     """
@@ -41,7 +41,7 @@ def save(frame: Frame, path: str | os.PathLike[str]) -> None:
 
 
 def _format_of(path: Path) -> Format:
-    """That with the longest suffix that fits, among those that need no option and no second file."""
+    """Returns the format with the longest suffix that fits. Raises if it needs an option or a second file."""
     usable = [each for each in FORMATS.values() if not each.companion and {*(each.still or each).takes} <= {*_OPTIONS}]
     fitting = [each for each in FORMATS.values() if path.name.lower().endswith(each.suffix)]
     entry = max(fitting, key=lambda each: len(each.suffix), default=None)

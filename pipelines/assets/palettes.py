@@ -19,7 +19,7 @@ _Lines = list[tuple[int, str]]  # numbered from 1
 
 
 def load_palette(given: str | os.PathLike[str] | Sequence[Any], folder: Path = Path()) -> Palette:
-    """From a preset's name, a list of colours, or a file's path from `folder`. Raises `ValueError`."""
+    """Reads a preset's name, a list of colours, or a file's path relative to `folder`. Raises `ValueError`."""
     if not isinstance(given, str | os.PathLike | list | tuple):
         raise ValueError(f"should be a preset's name, a list of colours or a file's name, not {given!r:.40}")
     path = palette_file(given, folder)
@@ -38,7 +38,7 @@ def load_palette(given: str | os.PathLike[str] | Sequence[Any], folder: Path = P
 
 
 def palette_file(given: object, folder: Path = Path()) -> Path | None:
-    """The file that `load_palette` would read."""
+    """Returns the file that `load_palette` would read, or None if it would read none."""
     if isinstance(given, os.PathLike):
         return folder / given
     if not isinstance(given, str) or given.strip().lower() in PRESETS:
@@ -69,7 +69,7 @@ def _listed(path: Path) -> Iterator[Colour]:
 
 
 def _jasc_entries(lines: _Lines) -> _Lines:
-    """They follow the title, the version and their count."""
+    """Returns the lines of colours, which follow the title, the version and their count."""
     count, entries = lines[2][1] if len(lines) > 2 else "", lines[3:]
     if count != str(len(entries)):
         raise ValueError(f"its third line should be the number of colours, which is {len(entries)}, not {count!r:.20}")
@@ -92,7 +92,7 @@ def _hex_colours(line: str) -> Iterator[Colour]:
 
 
 def _pictured(path: Path) -> Iterator[Colour]:
-    """Its distinct colours in reading order, but for clear pixels."""
+    """Yields a picture's distinct colours in reading order, leaving out clear pixels."""
     import numpy as np
 
     from pipelines.assets.pictures.reader import PictureReader

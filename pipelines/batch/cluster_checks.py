@@ -18,7 +18,7 @@ _TLS = "distributed.comm.tls"
 
 
 def security_for(address: str) -> Security:
-    """The TLS settings in dask's configuration, checked for this address."""
+    """Returns the TLS settings in dask's configuration, checked for this address."""
     try:
         security = Security()
         if address.startswith("tls://"):
@@ -35,7 +35,7 @@ def security_for(address: str) -> Security:
 
 
 def check_scheduler(address: str, security: Security) -> None:
-    """Call this before making a `Client`, which can fail in any way against another version of dask."""
+    """Checks the scheduler's versions. Call it before making a `Client`, which fails in any way on a mismatch."""
 
     async def ask() -> Any:
         async with rpc(address, connection_args=security.get_connection_args("client"), timeout=CONNECT_SECONDS) as to:
@@ -70,7 +70,7 @@ def check_identity(worker: str, identity: str) -> None:
 
 
 def cause_of(error: BaseException) -> str:
-    """The error's message, on one line."""
+    """Returns the error's message, on one line."""
     return " ".join(str(error).split()) or type(error).__name__
 
 

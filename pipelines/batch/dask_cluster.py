@@ -28,7 +28,7 @@ _POLL_SECONDS = 0.1
 
 
 class DaskCluster:
-    """A task whose worker dies is run again on another."""
+    """Runs tasks on a cluster's workers. A task whose worker dies is run again on another."""
 
     shares_memory = False
 
@@ -82,7 +82,7 @@ class DaskCluster:
             receive(pending.popleft()())
 
     def close(self, *, hurry: bool) -> None:
-        """With `hurry` nothing is closed: the scheduler drops our tasks when this process exits."""
+        """Closes the client, unless in a `hurry`: the scheduler drops our tasks when this process exits."""
         if not hurry:
             with suppress(TimeoutError):  # the work is done, and dask can wait for ever on a peer that has gone
                 self._client.close(timeout=cluster_checks.CONNECT_SECONDS)
@@ -136,7 +136,7 @@ class DaskCluster:
         return posted, future
 
     def _answer(self, future: Future) -> tuple[str, str, tuple[str, Any]] | None:
-        """Waits for a task's result. None if it was cancelled because its workers left."""
+        """Waits for a task's result. Returns None if it was cancelled because its workers left."""
         with self._connection():
             try:
                 return future.result()
@@ -172,7 +172,7 @@ class DaskCluster:
 
 
 class _Call:
-    """Unpickling it runs the task. The scheduler sees only bytes, so it needs no vecfix."""
+    """Runs a task as it is unpickled. The scheduler sees only bytes, so it needs no vecfix."""
 
     def __init__(self, *arguments: object) -> None:
         self._arguments = arguments

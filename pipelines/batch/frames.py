@@ -32,7 +32,7 @@ class FrameTask:
     invert: bool = False
 
     def run(self, plan: Plan, scheduler: Scheduler, advance: Callable[[int], None]) -> list[Any]:
-        """The content for each format. A small, quick frame is one task, and any other is traced in tiles."""
+        """Returns the content for each format. A small, quick frame is one task, and any other is traced in tiles."""
         program = self.picture
         if not isinstance(program, Program):
             return scheduler.run_here(partial(self._encode, replace(program, dither=self.dither)))
@@ -48,7 +48,7 @@ class FrameTask:
         return scheduler.run_here(partial(self._finish, program, traced))
 
     def _whole_if_quick(self, program: Program) -> list[Any] | int:
-        """The encoded frame, or else the number of pixels that a tile should have."""
+        """Returns the encoded frame if it is quick, and otherwise the number of pixels that a tile should have."""
         pixels = task_pixels(program, self.engine)
         return pixels if math.prod(program.size) > min(pixels, _WHOLE_FRAME_PIXELS) else self._whole(program)
 

@@ -12,14 +12,14 @@ _CODE = re.compile(r"(\w+/)+\w+\.(py|asm|npy)")
 
 
 def code_files(root: Path = ROOT) -> list[str]:
-    """The modules, assembly routines and tables, as paths from `root`."""
+    """Returns the modules, assembly routines and tables, as paths from `root`."""
     names = (file.relative_to(root).as_posix() for package in _PACKAGES for file in (root / package).rglob("*"))
     return sorted(filter(_CODE.fullmatch, names))
 
 
 @cache
 def code_digest(root: Path = ROOT) -> str:
-    """A hash of vecfix's code and tables. Its location and line endings make no difference."""
+    """Hashes vecfix's code and tables. Their location and line endings make no difference."""
     digest = hashlib.sha256()
     for name in code_files(root):
         source = (root / name).read_bytes().replace(b"\r\n", b"\n")

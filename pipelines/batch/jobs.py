@@ -37,7 +37,7 @@ class Source(Protocol):
     is_transparent: bool = False
 
     def picture(self, frame: int, planes: Collection[str]) -> "Program | Frame":
-        """A program that yields the light and these planes, or a frame that needs only its dither."""
+        """Returns a program that yields the light and these planes, or a frame that needs only its dither."""
 
     def dither(self, frame: int) -> "Dither": ...
 
@@ -80,19 +80,19 @@ class Settings:
     overwrite: bool = False
 
     def turned(self, size: tuple[int, int]) -> tuple[int, int]:
-        """A frame's size after `rotate`, or before it."""
+        """Converts a frame's size to what it is after `rotate`, or back."""
         return (size[1], size[0]) if self.rotate % 180 else size
 
 
 def output_stem(file: Path, top: Path, output: Path, suffix: str | None = None) -> Path:
-    """The path of a file's outputs, less their suffixes. Sub-folders of `top` are mirrored in the output folder."""
+    """Returns the path of a file's outputs, less suffixes. Sub-folders of `top` are mirrored in the output folder."""
     stem = file.name[: -len(suffix)] if suffix else file.stem
     folder = output if file == top else output / file.parent.relative_to(top)
     return folder / (stem if stem.strip(".") else file.name)  # nothing but dots would name a folder
 
 
 def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:
-    """Drop repeats of a job, and refuse two inputs that would write the same file."""
+    """Drops repeats of a job, and refuses two inputs that would write the same file."""
     # On macOS and Windows, names that fold alike are one file.
     distinct = list({(*_identity(job.path), folded(job.stem)): job for job in jobs}.values())
     frame_folders = {folded(job.stem): job for job in distinct}
@@ -111,12 +111,12 @@ def distinct_jobs(jobs: Iterable[Job], formats: Sequence[Format]) -> list[Job]:
 
 
 def _identity(file: Path) -> tuple[object, ...]:
-    """The path tells apart hard links in two folders, which may name different assets."""
+    """Returns a key for a file. It tells apart hard links in two folders, which may name different assets."""
     real = Path(os.path.realpath(file))
     return folded(real), file_id(real)
 
 
 def _is_likely_frame(path: Path) -> bool:
-    """Few animations are long enough to write `00001.png`, so the ledger is left to catch that clash."""
+    """True for a name like `0001.png`. Few animations reach `00001.png`, so the ledger is left to catch that."""
     parts = split_frame_name(path.name)
     return parts is not None and path.name == frame_name(parts[0], frames=1) + parts[1]

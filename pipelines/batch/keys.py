@@ -21,7 +21,7 @@ class Keys:
         return None if path is None else cls(path, Recording.read(path))
 
     def apply_to(self, source: Source, path: Path, has_state: bool, overrides: Mapping[str, Any]) -> None:
-        """The source lasts as long as the recording, unless an option sets its frames."""
+        """Ties a source to the recording, whose length it takes unless an option sets its frames."""
         if not has_state:
             raise PipelineError(f"{path}: --keys needs a raycast scene, or a shader with STATE and update")
         source.fingerprint = hashlib.sha256(repr((source.fingerprint, self.recording)).encode()).hexdigest()

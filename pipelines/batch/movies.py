@@ -18,7 +18,7 @@ class MovieWriters:
         self.failed: set[Output] = set()
 
     def append(self, plan: Plan, output: Output, piece: Any, *, is_last: bool) -> None:
-        """The last piece puts the file in place. A movie that raises has failed, and ignores its later pieces."""
+        """Adds a piece; the last puts the file in place. A movie that has raised ignores its later pieces."""
         if output in self.failed:
             return
         try:

@@ -108,7 +108,7 @@ class _WithWhiteMargins(Wrapper):
 
 
 def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list[Job | Skipped]:
-    """One job for each picture, with the sub-folders of a folder mirrored in the output folder."""
+    """Returns one job for each picture, with the sub-folders of a folder mirrored in the output folder."""
     jobs: list[Job | Skipped] = []
     for file in find_pictures(path, settings.output):
         if isinstance(file, Skipped):
@@ -122,7 +122,7 @@ def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list
 
 
 def find_pictures(path: Path, output: Path) -> list[Path | Skipped]:
-    """A file itself, or each picture under a folder, except the outputs of earlier conversions."""
+    """Returns a file itself, or each picture under a folder that is not the output of an earlier conversion."""
     try:
         found: list[Path | Skipped] = list(_pictures_under(path, output)) if path.is_dir() else [path]
     except OSError as error:

@@ -29,7 +29,7 @@ class Output(NamedTuple):
 
 
 class Plan:
-    """One job's outputs. Raises `PipelineError` if a format cannot be made, or would replace someone else's file."""
+    """Lists a job's outputs. Raises `PipelineError` if one cannot be made, or would replace someone else's file."""
 
     def __init__(self, job: Job, source: Source, settings: Settings, ledger: Ledger, listener: Listener) -> None:
         self.job, self.source, self._settings = job, source, settings
@@ -81,7 +81,7 @@ class Plan:
         return (frame for span in self._spans for frame in span)
 
     def stills(self, frame: int) -> list[Output]:
-        """The files that hold only this frame. The first frame also gets their formats' companion files."""
+        """Returns the files that hold only this frame. The first frame also gets their formats' companion files."""
         stem = self.job.stem / frame_name(frame, self.source.frames) if self.source.frames > 1 else self.job.stem
         companions = self._companions if frame == self._spans[0][0] else []
         return [self._output(entry, stem, frame) for entry in self._stills + companions]

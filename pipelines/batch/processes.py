@@ -21,7 +21,7 @@ _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from pipelines.batch.process
 
 
 class Processes(Threads):
-    """dask's threaded scheduler, with each thread handing its task to a process and waiting for the result."""
+    """Runs dask's threaded scheduler, with each thread handing its task to a process and waiting for the result."""
 
     shares_memory = False
 
@@ -84,7 +84,7 @@ class _Worker:
         self.is_ready = False
 
     def ask(self, packed: remote.PackedTask) -> tuple[str, bytes] | None:
-        """Runs a task, and returns what `remote.run` does. None if the process has died."""
+        """Runs a task, and returns what `remote.run` does, or None if the process has died."""
         sent: dict[str, bytes] = {}
         try:
             # Python's start-up files may have printed something first.
@@ -107,7 +107,7 @@ class _Worker:
 
 
 def serve() -> NoReturn:
-    """A worker process's program. It reads requests from stdin and writes replies to stdout."""
+    """Runs a worker process, which reads requests from stdin and writes replies to stdout."""
     # The pipes move off the standard streams. Nothing printed is then taken for a reply, and a DLL that looks at stdin
     # as it loads does not wait, as on Windows it would, for the read that is pending there (numpy issue 24290).
     pipe, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -128,7 +128,7 @@ def serve() -> NoReturn:
 
 
 def _read_until_closed(pipe: IO[bytes], requests: "SimpleQueue[Any]") -> NoReturn:
-    """The pipe closes however the client ends, and the worker then ends too, even in the middle of a task."""
+    """Queues requests. The pipe closes however the client ends, and that ends the worker, even during a task."""
     try:
         while True:
             requests.put(pickle.load(pipe))
@@ -142,7 +142,7 @@ def _write(message: object, pipe: IO[bytes]) -> None:
 
 
 def _start_without_ctrl_c(command: list[str]) -> "subprocess.Popen[bytes]":
-    """Ctrl-C is for the client alone. A process inherits the signal mask, which covers Python's start-up too."""
+    """Starts a process that ignores Ctrl-C. It inherits the signal mask, which covers Python's start-up too."""
     pipe = subprocess.PIPE
     if sys.platform == "win32":
         return subprocess.Popen(command, stdin=pipe, stdout=pipe, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP)

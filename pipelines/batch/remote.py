@@ -68,7 +68,7 @@ def pack(task: Callable[[], object]) -> PackedTask:
 
 
 def keep(name: str, pickled: bytes) -> None:
-    """On a worker: stores a graph or an array under its hash."""
+    """Stores a graph or an array on a worker, under its hash."""
     value, now = pickle.loads(pickled), time.monotonic()
     with _store_lock:
         _store[name] = _Stored(value, len(pickled), now)
@@ -79,7 +79,7 @@ def keep(name: str, pickled: bytes) -> None:
 
 
 def run(task: bytes, names: list[str]) -> tuple[str, Any]:
-    """On a worker: "done" or "failed" with the pickled result or error, or "lacks" with the names to send."""
+    """Runs a task. Returns "done" or "failed" with the pickled result or error, or "lacks" with the names to send."""
     with _store_lock:
         if lacking := [name for name in names if name not in _store]:
             return "lacks", lacking
@@ -105,7 +105,7 @@ def run(task: bytes, names: list[str]) -> tuple[str, Any]:
 
 
 def result_of(worker: str, outcome: str, pickled: bytes) -> Any:
-    """On the client: the result that `run` gave, or its error raised again."""
+    """Returns the result that `run` gave on a worker, or raises its error again."""
     value = pickle.loads(pickled)
     if outcome == "done":
         return value

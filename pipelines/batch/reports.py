@@ -19,7 +19,7 @@ class FrameReport(NamedTuple):
 
 
 class Listener(Protocol):
-    """Called on the batch's own thread. Jobs end in order, and so do their frames."""
+    """Receives progress on the batch's own thread. Jobs end in order, and so do their frames."""
 
     def warn(self, path: Path, warning: str) -> None: ...
 
@@ -32,4 +32,4 @@ class Listener(Protocol):
     def job_ended(self, job: Job) -> None: ...
 
     def waiting(self, job: Job, share: float, workers: int) -> None:
-        """Several times a second. `share` is how much of the pending frames has been traced, in frames."""
+        """Reports, several times a second, the `share` of the pending work that is traced, in frames."""

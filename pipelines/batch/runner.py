@@ -32,7 +32,7 @@ _TICK_SECONDS = 0.1
 
 
 def run_batch(jobs: Sequence[Job], settings: Settings, listener: Listener) -> None:
-    """Bring every job's files up to date. A job's failure goes to the listener; the scheduler's is raised."""
+    """Brings every job's files up to date. A job's failure goes to the listener; the scheduler's is raised."""
     inputs = [path for job in jobs for path in (job.path, *job.assets)]
     with Ledger(settings.output, settings.overwrite, inputs) as ledger:
         runner = _Runner(settings, ledger, listener)
@@ -69,8 +69,6 @@ class _PendingFrame:
 
 @dataclass
 class _WriteState:
-    """The state of the job whose files are being written."""
-
     movies: MovieWriters
     error: str | None = None  # the first failure, after which no movie can be finished
     cannot_write: bool = False
@@ -150,7 +148,7 @@ class _Runner:
         return pending
 
     def _retire_oldest(self) -> None:
-        """Wait for the oldest frame, write it and report it."""
+        """Waits for the oldest frame, writes it and reports it."""
         pending = self._pending[0]
         plan, state = pending.plan, self._write_state
         while pending.contents and self._scheduler and not wait([pending.contents], _TICK_SECONDS).done:
@@ -195,7 +193,7 @@ class _Runner:
         return FrameReport(plan.job, pending.frame, "rendered" if pending.outputs else "skipped", files, verified)
 
     def _write(self, pending: _PendingFrame, contents: list[Any]) -> str:
-        """Returns the errors of the movies that failed, as a full ROM does. The other files are still written."""
+        """Writes a frame's files, and returns the errors of any movies that failed, such as a full ROM."""
         plan, state, causes = pending.plan, self._write_state, []
         for output, content in zip(pending.outputs, contents, strict=True):
             if not output.format.is_movie:

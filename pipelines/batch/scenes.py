@@ -38,7 +38,7 @@ class SceneSource(Source):
         keys: Keys | None = None,
         engine: str = "fused",
     ) -> None:
-        """`frames` are those that will be asked for, so that a bad one is found before any is traced."""
+        """Loads a scene and validates `frames`, so that a bad one is found before any is traced."""
         self._scene = scene = load_scene(path, overrides, frames=frames, turntable=turntable)
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
         self.planes, self.warnings = scene.planes, warnings_for(scene, frames)
@@ -63,7 +63,7 @@ class SceneSource(Source):
 
 
 def find_scenes(path: Path) -> list[Path]:
-    """A file itself, or each scene under a folder that no other there includes."""
+    """Returns a file itself, or each scene under a folder that no other there includes."""
     try:
         if not path.is_dir():
             if path.suffix.lower() == ".py":
@@ -78,7 +78,7 @@ def find_scenes(path: Path) -> list[Path]:
 
 
 def _outermost(files: list[Path]) -> list[Path]:
-    """Files that include each other all stay, so that their loop is reported."""
+    """Drops the files that others include. Those that include each other stay, so that their loop is reported."""
     included = {
         os.path.realpath(file): {os.path.realpath(each) for each, _ in included_by(file, document_or_nothing(file))}
         for file in files
@@ -89,7 +89,7 @@ def _outermost(files: list[Path]) -> list[Path]:
 
 
 def _may_include(file: Path) -> bool:
-    """Spares most files the parser."""
+    """True if a file holds the word "include". The test spares most files the parser."""
     with suppress(OSError):
         return file.is_file() and file.stat().st_size <= MAX_SCENE_BYTES and b"include" in file.read_bytes()
     return False
@@ -98,7 +98,7 @@ def _may_include(file: Path) -> bool:
 def scene_jobs(
     path: Path, settings: Settings, overrides: Mapping[str, Any], turntable: int | None = None, keys: Keys | None = None
 ) -> list[Job]:
-    """One job for each scene, with the sub-folders of a folder mirrored in the output folder."""
+    """Returns one job for each scene, with the sub-folders of a folder mirrored in the output folder."""
     return [
         Job(
             file,
@@ -112,7 +112,7 @@ def scene_jobs(
 
 @contextmanager
 def finding_assets(path: Path, overrides: Mapping[str, Any]) -> Iterator[list[Path]]:
-    """Load a scene or a shader in this block. When it ends, the list holds the files that it read or names."""
+    """Gives a list, which ends up holding the files that a scene or shader loaded in the block reads or names."""
     from pipelines.shaders.inputs import files_opened
 
     with files_opened() as assets:
@@ -125,7 +125,7 @@ def _is_scene_file(file: Path) -> bool:
 
 
 def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...]:
-    """Found without validating the scene, so that every job's assets are protected before the first job writes."""
+    """Finds a scene's assets without validating it, so that all are protected before the first job writes."""
     try:
         own = [(path, each) for each in ({} if is_model(path) else document_or_nothing(path), dict(overrides))]
         documents = [*own, *(each for pair in own for each in included_by(*pair))]

@@ -38,7 +38,7 @@ class Sequences:
                     removed.append(path)
 
     def _files(self) -> Iterator[tuple[Path, int, str]]:
-        """A still has no sequences, so it touches no frame."""
+        """Yields each recorded frame's path, number and suffix. A still yields none, so it touches no frame."""
         for path in self._ledger.recorded_in(self._owner.stem) if self._frames > 1 else ():
             if parts := split_frame_name(path.name):
                 yield path, *parts
@@ -46,7 +46,7 @@ class Sequences:
 
 @contextmanager
 def _reporting(note: Callable[[str], None], verb: str, kind: str) -> Iterator[list[Path]]:
-    """The files that are added to the list are reported, even if an error or Ctrl-C ends the block."""
+    """Gives a list whose files are reported when the block ends, even by an error or Ctrl-C."""
     paths: list[Path] = []
     try:
         yield paths
@@ -56,6 +56,6 @@ def _reporting(note: Callable[[str], None], verb: str, kind: str) -> Iterator[li
 
 
 def _listing(paths: list[Path], kind: str) -> str:
-    """The result reads like "3 surplus frame files: out/a/0002.png to 0004.png"."""
+    """Returns text such as "3 surplus frame files: out/a/0002.png to 0004.png"."""
     first, *rest = sorted(paths, key=lambda path: split_frame_name(path.name) or ())
     return f"{len(paths):,} {kind} files: {first} to {rest[-1].name}" if rest else f"1 {kind} file: {first}"

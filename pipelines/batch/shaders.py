@@ -33,7 +33,7 @@ class ShaderSource(Source):
 
 
 def shader_jobs(path: Path, settings: Settings, overrides: Mapping[str, Any], keys: Keys | None = None) -> list[Job]:
-    """The file is run at once, to find the files that it reads and protect them before any job writes."""
+    """Runs the file at once, to find the files that it reads and protect them before any job writes."""
     loaded: Shader | ShaderError
     with files_opened() as inputs, redirect_stdout(sys.stderr):  # stdout is for --json
         try:

@@ -31,7 +31,7 @@ class _Vecfix(click.Group):
     """Gives every subcommand the same exit statuses, and escapes all that it prints."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """The entry point of the installed command."""
+        """Runs the installed command."""
         with interrupts.Guard():
             try:
                 return super().__call__(*args, **kwargs)

@@ -20,7 +20,7 @@ _MESSAGE_BREAK = re.compile(r"\n(?=  |\Z)")  # a message goes on only in indente
 
 
 def escaped(line: str, encoding: str = "utf-8") -> str:
-    r"""One line, with escapes as in TOML. A byte of a name that is not UTF-8 is shown as `\xff`."""
+    r"""Escapes a line as TOML does. A byte of a name that is not UTF-8 is shown as `\xff`."""
     line = _UNSAFE.sub(lambda match: _escape(match[0]), line)
     return (
         line if line.isascii() else "".join(each if each.encode(encoding, "ignore") else _escape(each) for each in line)
@@ -35,13 +35,13 @@ def _escape(character: str) -> str:
 
 
 class _Escaping(io.TextIOBase):
-    """It has no `buffer`, since click would write past it to that on a Windows console."""
+    """Escapes all that is written. It has no `buffer`, since click would write straight to that on Windows."""
 
     def __init__(self, stream: TextIO, holds_messages: bool) -> None:
         self.stream, self._holds_messages = stream, holds_messages
 
     def write(self, text: str) -> int:
-        """`click.echo`, logging and warnings write a whole message, with its line end, at once. `print` does not."""
+        """Writes escaped text. `click.echo`, logging and warnings give a whole message at once; `print` does not."""
         breaks = _MESSAGE_BREAK if self._holds_messages and text[-1:] == "\n" else _ANY_BREAK
         self.stream.write("\n".join(escaped(line, self.encoding) for line in breaks.split(text)))
         return len(text)
@@ -54,7 +54,7 @@ class _Escaping(io.TextIOBase):
         self.stream.flush()
 
     def close(self) -> None:
-        """The stream outlives this."""
+        """Leaves the wrapped stream open."""
 
     def fileno(self) -> int:
         return self.stream.fileno()
@@ -64,18 +64,18 @@ class _Escaping(io.TextIOBase):
 
 
 def escaping(stream: TextIO, holds_messages: bool = True) -> TextIO:
-    """A stream that is closed, as by `>&-`, is None and stays so."""
+    """Wraps a stream so that its text is escaped. One that is closed, as by `>&-`, is None and stays so."""
     return stream and cast(TextIO, _Escaping(unescaped(stream), holds_messages))
 
 
 def unescaped(stream: TextIO) -> TextIO:
-    """The stream itself, for our own pictures and escape sequences."""
+    """Returns the stream under the wrapper, for our own pictures and escape sequences."""
     return stream.stream if isinstance(stream, _Escaping) else stream
 
 
 @contextmanager
 def escaped_output() -> Iterator[None]:
-    """click's errors are shown after the block, among lines of its own, so they are escaped as they leave it."""
+    """Escapes stdout and stderr in the block. click shows its errors later, so they are escaped as they leave."""
     try:
         with redirect_stdout(escaping(sys.stdout, holds_messages=False)), redirect_stderr(escaping(sys.stderr)):
             yield

@@ -13,7 +13,7 @@ _IMPORT_SECONDS = 1
 
 
 class Guard:
-    """If Ctrl-C is pressed in the block, the block unwinds and the process ends without waiting for its threads.
+    """On Ctrl-C, unwinds the block and ends the process without waiting for its threads.
 
     Nothing can stop a thread inside a kernel or LLVM.
     """
@@ -56,7 +56,7 @@ class Guard:
         _thread.start_new_thread(self._press_again, ())
 
     def _on_unraisable(self, event: "sys.UnraisableHookArgs") -> None:
-        """Python drops an exception that is raised in a finalizer or in a callback from C."""
+        """Repeats a Ctrl-C that Python dropped, as it does any exception in a finalizer or a callback from C."""
         if event.exc_type is KeyboardInterrupt:
             _thread.start_new_thread(self._press_again, ())
         elif self._pressed is None:

@@ -10,7 +10,7 @@ _LABEL, _WIDTH = 13, 100  # columns
 
 
 def inventory(model: Model) -> Iterator[str]:
-    """Names are quoted as `hide` and `animation` take them."""
+    """Yields lines that describe a model. Names are quoted as `hide` and `animation` take them."""
     low, high = Figure.of(model).box
     yield from _row("size", [" x ".join(f"{side:.6g}" for side in high - low)])
     yield from _row("triangles", [f"{model.triangles:,}"])
@@ -28,7 +28,7 @@ def inventory(model: Model) -> Iterator[str]:
 
 
 def _row(label: str, items: Sequence[str]) -> Iterator[str]:
-    """Lines break between items, never inside a name."""
+    """Yields a label and its items, in lines that break between items and never inside a name."""
     line = f"  {label}".ljust(_LABEL) + (items[0] if items else "none")
     for item in items[1:]:
         if len(line) + len(item) + 3 > _WIDTH:
@@ -40,5 +40,5 @@ def _row(label: str, items: Sequence[str]) -> Iterator[str]:
 
 
 def _quoted(name: str) -> str:
-    """As a TOML string."""
+    """Quotes a name as a TOML string."""
     return json.dumps(name, ensure_ascii=False)

@@ -19,13 +19,13 @@ def show_line(line: str) -> None:
 
 
 def show_error(error: PipelineError) -> None:
-    """A line for each mistake; indented lines quote the source or give a hint."""
+    """Prints a line for each mistake. Indented lines quote the source or give a hint."""
     for number, line in enumerate(lines_of(str(error))):
         show_line(line if number and line.startswith("  ") else f"Error: {line}")
 
 
 def lines_of(message: str) -> list[str]:
-    """An error's lines, escaped. Each of our own is indented or has a colon, so any other break is in a name."""
+    """Returns an error's lines, escaped. Ours are indented or have a colon, so any other break is in a name."""
     first, *others = message.split("\n")
     lines = [first]
     for line in others:

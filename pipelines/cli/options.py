@@ -63,7 +63,7 @@ def refuse_nan(_context: click.Context, _option: click.Parameter, number: float 
 
 
 def parse_palette(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[Any, Path | None]:
-    """The value as a scene would have it, and the file that it is from. A file is relative to the working folder."""
+    """Returns the palette as a scene would give it, and its file, which is relative to the working folder."""
     if text is None:
         return None, None
     from pipelines.assets.palettes import load_palette, palette_file
@@ -93,7 +93,7 @@ def parse_position(_context: click.Context, _option: click.Parameter, text: str)
 
 
 def parse_frames(_context: click.Context, _option: click.Parameter, text: str | None) -> list[range]:
-    """Ascending ranges that neither touch nor overlap."""
+    """Returns ascending ranges that neither touch nor overlap."""
     asked = []
     for part in [] if text is None else text.split(","):
         match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", part)
@@ -140,7 +140,7 @@ def _parse_overrides(_context: click.Context, _option: click.Parameter, texts: t
 
 
 def _toml_or_string(text: str) -> Any:
-    """A shell strips quotes, so what is not one TOML value is a string."""
+    """Parses one TOML value. A shell strips quotes, so anything else is taken as a string."""
     try:
         [value] = tomllib.loads(f"value = {text}").values()
     except (ValueError, RecursionError):

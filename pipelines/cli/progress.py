@@ -24,7 +24,7 @@ _BAR_DELAY_SECONDS = 0.3  # a quicker batch needs no bar
 
 
 class Display:
-    """A batch's `Listener`. An input counts as one frame until it is opened, and a skipped frame as none."""
+    """Shows a batch's progress. An input counts as one frame until it is opened, and a skipped frame as none."""
 
     def __init__(self, jobs: int, as_json: bool) -> None:
         self.failures: list[Path] = []
@@ -134,7 +134,7 @@ def _json_line(scene: Path, report: Mapping[str, object]) -> str:
 
 
 def _describe(last: FrameReport, statuses: Counter[str]) -> str:
-    """A job's files, with its frames as one folder."""
+    """Lists a job's files, with its frames as one folder."""
     places = dict.fromkeys(f"{file.parent}/" if file.parent == last.job.stem else str(file) for file in last.files)
     remarks = [f"frames: {_counts(statuses)}"] if statuses.total() > 1 and statuses.keys() != {"skipped"} else []
     remarks += ["up to date"] * (statuses.keys() == {"skipped"}) + ["verified"] * last.verified

@@ -11,7 +11,7 @@ _DOWN, _ACROSS = _DOTS.shape
 
 
 def fit(size: tuple[int, int], cells: os.terminal_size) -> tuple[tuple[int, int], int]:
-    """The size to render and the whole zoom factor that best fill the cells, at the aspect ratio of `size`."""
+    """Returns the size to render and the whole zoom that best fill the cells, at the aspect ratio of `size`."""
     width, height = size
     room_across, room_down = _ACROSS * max(cells.columns, 1), _DOWN * max(cells.lines, 1)
     if zoom := min(room_across // width, room_down // height):
@@ -22,7 +22,7 @@ def fit(size: tuple[int, int], cells: os.terminal_size) -> tuple[tuple[int, int]
 
 
 def braille(bits: NDArray[np.bool_], zoom: int = 1) -> list[str]:
-    """Lines of text with a dot for each white pixel."""
+    """Returns lines of text with a dot for each white pixel."""
     dots = bits.repeat(zoom, 0).repeat(zoom, 1)
     dots = np.pad(dots, [(0, -dots.shape[0] % _DOWN), (0, -dots.shape[1] % _ACROSS)])
     cells = dots.reshape(len(dots) // _DOWN, _DOWN, -1, _ACROSS).swapaxes(1, 2)

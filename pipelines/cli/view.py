@@ -80,7 +80,7 @@ def _inputs(source: Path, overrides: dict[str, Any], palette_file: Path | None) 
 
 @contextmanager
 def _recording(viewer: "Viewer", path: Path, source: Path, inputs: list[Path]) -> Iterator[None]:
-    """The file is opened first, so that a bad path loses no game. It is written however the block ends."""
+    """Records keys however the block ends. The file is opened first, so that a bad path loses no game."""
     from pipelines.cli.window.players import FramePlayer
     from pipelines.files.saving import saving
     from pipelines.state import Recording

@@ -41,7 +41,7 @@ def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | 
 
 
 def watch_shader(source: Path, overrides: Mapping[str, Any]) -> Iterator[Shader | ShaderError]:
-    """As `watch_scene`. The folder is watched too while the shader is broken, as a file may be missing from it."""
+    """Yields the shader or its error for ever. While it is broken its folder is watched too, for a missing file."""
     while True:
         stamp = _stamp(source)
         current: Shader | ShaderError
@@ -55,7 +55,7 @@ def watch_shader(source: Path, overrides: Mapping[str, Any]) -> Iterator[Shader 
 
 
 def watch_file(source: Path, read: Callable[[Path], _Loaded]) -> Iterator[_Loaded | PipelineError]:
-    """As `watch_scene`, for a file that names no others."""
+    """Yields what `read` gives, or its error, for ever: the same object until the file is saved."""
     while True:
         stamp = _stamp(source)
         current: _Loaded | PipelineError
@@ -80,7 +80,7 @@ def _stamps(paths: tuple[Path, ...]) -> list[_Stamp]:
 
 
 def _stamp(path: Path) -> _Stamp:
-    """The inode shows a save by rename, even one that keeps the size and the time."""
+    """Returns what a save changes. The inode shows a save by rename, even one that keeps the size and the time."""
     try:
         status = path.stat()
     except OSError:

@@ -13,7 +13,7 @@ _HEX = re.compile(r"\s*#?([0-9a-f]{6})\s*|\s*#([0-9a-f]{3})\s*", re.IGNORECASE)
 
 
 def parse_colour(text: str) -> Colour:
-    """From `#rrggbb`, `rrggbb` or `#rgb`. Raises `ValueError`."""
+    """Reads `#rrggbb`, `rrggbb` or `#rgb`. Raises `ValueError`."""
     if not (match := _HEX.fullmatch(text)):
         raise ValueError(f"{text!r:.40} is not a colour such as #ff8000")
     red, green, blue = bytes.fromhex(match[1] or "".join(2 * digit for digit in match[2]))
@@ -49,7 +49,7 @@ _NOMINAL = {
 
 
 def nominal(palette: Palette) -> Palette:
-    """The pure colours by which a panel's drivers name its inks. Any other palette is returned as it is."""
+    """Returns the pure colours by which a panel's drivers name its inks. Any other palette stays as it is."""
     return _NOMINAL.get(palette, palette)
 
 
@@ -58,13 +58,13 @@ def is_grey(palette: Palette) -> bool:
 
 
 def describe(palette: Palette) -> str:
-    """For a message: "palette bwr", or "a palette of 5 colours"."""
+    """Names a palette for a message, as "palette bwr" or "a palette of 5 colours"."""
     names = (f"palette {name}" for name, colours in PRESETS.items() if colours == palette)
     return next(names, f"a palette of {len(palette)} colours")
 
 
 def as_palette(given: str | Sequence[Any]) -> Palette:
-    """From a preset's name, colours separated by commas, or a list of colours as text or as triples.
+    """Reads a preset's name, colours separated by commas, or a list of colours as text or as triples.
 
     Raises `ValueError`.
     """

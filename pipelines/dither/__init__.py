@@ -16,16 +16,16 @@ WHITE_LIGHT = (1 << 16,) * 3
 
 
 class Dither(ABC):
-    """Picklable. It takes raw Q16.16 light of shape (height, width) or (height, width, 3)."""
+    """Maps raw Q16.16 light, of shape (height, width) or (height, width, 3), to a palette. It can be pickled."""
 
     palette = BLACK_AND_WHITE
 
     @abstractmethod
     def indices(self, linear: "NDArray[np.int32]", skip: "NDArray[np.bool_] | None" = None) -> "NDArray[np.uint8]":
-        """Each pixel's place in `palette`. Pixels in `skip` neither take nor pass on error, and get any index."""
+        """Returns each pixel's palette index. Those in `skip` neither take nor pass on error, and get any index."""
 
     def solid(self, light: tuple[int, ...]) -> Any:
-        """The index for raw red, green and blue that must not be dithered: that of the nearest colour."""
+        """Returns the index of the colour nearest to this raw red, green and blue, with no dithering."""
         if self.palette == BLACK_AND_WHITE and len(set(light)) == 1:
             return int(2 * light[0] >= WHITE_LIGHT[0])
         return _load("mixing:nearest_index")(self.palette, light)
@@ -34,7 +34,7 @@ class Dither(ABC):
         return self.bits(self.indices(linear))
 
     def bits(self, indices: "NDArray[np.uint8]") -> "NDArray[np.bool_]":
-        """A view of black-and-white indices in which True is white."""
+        """Views black-and-white indices as booleans, in which True is white."""
         if self.palette != BLACK_AND_WHITE:
             raise ValueError("only a black-and-white dither gives bits")
         return indices.view(bool)
@@ -87,7 +87,7 @@ class DitherSettings(Protocol):
 
 
 def dither_for(scene: DitherSettings) -> Dither:
-    """The dither that a still scene asks for."""
+    """Returns the dither that a still scene asks for."""
     tone = scene.exposure, scene.contrast, scene.gamma
     if scene.renderer == "classic" and scene.dither is None and scene.palette == BLACK_AND_WHITE:
         return _toned(_load("classic:classic_dither"), *tone)
@@ -101,9 +101,9 @@ def named_dither(
     gamma: float = 1,
     palette: str | Sequence[Any] = BLACK_AND_WHITE,
 ) -> Dither:
-    """One of `NAMES`, or the default for None, after `exposure` in stops, `contrast` about mid grey, and `gamma`.
+    """Returns a dither from `NAMES`, applied after `exposure` in stops, `contrast` about mid grey, and `gamma`.
 
-    `palette` is a preset's name, a list of colours, or what `load_palette` gives.
+    None names the default. `palette` is a preset's name, a list of colours, or what `load_palette` gives.
     """
     if name is not None and name not in NAMES:
         raise ValueError(f"dither must be one of {', '.join(NAMES)}, not {name!r}")

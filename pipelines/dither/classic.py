@@ -26,7 +26,7 @@ TOO_BRIGHT = (
 
 class Classic(Dither):
     def indices(self, linear: NDArray[np.int32], skip: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
-        """Raises `FixError` where the frame is too bright for the errors to fit."""
+        """Dithers grey light. Raises `FixError` where the frame is too bright for the errors to fit."""
         linear = raw_light(linear)
         if linear.ndim != 2:
             raise ValueError("the classic dither takes grey light, of shape (height, width); name another for colour")
@@ -46,7 +46,7 @@ classic_dither = Classic()
 
 @native
 def classic_sqrt(raw: int) -> int:
-    """The original's root, with ten fraction bits, of 0 <= raw < 2**27."""
+    """Returns the original's root, with ten fraction bits, of 0 <= raw < 2**27."""
     radicand = 16 * raw
     root = int(math.sqrt(radicand))  # IEEE 754 rounds a root correctly, so this is the exact floor on every machine
     if radicand and radicand == root * (root + 2):
@@ -62,7 +62,7 @@ def classic_sqrt(raw: int) -> int:
 
 @native
 def _excess(error: int) -> int:
-    """Zero if it fits int16. Free of branches, so that several can be tested at once."""
+    """Returns zero if the error fits int16. It has no branch, so that several can be tested at once."""
     return (error + (1 << 15)) >> 16
 
 
@@ -70,7 +70,7 @@ def _excess(error: int) -> int:
 def _diffuse(
     linear: NDArray[np.int32], bits: NDArray[np.uint8], this_row: NDArray[np.int16], next_row: NDArray[np.int16]
 ) -> tuple[int, int]:
-    """Fill `bits`. Returns (y, x) of the first pixel that overflows, or (-1, -1)."""
+    """Fills `bits`. Returns (y, x) of the first pixel that overflows, or (-1, -1)."""
     height, width = linear.shape
     carry = 0
     for y in range(height):

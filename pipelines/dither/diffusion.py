@@ -24,7 +24,7 @@ _Row = tuple[int, int, int, int, int]
 
 @dataclass(frozen=True)
 class Diffusion(Dither):
-    """A dither, given by the shares of a pixel's error that its neighbours get. Rows run in the scan's direction."""
+    """Gives each neighbour a share of a pixel's error. The rows of shares run in the scan's direction."""
 
     divisor: int
     ahead: tuple[int, int]
@@ -33,7 +33,7 @@ class Diffusion(Dither):
 
     @property
     def keeps_tone(self) -> bool:
-        """All of the error is passed on."""
+        """True if all of the error is passed on."""
         return sum((*self.ahead, *self.below, *self.two_below)) == self.divisor
 
     def indices(self, linear: NDArray[np.int32], skip: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
@@ -60,7 +60,7 @@ ATKINSON = Diffusion(8, ahead=(1, 1), below=(0, 1, 1, 1, 0), two_below=(0, 0, 1,
 
 @cache
 def tone_thresholds() -> NDArray[np.int32]:
-    """For each level of light, the pair (lowest, spread) of the threshold at which light plus error gives white.
+    """Returns (lowest, spread) for each level of light: the threshold at which light plus error gives white.
 
     Under a fixed threshold of 1/2, a dark area stays empty for hundreds of rows while its error builds up. The curve
     of `lowest` is fitted to keep the mean error near zero at every level, so little error crosses between areas.
@@ -78,14 +78,14 @@ def tone_thresholds() -> NDArray[np.int32]:
 
 @cache
 def _halfway_thresholds() -> NDArray[np.int32]:
-    """For weights that drop part of the error, as Atkinson's. A fixed threshold keeps shadows and highlights clean."""
+    """Returns a fixed threshold, for weights that drop error as Atkinson's do. It keeps the extremes clean."""
     thresholds = np.tile(np.array([WHITE // 2, 0], np.int32), WHITE + 1)
     thresholds[[0, -2]] = tone_thresholds()[[0, -2]]  # pure black and white
     return thresholds
 
 
 def binary_weights(table: Diffusion) -> tuple[int, list[int]]:
-    """(places, weights): the weights over 2**places, so that a shift divides. Their sum is rounded only once."""
+    """Returns (places, weights), the weights over 2**places, so that a shift divides. Their sum is rounded once."""
     places = table.divisor.bit_length() - 1 if table.divisor.bit_count() == 1 else 12
     totals = accumulate((*table.ahead, *table.below, *table.two_below), initial=0)
     return places, [after - before for before, after in pairwise((n << places) // table.divisor for n in totals)]
@@ -93,7 +93,7 @@ def binary_weights(table: Diffusion) -> tuple[int, list[int]]:
 
 @cache
 def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
-    """The scan, with the weights as constants: a zero weight costs nothing.
+    """Compiles the scan with the weights as constants, so that a zero weight costs nothing.
 
     With skipped pixels, errors are rounded. A remainder that was carried past them would tie separate shapes together.
     """

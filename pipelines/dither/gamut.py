@@ -41,12 +41,12 @@ class Cell(NamedTuple):
 
     @property
     def is_thick(self) -> bool:
-        """Whether the weights of every colour can be found without overflow."""
+        """True if the weights of every colour can be found without overflow."""
         return all(abs(each) < 1 << _PLANE_BITS for total in self.totals for each in total[:3])
 
 
 def palette_points(palette: Palette) -> dict[Point, int]:
-    """The palette index for each distinct colour's raw light. An ink's nominal colour counts as that ink."""
+    """Maps each distinct colour's raw light to its palette index. An ink's nominal colour counts as that ink."""
     points: dict[Point, int] = {}
     for index, colour in (*enumerate(palette), *enumerate(nominal(palette))):
         points.setdefault(tuple(map(from_srgb, colour)), index)
@@ -86,7 +86,7 @@ class Gamut:
         return [self.points[corner] for corner in simplex]
 
     def _walls(self, simplex: Simplex) -> Iterator[tuple[Affine, Simplex]]:
-        """A colour leaves a cell where a corner's weight is negative, or where one more corner's would be positive."""
+        """Yields a cell's walls: where a corner's weight turns negative, or one more corner's would turn positive."""
         if len(simplex) > 1:
             for corner, weight in zip(simplex, self._weights[simplex][0], strict=True):
                 face = tuple(each for each in simplex if each != corner)
@@ -105,7 +105,7 @@ class Gamut:
                 yield _negated(barycentric([*corners, inward], NEARNESS)[0][-1]), solid
 
     def slots(self, simplex: Simplex, weights: list[Affine], denominator: int) -> tuple[tuple[int, ...], list[Affine]]:
-        """The darkest corner takes the first slot and the lightest the last, so a slot means much the same anywhere."""
+        """Returns the slots' indices and running weights. The darkest corner is first, and the lightest last."""
         indices = [self._indices[corner] for corner in simplex]
         *darker, lightest = sorted(range(len(simplex)), key=lambda place: _lightness(self.palette, indices[place]))
         totals = []
@@ -116,7 +116,7 @@ class Gamut:
 
 
 def _heights(palette: Palette, points: list[Point]) -> list[int]:
-    """Of all the mixtures that give a colour, the one with the least mean height is used."""
+    """Lifts each point. Of all the mixtures that give a colour, the one with the least mean height is used."""
     if nominal(palette) == palette:
         return [dot(point, apply(_MIXING, point)) for point in points]
     # A panel's dark inks are nearly neutral in linear light, but not to the eye, so they are measured in sRGB.
@@ -126,7 +126,7 @@ def _heights(palette: Palette, points: list[Point]) -> list[int]:
 
 
 def _solids(points: list[Point], heights: list[int]) -> list[Simplex]:
-    """A point that would be mixed from others is lowered until it is a corner, so that it passes through."""
+    """Triangulates the palette. A point that would be mixed from others is lowered until it is a corner."""
     while True:
         solids = triangulate(points, heights, NEARNESS)
         if len(corners := set().union(*solids)) == len(points):
@@ -135,7 +135,7 @@ def _solids(points: list[Point], heights: list[int]) -> list[Simplex]:
 
 
 def _lightness(palette: Palette, index: int) -> int:
-    """A key that orders a palette from dark to light."""
+    """Returns a key that orders a palette from dark to light."""
     return dot((2126, 7152, 722), map(from_srgb, palette[index]))
 
 
@@ -144,7 +144,7 @@ def _negated(plane: Affine) -> Affine:
 
 
 def in_64_bits(plane: Affine) -> Affine:
-    """The same wall. If it must be rounded it moves outward, so that no colour falls between two cells."""
+    """Fits a wall to 64 bits. If it must be rounded it moves outward, so that no colour falls between two cells."""
     divisor = gcd(*plane)
     *slope, constant = (each // divisor for each in plane)
     excess = max(map(abs, slope)).bit_length() - _PLANE_BITS

@@ -26,7 +26,7 @@ _MAX_STEPS = 128  # of a walk from cell to cell. It then starts again from each 
 
 
 def _channels(palette: Palette, linear: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Red, green and blue of each pixel in turn, from 0 to 1. A palette of greys sees only luminance."""
+    """Returns each pixel's red, green and blue in turn, from 0 to 1. A palette of greys sees only luminance."""
     light = luminance(linear) if is_grey(palette) else linear.clip(np.int32(0), np.int32(_ONE))
     return light.repeat(3) if light.ndim == 2 else light.ravel()
 
@@ -59,7 +59,7 @@ class Mixer:
         self._tables = totals.ravel(), _wall_groups(cells).ravel(), self._boxes
 
     def mixtures(self, linear: NDArray[np.int32]) -> NDArray[np.int32]:
-        """For each pixel: the raw weight in its first one, two and three slots, and then its cell."""
+        """Returns each pixel's raw weight in its first one, two and three slots, and then its cell."""
         if self._by_luminance is not None:
             return self._by_luminance.take(luminance(linear), axis=0)
         return self._mixtures(_channels(self._palette, linear)).reshape(*linear.shape[:2], 4)
@@ -75,7 +75,7 @@ class Mixer:
         return self._mixtures(grid.ravel()).reshape(*grid.shape[:3], 4)
 
     def _box_starts(self, edges: NDArray[np.int32], first: NDArray[np.int32]) -> NDArray[np.uint16]:
-        """For each box, twice the cell of its centre, plus 1 if only its walls can tell whether a colour is in it."""
+        """Returns twice the cell of each box's centre, plus 1 if only walls can tell whether a colour is in it."""
         cells, side = self._on_grid(edges)[..., 3], len(edges) - 1
         is_inside = np.ones(first.shape, bool)
         for red, green, blue in product((slice(side), slice(1, None)), repeat=3):
@@ -87,7 +87,7 @@ class Mixer:
 
 
 def _wall_groups(cells: list[Cell]) -> NDArray[np.int64]:
-    """Four walls are tested at once. Each leads to a group, and so does passing them all, or else to ~cell.
+    """Packs walls in fours, to be tested at once. Each leads to a group; passing all leads to one, or to ~cell.
 
     The first groups are those of the cells themselves. The rest hold the walls of cells that have more.
     """
@@ -105,28 +105,28 @@ def mixer_for(palette: Palette) -> Mixer:
 
 
 def nearest_indices(palette: Palette, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
-    """The index of the nearest palette colour to each pixel."""
+    """Returns the index of the nearest palette colour to each pixel."""
     indices = np.empty(linear.shape[:2], np.uint8)
     _find_nearest(_channels(palette, linear), _distances(palette), indices.ravel())
     return indices
 
 
 def nearest_index(palette: Palette, light: tuple[int, ...]) -> int:
-    """The same for one colour, from 0 to 1, with no loop to compile."""
+    """Returns the index nearest to one colour, whose channels are from 0 to 1. It compiles no loop."""
     distances = _distances(palette)
     return int(distances[np.argmin(distances[:, :4] @ (*light, 1)), 4])
 
 
 @lru_cache(maxsize=8)
 def _distances(palette: Palette) -> NDArray[np.int64]:
-    """For each colour: its squared distance from a pixel, less the term that all share, and then its index."""
+    """Tabulates each colour's squared distance from a pixel, less the term that all share, and then its index."""
     duals = ((point, apply(NEARNESS, point), index) for point, index in palette_points(palette).items())
     return np.array([(*(-2 * each for each in dual), dot(point, dual), index) for point, dual, index in duals])
 
 
 @native
 def _colour_at(light: NDArray[np.int32], pixel: int) -> tuple[int, int, int]:
-    """Indices are unsigned, here and below, or numba would test for a negative one."""
+    """Reads a pixel. Indices are unsigned, here and below, or numba would test for a negative one."""
     return light[np.uint64(3 * pixel)], light[np.uint64(3 * pixel + 1)], light[np.uint64(3 * pixel + 2)]
 
 
@@ -152,7 +152,7 @@ def _mix(
     walls: NDArray[np.int64],
     boxes: NDArray[np.uint8],
 ) -> None:
-    """The tables are flat, so that their strides are constants.
+    """Fills `mixtures`. The tables are flat, so that their strides are constants.
 
     Every pixel is first taken to be in its box's cell. Those that may not be then walk through the walls, all a step at
     a time. Short loops over `lists` of pixels keep the processor busier than one long loop with branches would.
@@ -171,7 +171,7 @@ def _mix(
         return np.int64(wrapped + totals[u(at + 3)]) >> WEIGHT_BITS - 16
 
     def store(pixel: int, cell: int) -> int:
-        """Returns 1 if a weight is negative."""
+        """Stores a pixel's mixture in this cell. Returns 1 if a weight is negative."""
         (red, green, blue), at = _colour_at(light, pixel), 12 * cell
         one, two, three = total(at, red, green, blue), total(at + 4, red, green, blue), total(at + 8, red, green, blue)
         at = 4 * pixel
@@ -179,7 +179,7 @@ def _mix(
         return (one | two - one | three - two | _ONE - three) >> 63 & 1
 
     def step(pixel: int, turn: int) -> int:
-        """Through the group of walls that is stored as the pixel's cell. `turn` picks the wall that is tried first."""
+        """Returns where the pixel's group of walls leads. `turn` picks the wall that is tried first."""
         (red, green, blue), at = _colour_at(light, pixel), _GROUP * mixtures[u(4 * pixel + 3)]
         onward = past(at + 5 * (turn + 3 & 3), walls[u(at + 20)], red, green, blue)
         onward = past(at + 5 * (turn + 2 & 3), onward, red, green, blue)

@@ -12,7 +12,7 @@ from pipelines.dither import Wrapper
 
 @dataclass(frozen=True)
 class Rotated(Wrapper):
-    """For light that has been turned. It is dithered upright, so that turning moves the dots and changes none."""
+    """Dithers turned light upright, so that turning moves the dots and changes none."""
 
     turns: int  # quarters, anticlockwise
 

@@ -80,7 +80,7 @@ def near_cells(
 
 
 def _faces(gamut: Gamut) -> list[Simplex]:
-    """The corners and edges of the exact mixtures, and the edges and triangles among neighbours in sRGB."""
+    """Returns the corners and edges of the exact mixtures, and the edges and triangles among neighbours in sRGB."""
     faces = {face for solid in gamut.solids for size in (1, 2) for face in combinations(solid, size)}
     if len(colours := list(dict.fromkeys(gamut.palette))) <= _DENSE:
         solids = triangulate(colours, [dot(each, apply(_NEIGHBOURS, each)) for each in colours], _NEIGHBOURS)
@@ -93,7 +93,7 @@ def _is_triangle(a: Point, b: Point, c: Point) -> bool:
 
 
 class _Mix:
-    """The nearest point to any colour on the plane, line or point of one face."""
+    """Finds the nearest point to any colour on the plane, line or point of one face."""
 
     def __init__(self, gamut: Gamut, face: Simplex) -> None:
         self.face, corners = face, [gamut.points[corner] for corner in face]
@@ -108,7 +108,7 @@ class _Mix:
         self.reach = [(min(levels) - _TOLERANCE, max(levels) + _TOLERANCE) for levels in channels]
 
     def cell(self, wall_bits: int, numbers: dict[tuple[Simplex, int], int], exact: int) -> Cell:
-        """Too large an error leads to an exact cell, and a negative weight to the mixture of the other corners."""
+        """Builds the cell. Too large an error leads to an exact cell, and a negative weight to the other corners."""
         walls = [(plane, exact) for bit, plane in enumerate(self._limits) if wall_bits >> bit & 1]
         walls += [(plane, numbers[others, _ALL_WALLS]) for plane, others in self._sides]
         return Cell(self.indices, self.totals, walls, is_solid=False)

@@ -17,12 +17,12 @@ BLUE_NOISE_FILE = Path(__file__).with_name("blue_noise.npy")
 
 @dataclass(frozen=True)
 class Ordered(Dither):
-    """Given by a square table of ranks: the order, from 0, in which its pixels turn white. Its side is a power of 2."""
+    """Dithers by a square table of ranks: the order, from 0, in which pixels turn white. Its side is a power of 2."""
 
     ranks: Callable[[], NDArray[np.int32]]
 
     def threshold(self, x: Any, y: Any, table: Any) -> Any:
-        """The least raw light that is white at a pixel. `table` holds the ranks, row by row.
+        """Returns the least raw light that is white at a pixel. `table` holds the ranks, row by row.
 
         It takes numpy arrays on the host, and an `Int32` pair and a `Table` in a Hack ROM.
         """
@@ -38,7 +38,7 @@ class Ordered(Dither):
         return bits.view(np.uint8)
 
     def banded_thresholds(self, linear: NDArray[np.int32]) -> Iterator[tuple[slice, NDArray[np.int32]]]:
-        """Each band of a frame's rows, with the thresholds of its pixels."""
+        """Yields each band of a frame's rows, with the thresholds of its pixels."""
         (height, width), tile = linear.shape[:2], _thresholds(self)
         strip, strip_rows = np.tile(tile, -(-width // len(tile)))[:, :width], np.arange(height) % len(tile)
         return ((band, strip[strip_rows[band]]) for band in bands(linear))
@@ -60,7 +60,7 @@ def _bayer_ranks(side: int) -> NDArray[np.int32]:
 
 @cache
 def _blue_noise_ranks() -> NDArray[np.int32]:
-    """Made by tools/blue_noise.py."""
+    """Loads the table that tools/blue_noise.py makes."""
     return np.load(BLUE_NOISE_FILE).astype(np.int32)
 
 

@@ -49,9 +49,9 @@ class PaletteDiffusion(Dither):
 
 @cache
 def _thresholds(keeps_tone: bool) -> NDArray[np.int32]:
-    """By draw, weight and slot: four times the threshold, less the slot, so that a score ends in its slot's number.
+    """Tabulates 4 × threshold − slot, by draw, weight and slot, so that a score ends in its slot's number.
 
-    They are those of black and white, for the reasons that `tone_thresholds` gives. A slot with no weight never wins.
+    The thresholds are those of `tone_thresholds`, for the reasons that it gives. A slot with no weight never wins.
     """
     step = 1 << _WEIGHT_PLACES
     levels = np.minimum(np.arange(_ROWS * 3 // 4) * step - step // 2, WHITE - step // 2)[1:]
@@ -65,7 +65,7 @@ def _thresholds(keeps_tone: bool) -> NDArray[np.int32]:
 
 @cache
 def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
-    """The scan, with the weights as constants. A pixel whose cell is −1 takes no error and passes none on."""
+    """Compiles the scan with the weights as constants. A pixel whose cell is −1 takes no error and passes none on."""
     places, (a1, a2, b0, b1, b2, b3, b4, c0, c1, c2, c3, c4) = binary_weights(table)
     half = 1 << places - 1
 

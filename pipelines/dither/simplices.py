@@ -18,7 +18,7 @@ _ABOVE = -1  # the vertex at infinity, over the lifted points
 
 
 def colour_metric(luminance: int, chroma: int) -> Metric:
-    """Of the squared distance `luminance·Y² + chroma·((R − Y)² + (B − Y)²)`."""
+    """Returns the matrix of the squared distance `luminance·Y² + chroma·((R − Y)² + (B − Y)²)`."""
     red, blue = ([256 * (channel == own) - _LUMINANCE[channel] for channel in range(3)] for own in (0, 2))
     terms = (luminance, _LUMINANCE), (chroma, red), (chroma, blue)
     return tuple(tuple(sum(weight * axis[i] * axis[j] for weight, axis in terms) for j in range(3)) for i in range(3))
@@ -33,7 +33,7 @@ def apply(metric: Metric, vector: Point) -> Point:
 
 
 def barycentric(corners: Sequence[Point], metric: Metric) -> tuple[list[Affine], int]:
-    """Each corner's weight in the nearest point of their affine hull, and the weights' denominator.
+    """Returns each corner's weight in the nearest point of their affine hull, and the weights' denominator.
 
     The denominator is 0 if the corners are not independent, and otherwise positive.
     """
@@ -50,7 +50,7 @@ def barycentric(corners: Sequence[Point], metric: Metric) -> tuple[list[Affine],
 
 
 def triangulate(points: Sequence[Point], heights: Sequence[int], metric: Metric) -> list[Simplex]:
-    """The simplices under the lower hull of the points, each lifted to its height.
+    """Returns the simplices under the lower hull of the points, each lifted to its height.
 
     Where heights are squared lengths, that is the Delaunay triangulation. The hull grows a point at a time.
     """

@@ -24,7 +24,7 @@ _LOW_BITS = 22  # the gain is split here, so that each part's product fits 32 bi
 
 @dataclass(frozen=True)
 class Toned(Wrapper):
-    """A dither of `(MID_GREY · (2^exposure · light / MID_GREY)^contrast)^(1 / gamma)`.
+    """Dithers `(MID_GREY · (2^exposure · light / MID_GREY)^contrast)^(1 / gamma)`.
 
     Exposure comes before clamping. The curves shape each channel, or the luminance if the palette is grey.
     """
@@ -45,7 +45,7 @@ class Toned(Wrapper):
         return self.dither.indices(self.light(linear), skip)
 
     def light(self, linear: NDArray[np.int32]) -> NDArray[np.int32]:
-        """The raw light that is dithered, of a whole frame."""
+        """Returns the raw light of a whole frame, after exposure, contrast and gamma."""
         linear, is_luminance = raw_light(linear), is_grey(self.palette)
         light = np.empty(linear.shape[:2] if is_luminance else linear.shape, np.int32)
         for band in bands(linear):
@@ -57,7 +57,7 @@ class Toned(Wrapper):
         return light
 
     def pixel_light(self, channels: Sequence[Int32]) -> Int32:
-        """The same for one pixel, inside a kernel."""
+        """Returns one pixel's raw luminance after exposure, contrast and gamma, inside a kernel."""
         level = pixel_luminance(
             [_exposed(each, *_gain(self.exposure)) for each in channels] if self.exposure else channels
         )
@@ -66,7 +66,7 @@ class Toned(Wrapper):
 
 @lru_cache(maxsize=8)
 def _gain(stops: float) -> tuple[Int32, Int32, Int32]:
-    """The high and low parts of 2^stops, and the most light that it does not take past white."""
+    """Returns the high and low parts of 2^stops, and the most light that it does not take past white."""
     context = Context(prec=30)  # unlike libm, decimal gives every machine the same power
     gain = min(int(context.power(2, context.add(Decimal(stops), _GAIN_BITS))), WHITE << _GAIN_BITS)
     high, low = divmod(gain, 1 << _LOW_BITS)

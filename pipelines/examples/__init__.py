@@ -13,7 +13,7 @@ ROOT = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT
 
 
 def examples() -> Iterator[tuple[Path, bytes]]:
-    """The relative path and content of each file."""
+    """Yields the relative path and content of each file."""
     for path in sorted(ROOT.rglob("*")):
         relative = path.relative_to(ROOT)
         if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in relative.parts):
@@ -21,7 +21,7 @@ def examples() -> Iterator[tuple[Path, bytes]]:
 
 
 def write_new(path: Path, content: bytes) -> bool:
-    """Create a file and the folders above it. False if the name is taken, even by a broken link."""
+    """Creates a file and the folders above it. Returns False if the name is taken, even by a broken link."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if os.path.lexists(path):

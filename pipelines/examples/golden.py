@@ -23,17 +23,17 @@ Digests = dict[str, str]  # by what was hashed, as in "frame 0 bits"
 
 
 def recorded() -> dict[str, Digests]:
-    """The expected digests, by the example's file name."""
+    """Returns the expected digests, by the example's file name."""
     return json.loads(FILE.read_bytes())
 
 
 def sources() -> list[Path]:
-    """Every example scene and shader."""
+    """Lists every example scene and shader."""
     return sorted([*ROOT.glob("*.toml"), *ROOT.glob("*.py")], key=lambda path: path.name)
 
 
 def digests(source: Path) -> Digests:
-    """SHA-256 of the light, as little-endian int32, and of the bits, a byte each, of its first and middle frames."""
+    """Hashes the first and middle frames with SHA-256: the light as little-endian int32, and the bits as bytes."""
     frames, draw = _small_shader(source) if source.suffix == ".py" else _small_scene(source)
     return {
         f"frame {number} {form}": hashlib.sha256(array.tobytes()).hexdigest()

@@ -14,7 +14,7 @@ Append: TypeAlias = Callable[[Any], None]
 
 
 class MovieInfo(NamedTuple):
-    """What a movie's writer is given before the first frame. `note` and `warn` show the user a message."""
+    """Describes a movie to its writer, before the first frame. `note` and `warn` show the user a message."""
 
     name: str  # of the output, without folder or suffix
     size: tuple[int, int]

@@ -19,7 +19,7 @@ _SHORTEST = 11  # and play anything shorter as 100 ms
 
 
 def compress(frame: Frame) -> bytes:
-    """A frame's zlib stream. It replaces the last frame whole, clear pixels too."""
+    """Returns a frame's zlib stream. It replaces the last frame whole, clear pixels too."""
     mode = PngMode.of(frame)
     return zlib.compress(mode.scanlines(mode.samples(frame)))
 
@@ -45,7 +45,7 @@ def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
 
 
 def _fractions(ticks: int) -> list[tuple[int, int]]:
-    """The delay of each time that a frame is stored, in seconds. A long one may fit 16 bits in lowest terms."""
+    """Returns the seconds for each time that a frame is stored. A long delay may fit 16 bits in lowest terms."""
     seconds = Fraction(ticks, _TICKS_A_SECOND)
     if seconds.numerator <= LONGEST_DELAY < ticks:
         return [seconds.as_integer_ratio()]

@@ -34,7 +34,7 @@ _ADVICE = (
 
 
 def definition(array: str, data: IO[bytes], frames: int, frame_bytes: int) -> Iterator[str]:
-    """C source that puts all of `data` in flash."""
+    """Yields C source that puts all of `data` in flash."""
     checksum = 0
     for line in _lines(data):
         checksum = zlib.crc32(line, checksum)

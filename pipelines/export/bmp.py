@@ -16,7 +16,7 @@ _GREYS = PRESETS["gray16"]
 
 
 def bmp(frame: Frame, layout: str | None = None) -> bytes:
-    """With a layout, each colour is written as the ink that it is a measurement of."""
+    """Encodes a frame. With a layout, each colour is written as the ink that it is a measurement of."""
     palette = frame.dither.palette
     indices = frame.indices if palette else frame.pixels  # with no palette, the colours themselves
     if layout:

@@ -55,7 +55,7 @@ def xbm(frame: Frame, name: str) -> bytes:
 
 @contextmanager
 def header(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
-    """An array of bytes for a still, and of frames for an animation. A transparent one has another, of masks."""
+    """Writes an array of bytes for a still, or of frames for an animation, and one of masks if it is transparent."""
     array, display = f"{c_prefix(info.name)}_bitmap", LAYOUTS[layout]
     macro, resampling = array.upper(), display.resampling(info)
     frames, counts = sum(resampling.counts), iter(resampling.counts)
@@ -85,7 +85,7 @@ def header(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
 
 
 def _array(name: str, macro: str, data: IO[bytes], frames: int, frame_bytes: int) -> Iterator[str]:
-    """Its definition. A large one is defined again for AVR."""
+    """Yields an array's definition. A large one is defined again for AVR."""
     is_large = frames * frame_bytes > avr.LARGEST_OBJECT
     dimensions = f"[{macro}_FRAMES]" * (frames > 1) + f"[{name.upper()}_BYTES]"
     yield f"\n{'#ifndef __AVR__' if is_large else _IN_FLASH}\nstatic const uint8_t {name}{dimensions} = {{\n"

@@ -40,16 +40,16 @@ class Format:
 
     @property
     def is_movie(self) -> bool:
-        """One file holds all the frames."""
+        """True if one file holds all the frames."""
         return self.writer is not None
 
     @property
     def is_verified(self) -> bool:
-        """Whether it is checked on the emulator, which cannot run Jack."""
+        """True if the file is checked on the emulator, which cannot run Jack."""
         return self.for_hack and not self.suffix.endswith(".jack")
 
     def given(self, **options: object) -> "Format":
-        """A copy with the options that it takes. Its `repr` then holds all that decides the bytes, but the frames."""
+        """Returns a copy with the options that it takes. Its `repr` and the frames then decide the bytes."""
         return replace(self, options=tuple((name, options[name]) for name in self.takes))
 
     def check(self, info: MovieInfo) -> None:
@@ -135,7 +135,7 @@ def choose_formats(
     palette: Palette = BLACK_AND_WHITE,
     is_transparent: bool = False,
 ) -> Sequence[Format]:
-    """The requested formats if they can all hold such a frame; with no request, the defaults that can."""
+    """Checks that the requested formats can hold such a frame. With no request, returns the defaults that can."""
     from hack_target.screen import HEIGHT, WIDTH
 
     (width, height), (x, y) = size, at

@@ -44,7 +44,7 @@ figcaption a { margin-left: 6px; }
 
 
 class Provenance(NamedTuple):
-    """What the output folder's record says of a file."""
+    """Holds what the output folder's record says of a file."""
 
     stem: str  # of its input, which tells `trip/2024.png` from frame 2024 of `trip`
     input: int | None  # tells apart the inputs of one stem; None if the record does not say
@@ -76,7 +76,7 @@ class _File(NamedTuple):
 
 
 def page(output_folder: Path, provenances: Mapping[str, Provenance] | None = None) -> bytes:
-    """The bytes of its `index.html`. `provenances` go by the files' names in the folder."""
+    """Returns the bytes of a folder's `index.html`. `provenances` go by the files' names in the folder."""
     lines = []
     files = _list_files(output_folder, provenances or {})
     folders = _group(sorted(files, key=lambda file: (int(file.frame or 0), file.frame or "")))
@@ -104,7 +104,7 @@ def _list_files(root: Path, provenances: Mapping[str, Provenance]) -> Iterator[_
 
 
 def _group(files: list[_File]) -> dict[str, dict[tuple[str, int], _Item]]:
-    """Items by folder, then by stem and input. A file of no known input joins the stem's first, as an older file."""
+    """Groups by folder, then by stem and input. A file of no known input joins the stem's first, as an older one."""
     first: dict[tuple[str, str], int] = {}
     for folder, stem, _, _, provenance in files:
         if provenance and provenance.input:

@@ -23,7 +23,7 @@ _TRAILER = b";"
 
 
 def compress(frame: Frame) -> tuple[bytes, bytes]:
-    """The whole frame as a GIF image, which workers compress in parallel, and its rows: packed, if of two colours."""
+    """Returns the whole frame as a GIF image, and if it is opaque its rows, which are packed for two colours."""
     indices = indices_with_clear(frame)
     if frame.alpha is not None:
         return _image(indices), b""
@@ -32,7 +32,7 @@ def compress(frame: Frame) -> tuple[bytes, bytes]:
 
 @contextmanager
 def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
-    """An opaque frame is stored as what has changed. A transparent one is stored whole, and cleared afterwards."""
+    """Writes a GIF. An opaque frame is stored as what has changed, and a transparent one whole."""
     schedule = map(split, delays(info, ticks_a_second=100, shortest=2))  # browsers play anything shorter as 100 ms
     flags, clear = (_CLEAR_AFTER_WITH_TRANSPARENCY, len(info.palette)) if info.is_transparent else (_LEAVE_IN_PLACE, 0)
     shown: NDArray[np.uint8] | None = None
@@ -54,7 +54,7 @@ def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
 
 
 def _patch(shown: NDArray[np.uint8], rows: NDArray[np.uint8], info: MovieInfo) -> bytes | None:
-    """The rectangle of bytes that changed, unless it is too large to be worth compressing again."""
+    """Encodes the rectangle that changed, or returns None if it is too large to be worth compressing again."""
     changed = shown != rows
     (top, bottom), (left, right) = _span(changed.any(axis=1)), _span(changed.any(axis=0))
     if 2 * (bottom - top) * (right - left) > rows.size:
@@ -66,11 +66,11 @@ def _patch(shown: NDArray[np.uint8], rows: NDArray[np.uint8], info: MovieInfo) -
 
 
 def _span(flags: NDArray[Any]) -> tuple[int, int]:
-    """The start and stop of the set flags. With none it is (0, 1), since a GIF image cannot be empty."""
+    """Returns the start and stop of the set flags, or (0, 1) for none, since a GIF image cannot be empty."""
     places = np.flatnonzero(flags)
     return (int(places[0]), int(places[-1]) + 1) if places.size else (0, 1)
 
 
 def _image(indices: NDArray[np.uint8], corner: tuple[int, int] = (0, 0)) -> bytes:
-    """An image descriptor and its LZW data."""
+    """Returns an image descriptor and its LZW data."""
     return b"".join(GifImagePlugin.getdata(Image.fromarray(indices), corner, interlace=False))

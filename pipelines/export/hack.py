@@ -31,7 +31,7 @@ def hex_words(frame: Frame, at: Position) -> bytes:
 
 
 def script(frame: Frame, at: Position) -> bytes:
-    """White words are set too, since the screen may be dirty."""
+    """Returns a test script that sets every screen word, even the white ones, since the screen may be dirty."""
     words = verified_words(frame.bits, at).view(np.int16).tolist()
     rom = f"{halt_stem()}.asm"
     lines = [f"// Made by vecfix. Keep {rom} in the same folder.", f"load {rom},"]

@@ -41,7 +41,7 @@ class Layout(NamedTuple):
             )
 
     def check_bmp(self, width: int) -> None:
-        """Waveshare's readers of grey, seven-colour and six-colour BMP files do not skip the padding of a row."""
+        """Refuses a width that needs padding, which Waveshare's readers of grey and colour BMP files do not skip."""
         step = 1 if self.depth == 1 else 8 if is_grey(PRESETS[self.preset]) else 4
         if spare := width % step:
             nearest = " or ".join(str(each) for each in (width - spare, width - spare + step) if each)
@@ -51,7 +51,7 @@ class Layout(NamedTuple):
             )
 
     def inks_for(self, palette: Palette) -> list[int]:
-        """Each colour's place in the preset. A palette of the user's own measurements has one colour for each ink."""
+        """Returns each colour's place in the preset. A user's own palette must have one colour for each ink."""
         inks = PRESETS[self.preset]
         if is_grey(inks) and is_grey(palette):
             places = [sorted(palette).index(colour) for colour in palette]
@@ -71,7 +71,7 @@ class Layout(NamedTuple):
         return self.screen if self.screen and self.fills_screen else size
 
     def shape(self, size: tuple[int, int]) -> tuple[int, int]:
-        """The number of rows or pages in a plane, and the bytes in each."""
+        """Returns the number of rows or pages in a plane, and the bytes in each."""
         width, height = self.stored_size(size)
         if self.has_pages:
             return -(-height // 8), width
@@ -85,7 +85,7 @@ class Layout(NamedTuple):
         return resample(info, self.frame_bytes(info.size) + info.is_transparent * self.mask.frame_bytes(info.size))
 
     def pack(self, piece: Piece, palette: Palette) -> tuple[bytes, bytes]:
-        """The bytes of a frame, and of its mask if it has one."""
+        """Returns the bytes of a frame, and of its mask if it has one."""
         import numpy as np
 
         indices, mask = piece
@@ -139,7 +139,7 @@ LAYOUTS = {
 
 @contextmanager
 def raw(file: BinaryIO, info: MovieInfo, layout: str) -> Iterator[Append]:
-    """Frame after frame with no header, and then their masks."""
+    """Writes frame after frame with no header, and then their masks."""
     from shutil import copyfileobj
     from tempfile import SpooledTemporaryFile
 

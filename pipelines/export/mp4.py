@@ -32,7 +32,7 @@ _X264_FOR_TONES = {"qp": "16"}  # other palettes have smaller steps to keep apar
 
 
 def pack(frame: Frame) -> bytes:
-    """Packed bits, or else the planes of yuv420p. That needs even sides, so an odd one repeats its last pixels."""
+    """Returns packed bits, or else yuv420p planes. Those need even sides, so an odd one repeats its last pixels."""
     padding = [(0, side % 2) for side in frame.linear.raw.shape[:2]]
     if frame.dither.palette == BLACK_AND_WHITE:
         return np.packbits(np.pad(frame.bits, padding, "edge")).tobytes()
@@ -89,7 +89,7 @@ def movie(file: BinaryIO, info: MovieInfo) -> Iterator[Append]:
 
 
 def _timeline(info: MovieInfo) -> tuple[Fraction, list[int]]:
-    """The seconds in a tick, and the ticks of each frame."""
+    """Returns the seconds in a tick, and the ticks of each frame."""
     if not info.durations:
         return 1 / Fraction(info.fps).limit_denominator(100_000), [1] * info.frames
     rate = min(math.lcm(*(duration.denominator for duration in info.durations)), _MOST_TICKS_A_SECOND)

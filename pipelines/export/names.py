@@ -19,7 +19,7 @@ def split_frame_name(name: str) -> tuple[int, str] | None:
 
 
 def c_prefix(name: str) -> str:
-    """Lower case, starting with a letter. It may be a keyword, so every use adds an ending."""
+    """Returns a lower-case identifier that starts with a letter. It may be a keyword, so every use adds an ending."""
     unaccented = (part for part in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(part))
     spelled = "".join(f"u{ord(part):x}" if part.isalnum() and not part.isascii() else part for part in unaccented)
     words = re.findall("[a-z0-9]+", spelled.lower())
@@ -29,7 +29,7 @@ def c_prefix(name: str) -> str:
 
 
 def jack_stem(name: str) -> str:
-    """The compiler wants a file to be named as its class."""
+    """Names a file after its class, as the Jack compiler requires."""
     from hack_target.jack import class_name
 
     return class_name(name)

@@ -5,14 +5,14 @@ from numpy.typing import NDArray
 
 
 def depth_for(values: int) -> int:
-    """The fewest of 1, 2, 4 and 8 bits that hold this many values."""
+    """Returns the fewest of 1, 2, 4 and 8 bits that hold this many values."""
     return next(depth for depth in (1, 2, 4, 8) if values <= 1 << depth)
 
 
 def pack_rows(
     values: NDArray[np.uint8], depth: int, *, low_first: bool = False, alignment: int = 1
 ) -> NDArray[np.uint8]:
-    """A row's first pixel goes in the highest bits of its first byte, or the lowest. Rows are padded with 0."""
+    """Packs rows, padded with 0. A row's first pixel goes in the highest bits of its first byte, or the lowest."""
     if depth == 1:
         rows = np.packbits(values, axis=1, bitorder="little" if low_first else "big")
     else:

@@ -25,12 +25,12 @@ def dithered_png(frame: Frame) -> bytes:
 
 
 def bits(frame: Frame) -> NDArray[np.bool_]:
-    """The encoder of a movie format whose writer packs the bits itself."""
+    """Returns a frame's bits, for a movie whose writer packs them itself."""
     return frame.bits
 
 
 def indices_and_mask(frame: Frame) -> Piece:
-    """The same, for a display's layout."""
+    """Returns a frame's indices and any mask, for a writer that packs them in a display's layout."""
     return frame.indices, None if frame.alpha is None else frame.mask
 
 

@@ -33,7 +33,7 @@ class PngMode(NamedTuple):
         return bool(self.palette) and len(self.palette) + self.is_transparent <= MAX_COLOURS
 
     def header(self, size: tuple[int, int]) -> bytes:
-        """The file up to its picture data."""
+        """Returns the file up to its picture data."""
         if self.is_one_bit or not self.is_indexed:
             depth, kind = (1, _GREY) if self.is_one_bit else (8, _RGBA if self.is_transparent else _RGB)
             return SIGNATURE + chunk(b"IHDR", struct.pack(">IIBB3x", *size, depth, kind))
@@ -44,7 +44,7 @@ class PngMode(NamedTuple):
         return SIGNATURE + b"".join(chunk(*each) for each in chunks)
 
     def samples(self, frame: Frame) -> NDArray[np.uint8]:
-        """Of shape (height, width) if it is indexed, and otherwise with 3 or 4 channels."""
+        """Returns the pixels, of shape (height, width) if they are indexed, and otherwise with 3 or 4 channels."""
         if self.is_indexed:
             return indices_with_clear(frame)
         return np.dstack([frame.pixels, frame.mask * np.uint8(255)]) if self.is_transparent else frame.pixels
@@ -57,7 +57,7 @@ class PngMode(NamedTuple):
         return len(self.palette) if self.is_transparent else self.palette.index(max(self.palette, key=sum))
 
     def scanlines(self, samples: NDArray[np.uint8]) -> bytes:
-        """Each row's filter type and bytes, not yet compressed."""
+        """Returns each row's filter type and bytes, not yet compressed."""
         if self.is_indexed:
             rows, kind = pack_rows(samples, self._depth), _NO_FILTER
         else:
@@ -70,10 +70,10 @@ class PngMode(NamedTuple):
 
 
 def colour_table(palette: Palette, is_transparent: bool) -> bytes:
-    """The entry for clear pixels comes last, so that the palette keeps its indices. Without alpha it shows white."""
+    """Returns the RGB entries. A white one for clear pixels comes last, so that the palette keeps its indices."""
     return bytes(chain(*palette)) + b"\xff\xff\xff" * is_transparent
 
 
 def indices_with_clear(frame: Frame) -> NDArray[np.uint8]:
-    """Into the `colour_table`."""
+    """Returns each pixel's index into the `colour_table`."""
     return frame.indices if frame.alpha is None else np.where(frame.mask, frame.indices, len(frame.dither.palette))

@@ -25,7 +25,7 @@ class Resampling(NamedTuple):
 
 
 def resample(info: MovieInfo, frame_bytes: int) -> Resampling:
-    """Raises `PipelineError` if the repeats pass a limit."""
+    """Picks one frame length, and how often to store each frame. Raises `PipelineError` for too many repeats."""
     if not info.durations:
         return Resampling(round(1000 / info.fps), [1] * info.frames)
     resampling = _resample(info.durations)

@@ -21,7 +21,7 @@ def cell(frame: Frame) -> NDArray[np.uint8]:
 
 @contextmanager
 def writer(file: BinaryIO, info: MovieInfo, columns: int | None = None, size: object = None) -> Iterator[Append]:
-    """`size` is that of `info`, and only names the file."""
+    """Writes a sheet. `size` repeats that of `info`, and only names the file."""
     mode, (across, down) = PngMode(info.palette, info.is_transparent), grid(info, columns)
     compressor, row = zlib.compressobj(), list[NDArray[np.uint8]]()
 

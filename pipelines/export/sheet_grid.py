@@ -8,7 +8,7 @@ from pipelines.limits import MAX_SIDE
 
 
 def grid(info: MovieInfo, columns: int | None) -> tuple[int, int]:
-    """Columns and rows. By default no cell is left over if that can be, as a game would count it as a frame."""
+    """Returns the columns and rows. The default avoids spare cells, which a game would count as frames."""
     frames, (width, height) = info.frames, info.size
     fitting = [count for count in range(1, MAX_SIDE // width + 1) if -(-frames // count) * height <= MAX_SIDE]
     if not fitting or (columns and columns not in fitting):

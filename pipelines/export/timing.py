@@ -10,7 +10,7 @@ LONGEST_DELAY = 0xFFFF  # in ticks, of GIF and APNG
 
 
 def delays(info: MovieInfo, ticks_a_second: int, shortest: int) -> list[int]:
-    """The ticks that each frame shows for. They add up to the movie's length, to half a tick.
+    """Returns the ticks that each frame shows for. They add up to the movie's length, to half a tick.
 
     Where frames come faster than `shortest` allows, some are dropped, and get 0.
     """
@@ -26,18 +26,18 @@ def delays(info: MovieInfo, ticks_a_second: int, shortest: int) -> list[int]:
 
 
 def split(ticks: int) -> list[int]:
-    """The fewest 16-bit delays that add up to this one. The frame is stored once for each."""
+    """Returns the fewest 16-bit delays that add up to this one. The frame is stored once for each."""
     parts = -(-ticks // LONGEST_DELAY)
     return [_share(ticks, parts, part) for part in range(parts)]
 
 
 def ends(durations: Sequence[Fraction], ticks_a_second: int | Fraction) -> Iterator[int]:
-    """The tick nearest to each frame's end. Rounding each end, and not each length, keeps errors from adding up."""
+    """Yields the tick nearest to each frame's end. Rounding ends, and not lengths, keeps errors from adding up."""
     return ((2 * time * ticks_a_second + 1) // 2 for time in accumulate(durations))
 
 
 def _uneven(durations: Sequence[Fraction], ticks_a_second: int, shortest: int) -> list[int]:
-    """A dropped frame's time goes to the next frame that is kept, or else to the last."""
+    """Returns each frame's ticks. A dropped frame's time goes to the next that is kept, or else to the last."""
     ticks = [0] * len(durations)
     clock = kept = end = 0
     for frame, end in enumerate(ends(durations, ticks_a_second)):

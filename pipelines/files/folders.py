@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def visible_files(top: Path, *, skip: Path | None = None, strict: bool = False) -> Iterator[Path]:
-    """Files in no order, but not those under `skip`. With `strict`, an unreadable sub-folder raises `OSError`."""
+    """Yields files in no order, but none under `skip`. With `strict`, an unreadable sub-folder raises `OSError`."""
 
     def on_error(error: OSError) -> None:
         if strict or error.filename == os.fspath(top):

@@ -13,7 +13,7 @@ from pipelines.errors import PipelineError
 
 @contextmanager
 def saving(path: Path, *inputs: Path) -> Iterator[BinaryIO]:
-    """A temporary file that replaces `path` if the block succeeds. An unwritable path fails on entry."""
+    """Gives a temporary file that replaces `path` if the block succeeds. An unwritable path fails on entry."""
     check_writable(path, inputs)
     target = Path(os.path.realpath(path))  # a link stays a link
     draft = target.parent / f".vecfix-{secrets.token_hex(8)}.tmp"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def folded(name: str | os.PathLike[str]) -> str:
-    """Names that some disk takes for one file fold to the same text. This is Unicode's canonical caseless form."""
+    """Returns Unicode's canonical caseless form, which all names that some disk takes for one file share."""
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", os.fspath(name)).casefold())
 
 

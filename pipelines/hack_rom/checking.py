@@ -21,7 +21,7 @@ def _ignore(cycles: int) -> None:
 
 
 def host_frames(playable: Playable, keys: Iterable[int]) -> Iterator[NDArray[np.bool_]]:
-    """The bits of frame 0, and then of a frame after each key. Raises `FixError`."""
+    """Yields the bits of frame 0, and then of a frame after each key. Raises `FixError`."""
     state = update.initial if (update := playable.update()) else None
     yield render_program(playable.program(0, state), playable.dither()).bits
     for frame, key in enumerate(keys):
@@ -36,7 +36,7 @@ def checked_cycles(
     keys: Iterable[int] = (),
     report: Callable[[int], None] = _ignore,
 ) -> list[int]:
-    """The cycles of each frame, the first with start-up. Raises `HackError` unless the ROM draws these bits.
+    """Returns each frame's cycles, the first with start-up. Raises `HackError` unless the ROM draws these bits.
 
     Each key is held as one frame gives way to the next.
     """
@@ -57,7 +57,7 @@ def checked_cycles(
 def finished_frames(
     compiled: Compiled, keys: Iterable[int], report: Callable[[int], None] = _ignore
 ) -> Iterator[Computer]:
-    """A computer that has just drawn each frame in turn, or met a fault.
+    """Yields a computer that has just drawn each frame in turn, or met a fault.
 
     A breakpoint halts it at the frame's end. The next starts at address 0, with the two words that this displaced.
     """

@@ -17,7 +17,7 @@ _MAX_ERROR = 1 << 18  # light and a row's cell give at most half of this, and th
 
 
 class _Pending(NamedTuple):
-    """Error not yet stored in a row: sums for the columns around the pixel, and the remainder of the last store."""
+    """Holds error not yet stored in a row: sums for the columns around the pixel, and the last store's remainder."""
 
     sums: list[Int32]
     rest: Int32
@@ -73,7 +73,7 @@ def _is_white(raster: RasterLoop, table: Diffusion, level: Int32, value: Int32) 
 def _store_errors(
     raster: RasterLoop, rows: list[Row], gains: list[Int32], pending: list[_Pending], places: int
 ) -> list[_Pending]:
-    """Add the gains to the column behind. Shares that fall off a side go to the column at that side."""
+    """Adds the gains to the column behind. Shares that fall off a side go to the column at that side."""
     step, last = raster.serpentine(raster.x), raster.width - 1
     behind = raster.serpentine(where(step > REACH, step - REACH, 0))
     is_revisit = (step > 0) & (step <= REACH)

@@ -18,7 +18,7 @@ _MOST_KEYFRAMED = 2048  # frames; a value's table for any more would fill half t
 
 
 class Driver:
-    """Raises `HackError` for what a ROM cannot play."""
+    """Traces the step from frame to frame. Raises `HackError` for what a ROM cannot play."""
 
     def __init__(self, playable: Playable) -> None:
         source, self._period = playable.source, playable.period
@@ -62,7 +62,7 @@ def _transposed(rows: Iterable[Sequence[np.ndarray]]) -> Iterable[Sequence[np.nd
 
 
 def _by_frame(values: Sequence[np.ndarray], frame: Int32) -> Any:
-    """An input that is given for each frame."""
+    """Returns this frame's value of an input that is given for each frame."""
     if all(each is values[0] or np.array_equal(each, values[0]) for each in values):
         return Int32.adopt(values[0])
     if values[0].ndim:
@@ -71,7 +71,7 @@ def _by_frame(values: Sequence[np.ndarray], frame: Int32) -> Any:
 
 
 def _time(frame: Int32, fps: float) -> Int32:
-    """`pixel.time`, raw."""
+    """Returns the raw value of `pixel.time`."""
     whole, part = divmod((ONE / Fraction(str(fps))).limit_denominator(1 << 30), 1)
     divisor = Int32(part.denominator)
     total = product(frame * whole, divisor) + product(frame, Int32(part.numerator))

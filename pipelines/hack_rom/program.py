@@ -27,12 +27,12 @@ _MAX_RANKS = 1 << 12  # the instructions that put any more in RAM would fill the
 
 
 def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenProgram:
-    """The graph that draws the same bits as `dither` makes on the host. Raises `HackError` if they cannot fit."""
+    """Traces a graph that draws the same bits as `dither` does on the host. Raises `HackError` if it cannot fit."""
     return _traced(program, dither, title, None)
 
 
 def playing_program(playable: Playable, title: str = "") -> ScreenProgram:
-    """The same for every frame in turn, with the keyboard."""
+    """Traces a graph that draws every frame in turn, and reads the keyboard. Raises `HackError` if it cannot fit."""
     driver = Driver(playable)
     return _traced(driver.program, driver.dither, title, driver)
 
@@ -66,7 +66,7 @@ def _traced(program: Program, dither: Dither, title: str, driver: Driver | None)
 
 
 def _level(dither: Ordered, channels: Sequence[Int32]) -> Int32:
-    """How many of the dither's thresholds the light reaches. Each lies in the middle of an equal step."""
+    """Counts the dither's thresholds that the light reaches. Each lies in the middle of an equal step."""
     step, light = WHITE // dither.ranks().size, minimum(pixel_luminance(channels), WHITE - 1)  # one word
     whole = light >> step.bit_length() - 1
     return where(light & step // 2 == 0, whole, whole + 1)

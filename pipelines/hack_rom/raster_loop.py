@@ -17,7 +17,7 @@ INT16 = -(1 << 15), (1 << 15) - 1
 
 @dataclass
 class Register:
-    """`value` starts as the previous pixel left it, and is stored for the next when the step ends."""
+    """Holds a value that starts as the previous pixel left it, and is stored for the next when the step ends."""
 
     value: Int32
 
@@ -40,7 +40,7 @@ class RasterLoop:
         return where(self.y & 1 == 1, self.width - 1 - Int32(place), place)
 
     def register(self, low: int = MIN, high: int = MAX, first: int = 0) -> Register:
-        """A loop-carried value. The caller guarantees its bounds, and if they are equal it takes no RAM."""
+        """Declares a loop-carried value. The caller guarantees its bounds, and if they are equal it takes no RAM."""
         if low == high:
             return Register(Int32(low))
         register = Register(self._input(first))
@@ -48,23 +48,23 @@ class RasterLoop:
         return register
 
     def row(self) -> "Row":
-        """An int16 for each column, all 0 at first."""
+        """Declares an int16 for each column, all 0 at first."""
         cells = self._input([0] * self.width)
         return Row(cells, self._declare_bounds(cells, INT16), self._writes)
 
     def state(self, first: int) -> Int32:
-        """A value that lasts from one frame to the next."""
+        """Declares a value that lasts from one frame to the next."""
         self._state.append(self._input(first))
         return self._state[-1]
 
     def animate(self, update: Callable[[Int32], Sequence[Int32]]) -> None:
-        """`update` takes the key held after a frame, and gives the next value of each `state`."""
+        """Sets the update, which takes the key held after a frame and gives the next value of each `state`."""
         self._update = update
 
     def program(
         self, shade: Callable[[], Mask | Int32], title: str = "", blocks: Blocks | None = None
     ) -> ScreenProgram:
-        """`shade` gives whether the pixel is white, or with `blocks` the block's level."""
+        """Traces the loop. `shade` gives whether the pixel is white, or with `blocks` the block's level."""
         yields: list[Value] = []
         carries, stores = list[Carry](), list[Store]()
 

@@ -15,7 +15,7 @@ _DRAW_PLACES = 6  # the bracket looks at this many of the noise's top bits
 
 
 def reaches_threshold(value: Int32, level: Int32, noise: Int32) -> Mask:
-    """Whether `value` gives white, at a `level` that is neither pure black nor pure white. `noise` is unsigned."""
+    """True if `value` gives white, at a `level` that is neither pure black nor pure white. `noise` is unsigned."""
     floor, slope, margin = _brackets()[level >> _ROW_PLACES]
     excess = value - floor - slope * (noise >> 32 - _DRAW_PLACES & (1 << _DRAW_PLACES) - 1)
     may_reach = excess >= 0
@@ -31,12 +31,12 @@ def threshold(level: Int32, noise: Int32) -> Int32:
 
 
 def _shifted_product(a: Int32, b: Int32, places: int) -> Int32:
-    """`a * b >> places`, where the product may need 64 bits and `places` may be 32."""
+    """Returns `a * b >> places`, where the product may need 64 bits and `places` may be 32."""
     return product(a, b).narrow(min(places, 31), rounding="floor").steps >> max(places - 31, 0)
 
 
 def _quarter_cube_root(dark: Int32) -> Int32:
-    """The cube root of dark / 4 in raw Q16.16, rounded up, and found bit by bit."""
+    """Returns the cube root of dark / 4 in raw Q16.16, rounded up, and found bit by bit."""
 
     def try_bit(state: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
         short, bit = state
@@ -49,7 +49,7 @@ def _quarter_cube_root(dark: Int32) -> Int32:
 
 @cache
 def _brackets() -> Table[tuple[Int32, Int32, Int32]]:
-    """(floor, slope, margin): the threshold is from `floor + slope * draw` up to `margin` more."""
+    """Tabulates (floor, slope, margin). The threshold is from `floor + slope * draw` up to `margin` more."""
     pairs = tone_thresholds().reshape(-1, 2)[:WHITE].copy()
     pairs[0] = pairs[1]  # pure black never comes here
     lowest, spread = pairs.T.reshape(2, -1, 1 << _ROW_PLACES)

@@ -29,7 +29,7 @@ def heat_png(heat: NDArray[np.int32]) -> bytes:
 
 
 def save_heat_map(source: Path, path: Path, heat: NDArray[np.int32], overwrite: bool = False) -> None:
-    """It belongs to `source`, as a batch's file would. One that no record knows is told by its signature."""
+    """Writes a heat map that belongs to `source`. An old one that no record knows is recognised by its signature."""
     content = heat_png(heat)
     with Ledger(path.parent, overwrite, [source]) as ledger:
         ledger.overwrite |= not ledger.is_recorded(path) and _is_untouched_heat_map(path)

@@ -10,7 +10,7 @@ _NOWHERE = Line("<kernel>", 0)
 
 
 def own_line(source: Source) -> Line:
-    """The innermost line that the user wrote, or for a built-in renderer the innermost of all."""
+    """Returns the innermost line that the user wrote, or for a built-in renderer the innermost of all."""
     own = (line for line in source.lines if not is_library(line.file))
     return next(own, source.lines[0] if source.lines else _NOWHERE)
 

@@ -36,7 +36,7 @@ class _Run(NamedTuple):
 
 
 def follow(program: Program, x: int, y: int) -> dict[str, Any]:
-    """As plain data: the pixel's `steps`, and then its `light` or else its `fault`."""
+    """Returns the pixel's `steps`, and then its `light` or else its `fault`, as plain data."""
     follower = _Follower(program, x, y)
 
     def plain(step: Step) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def pixel_text(followed: dict[str, Any]) -> Iterator[str]:
 
 
 def _steps_text(steps: list[dict[str, Any]], indent: str, above: str = "") -> Iterator[str]:
-    """A line that goes on from the step above is not named again."""
+    """Yields the steps as text. A source line that goes on from the step above is not named again."""
     for step in steps:
         heading = "" if step["line"] == above else f"{step['line']}  {step['text']}"
         title = "  ".join(filter(None, [heading, step["remark"] and f"[{step['remark']}]"]))

@@ -29,7 +29,7 @@ _TOP, _BAR, _CODE = 10, 20, 70
 
 
 def summarise(work: Work) -> Data:
-    """Lists come costliest first."""
+    """Returns the profile as plain data, with the costliest first in each list."""
 
     def figures(tally: Tally) -> Data:
         counts = {level: tally.counts[level] for level in LEVELS.values()}
@@ -134,7 +134,7 @@ def _code(entry: Data) -> str:
 def _table(
     title: str, heads: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int, most: int | None = None
 ) -> Iterator[str]:
-    """Figures come first and align right."""
+    """Yields the lines of a table, whose figures come first and align right."""
     if not rows:
         return
     shown = [heads, *rows[:most]]

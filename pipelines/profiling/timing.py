@@ -30,7 +30,7 @@ class Stopwatch:
 
 
 def time_frame(watch: Stopwatch, program: Program, dither: Dither, engine: str, scheduler: Scheduler) -> None:
-    """Each stage first runs on a pixel or four, so that what is paid only once counts as compiling."""
+    """Times each stage. Each first runs on a pixel or four, so that what is paid only once counts as compiling."""
     fits_hack = program.size[0] <= WIDTH and program.size[1] <= HEIGHT and dither.palette == BLACK_AND_WHITE
     with watch.stage("compile"):
         with suppress(FixError):  # the whole frame will report it

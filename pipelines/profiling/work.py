@@ -30,7 +30,7 @@ _REGISTERS_TO_A_BLOCK = 4
 
 @dataclass
 class Lanes:
-    """Operations issued for whole blocks of lanes, and those of them that a pixel needed."""
+    """Counts operations issued for whole blocks of lanes, and those of them that a pixel needed."""
 
     issued: int = 0
     live: int = 0
@@ -73,7 +73,7 @@ class Work:
 
 
 def measure(program: Program, scheduler: Scheduler) -> Work:
-    """The counts are those of a frame traced as one tile. Raises the `FixError` of the first pixel that faults."""
+    """Counts the work of a frame traced as one tile. Raises the `FixError` of the first pixel that faults."""
     (width, height), lock = program.size, Lock()
     meter = Meter(program.graph, program.inputs(range(width), range(1)), (1, width))
     work, tallies = Work(np.empty((height, width), np.int32)), np.zeros((len(meter.sites), 2), np.int64)

@@ -25,12 +25,12 @@ def dot(a: Vec3, b: Any) -> Fix:
 
 
 def as_limit(distance: Any) -> Fix:
-    """A maximum distance as a `Fix`. A Python number past the range, or infinite, becomes the largest."""
+    """Converts a maximum distance to a `Fix`. A Python number past the range, or infinite, becomes the largest."""
     return minimum(LARGEST, distance)
 
 
 def as_size(size: Any) -> Fix:
-    """At least one raw step, so that it can be a divisor."""
+    """Raises a size to at least one raw step, so that it can be a divisor."""
     return maximum(STEP, size)
 
 

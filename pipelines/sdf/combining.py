@@ -21,7 +21,7 @@ def difference(solid: Fix, *holes: Fix) -> Fix:
 
 
 def smooth_union(a: Fix, b: Fix, blend: Any) -> Fix:
-    """A union with the crease filled in, wherever the two distances are within `blend` of each other."""
+    """Joins two shapes, and fills in the crease wherever their distances are within `blend` of each other."""
     width = as_size(blend)
     overlap = maximum(width - abs(a - b), 0)
     return minimum(a, b) - mul_floor(overlap, overlap / (width * 4))
@@ -36,5 +36,5 @@ def nearest(first: tuple[Fix, Any], *others: tuple[Fix, Any]) -> Any:
 
 
 def bounded(bound: Fix, detail: Callable[[], Fix], margin: Any = NEARBY) -> Fix:
-    """`detail()` within `margin` of a cheap shape that encloses it. Further out, the distance to that shape will do."""
+    """Returns `detail()` within `margin` of a cheap shape that encloses it, and that shape's distance further out."""
     return branch(bound < margin, detail, bound)

@@ -12,7 +12,7 @@ _PROBES = 4
 
 
 def normal(shape: Shape, p: Vec3, reach: Any = 1 / 256) -> Vec3:
-    """The outward unit normal, by finite differences on a tetrahedron with corners `reach` from `p` on each axis."""
+    """Returns the outward unit normal, by finite differences on a tetrahedron `reach` from `p` on each axis."""
     reach = as_size(reach)
 
     def probe(corner: Int32, slope: Vec3) -> Vec3:
@@ -25,7 +25,7 @@ def normal(shape: Shape, p: Vec3, reach: Any = 1 / 256) -> Vec3:
 
 
 def soft_shadow(shape: Shape, p: Vec3, toward_light: Any, sharpness: Any = 8, far: Any = 20, steps: int = 64) -> Fix:
-    """From 0 in full shadow to 1 in full light. A ray that only just clears a surface is in the penumbra."""
+    """Returns 0 in full shadow, up to 1 in full light. A ray that only just clears a surface is in the penumbra."""
     ray, widening = Ray(p, checked_direction(toward_light)), div(Fix(1), sharpness)
     far = as_limit(far)
 
@@ -42,7 +42,7 @@ def soft_shadow(shape: Shape, p: Vec3, toward_light: Any, sharpness: Any = 8, fa
 
 
 def ambient_occlusion(shape: Shape, p: Vec3, normal: Vec3, reach: Any = NEARBY) -> Fix:
-    """From 1 in the open toward 0 in a crevice, from the distances at four points along the normal."""
+    """Returns 1 in the open and toward 0 in a crevice, from the distances at four points along the normal."""
     ray, reach = Ray(p, checked_direction(normal)), maximum(STEP * _PROBES, reach)
 
     def probe(index: Int32, total: Fix) -> Fix:

@@ -24,7 +24,7 @@ class Hit(NamedTuple):
 
 
 def camera_ray(pixel: Any, eye: Any, target: Any = (0, 0, 0), fov: Any = 40) -> Ray:
-    """The ray through a shader's pixel, with y up. `fov` is the angle from top to bottom, in degrees."""
+    """Returns the ray through a shader's pixel, with y up. `fov` is the angle from top to bottom, in degrees."""
     eye = Vec3.of(eye)
     forward = (target - eye).unit()
     # Looking straight up or down, any level direction would do for the right; x is taken.
@@ -42,7 +42,7 @@ def checked_direction(direction: Any) -> Vec3:
 
 
 def march(shape: Shape, ray: Ray, far: Any = 50, steps: int = 128) -> Hit:
-    """Step along the ray by the distance to the nearest surface, until that is tiny or the ray has gone `far`.
+    """Steps along the ray by the distance to the nearest surface, until that is tiny or the ray has gone `far`.
 
     A ray that runs out of steps is creeping along a surface, and counts as a hit.
     """

@@ -12,17 +12,17 @@ def sphere(p: Vec3, radius: Any) -> Fix:
 
 
 def box(p: Vec3, half_size: Any) -> Fix:
-    """Reaches `half_size`, one number or three, either way along each axis."""
+    """Returns the distance to a box that reaches `half_size`, one number or three, either way along each axis."""
     return _from_slabs(*(abs(p) - half_size))
 
 
 def plane(p: Vec3, normal: Any = None, offset: Any = 0) -> Fix:
-    """Faces `normal`, or else up, and lies `offset` along it."""
+    """Returns the distance to a plane that faces `normal`, or else up, and lies `offset` along it."""
     return (p.y if normal is None else dot(p, unit(normal))) - offset
 
 
 def capsule(p: Vec3, start: Any, end: Any, radius: Any) -> Fix:
-    """A rod with round ends."""
+    """Returns the distance to a rod with round ends."""
     offset, span = p - start, Vec3.of(end) - start
     extent = as_size(span.length())
     axis = span / extent
@@ -35,7 +35,7 @@ def cylinder(p: Vec3, radius: Any, half_height: Any) -> Fix:
 
 
 def cone(p: Vec3, radius: Any, height: Any) -> Fix:
-    """Its base lies at y = 0, and its tip at y = `height`."""
+    """Returns the distance to a cone whose base lies at y = 0, and its tip at y = `height`."""
     radius, height = Fix(radius), as_size(height)
     slope = length(radius, height)
     sine, cosine = radius / slope, height / slope
@@ -47,10 +47,10 @@ def cone(p: Vec3, radius: Any, height: Any) -> Fix:
 
 
 def torus(p: Vec3, radius: Any, tube_radius: Any) -> Fix:
-    """A ring that lies flat."""
+    """Returns the distance to a ring that lies flat."""
     return length(length(p.x, p.z) - radius, p.y) - tube_radius
 
 
 def _from_slabs(*distances: Fix) -> Fix:
-    """The distance to the overlap of regions whose edges meet at right angles."""
+    """Returns the distance to the overlap of regions whose edges meet at right angles."""
     return length(*(maximum(distance, 0) for distance in distances)) + minimum(reduce(maximum, distances), 0)

@@ -32,7 +32,7 @@ def rotate_z(p: Vec3, angle: Any) -> Vec3:
 
 
 def mirror_x(p: Vec3) -> Vec3:
-    """What stands at positive x appears at negative x too."""
+    """Makes what stands at positive x appear at negative x too."""
     return Vec3(abs(p.x), p.y, p.z)
 
 
@@ -51,7 +51,7 @@ def repeat(p: Vec3, spacing: Any) -> Vec3:
 
 
 def scale(p: Vec3, factor: Any, shape: Shape) -> Fix:
-    """The distance to `shape`, grown by `factor`."""
+    """Returns the distance to `shape`, grown by `factor`."""
     return mul_floor(shape(p / factor), factor)
 
 

@@ -8,12 +8,12 @@ from vecfix.components import flattened
 
 
 def noise(*coordinates: Any, seed: Any = 0) -> Fix:
-    """Value noise from 0 to 1: `random(seed, x, y, ...)` at whole coordinates, and smoothstep between them."""
+    """Returns value noise from 0 to 1: `random(seed, x, y, ...)` at whole coordinates, and smoothstep between."""
     return _value_noise(_axes(coordinates), random_bits(seed))
 
 
 def fbm(*coordinates: Any, octaves: int = 4, seed: Any = 0) -> Fix:
-    """From 0 to 1: layers of noise, each twice as fine and half as strong as the last, with the next seed."""
+    """Averages layers of noise, each with the next seed, twice as fine and half as strong. It is from 0 to 1."""
     if not isinstance(octaves, int) or not 1 <= octaves <= 14:
         raise ValueError(f"octaves must be a whole Python number from 1 to 14, not {octaves!r}")
     axes, total = _axes(coordinates), Fix(0)

@@ -55,7 +55,7 @@ _RULES = [
 
 
 def advice_for(cause: str, line: str) -> list[str]:
-    """From an error's text and the user's line."""
+    """Returns the hints that fit an error's text and the user's line."""
     found = [advice for error, code, advice in _RULES if re.search(error, cause) and re.search(code, line)]
     if re.search(_READ, cause):
         found += (f"for {call[0]}...), write {_ours(call[1])}" for call in _LIBRARY_CALL.finditer(line))

@@ -17,7 +17,7 @@ _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 @contextmanager
 def files_opened() -> Iterator[list[Path]]:
-    """The list is filled when the block ends, however it ends."""
+    """Gives a list that is filled with the user's files that the block opened, however it ends."""
     _listen()
     names, paths = set[str](), list[Path]()
     token = _opened.set(names)
@@ -38,7 +38,7 @@ def _is_bytecode(name: str) -> bool:
 
 @cache
 def _listen() -> None:
-    """An audit hook cannot be removed, so there is one, which is idle between shaders."""
+    """Adds the audit hook, once, since a hook cannot be removed. It is idle between shaders."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and (names := _opened.get()) is not None and not isinstance(arguments[0], int):

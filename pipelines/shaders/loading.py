@@ -112,7 +112,7 @@ class _Neighbours:
 
 @contextmanager
 def _as_module(file: str) -> Iterator[ModuleType]:
-    """Modules beside the file can be imported. They are forgotten afterwards, so each load sees them afresh."""
+    """Gives a module that can import those beside the file. They are forgotten afterwards, so each load is fresh."""
     folder, known, spares_disk = Path(file).resolve().parent, set(sys.modules), sys.dont_write_bytecode
     module = sys.modules[_MODULE] = ModuleType(_MODULE)
     module.__file__ = file

@@ -38,7 +38,7 @@ class ShaderFault(FixError):
 
 @cache
 def is_library(file: str) -> bool:
-    """It is Python's, an installed package's or ours. The examples that we ship are not."""
+    """True if the file is Python's, an installed package's or ours. The examples that we ship are not."""
     path = Path(os.path.realpath(file))
     if "example-scenes" in path.parts:
         return False
@@ -46,7 +46,7 @@ def is_library(file: str) -> bool:
 
 
 def own_lines(lines: Iterable[Line]) -> list[Line]:
-    """The user's lines among these, each once."""
+    """Returns the user's lines among these, each once."""
     return list(dict.fromkeys(line for line in lines if not is_library(line.file)))
 
 
@@ -83,7 +83,7 @@ def _cause(error: BaseException) -> str:
 
 
 def _report(lines: Sequence[Line], cause: str) -> str:
-    """`lines` are innermost first."""
+    """Returns the message, with the user's line, its callers and hints. `lines` are innermost first."""
     own = own_lines(lines) or list(lines[-1:])
     if not own:
         return cause

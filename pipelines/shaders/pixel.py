@@ -9,7 +9,7 @@ from vecfix import Fix, Int32, Vec2, div, minimum
 
 @dataclass(frozen=True, eq=False)
 class Pixel:
-    """Each is the nearest `Fix` to its exact value, and varies along one axis at most, so the graph hoists it."""
+    """Holds each value as the nearest `Fix`. Each varies along one axis at most, so the graph hoists it."""
 
     x: Fix  # the whole column, from the left
     y: Fix  # the whole row, from the top
@@ -31,7 +31,7 @@ class Pixel:
         side: int = 1,
         sample: tuple[Fix, Fix] | None = None,
     ) -> "Pixel":
-        """The middle of the square of this side that holds the pixel, or a sample's place in it, from 0 to 1."""
+        """Describes the middle of the pixel's square of this `side`, or a sample's place in it, from 0 to 1."""
         # The bounds spare the shader's own arithmetic some overflow checks.
         width, height = (length.within(1, MAX_SIDE) for length in size)
         (x, across), (y, down) = map(_along_axis, place, (width, height), (side, side), sample or (None, None))
@@ -57,7 +57,7 @@ class Pixel:
 
 
 def _along_axis(pixel: Int32, length: Int32, side: int, share: Fix | None) -> tuple[Int32, Any]:
-    """The square's middle pixel, and the place in it, in half pixels. The frame's edge may cut the square short."""
+    """Returns the square's middle pixel and the sample's place in half pixels. The frame may cut a square short."""
     start = pixel = pixel.within(0, MAX_SIDE - 1)
     extent: Any = 1
     if side > 1:

@@ -72,14 +72,14 @@ class Settings:
             raise SettingError("palette", "a palette", self.palette, error) from error
 
     def clock(self, frame: int) -> tuple[Fix, Fix]:
-        """`pixel.frame` and `pixel.time`."""
+        """Returns `pixel.frame` and `pixel.time`."""
         if not _is_number(frame, Integral, 0, self.most_frames - 1):
             raise SettingError("frame", f"a whole number from 0 to {self.most_frames - 1} {self._why}", frame)
         return Fix(frame), Fix.from_raw(round(int(frame) * ONE / self._rate))
 
     @property
     def _rate(self) -> Fraction:
-        """As it was written: 0.1 is a tenth."""
+        """The frame rate as it was written, so that 0.1 is exactly a tenth."""
         return Fraction(str(self.fps))
 
     @property

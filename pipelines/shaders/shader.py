@@ -25,7 +25,7 @@ _LONG_LOOP = 1024  # passes
 
 
 class Shader:
-    """The functions are traced once, here: size, frame, time and state are run-time inputs. Raises `ShaderError`.
+    """Traces a shader once: size, frame, time and state are run-time inputs. Raises `ShaderError`.
 
     With `update`, `state` is frame 0's, and `function` takes each frame's as its second argument.
     """
@@ -51,7 +51,7 @@ class Shader:
 
     @cached_property
     def is_endless(self) -> bool:
-        """Whether it changes from frame to frame, and has no number of frames."""
+        """True if the picture changes from frame to frame, and has no set number of frames."""
         inputs = (node for node in self._graph.body.statements if isinstance(node, Node) and node.op == "input")
         reads_clock = any(node.mode.slot in (FRAME_SLOT, TIME_SLOT) for node in inputs)
         return self.settings.frames is None and (reads_clock or self.update is not None)
@@ -61,7 +61,7 @@ class Shader:
         return None if update is None else Timeline(lambda _: update, keys, engine)
 
     def program(self, frame: int = 0, size: tuple[int, int] | None = None, state: State | None = None) -> Program:
-        """Unless `state` is given, it is what this frame has if no key is ever pressed."""
+        """Returns a frame's program. The default `state` is the one that it reaches if no key is ever pressed."""
         size = self.size if size is None else replace(self.settings, size=size).size
         values = [value.raw for value in (*map(Int32, size), *self.settings.clock(frame))]
         if self._without_keys:
@@ -89,7 +89,7 @@ class Shader:
 
 @dataclass(frozen=True)
 class _ShaderProgram(Program):
-    """Its faults point at the user's line."""
+    """Makes each fault point at the user's line."""
 
     def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:
         try:
@@ -106,7 +106,7 @@ class _ShaderProgram(Program):
 
 
 class _ShaderUpdate(Update):
-    """Its faults point at the user's line."""
+    """Makes each fault point at the user's line."""
 
     def __call__(self, state: State, key: int, engine: str = "fused") -> State:
         try:

@@ -13,11 +13,11 @@ from vecfix.value import Value
 
 
 class StateError(ValueError):
-    """`STATE` is not a nest of single values."""
+    """`STATE` is empty, or holds something other than single values."""
 
 
 def trace_update(update: Callable[[Any, Int32], Any], start: Any, settings: Settings) -> tuple[Update, Any]:
-    """The update, and frame 0's state as a nest of values. A whole number that `update` makes a `Fix` starts as one."""
+    """Returns the update and frame 0's state. A whole number that `update` makes a `Fix` starts as one."""
     initial = _as_state(start)
 
     def following(state: Any, key: Int32) -> list[Value]:
@@ -48,7 +48,7 @@ def _as_state(start: Any) -> Any:
 
 
 def _like(state: Any, returned: Any) -> Any:
-    """What `update` returned, in the state's own order and types, except that a `Fix` stays one."""
+    """Converts what `update` returned to the state's own order and types, except that a `Fix` stays one."""
     if returned is None:
         raise TypeError("update must return the next state; is a `return` missing?")
 

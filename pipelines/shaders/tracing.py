@@ -29,13 +29,13 @@ FRAME_SLOT, TIME_SLOT, STATE_SLOT = 4, 5, 6
 
 
 class CappedLoop(Source):
-    """The source of a loop that has the limit of every shader. Raising its own would not cure its fault."""
+    """Marks a loop that runs under the cap on all shaders' loops, so that raising its own limit is no cure."""
 
 
 def trace_shader(
     function: Callable[..., Any], settings: Settings, state: Any = None
 ) -> tuple[Graph, tuple[np.ndarray, ...]]:
-    """The graph, and the tables that are its last inputs. The first are the pixel, size, frame, time and any state."""
+    """Returns the graph, and the tables that are its inputs after the pixel, size, frame, time and any state."""
     definition = _definition(function)
 
     def light(place: Any, size: Any, clock: Any, *state: Any) -> Any:
@@ -90,7 +90,7 @@ def _check_signature(function: Callable[..., Any], form: str, definition: list[L
 
 
 def _mean(light_at: Callable[[tuple[Fix, Fix]], Any], samples: int) -> Any:
-    """Of the light at each sample, with negative light as none."""
+    """Returns the mean light of the samples, with negative light counted as none."""
     positions, light = sample_positions(samples), None
 
     def add_sample(index: Int32, total: SampleSum) -> SampleSum:
@@ -105,7 +105,7 @@ def _mean(light_at: Callable[[tuple[Fix, Fix]], Any], samples: int) -> Any:
 
 
 def _split_alpha(result: Any) -> tuple[Any, Any]:
-    """From `(colour, alpha)`, or any four values. Other results are opaque."""
+    """Splits `(colour, alpha)`, or any four values. Other results are opaque."""
     if isinstance(result, np.ndarray):
         result = result.tolist()
     if isinstance(result, tuple | list) and len(result) == 2 and _is_level(result[1]):
@@ -134,7 +134,7 @@ def _is_level(thing: Any) -> bool:
 
 
 def _check_arrays(graph: Graph, inputs: list[np.ndarray], definition: list[Line]) -> None:
-    """An array in arithmetic would be broadcast against each tile."""
+    """Refuses an array in arithmetic, which would be broadcast against each tile."""
     for node in graph.body.statements:
         if isinstance(node, Node) and node.op == "input" and (shape := inputs[node.mode.slot].shape):
             users = (user for user in graph.body.walk() if isinstance(user, Node) and node.id in user.args)

@@ -12,7 +12,7 @@ _POLL_SECONDS = 0.1
 
 
 class Overdue(BaseException):
-    """Not an `Exception`, which the endless loop might catch."""
+    """Stops code that has run too long. It is not an `Exception`, which the endless loop might catch."""
 
     def __str__(self) -> str:
         return (
@@ -23,7 +23,7 @@ class Overdue(BaseException):
 
 @contextmanager
 def watchdog() -> Iterator[None]:
-    """Raises `Overdue` at whichever line is running. Unlike an alarm signal, it works on any thread and on Windows."""
+    """Raises `Overdue` in a block that runs too long. Unlike an alarm, it works on any thread and on Windows."""
     watched, deadline = ctypes.c_ulong(threading.get_ident()), time.process_time() + MAX_SHADER_SECONDS
     finished = threading.Event()
 

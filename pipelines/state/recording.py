@@ -25,7 +25,7 @@ class Recording:
 
     @classmethod
     def read(cls, path: Path) -> "Recording":
-        """Raises `PipelineError`."""
+        """Reads a recording's file. Raises `PipelineError`."""
         keys: list[int] = []
         for number, line in enumerate(map(str.strip, _text(path).split("\n")), start=1):
             if not line or line.startswith("#"):

@@ -9,7 +9,7 @@ _SPACING = 256  # frames between checkpoints
 
 
 class Timeline:
-    """Rising frames cost one update each, and an earlier frame is reached from a checkpoint.
+    """Finds any frame's state. Rising frames cost one update each; an earlier one is reached from a checkpoint.
 
     `update_at(n)` takes frame n's state to frame n + 1's, while `keys[n]` is held. No key is held after the last.
     """
@@ -20,7 +20,7 @@ class Timeline:
         self._latest: tuple[int, State] | None = None
 
     def state_at(self, frame: int) -> State:
-        """Raises `FixError` if an update on the way faults."""
+        """Returns a frame's state. Raises `FixError` if an update on the way faults."""
         if not self._checkpoints:
             self._checkpoints[0] = self._update_at(0).initial
         reached = min(frame // _SPACING, len(self._checkpoints) - 1) * _SPACING
@@ -39,10 +39,10 @@ class Timeline:
         return state
 
     def forget_after(self, frame: int) -> None:
-        """Call it when the keys change from this frame on."""
+        """Drops the states after this frame. Call it when the keys change from there on."""
         self._checkpoints = {number: state for number, state in self._checkpoints.items() if number <= frame}
         self._latest = self._latest if self._latest and self._latest[0] <= frame else None
 
     def resume(self, other: "Timeline") -> None:
-        """Take over what is known to one with the same updates and keys."""
+        """Takes over the known states of a timeline with the same updates and keys."""
         self._checkpoints, self._latest = dict(other._checkpoints), other._latest

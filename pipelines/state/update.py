@@ -16,14 +16,14 @@ MAX_KEY = (1 << 15) - 1  # the Hack keyboard's register holds a code from 0 to t
 
 @dataclass(frozen=True)
 class Update:
-    """Picklable. The graph's inputs are the state, the code of the key held, and `values`. It yields the next state."""
+    """Holds a graph from the state, the key's code and `values` to the next state. It can be pickled."""
 
     graph: Graph
     values: tuple[np.ndarray, ...]
     initial: State  # frame 0's
 
     def __call__(self, state: State, key: int, engine: str = "fused") -> State:
-        """Raises `FixError`."""
+        """Returns the next frame's state. Raises `FixError`."""
         return tuple(map(int, engines.run(self.graph, [*as_inputs([*state, key]), *self.values], engine)))
 
 
@@ -32,7 +32,7 @@ def state_of(nest: Any) -> State:
 
 
 def with_state(nest: Any, state: State) -> Any:
-    """A nest of the same types that holds this state."""
+    """Returns a nest of the same types that holds this state."""
     return tree.with_values(nest, (value.adopt(raw) for value, raw in zip(tree.values_in(nest), state, strict=True)))
 
 

@@ -18,7 +18,7 @@ _MIRRORED, _FLIPPED = (2, 3, 6, 7), (3, 4, 7, 8)  # EXIF orientations
 
 
 class Placement(NamedTuple):
-    """The picture is scaled and anchored. It is cropped where it overhangs the frame, and white fills any gap."""
+    """Scales and anchors a picture. It is cropped where it overhangs the frame, and white fills any gap."""
 
     frame: Size
     scaled: Size
@@ -36,7 +36,7 @@ class Placement(NamedTuple):
         return slice(top, top + height), slice(left, left + width)
 
     def as_stored(self, orientation: int) -> "Placement":
-        """The same for the picture as it is stored, in this EXIF orientation."""
+        """Returns the placement of the picture as it is stored, in this EXIF orientation."""
         across, down = self.anchor
         anchor = 2 - across if orientation in _MIRRORED else across, 2 - down if orientation in _FLIPPED else down
         pairs = self.frame, self.scaled, anchor
@@ -55,7 +55,7 @@ def place(
 
 
 def as_stored(upright: "NDArray[Any]", orientation: int) -> "NDArray[Any]":
-    """A view of an upright array in this EXIF orientation. Writing stored pixels to the view turns them upright."""
+    """Views an upright array in this EXIF orientation. Writing stored pixels to the view turns them upright."""
     if orientation in _MIRRORED:
         upright = upright[:, ::-1]
     if orientation in _FLIPPED:

@@ -46,13 +46,13 @@ def is_readable(path: Path) -> bool:
 
 
 def why_unreadable(path: Path) -> str | None:
-    """The advice for a kind of picture that has no decoder here, and None for any other file."""
+    """Returns advice for a kind of picture that has no decoder here, and None for any other file."""
     kind = _KINDS.get(path.suffix.lower())
     return kind and f"vecfix does not read {kind} files; export it as {'GIF' if kind == 'video' else 'PNG'}"
 
 
 def why_passed_over(path: Path) -> str | None:
-    """The warning for a file with no readable suffix, or None if it does not look like a picture."""
+    """Returns the warning for a file with no readable suffix, or None if it does not look like a picture."""
     if reason := why_unreadable(path):
         return reason
     if path.is_file():

@@ -67,7 +67,7 @@ def _to_srgb(levels: NDArray[np.uint8], profile: ImageCmsTransform | None) -> ND
 
 
 def _grey_table(profile: ImageCmsTransform, maxval: int) -> NDArray[np.int32]:
-    """Pillow applies a profile at 8 bits, so deeper levels are interpolated."""
+    """Returns each grey level's light. Pillow applies a profile at 8 bits, so deeper levels are interpolated."""
     ramp = _to_srgb(np.arange(256, dtype=np.uint8).reshape(1, 256, 1), profile)[0, :, 1]
     light = light_table(srgb, 0, 255, 255)[np.append(ramp, ramp[-1])].astype(np.int64)
     below, share = np.divmod(np.arange(maxval + 1) * 255, maxval)

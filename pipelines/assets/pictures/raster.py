@@ -13,7 +13,7 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 class Samples(NamedTuple):
-    """Unsigned integers from 0 to `maxval`, which is at most 65,535, or floats of linear light from 0 to 1."""
+    """Holds unsigned integers from 0 to `maxval`, at most 65,535, or floats of linear light from 0 to 1."""
 
     colour: NDArray[Any]  # (h, w, channels): grey with 0 for black, RGB, or CMYK
     alpha: NDArray[Any] | None  # (h, w), straight
@@ -21,7 +21,7 @@ class Samples(NamedTuple):
 
     @classmethod
     def of(cls, array: NDArray[Any], maxval: int) -> "Samples":
-        """From grey or RGB, either of which may be followed by alpha."""
+        """Splits an array of grey or RGB, either of which may be followed by alpha."""
         array = np.atleast_3d(array)
         return cls(array, None, maxval) if array.shape[2] % 2 else cls(array[..., :-1], array[..., -1], maxval)
 
@@ -52,7 +52,7 @@ class Raster:
 
 
 def rescaled(levels: NDArray[Any], maxval: int, new_maxval: int) -> NDArray[Any]:
-    """The nearest level on another scale."""
+    """Returns the nearest level on another scale."""
     if maxval != new_maxval:
         levels = (levels.astype(np.uint32 if maxval < 1 << 16 else np.uint64) * new_maxval + maxval // 2) // maxval
     return levels.astype(np.min_scalar_type(new_maxval), copy=False)

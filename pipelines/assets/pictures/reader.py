@@ -35,7 +35,7 @@ class TooLargeError(PipelineError):
 
 
 class PictureReader:
-    """The constructor reads the header and checks the size. Frames are decoded later, one at a time.
+    """Reads a picture's header and checks its size at once. Frames are decoded later, one at a time.
 
     `path` names the picture in errors, and is opened unless `content` is given. `limits` is the text for one too large.
     """
@@ -62,7 +62,7 @@ class PictureReader:
 
     @contextmanager
     def decoded(self, frame: int) -> Iterator[Raster]:
-        """One frame, before its orientation is applied. Ascending order is fastest. Errors do not name the file."""
+        """Gives one frame, not yet turned upright. Ascending order is fastest. Errors do not name the file."""
         if self._failure:  # each picture builds on the one before
             raise self._failure
         try:

@@ -20,7 +20,7 @@ _BAND_PIXELS = 1 << 18
 
 
 def read_screen(path: Path) -> NDArray[np.uint16]:
-    """The words of a `.screen.bin`."""
+    """Returns the words of a `.screen.bin`."""
     try:
         with path.open("rb") as file:
             return read_words(file)
@@ -31,7 +31,7 @@ def read_screen(path: Path) -> NDArray[np.uint16]:
 
 
 def read_hack_picture(path: Path) -> NDArray[np.bool_]:
-    """The bits, True for white, of a picture that fits the Hack screen and is already black and white."""
+    """Returns the bits, True for white, of a black-and-white picture that fits the Hack screen."""
     hack_screen = f"the {screen.WIDTH}x{screen.HEIGHT} Hack screen"
     reader = PictureReader(path, MAX_PICTURE_PIXELS, f"it does not fit {hack_screen}")
     width, height = reader.size
@@ -47,12 +47,12 @@ def read_hack_picture(path: Path) -> NDArray[np.bool_]:
 
 
 def read_light(path: Path, max_pixels: int = MAX_PICTURE_PIXELS, content: bytes | None = None) -> LinearImage:
-    """Any picture, or an animation's first frame, upright. If `content` is given, `path` only names it."""
+    """Reads a picture, or an animation's first frame, upright. If `content` is given, `path` only names it."""
     return first_frame(_limited_reader(path, max_pixels, content), path)
 
 
 def read_texels(path: Path, content: bytes, max_pixels: int, *, is_data: bool) -> LinearImage:
-    """A model's texture, as stored: glTF ignores a picture's colour space and orientation. It is sRGB unless data."""
+    """Reads a model's texture, as sRGB unless it is data. glTF ignores a picture's colour space and orientation."""
     reader = _limited_reader(path, max_pixels, content)
     reader.size = reader.size[::-1] if reader.orientation > 4 else reader.size
     reader.space, reader.orientation = ColourSpace(Power(Fraction(1))) if is_data else SRGB, 1
@@ -67,7 +67,7 @@ def _limited_reader(path: Path, max_pixels: int, content: bytes | None) -> Pictu
 
 
 def read_linear(path: Path, max_pixels: int = MAX_PICTURE_PIXELS) -> NDArray[np.int32]:
-    """Any picture laid over white, as raw Q16.16 linear light: (h, w) if it is grey, else (h, w, 3)."""
+    """Lays a picture over white, and returns raw Q16.16 linear light: (h, w) if it is grey, else (h, w, 3)."""
     return grey_if_colourless(read_light(path, max_pixels).over_white())
 
 

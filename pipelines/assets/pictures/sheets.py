@@ -14,7 +14,7 @@ from pipelines.limits import MAX_FRAMES
 
 
 class SheetReader(PictureReader):
-    """The constructor decodes the sheet, to leave out the clear cells that fill its last row."""
+    """Reads cells as frames. It decodes the sheet at once, to leave out the clear cells that fill its last row."""
 
     def __init__(self, path: Path, max_pixels: int, cell: Size) -> None:
         super().__init__(path, max_pixels)

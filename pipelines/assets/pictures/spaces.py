@@ -39,7 +39,7 @@ _BRADFORD = np.array([[8951, 2664, -1614], [-7502, 17135, 367], [389, -685, 1029
 
 @dataclass(frozen=True)
 class ColourSpace:
-    """A profile, if there is one, converts samples to sRGB, and the other fields keep their defaults."""
+    """Says how samples map to light. A profile converts them to sRGB, and the other fields then keep defaults."""
 
     transfer: Transfer = srgb
     to_srgb_primaries: NDArray[np.int64] | None = None  # a matrix in Q16.16, for linear light
@@ -57,14 +57,14 @@ def from_code_points(primaries: int, transfer: int, is_narrow_range: bool = Fals
 
 
 def from_gamma(gamma: int, chromaticities: Chromaticities) -> ColourSpace:
-    """`gamma` is the encoding exponent times 100,000, or 0 if unknown. Writers give 1/2.2 when they mean sRGB."""
+    """Returns the space for an encoding exponent times 100,000, or 0 if unknown. Writers give 1/2.2 for sRGB."""
     transfer = srgb if gamma == 0 or 45_000 <= gamma <= 46_000 else Power(Fraction(100_000, gamma))
     return ColourSpace(transfer, _conversion(chromaticities or _SRGB_PRIMARIES))
 
 
 @lru_cache(maxsize=4)
 def from_profile(profile: bytes, channels: int) -> ColourSpace | None:
-    """An ICC profile's space, with black and white kept. None if it is damaged, or for other channels."""
+    """Returns an ICC profile's space, with black and white kept, or None if it is damaged or for other channels."""
     flags = ImageCms.Flags.BLACKPOINTCOMPENSATION
     if channels == 1:  # the optimised table for a single channel is too coarse
         flags |= ImageCms.Flags.NOOPTIMIZE
@@ -77,7 +77,7 @@ def from_profile(profile: bytes, channels: int) -> ColourSpace | None:
 
 
 def _conversion(source: Chromaticities) -> NDArray[np.int64] | None:
-    """The Q16.16 matrix to sRGB's primaries, with Bradford adaptation. None if they are sRGB's, or degenerate."""
+    """Returns the Q16.16 Bradford matrix to sRGB's primaries, or None if they are sRGB's or degenerate."""
     if all(abs(ours - theirs) <= 100 for ours, theirs in zip(_SRGB_PRIMARIES, source, strict=True)):
         return None
     try:
@@ -91,7 +91,7 @@ def _conversion(source: Chromaticities) -> NDArray[np.int64] | None:
 
 
 def _to_cones(chromaticities: Chromaticities) -> NDArray[Any]:
-    """The matrix from RGB to cone responses, which are all 1 for white."""
+    """Returns the matrix from RGB to cone responses, which are all 1 for white."""
     x, y = np.array([Fraction(number, 100_000) for number in chromaticities]).reshape(4, 2).T
     cones = _BRADFORD @ np.array([x, y, 1 - x - y])
     white, primaries = cones[:, 0], cones[:, 1:]

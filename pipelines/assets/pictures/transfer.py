@@ -23,7 +23,7 @@ _HDR_WHITE = 203  # cd/m², the reference white of ITU-R BT.2408
 
 @lru_cache(maxsize=16)
 def light_table(transfer: Transfer, black: int, white: int, maxval: int) -> NDArray[np.int32]:
-    """The nearest raw value to each level from 0 to `maxval`. HDR goes above 1."""
+    """Returns the raw light nearest to each level from 0 to `maxval`. HDR goes above 1."""
     table = []
     for level in range(white - black + 1):
         raw = transfer(level / (white - black)) * ONE
@@ -57,7 +57,7 @@ def bt709(value: Any) -> Any:
 
 
 def pq(value: Any) -> Any:
-    """The perceptual quantizer of ITU-R BT.2100."""
+    """Decodes the perceptual quantizer of ITU-R BT.2100."""
     real = type(value)
     root = value ** (real(32) / 2523)
     ratio = max(128 * root - 107, real(0)) / (2413 - 2392 * root)
@@ -65,7 +65,7 @@ def pq(value: Any) -> Any:
 
 
 def hlg(value: Any) -> Any:
-    """Hybrid log-gamma of ITU-R BT.2100, for a display of 1,000 cd/m², with its system gamma on each channel."""
+    """Decodes ITU-R BT.2100's hybrid log-gamma for a display of 1,000 cd/m², with system gamma on each channel."""
     real = type(value)
     exp: Transfer = Decimal.exp if real is Decimal else math.exp
     a, b, c = real("0.17883277"), real("0.28466892"), real("0.55991073")

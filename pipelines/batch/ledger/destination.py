@@ -10,7 +10,7 @@ from pipelines.files.saving import check_writable
 
 
 class Destination:
-    """A file that cannot be written raises `PipelineError` here where possible, before the command does its work.
+    """Checks a file at once, so that a `PipelineError` comes before the command does its work where possible.
 
     The record is that of the file's folder. Nothing is created before `write`.
     """

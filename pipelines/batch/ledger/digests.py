@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 
 def digest_at(path: Path) -> bytes:
-    """Empty for anything but a file: reading a pipe would never end."""
+    """Returns a file's SHA-256, or no bytes for anything but a file: reading a pipe would never end."""
     if not path.is_file():
         return b""
     with path.open("rb", buffering=0) as file:
@@ -14,7 +14,7 @@ def digest_at(path: Path) -> bytes:
 
 
 def digest_of(file: BinaryIO) -> bytes:
-    """Not `hashlib.file_digest`, which spends longer clearing its buffer than hashing a small file."""
+    """Returns the SHA-256. `hashlib.file_digest` spends longer clearing its buffer than hashing a small file."""
     digest = hashlib.sha256()
     while block := file.read(1 << 16):
         digest.update(block)

@@ -46,10 +46,10 @@ class Owner:
 
 
 class Ledger:
-    """Paths start with the output folder, as it was given. Threads may share a ledger, and processes a folder.
+    """Guards the files of one output folder. Threads may share a ledger, and processes a folder.
 
     A `key` is a hash of all that a file's bytes depend on. A file whose `owner` is None is shared by all inputs.
-    Nothing is created before the first write. Every failure is a `PipelineError`.
+    Paths start with the folder as given. Nothing is created before the first write. Any failure is a `PipelineError`.
     """
 
     def __init__(self, output_folder: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> None:
@@ -71,14 +71,14 @@ class Ledger:
                 record.close()
 
     def add_inputs(self, paths: Iterable[Path]) -> None:
-        """These are never replaced or removed, under any of their names."""
+        """Protects these files from being replaced or removed, under any of their names."""
         for path in paths:
             with suppress(OSError):
                 status = path.stat()
                 self._inputs[status.st_dev, status.st_ino] = path
 
     def is_current(self, path: Path, key: str, owner: Owner | None) -> bool:
-        """Whether vecfix wrote it with this key, and it is unchanged. With `overwrite`, another input's is stale."""
+        """True if vecfix wrote the file with this key, and it is unchanged. With `overwrite`, another's is stale."""
         with _as_pipeline_error("read", path):
             entry = self._entry(path)
         if entry is None or entry.key != key or (self.overwrite and _other_owner(entry, self.folder, owner)):
@@ -92,7 +92,7 @@ class Ledger:
             return bool(self._entry(path) or any(entries_around(path, skip=self.folder)))
 
     def provenances(self) -> dict[str, Provenance]:
-        """The provenance of each recorded file, by its name in the folder."""
+        """Returns the provenance of each recorded file, by its name in the folder."""
         with self._mutex, _as_pipeline_error("read", self.folder):
             record = self._existing_record()
             return record.provenances() if record else {}
@@ -125,7 +125,7 @@ class Ledger:
 
     @contextmanager
     def writing(self, path: Path, key: str, owner: Owner | None) -> Iterator[BinaryIO]:
-        """A seekable temporary file, which replaces the path if the block succeeds."""
+        """Gives a seekable temporary file, which replaces the path if the block succeeds."""
         self.check_not_input(path)
         name = self._name(path)
         with _as_pipeline_error("write", path):
@@ -244,14 +244,14 @@ class Ledger:
             raise PipelineError(f"{path} was changed after vecfix wrote it; move it, or replace it with --overwrite")
 
     def _best_entry(self, path: Path, digest: bytes) -> tuple[Path, Entry] | None:
-        """A file's entry and its record's folder. Where output folders nest, an entry with this digest is preferred."""
+        """Returns a file's entry and its record's folder. Where output folders nest, one with this digest wins."""
         entries = [(self.folder, entry)] if (entry := self._entry(path)) else []
         if not (entry and entry.has_digest(digest)):
             entries += entries_around(path, skip=self.folder)
         return max(entries, key=lambda pair: pair[1].has_digest(digest), default=None)
 
     def _has_other_owner(self, path: Path, digest: bytes, owner: Owner | None) -> bool:
-        """Whether any record says that another input wrote these bytes there."""
+        """True if any record says that another input wrote these bytes there."""
         entries = [(self.folder, self._entry(path)), *entries_around(path, skip=self.folder)]
         return any(
             entry and entry.has_digest(digest) and _other_owner(entry, folder, owner) for folder, entry in entries
@@ -284,14 +284,14 @@ class Ledger:
 
 
 def is_untouched_output(file: Path) -> bool:
-    """A batch wrote it, to whichever output folder, and nobody has changed it."""
+    """True if a batch wrote the file, to any output folder, and nobody has changed it."""
     entries = [entry for _, entry in entries_around(file) if not entry.command]
     digest = digest_at(file) if entries else b""
     return any(entry.has_digest(digest) for entry in entries)
 
 
 def _other_owner(entry: Entry, folder: Path, owner: Owner | None) -> str | None:
-    """Describes the file's owner, if that is another. Version 1 recorded no inputs, so any batch may take its files."""
+    """Describes the file's owner, if it is another. Version 1 recorded no inputs, so any batch may take its files."""
     is_same_command = entry.command == (owner.command if owner else "")
     if entry.origin is None:
         if owner and not entry.stem:
@@ -306,7 +306,7 @@ def _other_owner(entry: Entry, folder: Path, owner: Owner | None) -> str | None:
 
 
 def _is_prefix_of(path: Path, whole: Path) -> bool:
-    """Whether one file is a prefix of the other, so that replacing it loses nothing."""
+    """True if `whole` starts with the file's bytes, so that replacing the file loses nothing."""
     with path.open("rb") as start, whole.open("rb") as rest:
         return all(block == rest.read(len(block)) for block in iter(lambda: start.read(_BLOCK), b""))
 

@@ -27,7 +27,7 @@ class Origin(NamedTuple):
         return cls(os.fsencode(real), *routes, content, _inode(real.parent), _inode(output))
 
     def places(self, output: Path) -> list[Path]:
-        """The files that may be this input now. Empty if it is gone."""
+        """Returns the files that may now be this input. There are none if it is gone."""
         nearby = Path(os.path.normpath(_real(output) / os.fsdecode(self.relative)))
         found = list(filter(os.path.isfile, dict.fromkeys([nearby, Path(os.fsdecode(self.absolute))])))
         # Two files: the project was copied, and both count; or after a move, another file has one of the paths.
@@ -37,7 +37,7 @@ class Origin(NamedTuple):
         return found
 
     def is_same_input(self, present: Self, output: Path) -> bool:
-        """`output` is the folder whose record this is from."""
+        """True if `present` is this input, perhaps edited or moved. `output` is the folder that recorded it."""
         if places := self.places(output):
             return any(_is_same_file(place, present.absolute) for place in places)
         return self.unresolved == present.unresolved or self.content == present.content != b""

@@ -81,7 +81,7 @@ class Entry(NamedTuple):
 
 
 class Record:
-    """Names are relative to the folder, with forward slashes. For one thread at a time."""
+    """Holds a folder's database, for one thread at a time. Names are relative to it, with forward slashes."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._home = folder, folder / HOME
@@ -130,7 +130,7 @@ class Record:
         return {row[0]: Origin(*row[1:]) for row in self._database.execute(query, (_fold(stem), command))}
 
     def put_input(self, input_id: int | None, stem: str, command: str, revision: str, origin: Origin) -> int:
-        """Returns its id, which is new if none was given."""
+        """Stores an input and returns its id, which is new if none was given."""
         row = input_id, _fold(stem), revision, *origin, command
         if input_id and self._database.execute("SELECT * FROM inputs WHERE id = ?", [input_id]).fetchall() == [row]:
             return input_id
@@ -158,7 +158,7 @@ class Record:
         }
 
     def draft_beside(self, name: str) -> Path:
-        """An unused path for a temporary file, which the next run removes if this one is killed."""
+        """Returns an unused path for a temporary file, which the next run removes if this one is killed."""
         folder = name.rpartition("/")[0]
         if folder not in self._draft_folders:
             with self.locked():
@@ -185,7 +185,7 @@ class Record:
         return _migrated(_connect(path), 0)
 
     def _clean_up_after_dead_runs(self, tidy: str | None = None) -> None:
-        """Removes their drafts. The run `tidy` is known to have left none, so its folders are not searched."""
+        """Removes ended runs' drafts. The run `tidy` is known to have left none, so its folders are not searched."""
         for marker in list(self._home.glob("[0-9a-f]" * 16 + ".run")):
             with closing(_Lock(marker)) as lock:
                 if not lock.try_acquire():
@@ -201,7 +201,7 @@ class Record:
 
 
 def entries_around(path: Path, skip: Path | None = None) -> Iterator[tuple[Path, Entry]]:
-    """Other output folders and what their records say of a file, since one such folder may lie inside another."""
+    """Yields the output folders around a file, each with its entry for it. One may lie inside another."""
     path = path.parent.resolve() / path.name
     for folder in path.parents:
         with suppress(OSError, sqlite3.Error):
@@ -241,7 +241,7 @@ def _migrated(database: sqlite3.Connection, version: int) -> sqlite3.Connection:
 
 
 class _Lock:
-    """An empty database: SQLite's locks work on every system, and die with their process."""
+    """Locks an empty database. SQLite's locks work on every system, and die with their process."""
 
     def __init__(self, path: Path, timeout: float = 0) -> None:
         if path.exists() and path.stat().st_size:

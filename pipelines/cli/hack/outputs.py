@@ -15,7 +15,7 @@ overwrite_option = click.option(
 
 
 def destination(path: Path, source: Path, overwrite: bool, assets: Iterable[Path] = ()) -> "Destination":
-    """The file will belong to the running subcommand and its source."""
+    """Returns an output file that will belong to the running subcommand and its source."""
     from pipelines.batch.ledger.destination import Destination
 
     return Destination(path, f"hack {click.get_current_context().command.name}", source, overwrite, assets)

@@ -26,7 +26,7 @@ _KINDS = {
 
 
 class ProgramFile:
-    """A loaded program. The suffix, `.asm` or `.hack`, gives its language; for any other, `default_suffix` does."""
+    """Loads a program. The suffix, `.asm` or `.hack`, gives its language; for any other, `default_suffix` does."""
 
     def __init__(self, path: Path, default_suffix: str) -> None:
         self.name, self.text = click.format_filename(path), _read(path)
@@ -46,12 +46,12 @@ class ProgramFile:
             raise PipelineError(f"{self.name}: holds no instructions")
 
     def location(self, address: int) -> str:
-        """The file and line of an instruction."""
+        """Returns the file and line of an instruction."""
         return f"{self.name}:{source_line(self.text, address)}"
 
 
 def _wrong_kind_message(path: Path, language: str | None, error: AssemblyError) -> str:
-    """The rest of the error message for a file of the wrong kind, which gets one error and not one a line."""
+    """Returns what follows the name in the one error that a file of the wrong kind gets."""
     if language:
         return f": holds {'assembly' if language == '.asm' else 'machine code'}, so its name should end in {language}"
     if kind := _KINDS.get(path.suffix.lower()):

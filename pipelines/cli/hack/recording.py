@@ -20,7 +20,7 @@ _MAX_FRAMES, _MAX_FRAMES_WITH_INTERVAL = 250, 10_000
 
 
 def screenshot(words: NDArray[np.uint16]) -> bytes:
-    """The screen as a PNG file."""
+    """Returns the screen as a PNG file."""
     return dithered_png(_frame(words))
 
 
@@ -29,7 +29,7 @@ def _frame(words: NDArray[np.uint16]) -> Frame:
 
 
 class Recording:
-    """Saves a screen to `spool` every `interval` cycles. At the frame limit, it drops every other and doubles that."""
+    """Saves a screen to `spool` every `interval` cycles. At the limit, it drops half and doubles the interval."""
 
     def __init__(self, spool: IO[bytes], interval: int | None) -> None:
         self.interval = interval or 1
@@ -50,7 +50,7 @@ class Recording:
         self._offsets.append(self._store(words))
 
     def gif(self, last: NDArray[np.uint16], hold: bool) -> bytes:
-        """The movie ends with the screen `last`. With `hold`, that shows for a second."""
+        """Returns the movie, which ends with the screen `last`. With `hold`, that shows for a second."""
         file = BytesIO()
         self._offsets += [self._store(last)] * (_FPS if hold else 1)
         info = MovieInfo("screen", (screen.WIDTH, screen.HEIGHT), _FPS, len(self._offsets))

@@ -82,7 +82,7 @@ def run(
         computer.ram[address] = word
 
     def print_state(halted: bool, error: str | None = None) -> None:
-        """Print the RAM cells and the profile, or the JSON. Values are signed, as in the official tools."""
+        """Prints the RAM cells and the profile, or the JSON. Values are signed, as in the official tools."""
         ram = dict(zip(dumped, computer.ram.view("int16")[dumped].tolist(), strict=True))
         if as_json:
             outcome = {"cycles": computer.cycles, "halted": halted, "waiting": computer.waiting}
@@ -135,7 +135,7 @@ def _check_pictures(screen: Path | None, gif: Path | None, frame_cycles: int | N
 
 
 def _emulate(computer: "Computer", typist: Typist, limit: int, recording: "Recording | None", name: str) -> bool:
-    """Run for at most `limit` cycles, capturing frames and printing progress. Returns whether the program halted."""
+    """Runs for at most `limit` cycles, capturing frames and printing progress. Returns whether the program halted."""
     heartbeat = Heartbeat()
     while computer.cycles < limit:
         stop = min(limit, computer.cycles + BEAT_CYCLES)

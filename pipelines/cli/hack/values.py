@@ -31,7 +31,7 @@ def key_changes(keys: Sequence[str], text: str | None) -> list[keyboard.KeyChang
 
 
 def cells_to_set(texts: Sequence[str], symbols: Mapping[str, int]) -> dict[int, int]:
-    """Parse the `--set` options into unsigned words, by RAM address."""
+    """Parses the `--set` options into unsigned words, by RAM address."""
     cells: dict[int, int] = {}
     for text in _items(texts):
         place, _, value = map(str.strip, text.partition("="))

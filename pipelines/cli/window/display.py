@@ -29,7 +29,7 @@ _HACK_KEYS = {
 
 
 class Display:
-    """Raises `PipelineError` if there is nowhere to open a window."""
+    """Opens the window. Raises `PipelineError` if there is no display."""
 
     def __init__(self, zoom: int | None = None) -> None:
         _connect()
@@ -97,7 +97,7 @@ class Display:
         return _zoom_within(self._size, _surface().get_size())
 
     def _fit_window(self) -> None:
-        """A picture that is larger than the desktop shows its middle."""
+        """Sizes the window to the picture. One that is larger than the desktop shows its middle."""
         width, height = desktop = _desktop()
         zoom = self._chosen_zoom or _zoom_within(self._size, (width * 2 // 3, height * 2 // 3))
         zoom = min(zoom, _zoom_within(self._size, desktop))
@@ -123,7 +123,7 @@ class Display:
 
 
 def _connect() -> None:
-    """With no display, SDL would fall back on a driver that shows nothing."""
+    """Connects to the display, or raises. With none, SDL would fall back on a driver that shows nothing."""
     is_chosen = bool(os.environ.get("SDL_VIDEODRIVER"))
     if sys.platform == "linux" and not (is_chosen or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise PipelineError(_NO_DISPLAY)

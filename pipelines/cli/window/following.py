@@ -23,7 +23,7 @@ def is_rom(path: Path) -> bool:
 
 
 class Follower:
-    """`latest` is None until the first load ends, and a new object after each load that changes anything."""
+    """Keeps a file loaded. `latest` is None at first, and a new object after each load that changes anything."""
 
     def __init__(self, path: Path, overrides: Mapping[str, Any], clock: int) -> None:
         self.latest: Player | Exception | None = None

@@ -21,7 +21,7 @@ class Keyboard:
         self._held.pop(key, None)
 
     def read(self) -> int:
-        """The key for one frame: the newest that is held. A press shorter than a frame still gets one."""
+        """Returns one frame's key, the newest that is held. A press shorter than a frame still gets a frame."""
         if not self._unread:
             self._last = next(reversed(self._held.values()), 0)
         else:  # two presses of one key are parted by a frame with none
@@ -29,5 +29,5 @@ class Keyboard:
         return self._last
 
     def forget(self) -> None:
-        """Drop the presses that no frame has read."""
+        """Drops the presses that no frame has read."""
         self._unread.clear()

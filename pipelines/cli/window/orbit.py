@@ -17,7 +17,7 @@ _NOTCH = 1.15  # of the wheel changes the distance by this factor
 
 
 class Orbit(NamedTuple):
-    """A move from wherever the scene has its camera, so that an animated camera keeps its own motion."""
+    """Moves the camera from wherever the scene has it, so that an animated camera keeps its own motion."""
 
     yaw: float = 0  # degrees, anticlockwise as seen from up
     pitch: float = 0  # degrees toward up
@@ -25,7 +25,7 @@ class Orbit(NamedTuple):
     depth: float = 0  # of the pivot, for a camera with no `look_at`
 
     def moved(self, still: RaytraceScene, yaw: float, pitch: float, notches: float) -> "Orbit":
-        """Stops short of the poles, of the centre, and of the edge of the world."""
+        """Returns the orbit after a drag. It stops short of the poles, the centre and the edge of the world."""
         level = _elevation(still.fitted_camera)
         pitch = max(-_STEEPEST - level, min(self.pitch + pitch, _STEEPEST - level)) if pitch else self.pitch
         orbit = Orbit(self.yaw + yaw, pitch, self.scale / _NOTCH**notches, self.depth or _depth(still))
@@ -34,7 +34,7 @@ class Orbit(NamedTuple):
         return orbit if is_usable else self
 
     def camera(self, still: RaytraceScene) -> Camera:
-        """Its numbers are rounded, so that the printed camera gives the same picture."""
+        """Returns the moved camera. Its numbers are rounded, so that the printed camera gives the same picture."""
         camera = still.fitted_camera
         if self == Orbit():
             return camera
@@ -48,7 +48,7 @@ class Orbit(NamedTuple):
 
 
 def with_lights_turned(still: RaytraceScene, camera: Camera) -> RaytraceScene:
-    """Directional lights keep their places beside the camera, as it turns to be this one."""
+    """Turns the directional lights with the camera, so that they keep their places beside it."""
     before, after = still.camera.axes, Affine(camera.axes)
 
     def turned(light: Any) -> Any:
@@ -61,7 +61,7 @@ def with_lights_turned(still: RaytraceScene, camera: Camera) -> RaytraceScene:
 
 
 def as_toml(camera: TomlTable, **changes: Any) -> str:
-    """The keys that are given, or that differ from their defaults."""
+    """Writes as TOML the camera's keys that are in `changes`, or that differ from their defaults."""
     fields = type(camera).model_fields
     values = {name: value for name, value in vars(camera).items() if value != fields[name].default} | changes
     return "\n".join(["[camera]", *(f"{name} = {json.dumps(values[name])}" for name in fields if name in values)])
@@ -72,7 +72,7 @@ def _elevation(camera: Camera) -> float:
 
 
 def _depth(still: RaytraceScene) -> float:
-    """The mean depth of the objects ahead of the camera, planes aside."""
+    """Returns the mean depth of the objects ahead of the camera, planes aside."""
     camera, names = still.fitted_camera, ("center", "base", "position")
     origins = (origin for each in still.objects for name in names if (origin := getattr(each, name, None)))
     depths = [exact.dot(exact.moved(origin, camera.position, -1), camera.forward) for origin in origins]

@@ -52,32 +52,32 @@ class Player(ABC):
 
     @abstractmethod
     def passes(self) -> list[Pass]:
-        """Ever better drawings of the present frame. The last is exact."""
+        """Returns ever better drawings of the present frame. The last is exact."""
 
     @abstractmethod
     def reads(self, key: int) -> bool:
-        """Whether this Hack key is the program's."""
+        """True if the program reads this Hack key."""
 
     @abstractmethod
     def advance(self, key: int, late: float = 0) -> None:
-        """To the next frame, which was due `late` seconds ago."""
+        """Moves to the next frame, which was due `late` seconds ago."""
 
     @abstractmethod
     def restart(self) -> None: ...
 
     def go_back(self) -> None:  # noqa: B027 (not every player can)
-        """By one frame."""
+        """Moves back by one frame."""
 
     def orbit_by(self, yaw: float, pitch: float, notches: float) -> bool:
-        """Whether there is a camera to move."""
+        """Moves the camera. Returns False if there is none to move."""
         return False
 
     def resume(self, earlier: "Player") -> None:  # noqa: B027 (not every player can)
-        """Carry on from where the player of the file's last version was."""
+        """Carries on from where the player of the file's last version was."""
 
 
 class FramePlayer(Player):
-    """Frame n is what a batch renders for the same keys."""
+    """Plays a scene or a shader. Frame n is what a batch renders for the same keys."""
 
     def __init__(self, playable: Playable, lights_follow: bool = False) -> None:
         self._playable, self._source, self._lights_follow = playable, playable.source, lights_follow
@@ -99,7 +99,7 @@ class FramePlayer(Player):
         return key in ARROWS if isinstance(self._source, RaycastScene) else self.has_state
 
     def advance(self, key: int, late: float = 0) -> None:
-        """No frame is skipped, so a slow scene plays slowly."""
+        """Moves on by one frame. None is skipped, so a slow scene plays slowly."""
         self._number += 1
         self.keys += [key] * self.has_state
 
@@ -117,7 +117,7 @@ class FramePlayer(Player):
         return True
 
     def resume(self, earlier: Player) -> None:
-        """The keys so far are played again, unless they would come to the same state."""
+        """Carries on from an earlier player. Its keys are played again, unless they would give the same state."""
         if not isinstance(earlier, FramePlayer) or self.has_state != earlier.has_state:
             return
         self._number = earlier._number if self.has_state else earlier._number % earlier._playable.period
@@ -162,7 +162,7 @@ def _walked_camera(still: RaycastScene, state: State) -> str:
 
 
 class RomPlayer(Player):
-    """A frame is a sixtieth of a second of the clock."""
+    """Plays a ROM. A frame is a sixtieth of a second of the clock."""
 
     size, fps = (screen.WIDTH, screen.HEIGHT), _ROM_FPS
     _ticks: int
@@ -181,7 +181,7 @@ class RomPlayer(Player):
         return True
 
     def advance(self, key: int, late: float = 0) -> None:
-        """The clock keeps time though the display does not."""
+        """Makes up for late frames, so that the clock keeps time though the display does not."""
         before, self._ticks = self._ticks, self._ticks + 1 + int(min(late, _MOST_LATE) * _ROM_FPS)
         self._owed += self._ticks * self._clock // _ROM_FPS - before * self._clock // _ROM_FPS
         if key != self._key:

@@ -74,7 +74,7 @@ class Viewer:
 
     @property
     def message(self) -> str:
-        """Text to show over the picture."""
+        """The text to show over the picture."""
         return HELP if self._shows_help else self._error or ("" if self.drawing else f"Loading {self._name} ...")
 
     @property
@@ -86,12 +86,12 @@ class Viewer:
 
     @property
     def is_settled(self) -> bool:
-        """What is shown is final, until the next frame, input or save."""
+        """True if what is shown is final, until the next frame, input or save."""
         is_waiting = self._job or self._passes or self._moves or self._is_stale
         return self._loaded is not None and self._loaded is self._follower.latest and not is_waiting
 
     def takes(self, code: int) -> bool:
-        """Whether a Hack key goes to the program, and is not a command."""
+        """True if a Hack key goes to the program, and is not a command."""
         return bool(code and self.player and self.player.reads(code))
 
     def press(self, key: Hashable, code: int) -> None:
@@ -124,13 +124,13 @@ class Viewer:
                 self.is_open = False
 
     def drag(self, right: float, down: float, notches: float = 0) -> None:
-        """By pixels of the window, and notches of the wheel."""
+        """Orbits the camera, by pixels of the window and notches of the wheel."""
         with suppress(PipelineError):  # a bad frame, whose message is already shown
             if self.player and self.player.orbit_by(-right * _DEGREES_A_PIXEL, down * _DEGREES_A_PIXEL, notches):
                 self._is_stale = True
 
     def tick(self) -> None:
-        """Take in a finished pass, and start the next."""
+        """Takes in a finished pass, and starts the next."""
         now, latest = time.monotonic(), self._follower.latest
         if job := self._job:
             if not job.result.done():
@@ -158,7 +158,7 @@ class Viewer:
             self._job = _Job(self._drawer.submit(self._draw, self._passes.pop(0), abandon), is_new, now, abandon)
 
     def wait(self) -> None:
-        """Sleep until `tick` may have work, but not for long."""
+        """Sleeps until `tick` may have work, but not for long."""
         if self._job:
             wait([self._job.result], _IDLE_SECONDS)
         else:

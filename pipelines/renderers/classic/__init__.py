@@ -14,7 +14,7 @@ from vecfix.errors import Source
 
 @dataclass(frozen=True)
 class _ClassicProgram(Program):
-    """Its faults name the object or light that caused them."""
+    """Makes each fault name the object or light that caused it."""
 
     def run(self, columns: range, rows: range, engine: str, out: np.ndarray | None = None) -> np.ndarray:
         try:

@@ -20,12 +20,12 @@ def truncated(values: Any) -> Fix:
 
 
 def if_all(tests: Sequence[Callable[[], Mask]], then: Callable[[], T], otherwise: T) -> T:
-    """Each test is made only where those before it have passed."""
+    """Returns `then()` where every test passes. Each is made only where those before it have passed."""
     return branch(tests[0](), lambda: if_all(tests[1:], then, otherwise), otherwise) if tests else then()
 
 
 def sqrt(value: Fix) -> Fix:
-    """A square root with ten fraction bits, of values from 0 up to 2048."""
+    """Returns a square root with ten fraction bits, of values from 0 up to 2048."""
     steps = value.steps.within(0, (ROOT_LIMIT << 16) - 1)
     square = steps << 4
     root = square.isqrt()
@@ -42,7 +42,7 @@ def sqrt(value: Fix) -> Fix:
 
 
 def _last_babylonian_excess(square: Int32, root: Int32) -> Int32:
-    """Once a guess is `root` or one more, the two take turns for the steps that are left."""
+    """Returns the last Babylonian guess less `root`. Once a guess is `root` or one more, the two take turns."""
     first = where(square < 2**8, Int32(11), where(square < 2**16, 176, where(square < 2**24, 2816, 45056)))
     guess, left = loop(
         lambda state: (state[0] - root) >> 1 != 0,
@@ -55,7 +55,7 @@ def _last_babylonian_excess(square: Int32, root: Int32) -> Int32:
 
 
 def dot(a: Vec3, b: Vec3) -> Fix:
-    """Each product is truncated on its own."""
+    """Returns the dot product, with each of its terms truncated on its own."""
     return a.x * b.x + a.y * b.y + a.z * b.z
 
 
@@ -68,5 +68,5 @@ def unit(vector: Vec3) -> Vec3:
 
 
 def whole(value: Fix) -> Int32:
-    """The integer part, rounded toward zero."""
+    """Returns the integer part, rounded toward zero."""
     return (value / Int32(65536)).steps

@@ -24,8 +24,6 @@ _INSIDE_A_SPHERE = 0.577  # the half side of a cube in a sphere of radius 1
 
 
 class SphereBounds(NamedTuple):
-    """Conservative bounds of a sphere."""
-
     center: Vec3
     distance: Fix  # from the camera
     loose_radius: Fix  # with room for truncation
@@ -49,7 +47,7 @@ SPHERE_RANGES = Between(-256, 256), Between(0, 512), Between(0, 513), Between(0,
 
 
 def _grazing(radii: np.ndarray, seen: np.ndarray, distance: np.ndarray) -> np.ndarray:
-    """A shadow ray misses a sphere if it starts outside, and has the centre behind it.
+    """Returns the cosine past which a sphere cannot shadow its own point, as the ray starts outside and leaves.
 
     A hit point's squared distance from the centre is short of the squared radius by less than `error`: for a direction
     that is short, a half chord that is rounded down, and truncation. A bias b then adds b² + 2b × radius × cosine.
@@ -66,7 +64,7 @@ def is_between(slope: Fix, bounds: tuple[Fix, Fix]) -> Mask:
 
 
 def _slopes(sideways: np.ndarray, depth: np.ndarray, radius: np.ndarray) -> tuple[Fix, Fix]:
-    """The slopes of a circle's two tangents through the camera."""
+    """Returns the slopes of a circle's two tangents through the camera."""
     clearance = depth * depth - radius * radius
     is_clear = clearance > 0.01
     half_width = radius * np.sqrt(np.maximum(sideways * sideways + clearance, 0))
@@ -107,7 +105,7 @@ class LightSpace(NamedTuple):
         )
 
     def spread(self, major: Fix) -> Fix:
-        """At least the size of a point's major coordinate over 2^spread_bits, if that is under 256."""
+        """Returns at least the size of a point's major coordinate over 2^spread_bits, if that is under 256."""
         whole = major.to_int()
         return Fix.from_raw((where(whole < 0, ~whole, whole) & 255) + 1 << 16 - self.spread_bits)
 
@@ -116,7 +114,7 @@ LIGHT_SPACE_RANGES = Between(-1, 1), Between(-1, 1), Between(1, 3), Between(0, 1
 
 
 def safe_extent(spheres: np.ndarray, towards: np.ndarray) -> Int32:
-    """No shadow test overflows from a point whose coordinates are all within this. `spheres` are their distances."""
+    """Returns how far out a point may lie before a shadow test can overflow. `spheres` are their distances."""
     is_safe = (_excess(towards) < _SAFE_EXCESS).all()
     return Int32(int((_SAFE_DISTANCE - 1 - spheres.max(initial=0)) * _INSIDE_A_SPHERE) * int(is_safe))
 
@@ -156,7 +154,7 @@ class ShadowRay(NamedTuple):
         return self.major < _along(sphere.center, self.light_space.major_axis) + sphere.loose_radius
 
     def tests(self, sphere: SphereBounds, is_exempt: Mask) -> list[Callable[[], Mask]]:
-        """The ray may meet the sphere only if it passes each in turn."""
+        """Returns tests that the ray must pass, each in turn, to meet the sphere."""
         return [
             lambda: self.is_in_line(sphere, 0) & ~is_exempt | self.may_overflow,
             lambda: self.is_in_line(sphere, 1) & self.is_ahead(sphere) | self.may_overflow,

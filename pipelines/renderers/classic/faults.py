@@ -18,7 +18,7 @@ _ROOT_REACH = 45  # the root takes squares under 2048
 
 
 class _Cause(Exception):
-    """The message is in the scene's terms."""
+    """Carries a fault's cause, in the scene's terms."""
 
 
 def cause(x: int, y: int, size: tuple[int, int], tables: Tables) -> str:

@@ -90,7 +90,7 @@ def trace_pixel(x: Int32, y: Int32, width: Fix, height: Fix, tables: Tables, pla
 
 
 def camera_ray(x: Int32, y: Int32, width: Fix, height: Fix) -> tuple[Fix, Fix, Vec3]:
-    """The ray's slopes dx/-dz and dy/-dz, and its unit direction."""
+    """Returns the ray's slopes dx/-dz and dy/-dz, and its unit direction."""
     across, up = (2 * ((Fix(x) + 0.5) / width) - 1) * (width / height), 1 - 2 * ((Fix(y) + 0.5) / height)
     return across, up, _bounded(unit(Vec3(across, up, -1)), _UNIT)
 
@@ -118,7 +118,7 @@ def intersect_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Intersec
 
 
 def _hits_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Mask:
-    """The mask of `intersect_sphere`. The root matters only to a ray that is leaving from inside, or if it faults."""
+    """Returns the mask of `intersect_sphere`. It takes the root only for a ray from inside, or if that faults."""
     closest, discriminant, starts_outside = _approach(sphere, origin, direction)
     meets_line, is_ahead = discriminant >= 0, closest >= 0
     needs_root = meets_line & (~(is_ahead | starts_outside) | (discriminant >= ROOT_LIMIT))
@@ -126,7 +126,7 @@ def _hits_sphere(sphere: Objects, origin: Vec3, direction: Vec3) -> Mask:
 
 
 def _approach(sphere: Objects, origin: Vec3, direction: Vec3) -> tuple[Fix, Fix, Mask]:
-    """The distance to the point nearest the centre, the squared half chord, and whether the origin is outside."""
+    """Returns the distance to the closest approach, the squared half chord, and whether the origin is outside."""
     offset = _bounded(sphere.position - origin, _MAX_SQUARABLE)
     closest, squared_radius, squared_distance = (
         dot(offset, direction),
@@ -166,7 +166,7 @@ def _shade(hit: Int32, color: Fix, point: Vec3, normal: Vec3, tables: Tables) ->
 
 
 def _is_shadowed(origin: Vec3, shadow: ShadowRay, exempt: Int32, light: Lights, tables: Tables) -> Mask:
-    """The object `exempt`, if it is a sphere, is known to cast no shadow here."""
+    """True if an object blocks the light. The object `exempt`, if it is a sphere, is known not to."""
 
     def test(index: Int32, blocked: Mask) -> Mask:
         shape = tables.objects[index]

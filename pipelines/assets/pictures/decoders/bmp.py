@@ -37,7 +37,7 @@ def read_header(file: BinaryIO) -> Header | None:
 
 
 def _rows(file: BinaryIO, width: int, height: int, bits: int, offset: int) -> NDArray[np.uint8]:
-    """The bytes of each row, top row first, with their padding."""
+    """Returns the bytes of each row, top row first, with their padding."""
     stride = (width * bits + 31) // 32 * 4
     file.seek(offset)
     content = read_exactly(file, stride * (abs(height) - 1) + (width * bits + 7) // 8) + bytes(-width * bits % 32 // 8)

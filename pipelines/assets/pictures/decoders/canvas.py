@@ -14,7 +14,7 @@ from pipelines.assets.pictures.raster import Raster
 
 
 class Disposal(Enum):
-    """What becomes of a frame's rectangle before the next frame is drawn."""
+    """Says what becomes of a frame's rectangle before the next frame is drawn."""
 
     KEEP = auto()
     CLEAR = auto()
@@ -58,7 +58,7 @@ def composed(
 
 
 def _blend(source: NDArray[Any], target: NDArray[Any], opaque: int) -> None:
-    """Porter and Duff's "over" with straight alpha. It is on the stored samples, as in browsers."""
+    """Applies Porter and Duff's "over" with straight alpha, to the stored samples as browsers do."""
     alpha = source[..., -1]
     np.copyto(target, source, where=(alpha == opaque)[..., None])
     is_partial = (alpha > 0) & (alpha < opaque)

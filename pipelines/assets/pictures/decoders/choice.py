@@ -24,7 +24,7 @@ for _library in "imagecodecs", "tifffile":  # or else their remarks on metadata 
 
 
 def read_header(file: BinaryIO, path: Path) -> Header:
-    """A format's own module returns None for the variants that it leaves to Pillow."""
+    """Reads a header with its format's own module, or with Pillow if there is none or that returns None."""
     start = file.read(64)
     for name, signature in _SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):

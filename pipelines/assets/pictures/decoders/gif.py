@@ -65,7 +65,7 @@ def _subframes(file: BinaryIO) -> Iterator[Subframe]:
 
 
 def _decode(file: BinaryIO, parts: tuple[bytes | range, ...]) -> NDArray[np.uint8]:
-    """The GIF made of `parts`, where a range stands for those bytes of `file`."""
+    """Decodes the GIF made of `parts`, where a range stands for those bytes of `file`."""
     content = BytesIO()
     for part in parts:
         if isinstance(part, range):

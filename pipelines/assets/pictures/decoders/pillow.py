@@ -45,7 +45,7 @@ def read_header(file: BinaryIO) -> Header:
 
 
 def _delays(image: Image.Image, file: BinaryIO) -> Iterator[Fraction]:
-    """Each frame's seconds. Empty for a still, even one with several pages or sizes."""
+    """Yields each frame's seconds. A still yields none, even one with several pages or sizes."""
     if image.format == "WEBP":  # Pillow would decode the pixels to find out
         file.seek(4)
         end, start = 8 + int.from_bytes(read_exactly(file, 4), "little"), 12
@@ -71,7 +71,7 @@ def _rasters(image: Image.Image, file: BinaryIO, frames: int) -> Iterator[Raster
 
 
 def _has_unused_alpha(image: Image.Image, file: BinaryIO) -> bool:
-    """Pillow takes a TGA's spare bits for alpha, even where the header declares none or all are 0."""
+    """True if a TGA declares no alpha, or its alpha is all 0. Pillow takes the spare bits for alpha even then."""
     file.seek(16)
     depth, descriptor = read_exactly(file, 2)
     return (depth == 16 and not descriptor & 0x0F) or image.getchannel("A").getbbox() is None

@@ -63,7 +63,7 @@ def _set_colour_space(header: Header, metadata: _Metadata, profile: bytes | None
 
 
 def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, range]]:
-    """Each chunk's type and the byte range of its content. The file is left at the start of that range."""
+    """Yields each chunk's type and the byte range of its content. The file is left at the start of that range."""
     end, start = file.seek(0, os.SEEK_END), len(SIGNATURE)
     while file.seek(start) + 8 <= end:
         length, kind = struct.unpack(">I4s", file.read(8))
@@ -81,7 +81,7 @@ def _still(file: BinaryIO, metadata: _Metadata, size: Size) -> Iterator[Raster]:
 
 
 def _subframes(file: BinaryIO, metadata: _Metadata, canvas: Size) -> Iterator[Subframe]:
-    """A picture before the first `fcTL` is only for viewers that cannot animate."""
+    """Yields an APNG's frames. A picture before the first `fcTL` is only for viewers that cannot animate."""
     places: list[range] = []
     for kind, place in _chunks(file):
         if kind == b"fcTL":

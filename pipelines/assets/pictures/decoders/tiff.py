@@ -92,7 +92,7 @@ def _levels(stored: NDArray[Any], bits: int) -> tuple[NDArray[Any], int]:
 
 
 def _palette(page: TiffPage) -> NDArray[np.uint8]:
-    """Writers widen 8-bit colours by 257, by 256 or not at all."""
+    """Returns the palette as 8-bit colours. Writers widen those by 257, by 256 or not at all."""
     if page.colormap is None:
         raise ValueError("the file is damaged: its palette is missing")
     return (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
