@@ -1,20 +1,23 @@
-"""The manual's links and paths lead somewhere, and it leaves out no command, option, format or scene."""
+"""The manual's links lead somewhere, its guides run, and it leaves out no command, option, format or scene."""
 
 import re
+import shlex
 from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from pipelines.cli import main
 from pipelines.export.formats import FORMATS
 
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
+FRONT = DOCS / "README.md"
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 SOURCE_PATH = r"(?<![\w./-])(?:vecfix|pipelines|hack_target|benchmarks|tests|tools|scenes|docs|\.ci)/[\w./-]*[\w/]"
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 def prose(page):
@@ -51,6 +54,12 @@ def options_of(command):
     return {name for each in shown for name in (*each.opts, *each.secondary_opts)}
 
 
+def examples(page):
+    """The arguments of each `vecfix` command in the shell blocks."""
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    return [shlex.split(line, comments=True) for line in re.findall(r"^ *vecfix (.*)", blocks, re.MULTILINE)]
+
+
 def section(command):
     found = re.search(rf"^## `{command}`\n(.*?)(?=^## |\Z)", prose(DOCS / "commands.md"), re.MULTILINE | re.DOTALL)
     assert found, f"docs/commands.md has no heading for {command}"
@@ -68,8 +77,30 @@ def test_named_source_paths_exist(page):
     assert not [path for path in re.findall(SOURCE_PATH, page.read_text("utf-8")) if not (ROOT / path).exists()]
 
 
-def test_the_readme_links_to_every_page():
-    assert set(PAGES[1:]) <= {path for path, _ in links(ROOT / "README.md")}
+def test_the_readme_leads_to_every_page():
+    assert {FRONT, ROOT / "CHANGELOG.md"} <= {path for path, _ in links(ROOT / "README.md")}
+    assert set(DOCS.glob("*.md")) - {FRONT} <= {path for path, _ in links(FRONT)}
+
+
+@each_page
+def test_examples_use_the_options_of_their_command(page):
+    known = commands() | {"vecfix --version": main}
+    for words in examples(page):
+        command = known.get(f"vecfix {words[0]}") or known[f"vecfix {words[0]} {words[1]}"]
+        assert {word for word in words if re.match(r"--?[a-z]", word)} <= options_of(command), words
+
+
+def test_the_front_page_s_guides_write_the_files_that_they_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for words in examples(FRONT):
+        # Small pictures, and only the scenes that the page names, keep this quick.
+        for scene in Path("scenes").glob("*.toml"):
+            if scene.name not in FRONT.read_text("utf-8"):
+                scene.unlink()
+        result = CliRunner().invoke(main, [*words, "--size", "32x16"] if words[0] == "render" else words)
+        assert result.exit_code == 0, result.output
+    named = re.findall(r"`([\w/]+\.(?:html|gif|png))`", prose(FRONT))
+    assert named and not [name for name in named if not Path(name).is_file()]
 
 
 @pytest.mark.parametrize("name", commands())
