@@ -1,6 +1,5 @@
 """Whole runs of `vecfix render`: how time and memory grow, reruns, and frames a second on two cores."""
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -9,14 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.baseline import run_baseline
-from benchmarks.harness import SCENES, Figure, MissingPeer, Row, unless_missing
+from benchmarks.harness import SCENES, Figure, MissingPeer, Row, peak_bytes, unless_missing
 
 _VECFIX = "from pipelines.cli import main; main()"
-# A child's peak starts at its parent's size, so a small process stands between this one and the run.
-_MEASURE = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 _MOVING_CAMERA = "\n[camera]\nposition = {{ 0 = [-1, 0, 1], {last} = [1, 1, 0] }}\n"
 
 
@@ -66,5 +60,5 @@ def run_render(scenes: Path, output: Path, *options: str) -> Run:
     """Runs `vecfix render`, and returns its time, with start-up, and its peak memory."""
     command = [sys.executable, "-c", _VECFIX, "render", str(scenes), "-o", str(output), "-j", "2", *options]
     start = time.perf_counter()
-    peak = int(subprocess.check_output([sys.executable, "-c", _MEASURE, *command]))
-    return Run(time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    peak = peak_bytes(*command)
+    return Run(time.perf_counter() - start, peak / 1e6)

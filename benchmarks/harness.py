@@ -1,5 +1,6 @@
-"""Timing, and the figures that a benchmark reports."""
+"""Timing, peak memory, and the figures that a benchmark reports."""
 
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +10,11 @@ from typing import NamedTuple
 ROOT = Path(__file__).parent.parent
 SCENES = ROOT / "scenes"
 COMMAND = Path(sys.executable).with_name("vecfix")
+
+_PRINT_PEAK = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 class MissingPeer(Exception):
@@ -59,3 +65,9 @@ def best_seconds(
     """Returns the shortest time, after one run to warm up. Noise only ever adds time."""
     action()
     return min(seconds(action, clock) for _ in range(repeats))
+
+
+def peak_bytes(*command: str | Path) -> int:
+    """Runs a command through a small process, since a child's peak memory starts at its parent's size."""
+    peak = int(subprocess.check_output([sys.executable, "-c", _PRINT_PEAK, *command], cwd=ROOT))
+    return peak * (1 if sys.platform == "darwin" else 1024)

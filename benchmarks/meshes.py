@@ -1,7 +1,6 @@
 """Loading, building and drawing large meshes, on one thread."""
 
 import itertools
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
-from benchmarks.harness import ROOT, Figure, best_seconds, seconds
+from benchmarks.harness import Figure, best_seconds, peak_bytes, seconds
 from benchmarks.mesh_scenes import write_scene
 from pipelines import load_scene, render
 from pipelines.renderers import program_for
@@ -26,13 +25,7 @@ camera = {{ position = [0, 0, 3], look_at = [0, 0, 0], fov = 26 }}
 light = [{{ type = "directional", direction = [-1, -1, -1], intensity = 2.5 }}]
 object = [{{ type = "mesh", file = "{}" }}]
 """
-# Linux carries ru_maxrss over from the parent, so a small process in between starts the one that is measured.
-_PEAK = """
-import resource, subprocess, sys
-code = "import sys, pipelines; pipelines.render(pipelines.load_scene(sys.argv[1]), workers=1)"
-subprocess.run([sys.executable, "-c", code, sys.argv[1]], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-"""
+_RENDER = "import sys, pipelines; pipelines.render(pipelines.load_scene(sys.argv[1]), workers=1)"
 
 
 def figures() -> Iterator[Figure]:
@@ -83,7 +76,7 @@ def _coverage(scene: Scene) -> float:
 
 
 def _peak_gigabytes(path: Path) -> float:
-    return int(subprocess.check_output([sys.executable, "-c", _PEAK, path], cwd=ROOT)) / 1e9
+    return peak_bytes(sys.executable, "-c", _RENDER, path) / 1e9
 
 
 def _load_and_build(path: Path) -> None:

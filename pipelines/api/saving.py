@@ -9,7 +9,7 @@ from pipelines.export.formats import FORMATS, Format, choose_formats
 from pipelines.files.saving import saving
 from pipelines.image.frame import Frame
 
-_OPTIONS = "name", "at"  # that need no choice
+_OPTIONS = "name", "at"  # the options that `save` can fill in itself
 _FPS = 25.0  # of a movie of one frame
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pipelines.colour.palettes import MAX_COLOURS, PRESETS, Colour, Palette, as_palette, is_colour_list, parse_colour
 from pipelines.errors import PipelineError
+from pipelines.files.reading import read_limited
 
 _TEXT_SUFFIXES = ".gpl", ".hex", ".pal", ".txt"
 _MAX_BYTES = 1 << 20
@@ -30,7 +31,7 @@ def load_palette(given: str | os.PathLike[str] | Sequence[Any], folder: Path = P
     if not os.path.isfile(path):  # noqa: PTH113 (Path's own tests raise for a name that is too long)
         raise ValueError(f"{str(given)!r:.80} is not one of {', '.join(PRESETS)}, a list of colours, or a file")
     try:
-        return as_palette(list(_listed(path) if path.suffix.lower() in _TEXT_SUFFIXES else _pictured(path)))
+        return as_palette(list(_from_text(path) if path.suffix.lower() in _TEXT_SUFFIXES else _from_picture(path)))
     except PipelineError as error:
         raise ValueError(str(error)) from error
     except (OSError, ValueError) as error:
@@ -46,11 +47,8 @@ def palette_file(given: object, folder: Path = Path()) -> Path | None:
     return None if is_colour_list(given) and "." not in given else folder / given
 
 
-def _listed(path: Path) -> Iterator[Colour]:
-    with path.open("rb") as file:
-        content = file.read(_MAX_BYTES + 1)
-    if len(content) > _MAX_BYTES:
-        raise ValueError(f"larger than the {_MAX_BYTES >> 20} MiB limit for a palette file")
+def _from_text(path: Path) -> Iterator[Colour]:
+    content = read_limited(path, _MAX_BYTES, f"larger than the {_MAX_BYTES >> 20} MiB limit for a palette file")
     if b"\0" in content:
         raise ValueError("not UTF-8 text; save it as a GIMP .gpl, a JASC .pal or a .hex list")
     numbered = enumerate(content.decode("utf-8-sig", "replace").splitlines(), 1)  # only names can be other than ASCII
@@ -91,7 +89,7 @@ def _hex_colours(line: str) -> Iterator[Colour]:
             yield parse_colour(colour)
 
 
-def _pictured(path: Path) -> Iterator[Colour]:
+def _from_picture(path: Path) -> Iterator[Colour]:
     """Yields a picture's distinct colours in reading order, leaving out clear pixels."""
     import numpy as np
 

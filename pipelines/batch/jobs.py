@@ -1,11 +1,11 @@
-"""A batch's inputs, the paths of their outputs, and the settings that they share."""
+"""A batch's inputs, the paths of their outputs, the settings that they share, and the reports of their progress."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from hack_target.clock import DEFAULT_CLOCK
 from pipelines.colour.palettes import BLACK_AND_WHITE, Palette
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from pipelines.dither import Dither
     from pipelines.image.frame import Frame
     from pipelines.runtime.program import Program
+
+
+Status = Literal["rendered", "skipped", "failed"]
 
 
 class Source(Protocol):
@@ -120,3 +123,29 @@ def _is_likely_frame(path: Path) -> bool:
     """True for a name like `0001.png`. Few animations reach `00001.png`, so the ledger is left to catch that."""
     parts = split_frame_name(path.name)
     return parts is not None and path.name == frame_name(parts[0], frames=1) + parts[1]
+
+
+class FrameReport(NamedTuple):
+    job: Job
+    frame: int | None  # None if the job failed before it had frames
+    status: Status
+    files: Sequence[Path] = ()  # a movie is listed with its last frame
+    verified: bool = False  # one of the files is for the Hack computer, and passed on the emulator when it was made
+    error: str | None = None  # each line names the input
+
+
+class Listener(Protocol):
+    """Receives progress on the batch's own thread. Jobs end in order, and so do their frames."""
+
+    def warn(self, path: Path, warning: str) -> None: ...
+
+    def note(self, path: Path, remark: str) -> None: ...
+
+    def job_opened(self, frames: int) -> None: ...
+
+    def frame_ended(self, report: FrameReport) -> None: ...
+
+    def job_ended(self, job: Job) -> None: ...
+
+    def waiting(self, job: Job, share: float, workers: int) -> None:
+        """Reports, several times a second, the `share` of the pending work that is traced, in frames."""

@@ -4,9 +4,9 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
+from pipelines.batch.jobs import Listener
 from pipelines.batch.ledger import Ledger
 from pipelines.batch.plans import Output, Plan
-from pipelines.batch.reports import Listener
 from pipelines.errors import PipelineError
 from pipelines.export import Append
 

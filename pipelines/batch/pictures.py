@@ -20,7 +20,7 @@ from pipelines.colour.palettes import as_palette, is_grey
 from pipelines.dither import DEFAULT, WHITE_LIGHT, Dither, Wrapper, named_dither
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
-from pipelines.files.folders import visible_files
+from pipelines.files.reading import visible_files
 from pipelines.limits import MAX_CONVERTED_PIXELS
 
 if TYPE_CHECKING:

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipelines.batch.installation import code_digest
-from pipelines.batch.jobs import Job, Settings, Source
+from pipelines.batch.jobs import Job, Listener, Settings, Source
 from pipelines.batch.ledger import Ledger, Owner
-from pipelines.batch.reports import Listener
 from pipelines.batch.sequences import Sequences
 from pipelines.colour.palettes import describe, is_grey
 from pipelines.errors import PipelineError

@@ -15,11 +15,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hack_target.errors import HackError
-from pipelines.batch.jobs import Job, Settings
+from pipelines.batch.jobs import FrameReport, Job, Listener, Settings
 from pipelines.batch.ledger import Ledger
 from pipelines.batch.movies import MovieWriters
 from pipelines.batch.plans import Output, Plan
-from pipelines.batch.reports import FrameReport, Listener
 from pipelines.errors import PipelineError, SchedulerError
 from pipelines.export import gallery
 

@@ -13,7 +13,7 @@ from pipelines.batch.jobs import Job, Settings, Source, output_stem
 from pipelines.batch.keys import Keys
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
-from pipelines.files.folders import visible_files
+from pipelines.files.reading import visible_files
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.scene import load_scene, warnings_for
 from pipelines.scene.includes import document_or_nothing, included_by

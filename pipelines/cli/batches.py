@@ -11,7 +11,7 @@ import click
 
 from pipelines.batch.jobs import Job, Settings, Skipped, distinct_jobs
 from pipelines.cli import options
-from pipelines.cli.progress import Display
+from pipelines.cli.progress import BatchProgress
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
 from pipelines.export.layouts import LAYOUTS
@@ -122,11 +122,11 @@ def _run(
     jobs = distinct_jobs((job for job in found if isinstance(job, Job)), settings.formats)
     if palette_file:
         jobs = [replace(job, assets=(*job.assets, palette_file)) for job in jobs]
-    with closing(Display(len(jobs), as_json)) as display:
+    with closing(BatchProgress(len(jobs), as_json)) as progress:
         for skipped in dict.fromkeys(entry for entry in found if isinstance(entry, Skipped)):
-            display.warn(skipped.path, f"passed over: {skipped.reason}")
+            progress.warn(skipped.path, f"passed over: {skipped.reason}")
         for path, cause in unusable.items():
-            display.reject(path, cause)
-        run_batch(jobs, settings, display)
-    display.summarise(len(jobs) + len(unusable))
-    return 1 if display.failures else 0
+            progress.reject(path, cause)
+        run_batch(jobs, settings, progress)
+    progress.summarise(len(jobs) + len(unusable))
+    return 1 if progress.failures else 0

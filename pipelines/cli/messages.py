@@ -10,7 +10,7 @@ from pipelines.cli.escaping import escaped
 from pipelines.errors import PipelineError
 
 BEAT_SECONDS = 5  # between plain lines of progress
-BEAT_CYCLES = 1 << 28  # that the emulator runs between readings of the clock
+BEAT_CYCLES = 1 << 28  # the emulator runs this many between readings of the clock
 _WHOLE_LINE = re.compile(r"^  |: |:\Z")
 
 

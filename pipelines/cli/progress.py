@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pipelines.batch.jobs import Job
-from pipelines.batch.reports import FrameReport
+from pipelines.batch.jobs import FrameReport, Job
 from pipelines.cli.escaping import escaped, escaping, unescaped
 from pipelines.cli.messages import BEAT_SECONDS, show_error, show_line, show_warning
 from pipelines.errors import PipelineError
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 _BAR_DELAY_SECONDS = 0.3  # a quicker batch needs no bar
 
 
-class Display:
+class BatchProgress:
     """Shows a batch's progress. An input counts as one frame until it is opened, and a skipped frame as none."""
 
     def __init__(self, jobs: int, as_json: bool) -> None:

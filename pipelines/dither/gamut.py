@@ -40,7 +40,7 @@ class Cell(NamedTuple):
     is_solid: bool  # inside the hull, where its only walls are those at which a weight is 0
 
     @property
-    def is_thick(self) -> bool:
+    def fits_64_bits(self) -> bool:
         """True if the weights of every colour can be found without overflow."""
         return all(abs(each) < 1 << _PLANE_BITS for total in self.totals for each in total[:3])
 

@@ -22,7 +22,7 @@ _ONE = 1 << 16
 _SIDE = 64  # of the grid of boxes over the colour cube; their edges are at the squares, so they are small in the dark
 _EDGE_PLACES = 4  # the edges are multiples of 2^4
 _GROUP = 21  # numbers in a group of walls
-_MAX_STEPS = 128  # of a walk from cell to cell. It then starts again from each cell in turn
+_MAX_STEPS = 128  # a walk from cell to cell that takes this many starts again, from each cell in turn
 
 
 def _channels(palette: Palette, linear: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -38,7 +38,7 @@ class Mixer:
         self._boxes = edges[1:-1].searchsorted(np.arange(0, _ONE + 1, 1 << _EDGE_PLACES), "right").astype(np.uint8)
         self._tabulate(cells)
         # The weights tell whether a colour is in a cell that has no other walls, unless they can overflow.
-        self._is_plain = np.array([cell.is_solid and cell.is_thick for cell in cells])
+        self._is_plain = np.array([cell.is_solid and cell.fits_64_bits for cell in cells])
         self._starts: NDArray[np.unsignedinteger] = np.ones(_SIDE**3, np.uint16)
         # A coarse grid comes first, so that the fine one has short walks.
         for step in 8, 1:

@@ -45,7 +45,7 @@ def near_cells(
     palette indices of the exact cells.
     """
     mixes = {face: _Mix(gamut, face) for face in _faces(gamut)}
-    offers = [mix for face, mix in mixes.items() if len(face) > 1 and mix.is_thick]
+    offers = [mix for face, mix in mixes.items() if len(face) > 1 and mix.fits_64_bits]
     centres = (edges[:-1] + edges[1:]) // 2
     choices, side = np.full(len(mixtures), -1, np.int32), len(centres)
     _choose(
@@ -99,7 +99,7 @@ class _Mix:
         self.face, corners = face, [gamut.points[corner] for corner in face]
         self._weights, total = barycentric(corners, _ERROR)
         self.indices, self.totals = gamut.slots(face, self._weights, total)
-        self.is_thick = Cell(self.indices, self.totals, [], is_solid=False).is_thick
+        self.fits_64_bits = Cell(self.indices, self.totals, [], is_solid=False).fits_64_bits
         channels, terms = list(zip(*corners, strict=True)), list(zip(*self._weights, strict=True))
         self.errors: list[Affine] = [
             tuple((dot(levels, term) - total * (i == channel) << WEIGHT_BITS) // total for i, term in enumerate(terms))

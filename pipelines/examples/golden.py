@@ -16,7 +16,7 @@ from pipelines.shaders import load_shader
 
 FILE = Path(__file__).with_suffix(".json")
 
-_SHRINK = 5  # which leaves rows that end in a part-filled group of lanes
+_SHRINK = 5  # dividing by this leaves rows that end in a part-filled group of lanes
 _MOST_SAMPLES = 4
 
 Digests = dict[str, str]  # by what was hashed, as in "frame 0 bits"

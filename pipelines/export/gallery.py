@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from pipelines.export.formats import FORMATS
 from pipelines.export.names import split_frame_name
-from pipelines.files.folders import visible_files
+from pipelines.files.reading import visible_files
 from pipelines.files.spelling import folded, is_one_file
 
 NAME = "index.html"

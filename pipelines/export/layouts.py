@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
 from pipelines.colour.palettes import PRESETS, Palette, describe, is_grey, nominal
 from pipelines.errors import PipelineError
 from pipelines.export import Append, MovieInfo
-from pipelines.export.resampling import Resampling, resample
+from pipelines.export.timing import Resampling, resample
 
 if TYPE_CHECKING:
     import numpy as np
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Piece: TypeAlias = "tuple[NDArray[np.uint8], NDArray[np.bool_] | None]"  # a frame's indices, and its mask if any
 
-MOST_BYTES_IN_MEMORY = 16 << 20  # of what a writer sets aside
+MOST_BYTES_IN_MEMORY = 16 << 20  # a writer holds this much before it spills to a temporary file
 
 
 class Layout(NamedTuple):

@@ -16,7 +16,7 @@ from vecfix.search.instances import Instances, Key, Query
 from vecfix.search.walk import PADDING, Box, BoxTest
 from vecfix.tracing import active_trace
 
-_MOST_COPIES = 64  # triangles beyond the meshes' own; the tables of any more outweigh the two-level walk's code
+_MOST_COPIES = 64  # instances may add this many triangles; more would outweigh the two-level walk's code
 _LEAF_SIZE = 4
 
 

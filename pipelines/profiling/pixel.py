@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from pipelines.profiling.lines import own_line, place
+from pipelines.profiling.work import own_line, place
 from pipelines.runtime.program import Program
 from pipelines.shaders.mistakes import is_library
 from vecfix import FixError

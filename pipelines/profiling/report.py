@@ -5,8 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pipelines.profiling.lines import place
-from pipelines.profiling.work import LEVELS, Tally, Work
+from pipelines.profiling.work import LEVELS, Tally, Work, place
 from vecfix.errors import Line
 from vecfix.fused.stages import LANES
 

@@ -35,10 +35,10 @@ def time_frame(watch: Stopwatch, program: Program, dither: Dither, engine: str, 
     with watch.stage("compile"):
         with suppress(FixError):  # the whole frame will report it
             program.run(range(1), range(1), engine)
-        speck = Frame.of(program, np.zeros_like(program.blank(range(2), range(2))), dither)
-        dithered_png(speck)
+        tiny = Frame.of(program, np.zeros_like(program.blank(range(2), range(2))), dither)
+        dithered_png(tiny)
         if fits_hack:
-            verified_words(speck.bits, (0, 0))
+            verified_words(tiny.bits, (0, 0))
     tiles = cut(program.size, None, task_pixels(program, engine), scheduler.workers)
     with watch.stage("pixels"):
         frame = Frame.of(program, trace(program, tiles, engine, scheduler), dither)

@@ -3,15 +3,16 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.profiling.lines import own_line
 from pipelines.runtime.program import Program
 from pipelines.runtime.scheduling import Scheduler
-from vecfix.errors import Line
+from pipelines.shaders.mistakes import is_library
+from vecfix.errors import Line, Source
 from vecfix.fused.meter import Meter, Site
 from vecfix.fused.stages import LANES
 from vecfix.graph import Branch, Node
@@ -26,6 +27,9 @@ _TRIGONOMETRY = {"sin", "cos", "tan", "atan2"}
 # These take a function, so one passed by name, as in `v.map(sin)`, is recorded under their name and not its own.
 _HIGHER_ORDER = {"map", "branch", "loop", "for_each"}
 _REGISTERS_TO_A_BLOCK = 4
+
+_PIPELINES = Path(__file__).parents[1]
+_NOWHERE = Line("<kernel>", 0)
 
 
 @dataclass
@@ -127,3 +131,14 @@ def _costly_kinds(node: Node) -> list[str]:
         "division": node.op == "divide",
     }
     return [kind for kind, applies in kinds.items() if applies]
+
+
+def own_line(source: Source) -> Line:
+    """Returns the innermost line that the user wrote, or for a built-in renderer the innermost of all."""
+    own = (line for line in source.lines if not is_library(line.file))
+    return next(own, source.lines[0] if source.lines else _NOWHERE)
+
+
+def place(line: Line) -> str:
+    path, root = Path(line.file), _PIPELINES if is_library(line.file) else Path.cwd()
+    return f"{(path.relative_to(root) if path.is_relative_to(root) else path).as_posix()}:{line.number}"

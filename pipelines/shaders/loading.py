@@ -16,11 +16,10 @@ from types import ModuleType
 from typing import Any
 
 from pipelines.assets.palettes import palette_file
-from pipelines.shaders.mistakes import ShaderError, explained, is_library
+from pipelines.shaders.mistakes import ShaderError, explained, is_library, watchdog
 from pipelines.shaders.settings import SettingError, Settings
 from pipelines.shaders.shader import Shader
 from pipelines.shaders.state import StateError
-from pipelines.shaders.watchdog import watchdog
 from vecfix.errors import Line
 
 _TONES = "EXPOSURE", "CONTRAST", "GAMMA"

@@ -1,8 +1,11 @@
-"""Errors that point at the user's own line, however deep in a library they arose."""
+"""Errors that point at the user's own line, however deep in a library they arose, and stopping code that never ends."""
 
+import ctypes
 import os
 import site
 import sysconfig
+import threading
+import time
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,13 +13,15 @@ from functools import cache
 from pathlib import Path
 
 from pipelines.errors import PipelineError
+from pipelines.limits import MAX_SHADER_SECONDS
 from pipelines.shaders.advice import advice_for
-from pipelines.shaders.watchdog import Overdue
 from vecfix import FixError
 from vecfix.errors import LimitError, Line
 
 _ROOT = Path(__file__).parents[2]
 _MOST_CALLERS = 3
+
+_POLL_SECONDS = 0.1
 
 
 class ShaderError(PipelineError):
@@ -97,3 +102,34 @@ def _report(lines: Sequence[Line], cause: str) -> str:
 
 def _short(line: Line) -> str:
     return str(line).removeprefix(f"{Path.cwd()}{os.sep}")
+
+
+class Overdue(BaseException):
+    """Stops code that has run too long. It is not an `Exception`, which the endless loop might catch."""
+
+    def __str__(self) -> str:
+        return (
+            f"Python is still running here after {MAX_SHADER_SECONDS:g} s, so this loop may never end; to repeat "
+            "something for each pixel write loop(condition, body, state, limit=n), and load a slow table from a file"
+        )
+
+
+@contextmanager
+def watchdog() -> Iterator[None]:
+    """Raises `Overdue` in a block that runs too long. Unlike an alarm, it works on any thread and on Windows."""
+    watched, deadline = ctypes.c_ulong(threading.get_ident()), time.process_time() + MAX_SHADER_SECONDS
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(_POLL_SECONDS):
+            if time.process_time() > deadline:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(watched, ctypes.py_object(Overdue))
+                return
+
+    watcher = threading.Thread(target=watch, name="vecfix-watchdog", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()

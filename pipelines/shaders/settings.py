@@ -54,7 +54,7 @@ class Settings:
             object.__setattr__(self, name, float(getattr(self, name)))
         if self.frames is not None:
             if not _is_number(self.frames, Integral, 1, self.most_frames):
-                raise SettingError("frames", f"a whole number from 1 to {self.most_frames} {self._why}", self.frames)
+                raise SettingError("frames", f"a whole number from 1 to {self.most_frames} {self._reason}", self.frames)
             object.__setattr__(self, "frames", int(self.frames))
         for name, most in _COUNTS.items():
             if not _is_number(getattr(self, name), Integral, 1, most):
@@ -74,7 +74,7 @@ class Settings:
     def clock(self, frame: int) -> tuple[Fix, Fix]:
         """Returns `pixel.frame` and `pixel.time`."""
         if not _is_number(frame, Integral, 0, self.most_frames - 1):
-            raise SettingError("frame", f"a whole number from 0 to {self.most_frames - 1} {self._why}", frame)
+            raise SettingError("frame", f"a whole number from 0 to {self.most_frames - 1} {self._reason}", frame)
         return Fix(frame), Fix.from_raw(round(int(frame) * ONE / self._rate))
 
     @property
@@ -87,7 +87,7 @@ class Settings:
         return min(_FIX_END, MAX * self._rate // ONE + 1)
 
     @property
-    def _why(self) -> str:
+    def _reason(self) -> str:
         return f"at {self.fps:g} fps (pixel.frame and pixel.time must stay under {_FIX_END})"
 
 

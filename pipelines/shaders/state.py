@@ -22,7 +22,7 @@ def trace_update(update: Callable[[Any, Int32], Any], start: Any, settings: Sett
 
     def following(state: Any, key: Int32) -> list[Value]:
         returned = update(state, key.within(0, MAX_KEY))
-        return tree.values_in(_like(initial, returned))
+        return tree.values_in(_conformed(initial, returned))
 
     while True:
         call = traced(following, (initial, Int32(0)), update, "update(state, key)", settings)
@@ -47,7 +47,7 @@ def _as_state(start: Any) -> Any:
     return state
 
 
-def _like(state: Any, returned: Any) -> Any:
+def _conformed(state: Any, returned: Any) -> Any:
     """Converts what `update` returned to the state's own order and types, except that a `Fix` stays one."""
     if returned is None:
         raise TypeError("update must return the next state; is a `return` missing?")

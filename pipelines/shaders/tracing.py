@@ -11,10 +11,9 @@ import numpy as np
 
 from pipelines.geometry.sampling import sample_positions
 from pipelines.limits import MAX_SHADER_OPERATIONS, MAX_SHADER_PASSES
-from pipelines.shaders.mistakes import ShaderError, explained, own_lines
+from pipelines.shaders.mistakes import ShaderError, explained, own_lines, watchdog
 from pipelines.shaders.pixel import Pixel
 from pipelines.shaders.settings import Settings
-from pipelines.shaders.watchdog import watchdog
 from pipelines.shading.spectrum import SampleSum
 from vecfix import Fix, Int32, Vec3, clamp, for_each, kernels, maximum, tree
 from vecfix.errors import Line, Source
@@ -71,7 +70,7 @@ def traced(
         _check_signature(function, form, definition)
         call = kernels.trace(limited, *arguments)
     _check_arrays(call.graph, call.inputs, definition)
-    return call._replace(graph=Graph(_bounded(call.graph.body), call.graph.types))
+    return call._replace(graph=Graph(_capped(call.graph.body), call.graph.types))
 
 
 def _definition(function: Callable[..., Any]) -> list[Line]:
@@ -145,15 +144,15 @@ def _check_arrays(graph: Graph, inputs: list[np.ndarray], definition: list[Line]
             )
 
 
-def _bounded(block: Block) -> Block:
-    return Block(tuple(map(_bounded_statement, block.statements)), block.yields)
+def _capped(block: Block) -> Block:
+    return Block(tuple(map(_capped_statement, block.statements)), block.yields)
 
 
-def _bounded_statement(statement: Statement) -> Statement:
+def _capped_statement(statement: Statement) -> Statement:
     if isinstance(statement, Branch):
-        return replace(statement, body=_bounded(statement.body))
+        return replace(statement, body=_capped(statement.body))
     if isinstance(statement, Loop):
-        loop = replace(statement, condition=_bounded(statement.condition), body=_bounded(statement.body))
+        loop = replace(statement, condition=_capped(statement.condition), body=_capped(statement.body))
         if loop.limit > MAX_SHADER_PASSES or (loop.limit == MAX_SHADER_PASSES and loop.may_fault):
             return replace(loop, limit=MAX_SHADER_PASSES, may_fault=True, source=CappedLoop(*loop.source))
         return loop

@@ -8,6 +8,7 @@ from pathlib import Path
 from hack_target.errors import HackError
 from hack_target.keyboard import key_code, key_name
 from pipelines.errors import PipelineError
+from pipelines.files.reading import read_limited
 from pipelines.limits import MAX_FRAMES, MAX_SCENE_BYTES
 
 HEADING = "# vecfix keys: a key, and the frames for which it is held\n"
@@ -27,7 +28,7 @@ class Recording:
     def read(cls, path: Path) -> "Recording":
         """Reads a recording's file. Raises `PipelineError`."""
         keys: list[int] = []
-        for number, line in enumerate(map(str.strip, _text(path).split("\n")), start=1):
+        for number, line in enumerate(_lines(path), start=1):
             if not line or line.startswith("#"):
                 continue
             if not (match := _LINE.fullmatch(line)):
@@ -45,14 +46,9 @@ class Recording:
         return HEADING + "".join(f"{name} {count}\n" for name, count in runs)
 
 
-def _text(path: Path) -> str:
+def _lines(path: Path) -> list[str]:
+    content = read_limited(path, MAX_SCENE_BYTES, f"larger than the {MAX_SCENE_BYTES >> 20} MiB limit for a recording")
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_SCENE_BYTES + 1)
-    except OSError as error:
-        raise PipelineError(f"{path}: {error.strerror}") from error
+        return [line.strip() for line in re.split(r"\r\n?|\n", content.decode("utf-8-sig"))]
     except UnicodeDecodeError as error:
         raise PipelineError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    if len(text) > MAX_SCENE_BYTES:
-        raise PipelineError(f"{path}: larger than the {MAX_SCENE_BYTES >> 20} MiB limit for a recording")
-    return text

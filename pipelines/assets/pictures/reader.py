@@ -1,6 +1,8 @@
 """The reader of pictures, animations and Hack screens, from a file or from bytes."""
 
 import hashlib
+import logging
+import re
 import stat
 import struct
 import warnings
@@ -8,15 +10,15 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from importlib import import_module
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
 from PIL import Image, UnidentifiedImageError
 
-from pipelines.assets.pictures.decoders import Header, screens
-from pipelines.assets.pictures.decoders.choice import read_header
-from pipelines.assets.pictures.kinds import is_screen, why_unreadable
+from pipelines.assets.pictures.decoders import TRUNCATED, Header, pillow, screens
+from pipelines.assets.pictures.kinds import is_camera_raw, is_screen, why_unreadable
 from pipelines.assets.pictures.raster import Raster
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_SIDE
@@ -28,6 +30,20 @@ _DECODING_ERRORS = (
     *(ArithmeticError, EOFError, LookupError, OSError, RuntimeError, SyntaxError, TypeError, ValueError),
     *(struct.error, zlib.error),
 )
+
+# The first bytes that choose each decoder. Its library is imported only for a file that needs it.
+_SIGNATURES = {
+    "png": rb"\x89PNG\r\n\x1a\n",
+    "gif": rb"GIF8[79]a",
+    "tiff": rb"II[*+]\0|MM\0[*+]",
+    "heif": rb"....ftyp(?:he[iv][cxms]|(?:mif1|msf1)(?!.*avi[fs]))",
+    "jpeg2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+    "netpbm": rb"P[567]\s",
+    "bmp": rb"BM",
+}
+
+for _library in "imagecodecs", "tifffile":  # or else their remarks on metadata reach the terminal
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
 class TooLargeError(PipelineError):
@@ -88,7 +104,7 @@ class PictureReader:
     def _decode(self) -> Generator[Raster]:
         with self._open() as file:
             yield from self._header(file).rasters
-        raise ValueError("the file is truncated")
+        raise ValueError(TRUNCATED)
 
     def _open(self) -> BinaryIO:
         if self._content is not None:
@@ -98,7 +114,7 @@ class PictureReader:
         return self._path.open("rb")
 
     def _header(self, file: BinaryIO) -> Header:
-        header = screens.read_header(file) if is_screen(self._path) else read_header(file, self._path)
+        header = screens.read_header(file) if is_screen(self._path) else _read_header(file, self._path)
         for width, height in header.size, header.largest_part:
             if max(width, height) > MAX_SIDE or width * height > self._max_pixels:
                 raise TooLargeError(f"{width}x{height} is too large; {self._limits}")
@@ -127,3 +143,18 @@ class PictureReader:
 
 def size_limits(max_pixels: int) -> str:
     return f"the limits are {MAX_SIDE:,} pixels a side and {max_pixels:,} in all"
+
+
+def _read_header(file: BinaryIO, path: Path) -> Header:
+    """Reads a header with its format's own module, or with Pillow if there is none or that returns None."""
+    start = file.read(64)
+    for name, signature in _SIGNATURES.items():
+        if re.match(signature, start, re.DOTALL):
+            if name == "tiff" and is_camera_raw(path):  # its first page is only a thumbnail
+                raise ValueError(why_unreadable(path))
+            file.seek(0)
+            header: Header | None = import_module(f"{__package__}.decoders.{name}").read_header(file)
+            if header:
+                return header
+    file.seek(0)
+    return pillow.read_header(file)

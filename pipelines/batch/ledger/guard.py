@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from pipelines.batch.ledger.digests import digest_at, digest_of
 from pipelines.batch.ledger.origins import Origin
 from pipelines.batch.ledger.record import DATABASE, HOME, Entry, Record, entries_around
 from pipelines.errors import PipelineError
 from pipelines.export import Content
 from pipelines.export.gallery import Provenance
+from pipelines.files.reading import digest_at, digest_of
 from pipelines.files.saving import cause_of
 
 _BLOCK = 1 << 20

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from pipelines.batch.ledger.digests import digest_at
+from pipelines.files.reading import digest_at
 
 
 class Origin(NamedTuple):

@@ -101,7 +101,7 @@ class Record:
     def close(self) -> None:
         with closing(self._turn), self.locked(), closing(self._database):
             self._alive.close()
-            self._clean_up_after_dead_runs(tidy=self._run)
+            self._clean_up_after_dead_runs(clean_run=self._run)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -184,8 +184,8 @@ class Record:
             Path(f"{path}{ending}").unlink(missing_ok=True)
         return _migrated(_connect(path), 0)
 
-    def _clean_up_after_dead_runs(self, tidy: str | None = None) -> None:
-        """Removes ended runs' drafts. The run `tidy` is known to have left none, so its folders are not searched."""
+    def _clean_up_after_dead_runs(self, clean_run: str | None = None) -> None:
+        """Removes ended runs' drafts. `clean_run` is known to have left none, so its folders are not searched."""
         for marker in list(self._home.glob("[0-9a-f]" * 16 + ".run")):
             with closing(_Lock(marker)) as lock:
                 if not lock.try_acquire():
@@ -193,7 +193,7 @@ class Record:
             run = marker.stem
             folders = self._database.execute("SELECT folder FROM drafts WHERE run = ?", [run]).fetchall()
             for folder in (os.fsdecode(folder) for (folder,) in folders):
-                if run != tidy and _stays_inside(folder):
+                if run != clean_run and _stays_inside(folder):
                     for draft in (self._folder / folder).glob(f".vecfix-{run}-*.part"):
                         draft.unlink(missing_ok=True)
             self._database.execute("DELETE FROM drafts WHERE run = ?", [run])

@@ -8,7 +8,7 @@ import click
 
 from hack_target.clock import DEFAULT_CLOCK
 from hack_target.errors import HackError
-from pipelines.cli.hack.outputs import destination, overwrite_option
+from pipelines.cli.hack.options import destination, overwrite_option
 from pipelines.cli.messages import Heartbeat, show_warning
 from pipelines.cli.options import (
     ANY_PATH,

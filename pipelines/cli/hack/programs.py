@@ -9,6 +9,7 @@ from hack_target.assembler import assemble_with_symbols, from_hack_text, languag
 from hack_target.errors import AssemblyError
 from hack_target.machine import SYMBOLS
 from pipelines.errors import PipelineError
+from pipelines.files.reading import read_limited
 from pipelines.limits import MAX_HACK_PROGRAM_BYTES
 
 # Files that users may mistake for a Hack program, by suffix.
@@ -60,13 +61,8 @@ def _wrong_kind_message(path: Path, language: str | None, error: AssemblyError) 
 
 
 def _read(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_HACK_PROGRAM_BYTES + 1)
-    except OSError as error:
-        raise PipelineError(f"{path}: {error.strerror}") from error
-    if len(content) > MAX_HACK_PROGRAM_BYTES:
-        raise PipelineError(f"{path}: over {MAX_HACK_PROGRAM_BYTES >> 20} MiB, the limit for a Hack program")
+    too_large = f"over {MAX_HACK_PROGRAM_BYTES >> 20} MiB, the limit for a Hack program"
+    content = read_limited(path, MAX_HACK_PROGRAM_BYTES, too_large)
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise PipelineError(f"{path}: saved as UTF-16; save it as UTF-8")
     if b"\0" in content:

@@ -28,7 +28,7 @@ def _frame(words: NDArray[np.uint16]) -> Frame:
     return Frame(Fix.from_raw(screen.unpack(words).astype(np.int32) << 16), THRESHOLD)
 
 
-class Recording:
+class ScreenRecording:
     """Saves a screen to `spool` every `interval` cycles. At the limit, it drops half and doubles the interval."""
 
     def __init__(self, spool: IO[bytes], interval: int | None) -> None:

@@ -10,15 +10,21 @@ import click
 
 from hack_target.errors import AddressError
 from hack_target.keyboard import Typist
-from pipelines.cli.hack.outputs import destination, overwrite_option
-from pipelines.cli.hack.values import cells_to_dump, cells_to_set, key_changes, parse_cycles
+from pipelines.cli.hack.options import (
+    cells_to_dump,
+    cells_to_set,
+    destination,
+    key_changes,
+    overwrite_option,
+    parse_cycles,
+)
 from pipelines.cli.messages import BEAT_CYCLES, Heartbeat
 from pipelines.cli.options import ANY_PATH, FILE_PATH
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
     from hack_target.emulator import Computer
-    from pipelines.cli.hack.recording import Recording
+    from pipelines.cli.hack.recording import ScreenRecording
 
 
 @click.command()
@@ -72,7 +78,7 @@ def run(
     from hack_target.profile import routines, table
     from hack_target.screen import to_bytes
     from pipelines.cli.hack.programs import ProgramFile
-    from pipelines.cli.hack.recording import Recording, screenshot
+    from pipelines.cli.hack.recording import ScreenRecording, screenshot
 
     program = ProgramFile(source, default_suffix=".hack")
     assembly = program.text if program.is_assembly else None
@@ -98,7 +104,7 @@ def run(
     still, movie = (destination(path, source, overwrite) if path else None for path in (screen, gif))
     try:
         with ExitStack() as files:
-            recording = Recording(files.enter_context(TemporaryFile()), frame_cycles) if movie else None
+            recording = ScreenRecording(files.enter_context(TemporaryFile()), frame_cycles) if movie else None
             limit = max_cycles or DEFAULT_MAX_CYCLES
             halted = _emulate(computer, Typist(computer, changes), limit, recording, program.name)
             if halted and (explanation := explain_fault(computer.ram, assembly)):
@@ -134,7 +140,7 @@ def _check_pictures(screen: Path | None, gif: Path | None, frame_cycles: int | N
         raise click.UsageError("--frame-cycles needs --gif.")
 
 
-def _emulate(computer: "Computer", typist: Typist, limit: int, recording: "Recording | None", name: str) -> bool:
+def _emulate(computer: "Computer", typist: Typist, limit: int, recording: "ScreenRecording | None", name: str) -> bool:
     """Runs for at most `limit` cycles, capturing frames and printing progress. Returns whether the program halted."""
     heartbeat = Heartbeat()
     while computer.cycles < limit:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pipelines.cli.hack.outputs import destination, overwrite_option
+from pipelines.cli.hack.options import destination, overwrite_option
 from pipelines.cli.messages import show_warning
 from pipelines.cli.options import ANY_PATH, FILE_PATH
 from pipelines.errors import PipelineError

@@ -4,7 +4,7 @@ import os
 import sys
 
 from pipelines.cli.escaping import escaped
-from pipelines.cli.window.pictures import Picture
+from pipelines.cli.window.players import Picture
 from pipelines.cli.window.viewer import Viewer
 from pipelines.errors import PipelineError
 from pipelines.state import key_code

@@ -13,7 +13,7 @@ from pipelines.scene.lights import DirectionalLight
 from pipelines.scene.values import TomlTable
 
 _STEEPEST = 89  # degrees above or below level
-_NOTCH = 1.15  # of the wheel changes the distance by this factor
+_NOTCH = 1.15  # one notch of the wheel changes the distance by this factor
 
 
 class Orbit(NamedTuple):

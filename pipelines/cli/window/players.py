@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hack_target import screen
 from hack_target.compiler import explain_fault
@@ -17,6 +18,7 @@ from hack_target.errors import HackError
 from pipelines.api.playing import Playable
 from pipelines.cli.hack.programs import ProgramFile
 from pipelines.cli.window.orbit import Orbit, as_toml, with_lights_turned
+from pipelines.colour.palettes import FULL, Palette
 from pipelines.dither import Dither
 from pipelines.dither.ordered import THRESHOLD
 from pipelines.image.frame import Frame
@@ -34,6 +36,8 @@ Render = Callable[[Program, Dither], Frame]
 _REFINEMENT = 4  # times the samples of the pass before, so the early passes add a third to the work
 _ROM_FPS = 60
 _MOST_LATE = 0.1  # seconds that a ROM makes up in one frame
+
+_GREYS: Palette = tuple((level, level, level) for level in range(256))
 
 
 class Drawing(NamedTuple):
@@ -201,3 +205,18 @@ class RomPlayer(Player):
         light = Fix.adopt(screen.unpack(computer.screen) * np.int32(ONE))
         status = ", waiting for a key" if computer.waiting else ", halted" * computer.halted
         return Drawing(Frame(light, THRESHOLD), f"{computer.cycles:,} cycles{status}")
+
+
+class Picture(NamedTuple):
+    pixels: NDArray[np.uint8]  # indices into the palette, or without one, sRGB of shape (height, width, 3)
+    palette: Palette | None
+    alpha: NDArray[np.uint8] | None  # straight
+
+    @classmethod
+    def of(cls, frame: Frame, is_dithered: bool) -> "Picture":
+        if is_dithered:
+            alpha = None if frame.alpha is None else frame.mask * np.uint8(255)
+            palette = frame.dither.palette
+            return cls(frame.pixels, None, alpha) if palette == FULL else cls(frame.indices, palette, alpha)
+        levels, greys = (frame.gray, _GREYS) if frame.linear.raw.ndim == 2 else (frame.rgb, None)
+        return cls(levels, greys, None if frame.alpha is None else frame.with_alpha(levels)[..., -1])

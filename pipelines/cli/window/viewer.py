@@ -18,8 +18,7 @@ from pipelines.api.rendering import render_program
 from pipelines.cli.messages import show_error
 from pipelines.cli.window.following import Follower
 from pipelines.cli.window.keyboard import Keyboard
-from pipelines.cli.window.pictures import Picture
-from pipelines.cli.window.players import Drawing, Pass, Player
+from pipelines.cli.window.players import Drawing, Pass, Picture, Player
 from pipelines.dither import Dither
 from pipelines.errors import PipelineError
 from pipelines.image.frame import Frame
@@ -62,7 +61,7 @@ class Viewer:
         self._passes: list[Pass] = []  # of this frame, not yet started
         self._moves: list[Callable[[Player], None]] = []  # to other frames, waiting for the job to end
         self._is_stale = False  # what is being drawn is no longer wanted
-        self._due = 0.0  # when the next frame is
+        self._due = 0.0  # the time at which the next frame is due
         self._error, self._shows_help = "", False
         self.player: Player | None = None
         self.drawing: Drawing | None = None

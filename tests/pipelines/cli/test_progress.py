@@ -6,8 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pipelines.batch.jobs import Job
-from pipelines.batch.reports import FrameReport
+from pipelines.batch.jobs import FrameReport, Job
 from pipelines.cli import progress
 
 JOB = Job(Path("[bold]slow.toml"), Path("out/slow"), open=None)
@@ -20,7 +19,7 @@ def test_the_estimate_counts_part_of_a_frame_and_no_skipped_one(capsys, monkeypa
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("COLUMNS", "120")
-    display = progress.Display(jobs=1, as_json=False)
+    display = progress.BatchProgress(jobs=1, as_json=False)
     display.job_opened(3)
     display.frame_ended(FrameReport(JOB, 0, "skipped"))
     clock.monotonic = lambda: 20

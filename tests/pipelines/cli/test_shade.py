@@ -9,7 +9,7 @@ from PIL import Image
 
 from pipelines import ShaderError
 from pipelines.cli.watching import watch_shader
-from pipelines.shaders import tracing, watchdog
+from pipelines.shaders import mistakes, tracing
 
 HEAD = "import math, numpy as np\nfrom vecfix import *\nSIZE = 8, 4\ndef shade(p):\n"
 
@@ -138,7 +138,7 @@ def test_a_mistake_shows_its_line_and_what_to_write(vecfix, body, advice):
     ],
 )
 def test_a_file_that_is_no_shader(vecfix, monkeypatch, source, message):
-    monkeypatch.setattr(watchdog, "MAX_SHADER_SECONDS", 0.5)
+    monkeypatch.setattr(mistakes, "MAX_SHADER_SECONDS", 0.5)
     monkeypatch.setattr(tracing, "MAX_SHADER_OPERATIONS", 200)
     Path("s.py").write_text(source)
     result = vecfix("shade", "s.py")

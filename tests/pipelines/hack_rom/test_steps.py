@@ -9,7 +9,7 @@ from pipelines.dither.classic import classic_dither
 from pipelines.dither.diffusion import tone_thresholds
 from pipelines.dither.tone import Toned
 from pipelines.hack_rom import screen_program
-from pipelines.hack_rom.thresholds import reaches_threshold
+from pipelines.hack_rom.diffusion import reaches_threshold
 from pipelines.runtime.program import Program
 from vecfix import Fix, FixError, Int32, kernel
 from vecfix.reference import replay

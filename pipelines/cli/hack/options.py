@@ -1,16 +1,25 @@
-"""Parsers for `hack run`'s cycle counts, keys and RAM cells. A bad value is a usage error."""
+"""The `hack` commands' output files, and parsers for cycle counts, keys and RAM cells. A bad value is a usage error."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from hack_target import keyboard
 from hack_target.errors import HackError
 
+if TYPE_CHECKING:
+    from pipelines.batch.ledger.destination import Destination
+
 _COUNT = r"[0-9]{1,18}|[0-9]{1,3}(?:[_,][0-9]{3}){1,5}|[0-9]{1,6}(?:\.[0-9]{1,9})?[eE](?:[0-9]|1[0-2])"
 _CELL_RANGE = r"(?:RAM\[)?([\w.$:]+?)(?:\s*(?:-|\.\.)\s*([\w.$:]+))?\]?"
+
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace your own file, or the output of another command or input."
+)
 
 
 def parse_cycles(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
@@ -80,3 +89,10 @@ def _press(text: str) -> tuple[int, int, int | None]:
     if not match or (match[3] and _count(match[3]) <= _count(match[2])):
         raise HackError(f"{text!r} is not KEY, KEY@START or KEY@START-END, such as left@1000-5000")
     return keyboard.key_code(match[1]), _count(match[2] or "0"), _count(match[3]) if match[3] else None
+
+
+def destination(path: Path, source: Path, overwrite: bool, assets: Iterable[Path] = ()) -> "Destination":
+    """Returns an output file that will belong to the running subcommand and its source."""
+    from pipelines.batch.ledger.destination import Destination
+
+    return Destination(path, f"hack {click.get_current_context().command.name}", source, overwrite, assets)
