@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from benchmarks.harness import MissingPeer
 from pipelines import exact
-from pipelines.assets.meshes.vectors import across
 from pipelines.scene.values import Triple
+from pipelines.world.vectors import across
 
 SCALAR, LLVM = CPU_VARIANTS = "scalar_rgb", "llvm_ad_rgb"
 # Half the side of the rectangle that stands for a plane. A larger one costs float32 precision near the camera.
@@ -111,7 +111,7 @@ def _shape(thing: Any, camera: Any, folder: str) -> Plugin:
 
 def _write_ply(mesh: Any, camera: Any, folder: str) -> str:
     """Writes the mesh in world space, with vecfix's shading normals. Corners are shared where those agree."""
-    model, (axes, origin) = mesh.figure.joined(mesh.time), mesh.placement.affine()
+    model, (*axes, origin) = mesh.figure.joined(mesh.time), mesh.placement.transform.matrix
     corners = (model.vertices @ axes + origin)[model.faces]
     normals = np.zeros_like(corners) if model.normals is None else model.normals @ np.linalg.inv(axes).T
     vertices, faces = np.unique(np.dstack([corners, normals]).reshape(-1, 6), axis=0, return_inverse=True)

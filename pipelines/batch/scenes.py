@@ -16,9 +16,9 @@ from pipelines.errors import PipelineError
 from pipelines.files.reading import visible_files
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.scene import load_scene, warnings_for
-from pipelines.scene.includes import document_or_nothing, included_by
-from pipelines.scene.model_scene import is_model
-from pipelines.scene.motion import ALL_FRAMES
+from pipelines.scene.reading.includes import document_or_nothing, included_by
+from pipelines.scene.staging.model_scene import is_model
+from pipelines.scene.values.motion import ALL_FRAMES
 from pipelines.state import Timeline, Update
 
 if TYPE_CHECKING:

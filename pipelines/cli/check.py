@@ -23,8 +23,8 @@ def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, 
     from pipelines.batch.scenes import find_scenes
     from pipelines.cli.inventory import inventory
     from pipelines.scene import load_scene, warnings_for
-    from pipelines.scene.model_scene import is_model
-    from pipelines.scene.motion import ALL_FRAMES
+    from pipelines.scene.staging.model_scene import is_model
+    from pipelines.scene.values.motion import ALL_FRAMES
 
     failed = False
     sources: list[Path] = []

@@ -123,7 +123,7 @@ def parse_engine(_context: click.Context, _option: click.Parameter, name: str) -
 
 
 def _parse_overrides(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
-    from pipelines.scene.keys import parse_key_path
+    from pipelines.scene.values.keys import parse_key_path
 
     overrides: dict[str, Any] = {}
     for text in texts:

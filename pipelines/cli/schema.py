@@ -6,6 +6,6 @@ import click
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of scene files, for editors."""
-    from pipelines.scene.schema import scene_schema
+    from pipelines.scene.reading.schema import scene_schema
 
     click.echo(scene_schema(), nl=False)

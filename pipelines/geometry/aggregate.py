@@ -9,21 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipelines import world
 from pipelines.geometry import accel, q30
 from pipelines.geometry.accel.linear import ALL, Linear
 from pipelines.geometry.camera import Camera
-from pipelines.geometry.primitives import Owner, Primitives, primitive_order
-from pipelines.geometry.rays import Hit, Ray, TriangleHit
-from pipelines.geometry.shapes import dispatch, plane
-from pipelines.geometry.shapes.mesh import AlphaTest, Mesh
+from pipelines.geometry.primitives import Primitives
+from pipelines.geometry.rays import Hit, Ray, Shadow, TriangleHit
+from pipelines.geometry.shapes import plane
+from pipelines.geometry.shapes.mesh import AlphaTest, Layers, Mesh
 from pipelines.geometry.shapes.plane import Plane
-from pipelines.geometry.shapes.shape import AnyShape, Primitive
-from pipelines.geometry.weak_cache import WeakCache
+from pipelines.geometry.shapes.shape import Primitive, dispatch
+from pipelines.memo import Memo
+from pipelines.world.booleans import Boolean
+from pipelines.world.shapes import Shape, Solid
 from vecfix import Fix, Int32, Mask, Vec3, branch, gather, maximum, minimum, product, sub, where
 from vecfix.primitives import MAX
 from vecfix.search.instances import Key
 
-_BUILT: "WeakCache[Aggregate]" = WeakCache()
+_ENDLESS_HALF = 4096  # of an endless boolean's box, which holds every camera, light and other solid
 
 
 class Visibility(IntEnum):
@@ -35,21 +38,25 @@ class Visibility(IntEnum):
 
 
 class Shadowless(NamedTuple):
-    """For a scene in which something casts no shadow."""
+    """A scene has this if something in it casts no shadow."""
 
     visibilities: Int32  # of each primitive
     has_meshes: bool  # among those that cast none
 
 
 class _Hiding(NamedTuple):
-    """An alpha test under which some meshes are all hole."""
+    """Under this alpha test, some meshes are all hole."""
 
     sees: Callable[[Int32], Mask]
     others: AlphaTest | None
     cuts_shadows: bool = True
 
-    def is_hole(self, hit: Hit) -> Mask:
-        return ~self.sees(hit.primitive) | (self.others.is_hole(hit) if self.others else False)
+    @property
+    def has_blending(self) -> bool:
+        return bool(self.others and self.others.has_blending)
+
+    def opacity(self, ray: Ray, hit: Hit) -> Fix:
+        return where(self.sees(hit.primitive), self.others.opacity(ray, hit) if self.others else Fix(1), 0)
 
 
 @dataclass(frozen=True)
@@ -59,46 +66,52 @@ class Aggregate:
     alpha_test: AlphaTest | None = None
     shadowless: Shadowless | None = None
     least_visibility: Int32 | None = None
+    layers: Layers | None = None  # by default, a search stops at the first face that is no hole
 
     @classmethod
-    def of(
-        cls, shapes: Sequence[AnyShape], owners: Sequence[Owner] = (), *, is_incoherent: bool = False
-    ) -> "Aggregate":
-        """By default, each shape's owner has the shape's own number. Equal ones share one, while it is in use."""
+    def of(cls, primitives: Sequence[world.Primitive], memo: Memo, *, is_incoherent: bool = False) -> "Aggregate":
+        tables = Primitives.of(primitives, memo)
+        boxes = [raw_box(each.shape) for each in primitives if isinstance(each.shape, Solid | Boolean)]
+        return cls(tables, accel.build(np.array(boxes, np.int32), int(tables.first_solid), is_incoherent))
 
-        def build() -> Aggregate:
-            primitives = Primitives.of(shapes, owners or [Owner(n, n) for n in range(len(shapes))])
-            boxes = [
-                np.empty((0, 6), np.int32),
-                *(shapes[n].bounds().astype(np.int32) for n in primitive_order(shapes)),
-            ]
-            return cls(primitives, accel.build(np.concatenate(boxes), int(primitives.first_solid), is_incoherent))
+    @property
+    def has_blending(self) -> bool:
+        return bool(self.alpha_test and self.alpha_test.has_blending)
 
-        return _BUILT.get((tuple(shapes), tuple(owners), is_incoherent), build)
+    def through(self, layers: Layers) -> "Aggregate":
+        """Returns a copy whose searches pass through some blended faces."""
+        return replace(self, layers=layers) if self.has_blending else self
+
+    def key_of(self, hit: Hit) -> Key:
+        """Returns a hit's place among those that its ray has on meshes."""
+        assert self.primitives.triangles and hit.triangle
+        return Key(maximum(hit.distance, 0), self.primitives.triangles.instance_of(hit.primitive), hit.triangle.number)
 
     def seen_by(self, least: Int32 | Visibility) -> "Aggregate":
-        """Without the primitives of a lower visibility."""
+        """Returns a copy without the primitives of a lower visibility."""
         if not self.shadowless:
             return self
         seen = replace(self, least_visibility=least if isinstance(least, Int32) else Int32(int(least)))
         return replace(seen, alpha_test=_Hiding(seen._sees, self.alpha_test)) if self.shadowless.has_meshes else seen
 
     def intersect(self, ray: Ray) -> Hit:
-        """The nearest hit."""
+        """Returns the nearest hit."""
 
         def test(each: Primitive, best: Hit) -> Hit:
             return where(self._sees(each.number), Plane.intersect(each, ray, best), best)
 
         hit = self.primitives.for_each_plane(test, self._search(ray, Hit(), any_hit=False))
-        return Mesh.intersect(self._first_mesh, ray, hit, self.alpha_test) if self.primitives.triangles else hit
+        if not self.primitives.triangles:
+            return hit
+        return Mesh.nearest(self._first_mesh, ray, hit, self.alpha_test, self.layers or Layers())
 
     @property
     def no_hit(self) -> Hit:
-        """With the fields that `intersect` gives. It comes before every hit."""
+        """This has the fields that `intersect` gives, and comes before every hit."""
         return Hit(distance=Fix(-1), triangle=TriangleHit() if self.primitives.triangles else None)
 
     def next_hit(self, ray: Ray, max_distance: Fix, last: Hit, skip: Int32, *, is_shadow: bool = False) -> Hit:
-        """The first after `last`. Of a solid only the first hit counts, and of primitive `skip` none.
+        """Returns the first hit after `last`. Of a solid only the first counts, and of primitive `skip` none.
 
         At one distance, solids come first, then meshes, and then planes, as in `intersect`.
         """
@@ -112,14 +125,15 @@ class Aggregate:
 
         after = Hit(where(is_after_plane, Int32(MAX), last.side), last.distance), skip
         hit = primitives.for_each_plane(test, self._search(ray, Hit(distance=max_distance), any_hit=False, after=after))
-        if not (primitives.triangles and last.triangle):
+        if not primitives.triangles:
             return hit
-        instance = where(is_after_plane, Int32(MAX), primitives.triangles.instance_of(last.primitive))
-        key = Key(maximum(last.distance, 0), instance, last.triangle.number)
-        return Mesh.intersect(self._first_mesh, ray, hit, self.alpha_test, key)
+        key, layers = self.key_of(last), self.layers or Layers()
+        key = key._replace(instance=where(is_after_plane, Int32(MAX), key.instance))
+        layers = layers._replace(after=where(last.found, key, layers.after))
+        return Mesh.nearest(self._first_mesh, ray, hit, self.alpha_test, layers)
 
-    def is_occluded(self, ray: Ray, max_distance: Fix, tests_planes: Mask | bool = True) -> Mask:
-        """Whether the ray has any hit before that distance."""
+    def shadow(self, ray: Ray, max_distance: Fix, tests_planes: Mask | bool = True) -> Shadow:
+        """Finds whether anything stops the ray before that distance."""
 
         def test(each: Primitive, occluded: Mask) -> Mask:
             return occluded | (plane.occludes(each, ray, max_distance) & self._sees(each.number))
@@ -127,8 +141,9 @@ class Aggregate:
         occluded = self._search(ray, Hit(distance=max_distance), any_hit=True).found
         occluded = branch(tests_planes, lambda: self.primitives.for_each_plane(test, occluded), occluded)
         if not self.primitives.triangles:
-            return occluded
-        return occluded | Mesh.occludes(self._first_mesh, ray, where(occluded, Fix(0), max_distance), self.alpha_test)
+            return Shadow(occluded)
+        is_occluded, share = Mesh.shadow(self._first_mesh, ray, where(occluded, Fix(0), max_distance), self.alpha_test)
+        return Shadow(occluded | is_occluded, share)
 
     def _sees(self, primitive: Int32) -> Mask:
         if not self.shadowless or self.least_visibility is None:
@@ -140,7 +155,7 @@ class Aggregate:
         return self.primitives[self.primitives.first_mesh]
 
     def planes_separate(self, point: Vec3, light: Vec3, *, is_distant: bool) -> tuple[Mask, Mask]:
-        """Whether a plane surely lies between a point and a light, and whether the point is on a plane."""
+        """Returns whether a plane surely lies between a point and a light, and whether the point is on a plane."""
 
         def test(each: Primitive, so_far: tuple[Mask, Mask]) -> tuple[Mask, Mask]:
             is_between, is_on = plane.separates(each, point, light, is_distant)
@@ -149,7 +164,7 @@ class Aggregate:
         return self.primitives.for_each_plane(test, (Mask(False), Mask(False)))
 
     def culled_to_pixel(self, camera: Camera, x: Int32, y: Int32) -> "Aggregate":
-        """For camera rays through one pixel. The column and the row are culled apart, so that both are hoisted."""
+        """The copy serves the camera rays of one pixel. Column and row are culled apart, so that both are hoisted."""
 
         def between(axis: int, at: Int32) -> Int32 | None:
             may_see = camera.strip_test(axis, at)
@@ -159,7 +174,7 @@ class Aggregate:
         return self if column is None else self._with_candidates(column & row)
 
     def culled_to_beam(self, ray: Ray, axes: tuple[Vec3, Vec3]) -> "Aggregate":
-        """For one of a beam of parallel rays. The axes are at right angles to the beam."""
+        """The copy serves one of a beam of parallel rays. The axes are at right angles to the beam."""
         # Halved and rounded term by term, which is quicker. The radius has a margin for that.
         places = [
             reduce(
@@ -182,7 +197,7 @@ class Aggregate:
         return self if candidates is None else self._with_candidates(where(mask, ALL, candidates))
 
     def _candidates(self, may_be_hit: Callable[[Primitive], Mask]) -> Int32 | None:
-        """None unless the accelerator is a list, which alone gains by culling."""
+        """Returns None unless the accelerator is a list, which alone gains by culling."""
         if isinstance(self.accelerator, Linear) and self.primitives.solids:
             return self.accelerator.cull(lambda index: may_be_hit(self.primitives[index]))
         return None
@@ -193,7 +208,7 @@ class Aggregate:
         return replace(self, accelerator=replace(self.accelerator, candidates=candidates))
 
     def _search(self, ray: Ray, best: Hit, *, any_hit: bool, after: tuple[Hit, Int32] | None = None) -> Hit:
-        """Among the solids. `after` has the `last` and the `skip` of `next_hit`."""
+        """Searches the solids. `after` has the `last` and the `skip` of `next_hit`."""
         primitives, left = self.primitives, ray.side >> 1
         skip = where((ray.side & 1 == 0) & primitives.is_convex(left), left, -1)  # it cannot come back to that
         skip = where(after[1] >= 0, after[1], skip) if after else skip
@@ -209,6 +224,13 @@ class Aggregate:
             return branch(is_near & (index != skip) & self._sees(index), test, best)
 
         return self.accelerator.search(ray, skip, best, test_solid, any_hit) if primitives.solids else best
+
+
+def raw_box(shape: Shape) -> list[int]:
+    """Returns the low and then the high corner of its bounds, in steps."""
+    bounds = shape.bounds()
+    limit = _ENDLESS_HALF if bounds.is_endless else 2 * _ENDLESS_HALF
+    return [round(max(-limit, min(each, limit)) * 65536) for each in (*bounds.low, *bounds.high)]
 
 
 def _meets_bounding_sphere(solid: Primitive, ray: Ray, max_distance: Fix) -> Mask:

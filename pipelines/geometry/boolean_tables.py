@@ -12,6 +12,7 @@ from vecfix import Fix, Int32, Mask, Table, Vec3
 
 # Where a program ends. Any lower target is the number of a step.
 OUTSIDE, INSIDE = 1 << 28, (1 << 28) + 1
+UNLIMITED = 32400  # a reach or a radius that holds every distance in a boolean's space
 
 
 class BooleanRow(NamedTuple):
@@ -33,7 +34,7 @@ class Jump(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One test of a program: of an operand, or only of the bounding sphere of the subtree that follows."""
+    """A step of a program tests an operand, or only the bounding sphere of the subtree that follows."""
 
     center: Vec3
     radius: Fix
@@ -44,7 +45,7 @@ class Step(NamedTuple):
 
 
 class OperandRow(NamedTuple):
-    kind: Int32  # its class's place in `Booleans.kinds`
+    kind: Int32  # as a primitive's
     basis: q30.Basis
     half: Vec3
     parameters: tuple[Fix, Fix, Fix, Fix]
@@ -53,7 +54,7 @@ class OperandRow(NamedTuple):
 
 
 class OperandPlace(NamedTuple):
-    """What only a hit needs."""
+    """Only a hit needs these."""
 
     boolean: Int32  # the number of its primitive
     boolean_center: Vec3
@@ -70,5 +71,5 @@ class Booleans:
     places: Table[OperandPlace]
     first_boolean: Int32  # among the primitives
     first_operand: Int32
-    kinds: tuple[Any, ...]  # the classes of shape that occur as operands
+    kinds: dict[Any, int]  # of the operands' shapes
     has_stretch: bool

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from pipelines import exact
+from pipelines import exact, world
 from pipelines.geometry import q30
 from pipelines.geometry.rays import WORLD, Ray
-from pipelines.scene import camera as model
 from vecfix import Fix, Int32, Mask, Vec3, add, branch, minimum
 
 _SHORT = 16383  # just under 1 in Q2.30, so that a sum of two such vectors cannot overflow
@@ -27,8 +26,8 @@ class PerspectiveCamera(NamedTuple):
     half_size: tuple[Fix, Fix]  # in pixels
 
     @classmethod
-    def of(cls, camera: model.Camera, size: tuple[int, int], zoom: int) -> "PerspectiveCamera":
-        right, up, forward = camera.axes
+    def of(cls, camera: world.Camera, zoom: int) -> "PerspectiveCamera":
+        (right, up, forward), size = camera.axes, camera.size
         cos, sin = exact.cos_sin(camera.fov / 2)
         across, down, ahead = exact.scaled(exact.unit((sin * size[0] / size[1], -sin, cos)), 0.999)
         edges = map(exact.scaled, (forward, right, up, right, up, forward), (ahead, across, down, 1, -1, 1))
@@ -39,7 +38,7 @@ class PerspectiveCamera(NamedTuple):
         return cls(position, forward_, right_, down_, q30.Basis(*axes), (half_width, half_height))
 
     def generate_ray(self, x: Fix, y: Fix) -> Ray:
-        """Through a point of the film, in pixels from its top left corner."""
+        """The ray goes through a point of the film, in pixels from its top left corner."""
         # The first term depends only on the column and the second only on the row, so both are hoisted.
         sideways = q30.clamp_abs(q30.mul(self.right, _screen(x, self.half_size[0])), _SHORT)
         onward = q30.clamp_abs(self.forward + q30.mul(self.down, _screen(y, self.half_size[1])), _SHORT)
@@ -54,7 +53,7 @@ class PerspectiveCamera(NamedTuple):
         return Ray(q30.clamp_abs(self.position, WORLD), direction)
 
     def strip_test(self, axis: int, at: Int32) -> StripTest:
-        """For a column (axis 0) or a row (axis 1)."""
+        """Returns the test for a column (axis 0) or a row (axis 1)."""
         low, high = (self._frustum_normal(axis, Fix(at) + side) for side in (0, 1))
 
         def may_see(center: Vec3, radius: Fix) -> Mask:
@@ -64,7 +63,7 @@ class PerspectiveCamera(NamedTuple):
         return may_see
 
     def _frustum_normal(self, axis: int, at: Fix) -> Vec3:
-        """Of the plane that holds all rays through one x (axis 0) or one y (axis 1). It points to larger values."""
+        """All rays through one x (axis 0) or one y (axis 1) lie in a plane. Its normal points to larger values."""
         ahead, edge = (q30.clamp_abs(each.length()) for each in (self.forward, (self.right, self.down)[axis]))
         # Both can be only a few steps long, so they are normalised before their products are rounded.
         cosine, sine, _ = q30.normalize(Vec3(ahead, q30.mul(edge, _screen(at, self.half_size[axis])), 0))
@@ -80,12 +79,12 @@ class OrthographicCamera(NamedTuple):
     half_size: tuple[Fix, Fix]  # in pixels
 
     @classmethod
-    def of(cls, camera: model.Camera, size: tuple[int, int], zoom: int) -> "OrthographicCamera":
-        right, up, forward = camera.axes
+    def of(cls, camera: world.Camera, zoom: int) -> "OrthographicCamera":
+        (right, up, forward), size = camera.axes, camera.size
         # Like every ray's direction, forward is no longer than 1.
         axes = right, exact.scaled(up, -1), exact.scaled(forward, 1 - 2**-29)
         numbers = [*exact.scaled(camera.position, zoom), *(each * 16384 for axis in axes for each in axis)]
-        halves = [*(half * zoom for half in camera.half_film(size)), size[0] / 2, size[1] / 2]
+        halves = [*(half * zoom for half in camera.half_film), size[0] / 2, size[1] / 2]
         *components, width, height, columns, rows = Fix(numbers + halves)
         position, *basis = (Vec3(*components[start : start + 3]) for start in range(0, 12, 3))
         return cls(position, q30.Basis(*basis), (width, height), (columns, rows))
@@ -95,7 +94,7 @@ class OrthographicCamera(NamedTuple):
         return self.basis.z
 
     def generate_ray(self, x: Fix, y: Fix) -> Ray:
-        """From a point of the film, in pixels from its top left corner."""
+        """The ray starts at a point of the film, in pixels from its top left corner."""
         across, down = (
             q30.clamp_abs(q30.mul(self.basis[axis], self._offset(axis, at)), WORLD) for axis, at in enumerate((x, y))
         )
@@ -103,7 +102,7 @@ class OrthographicCamera(NamedTuple):
         return Ray(q30.clamp_abs(origin, WORLD), q30.clamp_abs(self.forward))
 
     def strip_test(self, axis: int, at: Int32) -> StripTest:
-        """For a column (axis 0) or a row (axis 1)."""
+        """Returns the test for a column (axis 0) or a row (axis 1)."""
         low, high = self._offset(axis, Fix(at)) - _ROUNDING, self._offset(axis, Fix(at) + 1) + _ROUNDING
 
         def may_see(center: Vec3, radius: Fix) -> Mask:
@@ -113,19 +112,19 @@ class OrthographicCamera(NamedTuple):
         return may_see
 
     def _offset(self, axis: int, at: Fix) -> Fix:
-        """From pixels to scene units from the film's centre."""
+        """Converts pixels to scene units from the film's centre."""
         return q30.clamp_abs(q30.mul(self.half_film[axis], _screen(at, self.half_size[axis])), 2 * WORLD)
 
 
 Camera: TypeAlias = PerspectiveCamera | OrthographicCamera
 
 
-def camera_of(camera: model.Camera, size: tuple[int, int], zoom: int) -> Camera:
-    return (OrthographicCamera if camera.is_orthographic else PerspectiveCamera).of(camera, size, zoom)
+def camera_of(camera: world.Camera, zoom: int) -> Camera:
+    return (OrthographicCamera if camera.is_orthographic else PerspectiveCamera).of(camera, zoom)
 
 
 def _screen(at: Fix, half_size: Fix) -> Fix:
-    """From pixels to screen space: -1 to 1, in Q2.30."""
+    """Converts pixels to screen space, which runs from -1 to 1 in Q2.30."""
     return q30.clamp_abs(q30.div(at - half_size, half_size))
 
 
@@ -135,13 +134,13 @@ class Lens(NamedTuple):
     proportions: tuple[Fix, Fix]  # the radius and the focal distance over twice their sum, in Q2.30
 
     @classmethod
-    def of(cls, camera: model.LensCamera, zoom: int) -> "Lens":
-        radius, focus = camera.aperture, camera.focus_distance
+    def of(cls, camera: world.Camera, zoom: int) -> "Lens":
+        radius, focus = camera.aperture, camera.focus
         proportions = q30.of(radius / (2 * (radius + focus))), q30.of(focus / (2 * (radius + focus)))
         return cls(q30.Basis(*map(q30.vectors, camera.axes)), Fix(radius * zoom), proportions)
 
     def refract(self, ray: Ray, x: Fix, y: Fix) -> Ray:
-        """The ray from a Q2.30 point of the unit disc to where the pinhole's ray meets the plane of focus."""
+        """Returns the ray from a Q2.30 point of the unit disc to where the pinhole's ray meets the plane of focus."""
         (right, up, forward), (radius, focus) = self.basis, self.proportions
         spot = q30.clamp_abs(q30.mul(right, x) + q30.mul(up, y))
         aside = q30.mul(spot, q30.mul(radius, q30.dot(ray.direction, forward)))

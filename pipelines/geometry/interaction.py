@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pipelines.geometry import q30, triangles
 from pipelines.geometry.primitives import Primitives
 from pipelines.geometry.rays import NO_TRIANGLE, WORLD, Hit, Ray, SurfacePoint
-from pipelines.geometry.shapes import dispatch, mesh, plane
+from pipelines.geometry.shapes import mesh, plane
 from pipelines.geometry.shapes.boolean.operand import boolean_of
-from pipelines.geometry.shapes.shape import Primitive, TextureCoordinates
+from pipelines.geometry.shapes.shape import Primitive, TextureCoordinates, dispatch
 from vecfix import Int32, Mask, Vec3, branch, maximum, where
 
 
@@ -33,7 +33,7 @@ class SurfaceInteraction:
         def on_analytic_shape() -> tuple[Mask, SurfacePoint]:
             return _analytic_surface(primitives, ray, hit)
 
-        if primitives.triangles and len(primitives.shapes) > 1:
+        if primitives.triangles and len(primitives.kinds) > 1:
             is_far, point = branch(hit.primitive < primitives.first_mesh, on_analytic_shape, on_triangle)
         else:
             is_far, point = on_triangle() if primitives.triangles else on_analytic_shape()
@@ -41,7 +41,7 @@ class SurfaceInteraction:
 
     @property
     def index(self) -> Int32:
-        """Of the primitive."""
+        """This is the number of the primitive."""
         return self.hit.primitive
 
     @property
@@ -66,7 +66,7 @@ class SurfaceInteraction:
 
     @property
     def solid(self) -> Int32:
-        """Which closed solid this is the surface of: the number of its primitive, which all of a boolean shares."""
+        """This is the number of the primitive, or for an operand that of its boolean."""
         if not (booleans := self.primitives.booleans):
             return self.index
         is_operand = (self.index >= booleans.first_operand) & (self.index < self.primitives.first_mesh)
@@ -78,34 +78,34 @@ class SurfaceInteraction:
 
     @property
     def unit(self) -> Int32:
-        """The length that 1 stands for in `local_position` and in a tiled `uv`: 1, unless the hit is far."""
+        """In `local_position` and in a tiled `uv`, 1 stands for this length. It is 1 unless the hit is far."""
         return where(self.is_far, Int32(1 << plane.FAR_UNIT_BITS), 1)
 
     @property
     def local_position(self) -> Vec3:
-        """In the shape's own axes."""
+        """This is the position in the shape's own axes."""
         primitive = self.primitive
         offset = branch(self.is_far, lambda: plane.far_offset(primitive, self.ray), self.position - primitive.center)
-        return primitive.transform.basis.to_local(offset)
+        return primitive.basis.to_local(offset)
 
     @property
     def local_normal(self) -> Vec3:
-        """The outward geometric normal, in the shape's own axes."""
+        """This is the outward geometric normal, in the shape's own axes."""
         outward = where(self.hit.is_back, -self.geometric_normal, self.geometric_normal)
-        return q30.clamp_abs(self.primitive.transform.basis.to_local(outward))
+        return q30.clamp_abs(self.primitive.basis.to_local(outward))
 
-    @property
-    def uv(self) -> TextureCoordinates:
-        primitive, position, normal = self.primitive, self.local_position, self.local_normal
+    def uv(self, position: Vec3) -> TextureCoordinates:
+        """Returns the shape's own texture coordinates at `local_position`, or at a point near that."""
+        primitive, normal = self.primitive, self.local_normal
         return dispatch(primitive.kind, self.primitives.surfaces, lambda shape: shape.uv(primitive, position, normal))
 
     @property
     def least_offset(self) -> Vec3:
-        """Along the geometric normal, just clear of the rounding in `position`."""
+        """This offset along the geometric normal is just clear of the rounding in `position`."""
         return q30.to_steps(self.geometric_normal, _spawn_steps(self.primitives))
 
     def spawn_origin(self, *, clears_planes: bool = True) -> Vec3:
-        """Of rays that leave on the same side. Without `clears_planes`, it serves only against bounded shapes."""
+        """Returns where rays start that leave on the same side. Without `clears_planes`, they must skip planes."""
 
         def clear(each: Primitive, origin: Vec3) -> Vec3:
             return plane.push_to_ray_side(each, q30.clamp_abs(origin, WORLD), self.ray, each.number != self.index)
@@ -116,12 +116,12 @@ class SurfaceInteraction:
         return q30.clamp_abs(origin, WORLD) if self.primitives.triangles else origin  # only a mesh's offset is long
 
     def spawn_ray(self, origin: Vec3, direction: Vec3) -> Ray:
-        """From `spawn_origin`. A shading normal can send a ray back into its own triangle, which must then stop it."""
+        """The ray starts at `spawn_origin`. If a shading normal sends it into its own triangle, that stops it."""
         leaves = q30.dot(direction, self.geometric_normal) > 0
         return Ray(origin, direction, self.hit.side, where(leaves, self.triangle, NO_TRIANGLE))
 
     def spawn_refracted_ray(self, origin: Vec3, direction: Vec3) -> Ray:
-        """From a point just beyond the surface."""
+        """The ray starts at a point just beyond the surface."""
         return Ray(origin, direction, self.hit.side ^ 1, self.triangle)
 
 
@@ -131,8 +131,8 @@ def _analytic_surface(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask,
     is_far = (maximum(maximum(x, y), z) > WORLD) | (hit.distance >= plane.FAR)
     position = q30.clamp_abs(branch(is_far, lambda: plane.world_exit(ray), position), WORLD)
     outward = where(hit.is_back, ray.direction, -ray.direction)
-    shapes = [shape for shape in primitives.surfaces if shape is not mesh.Mesh]
-    normal = dispatch(primitive.kind, shapes, lambda shape: shape.normal(primitive, position, outward))
+    kinds = {shape: kind for shape, kind in primitives.surfaces.items() if shape is not mesh.Mesh}
+    normal = dispatch(primitive.kind, kinds, lambda shape: shape.normal(primitive, position, outward))
     normal = branch(hit.is_back, lambda: -normal, normal)
     offset = q30.to_steps(normal - q30.shift_right(ray.direction), _spawn_steps(primitives))
     return is_far, SurfacePoint(position, normal, normal, offset)

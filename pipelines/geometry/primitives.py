@@ -1,27 +1,26 @@
-"""The tables of a scene's primitives and transforms.
+"""The tables of a world's primitives, which keep its order: planes, solids, booleans, their operands and meshes."""
 
-Planes are numbered first, then solids, of which booleans are the last, then the booleans' operands, and then meshes.
-"""
-
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from itertools import accumulate
+from typing import Any, TypeVar
 
 import numpy as np
 
+from pipelines import world
 from pipelines.geometry import q30
 from pipelines.geometry.boolean_tables import Booleans
 from pipelines.geometry.rays import NO_TRIANGLE
-from pipelines.geometry.shapes import KINDS, kind_of
-from pipelines.geometry.shapes.boolean.operand import Operand
-from pipelines.geometry.shapes.boolean.packing import booleans_of
+from pipelines.geometry.shapes import KINDS, SHAPES, kinds_among
 from pipelines.geometry.shapes.boolean.shape import Boolean
-from pipelines.geometry.shapes.mesh import Mesh
+from pipelines.geometry.shapes.boolean.tables import booleans_of
 from pipelines.geometry.shapes.plane import Plane
-from pipelines.geometry.shapes.shape import AnyShape, Layout, Primitive, Transform
+from pipelines.geometry.shapes.shape import Kinds, Primitive
 from pipelines.geometry.shapes.solid import Solid
 from pipelines.geometry.triangles import Triangles
+from pipelines.memo import Memo
+from pipelines.world.shapes import Instance, Layout, Shape
 from vecfix import Fix, Int32, Mask, Table, Vec3, for_each, where
 from vecfix.tables import Between
 
@@ -29,94 +28,76 @@ T = TypeVar("T")
 
 _RADIUS_MARGIN = 2**-10  # for the rounding in tests against a bounding sphere
 _COORDINATE, _LENGTH, _RADIUS = Between(-2048, 2048), Between(0, 4096), Between(0, 8192)
-_RANKS: dict[type, int] = {Plane: -1, Boolean: 1, Operand: 2, Mesh: 3}
-
-
-class Owner(NamedTuple):
-    """The numbers of a shape's material, and of the scene's object that it comes from."""
-
-    material: int
-    object: int
-
-
-def primitive_order(shapes: Sequence[AnyShape]) -> list[int]:
-    """Which of the shapes each primitive is."""
-    return sorted(range(len(shapes)), key=lambda n: _RANKS.get(type(shapes[n]), 0))
 
 
 @dataclass(frozen=True)
 class Primitives:
     rows: Table[tuple]
-    transforms: Table[Transform]
+    bases: Table[q30.Basis]
     booleans: Booleans | None
     triangles: Triangles | None
     first_solid: Int32
     first_mesh: Int32
-    shapes: tuple[type[AnyShape], ...]  # the classes that occur; no other adds code to a kernel
+    kinds: Kinds
 
     @classmethod
-    def of(cls, shapes: Sequence[AnyShape], owners: Sequence[Owner]) -> "Primitives":
-        order = primitive_order(shapes)
-        shapes, owners = [shapes[number] for number in order], [owners[number] for number in order]
-        meshes = [shape.instance for shape in shapes if isinstance(shape, Mesh)]
-        booleans = [shape for shape in shapes if isinstance(shape, Boolean)]
-        first_solid, first_mesh = sum(isinstance(shape, Plane) for shape in shapes), len(shapes) - len(meshes)
-        layouts, kinds = tuple(shape.layout() for shape in shapes), tuple(kind_of(type(shape)) for shape in shapes)
+    def of(cls, primitives: Sequence[world.Primitive], memo: Memo) -> "Primitives":
+        shapes: list[Any] = [each.shape for each in primitives]
+        counts = Counter(shape.rank for shape in shapes)
+        first_solid, first_boolean, first_operand, first_mesh = accumulate(counts[n] for n in range(Instance.rank))
+        booleans, instances = shapes[first_boolean:first_operand], shapes[first_mesh:]
+        operand_kinds = kinds_among(each.shape for each in shapes[first_operand:first_mesh])
+        # These stay the same while a model changes only its pose.
+        rows = [(each.shape.layout(), _kind_of(each.shape), each.materials.start, each.object) for each in primitives]
         return cls(
-            *_tables(layouts, kinds, tuple(owners)),
-            booleans_of(booleans, kinds.index(kind_of(Boolean))) if booleans else None,
-            Triangles.of(meshes, first_solid, first_mesh) if meshes else None,
+            *memo.get("primitives", (rows,), lambda: _tables(rows)),
+            booleans_of(booleans, first_boolean, operand_kinds, _kind_of) if booleans else None,
+            Triangles.of(instances, first_solid, first_mesh, memo) if instances else None,
             Int32(first_solid),
             Int32(first_mesh),
-            tuple(shape for shape in KINDS if shape in set(map(type, shapes))),
+            kinds_among(shapes),
         )
 
     def __getitem__(self, index: Int32) -> Primitive:
-        row = self.rows.checked(index), self.transforms[index], *self.rows[index]
+        row = self.rows.checked(index), self.bases[index], *self.rows[index]
         return Primitive._make((*row, self.booleans, self.triangles, NO_TRIANGLE))
 
     @property
-    def solids(self) -> list[type[AnyShape]]:
-        return [shape for shape in self.shapes if issubclass(shape, Solid)]
-
-    @property
-    def has_planes(self) -> bool:
-        return Plane in self.shapes
+    def solids(self) -> Kinds:
+        return {shape: kind for shape, kind in self.kinds.items() if issubclass(shape, Solid)}
 
     def for_each_plane(self, step: Callable[[Primitive, T], T], state: T) -> T:
-        if not self.has_planes:
+        if Plane not in self.kinds:
             return state
         return for_each(self.first_solid, lambda index, state: step(self[index], state), state)
 
     @property
-    def surfaces(self) -> list[type[AnyShape]]:
-        """The classes that a hit can name. On a boolean, it names an operand."""
-        return [shape for shape in self.shapes if shape is not Boolean]
+    def surfaces(self) -> Kinds:
+        """These are the classes that a hit can name. On a boolean, it names an operand."""
+        return {shape: kind for shape, kind in self.kinds.items() if shape is not Boolean}
 
     def is_convex(self, index: Int32) -> Mask:
-        """As its shape declares. The index may be that of any primitive, or -1."""
+        """True where the shape declares it. The index may be that of any primitive, or -1."""
         stop = self.booleans.first_boolean if self.booleans else self.first_mesh
         convex = (index >= self.first_solid) & (index < stop)
-        for shape in self.solids:
+        for shape, kind in self.solids.items():
             if not shape.is_convex and shape is not Boolean:
-                convex &= self[where(convex, index, 0)].kind != kind_of(shape)
+                convex &= self[where(convex, index, 0)].kind != kind
         return convex
 
 
-@lru_cache(maxsize=1)
-def _tables(
-    layouts: tuple[Layout, ...], kinds: tuple[int, ...], owners: tuple[Owner, ...]
-) -> tuple[Table[tuple], Table[Transform]]:
-    """They stay the same while a model changes only its pose."""
+def _kind_of(shape: Shape) -> int:
+    return KINDS[SHAPES[type(shape)]]
 
+
+def _tables(rows: Sequence[tuple[Layout, int, int, int]]) -> tuple[Table[tuple], Table[q30.Basis]]:
     def column(field: int, *shape: int) -> np.ndarray:
-        return np.reshape([layout[field] for layout in layouts], (-1, *shape))
+        return np.reshape([layout[field] for layout, *_ in rows], (-1, *shape))
 
-    origins, numbers = Vec3.of(column(0, 3)), Int32(np.reshape(owners, (-1, 2)).astype(np.int32).T)
+    kinds, *numbers = Int32(np.reshape([row[1:] for row in rows], (-1, 3)).astype(np.int32).T)
     radii, half, parameters = Fix(column(2) + _RADIUS_MARGIN), Vec3.of(column(3, 3)), q30.of(column(4, 4).T)
-    rows = origins, radii, Int32(list(kinds)), half, tuple(parameters), *numbers
-    basis = q30.Basis(*map(q30.vectors, column(1, 3, 3).swapaxes(0, 1)))
+    columns = Vec3.of(column(0, 3)), radii, kinds, half, tuple(parameters), *numbers
     return (
-        Table.of(rows, (_COORDINATE, _RADIUS, None, _LENGTH, q30.RANGE, None, None)),
-        Table.of(Transform(origins, basis), (_COORDINATE, q30.RANGE)),
+        Table.of(columns, (_COORDINATE, _RADIUS, None, _LENGTH, q30.RANGE, None, None)),
+        Table.of(q30.Basis(*map(q30.vectors, column(1, 3, 3).swapaxes(0, 1))), q30.RANGE),
     )

@@ -28,7 +28,7 @@ def vectors(rows: Any) -> Vec3:
 
 
 def clamp_abs(value: T, bound: float = LIMIT) -> T:
-    """To ±bound, by component. The default bound is 1.0 in Q2.30."""
+    """Holds each component to ±bound. The default bound is 1.0 in Q2.30."""
     return tree.map_leaves(lambda each: maximum(minimum(each, bound), -bound), value)
 
 
@@ -37,43 +37,43 @@ def shift_right(vector: Vec3, bits: int = 1) -> Vec3:
 
 
 def narrow(total: Wide) -> Fix:
-    """A sum of products that each have one Q2.30 factor, in the format of the other factor. It saturates."""
+    """Each product in the sum has one Q2.30 factor. The result has the other factor's format, and saturates."""
     return total.narrow(BITS, rounding="floor", overflow="saturate")
 
 
 def mul(value: T, factor: Fix) -> T:
-    """A number or vector in any format, times a Q2.30 factor; or a Q2.30 vector times a length."""
+    """Multiplies a number or vector in any format by a Q2.30 factor, or a Q2.30 vector by a length."""
     return tree.map_leaves(lambda each: narrow(product(each, factor)), value)
 
 
 def div(value: Fix, divisor: Fix) -> Fix:
-    """A number over a Q2.30 divisor; or the Q2.30 ratio of two numbers in one format. It saturates."""
+    """Divides a number by a Q2.30 divisor, or gives the Q2.30 ratio of two numbers in one format. It saturates."""
     return product(value, ONE).over(divisor, saturate=True)
 
 
 def dot(vector: Vec3, direction: Vec3) -> Fix:
-    """With a Q2.30 direction, in the format of the vector."""
+    """The direction is Q2.30, and the result has the format of the vector."""
     return narrow(vector.wide_dot(direction))
 
 
 def cosine(a: Vec3, b: Vec3) -> Fix:
-    """`dot` of two directions. Saturating with one more bit bounds it to ±1, which is cheaper than a clamp."""
+    """Both are directions. Saturating with one more bit bounds the result to ±1, which is cheaper than a clamp."""
     return a.wide_dot(b).narrow(BITS - 1, rounding="floor", overflow="saturate") >> 1
 
 
 def sqrt(value: Fix) -> Fix:
-    """Of a value that is first clamped to 0..1."""
+    """The value is first clamped to 0..1."""
     return product(maximum(clamp_abs(value, 16384), 0), ONE).sqrt()
 
 
 def sin_from_cos(cosine: Fix) -> Fix:
-    """sqrt(1 - cosine²)."""
+    """Returns sqrt(1 - cosine²)."""
     cosine = clamp_abs(cosine, 16384)
     return (product(ONE, ONE) - product(cosine, cosine)).sqrt()
 
 
 def normalize(vector: Vec3) -> Vec3:
-    """The Q2.30 direction of a vector in any format, short of unit length by at most 2^-22. Zero stays zero."""
+    """Returns the Q2.30 direction of a vector in any format, at most 2^-22 short of unit length. Zero stays zero."""
     x, y, z = (each.steps ^ (each.steps >> 31) for each in vector)
     factor = 1 << (31 - maximum(x | y | z, 1).bit_length())
     vector = vector.map(lambda component: vecfix.mul(component, factor, overflow="wrap") >> 1)
@@ -81,7 +81,7 @@ def normalize(vector: Vec3) -> Vec3:
 
 
 def divide_by_length(vector: Vec3, square: Fix) -> Vec3:
-    """`normalize` for a vector longer than 1/8, given its raw squared length over 2^31. It errs by 2^-20."""
+    """Normalises a vector longer than 1/8, given its raw squared length over 2^31. It errs by 2^-20."""
     length = product(square, Int32(1 << 21)).sqrt() + Fix.from_raw(2)
     inverse = product(ONE, Int32(1 << 20)).over(maximum(length, 32))
     # No component reaches 1, so each fits with one more bit. Shifting that out gives range analysis its bound.
@@ -89,13 +89,13 @@ def divide_by_length(vector: Vec3, square: Fix) -> Vec3:
 
 
 def to_steps(direction: Vec3, steps: int) -> Vec3:
-    """A Q16.16 offset along a direction, rounded to nearest. `steps`, its length, is a power of two."""
+    """Returns a Q16.16 offset along a direction, rounded to nearest. `steps`, its length, is a power of two."""
     shift = BITS + 1 - steps.bit_length()
     return direction.map(lambda each: add(each, Fix.from_raw(1 << shift - 1), overflow="saturate") >> shift)
 
 
 class Basis(NamedTuple):
-    """Orthonormal, in Q2.30."""
+    """The axes are orthonormal, in Q2.30."""
 
     x: Vec3
     y: Vec3

@@ -3,7 +3,7 @@
 Primitive `n` has two sides, numbered `2n` for its outside or front and `2n + 1` for its inside or back.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pipelines.geometry import q30
 from vecfix import Fix, Int32, Mask, Vec3, maximum, minimum, where
@@ -25,7 +25,7 @@ class Ray(NamedTuple):
     triangle: Int32 = NO_TRIANGLE  # and the triangle, if that is a mesh's
 
     def clamped(self) -> "Ray":
-        """Origin to the world, and direction to ±1."""
+        """Holds the origin to the world and the direction to ±1, so that range analysis can drop checks."""
         return self._replace(origin=q30.clamp_abs(self.origin, WORLD), direction=q30.clamp_abs(self.direction))
 
     def at(self, distance: Fix) -> Vec3:
@@ -33,7 +33,7 @@ class Ray(NamedTuple):
 
 
 class Interval(NamedTuple):
-    """Of distances along a line. It is empty if `exit` is less than `enter`."""
+    """An interval of distances along a line is empty if `exit` is less than `enter`."""
 
     enter: Fix
     exit: Fix
@@ -43,7 +43,7 @@ class Interval(NamedTuple):
 
 
 class Crossing(NamedTuple):
-    """What a line does with a solid around a short window of distances."""
+    """This is what a line does with a solid around a short window of distances."""
 
     was_inside: Mask = Mask(False)  # at the window's start
     is_inside: Mask = Mask(False)  # at its end
@@ -60,6 +60,15 @@ class TriangleHit(NamedTuple):
     number: Int32 = NO_TRIANGLE  # in its mesh
     corners: tuple[Vec3, Vec3, Vec3] = (Vec3(0, 0, 0),) * 3
     barycentrics: tuple[Fix, Fix, Fix] = (Fix(0),) * 3  # Q2.30
+    opacity: Fix = Fix(1)  # of the hit, which is 1 unless it is on a blended face
+    clear: Fix = q30.ONE  # the Q2.30 share of light that the faces in front of it let through
+
+
+class Shadow(NamedTuple):
+    """This is what a shadow ray finds."""
+
+    is_occluded: Mask
+    share: Any = None  # Q2.30, in one channel or three: how much light gets through, if a part of it can
 
 
 class SurfacePoint(NamedTuple):

@@ -7,19 +7,19 @@ from vecfix import TAU, Fix, Int32, Table, Vec3, cos, product, sin, where
 
 
 def signed(u: Fix) -> Fix:
-    """2u - 1."""
+    """Returns 2u - 1."""
     return u - (q30.ONE - u)
 
 
 def sample_circle(u: Fix, radius: Fix) -> tuple[Fix, Fix]:
-    """To the 16 bits of the sine and cosine."""
+    """The point is right to the 16 bits of the sine and cosine."""
     angle = q30.mul(TAU, u)
     x, y = (product(q30.clamp_abs(each, 1), radius).narrow(rounding="floor") for each in (cos(angle), sin(angle)))
     return x, y
 
 
 def sample_circle_precisely(u: Fix, radius: Fix) -> tuple[Fix, Fix]:
-    """With a step of Newton's method, which puts the point at the radius to 30 bits."""
+    """A step of Newton's method puts the point at the radius to 30 bits."""
     x, y = sample_circle(u, q30.ONE)
     error = q30.ONE - q30.narrow(product(x, x) + product(y, y))
     radius = q30.clamp_abs(radius + q30.mul(radius, error >> 1), 16385)
@@ -36,7 +36,7 @@ def sample_sphere(u: Fix, v: Fix) -> Vec3:
 
 
 def in_tangent_plane(normal: Vec3, x: Fix, y: Fix) -> Vec3:
-    """The vector (x, y) at right angles to a direction, in the basis of Duff and others (2017)."""
+    """Returns the vector (x, y) at right angles to a direction, in the basis of Duff and others (2017)."""
     sign = where(normal.z < 0, Int32(-1), 1)
     projection = q30.clamp_abs(q30.narrow(product(normal.x, x) + product(normal.y, y)))
     factor = q30.div(projection >> 1, q30.HALF + (abs(normal.z) >> 1))
@@ -44,7 +44,7 @@ def in_tangent_plane(normal: Vec3, x: Fix, y: Fix) -> Vec3:
 
 
 def sample_positions(samples: int) -> Table[tuple[Fix, Fix]]:
-    """An N-rooks pattern over the pixel, from 0 to 1, with its rows permuted by the golden ratio."""
+    """Returns an N-rooks pattern over the pixel, from 0 to 1, with its rows permuted by the golden ratio."""
     columns = np.arange(samples)
     rows = np.argsort(np.argsort((5 * 10**9 + columns * 6180339887) % 10**10))
     return Table.of((Fix((columns + 0.5) / samples), Fix((rows + 0.5) / samples)))

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pipelines import exact
-from pipelines.assets.meshes import vectors
-from pipelines.assets.meshes.surface import Surface
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, Hit, Ray, SurfacePoint
-from pipelines.geometry.weak_cache import Owner, WeakCache
+from pipelines.memo import Memo
+from pipelines.world import vectors
+from pipelines.world.shapes import Instance
+from pipelines.world.surface import Surface
+from pipelines.world.transform import cofactors, stretch
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, minimum, product, sub, where
-from vecfix.search.forest import Forest, Instance, Merged
-from vecfix.search.instances import Instances
+from vecfix.search import forest
+from vecfix.search.instances import Instances, Query
 from vecfix.search.mesh import TriangleMesh
 from vecfix.search.triangle import Corners
 from vecfix.tables import Between
@@ -27,27 +27,13 @@ Weights = tuple[Fix, Fix, Fix]  # barycentric, in Q2.30
 # it clear of the rounding in the test, on the right side of every neighbour.
 _EDGE_STEPS = 8
 SPAWN_OFFSET = Fix.from_raw(_EDGE_STEPS // 2)
+_WEDGE_STEPS = 512  # from its edge, a wedge of one degree has room for that offset
 
 _ZERO = Vec3(0, 0, 0)
 
 
-class MeshInstance(NamedTuple):
-    """A surface under an affine map."""
-
-    surface: Surface
-    axes: exact.Axes  # where its unit vectors go
-    origin: exact.Triple
-    is_smooth: bool
-    is_still: bool  # it is the same in every frame
-
-    @classmethod
-    def of(cls, surface: Surface, affine: np.ndarray, is_smooth: bool, is_still: bool) -> "MeshInstance":
-        x, y, z, origin = map(tuple, affine.tolist())
-        return cls(surface, (x, y, z), origin, is_smooth, is_still)
-
-
 class _Facet(NamedTuple):
-    """A triangle in its surface's space, in Q2.30."""
+    """This is a triangle in its surface's space, in Q2.30."""
 
     normal: Vec3
     width: Fix  # its least height, over the surface's longest side
@@ -55,27 +41,15 @@ class _Facet(NamedTuple):
 
 
 class _Map(NamedTuple):
-    """How an instance takes its surface's facets to the world."""
+    """This is how an instance takes its surface's facets to the world."""
 
     normals: q30.Basis  # the inverse transpose, scaled to lengthen nothing
     is_skewed: Mask  # it shortens some normals
     is_mirrored: Mask
     is_smooth: Mask
+    is_backed: Mask  # some of its faces lie back to back
     edge_margin: Fix  # _EDGE_STEPS in the units of a facet's width, at most
     first_facet: Int32
-
-
-@dataclass(frozen=True, eq=False)
-class _Surfaces:
-    """What does not change while instances move."""
-
-    forest: Forest
-    facets: Table[_Facet]
-
-
-_BUILT: WeakKeyDictionary[Surface, tuple[TriangleMesh, np.ndarray]] = WeakKeyDictionary()
-_MERGED: WeakCache[Merged] = WeakCache()
-_JOINED: WeakCache[_Surfaces] = WeakCache()
 
 
 @dataclass(frozen=True)
@@ -83,50 +57,39 @@ class Triangles:
     instances: Instances
     maps: Table[_Map]
     facets: Table[_Facet]
-    owner: Owner
     first_solid: Int32  # among the primitives
     first_mesh: Int32
     has_smooth: bool
 
     @classmethod
-    def of(cls, instances: Sequence[MeshInstance], first_solid: int, first_mesh: int) -> "Triangles":
+    def of(cls, instances: Sequence[Instance], first_solid: int, first_mesh: int, memo: Memo) -> "Triangles":
         number_of = {one: number for number, one in enumerate(dict.fromkeys(each.surface for each in instances))}
-        numbers, (meshes, facets) = (
-            [number_of[each.surface] for each in instances],
-            zip(*map(_built, number_of), strict=True),
-        )
-
-        columns = np.array([(*each.axes, each.origin) for each in instances], np.float64)
-        placed = list(map(Instance, numbers, columns.swapaxes(1, 2)))
+        numbers = [number_of[each.surface] for each in instances]
+        meshes, facets = zip(*(_built(surface, memo) for surface in number_of), strict=True)
+        matrices = np.array([(*each.transform.axes, each.transform.origin) for each in instances], np.float64)
+        placed = list(map(forest.Instance, numbers, matrices.swapaxes(1, 2)))
         still = {n: placed[n] for n, each in enumerate(instances) if each.is_still}
+        stillness = tuple((n, instances[n].surface.digest) for n in still), matrices[list(still)].tobytes()
 
-        stillness = tuple((n, instances[n].surface.digest) for n in still), columns[list(still)].tobytes()
-
-        def join() -> _Surfaces:
+        def join() -> tuple[forest.Forest, Table[_Facet]]:
+            """Builds what does not change while instances move."""
             cells, row = np.concatenate(facets) if len(facets) > 1 else facets[0], _Facet(_ZERO, Fix(0), (_ZERO,) * 3)
             moving = {each.mesh for n, each in enumerate(placed) if n not in still}
-            merged = _MERGED.get(stillness, lambda: Merged.of(meshes, still))
-            return _Surfaces(Forest(meshes, still, moving, merged), Table.packed(cells, row, q30.RANGE))
+            merged = memo.get("merged", stillness, lambda: forest.Merged.of(meshes, still), is_shared=True)
+            return forest.Forest(meshes, still, moving, merged), Table.packed(cells, row, q30.RANGE)
 
-        surfaces = _JOINED.get((tuple(each.surface.digest for each in instances), stillness), join)
+        digests = tuple(each.surface.digest for each in instances)
+        trees, facet_table = memo.get("forest", (digests, stillness), join, is_shared=True)
         sizes = np.array([2 * mesh.half.max() for mesh in meshes])[numbers]
-        is_smooth = [each.is_smooth and each.surface.normals is not None for each in instances]
-        maps = _maps(columns[:, :3], sizes, is_smooth, np.cumsum([0, *map(len, facets)])[numbers])
-        return cls(
-            Instances.of(surfaces.forest, placed),
-            maps,
-            surfaces.facets,
-            Owner(surfaces),
-            Int32(first_solid),
-            Int32(first_mesh),
-            any(is_smooth),
-        )
+        maps = _maps(instances, matrices[:, :3], sizes, np.cumsum([0, *map(len, facets)])[numbers])
+        firsts = Int32(first_solid), Int32(first_mesh)
+        return cls(Instances.of(trees, placed), maps, facet_table, *firsts, any(map(_is_smooth, instances)))
 
     def instance_of(self, primitive: Int32) -> Int32:
         return sub(primitive, self.first_mesh, overflow="wrap")
 
     def normals(self, instance: Int32, number: Int32) -> list[Vec3]:
-        """A triangle's outward normal in the world, then those at its corners."""
+        """Returns a triangle's outward normal in the world, and then those at its corners."""
         normal, _, corner_normals = self._facet(instance, number)
         own = self.maps[instance]
         normals = [q30.clamp_abs(own.normals.to_world(each)) for each in (normal, *corner_normals)]
@@ -134,25 +97,32 @@ class Triangles:
 
     def surface(self, ray: Ray, hit: Hit) -> SurfacePoint:
         assert hit.triangle
-        instance, (number, corners, weights) = self.instance_of(hit.primitive), hit.triangle
+        instance, (number, corners, weights, *_) = self.instance_of(hit.primitive), hit.triangle
         facet, own = self._facet(instance, number), self.maps[instance]
-        may_be_near_edge = q30.mul(reduce(minimum, weights), facet.width) <= own.edge_margin
-        weights = branch(may_be_near_edge, lambda: _inset(weights, corners), weights)
+        to_edge = q30.mul(reduce(minimum, weights), facet.width)
+        weights = branch(to_edge <= own.edge_margin, lambda: _inset(weights, corners, _EDGE_STEPS), weights)
         position = _blend(corners, weights)
         face, *normals = (where(hit.is_back, -each, each) for each in self.normals(instance, number))
         offset = face.map(lambda each: product(each, SPAWN_OFFSET).narrow(q30.BITS, rounding="nearest"))
-        flat = SurfacePoint(position, face, face, offset)
 
-        def smooth() -> SurfacePoint:
+        def smooth() -> tuple[Vec3, Fix]:
             normal = q30.normalize(_blend(normals, weights))
             normal = where((q30.dot(normal, ray.direction) < 0) & (q30.dot(normal, face) > 0), normal, face)
             # Leaving from the curved surface that the normals imply keeps facets out of a shadow's edge (Hanika, 2021).
             gaps = (q30.dot(corner - position, each) for corner, each in zip(corners, normals, strict=True))
-            rise = sum(map(q30.mul, (clamp(gap, 0, 1024) for gap in gaps), weights), Fix(0))
-            return flat._replace(shading_normal=normal, spawn_offset=offset + q30.mul(face, rise))
+            return normal, sum(map(q30.mul, (clamp(gap, 0, 1024) for gap in gaps), weights), Fix(0))
 
         a, b, c = (normal != facet.normal for normal in facet.corner_normals)
-        return branch(own.is_smooth & (a | b | c), smooth, flat) if self.has_smooth else flat
+        normal, rise = branch(own.is_smooth & (a | b | c) & self.has_smooth, smooth, (face, Fix(0)))
+
+        # Inside a thin shell, a ray could start beyond the far wall, and light would leak in. A probe finds that.
+        may_be_wedged = ~own.is_backed & (to_edge * (_EDGE_STEPS / _WEDGE_STEPS) <= own.edge_margin)
+        start = position + where(own.is_backed, offset, -offset)
+        probe = Query(start, face, 2 * rise + 6 * SPAWN_OFFSET, (instance, number))
+        may_leak = (hit.is_back | own.is_backed) & ((rise > 0) | may_be_wedged)
+        is_thin = branch(may_leak, lambda: self.instances.is_occluded(probe), Mask(False))
+        retreat = branch(is_thin, lambda: _blend(corners, _inset(weights, corners, _WEDGE_STEPS)) - position, _ZERO)
+        return SurfacePoint(position, face, normal, offset + where(is_thin, retreat, q30.mul(face, rise)))
 
     def _facet(self, instance: Int32, number: Int32) -> _Facet:
         return self.facets[self.maps[instance].first_facet + number]
@@ -166,13 +136,13 @@ def _blend(vectors: Sequence[Vec3], weights: Weights) -> Vec3:
     return vectors[0].map(component, *vectors[1:])
 
 
-def _inset(weights: Weights, corners: Corners) -> Weights:
-    """The weights of a point that is _EDGE_STEPS from every edge, or of the centre. They add up to exactly 1."""
+def _inset(weights: Weights, corners: Corners, steps: int) -> Weights:
+    """Returns the weights of a point that is `steps` from every edge, or of the centre. They add up to 1."""
 
     def least(corner: Vec3, start: Vec3, end: Vec3) -> Fix:
         height = Vec3(*map(q30.narrow, (corner - start).wide_cross(q30.normalize(end - start))))
-        distance = maximum(height.wide_dot(height).sqrt(saturate=True), Fix.from_raw(3 * _EDGE_STEPS))
-        return q30.div(Fix.from_raw(_EDGE_STEPS), distance)
+        distance = maximum(height.wide_dot(height).sqrt(saturate=True), Fix.from_raw(3 * steps))
+        return q30.div(Fix.from_raw(steps), distance)
 
     a, b, c = corners
     floors = least(a, b, c), least(b, c, a), least(c, a, b)
@@ -185,17 +155,19 @@ def _inset(weights: Weights, corners: Corners) -> Weights:
     return first, second, q30.ONE - first - second
 
 
-def _built(surface: Surface) -> tuple[TriangleMesh, np.ndarray]:
-    """Its trees and raw facets, which are kept for as long as it lives. A pose refits the trees of its rest pose."""
-    if (built := _BUILT.get(surface)) is None:
+def _built(surface: Surface, memo: Memo) -> tuple[TriangleMesh, np.ndarray]:
+    """Returns a surface's trees and raw facets. A pose refits the trees of its rest pose."""
+
+    def build() -> tuple[TriangleMesh, np.ndarray]:
         facets = np.empty((len(surface.faces), 13), np.int32)
         scaled = ((surface.vertices - surface.box[0]) / (surface.size or 1)).T.copy()
         for batch in vectors.batches(len(facets)):
             normals = None if surface.normals is None else surface.normals[batch]
             _fill_facets(scaled.take(surface.faces[batch].T, 1), normals, facets[batch])
-        like = _built(surface.rest)[0] if surface.rest else None
-        built = _BUILT[surface] = TriangleMesh(surface.vertices, surface.faces, like), facets
-    return built
+        like = _built(surface.rest, memo)[0] if surface.rest else None
+        return TriangleMesh(surface.vertices, surface.faces, like), facets
+
+    return memo.get("surface", (surface.digest,), build, is_shared=True)
 
 
 def _fill_facets(corners: np.ndarray, normals: np.ndarray | None, facets: np.ndarray) -> None:
@@ -216,25 +188,26 @@ def _fill_facets(corners: np.ndarray, normals: np.ndarray | None, facets: np.nda
     facets[is_flat, 4:] = np.tile(facets[is_flat, :3], 3)
 
 
-def _maps(axes: np.ndarray, sizes: np.ndarray, is_smooth: Sequence[bool], first_facets: np.ndarray) -> Table[_Map]:
-    """From each instance's axes, of shape (n, 3, 3), and its surface's longest side."""
+def _is_smooth(instance: Instance) -> bool:
+    return instance.is_smooth and instance.surface.normals is not None
+
+
+def _maps(instances: Sequence[Instance], axes: np.ndarray, sizes: np.ndarray, first_facets: np.ndarray) -> Table[_Map]:
+    """`axes` has the shape (n, 3, 3), and `sizes` has the longest side of each instance's surface."""
     largest = np.maximum(abs(axes).max((1, 2)), 1e-100)
     axes = axes / largest[:, None, None]
-    cofactors = np.cross(np.roll(axes, -1, 1), np.roll(axes, -2, 1))
-    determinants = vectors.dot(axes[:, 0], cofactors[:, 0])
-    gram = vectors.dot(cofactors[:, :, None], cofactors[:, None])
-    square = np.maximum(
-        vectors.dot(abs(gram), np.ones(3)).max(1), 1e-200
-    )  # of the most stretch, by Gershgorin's theorem
-    is_skewed = (abs(gram / square[:, None, None] - np.eye(3)) > 2**-24).any((1, 2))
-    normals = cofactors * (np.where(determinants < 0, -1, 1) / np.sqrt(square))[:, None, None]
-    least_steps = abs(determinants) / np.sqrt(square) * largest * sizes * 65536
+    across = cofactors(axes)
+    determinants, longest = vectors.dot(axes[:, 0], across[:, 0]), np.maximum(stretch(across), 1e-100)
+    normals = across * (np.where(determinants < 0, -1, 1) / longest)[:, None, None]
+    is_skewed = (abs(vectors.dot(normals[:, :, None], normals[:, None]) - np.eye(3)) > 2**-24).any((1, 2))
+    least_steps = abs(determinants) / longest * largest * sizes * 65536
     columns = _Map(
         q30.Basis(*map(q30.vectors, normals.swapaxes(0, 1))),
         Mask(is_skewed),
         Mask(determinants < 0),
-        Mask(is_smooth),
+        Mask(list(map(_is_smooth, instances))),
+        Mask(["is_backed" in each.surface.attributes for each in instances]),
         q30.of(_EDGE_STEPS / np.maximum(least_steps, _EDGE_STEPS)),
         Int32(first_facets),
     )
-    return Table.of(columns, (q30.RANGE, None, None, None, None, Between(0, 2**28)))
+    return Table.of(columns, (q30.RANGE, None, None, None, None, None, Between(0, 2**28)))

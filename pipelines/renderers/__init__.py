@@ -7,7 +7,8 @@ from dataclasses import replace
 from pipelines.renderers.finish import finish_for, planes_for
 from pipelines.runtime.finish import NO_FINISH
 from pipelines.runtime.program import Program
-from pipelines.scene import Scene
+from pipelines.scene import RaytraceScene, Scene
+from pipelines.scene.lowering import lower
 from pipelines.state import State, Update
 
 
@@ -21,10 +22,13 @@ def program_for(scene: Scene, frame: int = 0, planes: Collection[str] = (), stat
     planes = {*planes, *planes_for(finish)}
     names = tuple(name for name in scene.planes if name in planes)  # in one order, so that requests share a graph
     make = importlib.import_module(f"{__name__}.{scene.renderer}").program
-    program = make(still, names) if state is None else make(still, names, state)
+    if isinstance(still, RaytraceScene):
+        program = make(lower(still), names, finish)
+    else:
+        program = make(still, names) if state is None else make(still, names, state)
     return program if finish == NO_FINISH else replace(program, finish=finish)
 
 
 def update_for(scene: Scene, frame: int = 0) -> Update:
-    """What takes this frame's state to the next, for a scene that `has_state`. Past its end, the animation repeats."""
+    """Returns what takes this frame's state to the next. Past its end, the animation repeats."""
     return importlib.import_module(f"{__name__}.{scene.renderer}").update(scene.at(frame % scene.frames))

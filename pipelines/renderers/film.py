@@ -1,69 +1,111 @@
-"""The planes of `raytrace` and `pathtrace`. With none requested, nothing here adds to the graph."""
+"""The film of `raytrace` and `pathtrace`, which sums a pixel's samples. Only planes that are asked for add code."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
 
 from pipelines.geometry import q30
-from pipelines.geometry.aggregate import Aggregate
+from pipelines.geometry.camera import Camera
 from pipelines.geometry.interaction import SurfaceInteraction
-from pipelines.geometry.rays import EPSILON, Ray
 from pipelines.geometry.shapes.plane import true_distance
-from pipelines.renderers.planes import MISSED, Planes, selected
-from pipelines.scene import PathtraceScene, RaytraceScene
-from pipelines.shading.spectrum import Spectrum, filled
-from vecfix import Fix, Int32, add, branch, product, tree, where
+from pipelines.runtime.finish import Finish
+from pipelines.shading.paths import Path
+from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, plus
+from pipelines.shading.tables import WorldTables
+from pipelines.world import Sampling
+from vecfix import Fix, Int32, Vec3, add, branch, maximum, product, tree, where
+from vecfix.numbers import LARGEST
+
+Planes = dict[str, Any]  # of one pixel, by name
+
+MISSED: Planes = {"alpha": Fix(0), "depth": LARGEST, "normal": Vec3(0, 0, 0), "object": Int32(-1)}
 
 
-def summed(a: Planes, b: Planes) -> Planes:
-    return tree.map_leaves(lambda a, b: add(a, b, overflow="wrap"), a, b)
+def selected(planes: Planes, names: Sequence[str]) -> Planes:
+    return {name: planes[name] for name in names}
+
+
+class Sums(NamedTuple):
+    """These are over a pixel's samples."""
+
+    light: SampleSum
+    excess: Spectrum | None
+    planes: Planes
+
+    @classmethod
+    def of(cls, light: Radiance, planes: Planes) -> "Sums":
+        return cls(SampleSum.of(light.value), light.excess, planes)
+
+    def with_light(self, light: Radiance) -> "Sums":
+        excess = self.excess if light.excess is None else plus(self.excess, light.excess)
+        return self._replace(light=self.light.plus(light.value), excess=excess)
+
+    def with_planes(self, path: Path, planes: Planes) -> "Sums":
+        """Only a camera ray's planes count."""
+        sums = tree.map_leaves(lambda a, b: add(a, b, overflow="wrap"), self.planes, planes)
+        return self._replace(planes=where(path.is_camera_ray, sums, self.planes))
+
+    def mean(self, divisor: Int32) -> Radiance:
+        return Radiance(self.light.mean(divisor), self.excess)
 
 
 class Film(NamedTuple):
-    """The planes that an integrator is asked for. Until `resolve`, alpha counts the hits, a raw step for each."""
+    """A sample's alpha is halved, so that the sum of 32,768 fits."""
 
-    sampled: tuple[str, ...]  # summed over the pixel's camera rays
-    centred: tuple[str, ...]  # from one more ray, through its centre
+    sampled: tuple[str, ...]  # the planes that are summed over the pixel's camera rays
+    centred: tuple[str, ...]  # those from one more ray, through its centre
     inverse_zoom: Fix | None  # Q2.30; None without depth
     is_transparent: bool
 
     @classmethod
-    def of(cls, names: Sequence[str], scene: RaytraceScene, zoom: int) -> "Film":
+    def of(cls, names: Sequence[str], sampling: Sampling, finish: Finish, zoom: int) -> "Film":
         # The path tracer jitters even a single sample, which would fray an outline.
-        is_off_centre = scene.samples > 1 or (isinstance(scene, PathtraceScene) and scene.drawn_outline)
+        is_off_centre = sampling.samples > 1 or (sampling.is_path_traced and finish.outline)
         centred = tuple(name for name in names if is_off_centre and name != "alpha")
         sampled = tuple(name for name in names if name not in centred)
-        return cls(sampled, centred, q30.of(1 / zoom) if "depth" in names else None, scene.transparent)
+        return cls(sampled, centred, q30.of(1 / zoom) if "depth" in names else None, finish.is_transparent)
 
-    def background(self, light: Spectrum, depth: Int32 | int) -> Spectrum:
-        """What a path sees if it hits nothing. A transparent film gets none directly, so its light is premultiplied."""
-        return where(Int32(depth) == 0, filled(light, 0), light) if self.is_transparent else light
+    def blank(self, world: WorldTables) -> Sums:
+        return Sums.of(world.darkness, tree.map_leaves(lambda each: type(each)(0), self.missed))
 
-    @property
-    def zero(self) -> Planes:
-        return tree.map_leaves(lambda each: type(each)(0), self.missed)
+    def background(self, world: WorldTables, path: Path) -> Spectrum:
+        """A transparent film sees no background directly, so its light is premultiplied."""
+        light = world.background(path)
+        return where(path.is_camera_ray, filled(light, 0), light) if self.is_transparent else light
 
     @property
     def missed(self) -> Planes:
         return selected(MISSED, self.sampled)
 
-    def at(self, interaction: SurfaceInteraction) -> Planes:
+    def at(self, interaction: SurfaceInteraction, behind: Spectrum | None = None) -> Planes:
+        """`behind` is the share of the camera ray that goes on behind a blended face."""
         values = {
-            "alpha": lambda: EPSILON,
+            "alpha": lambda: Fix(0.5) if behind is None else 0.5 - (max_component(behind) >> 1),
             "depth": lambda: true_distance(interaction.hit.distance, cast(Fix, self.inverse_zoom)),
             "normal": lambda: q30.to_steps(interaction.shading_normal, 1 << 16),
             "object": lambda: interaction.object,
         }
         return {name: values[name]() for name in self.sampled}
 
-    def resolve(self, sums: Planes, samples: Int32, aggregate: Aggregate, centre_ray: Callable[[], Ray]) -> Planes:
-        """The pixel's planes, from the sums of what `at` and `missed` gave for its samples."""
-        planes = sums | self._replace(sampled=self.centred)._along(aggregate, centre_ray)
-        if "alpha" in planes:
-            planes["alpha"] = product(planes["alpha"].steps, Fix(1)).over(samples)
-        return planes
+    def layered(self, planes: Planes, path: Path, found: Planes) -> Planes:
+        """Takes in what a path has found. The camera ray's first hit gives the planes, and all its hits give alpha."""
+        if not path.after:
+            return where(path.is_camera_ray, found, planes)
+        planes = where(path.is_camera_ray & (path.after.distance == 0), found, planes) | selected(planes, self._alpha)
+        return planes | {name: maximum(planes[name], where(path.is_camera_ray, found[name], 0)) for name in self._alpha}
 
-    def _along(self, aggregate: Aggregate, make_ray: Callable[[], Ray]) -> Planes:
-        if not (self.sampled and aggregate.primitives.shapes):
-            return self.missed
-        hit = aggregate.intersect(ray := make_ray())
-        return branch(hit.found, lambda: self.at(SurfaceInteraction.of(aggregate.primitives, ray, hit)), self.missed)
+    def developed(
+        self, light: Radiance, sums: Planes, samples: Int32, world: WorldTables, camera: Camera, x: Int32, y: Int32
+    ) -> Planes:
+        """Returns the pixel's light and planes, from its mean light and the sums of its samples' planes."""
+        planes = sums | {name: product(sums[name], Int32(2)).over(samples) for name in self._alpha}
+        centre, aggregate = self._replace(sampled=self.centred), world.in_view or world.aggregate
+        planes |= centre.missed
+        if self.centred and aggregate.primitives.kinds:
+            hit = aggregate.intersect(ray := camera.generate_ray(Fix(x) + 0.5, Fix(y) + 0.5))
+            seen = lambda: centre.at(SurfaceInteraction.of(aggregate.primitives, ray, hit))  # noqa: E731
+            planes |= branch(hit.found, seen, centre.missed)
+        return {"light": light.in_pixel(), **planes}
+
+    @property
+    def _alpha(self) -> list[str]:
+        return [name for name in self.sampled if name == "alpha"]

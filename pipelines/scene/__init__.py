@@ -1,11 +1,10 @@
 """Scenes: validated, immutable data, read from TOML. Loading one never runs code."""
 
-from pipelines.scene.classic import ClassicScene
-from pipelines.scene.kinds import Scene
 from pipelines.scene.loading import load_scene, make_scene
-from pipelines.scene.pathtrace import PathtraceScene
-from pipelines.scene.raycast import RaycastScene
-from pipelines.scene.raytrace import RaytraceScene
+from pipelines.scene.tables import Scene
+from pipelines.scene.tables.classic import ClassicScene
+from pipelines.scene.tables.raycast import RaycastScene
+from pipelines.scene.tables.raytrace import PathtraceScene, RaytraceScene
 from pipelines.scene.warnings import warnings_for
 
 __all__ = [

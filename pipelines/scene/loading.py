@@ -10,23 +10,20 @@ from pydantic import ValidationError
 
 from pipelines.errors import SceneError
 from pipelines.limits import MAX_FRAMES
-from pipelines.scene.assets import Assets
-from pipelines.scene.documents import as_toml
-from pipelines.scene.frame_checks import check_cost, problems_at, tables_to_check
-from pipelines.scene.framing import framed
-from pipelines.scene.includes import merged
-from pipelines.scene.keys import KeyPath, assign, parse_key_path
-from pipelines.scene.kinds import DEFAULT_RENDERER, MODELS, Scene
-from pipelines.scene.model_scene import is_model, model_document
-from pipelines.scene.motion import ALL_FRAMES
-from pipelines.scene.placement_checks import placement_problems
-from pipelines.scene.playback import clip_frames, clock_tracks
-from pipelines.scene.problems import Problem, not_one_of, problems_in
-from pipelines.scene.raytrace import RaytraceScene
-from pipelines.scene.references import reference_problems
-from pipelines.scene.sources import Document, Origins, Source, read_source
-from pipelines.scene.tracks import TrackReader
-from pipelines.scene.turntable import add_turntable
+from pipelines.scene.checks.frames import check_cost, problems_at, tables_to_check
+from pipelines.scene.checks.placement import placement_problems
+from pipelines.scene.checks.references import reference_problems
+from pipelines.scene.reading.includes import merged
+from pipelines.scene.reading.problems import Problem, not_one_of, problems_in
+from pipelines.scene.reading.sources import Document, Origins, Source, read_source
+from pipelines.scene.reading.tracks import TrackReader, clip_frames, clock_tracks
+from pipelines.scene.staging.framing import framed
+from pipelines.scene.staging.model_scene import add_turntable, is_model, model_document
+from pipelines.scene.tables import DEFAULT_RENDERER, MODELS, Scene
+from pipelines.scene.tables.raytrace import RaytraceScene
+from pipelines.scene.values.assets import Assets
+from pipelines.scene.values.keys import KeyPath, as_toml, assign, parse_key_path
+from pipelines.scene.values.motion import ALL_FRAMES
 
 _FEW_CHECKS = 500  # of one table at one frame; this many take no noticeable time
 

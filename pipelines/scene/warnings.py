@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from pipelines.scene.frame_checks import file_path
-from pipelines.scene.keys import KeyPath, format_key_path
-from pipelines.scene.kinds import Scene
-from pipelines.scene.maps import open_position
-from pipelines.scene.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
-from pipelines.scene.objects import meshes_in
-from pipelines.scene.raycast import RaycastScene
+from pipelines.scene.checks.frames import file_path
+from pipelines.scene.lowering import lower
+from pipelines.scene.tables import Scene
+from pipelines.scene.tables.maps import open_position
+from pipelines.scene.tables.objects import meshes_in
+from pipelines.scene.tables.raycast import RaycastScene
+from pipelines.scene.values.keys import KeyPath, format_key_path
+from pipelines.scene.values.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
 
 _SURELY_TOO_BRIGHT = 16
 
@@ -16,7 +17,7 @@ _SURELY_TOO_BRIGHT = 16
 def warnings_for(scene: Scene, frames: Sequence[range] = ALL_FRAMES) -> Iterator[str]:
     if scene.renderer == "raycast":
         yield from _walks_into_walls(scene, frames)
-    elif not scene.has_light:
+    elif not (scene.has_light if scene.renderer == "classic" else lower(scene.at(0)).animation.brightest):
         yield "the scene has no light of any kind, so its picture is black; add a [[light]]"
     yield from _of_meshes(scene)
     if scene.frames == 1 and any(len(keyframes.frames) > 1 for keyframes in scene.tracks.values()):

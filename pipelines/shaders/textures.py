@@ -5,13 +5,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pipelines.assets.pictures.reading import read_linear
-from vecfix import Fix, Int32, Table, Vec2, Vec3, clamp, fract, mix
-from vecfix.tables import Between
+from pipelines.shading.textures.mipmaps import Level, Mipmaps
+from vecfix import Fix, Int32, Vec2, clamp, fract
 
 
 class Texture:
-    """A picture as linear light: its samples are a `Fix` if it is grey, and otherwise a `Vec3`.
+    """This is a picture as linear light. Its samples are a `Fix` if it is grey, and otherwise a `Vec3`.
 
     `file` is relative to the Python file that makes the texture. `u` and `v` run from 0 to 1, from the top left.
     Beyond that the picture repeats, or with `repeat=False` its edges go on. A `Vec2` may stand for both.
@@ -22,31 +24,28 @@ class Texture:
         pixels = read_linear(folder / file)
         self.height, self.width = pixels.shape[:2]
         self.repeat = repeat
-        planes = [Fix.adopt(plane) for plane in pixels.reshape(self.height * self.width, -1).T]
-        self._texels: Table[Any] = Table.of(Vec3(*planes) if pixels.ndim == 3 else planes[0], Between(0, 1))
+        self._mipmaps = Mipmaps.of([np.atleast_3d(pixels)])
 
     def texel(self, x: Any, y: Any = None) -> Any:
-        """At a column and row, which are rounded down."""
+        """Returns the texel at a column and row, which are rounded down."""
         x, y = _pair(x, y)
         x, y = (self._inside(_whole(place), side) for place, side in ((x, self.width), (y, self.height)))
-        return self._texels[y * self.width + x]
+        return self._mipmaps.texels[y * self.width + x]
 
     def nearest(self, u: Any, v: Any = None) -> Any:
-        """The texel that holds the place."""
-        return self.texel(*self._in_texels(u, v))
+        """Returns the texel that holds the place."""
+        u, v = self._confined(u, v)
+        return self.texel(u * self.width, v * self.height)
 
     def bilinear(self, u: Any, v: Any = None) -> Any:
-        """A blend of the four texels whose centres surround the place."""
-        x, y = (place - 0.5 for place in self._in_texels(u, v))
-        top, bottom = (mix(self.texel(x, row), self.texel(x + 1, row), fract(x)) for row in (y, y + 1))
-        return mix(top, bottom, fract(y))
+        """Returns a blend of the four texels whose centres surround the place."""
+        level = Level(Int32(0), Int32(self.width), Int32(self.height))
+        return self._mipmaps.bilinear(level, self._confined(u, v), [self.repeat] * 2)
 
     __call__ = bilinear
 
-    def _in_texels(self, u: Any, v: Any) -> tuple[Fix, Fix]:
-        u, v = _pair(u, v)
-        confined = fract if self.repeat else clamp
-        return confined(Fix(u)) * self.width, confined(Fix(v)) * self.height
+    def _confined(self, u: Any, v: Any) -> list[Fix]:
+        return [fract(Fix(each)) if self.repeat else clamp(Fix(each)) for each in _pair(u, v)]
 
     def _inside(self, place: Int32, side: int) -> Int32:
         return place % side if self.repeat else clamp(place, 0, side - 1)

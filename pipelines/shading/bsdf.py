@@ -1,4 +1,4 @@
-"""A material as a path tracer sees it: one of its lobes is chosen at random, and only that is evaluated and sampled."""
+"""How a material scatters light: as shares for `raytrace`, and as one lobe at random for `pathtrace`."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -10,10 +10,35 @@ from pipelines.geometry.rays import Ray
 from pipelines.shading import lobes, optics
 from pipelines.shading.glass import Passage
 from pipelines.shading.lobes import SPECULAR, Scattering
-from pipelines.shading.material import Features, Material
+from pipelines.shading.materials import Features, Material
+from pipelines.shading.paths import Vertex
 from pipelines.shading.sampler import Sampler
-from pipelines.shading.spectrum import Spectrum, filled, modulate
+from pipelines.shading.spectrum import Spectrum, filled, max_component, modulate, plus
 from vecfix import Fix, Mask, Vec3, branch, maximum, where
+
+
+class Shares(NamedTuple):
+    """These are the shares of the light that a material reflects diffusely, mirrors, and passes to its glass."""
+
+    diffuse: Spectrum
+    mirror: Spectrum
+    glass: Fix
+    is_lit: Mask  # direct light shows on it
+
+    @classmethod
+    def of(cls, vertex: Vertex, has: Features) -> "Shares":
+        material = vertex.material
+        mirror, rest = (material.reflect, 1 - material.reflect) if has.mirrors else (Fix(0), 1)
+        if has.metal:
+            mirror = plus(mirror, modulate(rest, material.metal, material.color))
+            rest = modulate(rest, 1 - material.metal)
+        glass = modulate(rest, material.glass) if has.glass else Fix(0)
+        diffuse = modulate(material.color, modulate(rest, 1 - material.glass) if has.glass else rest)
+        if has.rough:  # a blurred reflection needs many rays, so it turns diffuse as it gets rougher
+            blur = q30.sqrt(material.alpha) >> 14
+            diffuse, mirror = plus(diffuse, modulate(mirror, blur)), modulate(mirror, 1 - blur)
+        is_lit = (max_component(diffuse) > 0) | ((material.highlight > 0) & has.highlights)
+        return cls(diffuse, mirror, glass, is_lit if has.mirrors or has.glass else Mask(True))
 
 
 class BsdfSample(NamedTuple):
@@ -58,7 +83,7 @@ class Bsdf:
         )
 
     def evaluate(self, direction: Vec3) -> Scattering:
-        """For a lobe that is not specular."""
+        """The lobe must not be specular."""
         matte = lobes.lambertian(q30.clamp_abs(q30.dot(direction, self.interaction.shading_normal)))
         return branch(self.is_glossy, lambda: self.glossy(direction), matte) if self.has.rough else matte
 
@@ -86,7 +111,7 @@ class Bsdf:
             assert self.passage
             onward, reflectance = optics.refract(incident, normal, *self.passage.etas)
             ray = self.interaction.spawn_refracted_ray(self.passage.origin, onward)
-            refracted = BsdfSample(ray, delta, modulate(material.tint(self.has), self.passage.tint), Mask(True))
+            refracted = BsdfSample(ray, delta, modulate(material.color, self.passage.tint), Mask(True))
             # Where the choice fell within the glass lobe's range is uniform again.
             uniform = (self.choice - material.cdf.metal) / maximum(material.cdf.glass - material.cdf.metal, 1)
             return where(uniform < reflectance, reflected._replace(color=filled(self.color, 1)), refracted)

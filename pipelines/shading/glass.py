@@ -4,24 +4,28 @@ Faces that lie within `CONTACT` of a glass face make one boundary with it, whate
 found by a short probe along the normal, so the angle of view does not matter. Rays then leave from its two ends.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pipelines.geometry import q30
-from pipelines.geometry.aggregate import Aggregate
+from pipelines.geometry.aggregate import Aggregate, raw_box
 from pipelines.geometry.interaction import SurfaceInteraction
-from pipelines.geometry.rays import NO_TRIANGLE, WORLD, Hit, Ray, SurfacePoint
+from pipelines.geometry.rays import WORLD, Hit, Ray, SurfacePoint
 from pipelines.geometry.shapes import plane
+from pipelines.geometry.shapes.mesh import UNLESS_OPAQUE, Layers
 from pipelines.geometry.shapes.shape import Primitive
 from pipelines.limits import MAX_CLEAR_FACES, MAX_MEDIA
 from pipelines.shading import optics
-from pipelines.shading.material import Material
-from pipelines.shading.materials import Materials
+from pipelines.shading.materials import Material, Materials
 from pipelines.shading.media import MOST_SOLIDS, Media, medium
-from pipelines.shading.spectrum import Spectrum, filled, max_component, modulate
+from pipelines.shading.spectrum import Spectrum, filled, max_component, modulate, scaled
+from pipelines.shading.textures import Subset, subset_of
+from pipelines.world import Camera, World
+from pipelines.world import Primitive as WorldPrimitive
+from pipelines.world.shapes import Instance, Plane
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, loop, maximum, minimum, where
 from vecfix.numbers import LARGEST
 from vecfix.primitives import MAX
@@ -29,6 +33,7 @@ from vecfix.tables import Between
 
 CONTACT = 16  # steps
 
+_MARGIN = 2**-10  # around the camera, for rounding
 _ROUNDING = 4  # steps; with a ray's own offset, the most that rounding can put between coincident faces
 _OUTWARD = 0.2672612, 0.8017837, 0.5345224  # a direction along no likely face or edge
 # Of the faces at one boundary, the one with the highest rank shows. A solid's number is added to these.
@@ -36,7 +41,7 @@ _ENTERED, _OPAQUE = 1 << 14, 1 << 15
 
 
 class Passage(NamedTuple):
-    """What glass does to a ray at one boundary."""
+    """This is what glass does to a ray at one boundary."""
 
     etas: tuple[Fix, Fix]  # the indices of refraction before and after it
     beyond: Media
@@ -45,7 +50,7 @@ class Passage(NamedTuple):
 
     @property
     def is_matched(self) -> Mask:
-        """It neither bends light nor mirrors any."""
+        """True if it neither bends light nor mirrors any."""
         return self.etas[0] == self.etas[1]
 
 
@@ -56,7 +61,7 @@ class _Face(NamedTuple):
 
 
 class _Contact(NamedTuple):
-    """The faces that have been found at a boundary."""
+    """These are the faces that have been found at a boundary."""
 
     shown: Hit
     face: _Face  # of that hit
@@ -75,17 +80,18 @@ class _Contact(NamedTuple):
 
 
 class Boundary(NamedTuple):
-    """What a ray meets first."""
+    """This is what a ray meets first."""
 
     hit: Hit  # the nearest
     face: _Face  # of that hit
     is_far: Mask
     point: SurfacePoint
     contact: _Contact
+    clear: Fix  # the Q2.30 share of light that the blended faces before it let through
 
 
 class _Search(NamedTuple):
-    """The ray itself, and then its probe. One loop serves both, as a search is a lot of code."""
+    """This is the ray itself, and then its probe. One loop serves both, as a search is a lot of code."""
 
     ray: Ray
     max_distance: Fix
@@ -98,19 +104,29 @@ class _Search(NamedTuple):
 @dataclass(frozen=True)
 class Glass:
     solids: Table[Int32]  # for each primitive, the number of its closed glass solid, or 0
-    patterns: tuple[str, ...]  # that any glass has
+    textures: Subset  # that any glass has
     may_hold_camera: bool = False  # a solid other than a plane, in this frame
 
     @classmethod
-    def of(cls, count: int, solids: Sequence[tuple[Sequence[int], float]], patterns: tuple[str, ...]) -> "Glass":
-        """For `count` primitives, from each solid's own and its size."""
-        numbers = np.zeros(count, np.int32)
-        for rank, (primitives, _) in enumerate(sorted(solids, key=lambda solid: -solid[1])):
-            numbers[list(primitives)] = rank % MOST_SOLIDS + 1
-        return cls(Table.of(Int32(numbers), Between(0, MOST_SOLIDS)), patterns)
+    def of(cls, world: World) -> tuple["Glass", np.ndarray]:
+        """Returns the tables, and the raw boxes of the glass solids that are no planes."""
+        is_keyed, members = "glass" in world.animation.keyed, defaultdict(list)
+        for number, each in enumerate(world.primitives):
+            members[each.solid].append(number)
+        clear = {n for n, each in enumerate(world.materials) if is_keyed or each.glass}
+        solids = sorted({each.solid for each in world.primitives if not clear.isdisjoint(each.materials)})
+        wholes = {solid: world.primitives[members[solid][0]] for solid in solids}
+        closed = [solid for solid, each in wholes.items() if _is_closed(world, each)]
+        boxes = {solid: raw_box(wholes[solid].shape) for solid in closed if not isinstance(wholes[solid].shape, Plane)}
+        sizes = {solid: sum(box[3:]) - sum(box[:3]) for solid, box in boxes.items()}
+        numbers = np.zeros(len(world.primitives), np.int32)
+        for rank, solid in enumerate(sorted(closed, key=lambda solid: -sizes.get(solid, np.inf))):
+            numbers[members[solid]] = rank % MOST_SOLIDS + 1
+        textures = subset_of(world.materials[n] for n in clear)
+        return cls(Table.of(Int32(numbers), Between(0, MOST_SOLIDS)), textures), np.reshape([*boxes.values()], (-1, 6))
 
     def media_at(self, point: Vec3, aggregate: Aggregate, materials: Materials) -> Media:
-        """For a camera ray that starts there. The smaller of two solids is the inner."""
+        """Returns the solids around the start of a camera ray. The smaller of two solids is the inner."""
         ray, primitives = Ray(q30.clamp_abs(point, WORLD), q30.vectors(_OUTWARD)), aggregate.primitives
 
         def behind(each: Primitive, media: Media) -> Media:
@@ -139,7 +155,7 @@ class Glass:
     def boundary(
         self, ray: Ray, media: Media, aggregate: Aggregate, materials: Materials, shadow_length: Fix | None = None
     ) -> Boundary:
-        """Of its faces an opaque one shows, or else glass that the ray enters, or else glass that it leaves."""
+        """Among its faces an opaque one shows, or else glass that the ray enters, or else glass that it leaves."""
         white, zero, is_shadow = filled(materials.table[0].color, 1), Vec3(0, 0, 0), shadow_length is not None
 
         def at_nearest(search: _Search, hit: Hit, face: _Face) -> _Search:
@@ -159,8 +175,10 @@ class Glass:
 
         def advance(search: _Search) -> _Search:
             skip, among = where(search.is_probe, search.ray.side >> 1, -1), aggregate.unculled_where(search.is_probe)
+            among = among.through(where(search.is_probe, UNLESS_OPAQUE, aggregate.layers or Layers()))
             hit = among.next_hit(search.ray.clamped(), search.max_distance, search.last, skip, is_shadow=is_shadow)
-            ended = search._replace(goes_on=Mask(False))
+            clear = where(search.is_probe, search.found.clear, hit.triangle.clear) if hit.triangle else q30.ONE
+            ended = search._replace(found=search.found._replace(clear=clear), goes_on=Mask(False))
 
             def on_face() -> _Search:
                 face = self._face(hit, aggregate, materials)
@@ -175,7 +193,7 @@ class Glass:
 
         missed, face = aggregate.no_hit._replace(distance=LARGEST), _Face(Int32(0), Int32(_OPAQUE), white)
         contact = _Contact(missed, face, white, media, Int32(0))
-        nothing = Boundary(missed, face, Mask(False), SurfacePoint(zero, zero, zero, zero), contact)
+        nothing = Boundary(missed, face, Mask(False), SurfacePoint(zero, zero, zero, zero), contact, q30.ONE)
         length = LARGEST if shadow_length is None else shadow_length
         start = _Search(ray, length, aggregate.no_hit, Mask(False), nothing, Mask(True))
         return loop(lambda search: search.goes_on, advance, start, limit=MAX, on_limit="stop").found
@@ -183,8 +201,8 @@ class Glass:
     def surface(
         self, ray: Ray, boundary: Boundary, media: Media, aggregate: Aggregate, materials: Materials
     ) -> tuple[SurfaceInteraction, Material, Passage]:
-        """For a boundary that was found."""
-        hit, own, is_far, point, contact = boundary
+        """The boundary must have been found."""
+        hit, own, is_far, point, contact, _ = boundary
         position = q30.clamp_abs(point.position, WORLD)
         normal, shading_normal = q30.clamp_abs(point.geometric_normal), q30.clamp_abs(point.shading_normal)
         point = SurfacePoint(position, normal, shading_normal, q30.clamp_abs(point.spawn_offset, 2048))
@@ -207,13 +225,14 @@ class Glass:
     def transmittance(
         self, ray: Ray, max_distance: Fix, aggregate: Aggregate, media: Media, materials: Materials
     ) -> Spectrum:
-        """The Q2.30 share of a light that comes straight along a shadow ray."""
+        """Returns the Q2.30 share of a light that comes straight along a shadow ray."""
         target, white = ray.at(q30.clamp_abs(max_distance, plane.FAR)), filled(materials.table[0].color, 16384)
-        materials = replace(materials, has=materials.has._replace(patterns=self.patterns))
+        materials = materials.for_only(self.textures)
 
         def advance(walk: _Walk) -> _Walk:
             ray = walk.ray.clamped()
-            boundary = self.boundary(ray, walk.media, aggregate, materials, walk.max_distance)
+            boundary = self.boundary(ray, walk.media, aggregate.through(UNLESS_OPAQUE), materials, walk.max_distance)
+            walk = walk._replace(share=scaled(walk.share, boundary.clear)) if aggregate.has_blending else walk
 
             def through() -> _Walk:
                 interaction, material, passage = self.surface(ray, boundary, walk.media, aggregate, materials)
@@ -221,34 +240,46 @@ class Glass:
                 etas = minimum(*passage.etas), maximum(*passage.etas)
                 reflectance = optics.refract(ray.direction, interaction.shading_normal, *etas).reflectance
                 clear = modulate(1 - material.reflect, 1 - material.metal, material.glass, maximum(1 - reflectance, 0))
-                share = modulate(walk.share, clear, material.tint(materials.has), passage.tint)
-                share = where(walk.faces < MAX_CLEAR_FACES, share, 0)
+                share = modulate(walk.share, clear, material.color, passage.tint)
                 rest = q30.clamp_abs(target, WORLD) - q30.clamp_abs(passage.origin, WORLD)
                 aimed = q30.normalize(rest), where(q30.dot(rest, ray.direction) > 0, rest.length(), 0)
                 direction, distance = where(max_distance == LARGEST, (ray.direction, LARGEST), aimed)
                 onward = interaction.spawn_refracted_ray(passage.origin, direction)
                 goes_on = (max_component(share) > 0) & ~interaction.is_far & (distance > 0)
-                return _Walk(onward, distance, passage.beyond, share, (walk.faces & 63) + 1, goes_on)
+                return _Walk(onward, distance, passage.beyond, share, goes_on)
 
             ended = walk._replace(share=where(boundary.hit.found, 0, walk.share), goes_on=Mask(False))
             return branch(boundary.contact.face.rank < _OPAQUE, through, ended)
 
-        start = _Walk(ray, max_distance, media, white, Int32(0), Mask(True))
-        return loop(lambda walk: walk.goes_on, advance, start, limit=MAX_CLEAR_FACES + 1, on_limit="stop").share
+        start = _Walk(ray, max_distance, media, white, Mask(True))
+        return loop(lambda walk: walk.goes_on, advance, start, limit=MAX_CLEAR_FACES, on_limit="stop").share
 
     def _face(self, hit: Hit, aggregate: Aggregate, materials: Materials) -> _Face:
-        triangle, solid = hit.triangle.number if hit.triangle else NO_TRIANGLE, self.solids[hit.primitive]
-        row = materials.table[materials.row_of(hit.primitive, triangle, aggregate.primitives[hit.primitive].material)]
-        rank = where((row.glass > 0) | row.is_blended, solid, _OPAQUE) + where(hit.is_back, Int32(0), _ENTERED)
-        return _Face(where((row.glass > 0) & (solid > 0), medium(solid, row.ior), 0), rank, row.tint(materials.has))
+        row, solid = materials.untextured(aggregate.primitives, hit), self.solids[hit.primitive]
+        rank = where(row.glass > 0, solid, _OPAQUE) + where(hit.is_back, Int32(0), _ENTERED)
+        return _Face(where((row.glass > 0) & (solid > 0), medium(solid, row.ior), 0), rank, row.color)
+
+
+def may_hold(boxes: np.ndarray, camera: Camera, zoom: int) -> bool:
+    """True if any of the camera's rays may start in one of these raw boxes."""
+    reach = ((sum(camera.half_film) + camera.aperture) * zoom + _MARGIN) * 65536
+    position = np.multiply(camera.position, zoom * 65536)
+    return bool(((boxes[:, :3] <= position + reach) & (position - reach <= boxes[:, 3:])).all(1).any())
+
+
+def _is_closed(world: World, primitive: WorldPrimitive) -> bool:
+    """A mesh is open if its glass has an edge that no other face shares."""
+    if not isinstance(primitive.shape, Instance):
+        return True
+    materials, loose = world.materials_of(primitive), primitive.shape.surface_at_rest.open_materials
+    return not any(materials[min(number + 1, len(materials) - 1)].glass for number in loose)
 
 
 class _Walk(NamedTuple):
-    """A shadow ray on its way through glass."""
+    """This is a shadow ray on its way through glass."""
 
     ray: Ray
     max_distance: Fix
     media: Media
     share: Spectrum  # Q2.30
-    faces: Int32  # that it has passed
     goes_on: Mask

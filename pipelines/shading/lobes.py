@@ -37,7 +37,7 @@ _MASKED_SHARES = Fix(np.ravel(_MASKED) / 1000)
 
 
 class Scattering(NamedTuple):
-    """A lobe's value for one direction: π f cos θ = sqrt_pdf² × weight."""
+    """This is a lobe's value for one direction: π f cos θ = sqrt_pdf² × weight."""
 
     sqrt_pdf: Fix  # sqrt(π × the probability density), with ROOT_BITS of fraction; the density itself would not fit
     weight: Fix  # f cos θ / pdf, in Q2.30
@@ -49,12 +49,12 @@ def lambertian(cosine: Fix) -> Scattering:
 
 
 def sample_lambertian(normal: Vec3, u: Fix, v: Fix) -> Vec3:
-    """Through a uniform point of a sphere that rests on the surface, which weights directions by their cosine."""
+    """Aims through a uniform point of a sphere that rests on the surface, which weights directions by their cosine."""
     return q30.normalize(_quarter(normal) + _quarter(sample_sphere(u, v)))
 
 
 def rough(incident: Vec3, normal: Vec3, alpha: Fix, outgoing: Vec3) -> Scattering:
-    """GGX, and a Lambertian lobe for what that masks."""
+    """Evaluates GGX, and a Lambertian lobe for what that masks."""
     once, cosine = _ggx(incident, normal, alpha, outgoing), q30.clamp_abs(q30.dot(outgoing, normal))
     masked = _masked_share(-q30.dot(incident, normal), alpha)
     first, later = q30.mul(once.sqrt_pdf, q30.sqrt(once.weight)), lambertian(cosine * masked).sqrt_pdf
@@ -104,7 +104,7 @@ def _sample_ggx(incident: Vec3, normal: Vec3, alpha: Fix, u: Fix, v: Fix) -> Vec
 
 
 def _g1(cosine: Fix, alpha: Fix) -> Fix:
-    """The share of the facets that nothing masks."""
+    """Returns the share of the facets that nothing masks."""
     return minimum(q30.div(cosine, _cos_over_g1(cosine, alpha)), q30.ONE)
 
 
@@ -113,11 +113,11 @@ def _cos_over_g1(cosine: Fix, alpha: Fix) -> Fix:
 
 
 def _scale_tangent(vector: Vec3, normal: Vec3, alpha: Fix) -> Vec3:
-    """By alpha along the surface, and by 1 along the normal."""
+    """Scales a vector by alpha along the surface, and by 1 along the normal."""
     height = q30.clamp_abs(q30.dot(vector, normal), 8200)
     return q30.mul(vector, alpha) + q30.mul(normal, q30.mul(height, q30.ONE - alpha))
 
 
 def _quarter(vector: Vec3) -> Vec3:
-    """So that a few unit vectors can be added."""
+    """Shortens a unit vector, so that a few can be added."""
     return q30.shift_right(vector, 2)

@@ -1,125 +1,205 @@
-"""The table of a scene's materials, which the ray and path tracers share."""
+"""The table of a world's materials, and a material at one point of a surface."""
 
-import operator
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial, reduce
-from typing import cast
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
-from pipelines.scene.face_materials import FaceMaterial
-from pipelines.scene.materials import PATTERN_KEYS
-from pipelines.scene.memo import Memo
-from pipelines.shading import patterns
-from pipelines.shading.material import LEAST_ALPHA, PATTERNS, Features, LobeCdf, Material
-from pipelines.shading.mipmaps import Footprint
-from pipelines.shading.model_materials import ModelMaterials
-from pipelines.shading.spectrum import Spectrum, as_spectrum
-from pipelines.shading.textures import Atlas, Frequency
-from vecfix import Fix, Int32, Mask, Table, branch, clamp, mix, where
+from pipelines.geometry.primitives import Primitives
+from pipelines.geometry.rays import Hit, Ray, TriangleHit
+from pipelines.limits import MAX_LIGHT
+from pipelines.shading.faces import Face, Faces
+from pipelines.shading.spectrum import Spectrum, modulate, plus
+from pipelines.shading.textures import Subset, Textures
+from pipelines.shading.textures.footprint import Footprint
+from pipelines.shading.textures.texture import Context
+from pipelines.shading.units import Units
+from pipelines.world import World, materials
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, where
 from vecfix.tables import Between
 
-_SHARE, _Q30_SHARE = Between(0, 1), Between(0, 16384)
-_BOUNDS = (_SHARE, _SHARE, None, None, None, Between(0, 32767), *[_SHARE] * 3, Between(1, 4), _Q30_SHARE, _Q30_SHARE)
-_MODEL_BOUNDS = _SHARE, None, None
-_FAINTEST_HIGHLIGHT = 0.2  # of a model's metal, at its roughest
+_LEAST_ALPHA = 0.001  # any smoother, and the peak of the GGX lobe would not fit
+_HIGHLIGHT_TAIL = 16384 / 1024  # of its peak, in Q2.30; cut off, so that most of a glass surface needs no shadow ray
+_HIGHLIGHT_WIDTHS = 0.06 * 16384, 0.25 * 16384  # as GGX's alpha, in Q2.30: wide enough to see, and no mere sheen
+_RANGES = {"emit": (0, MAX_LIGHT), "ior": (1, 4), "cutoff": (0, 2), "cdf": (0, 16384), "alpha": (0, 16384)}
 
 
-def pattern_of(row: FaceMaterial) -> str | None:
-    """Its name among `PATTERNS`."""
-    if row.keys.checker and row.keys.checker.fade:
-        return "faded checker"
-    return next((key for key in PATTERN_KEYS if getattr(row.keys, key)), None)
+class LobeCdf(NamedTuple):
+    """This is the running total of the lobes' shares, in Q2.30. The matte lobe has the rest."""
+
+    coat: Fix
+    metal: Fix
+    glass: Fix
+
+
+class Material(NamedTuple):
+    """Each field but the last two is that of a world's `Material`. A number runs from 0 to 1, unless `_RANGES` says."""
+
+    color: Spectrum
+    emit: Spectrum
+    reflect: Fix
+    metal: Fix
+    roughness: Fix
+    glass: Fix
+    ior: Fix
+    highlight: Fix
+    highlight_tint: Fix
+    opacity: Fix
+    cutoff: Fix
+    is_blended: Mask
+    is_unlit: Mask
+    is_light: Mask
+    cdf: LobeCdf
+    alpha: Fix  # GGX's, in Q2.30
+
+    def glint(self, interaction: SurfaceInteraction, to_light: Vec3) -> Spectrum:
+        """Returns what the highlight adds to the colour under one light: GGX's distribution, peaking at `highlight`."""
+        half_vector = q30.normalize(q30.shift_right(to_light, 2) - q30.shift_right(interaction.ray.direction, 2))
+        cosine = q30.clamp_abs(q30.cosine(half_vector, interaction.shading_normal), 16384)
+        width = clamp(self.alpha, *_HIGHLIGHT_WIDTHS)
+        square, cos_square = q30.mul(width, width), q30.mul(cosine, cosine)
+        root = q30.div(square, maximum(q30.ONE - cos_square + q30.mul(square, cos_square), square))
+        strength = q30.mul(self.highlight, maximum(q30.mul(root, root) - _HIGHLIGHT_TAIL, 0))
+        return modulate(plus(1 - self.highlight_tint, modulate(self.color, self.highlight_tint)), strength)
+
+    def changed(self, values: dict[str, Any]) -> "Material":
+        """Returns a copy with other parameters. What follows from them is worked out again only where they differ."""
+        values = {name: clamp(each, *_range(name)) for name, each in values.items()}
+        new = self._replace(**values)
+        if "roughness" in values:
+            alpha = maximum((new.roughness << 14) * new.roughness, q30.of(_LEAST_ALPHA))
+            new = new._replace(alpha=where(new.roughness == self.roughness, self.alpha, alpha))
+        if values.keys() & {"reflect", "metal", "glass"}:
+            dielectric = (q30.ONE - (new.reflect << 14)) * (1 - new.metal)
+            cdf = LobeCdf(new.reflect << 14, q30.ONE - dielectric, q30.ONE - dielectric * (1 - new.glass))
+            is_same = (new.reflect == self.reflect) & (new.metal == self.metal) & (new.glass == self.glass)
+            new = new._replace(cdf=where(is_same, self.cdf, cdf))
+        return new
+
+
+class Features(NamedTuple):
+    """These are what a world's materials have in any frame. What they lack adds no code."""
+
+    mirrors: bool
+    metal: bool
+    rough: bool
+    glass: bool
+    highlights: bool
+    unlit: bool
+
+    @classmethod
+    def of(cls, world: World) -> "Features":
+        mirrors = world.uses("metal") or world.uses("reflect")
+        rough = mirrors and world.uses("roughness")
+        return cls(mirrors, world.uses("metal"), rough, *map(world.uses, ("glass", "highlight", "is_unlit")))
 
 
 @dataclass(frozen=True)
 class Materials:
     table: Table[Material]
-    atlas: Atlas | None
     has: Features
-    models: ModelMaterials | None = None
-    footprint: Footprint | None = None  # if there are mipmaps, or a checker fades
+    faces: Faces | None
+    textures: Textures | None
+    opacity_textures: Textures | None
+    has_holes: bool
+    has_blending: bool
+    has_backed_faces: bool
+    footprint: Footprint | None = None  # if a texture needs one
 
     @classmethod
-    def of(
-        cls, rows: Sequence[FaceMaterial], has: Features, is_color: bool, zoom: int, gain: int, memo: Memo
-    ) -> "Materials":
-        materials = [each.keys for each in rows]
-
-        def column(key: str) -> np.ndarray:
-            return np.array([getattr(each, key) for each in materials], np.float64)
-
-        colors = [each.pattern.colors if each.pattern else (each.color,) * 2 for each in materials]
-        textures = {texture: n for n, texture in enumerate(dict.fromkeys(m.texture for m in materials if m.texture))}
-        reflect, metal, glass, roughness = map(column, ("reflect", "metal", "glass", "roughness"))
-        dielectric = (1 - reflect) * (1 - metal)
-        is_file_metal = np.array([each.has_file_metal for each in rows], bool)
-        glints = np.array([each.has_file_highlight and has.file_highlights for each in rows], bool)
-        columns = Material(
-            color=as_spectrum([first for first, _ in colors], is_color),
-            second_color=as_spectrum([second for _, second in colors], is_color),
-            pattern=Int32([PATTERNS.index(name) if (name := pattern_of(each)) else -1 for each in rows]),
-            frequency=Frequency.of([each.pattern.size * zoom if each.pattern else 1 for each in materials]),
-            texture=Int32([textures[each.texture] if each.texture else -1 for each in materials]),
-            emit=as_spectrum(column("emit") * gain, is_color),
-            reflect=Fix(reflect),
-            metal=Fix(metal),
-            glass=Fix(glass),
-            ior=Fix(column("ior")),
-            cdf=LobeCdf(q30.of(reflect), q30.of(1 - dielectric), q30.of(1 - dielectric * (1 - glass))),
-            alpha=q30.of(np.where(roughness, np.maximum(roughness * roughness, LEAST_ALPHA), 0)),
-            highlight=Fix(np.where(glints, metal * (1 - roughness * (1 - _FAINTEST_HIGHLIGHT)), column("highlight"))),
-            is_file_metal=Mask(is_file_metal),
-            is_blended=Mask([each.file.is_blended for each in rows]),
-        )
+    def of(cls, world: World, units: Units) -> "Materials":
+        faces, painted = Faces.of(world)
         return cls(
-            Table.of(columns, _BOUNDS + _MODEL_BOUNDS),
-            Atlas.of(list(textures), is_color, zoom, memo) if textures else None,
-            has,
+            world.memo.get("material table", (world.materials, units), lambda: _table(world.materials, units)),
+            Features.of(world),
+            faces,
+            Textures.of(world, set(Material._fields) - {"opacity"}, painted, units.zoom),
+            Textures.of(world, {"opacity"}, painted, units.zoom),
+            has_holes=world.uses("cutoff"),
+            has_blending=world.uses("is_blended"),
+            has_backed_faces=any("is_backed" in each.surface.attributes for each in painted),
         )
+
+    def row_of(self, primitives: Primitives, hit: Hit) -> tuple[Int32, Int32, Mask]:
+        """Returns the row of a hit's material, the number of its face or -1, and whether that face is backed."""
+        number, face = self.faces.at(hit) if self.faces else (Int32(-1), Face(Int32(0), Mask(False)))
+        return primitives[hit.primitive].material + face.material, number, face.is_backed
+
+    def untextured(self, primitives: Primitives, hit: Hit) -> Material:
+        return self.table[self.row_of(primitives, hit)[0]]
 
     def at(self, interaction: SurfaceInteraction) -> Material:
-        """With what its pattern, textures and vertex colours are there."""
-        row = self.row_of(interaction.index, interaction.triangle, interaction.material)
-        material, atlas = self.table[row], self.atlas
-        color = self._patterned(material, interaction)
-        if atlas:
-            color = branch(material.texture >= 0, lambda: atlas.lookup(material.texture, interaction), color)
-        material = material._replace(color=color)
-        return self.models.applied(material, row, interaction, self.footprint) if self.models else material
+        row, face, is_backed = self.row_of(interaction.primitives, interaction.hit)
+        material = self.table[row]
+        if self.textures:
+            weights = (interaction.hit.triangle or TriangleHit()).barycentrics
+            context = Context(lambda: interaction, face, weights, self.footprint)
+            values = {name: getattr(material, name) for name in self.textures.parameters}
+            material = material.changed(self.textures.applied(values, row, context))
+        if self.has.unlit:
+            color, emit = where(material.is_unlit, (0, plus(material.emit, material.color)), material[:2])
+            material = material._replace(color=color, emit=emit)
+        return material._replace(is_light=material.is_light & ~is_backed)
 
-    def _patterned(self, material: Material, interaction: SurfaceInteraction) -> Spectrum:
-        frequency, first, second = material.frequency, material.color, material.second_color
+    def alpha_test(self, primitives: Primitives) -> "AlphaTest | None":
+        return AlphaTest(self, primitives) if self.has_holes or self.has_blending or self.has_backed_faces else None
 
-        def has(*names: str) -> Mask:
-            masks = (material.pattern == PATTERNS.index(name) for name in names if name in self.has.patterns)
-            return reduce(operator.or_, masks, Mask(False))
+    def for_only(self, subset: Subset) -> "Materials":
+        """Returns a copy without the code that other textures need."""
+        return replace(self, textures=self.textures and self.textures.for_only(subset))
 
-        def checker() -> Spectrum:
-            return where(patterns.is_odd_cell(frequency, interaction), second, first)
 
-        def mixed(share: Callable[[], Fix]) -> Spectrum:
-            return clamp(mix(first, second, share()))
+class AlphaTest(NamedTuple):
+    """This lets rays through holes, and through a face to the one that lies on its back."""
 
-        color = branch(has("checker"), checker, first) if "checker" in self.has.patterns else first
-        shares: dict[tuple[str, ...], Callable[[], Fix]] = {
-            ("faded checker",): lambda: patterns.faded_checker(frequency, interaction, cast(Footprint, self.footprint)),
-            ("stripes",): lambda: patterns.stripes(frequency, interaction),
-            ("noise", "marble"): lambda: patterns.noise_or_marble(frequency, interaction, has("marble")),
-        }
-        for names, share in shares.items():
-            if set(names) & set(self.has.patterns):
-                color = branch(has(*names), partial(mixed, share), color)
-        return color
+    materials: Materials
+    primitives: Primitives
 
-    def row_of(self, primitive: Int32, triangle: Int32, own: Int32) -> Int32:
-        """`own` is the primitive's `material`."""
-        return self.models.row_of(primitive, triangle, own) if self.models else own
+    @property
+    def cuts_shadows(self) -> bool:
+        return self.materials.has_holes or self.has_blending
 
-    def is_light(self, interaction: SurfaceInteraction) -> Mask:
-        """Whether a path tracer samples the glow there, if it samples its primitive at all."""
-        row = self.row_of(interaction.index, interaction.triangle, interaction.material)
-        return self.models.is_light(interaction, row) if self.models else Mask(True)
+    @property
+    def has_blending(self) -> bool:
+        return self.materials.has_blending
+
+    def opacity(self, ray: Ray, hit: Hit) -> Fix:
+        row, face, is_backed = self.materials.row_of(self.primitives, hit)
+        material, textures = self.materials.table[row], self.materials.opacity_textures
+
+        def covered() -> Fix:
+            assert hit.triangle
+            opacity, weights = material.opacity, hit.triangle.barycentrics
+            if textures:
+                context = Context(lambda: SurfaceInteraction.of(self.primitives, ray, hit), face, weights, None)
+                opacity = textures.applied({"opacity": opacity}, row, context)["opacity"]
+            return where(opacity < material.cutoff, Fix(0), where(material.is_blended, opacity, 1))
+
+        may_be_clear = ((material.cutoff > 0) | material.is_blended) & self.cuts_shadows
+        return where(is_backed & hit.is_back & (material.glass == 0), Fix(0), branch(may_be_clear, covered, Fix(1)))
+
+
+def _range(name: str) -> tuple[float, float]:
+    return _RANGES.get(name, (0, 1))
+
+
+def _table(rows: Sequence[materials.Material], units: Units) -> Table[Material]:
+    given = {name: np.array([getattr(each, name) for each in rows], np.float64) for name in Material._fields[:-2]}
+    columns: dict[str, Any] = {
+        name: Mask(values != 0) if name.startswith("is_") else Fix(values)
+        for name, values in given.items()
+        if name not in ("color", "emit")
+    }
+    reflect, roughness = given["reflect"], given["roughness"]
+    dielectric = (1 - reflect) * (1 - given["metal"])
+    table = Material(
+        color=units.color(given["color"]),
+        emit=units.light(given["emit"]),
+        cdf=LobeCdf(q30.of(reflect), q30.of(1 - dielectric), q30.of(1 - dielectric * (1 - given["glass"]))),
+        alpha=q30.of(np.where(roughness, np.maximum(roughness * roughness, _LEAST_ALPHA), 0)),
+        **columns,
+    )
+    return Table.of(table, tuple(None if name.startswith("is_") else Between(*_range(name)) for name in table._fields))

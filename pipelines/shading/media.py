@@ -10,12 +10,12 @@ MOST_SOLIDS = 2 ** (31 - _IOR_BITS) - 1  # their numbers then repeat
 
 
 def medium(solid: Int32, ior: Fix) -> Int32:
-    """One word for both. A smaller solid has a higher number, from 1. Air is 0."""
+    """Packs both into one word. A smaller solid has a higher number, from 1. Air is 0."""
     return solid << _IOR_BITS | (ior - 1).steps
 
 
 class Media(NamedTuple):
-    """A stack, whose first is the one that the ray entered last. When it is full, the oldest is forgotten."""
+    """The first of the stack is the one that the ray entered last. When it is full, the oldest is forgotten."""
 
     stack: tuple[Int32, ...] = (Int32(0),) * MAX_MEDIA
 
@@ -34,7 +34,7 @@ class Media(NamedTuple):
         return Media(tuple(map(where, stays, self.stack, pushed)))
 
     def leaving(self, old: Int32) -> tuple["Media", Mask]:
-        """And whether the ray was in that solid."""
+        """Returns the rest of the stack, and whether the ray was in that solid."""
         stack, is_found = [], Mask(False)
         for each, below in zip(self.stack, (*self.stack[1:], Int32(0)), strict=True):
             is_found |= each >> _IOR_BITS == old >> _IOR_BITS

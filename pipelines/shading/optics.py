@@ -18,7 +18,7 @@ def reflect(direction: Vec3, normal: Vec3) -> Vec3:
 
 
 def refract(direction: Vec3, normal: Vec3, eta_before: Fix, eta_after: Fix) -> Refraction:
-    """By Snell's law, for a normal that faces the ray and indices from 1 to 4."""
+    """Applies Snell's law, for a normal that faces the ray and indices from 1 to 4."""
 
     def bent(value: Fix) -> Fix:
         return q30.clamp_abs(product(value, eta_before).over(eta_after, saturate=True), 16384)

@@ -18,11 +18,12 @@ _ROOTS = {
     "triangle": (37,),
     "masking": (41,),
     "second bounce": (43, 47),
+    "coverage": (53,),
 }
 
 
 class Sampler(NamedTuple):
-    """For one vertex of one path. Its numbers are uniform from 0 to 1, in Q2.30."""
+    """A sampler serves one vertex of one path. Its numbers are uniform from 0 to 1, in Q2.30."""
 
     key: Int32
     sample: Int32
@@ -30,14 +31,15 @@ class Sampler(NamedTuple):
     @classmethod
     def of(cls, pixel_key: Int32, sample: Int32, depth: Int32) -> "Sampler":
         """At depth 0 a pixel's samples share a key, and so are stratified. Deeper ones are independent."""
-        return cls(random_bits(where(depth == 0, Int32(0), (sample & 0xFFFF) << 6 | depth), prefix=pixel_key), sample)
+        vertex = (depth & 0x7FC0) << 16 | (sample & 0xFFFF) << 6 | depth & 63
+        return cls(random_bits(where(depth == 0, Int32(0), vertex), prefix=pixel_key), sample)
 
     def get_1d(self, dimension: str) -> Fix:
-        """Of 30 bits."""
+        """The number has 30 random bits."""
         return Fix.from_raw(self._advanced(self._bits(dimension), _ROOTS[dimension][0]))
 
     def get_2d(self, dimension: str) -> tuple[Fix, Fix]:
-        """Of 16 bits each."""
+        """Each number has 16 random bits."""
         bits = self._bits(dimension)
         starts = bits, mul(bits, 1 << 16, overflow="wrap")
         u, v = (each & 0x3FFFC000 | 0x2000 for each in map(self._advanced, starts, _ROOTS[dimension]))

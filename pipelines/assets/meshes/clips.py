@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pipelines.assets.meshes.transforms import slerp
+from pipelines.assets.meshes.quaternions import slerp
 
 Property = Literal["translation", "rotation", "scale", "weights"]
 Interpolation = Literal["STEP", "LINEAR", "CUBICSPLINE"]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.assets.meshes.model import Part, Skin, Targets
-from pipelines.assets.meshes.surface import Surface
-from pipelines.assets.meshes.transforms import IDENTITY, composed, stretch
-from pipelines.assets.meshes.vectors import lengths
+from pipelines.world.surface import Surface
+from pipelines.world.transform import IDENTITY_MATRIX, composed, stretch
+from pipelines.world.vectors import lengths
 from vecfix.lazy import cached_property
 
 
@@ -124,7 +124,9 @@ def _bones(part: Part, copy: np.ndarray) -> Skin:
     for column in weights.T:
         total += column
     joints[total == 0, 0], weights[total == 0, 0], total[total == 0] = len(nodes), 1, 1
-    return Skin(np.append(nodes, part.node), np.concatenate([binds, [IDENTITY]]), joints, weights / total[:, None])
+    return Skin(
+        np.append(nodes, part.node), np.concatenate([binds, [IDENTITY_MATRIX]]), joints, weights / total[:, None]
+    )
 
 
 def _by_influence(tables: list[np.ndarray]) -> np.ndarray:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.assets.meshes.topology import components, next_corner, pair_keys
-from pipelines.assets.meshes.vectors import arccos, batches, cross, dot, lengths, unit
+from pipelines.world.topology import components, next_corner, pair_keys
+from pipelines.world.vectors import arccos, batches, cross, dot, lengths, unit
 
 CREASE_COSINE = 0.77  # just under 40 degrees
 _COPLANAR_COSINE = 1 - 8e-6  # a quarter of a degree, as files round their coordinates

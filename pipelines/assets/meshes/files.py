@@ -12,7 +12,7 @@ from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.sources import Pictures, Sources
 from pipelines.assets.meshes.stl import read_stl
-from pipelines.assets.meshes.surface import Surface
+from pipelines.assets.meshes.tidying import surface_of
 from pipelines.errors import PipelineError
 
 SUFFIXES = ".obj", ".stl", ".ply", ".gltf", ".glb"
@@ -119,7 +119,7 @@ def _model(suffix: str, sources: Sources) -> Model:
     if not sources.content:
         raise MeshError("the file is empty")
     if suffix == ".stl":
-        return Model.rigid(Surface.of(read_stl(sources.content)))
+        return Model.rigid(surface_of(read_stl(sources.content)))
     if suffix in (".obj", ".ply"):
         return obj.read_obj(sources) if suffix == ".obj" else ply.read_ply(sources)
     from pipelines.assets.meshes.gltf.reading import read_gltf  # only glTF waits for its schema to be built

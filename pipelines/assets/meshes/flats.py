@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.assets.meshes.facets import CREASE_COSINE, Borders, Edges, Facets
-from pipelines.assets.meshes.vectors import arccos
+from pipelines.world.vectors import arccos
 
 _WIDER = 2.2  # over 2, which is reached where a curve's step is halved
 _MUCH_WIDER = 8

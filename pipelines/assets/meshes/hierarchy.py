@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipelines.assets.meshes.clips import Track
-from pipelines.assets.meshes.transforms import IDENTITY, composed, from_trs, stretch
-from pipelines.assets.meshes.vectors import lengths
+from pipelines.assets.meshes.quaternions import from_trs
+from pipelines.world.transform import IDENTITY_MATRIX, composed, stretch
+from pipelines.world.vectors import lengths
 from vecfix.lazy import cached_property
 
 
@@ -31,7 +32,7 @@ class Hierarchy:
     @np.errstate(all="ignore")  # what is drawn on a node that overflows is refused or left out
     def world(self, values: Iterable[tuple[Track, np.ndarray]] = ()) -> np.ndarray:
         """Each node's map to the model's space, where tracks have these values."""
-        maps = np.concatenate([self._local(values), [IDENTITY]])  # the last is the roots' parent
+        maps = np.concatenate([self._local(values), [IDENTITY_MATRIX]])  # the last is the roots' parent
         for level in self._levels:
             maps[level] = composed(maps[level], maps[self.parents[level]])
         return maps[:-1]

@@ -11,9 +11,11 @@ import numpy as np
 from pipelines import exact
 from pipelines.assets.meshes.clips import Clip
 from pipelines.assets.meshes.hierarchy import Hierarchy
-from pipelines.assets.meshes.materials import FileMaterial
-from pipelines.assets.meshes.surface import LARGEST, SMALLEST, Surface
-from pipelines.assets.meshes.transforms import IDENTITY
+from pipelines.assets.meshes.tidying import LARGEST, SMALLEST
+from pipelines.memo import Memo
+from pipelines.world.materials import Material
+from pipelines.world.surface import Surface
+from pipelines.world.transform import IDENTITY_MATRIX
 
 
 class Skin(NamedTuple):
@@ -35,10 +37,11 @@ class Part(NamedTuple):
 
     node: int
     surface: Surface
-    maps: np.ndarray = IDENTITY[None]  # to the node's space, one for each copy
+    maps: np.ndarray = IDENTITY_MATRIX[None]  # to the node's space, one for each copy
     skin: Skin | None = None
     targets: Targets | None = None
     weights: np.ndarray = np.empty(0)  # of the targets, at rest
+    is_still: bool = True  # in every pose of the clip that plays
 
 
 class Camera(NamedTuple):
@@ -67,13 +70,13 @@ class Light(NamedTuple):
     up: exact.Triple = exact.Y
 
 
-Fixture = TypeVar("Fixture", Camera, Light)
+CameraOrLight = TypeVar("CameraOrLight", Camera, Light)
 
 
-def placed(fixtures: Iterable[Fixture], world: np.ndarray) -> tuple[Fixture, ...]:
+def placed(things: Iterable[CameraOrLight], world: np.ndarray) -> tuple[CameraOrLight, ...]:
     """Each one where its node is, given every node's map. One whose node has vanished or overflowed is left out."""
     found = []
-    for each in fixtures:
+    for each in things:
         _, up, back, (x, y, z) = world[each.node].tolist()
         if abs(world[each.node]).max() <= LARGEST and abs(world[each.node, 1:3]).max(1).min() >= SMALLEST:
             direction = exact.unit(exact.scaled(back, -1))
@@ -88,16 +91,15 @@ class Model:
     digest: str
     hierarchy: Hierarchy = field(compare=False, repr=False)
     parts: tuple[Part, ...] = field(compare=False, repr=False)
-    materials: tuple[FileMaterial, ...] = field(compare=False, repr=False)
+    materials: tuple[Material, ...] = field(compare=False, repr=False)
     clips: tuple[Clip, ...] = field(default=(), compare=False, repr=False)
     cameras: tuple[Camera, ...] = field(default=(), compare=False, repr=False)
     lights: tuple[Light, ...] = field(default=(), compare=False, repr=False)
     warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    memo: Memo = field(default_factory=Memo, init=False, compare=False, repr=False)
 
     @classmethod
-    def rigid(
-        cls, surface: Surface, materials: Sequence[FileMaterial] = (), hierarchy: Hierarchy | None = None
-    ) -> "Model":
+    def rigid(cls, surface: Surface, materials: Sequence[Material] = (), hierarchy: Hierarchy | None = None) -> "Model":
         """One surface, on the first node."""
         hierarchy = hierarchy or Hierarchy.unmoved([""], [-1])
         digest = digest_of(repr((surface, tuple(materials), hierarchy.names)).encode())

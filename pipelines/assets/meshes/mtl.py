@@ -9,10 +9,10 @@ import numpy as np
 
 from pipelines.assets.meshes import text
 from pipelines.assets.meshes.locating import is_absolute
-from pipelines.assets.meshes.materials import FileMaterial, TextureMap, once_for_each_picture, share
+from pipelines.assets.meshes.materials import blended, share
 from pipelines.assets.meshes.sources import Sources
-from pipelines.assets.pictures.picture import Picture
 from pipelines.limits import MAX_LIGHT
+from pipelines.world.materials import ALPHA, Image, Material
 
 Statements = dict[str, str]  # of one material: what follows each keyword, which is in lower case
 
@@ -64,7 +64,7 @@ def texture_names(materials: Iterable[Statements]) -> Iterator[str]:
         yield from (_MapStatement.of(statements[key]).name for key in _MAPS if statements.get(key))
 
 
-def material_of(name: str, statements: Statements, sources: Sources) -> FileMaterial:
+def material_of(name: str, statements: Statements, sources: Sources) -> Material:
     def numbers(key: str) -> list[float]:
         words = statements.get(key, "").partition("#")[0].split()
         if text.are_numbers(words):
@@ -75,7 +75,7 @@ def material_of(name: str, statements: Statements, sources: Sources) -> FileMate
     def number(key: str, default: float) -> float:
         return next(iter(numbers(key)), default)
 
-    def rgb(key: str, texture: TextureMap | None, default: float, most: float) -> tuple[float, float, float]:
+    def rgb(key: str, texture: Image | None, default: float, most: float) -> tuple[float, float, float]:
         """Some programs write black beside a texture, to mean the texture alone."""
         given = numbers(key)
         given = [1.0] if texture and not any(given) else given or [default]
@@ -87,46 +87,39 @@ def material_of(name: str, statements: Statements, sources: Sources) -> FileMate
     color_map, emit_map = _texture(statements, "map_kd", sources), _texture(statements, "map_ke", sources)
     # Programs disagree on which way Tr runs, so a wholly clear material is taken for a wholly opaque one.
     opacity = share(number("d", 1 - number("tr", 0) or 1))
-    material = FileMaterial(
+    material = Material(
         name or "default",
         color=rgb("kd", color_map, 0.8, 1),
-        color_map=color_map,
         emit=rgb("ke", emit_map, 0, MAX_LIGHT) if emit_map or not statements.get("map_ke") else (0, 0, 0),
-        emit_map=emit_map,
         metal=share(number("pm", 0)),
         roughness=share(number("pr", 0)),
     )
+    material = material.textured("color", color_map).textured("emit", emit_map)
     if opacity < 1 and number("illum", 2) in _REFRACTING:
         return replace(material, glass=1 - opacity, ior=min(max(number("ni", 1.5), 1), 4))
     if mask := _opacity_map(statements, color_map, sources):
-        return replace(material, opacity=opacity or 1, opacity_map=mask).blended()
+        return blended(replace(material, opacity=opacity or 1).textured("opacity", mask, ALPHA))
     if opacity == 1 and color_map and color_map.picture.alpha is not None:
-        return replace(material, opacity_map=color_map, cutoff=0.5)
-    return replace(material, opacity=opacity).blended()
+        return replace(material, cutoff=0.5).textured("opacity", color_map, ALPHA)
+    return blended(replace(material, opacity=opacity))
 
 
-def _texture(statements: Statements, key: str, sources: Sources, *, is_data: bool = False) -> TextureMap | None:
+def _texture(statements: Statements, key: str, sources: Sources, *, is_data: bool = False) -> Image | None:
     if not statements.get(key):
         return None
     statement = _MapStatement.of(statements[key])
     if not (picture := sources.picture(statement.name, is_data=is_data)):
         return None
     (across, up), (left, bottom) = statement.pair("s", 1), statement.pair("o", 0)
-    texture = TextureMap(picture, transform=((across, 0), (0, up), (left, 1 - up - bottom)))  # OBJ's v runs upwards
+    texture = Image(picture, transform=((across, 0), (0, up), (left, 1 - up - bottom)))  # OBJ's v runs upwards
     return texture._replace(wrap=("clamp", "clamp")) if statement.options.get("clamp") == ["on"] else texture
 
 
-def _opacity_map(statements: Statements, color_map: TextureMap | None, sources: Sources) -> TextureMap | None:
+def _opacity_map(statements: Statements, color_map: Image | None, sources: Sources) -> Image | None:
     """By its picture's alpha, or if it has none by its grey levels."""
     if color_map and _MapStatement.of(statements.get("map_d", "")).name == _MapStatement.of(statements["map_kd"]).name:
         return color_map if color_map.picture.alpha is not None else None
     mask = _texture(statements, "map_d", sources, is_data=True)
     if not mask or mask.picture.alpha is not None:
         return mask
-    return mask._replace(picture=_grey_as_alpha(mask.picture))
-
-
-@once_for_each_picture
-def _grey_as_alpha(picture: Picture) -> Picture:
-    levels = np.atleast_3d(picture.pixels)[..., 0]
-    return Picture.of(levels, np.minimum(levels, 65_535).astype(np.uint16))
+    return mask._replace(picture=mask.picture.grey_as_alpha)

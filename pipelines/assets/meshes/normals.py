@@ -4,8 +4,8 @@ import numpy as np
 
 from pipelines.assets.meshes.facets import CREASE_COSINE, Edges
 from pipelines.assets.meshes.flats import Joins, find_joins
-from pipelines.assets.meshes.topology import Adjacency, components, next_corner
-from pipelines.assets.meshes.vectors import across, arccos, batches, dot, unit
+from pipelines.world.topology import Adjacency, components, next_corner
+from pipelines.world.vectors import across, arccos, batches, dot, unit
 
 
 def smooth_normals(vertices: np.ndarray, faces: np.ndarray, adjacency: Adjacency) -> np.ndarray | None:

@@ -9,11 +9,12 @@ import numpy as np
 
 from pipelines.assets.meshes import mtl, text
 from pipelines.assets.meshes.hierarchy import Hierarchy
-from pipelines.assets.meshes.materials import FileMaterial, from_srgb
+from pipelines.assets.meshes.materials import from_srgb
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count
 from pipelines.assets.meshes.sources import Sources
-from pipelines.assets.meshes.surface import Surface
+from pipelines.assets.meshes.tidying import surface_of
+from pipelines.world.materials import Material
 
 # After other keywords, a backslash at the end of a line is more likely part of a Windows path.
 _CONTINUED = "v", "vn", "vt", "vp", "f", "fo", "l", "p", "g", "curv", "curv2", "parm", "surf", "trim", "hole"
@@ -67,7 +68,7 @@ def read_obj(sources: Sources) -> Model:
         numbers, materials = {name: number for number, name in enumerate(found)}, list(found.values())
         if found:
             attributes["material"] = groups.at_corners([numbers.get(run[2], -1) for run in groups.runs], polygons.sizes)
-    return Model.rigid(Surface.of(polygons._replace(attributes=attributes)), materials, groups.hierarchy())
+    return Model.rigid(surface_of(polygons._replace(attributes=attributes)), materials, groups.hierarchy())
 
 
 def texture_names(sources: Sources) -> list[str]:
@@ -102,11 +103,11 @@ def _library(files: list[str], sources: Sources) -> tuple[dict[str, mtl.Statemen
     return library, is_whole
 
 
-def _materials(used: list[str | None], has_colors: bool, sources: Sources) -> dict[str | None, FileMaterial]:
+def _materials(used: list[str | None], has_colors: bool, sources: Sources) -> dict[str | None, Material]:
     """By name. Faces with no material get a white one if they have vertex colours, and else none."""
     library, is_whole = _library(files := _library_names(sources.content), sources)
     library, listed = {text.folded(name): each for name, each in library.items()} | library, ", ".join(files)[:200]
-    found: dict[str | None, FileMaterial] = {}
+    found: dict[str | None, Material] = {}
     for name in used:
         if name is not None and (entry := library.get(name, library.get(text.folded(name)))) is not None:
             found[name] = mtl.material_of(name, entry, sources)
@@ -114,7 +115,7 @@ def _materials(used: list[str | None], has_colors: bool, sources: Sources) -> di
         if is_whole and name not in _NO_MATERIAL:
             sources.warn(f"its material {name!r:.80} is not in {listed}")
         if has_colors:
-            found[name] = FileMaterial()
+            found[name] = Material()
     return found
 
 

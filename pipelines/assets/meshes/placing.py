@@ -7,9 +7,9 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.assets.meshes.posing import Figure
-from pipelines.assets.meshes.surface import box_corners
-from pipelines.assets.meshes.vectors import lengths, mapped
 from pipelines.limits import MAX_COORDINATE, MIN_LENGTH, MIN_TRIANGLE
+from pipelines.world.transform import Transform, map_points
+from pipelines.world.vectors import box_corners, lengths
 
 _HANDY_SIZE = 2
 
@@ -26,8 +26,8 @@ class Placement(NamedTuple):
         """In the world."""
         return self._in_world(self.figure.points(self.time))
 
-    def affine(self) -> tuple[exact.Axes, exact.Triple]:
-        """Where the model's unit vectors go, and its origin."""
+    @property
+    def transform(self) -> Transform:
         low, high = self.figure.box.tolist()
         factor = 1 if self.fit is None else self.fit / max(exact.moved(high, low, -1))
         x, y, z = (
@@ -37,7 +37,7 @@ class Placement(NamedTuple):
         origin = self.position
         for axis, a, b in zip((x, y, z), low, high, strict=True) if self.fit is not None else ():
             origin = exact.moved(origin, axis, -(a + b) / 2)
-        return (x, y, z), origin
+        return Transform((x, y, z), origin)
 
     def complaint(self) -> str | None:
         """Why Q16.16 cannot hold it, and what to write instead."""
@@ -56,7 +56,7 @@ class Placement(NamedTuple):
         return points * self.scale
 
     def _in_world(self, points: np.ndarray) -> np.ndarray:
-        return mapped(self._sized(points), exact.rotated_axes(self.rotate)) + self.position
+        return map_points(self._sized(points), Transform(exact.rotated_axes(self.rotate), self.position).matrix)
 
     @property
     def size(self) -> float:

@@ -1,13 +1,14 @@
 """The faces of a file as it has them, and cutting them into triangles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.assets.meshes.vectors import dot
 from pipelines.limits import MAX_CONCAVE_CORNERS, MAX_TRIANGLES
+from pipelines.world.surface import Attributes, stacked, stacked_attributes
+from pipelines.world.vectors import dot
 
 # What a file says of faces besides their shape. Each is there only if the file has it:
 #   uv0, uv1, ...  texture coordinates, with v running down
@@ -15,9 +16,6 @@ from pipelines.limits import MAX_CONCAVE_CORNERS, MAX_TRIANGLES
 #   material       its number among the model's, or -1
 #   node           the node that hides it, where one surface spans several
 #   is_backed      another face lies on it, facing the other way
-Attributes = Mapping[str, np.ndarray]
-
-_BLANKS = {"color": 1, "material": -1}
 
 
 class MeshError(Exception):
@@ -79,22 +77,6 @@ def _mixed(keys: np.ndarray) -> np.ndarray:
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
         keys = (keys ^ keys >> shift) * factor
     return keys
-
-
-def stacked(arrays: Sequence[np.ndarray | None], counts: Sequence[int], blank: int = 0) -> np.ndarray | None:
-    """End to end, with that count of blank rows for each that is None; or None if all are."""
-    if (like := next((each for each in arrays if each is not None), None)) is None:
-        return None
-    pairs = zip(arrays, counts, strict=True)
-    return np.concatenate(
-        [np.full((n, *like.shape[1:]), blank, like.dtype) if one is None else one for one, n in pairs]
-    )
-
-
-def stacked_attributes(parts: Sequence[Attributes], counts: Sequence[int]) -> Attributes:
-    names = sorted({name for each in parts for name in each})
-    found = {name: stacked([each.get(name) for each in parts], counts, _BLANKS.get(name, 0)) for name in names}
-    return {name: values for name, values in found.items() if values is not None}
 
 
 def check_corners(corners: np.ndarray, vertices: int) -> None:

@@ -4,8 +4,6 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,27 +11,14 @@ from pipelines.assets.meshes.clips import Clip, Track
 from pipelines.assets.meshes.deforming import Deformer
 from pipelines.assets.meshes.model import Camera, Light, Model, Part, digest_of, placed
 from pipelines.assets.meshes.polygons import MeshError
-from pipelines.assets.meshes.surface import LARGEST, SMALLEST, Surface, box_corners, box_of
-from pipelines.assets.meshes.transforms import IDENTITY, composed, map_points, stretch
-from pipelines.assets.meshes.vectors import lengths
+from pipelines.assets.meshes.tidying import LARGEST, SMALLEST
+from pipelines.world.surface import Surface
+from pipelines.world.transform import composed, map_points, stretch
+from pipelines.world.vectors import box_corners, box_of, lengths
 from vecfix.lazy import cached_property
 
 _MOST_POINTS = 1 << 20  # of one surface's copies; any more, and the corners of its box stand for its vertices
 _PROBES = 16  # moments of a clip, which measure a model that has no size at rest
-
-
-class Instances(NamedTuple):
-    """Copies of a surface."""
-
-    surface: Surface
-    maps: np.ndarray  # to the model's space
-    is_still: bool  # in every pose
-
-    def points(self) -> np.ndarray:
-        points = self.surface.vertices
-        if len(self.maps) > 1 and len(self.maps) * len(points) > _MOST_POINTS:
-            points = box_corners(self.surface.box)
-        return map_points(points, self.maps[:, None]).reshape(-1, 3)
 
 
 class Figure:
@@ -61,7 +46,7 @@ class Figure:
         ]
         rigid = [part for part, does in zip(parts, deforms, strict=True) if not does]
         self._moving = [part for part in rigid if is_moving[part.node]]
-        still = [_instances(part, rest, True) for part in rigid if not is_moving[part.node]]
+        still = [_placed(part, rest, True) for part in rigid if not is_moving[part.node]]
         single = [each.surface.mapped(each.maps[0]) for each in still if copies[each.surface] == 1]
         self._deforming: tuple[Deformer, Surface] | None = None
         if deforming := list(itertools.compress(parts, deforms)):
@@ -72,20 +57,21 @@ class Figure:
                 self._deforming = deformer, at_rest
             else:
                 single.append(at_rest)
-        self._still = [Instances(Surface.joined(single), IDENTITY[None], True)] if single else []
+        self._still = [Part(0, Surface.joined(single))] if single else []
         self._still += [each for each in still if copies[each.surface] > 1]
-        self._latest: tuple[float | None, list[Instances]] = None, self._at_rest(rest)
+        self._latest: tuple[float | None, list[Part]] = None, self._at_rest(rest)
         self.box, self.grain = self._measures()
 
     @classmethod
     def of(cls, model: Model, clip: int | None = None, hide: tuple[str, ...] = ()) -> "Figure":
-        """The same object for as long as the model lives. Raises `MeshError`."""
-        figures = _FIGURES.setdefault(model, {})
-        if (clip, hide) not in figures:
+        """Returns the same object for as long as the model lives. Raises `MeshError`."""
+
+        def build() -> Figure:
             hidden = sorted({node for pattern in hide for node in model.nodes_named(pattern)})
             with np.errstate(all="ignore"):  # coordinates that are not finite get their own message
-                figures[clip, hide] = cls(model, clip, hidden)
-        return figures[clip, hide]
+                return cls(model, clip, hidden)
+
+        return model.memo.get(("figure", clip, hide), (model.digest,), build, is_shared=True)
 
     @property
     def is_empty(self) -> bool:
@@ -105,29 +91,30 @@ class Figure:
         """In any one pose."""
         return [each.surface for each in self._latest[1]]
 
-    def instances(self, time: float = 0) -> list[Instances]:
+    def parts(self, time: float = 0) -> list[Part]:
+        """Returns the pose as rigid parts, whose matrices lead straight to the model's space."""
         latest = self._latest
         if latest[0] == time or not self.is_animated:
             return latest[1]
         world, weights = self._state(time)
-        found = [*self._still, *(_instances(part, world, False) for part in self._moving)]
+        found = [*self._still, *(_placed(part, world, False) for part in self._moving)]
         if self._deforming:
             deformer, at_rest = self._deforming
             surface = at_rest.reshaped(f"{self._digest} at {time!r}", *deformer.posed(world, weights))
-            found.append(Instances(replace(surface, rest=at_rest), IDENTITY[None], False))
+            found.append(Part(0, replace(surface, rest=at_rest), is_still=False))
         self._latest = time, found
         return found
 
     def points(self, time: float = 0) -> np.ndarray:
         """The posed vertices. Very many copies of a surface give the corners of their boxes instead."""
         world, weights = self._state(time)
-        found = [each.points() for each in (*self._still, *(_instances(part, world, False) for part in self._moving))]
+        found = [_points(each) for each in (*self._still, *(_placed(part, world, False) for part in self._moving))]
         deformed = [self._deforming[0].vertices(world, weights)] if self._deforming else []
         return np.concatenate([np.empty((0, 3)), *found, *deformed])
 
     def joined(self, time: float = 0) -> Surface:
         """The pose as one surface."""
-        return Surface.joined([each.surface.mapped(one) for each in self.instances(time) for one in each.maps])
+        return Surface.joined([each.surface.mapped(one) for each in self.parts(time) for one in each.maps])
 
     def cameras(self, time: float = 0) -> tuple[Camera, ...]:
         return placed((each for each in self._cameras if not self._is_hidden[each.node]), self._state(time)[0])
@@ -157,16 +144,16 @@ class Figure:
         values = self._clip.at(time)
         return self._hierarchy.world(values), _morph_weights(values)
 
-    def _at_rest(self, world: np.ndarray) -> list[Instances]:
-        deformed = [Instances(self._deforming[1], IDENTITY[None], False)] if self._deforming else []
-        return [*self._still, *(_instances(part, world, False) for part in self._moving), *deformed]
+    def _at_rest(self, world: np.ndarray) -> list[Part]:
+        deformed = [Part(0, self._deforming[1], is_still=False)] if self._deforming else []
+        return [*self._still, *(_placed(part, world, False) for part in self._moving), *deformed]
 
     def _measures(self) -> tuple[np.ndarray, float]:
         """Its box at rest, and a typical triangle's length as a share of that box's."""
         if self.is_empty:
             return np.array([[-1.0] * 3, [1.0] * 3]), 1
         rest = self._latest[1]
-        box = box_of(np.concatenate([box_of(each.points()) for each in rest]))
+        box = box_of(np.concatenate([box_of(_points(each)) for each in rest]))
         if np.ptp(box, axis=0).max() < SMALLEST and self.is_animated:
             box = box_of(
                 np.concatenate([box_of(self.points(self._clip.seconds * n / _PROBES)) for n in range(_PROBES)])
@@ -180,7 +167,11 @@ class Figure:
         return box, float(np.quantile(grains, 0.5, weights=counts, method="inverted_cdf")) or 1
 
 
-_FIGURES: WeakKeyDictionary[Model, dict[tuple[int | None, tuple[str, ...]], Figure]] = WeakKeyDictionary()
+def _points(part: Part) -> np.ndarray:
+    points = part.surface.vertices
+    if len(part.maps) > 1 and len(part.maps) * len(points) > _MOST_POINTS:
+        points = box_corners(part.surface.box)
+    return map_points(points, part.maps[:, None]).reshape(-1, 3)
 
 
 def _visible(part: Part, is_hidden: np.ndarray) -> Part | None:
@@ -192,8 +183,8 @@ def _visible(part: Part, is_hidden: np.ndarray) -> Part | None:
     return part._replace(surface=part.surface.selected(is_shown)) if is_shown.any() else None
 
 
-def _instances(part: Part, world: np.ndarray, is_still: bool) -> Instances:
-    return Instances(part.surface, composed(part.maps, world[part.node]), is_still)
+def _placed(part: Part, world: np.ndarray, is_still: bool) -> Part:
+    return Part(0, part.surface, composed(part.maps, world[part.node]), is_still=is_still)
 
 
 def _morph_weights(values: list[tuple[Track, np.ndarray]]) -> dict[int, np.ndarray]:

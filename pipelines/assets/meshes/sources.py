@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pipelines.assets.meshes.locating import Locator
 from pipelines.assets.meshes.polygons import MeshError
-from pipelines.assets.pictures.picture import Picture
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_MESH_BYTES, MAX_PICTURE_PIXELS
+from pipelines.world.picture import Picture
 
 WITHOUT_MATERIALS = "materials = false draws the model without it"
 _MOST_WARNINGS = 100

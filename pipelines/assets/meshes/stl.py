@@ -8,7 +8,7 @@ import numpy as np
 
 from pipelines.assets.meshes import text
 from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count
-from pipelines.assets.meshes.vectors import across, lengths
+from pipelines.world.vectors import across, lengths
 
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])

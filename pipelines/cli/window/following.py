@@ -15,7 +15,7 @@ from pipelines.cli.watching import watch_file, watch_scene, watch_shader
 from pipelines.cli.window.players import FramePlayer, Player, RomPlayer
 from pipelines.errors import PipelineError
 from pipelines.scene import warnings_for
-from pipelines.scene.model_scene import is_model
+from pipelines.scene.staging.model_scene import is_model
 
 
 def is_rom(path: Path) -> bool:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from pipelines import exact
 from pipelines.limits import MIN_LENGTH
 from pipelines.scene import RaytraceScene
-from pipelines.scene.affine import Affine
-from pipelines.scene.camera import MAX_REACH, Camera
-from pipelines.scene.lights import DirectionalLight
+from pipelines.scene.tables.camera import MAX_REACH, Camera
+from pipelines.scene.tables.lights import DirectionalLight
 from pipelines.scene.values import TomlTable
+from pipelines.world.transform import Transform
 
 _STEEPEST = 89  # degrees above or below level
 _NOTCH = 1.15  # one notch of the wheel changes the distance by this factor
@@ -49,7 +49,7 @@ class Orbit(NamedTuple):
 
 def with_lights_turned(still: RaytraceScene, camera: Camera) -> RaytraceScene:
     """Turns the directional lights with the camera, so that they keep their places beside it."""
-    before, after = still.camera.axes, Affine(camera.axes)
+    before, after = still.camera.axes, Transform(camera.axes)
 
     def turned(light: Any) -> Any:
         if not isinstance(light, DirectionalLight):

@@ -18,14 +18,14 @@ _SHORTLIST = range(4, 125)  # for incoherent rays only
 
 class Accelerator(Protocol):
     def search(self, ray: Ray, skip: Int32, best: Hit, intersect: Callable[[Int32, Hit], Hit], any_hit: bool) -> Hit:
-        """Offer `intersect` each primitive that may lie before `best`; with `any_hit`, it may stop at the first hit.
+        """Offers `intersect` each primitive that may lie before `best`; with `any_hit`, it may stop at the first hit.
 
         The ray is known to miss primitive `skip`.
         """
 
 
 def build(boxes: np.ndarray, first: int, is_incoherent: bool) -> Accelerator:
-    """For raw boxes of shape (n, 6), lows then highs, around the solids numbered from `first`."""
+    """The raw boxes, of shape (n, 6) with lows then highs, lie around the solids numbered from `first`."""
     if is_incoherent and len(boxes) in _SHORTLIST:
         return Shortlist.of(boxes, Int32(first))
     if len(boxes) in _LINEAR:

@@ -16,7 +16,7 @@ class Linear:
     candidates: Int32 | None = None  # a bit for each solid that culling has left
 
     def cull(self, may_be_hit: Callable[[Int32], Mask]) -> Int32:
-        """The candidates that pass a test."""
+        """Returns the candidates that pass a test."""
 
         def note(index: Int32, bits: Int32) -> Int32:
             return bits | where(may_be_hit(index), self._bit(index), 0)

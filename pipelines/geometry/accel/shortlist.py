@@ -35,7 +35,7 @@ class Shortlist:
 
     @classmethod
     def of(cls, boxes: np.ndarray, first: Int32) -> "Shortlist":
-        """From raw boxes of shape (n, 6), lows then highs."""
+        """The boxes are raw, of shape (n, 6), with lows then highs."""
         lows, highs = boxes[:, :3].astype(np.int64), boxes[:, 3:].astype(np.int64)
         center = (lows.min(axis=0) + highs.max(axis=0)) // 2
         radius = math.ceil(exact.length((highs.max(axis=0) - center).tolist())) + 16
@@ -67,7 +67,7 @@ class Shortlist:
         return for_each((boxes + _PAGE - 1) // _PAGE, search_page, best)
 
     def _box_test(self, ray: Ray, skip: Int32, limit: Fix) -> Callable[[Int32], Mask]:
-        """Whether the ray may meet a primitive before `limit`, by the number of its box."""
+        """Returns a test of whether the ray may meet a primitive before `limit`, by the number of its box."""
         bits, offset = self.cell_bits & 31, ray.origin - self.center.map(lambda each: q30.clamp_abs(each, 4096))
         skipped = maximum(-q30.clamp_abs(q30.dot(offset, ray.direction), 24000) - q30.clamp_abs(self.radius, 8000), 0)
         # A start that is still out of range belongs to a ray that misses all, so holding it in does no harm.

@@ -1,7 +1,6 @@
 """One module for each shape, and the registry that names them."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable
 
 from pipelines.geometry.shapes.boolean.operand import Operand
 from pipelines.geometry.shapes.boolean.shape import Boolean
@@ -10,34 +9,26 @@ from pipelines.geometry.shapes.cone import Cone
 from pipelines.geometry.shapes.cylinder import Cylinder
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.plane import Plane
-from pipelines.geometry.shapes.shape import AnyShape
+from pipelines.geometry.shapes.shape import Kinds, Shape
 from pipelines.geometry.shapes.sphere import Sphere
 from pipelines.geometry.shapes.torus import Torus
-from vecfix import Int32, branch
+from pipelines.world import booleans, shapes
 
-T = TypeVar("T")
-
-# By the `type` of an object.
-SHAPES: dict[str, type[AnyShape]] = {
-    "plane": Plane,
-    "sphere": Sphere,
-    "box": Box,
-    "cylinder": Cylinder,
-    "cone": Cone,
-    "torus": Torus,
-    "mesh": Mesh,
+# A primitive's kind is its class's place here.
+SHAPES: dict[type[shapes.Shape], type[Shape]] = {
+    shapes.Plane: Plane,
+    shapes.Sphere: Sphere,
+    shapes.Box: Box,
+    shapes.Cylinder: Cylinder,
+    shapes.Cone: Cone,
+    shapes.Torus: Torus,
+    shapes.Instance: Mesh,
+    booleans.Boolean: Boolean,
+    booleans.Operand: Operand,
 }
-# In a kernel, a primitive's kind is its class's place here.
-KINDS: tuple[type[AnyShape], ...] = (*SHAPES.values(), Boolean, Operand)
+KINDS = {shape: kind for kind, shape in enumerate(SHAPES.values())}
 
 
-def kind_of(shape: type[AnyShape]) -> int:
-    return KINDS.index(shape)
-
-
-def dispatch(kind: Int32, shapes: Sequence[type[AnyShape]], case: Callable[[type[AnyShape]], T]) -> T:
-    """Trace a case for each class, and run each lane's own. `shapes` lists every class that a lane can have."""
-    first, *rest = shapes
-    if not rest:
-        return case(first)
-    return branch(kind == kind_of(first), lambda: case(first), lambda: dispatch(kind, rest, case))
+def kinds_among(members: Iterable[shapes.Shape]) -> Kinds:
+    present = {SHAPES[each] for each in set(map(type, members))}
+    return {shape: kind for shape, kind in KINDS.items() if shape in present}

@@ -1,66 +1,28 @@
 """A box, turned any way."""
 
-from dataclasses import dataclass
 from functools import reduce
-from typing import Self
 
-import numpy as np
-
-from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.rays import Interval
 from pipelines.geometry.sampling import signed
-from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates
+from pipelines.geometry.shapes.shape import Primitive, ShapeSample, TextureCoordinates
 from pipelines.geometry.shapes.solid import ConvexSolid, face_uv, sample_at, slab, with_sign_of
-from pipelines.scene import shapes
-from pipelines.scene.affine import Affine
 from vecfix import Fix, Int32, Vec3, where
 
 
-@dataclass(frozen=True)
-class Box(ConvexSolid[shapes.Box]):
-    center: exact.Triple
-    size: exact.Triple
-    axes: exact.Axes
-
-    @classmethod
-    def of(cls, model: shapes.Box) -> Self:
-        return cls(model.center, model.size, exact.rotated_axes(model.rotate))
-
-    def keeps_form(self, under: Affine) -> bool:
-        return under.keeps_square(self.axes)
-
-    def transformed(self, by: Affine) -> Self:
-        ((a, b, c), axes), (x, y, z) = by.resized(self.axes), self.size
-        return type(self)(by.point(self.center), (a * x, b * y, c * z), axes)
-
-    def feature_size(self) -> float:
-        return min(self.size)
-
-    def extent(self) -> float:
-        return max(*self.size, *map(abs, self.center))
-
-    def layout(self) -> Layout:
-        half = exact.scaled(self.size, 0.5)
-        return Layout(self.center, self.axes, exact.length(half), half)
-
-    def areas(self) -> np.ndarray:
-        """A part is the pair of faces across one axis."""
-        x, y, z = (round(side * 32768) / 32768 for side in self.size)
-        return np.array([y * z, z * x, x * y])
-
+class Box(ConvexSolid):
     @classmethod
     def interval(cls, primitive: Primitive, start: Vec3, direction: Vec3) -> Interval:
-        basis = primitive.transform.basis
+        basis = primitive.basis
         return reduce(Interval.overlap, map(slab, primitive.half, basis.to_local(start), basis.to_local(direction)))
 
     @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
         def height(local: Fix, half: Fix, slope: Fix) -> Fix:
-            """Above the face that `outward` could leave by."""
+            """Returns the height above the face that `outward` could leave by."""
             return where(slope == 0, Fix(-16384), q30.clamp_abs(with_sign_of(local, slope), 8192) - half)
 
-        basis = primitive.transform.basis
+        basis = primitive.basis
         slopes = basis.to_local(outward)
         a, b, c = basis.to_local(position - primitive.center).map(height, primitive.half, slopes)
         x, y, z = (with_sign_of(axis, slope) for axis, slope in zip(basis, slopes, strict=True))

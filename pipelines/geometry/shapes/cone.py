@@ -4,72 +4,22 @@ In a section through the axis the wall is a line with unit normal (across, up), 
 is inside where `across × r ≤ reach - up × y`. With those two sides as coordinates, every cone is a right-angled one.
 """
 
-import math
-from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
-
-from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, Interval
 from pipelines.geometry.sampling import sample_circle_precisely, signed
 from pipelines.geometry.shapes import solid
-from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates
+from pipelines.geometry.shapes.shape import Primitive, ShapeSample, TextureCoordinates
 from pipelines.geometry.shapes.solid import ConvexSolid, with_sign_of
-from pipelines.scene import shapes
-from pipelines.scene.affine import Affine
 from vecfix import Fix, Int32, Mask, Vec3, branch, length, maximum, product, where
 from vecfix.numbers import LARGEST
 
 _WALL, _BASE = 0, 1  # the third part is the top
 
 
-@dataclass(frozen=True)
-class Cone(ConvexSolid[shapes.Cone]):
-    base: exact.Triple
-    top: exact.Triple
-    radii: tuple[float, float]  # at the base and the top
-    axes: exact.Axes
-
-    @classmethod
-    def of(cls, model: shapes.Cone) -> Self:
-        return cls(model.base, model.top, (model.radius, model.top_radius), model.axes)
-
-    def keeps_form(self, under: Affine) -> bool:
-        return under.keeps_round(self.axes)
-
-    def transformed(self, by: Affine) -> Self:
-        (across, *_), axes = by.resized(self.axes)
-        radii = self.radii[0] * across, self.radii[1] * across
-        return type(self)(by.point(self.base), by.point(self.top), radii, axes)
-
-    def feature_size(self) -> float:
-        return min(max(self.radii), self._height)
-
-    def extent(self) -> float:
-        return max(*self.radii, *map(abs, self.base + self.top))
-
-    def layout(self) -> Layout:
-        """The parameters are the wall's normal, and the two radii as shares of the larger."""
-        axis, (lower, upper), radius = exact.moved(self.top, self.base, -1), self.radii, max(self.radii)
-        across, up, _ = exact.unit((self._height, lower - upper, 0))
-        half, parameters = (radius, self._height / 2, radius), (across, up, lower / radius, upper / radius)
-        center = exact.moved(self.base, axis, 0.5)
-        return Layout(center, self.axes, exact.length((*half[:2], 0)), half, parameters)
-
-    def areas(self) -> np.ndarray:
-        lower, upper = self.radii
-        slant = exact.length((self._height, lower - upper, 0))
-        return math.pi * np.array([(lower + upper) * slant, lower * lower, upper * upper])
-
-    @property
-    def _height(self) -> float:
-        return exact.length(exact.moved(self.top, self.base, -1))
-
+class Cone(ConvexSolid):
     @classmethod
     def interval(cls, primitive: Primitive, start: Vec3, direction: Vec3) -> Interval:
-        basis, (across, up, *_) = primitive.transform.basis, primitive.parameters
+        basis, (across, up, *_) = primitive.basis, primitive.parameters
         start, slope = q30.clamp_abs(basis.to_local(start), 8192), q30.clamp_abs(basis.to_local(direction))
         point = Vec3(q30.mul(start.x, across), _reach(primitive) - q30.mul(start.y, up), q30.mul(start.z, across))
         velocity = q30.clamp_abs(Vec3(q30.mul(slope.x, across), -q30.mul(slope.y, up), q30.mul(slope.z, across)))
@@ -81,7 +31,7 @@ class Cone(ConvexSolid[shapes.Cone]):
 
     @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
-        basis, (across, up, *_) = primitive.transform.basis, primitive.parameters
+        basis, (across, up, *_) = primitive.basis, primitive.parameters
         x, y, z = q30.clamp_abs(basis.to_local(position - primitive.center), 8192)
         radial, slope = q30.normalize(Vec3(x, 0, z)), q30.dot(outward, basis.y)
         wall = q30.normalize(basis.to_world(q30.shift_right(q30.mul(radial, across) + Vec3(0, up, 0))))
@@ -118,13 +68,13 @@ class Cone(ConvexSolid[shapes.Cone]):
 
 
 def _reach(cone: Primitive) -> Fix:
-    """The wall's distance from the centre."""
+    """Returns the wall's distance from the centre."""
     across, _, lower, upper = cone.parameters
     return q30.mul(cone.half.x, q30.mul(across, (lower >> 1) + (upper >> 1)))
 
 
 def _right_angled(point: Vec3, heading: Vec3) -> Interval:
-    """Where a line is inside x² + z² ≤ y². If it is inside both nappes, the part with y > 0.
+    """Returns where a line is inside x² + z² ≤ y². If it is inside both nappes, that is the part with y > 0.
 
     The quadratic is a t² + 2b t + c. Its discriminant comes from a cross product, which cancels far less than b² - ac.
     """

@@ -1,62 +1,21 @@
 """A cylinder with flat caps. Its own y axis runs from base to top."""
 
-import math
-from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
-
-from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, Interval
 from pipelines.geometry.sampling import sample_circle_precisely, signed
 from pipelines.geometry.shapes import solid
-from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates
+from pipelines.geometry.shapes.shape import Primitive, ShapeSample, TextureCoordinates
 from pipelines.geometry.shapes.solid import ConvexSolid, with_sign_of
-from pipelines.scene import shapes
-from pipelines.scene.affine import Affine
 from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, product, where
 
 _WALL = 0  # the other part is both caps
 _LEAST_SLOPE = Fix.from_raw(64)  # Q2.30: it replaces a smaller one, to divide by
 
 
-@dataclass(frozen=True)
-class Cylinder(ConvexSolid[shapes.Cylinder]):
-    base: exact.Triple
-    top: exact.Triple
-    radius: float
-    axes: exact.Axes
-
-    @classmethod
-    def of(cls, model: shapes.Cylinder) -> Self:
-        return cls(model.base, model.top, model.radius, model.axes)
-
-    def keeps_form(self, under: Affine) -> bool:
-        return under.keeps_round(self.axes)
-
-    def transformed(self, by: Affine) -> Self:
-        (across, *_), axes = by.resized(self.axes)
-        return type(self)(by.point(self.base), by.point(self.top), self.radius * across, axes)
-
-    def feature_size(self) -> float:
-        return self.radius
-
-    def extent(self) -> float:
-        return max(self.radius, *map(abs, self.base + self.top))
-
-    def layout(self) -> Layout:
-        axis = exact.moved(self.top, self.base, -1)
-        half = self.radius, exact.length(axis) / 2, self.radius
-        return Layout(exact.moved(self.base, axis, 0.5), self.axes, exact.length((*half[:2], 0)), half)
-
-    def areas(self) -> np.ndarray:
-        radius, height = round(self.radius * 65536) / 65536, exact.length(exact.moved(self.top, self.base, -1))
-        return np.array([math.pi * radius * height, math.pi * radius * radius])
-
+class Cylinder(ConvexSolid):
     @classmethod
     def interval(cls, primitive: Primitive, start: Vec3, direction: Vec3) -> Interval:
-        basis, half = primitive.transform.basis, primitive.half
+        basis, half = primitive.basis, primitive.half
         start, slope = basis.to_local(start), q30.clamp_abs(basis.to_local(direction))
         # Seen along the axis, this is a line and a circle.
         is_axial = (abs(slope.x) < _LEAST_SLOPE) & (abs(slope.z) < _LEAST_SLOPE)
@@ -74,7 +33,7 @@ class Cylinder(ConvexSolid[shapes.Cylinder]):
 
     @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
-        axis, half, offset = primitive.transform.basis.y, primitive.half, position - primitive.center
+        axis, half, offset = primitive.basis.y, primitive.half, position - primitive.center
         height, slope = q30.clamp_abs(q30.dot(offset, axis), 8192), q30.dot(outward, axis)
         radial = q30.clamp_abs(offset - q30.mul(axis, height), 8192)
         is_nearer_wall = radial.length() - half.x > with_sign_of(height, slope) - half.y

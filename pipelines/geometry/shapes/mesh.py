@@ -1,112 +1,64 @@
 """An instance of a triangle mesh. All of a scene's instances are searched together, by the graph's `search`."""
 
-from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from functools import reduce
+from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from pipelines import exact
-from pipelines.assets.meshes.posing import Instances
-from pipelines.assets.meshes.transforms import IDENTITY, composed
 from pipelines.geometry import q30
-from pipelines.geometry.rays import Hit, Ray, TriangleHit
-from pipelines.geometry.shapes.shape import Layout, Primitive, Shape, ShapeSample, TextureCoordinates
-from pipelines.geometry.triangle_areas import Areas, triangle_areas
-from pipelines.geometry.triangles import MeshInstance
-from pipelines.scene import shapes
-from pipelines.scene.affine import Affine
-from vecfix import Fix, Int32, Mask, Vec3, add, branch, loop, maximum, where
+from pipelines.geometry.rays import EPSILON, Hit, Ray, Shadow, TriangleHit
+from pipelines.geometry.shapes.shape import Primitive, Shape, ShapeSample, TextureCoordinates
+from vecfix import Fix, Int32, Mask, Vec3, add, branch, clamp, loop, maximum, minimum, where
+from vecfix.primitives import MAX
 from vecfix.search import triangle
 from vecfix.search.instances import Key, Query
 
-_MOST_HOLES = 4096  # along one ray; the next triangle then stops it
+_ROUNDING = Fix.from_raw(2)
+
+START = Key(Fix(0), Int32(MAX), Int32(MAX))  # it comes before every hit
 
 
 class AlphaTest(Protocol):
-    """Lets rays through parts of triangles."""
+    """This tells how much of a triangle is there at a hit."""
 
     @property
     def cuts_shadows(self) -> bool: ...
 
-    def is_hole(self, hit: Hit) -> Mask: ...
+    @property
+    def has_blending(self) -> bool: ...
+
+    def opacity(self, ray: Ray, hit: Hit) -> Fix: ...
 
 
-@dataclass(frozen=True)
-class Mesh(Shape[shapes.Mesh]):
-    instance: MeshInstance
-    frame: Layout  # of its whole object, through which a checker runs
-    size: float  # of that object
-    reach: float  # from the frame's origin
-    is_lit: tuple[bool, ...] | None = None  # by material number, the faces that `sample` chooses from; else all
+class Layers(NamedTuple):
+    """These tell a search which faces to pass through, as the layers that a ray goes on behind."""
 
-    @classmethod
-    def of(cls, model: shapes.Mesh) -> Self:
-        """All of it as one surface."""
-        return cls._placed(model, [Instances(model.figure.joined(model.time), IDENTITY[None], False)])[0]
+    after: Key = START
+    least_clear: Fix = q30.ONE  # a face stops the ray once it and those before it leave less than this Q2.30 share
 
-    @classmethod
-    def all_of(cls, model: shapes.Mesh) -> list[Self]:
-        return cls._placed(model, model.figure.instances(model.time))
 
-    @classmethod
-    def _placed(cls, model: shapes.Mesh, parts: list[Instances]) -> list[Self]:
-        placement = model.placement
-        (axes, origin), frame = placement.affine(), Layout(model.position, exact.rotated_axes(model.rotate))
-        outer, size, reach = np.array([*axes, origin], np.float64), placement.size, placement.reach
-        return [
-            cls(MeshInstance.of(surface, affine, model.smooth, is_still), frame, size, reach)
-            for surface, maps, is_still in parts
-            for affine in composed(maps, outer)
-        ]
+UNLESS_OPAQUE = Layers(least_clear=EPSILON)
 
-    def moving(self) -> Self:
-        return replace(self, instance=self.instance._replace(is_still=False))
 
-    def transformed(self, by: Affine) -> Self:
-        placed, stretch = by.after(Affine(self.instance.axes, self.instance.origin)), by.most_stretch
-        instance = self.instance._replace(axes=placed.axes, origin=placed.origin)
-        frame = Layout(by.point(self.frame.origin), by.turned(self.frame.axes))
-        return replace(self, instance=instance, frame=frame, size=self.size * stretch, reach=self.reach * stretch)
-
-    def feature_size(self) -> float:
-        return self.size
-
-    def extent(self) -> float:
-        return max(self.reach, *map(abs, self.frame.origin))
-
-    def layout(self) -> Layout:
-        return self.frame
-
-    def bounds(self) -> np.ndarray:
-        """None, as the search has its own trees."""
-        return np.empty((0, 6))
-
-    def areas(self) -> np.ndarray:
-        return np.array([self.triangle_areas()[0]])
-
-    def triangle_areas(self) -> tuple[float, Areas]:
-        return triangle_areas(self.instance, self.is_lit)
+class Mesh(Shape):
+    """The first mesh answers for all."""
 
     @classmethod
-    def intersect(
-        cls, primitive: Primitive, ray: Ray, best: Hit, alpha_test: AlphaTest | None = None, after: Key | None = None
-    ) -> Hit:
-        """The first mesh answers for all. A mesh wins a tie with a plane, and loses one with a solid."""
-        assert primitive.triangles
-        wins_tie = best.found & (best.primitive < primitive.triangles.first_solid)
+    def nearest(cls, first: Primitive, ray: Ray, best: Hit, alpha_test: AlphaTest | None, layers: Layers) -> Hit:
+        """This is `intersect` for meshes. A mesh wins a tie with a plane, and loses one with a solid."""
+        assert first.triangles
+        wins_tie = best.found & (best.primitive < first.triangles.first_solid)
         limit = add(best.distance, Fix.from_raw(Int32(wins_tie)), overflow="saturate")
-        instance, number = _nearest(primitive, ray, limit, alpha_test, after)
-        return branch(
-            instance >= 0, lambda: _hit(primitive, ray, instance, number), best._replace(triangle=TriangleHit())
-        )
+        (_, instance, number), clear, opacity = _walk(first, ray, limit, alpha_test, layers)
+        hit = branch(instance >= 0, lambda: _hit(first, ray, instance, number), best._replace(triangle=TriangleHit()))
+        assert hit.triangle
+        return hit._replace(triangle=hit.triangle._replace(clear=clear, opacity=opacity))
 
     @classmethod
-    def occludes(cls, primitive: Primitive, ray: Ray, max_distance: Fix, alpha_test: AlphaTest | None = None) -> Mask:
-        """`intersect` for a shadow ray."""
-        assert primitive.triangles
-        if alpha_test and alpha_test.cuts_shadows:
-            return _nearest(primitive, ray, max_distance, alpha_test)[0] >= 0
-        return primitive.triangles.instances.is_occluded(_query(primitive, ray, max_distance))
+    def shadow(cls, first: Primitive, ray: Ray, max_distance: Fix, alpha_test: AlphaTest | None) -> Shadow:
+        assert first.triangles
+        if not (alpha_test and alpha_test.cuts_shadows):
+            return Shadow(first.triangles.instances.is_occluded(_query(first, ray, max_distance)))
+        last, clear, _ = _walk(first, ray, max_distance, alpha_test, UNLESS_OPAQUE)
+        return Shadow(last.instance >= 0, clear if alpha_test.has_blending else None)
 
     @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
@@ -128,28 +80,36 @@ class Mesh(Shape[shapes.Mesh]):
         return ShapeSample.of_point(offset, cls.normal(primitive, a, offset), is_two_sided=True)
 
 
-def _nearest(
-    first: Primitive, ray: Ray, max_distance: Fix, alpha_test: AlphaTest | None, after: Key | None = None
-) -> tuple[Int32, Int32]:
-    """The instance and the triangle of the first hit that is no hole, or -1 for both."""
+def _walk(
+    first: Primitive, ray: Ray, max_distance: Fix, alpha_test: AlphaTest | None, layers: Layers
+) -> tuple[Key, Fix, Fix]:
+    """Returns the face that stops the ray, the Q2.30 share that the faces before it leave, and its opacity.
+
+    The instance is -1 if no face does. Each hit comes after the last, so the walk ends.
+    """
     assert first.triangles
     instances, query = first.triangles.instances, _query(first, ray, max_distance)
-    query = query._replace(after=after) if after else query
     if not alpha_test:
-        return instances.nearest(query)
+        return Key(Fix(0), *instances.nearest(query._replace(after=layers.after))), q30.ONE, Fix(1)
 
-    def next_hit(state: tuple[Key, Mask]) -> tuple[Key, Mask]:
-        instance, number = instances.nearest(query._replace(after=state[0]))
+    def advance(state: tuple[Key, Fix, Fix, Mask]) -> tuple[Key, Fix, Fix, Mask]:
+        last, clear = state[0], clamp(state[1], 0, 16384)
+        instance, number = instances.nearest(query._replace(after=last))
 
-        def test() -> tuple[Fix, Mask]:
+        def test() -> tuple[Fix, Fix]:
             hit = _hit(first, ray, instance, number)
-            return maximum(hit.distance, 0), alpha_test.is_hole(hit)
+            distance, opacity = maximum(hit.distance, 0), clamp(alpha_test.opacity(ray, hit))
+            # A ray through an edge hits the triangles on both its sides, but they are one layer.
+            is_on_edge = reduce(minimum, (hit.triangle or TriangleHit()).barycentrics) <= _ROUNDING
+            is_again = is_on_edge & (instance == last.instance) & (distance - _ROUNDING <= last.distance)
+            return distance, where(is_again & (opacity < 1) & alpha_test.has_blending, Fix(0), opacity)
 
-        distance, is_hole = branch(instance >= 0, test, (Fix(0), Mask(False)))
-        return Key(distance, instance, number), is_hole
+        distance, opacity = branch(instance >= 0, test, (Fix(0), Fix(1)))
+        passes = clear * (1 - opacity) >= layers.least_clear
+        return Key(distance, instance, number), where(passes, clear * (1 - opacity), clear), opacity, passes
 
-    last, _ = loop(lambda state: state[1], next_hit, (query.after, Mask(True)), limit=_MOST_HOLES, on_limit="stop")
-    return last.instance, last.triangle
+    start = layers.after, q30.ONE, Fix(1), Mask(True)
+    return loop(lambda state: state[3], advance, start, limit=MAX, on_limit="stop")[:3]
 
 
 def _hit(first: Primitive, ray: Ray, instance: Int32, number: Int32) -> Hit:

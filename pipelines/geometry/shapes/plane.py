@@ -1,17 +1,8 @@
 """An infinite plane, which a ray can meet further away than Q16.16 can count. Its own y axis is its normal."""
 
-import math
-from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
-
-from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, NEVER, WORLD, Crossing, Hit, Interval, Ray
-from pipelines.geometry.shapes.shape import Layout, Primitive, Shape, TextureCoordinates
-from pipelines.scene import shapes
-from pipelines.scene.affine import Affine
+from pipelines.geometry.shapes.shape import Primitive, Shape, TextureCoordinates
 from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, product, where
 from vecfix.numbers import LARGEST
 
@@ -22,40 +13,13 @@ SPAWN_OFFSET = Fix.from_raw(2)  # covers the rounding in a hit point, yet barely
 _PARALLEL = Fix.from_raw(4)  # the Q2.30 slope that rounding alone can give to light that runs along a plane
 
 
-@dataclass(frozen=True)
-class Plane(Shape[shapes.Plane]):
-    point: exact.Triple
-    axes: exact.Axes  # x and z are the gradients of its pattern's coordinates, which a stretch can shorten and skew
-
-    @classmethod
-    def of(cls, model: shapes.Plane) -> Self:
-        return cls(model.point, exact.axes_around(model.normal))
-
-    def transformed(self, by: Affine) -> Self:
-        x, y, z = by.turned(self.axes)
-        if not by.is_similarity:
-            factor = 1 / max(exact.length(x), exact.length(z))
-            x, y, z = exact.scaled(x, factor), exact.unit(y), exact.scaled(z, factor)
-        return type(self)(by.point(self.point), (x, y, z))
-
-    def feature_size(self) -> float:
-        return math.inf
-
-    def extent(self) -> float:
-        return max(map(abs, self.point))
-
-    def layout(self) -> Layout:
-        return Layout(self.point, self.axes)
-
-    def bounds(self) -> np.ndarray:
-        return np.empty((0, 6))
-
+class Plane(Shape):
     @classmethod
     def intersect(cls, primitive: Primitive, ray: Ray, best: Hit) -> Hit:
         height, speed = _approach(primitive, ray)
 
         def crossing() -> Hit:
-            gap = (ray.origin - primitive.center).wide_dot(primitive.transform.basis.y)
+            gap = (ray.origin - primitive.center).wide_dot(primitive.basis.y)
             distance = abs(maximum(gap.over(maximum(speed, EPSILON), saturate=True), -LARGEST))
             distance = branch(distance > FAR, lambda: LARGEST - EPSILON - q30.div(speed, abs(height)), distance)
             return where(distance < best.distance, Hit(2 * primitive.number + Int32(height < 0), distance), best)
@@ -64,8 +28,8 @@ class Plane(Shape[shapes.Plane]):
 
     @classmethod
     def crossing(cls, primitive: Primitive, start: Vec3, direction: Vec3, window: Interval) -> Crossing:
-        """As the half-space behind it."""
-        height, slope = q30.dot(start, primitive.transform.basis.y), q30.cosine(direction, primitive.transform.basis.y)
+        """The plane stands for the half-space behind it."""
+        height, slope = q30.dot(start, primitive.basis.y), q30.cosine(direction, primitive.basis.y)
         is_parallel, is_rising = abs(slope) <= _PARALLEL, slope > 0
         distance = -q30.clamp_abs(q30.div(height, where(is_parallel, q30.ONE, slope)), 16000)
         was_inside, is_inside = (where(is_parallel, height < 0, (each < distance) == is_rising) for each in window)
@@ -73,7 +37,7 @@ class Plane(Shape[shapes.Plane]):
 
     @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
-        return primitive.transform.basis.y
+        return primitive.basis.y
 
     @classmethod
     def uv(cls, primitive: Primitive, position: Vec3, normal: Vec3) -> TextureCoordinates:
@@ -81,12 +45,12 @@ class Plane(Shape[shapes.Plane]):
 
 
 def _height(plane: Primitive, point: Vec3) -> Fix:
-    return q30.dot(point - plane.center, plane.transform.basis.y)
+    return q30.dot(point - plane.center, plane.basis.y)
 
 
 def _approach(plane: Primitive, ray: Ray) -> tuple[Fix, Fix]:
-    """The origin's signed height above the plane, and the Q2.30 rate at which the ray nears it."""
-    height, cosine = _height(plane, ray.origin), q30.cosine(ray.direction, plane.transform.basis.y)
+    """Returns the origin's signed height above the plane, and the Q2.30 rate at which the ray nears it."""
+    height, cosine = _height(plane, ray.origin), q30.cosine(ray.direction, plane.basis.y)
     return height, where(height < 0, cosine, -cosine)
 
 
@@ -97,13 +61,13 @@ def _is_crossed(plane: Primitive, ray: Ray, max_distance: Fix, least_speed: Fix 
 
 
 def occludes(plane: Primitive, ray: Ray, max_distance: Fix) -> Mask:
-    """For a shadow ray. A distance of `FAR` or more counts as infinite."""
+    """True if the plane stops a shadow ray. A distance of `FAR` or more counts as infinite."""
     return _is_crossed(plane, ray, max_distance, _PARALLEL)
 
 
 def separates(plane: Primitive, point: Vec3, light: Vec3, is_distant: bool) -> tuple[Mask, Mask]:
-    """Whether the plane lies between a point and a light's position or direction, and whether the point is on it."""
-    height, normal = _height(plane, point), plane.transform.basis.y
+    """Returns whether the plane lies between a point and a light, and whether the point is on it."""
+    height, normal = _height(plane, point), plane.basis.y
     other, slack = (q30.dot(light, normal), _PARALLEL) if is_distant else (_height(plane, light), 8 * SPAWN_OFFSET)
     return where(height < 0, other > slack, other < -slack), height == 0
 
@@ -114,7 +78,7 @@ def is_behind(plane: Primitive, point: Vec3) -> Mask:
 
 def push_to_ray_side(plane: Primitive, point: Vec3, ray: Ray, applies: Mask) -> Vec3:
     """Where another surface meets a plane, rounding could leave its hit point behind the plane, and leak light."""
-    height, normal = _height(plane, point), plane.transform.basis.y
+    height, normal = _height(plane, point), plane.basis.y
 
     def pushed() -> Vec3:
         side = _height(plane, ray.origin)
@@ -126,7 +90,7 @@ def push_to_ray_side(plane: Primitive, point: Vec3, ray: Ray, applies: Mask) -> 
 
 
 def true_distance(distance: Fix, scale: Fix) -> Fix:
-    """Of a hit, times a Q2.30 scale. Past `FAR`, a hit's distance is short of the largest by 2^44 / distance steps."""
+    """Returns a hit's distance times a Q2.30 scale. Past `FAR`, it is held as the largest less 2^44 / distance."""
 
     def far() -> Fix:
         shortfall = maximum(LARGEST - EPSILON - distance, EPSILON)
@@ -136,14 +100,14 @@ def true_distance(distance: Fix, scale: Fix) -> Fix:
 
 
 def world_exit(ray: Ray) -> Vec3:
-    """Where a ray leaves the world. It replaces a far hit point, as it lies on the same side of every plane."""
+    """Returns where a ray leaves the world. That stands for a far hit, as it is on the same side of every plane."""
     gaps = ray.origin.map(lambda start, slope: WORLD + where(slope < 0, start, -start), ray.direction)
     x, y, z = gaps.map(lambda gap, slope: q30.div(gap, maximum(abs(slope), EPSILON)), ray.direction)
     return ray.at(q30.clamp_abs(minimum(minimum(x, y), z), FAR))
 
 
 def far_offset(plane: Primitive, ray: Ray) -> Vec3:
-    """From the plane's point to a far hit, in units of 2^FAR_UNIT_BITS."""
+    """Returns the offset from the plane's point to a far hit, in units of 2^FAR_UNIT_BITS."""
     height, speed = _approach(plane, ray)
     distance = product(abs(height), Int32(1 << (30 - FAR_UNIT_BITS))).over(maximum(speed, EPSILON), saturate=True)
     start = q30.shift_right(ray.origin - plane.center, FAR_UNIT_BITS)

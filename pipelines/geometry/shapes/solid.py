@@ -2,31 +2,19 @@
 
 from abc import abstractmethod
 
-import numpy as np
-
-from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, Crossing, Hit, Interval, Ray
-from pipelines.geometry.shapes.shape import Model, Primitive, Shape, ShapeSample, TextureCoordinates
-from pipelines.scene.affine import Affine
+from pipelines.geometry.shapes.shape import Primitive, Shape, ShapeSample, TextureCoordinates
 from vecfix import TAU, Fix, Int32, Vec3, atan2, div, maximum, where
 
 EMPTY = Interval(Fix(1), Fix(-1))
 
 
-class Solid(Shape[Model]):
-    """A shape with an inside. `intersect` is called only for rays that meet its bounding sphere."""
-
-    def keeps_form(self, under: Affine) -> bool:
-        return under.is_similarity
-
-    def bounds(self) -> np.ndarray:
-        origin, axes, radius, (a, b, c), _ = self.layout()
-        extent = [min(radius, a * abs(x) + b * abs(y) + c * abs(z)) for x, y, z in zip(*axes, strict=True)]
-        return np.rint(np.array([[*exact.moved(origin, extent, -1), *exact.moved(origin, extent)]]) * 65536)
+class Solid(Shape):
+    """A solid has an inside. `intersect` is called only for rays that meet its bounding sphere."""
 
 
-class ConvexSolid(Solid[Model]):
+class ConvexSolid(Solid):
     """A line is inside it for one interval."""
 
     is_convex = True
@@ -34,7 +22,7 @@ class ConvexSolid(Solid[Model]):
     @classmethod
     @abstractmethod
     def interval(cls, primitive: Primitive, start: Vec3, direction: Vec3) -> Interval:
-        """For the line through `start`, an offset from the centre along the world's axes."""
+        """The line goes through `start`, which is an offset from the centre along the world's axes."""
 
     @classmethod
     def intersect(cls, primitive: Primitive, ray: Ray, best: Hit) -> Hit:
@@ -54,7 +42,7 @@ class ConvexSolid(Solid[Model]):
 
 
 def closest_approach(offset: Vec3, direction: Vec3) -> tuple[Fix, Vec3]:
-    """How far a ray goes to pass a centre that is `offset` from its origin, and its own offset from the centre there.
+    """Returns how far a ray goes to pass a centre that is `offset` from its origin, and its offset from it there.
 
     Measured from that point, nothing cancels however far away the ray began.
     """
@@ -63,40 +51,40 @@ def closest_approach(offset: Vec3, direction: Vec3) -> tuple[Fix, Vec3]:
 
 
 def slab(half: Fix, start: Fix, slope: Fix) -> Interval:
-    """Where `start + t × slope` lies within ±half. The slope is Q2.30."""
+    """Returns where `start + t × slope` lies within ±half. The slope is Q2.30."""
     start, speed = where(slope < 0, start, -start), maximum(abs(q30.clamp_abs(slope)), EPSILON)
     return Interval(q30.div(start - half, speed), q30.div(start + half, speed))
 
 
 def with_sign_of(value: q30.T, sign: Fix) -> q30.T:
-    """Negated where `sign` is negative."""
+    """Negates the value where `sign` is negative."""
     return where(sign < 0, -value, value)
 
 
 def fraction(coordinate: Fix, half: Fix) -> Fix:
-    """From 0 at `-half` to 1 at `half`."""
+    """Runs from 0 at `-half` to 1 at `half`."""
     return (q30.clamp_abs(div(coordinate, maximum(half, EPSILON), overflow="saturate"), 1) + 1) >> 1
 
 
 def longitude(position: Vec3) -> Fix:
-    """From 0 to 1 around y, with 0.5 at +z."""
+    """Runs from 0 to 1 around y, with 0.5 at +z."""
     return 0.5 + atan2(position.x, position.z) / TAU
 
 
 def face_uv(half: Vec3, position: Vec3, normal: Vec3) -> TextureCoordinates:
-    """The whole picture on the face of a box that has this normal, as seen from outside."""
+    """Lays the whole picture on the face of a box that has this normal, as seen from outside."""
     x, y, z = position.map(fraction, half)
     u = where(normal.x > 8192, 1 - z, where(normal.x < -8192, z, where(normal.z < -8192, 1 - x, x)))
     return TextureCoordinates(u, where(normal.y > 8192, z, where(normal.y < -8192, 1 - z, 1 - y)))
 
 
 def sample_at(primitive: Primitive, reference: Vec3, point: Vec3, normal: Vec3, *, mirrors: bool) -> ShapeSample:
-    """From a point and normal in the shape's own axes.
+    """The point and the normal are in the shape's own axes.
 
     With `mirrors`, the opposite point through the centre is taken if it faces the reference point. A shape that is
-    symmetric in that way wastes no samples, and gives half its area in `areas`.
+    symmetric in that way wastes no samples, and gives half its area in its `areas`.
     """
-    basis, offset = primitive.transform.basis, primitive.center - reference
+    basis, offset = primitive.basis, primitive.center - reference
     point, normal = q30.clamp_abs(basis.to_world(point), 4096), q30.clamp_abs(basis.to_world(normal))
     if mirrors:
         point, normal = where(q30.dot(offset, normal) > 0, (-point, -normal), (point, normal))

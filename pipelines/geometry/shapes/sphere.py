@@ -1,51 +1,14 @@
 """A sphere."""
 
-import math
-from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
-
-from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, Interval
 from pipelines.geometry.sampling import in_tangent_plane, sample_circle_precisely
-from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates, View, shadow_distance
+from pipelines.geometry.shapes.shape import Primitive, ShapeSample, TextureCoordinates, View, shadow_distance
 from pipelines.geometry.shapes.solid import ConvexSolid, longitude
-from pipelines.scene import shapes
-from pipelines.scene.affine import Affine
 from vecfix import PI, Fix, Int32, Mask, Vec3, atan2, branch, length, maximum, mul, product, where
 
 
-@dataclass(frozen=True)
-class Sphere(ConvexSolid[shapes.Sphere]):
-    center: exact.Triple
-    radius: float
-    axes: exact.Axes
-
-    @classmethod
-    def of(cls, model: shapes.Sphere) -> Self:
-        return cls(model.center, model.radius, exact.rotated_axes(model.rotate))
-
-    def transformed(self, by: Affine) -> Self:
-        return type(self)(by.point(self.center), self.radius * by.least_stretch, by.turned(self.axes))
-
-    def feature_size(self) -> float:
-        return self.radius
-
-    def extent(self) -> float:
-        return max(self.radius, *map(abs, self.center))
-
-    def layout(self) -> Layout:
-        """The parameters are a power of two and a mantissa, whose raw product is 2^59 over the raw radius."""
-        mantissa, exponent = math.frexp(self.radius * 65536)
-        inverse = math.ldexp(1, -exponent), 0.5 / mantissa, 0, 0
-        return Layout(self.center, self.axes, self.radius, (self.radius,) * 3, inverse)
-
-    def areas(self) -> np.ndarray:
-        radius = round(self.radius * 65536) / 65536
-        return np.array([2 * math.pi * radius * radius])
-
+class Sphere(ConvexSolid):
     @classmethod
     def interval(cls, primitive: Primitive, start: Vec3, direction: Vec3) -> Interval:
         square = product(primitive.half.x, primitive.half.x) - start.wide_dot(start)
@@ -70,7 +33,7 @@ class Sphere(ConvexSolid[shapes.Sphere]):
 
     @classmethod
     def sample(cls, primitive: Primitive, part: Int32, reference: Vec3, u: Fix, v: Fix) -> ShapeSample:
-        """Uniformly over the cone that it subtends."""
+        """Samples uniformly over the cone that the sphere subtends."""
         (view, sin_max, cos_max), axis = _cone(primitive, reference), q30.normalize(primitive.center - reference)
         cosine = q30.ONE - q30.mul(u, q30.ONE - cos_max)
         # How far from the centre the ray passes, in radii. Unlike the cosine, it stays precise for a far, small sphere.
@@ -88,7 +51,7 @@ class Sphere(ConvexSolid[shapes.Sphere]):
 
 
 def _cone(sphere: Primitive, reference: Vec3) -> tuple[View, Fix, Fix]:
-    """The view of the whole sphere, and the sine and cosine of its angular radius."""
+    """Returns the view of the whole sphere, and the sine and cosine of its angular radius."""
     distance = maximum((sphere.center - reference).length(), EPSILON)
     sine = q30.clamp_abs(q30.div(sphere.half.x, distance), 16384)
     cosine = q30.sin_from_cos(sine)

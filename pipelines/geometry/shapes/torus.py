@@ -4,21 +4,14 @@ Along a line, a torus is a quartic, whose coefficients lose a thin tube to round
 from the polynomial. At most one crossing lies between two of them, and it is found from the distance to the circle.
 """
 
-import math
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-import numpy as np
-
-from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.rays import EPSILON, NEVER, Crossing, Hit, Interval, Ray
 from pipelines.geometry.sampling import sample_circle_precisely
 from pipelines.geometry.shapes import solid
-from pipelines.geometry.shapes.shape import Layout, Primitive, ShapeSample, TextureCoordinates, View
+from pipelines.geometry.shapes.shape import Primitive, ShapeSample, TextureCoordinates, View
 from pipelines.geometry.shapes.solid import Solid
-from pipelines.scene import shapes
-from pipelines.scene.affine import Affine
 from vecfix import (
     TAU,
     Fix,
@@ -42,35 +35,7 @@ from vecfix import (
 _CLEAR = 8400
 
 
-@dataclass(frozen=True)
-class Torus(Solid[shapes.Torus]):
-    center: exact.Triple
-    radius: float
-    tube: float
-    axes: exact.Axes
-
-    @classmethod
-    def of(cls, model: shapes.Torus) -> Self:
-        return cls(model.center, model.radius, model.tube, exact.rotated_axes(model.rotate))
-
-    def transformed(self, by: Affine) -> Self:
-        scale = by.least_stretch
-        return type(self)(by.point(self.center), self.radius * scale, self.tube * scale, by.turned(self.axes))
-
-    def feature_size(self) -> float:
-        return self.tube
-
-    def extent(self) -> float:
-        return max(self.radius + self.tube, *map(abs, self.center))
-
-    def layout(self) -> Layout:
-        outer = self.radius + self.tube
-        return Layout(self.center, self.axes, outer, (outer, self.tube, outer))
-
-    def areas(self) -> np.ndarray:
-        """As if every circle around the axis were as long as the outermost. `view` makes up for that."""
-        return np.array([4 * math.pi * math.pi * (self.radius + self.tube) * round(self.tube * 65536) / 65536])
-
+class Torus(Solid):
     @classmethod
     def intersect(cls, primitive: Primitive, ray: Ray, best: Hit) -> Hit:
         distance, closest = solid.closest_approach(primitive.center - ray.origin, ray.direction)
@@ -100,7 +65,7 @@ class Torus(Solid[shapes.Torus]):
 
     @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:
-        basis = primitive.transform.basis
+        basis = primitive.basis
         x, y, z = q30.clamp_abs(basis.to_local(position - primitive.center), 8192)
         across, up, _ = q30.normalize(Vec3(length(x, z) - _radius(primitive), y, 0))
         local = q30.mul(q30.normalize(Vec3(x, 0, z)), across) + Vec3(0, up, 0)
@@ -114,7 +79,7 @@ class Torus(Solid[shapes.Torus]):
 
     @classmethod
     def sample(cls, primitive: Primitive, part: Int32, reference: Vec3, u: Fix, v: Fix) -> ShapeSample:
-        """Uniformly in both angles."""
+        """Samples uniformly in both angles."""
         (x, z), (across, up) = sample_circle_precisely(u, q30.ONE), sample_circle_precisely(v, q30.ONE)
         tube = primitive.half.y
         from_axis = _radius(primitive) + q30.mul(tube, across)
@@ -125,7 +90,7 @@ class Torus(Solid[shapes.Torus]):
 
     @classmethod
     def view(cls, primitive: Primitive, reference: Vec3, position: Vec3, by_area: View) -> View:
-        x, _, z = q30.clamp_abs(primitive.transform.basis.to_local(position - primitive.center), 8192)
+        x, _, z = q30.clamp_abs(primitive.basis.to_local(position - primitive.center), 8192)
         return _narrowed(primitive, by_area, length(x, z))
 
 
@@ -140,7 +105,7 @@ def _narrowed(torus: Primitive, view: View, from_axis: Fix) -> View:
 
 
 class _Line(NamedTuple):
-    """A line and a torus, magnified, in the torus's own axes. Distances count from its closest point to the centre."""
+    """The line and the torus are magnified, in the torus's axes. Distances count from the closest approach."""
 
     start: Vec3
     direction: Vec3
@@ -151,7 +116,7 @@ class _Line(NamedTuple):
 
     @classmethod
     def of(cls, torus: Primitive, start: Vec3, direction: Vec3) -> "_Line":
-        bits, basis = maximum(29 - (torus.half.x.steps | 1).bit_length(), 0), torus.transform.basis
+        bits, basis = maximum(29 - (torus.half.x.steps | 1).bit_length(), 0), torus.basis
         start, radius, tube = (
             mul(each, 1 << bits, overflow="saturate") for each in (start, _radius(torus), torus.half.y)
         )
@@ -167,7 +132,7 @@ class _Line(NamedTuple):
         return q30.clamp_abs((q30.clamp_abs(distance, _CLEAR) + self.shift) >> self.bits, 8192)
 
     def may_meet(self) -> Mask:
-        """Whether, inside the bounding sphere, it comes as near to the circle's plane as the tube reaches."""
+        """True if, inside the bounding sphere, the line comes as near to the circle's plane as the tube reaches."""
         outer = self.radius + self.tube
         square = product(outer, outer) - self.start.wide_dot(self.start)
         rise = q30.mul(q30.clamp_abs(_root_or_zero(square), _CLEAR), abs(self.direction.y))
@@ -177,7 +142,7 @@ class _Line(NamedTuple):
         return self.start + q30.mul(self.direction, distance)
 
     def excess(self, from_axis: Fix, y: Fix) -> Wide:
-        """The squared distance to the circle, less the tube's."""
+        """Returns the squared distance to the circle, less the tube's."""
         out = from_axis - self.radius
         return product(out, out) + product(y, y) - product(self.tube, self.tube)
 
@@ -186,7 +151,7 @@ class _Line(NamedTuple):
         return self.excess(length(x, z), y).is_negative()
 
     def next_crossing(self, after: Fix, is_inside: Mask) -> Fix:
-        """The first distance past `after` at which it leaves that side, or `NEVER`."""
+        """Returns the first distance past `after` at which it leaves that side, or `NEVER`."""
         near, far, is_found = after, Fix(_CLEAR), Mask(False)
         for point in self._turning_points():
             is_ahead, differs = (point > after) & ~is_found, self.is_inside(point) != is_inside
@@ -195,7 +160,7 @@ class _Line(NamedTuple):
         return branch(is_found | is_inside, lambda: self._root(near, far, is_inside), NEVER)
 
     def _turning_points(self) -> tuple[Fix, ...]:
-        """The roots of the quartic's derivative, t³ + pt + q, in rising order. Any two that are not real are equal."""
+        """Returns the roots of the quartic's derivative, t³ + pt + q, rising. Two that are not real are equal."""
         radius, tilt = self.radius, q30.mul(self.radius, self.direction.y)
         squares = self.start.wide_dot(self.start) - product(radius, radius) - product(self.tube, self.tube)
         p = q30.clamp_abs(q30.narrow(squares + product(tilt, tilt * 2)), _CLEAR)
@@ -218,7 +183,7 @@ class _Line(NamedTuple):
         return tuple(q30.clamp_abs(each, _CLEAR) for each in where(q < 0, (low, high, root), (-root, -high, -low)))
 
     def _root(self, near: Fix, far: Fix, is_leaving: Mask) -> Fix:
-        """The one crossing in a bracket, by Cauchy's method, or by bisection where that would leave the bracket."""
+        """Finds the one crossing in a bracket by Cauchy's method, or by bisection where that would leave it."""
         (dx, dy, dz), tolerance = self.direction, maximum(self.tube >> 8, Fix.from_raw(2))
 
         def refine(state: tuple[Fix, Fix, Fix, Mask]) -> tuple[Fix, Fix, Fix, Mask]:

@@ -7,7 +7,7 @@ import numpy as np
 from pipelines.renderers.classic.faults import cause
 from pipelines.renderers.classic.pixel import build_tables, trace_pixel
 from pipelines.runtime.program import Program
-from pipelines.scene import classic as model
+from pipelines.scene.tables import classic as model
 from vecfix import Fix, FixError, tree
 from vecfix.errors import Source
 

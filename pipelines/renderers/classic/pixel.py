@@ -16,8 +16,8 @@ from pipelines.renderers.classic.culling import (
     is_outside,
     safe_extent,
 )
-from pipelines.renderers.planes import MISSED, Planes, selected
-from pipelines.scene import classic as model
+from pipelines.renderers.film import MISSED, Planes, selected
+from pipelines.scene.tables import classic as model
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, count, div, for_each, kernel, maximum, where
 from vecfix.numbers import LARGEST
 from vecfix.tables import Between

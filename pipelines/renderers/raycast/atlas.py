@@ -1,32 +1,28 @@
-"""A texture atlas: one table of texels, which holds each picture and its mipmaps."""
+"""The raycaster's pictures. Each is stored transposed, so that a column of a wall is one run of texels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.limits import MAX_SIDE
-from pipelines.scene.assets import Picture
 from pipelines.scene.values import ONE
-from vecfix import Fix, Int32, Table, Vec3, add, maximum, minimum, mul
-from vecfix.tables import Between
+from pipelines.shading.textures.mipmaps import Level, Mipmaps, pyramid
+from pipelines.world.picture import Picture
+from vecfix import Fix, Int32, Table, add, maximum, minimum, mul
 
 LEVELS = MAX_SIDE.bit_length()
 _OPAQUE = np.iinfo(np.uint16).max
 _WHITE = Picture.of(np.full((1, 1), ONE, np.int32))
 
 
-class MipLevel(NamedTuple):
-    """One mip level of a picture, column by column. Texture coordinates are whole numbers from 0 to 65535."""
-
-    start: Int32
-    width: Int32
-    height: Int32
+class MipLevel(Level):
+    """Its `width` and `height` are those of the upright picture. Its coordinates are whole, from 0 to 65535."""
 
     def column_at(self, u: Int32) -> Int32:
-        """The texel at the top of a column."""
+        """Returns the texel at the top of a column."""
         return add(self.start, mul(_share(u, self.width), self.height, overflow="wrap"), overflow="wrap")
 
     def texel_at(self, u: Int32, v: Int32) -> Int32:
@@ -44,31 +40,18 @@ class Atlas:
     row_bits: Int32  # a place down any picture, in texels, fits 30 bits with this many after the point
 
     @classmethod
-    def of(cls, pictures: Iterable[Picture | None], is_color: bool, cutouts: bool = False) -> "Atlas":
-        """Pictures are numbered as they come, and None is plain white."""
-        parts: list[NDArray[np.int32]] = []
-        levels: list[tuple[int, ...]] = []
-        known: dict[Picture | None, list[tuple[int, ...]]] = {}
-        total = 0
-        for picture in pictures:
-            if picture not in known:
-                known[picture] = []
-                for mipmap in _mipmaps(_channels(picture or _WHITE, is_color, cutouts)):
-                    known[picture].append((total, mipmap.shape[1], mipmap.shape[0]))
-                    parts.append(mipmap.swapaxes(0, 1).reshape(-1, mipmap.shape[2]))
-                    total += len(parts[-1])
-            levels += (known[picture] + known[picture][-1:] * LEVELS)[:LEVELS]
-        planes = [Fix.adopt(plane) for plane in np.concatenate(parts).T]
-        light = Vec3(*planes[:3]) if is_color else planes[0]
-        tallest = max(height for _, _, height in levels)
-        return cls(
-            Table.of(MipLevel(*Int32(np.transpose(levels)))),
-            Table.of((light, planes[-1]) if cutouts else light, Between(0, 1)),
-            Int32(min(30 - (tallest - 1).bit_length(), 24)),
-        )
+    def of(cls, pictures: Sequence[Picture | None], is_color: bool, cutouts: bool = False) -> "Atlas":
+        """Pictures are numbered as they come, and None is plain white. Each has `LEVELS` levels, some of them alike."""
+        pyramids = {each: pyramid(_channels(each or _WHITE, is_color, cutouts)) for each in dict.fromkeys(pictures)}
+        mipmaps = Mipmaps.of([level.swapaxes(0, 1) for own in pyramids.values() for level in own])
+        firsts = dict(zip(pyramids, np.cumsum([0, *map(len, pyramids.values())]), strict=False))
+        numbers = [firsts[each] + min(n, len(pyramids[each]) - 1) for each in pictures for n in range(LEVELS)]
+        starts, heights, widths = mipmaps.levels.cells.raw.reshape(-1, 3)[numbers].T
+        levels = Table.of(MipLevel(Int32(starts), Int32(widths), Int32(heights)))
+        return cls(levels, mipmaps.texels, Int32(min(30 - (int(heights.max()) - 1).bit_length(), 24)))
 
     def level(self, picture: Int32, footprint: Fix) -> MipLevel:
-        """The level with about one texel to a pixel. `footprint` is a pixel's share of the picture's longer side."""
+        """Returns the level with about a texel to a pixel. `footprint` is a pixel's share of the longer side."""
         whole = self.levels[picture * LEVELS]
         texels = mul(footprint, maximum(whole.width, whole.height), overflow="saturate").to_int()
         return self.levels[picture * LEVELS + minimum((texels >> 1).bit_length(), LEVELS - 1)]
@@ -84,13 +67,3 @@ def _channels(picture: Picture, is_color: bool, cutouts: bool) -> NDArray[np.int
         (part * alpha[..., None].astype(np.int64) + _OPAQUE // 2) // _OPAQUE for part in (ONE, ONE - light)
     )
     return np.concatenate([coverage - darkness, coverage], axis=2, dtype=np.int32)
-
-
-def _mipmaps(texels: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
-    yield texels
-    while max(texels.shape[:2]) > 1:
-        for _ in range(2):
-            starts = np.arange(0, max(len(texels) - 1, 1), 2)  # an odd row out joins the last pair
-            counts = np.diff(starts, append=len(texels)).astype(np.int32)[:, None, None]
-            texels = ((np.add.reduceat(texels, starts, dtype=np.int32) + counts // 2) // counts).swapaxes(0, 1)
-        yield texels

@@ -7,7 +7,7 @@ column or row. What is left for a pixel is to choose the nearer, and to look up 
 from dataclasses import replace
 from typing import NamedTuple
 
-from pipelines.renderers.planes import Planes
+from pipelines.renderers.film import Planes
 from pipelines.renderers.raycast.atlas import Atlas, MipLevel
 from pipelines.renderers.raycast.grid import Grid
 from pipelines.renderers.raycast.sprites import Sprites
@@ -15,8 +15,8 @@ from pipelines.renderers.raycast.view import DIRECTION_SCALE, Fog, Pose, Shading
 from pipelines.renderers.raycast.walk import Pace, walk
 from pipelines.runtime.program import Program
 from pipelines.scene import RaycastScene
-from pipelines.scene.maps import PLAIN_WALL
-from pipelines.scene.raycast import Surface, Wall
+from pipelines.scene.tables.maps import PLAIN_WALL
+from pipelines.scene.tables.raycast import Surface, Wall
 from pipelines.shading.spectrum import Spectrum, as_spectrum, filled
 from pipelines.state import State, Update
 from pipelines.state.update import state_of, with_state

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pipelines import exact
 from pipelines.limits import MAX_PLACE
 from pipelines.scene import RaycastScene
-from pipelines.scene.maps import open_position
+from pipelines.scene.tables.maps import open_position
 from pipelines.scene.values import ONE
 from pipelines.shading.spectrum import Spectrum, as_spectrum
 from vecfix import (

@@ -3,18 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipelines.assets.meshes.model import Model
-from pipelines.assets.meshes.surface import Surface
 from pipelines.geometry import q30
 from pipelines.geometry.accel.linear import Linear
 from pipelines.geometry.aggregate import Aggregate
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Hit, Ray
-from pipelines.geometry.shapes.box import Box
-from pipelines.geometry.shapes.cylinder import Cylinder
-from pipelines.geometry.shapes.mesh import Mesh
-from pipelines.geometry.shapes.sphere import Sphere
-from pipelines.scene import shapes
+from pipelines.memo import Memo
+from pipelines.scene.tables import shapes
+from pipelines.world import Primitive
+from pipelines.world.shapes import Instance
+from pipelines.world.surface import Surface
+from pipelines.world.transform import Transform
 from vecfix import Fix, Vec3, kernel
 from vecfix.numbers import LARGEST
 
@@ -22,8 +21,11 @@ from vecfix.numbers import LARGEST
 def mesh_of(corners, scale=(1, 1, 1), rotate=(0, 0, 0), position=(0, 0, 0)):
     vertices = corners.reshape(-1, 3)
     surface = Surface(vertices.tobytes().hex(), vertices, np.arange(len(vertices)).reshape(-1, 3), None)
-    keys = {"scale": scale, "rotate": rotate, "position": position, "smooth": False}
-    return Mesh.all_of(shapes.Mesh.model_construct(model=Model.rigid(surface), **keys))[0]
+    return Instance(surface, Transform.of(scale, rotate, position))
+
+
+def aggregate_of(shapes):
+    return Aggregate.of([Primitive(shape, range(1), n, n) for n, shape in enumerate(shapes)], Memo())
 
 
 def closed_blob(splits, lumps, seed=0):
@@ -51,7 +53,7 @@ def nearest(world, ray):
 
 @kernel
 def blocks(world, ray, limit):
-    return world.is_occluded(ray.clamped(), limit)
+    return world.shadow(ray.clamped(), limit).is_occluded
 
 
 @kernel
@@ -64,7 +66,7 @@ def nearest_of_all(world, ray):
 @kernel
 def bounce_escapes(world, ray, onward):
     surface = SurfaceInteraction.of(world.primitives, ray.clamped(), world.intersect(ray.clamped()))
-    return ~world.is_occluded(surface.spawn_ray(surface.spawn_origin(), q30.normalize(onward)), LARGEST)
+    return ~world.shadow(surface.spawn_ray(surface.spawn_origin(), q30.normalize(onward)), LARGEST).is_occluded
 
 
 def at_corners_and_edges(corners, rng):
@@ -76,7 +78,7 @@ def at_corners_and_edges(corners, rng):
 @pytest.mark.parametrize(("splits", "lumps"), [(0, 0), (2, 0), (4, 0.3)])
 def test_no_ray_escapes_a_closed_mesh(scale, at, splits, lumps):
     rng, corners = np.random.default_rng(splits), Fix(closed_blob(splits, lumps) * scale + at).to_float()
-    world = Aggregate.of([mesh_of(corners)])
+    world = aggregate_of([mesh_of(corners)])
     for origin in at + np.array([[0, 0, 0], [0.125, 0, 0], *rng.uniform(-0.2, 0.2, (2, 3))]) * scale:
         origin = Fix(origin).to_float()
         ray = rays(origin, np.concatenate([at_corners_and_edges(corners, rng) - origin, rng.normal(size=(2000, 3))]))
@@ -89,9 +91,9 @@ def test_no_ray_escapes_a_closed_mesh(scale, at, splits, lumps):
 def test_no_ray_escapes_any_of_several_turned_copies(scale):
     rng, corners = np.random.default_rng(0), closed_blob(3, 0.1)
     copies = [mesh_of(corners, scale, (20.0 * n, 33.0, 7.0 * n), (700.0 * n - 700, 0.3, 0)) for n in range(3)]
-    world = Aggregate.of([copies[0].moving(), *copies[1:]])
+    world = aggregate_of([replace(copies[0], is_still=False), *copies[1:]])
     for number, copy in enumerate(copies):
-        axes, origin = copy.instance.axes, copy.instance.origin
+        axes, origin = copy.transform.axes, copy.transform.origin
         ray = rays(origin, at_corners_and_edges(corners @ axes, rng))
         hit = nearest(world, ray)
         assert (hit.primitive == number).all() and hit.is_back.to_bool().mean() > 0.99
@@ -103,7 +105,7 @@ def test_no_light_leaks_into_a_closed_mesh_at_its_edges(splits):
     rng, corners = np.random.default_rng(0), closed_blob(splits, 0)
     aims = np.concatenate([at_corners_and_edges(corners, rng) for _ in range(5)])
     onward = Vec3.of(rng.normal(size=aims.shape))
-    assert not bounce_escapes(Aggregate.of([mesh_of(corners)]), rays(np.zeros(3), aims), onward).any()
+    assert not bounce_escapes(aggregate_of([mesh_of(corners)]), rays(np.zeros(3), aims), onward).any()
 
 
 def test_distances_match_float64():
@@ -113,7 +115,7 @@ def test_distances_match_float64():
         normal = np.cross(b - a, c - a) / np.linalg.norm(np.cross(b - a, c - a))
         origin = Fix(normal * away).to_float()
         targets = rng.dirichlet([5, 5, 5], 500) @ corners
-        hit = nearest(Aggregate.of([mesh_of(corners[None])]), rays(origin, targets - origin))
+        hit = nearest(aggregate_of([mesh_of(corners[None])]), rays(origin, targets - origin))
         distances = np.linalg.norm(targets - origin, axis=1)
         assert (hit.side == 0).all()
         assert (abs(hit.distance.to_float() - distances) * away / distances).max() < 6 / 65536
@@ -126,12 +128,12 @@ def test_the_hierarchy_gives_the_same_hit_as_testing_everything(scale, away):
     def place():
         return tuple((rng.uniform(-2, 2, 3) * scale).tolist())
 
-    solids = [Sphere.of(shapes.Sphere(center=place(), radius=0.2 * scale)) for _ in range(15)]
-    solids += [Box.of(shapes.Box(center=place(), size=0.4 * scale, rotate=(10 * n, 25 * n, 0))) for n in range(15)]
-    solids += [Cylinder.of(shapes.Cylinder(base=place(), top=place(), radius=0.05 * scale)) for _ in range(10)]
+    solids = [shapes.Sphere(center=place(), radius=0.2 * scale).shape for _ in range(15)]
+    solids += [shapes.Box(center=place(), size=0.4 * scale, rotate=(10 * n, 25 * n, 0)).shape for n in range(15)]
+    solids += [shapes.Cylinder(base=place(), top=place(), radius=0.05 * scale).shape for _ in range(10)]
     soup = (rng.uniform(-2, 2, (150, 1, 3)) + rng.uniform(-0.4, 0.4, (150, 3, 3))) * scale
     corners = np.concatenate([soup, soup[:20], closed_blob(2, 0.2) * scale, np.round(soup / scale) * scale])
-    world = Aggregate.of([*solids, solids[0], mesh_of(corners)])
+    world = aggregate_of([*solids, solids[0], mesh_of(corners)])
     aims = np.concatenate([at_corners_and_edges(corners, rng), rng.uniform(-2, 2, (3000, 3)) * scale])
     towards = rng.normal(size=aims.shape)
     towards[::3] *= rng.choice([0, 1e-7, 1e-5, 1], (len(aims[::3]), 3))  # along an axis, or nearly

@@ -4,6 +4,10 @@ import json
 
 import numpy as np
 
+from pipelines.scene.lowering import lower
+from pipelines.shading.tables import WorldTables
+from pipelines.shading.units import Units
+
 
 def sphere(center, radius, **rest):
     return {"type": "sphere", "center": center, "radius": radius, **rest}
@@ -68,3 +72,8 @@ def inline(value):
     if isinstance(value, list | tuple | np.ndarray):
         return "[" + ", ".join(map(inline, value)) + "]"
     return json.dumps(value, default=float)
+
+
+def tables_of(scene):
+    world = lower(scene)
+    return WorldTables.of(world, Units.of(world))

@@ -8,7 +8,7 @@ import pytest
 from pipelines import load_scene, render
 from pipelines.geometry.accel.linear import ALL, Linear
 from pipelines.renderers import raytrace
-from pipelines.scene.camera import Camera
+from pipelines.scene.tables.camera import Camera
 from tests.pipelines.renderers.scene_files import box, camera, cylinder, floor, lamp, plane, sphere, sun, write_scene
 from tests.pipelines.renderers.test_raytrace_limits import Dice
 from vecfix import kernel

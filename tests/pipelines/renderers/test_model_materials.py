@@ -15,6 +15,7 @@ from pipelines.errors import SceneError
 from pipelines.examples import ROOT
 from pipelines.renderers import program_for
 from pipelines.scene import warnings_for
+from pipelines.scene.lowering import lower
 from tests.pipelines.renderers.scene_files import box, floor, sun, write_scene
 from tools.gltf_writer import GltfWriter
 
@@ -143,7 +144,7 @@ def test_a_key_replaces_one_property(staged, tmp_path):
     for keys, colors in expected:
         assert np.allclose(light(staged(model, keys)), colors, atol=1e-3), keys
     assert staged(model, {"color": 0.8}).fingerprint != staged(model).fingerprint
-    assert staged(model, {"glass": 1}).objects[0].face_materials[0].keys.color == (0.5, 0.5, 0.5)
+    assert lower(staged(model, {"glass": 1})).materials[1].color == (0.5, 0.5, 0.5)
 
 
 def test_a_texture_needs_coordinates(staged, tmp_path):
@@ -271,7 +272,7 @@ def test_a_texture_is_only_ever_a_plain_file(staged, tmp_path, uri, cause):
 
 
 def test_textures_obey_the_limit(staged, monkeypatch):
-    monkeypatch.setattr("pipelines.scene.assets.Pictures", lambda _: Pictures(SIDE * SIDE - 1))
+    monkeypatch.setattr("pipelines.scene.values.assets.Pictures", lambda _: Pictures(SIDE * SIDE - 1))
     with pytest.raises(SceneError, match=r"images\[0\]: 8x8 is too large.*materials = false"):
         staged(textured(), {"materials": True})
     assert "without its materials: its texture images[0]: 8x8 is too large" in next(warnings_for(staged(textured())))

@@ -14,8 +14,7 @@ from pipelines.geometry import q30
 from pipelines.geometry.accel.linear import Linear
 from pipelines.geometry.rays import Ray
 from pipelines.renderers import program_for
-from pipelines.renderers.tables import flatten
-from tests.pipelines.renderers.scene_files import box, camera, cylinder, floor, lamp, sphere, write_scene
+from tests.pipelines.renderers.scene_files import box, camera, cylinder, floor, lamp, sphere, tables_of, write_scene
 from tests.pipelines.renderers.test_raytrace_limits import Dice, assert_renders
 from vecfix import Fix, Int32, Vec3, kernel
 
@@ -63,7 +62,7 @@ def test_a_random_scene_renders(seed, has_mesh, tmp_path):
 @kernel
 def hits(origin, direction, limit, world):
     ray = Ray(origin, direction).clamped()
-    return *world.intersect(ray)[:2], world.is_occluded(ray, limit)
+    return *world.intersect(ray)[:2], world.shadow(ray, limit).is_occluded
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -74,7 +73,7 @@ def test_the_shortlist_finds_what_testing_everything_finds(seed, tmp_path):
         places = dice.origin / 2 + chance.uniform(-1, 1, (70, 3)) * min(dice.scale, 500)
         solids = [box(at, chance.choice([0.1, 0.5], 3) * min(dice.scale, 500)) for at in places]
     scene = load_scene(write_scene(tmp_path / "s.toml", {"renderer": "pathtrace", "object": solids}))
-    world = flatten(scene)[0].aggregate
+    world = tables_of(scene).aggregate
     centers = world.primitives.rows.cells.raw.reshape(len(solids), -1)[:, [0, 1, 2, 3, 5, 6, 7]] / 65536
     rows = centers[chance.integers(len(solids), size=rays)]
     targets = rows[:, :3] + rows[:, 4:] * chance.choice([-1, 0, 0.99, 1], (rays, 3))

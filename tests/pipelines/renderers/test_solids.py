@@ -13,7 +13,6 @@ from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.renderers import program_for
-from pipelines.renderers.tables import flatten
 from tests.pipelines.renderers.float_solids import trace
 from tests.pipelines.renderers.scene_files import (
     box,
@@ -26,6 +25,7 @@ from tests.pipelines.renderers.scene_files import (
     plane,
     sphere,
     sun,
+    tables_of,
     torus,
 )
 from tests.pipelines.renderers.test_cone import levels
@@ -252,7 +252,7 @@ def solid_met(origin, direction, aggregate):
 
 def test_a_hit_tells_its_solid_and_whether_it_enters():
     bitten = combined("difference", box(ORIGIN, 2), box([1, 0, 0], 1), repeat={"count": 2, "step": [10, 0, 0]})
-    aggregate = flatten(make_scene({"object": [box([20, 0, 0], 1), bitten]}))[0].aggregate
+    aggregate = tables_of(make_scene({"object": [box([20, 0, 0], 1), bitten]})).aggregate
     starts, headings = [-3, 3, 0, 0, 7, 17], [1, -1, 1, -1, 1, 1]
     solid, enters, number = solid_met(
         Vec3(starts, 0, 0), q30.vectors(np.outer(headings, [1, 0, 0])), aggregate, engine="limbs"

@@ -7,9 +7,21 @@ import pytest
 from PIL import Image
 
 from pipelines import SceneError, make_scene, render
-from pipelines.renderers.tables import flatten
-from pipelines.scene.expansion import shapes_in
-from tests.pipelines.renderers.scene_files import box, checker, combined, cylinder, floor, plane, sphere, sun, torus
+from pipelines.scene.lowering import lower
+from pipelines.scene.tables.expansion import shapes_in
+from pipelines.shading.units import Units
+from tests.pipelines.renderers.scene_files import (
+    box,
+    checker,
+    combined,
+    cylinder,
+    floor,
+    plane,
+    sphere,
+    sun,
+    tables_of,
+    torus,
+)
 
 BALL = sphere([0, 0, 0], 1)
 RED, BLUE = (1, 0, 0), (0, 0, 1)
@@ -88,7 +100,7 @@ def test_keyframes_reach_into_groups_parts_materials_and_repeats(load):
         repeat = { count = 2, step = { 0 = [0, 0, 0], 10 = [0, 0, 8] } }
     """)
     still = pickle.loads(pickle.dumps(scene)).at(5)
-    assert scene.frames == 11 and scene.at(0).is_color and hash(still) == hash(scene.at(5))
+    assert scene.frames == 11 and lower(scene.at(0)).animation.is_color and hash(still) == hash(scene.at(5))
     assert centres(still) == pytest.approx(np.array([[0, 2, 0], [0, 2, 4]]))
     assert still.shapes[0].color == pytest.approx((0.6, 0.1, 0.1))
 
@@ -112,8 +124,8 @@ def test_placed_meshes_share_one_tree_and_draw_as_their_own_keys_would(tmp_path)
     poses = [{"scale": [-1, 2, 1], "rotate": [10, 50, 0], "position": [x, -1, -2]} for x in (-1, 1)]
     direct = make_scene(keys | {"object": [mesh | pose for pose in poses]}, tmp_path)
     placed = make_scene(keys | {"object": [instance("m", **pose) for pose in poses], "part": {"m": mesh}}, tmp_path)
-    assert len(flatten(placed)[0].aggregate.primitives.triangles.facets.cells) == len(
-        flatten(make_scene({"object": [mesh]}, tmp_path))[0].aggregate.primitives.triangles.facets.cells
+    assert len(tables_of(placed).aggregate.primitives.triangles.facets.cells) == len(
+        tables_of(make_scene({"object": [mesh]}, tmp_path)).aggregate.primitives.triangles.facets.cells
     )
     ours, expected = (render(each).linear.to_float() for each in (placed, direct))
     assert expected.std() > 0.05 and abs(ours - expected).max() < 0.001
@@ -129,7 +141,7 @@ def test_placed_meshes_share_one_tree_and_draw_as_their_own_keys_would(tmp_path)
 def test_boxes_and_rods_that_keep_their_form_need_no_booleans():
     things = box([0, 0, 0], 1, rotate=[0, 20, 0]), cylinder([0, 0, 0], [0, 1, 0], 1), floor(checker=checker())
     scene = make_scene({"object": [combined("group", *things, scale=[2, -5, 2], rotate=[10, 20, 30])]})
-    assert flatten(scene)[0].aggregate.primitives.booleans is None
+    assert tables_of(scene).aggregate.primitives.booleans is None
 
 
 @pytest.mark.parametrize(
@@ -153,7 +165,9 @@ def test_the_camera_fits_it(thing, low, high):
 
 
 def test_the_zoom_sees_placed_sizes():
-    zooms = [flatten(make_scene({"object": [combined("union", BALL, scale=each)]}))[1] for each in (1, 1 / 64)]
+    zooms = [
+        Units.of(lower(make_scene({"object": [combined("union", BALL, scale=each)]}))).zoom for each in (1, 1 / 64)
+    ]
     assert zooms == [1, 32]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from pipelines import load_scene
 from pipelines.errors import SceneError
-from pipelines.scene.hulls import Cloud
+from pipelines.scene.staging.clouds import Cloud
 from tests.pipelines.renderers.float_tracer import axes_around, turned_axes, unit
 from tests.pipelines.renderers.scene_files import box, cone, cylinder, floor, sphere, write_scene
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from pipelines.errors import SceneError
 from pipelines.scene import warnings_for
-from pipelines.scene.schema import scene_schema
+from pipelines.scene.reading.schema import scene_schema
 
 BALL = '[[object]]\ntype = "sphere"\ncenter = [0, 0, -3]\n'
 GROWING = BALL + "radius = { 0 = 1, 4 = 3 }\n"

@@ -9,6 +9,7 @@ from PIL import Image
 
 from pipelines import SceneError, limits, load_scene
 from pipelines.scene import warnings_for
+from pipelines.scene.lowering import lower
 
 CLASSIC = 'renderer = "classic"\n'
 SPHERE = CLASSIC + '[[object]]\ntype = "sphere"\ncenter = [0, 0, -3]\n'
@@ -16,6 +17,10 @@ PLANE = CLASSIC + '[[object]]\ntype = "plane"\npoint = [0, 0, 0]\n'
 BALL = '[[object]]\ntype = "sphere"\ncenter = [0, 0, -3]\nradius = 1\n'
 ROD = '[[object]]\ntype = "cylinder"\nradius = 1\nbase = [0, 1, 0]\n'
 SUN = '[[light]]\ntype = "directional"\ndirection = [0, -1, 0]\n'
+
+
+def is_color(scene):
+    return lower(scene).animation.is_color
 
 
 def test_defaults(load):
@@ -146,7 +151,7 @@ def test_no_line_is_given_where_it_could_be_wrong(load):
 
 def test_raytrace_is_the_default_and_colours_are_triples(load):
     scene = load(BALL + BALL + "glass = 0.5\n" + BALL + "glass = 1\ncolor = 0.5")
-    assert (scene.renderer, scene.bounces, scene.camera.fov, scene.is_color) == ("raytrace", 4, 90, False)
+    assert (scene.renderer, scene.bounces, scene.camera.fov, is_color(scene)) == ("raytrace", 4, 90, False)
     assert [thing.color for thing in scene.objects] == [(0.8,) * 3, (1,) * 3, (0.5,) * 3]
 
 
@@ -155,7 +160,7 @@ def test_raytrace_is_the_default_and_colours_are_triples(load):
     ["ambient = {}", "background = {}", SUN + "intensity = {}", BALL + "emit = {}", BALL + "checker.colors = [0, {}]"],
 )
 def test_any_hue_makes_a_colour_scene(load, text):
-    assert load(text.format([1, 1, 0])).is_color and not load(text.format([1, 1, 1])).is_color
+    assert is_color(load(text.format([1, 1, 0]))) and not is_color(load(text.format([1, 1, 1])))
 
 
 def test_a_scene_carries_its_textures_and_is_compared_by_their_content(load, tmp_path):
@@ -164,7 +169,7 @@ def test_a_scene_carries_its_textures_and_is_compared_by_their_content(load, tmp
     a, b, c = (load((BALL + f'texture = "{name}"\n') * 2) for name in ("a.png", "b.bmp", "c.png"))
     (tmp_path / "a.png").unlink()
     copy = pickle.loads(pickle.dumps(a))
-    assert len({a, b, copy}) == 1 and a != c and a.is_color and not c.is_color
+    assert len({a, b, copy}) == 1 and a != c and is_color(a) and not is_color(c)
     assert copy.objects[0].texture.pixels is copy.objects[1].texture.pixels
     assert np.array_equal(copy.objects[0].texture.pixels, np.full((2, 3, 3), [65536, 0, 0]))
     with pytest.raises(SceneError, match="only for a plane"):
@@ -172,7 +177,7 @@ def test_a_scene_carries_its_textures_and_is_compared_by_their_content(load, tmp
 
 
 def test_textures_share_one_limit(load, tmp_path, monkeypatch):
-    monkeypatch.setattr("pipelines.scene.assets.MAX_PICTURE_PIXELS", 10)
+    monkeypatch.setattr("pipelines.scene.values.assets.MAX_PICTURE_PIXELS", 10)
     for name in "ab":
         Image.new("L", (3, 2)).save(tmp_path / f"{name}.png")
     with pytest.raises(SceneError, match=r"object\[1\].*3x2 is too large.*leave 4"):
@@ -224,7 +229,7 @@ def test_the_examples_in_the_manual_load(load, request):
     manual = (request.config.rootpath / "docs" / "scenes.md").read_text(encoding="utf-8")
     scenes = [load(example) for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)]
     assert {scene.renderer for scene in scenes} == {"raytrace", "classic"}
-    assert all(scene.has_light for scene in scenes)
+    assert not any("no light" in each for scene in scenes for each in warnings_for(scene))
 
 
 @pytest.mark.parametrize("path", [r"C:\Users\me", r"models\a.obj", r"textures\new.png", r"C:\temp", "kit\\"])

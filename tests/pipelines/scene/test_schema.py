@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from jsonschema import Draft7Validator
 
-from pipelines.scene.schema import scene_schema
+from pipelines.scene.reading.schema import scene_schema
 
 BALL = '[[object]]\ntype = "sphere"\ncenter = [0, 0, -3]\nradius = 1\n'
 

@@ -11,11 +11,12 @@ from pipelines import exact
 from pipelines.assets.meshes.gltf.accessors import Accessors
 from pipelines.assets.meshes.gltf.container import embedded_data, file_name, is_embedded
 from pipelines.assets.meshes.gltf.document import BufferView, Document, Finite, Index, Name, Object, item
-from pipelines.assets.meshes.materials import FileMaterial, TextureMap, Wrap, share
+from pipelines.assets.meshes.materials import blended, share
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Sources
-from pipelines.assets.pictures.picture import Picture
 from pipelines.limits import MAX_LIGHT
+from pipelines.world.materials import ALPHA, BLUE, GREEN, Image, Material, Wrap
+from pipelines.world.picture import Picture
 
 _NEAREST = 9728
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
@@ -117,7 +118,7 @@ class Materials:
         self._pictures: dict[tuple[int, bool], Picture | None] = {}
         self._views: dict[BufferView, bytes] = {}
         self._blended: dict[int, bool] = {}  # by number: whether any of its vertices is partly clear
-        self._found: list[FileMaterial] = []
+        self._found: list[Material] = []
 
     def number_of(self, index: int | None, colors: np.ndarray | None, place: str) -> tuple[int, set[int]]:
         """The number of a primitive's material, or -1 if it needs none; and the sets of uvs that it reads."""
@@ -126,19 +127,19 @@ class Materials:
         if index not in self._numbers:
             self._numbers[index] = len(self._found)
             try:
-                self._found.append(FileMaterial() if index is None else self._material(index, place))
+                self._found.append(Material() if index is None else self._material(index, place))
             except MeshError as error:
                 raise MeshError(f"{str(error).removesuffix(f'; {WITHOUT_MATERIALS}')}; {WITHOUT_MATERIALS}") from None
         number = self._numbers[index]
         if number in self._blended and colors is not None:
             self._blended[number] |= bool(colors[:, 3].min() < 1)
-        return number, self._found[number].uv_sets
+        return number, {each.uv_set for each in self._found[number].images}
 
-    def all(self) -> list[FileMaterial]:
+    def all(self) -> list[Material]:
         found = enumerate(self._found)
-        return [each.blended(self._blended[n]) if n in self._blended else each for n, each in found]
+        return [blended(each, self._blended[n]) if n in self._blended else each for n, each in found]
 
-    def _material(self, index: int, place: str) -> FileMaterial:
+    def _material(self, index: int, place: str) -> Material:
         given = _Material.at(item(self._document.materials, index, place), place := f"materials[{index}]")
         pbr, extensions = given.pbr_metallic_roughness, given.extensions
         if older := extensions.specular_glossiness:
@@ -151,11 +152,11 @@ class Materials:
             )
         r, g, b, opacity, *_ = map(share, [*pbr.base_color_factor, 1])
         color_map = self._texture(pbr.base_color_texture, place)
-        material = FileMaterial(given.name or f"material {index}", (r, g, b), color_map)
+        material = Material(given.name or f"material {index}", (r, g, b)).textured("color", color_map)
         if (mode := given.alpha_mode.upper()) in ("MASK", "BLEND"):
             mask = color_map if color_map and color_map.picture.alpha is not None else None
             cutoff = min(max(given.alpha_cutoff, 0), 2) if mode == "MASK" else 0
-            material = replace(material, opacity=opacity, opacity_map=mask, cutoff=cutoff)
+            material = replace(material, opacity=opacity, cutoff=cutoff).textured("opacity", mask, ALPHA)
         if mode == "BLEND":
             self._blended[len(self._found)] = False
         if extensions.unlit is not None:
@@ -166,13 +167,12 @@ class Materials:
         )
         emit_map = self._texture(given.emissive_texture, place) if r or g or b else None
         metal = share(pbr.metallic_factor)
+        both = self._texture(pbr.metallic_roughness_texture, place, is_data=True) if metal else None
         return replace(
-            material,
+            material.textured("emit", emit_map).textured("roughness", both, GREEN).textured("metal", both, BLUE),
             emit=(r, g, b) if emit_map or not given.emissive_texture else (0, 0, 0),
-            emit_map=emit_map,
             metal=metal,
             roughness=share(pbr.roughness_factor),
-            finish_map=self._texture(pbr.metallic_roughness_texture, place, is_data=True) if metal else None,
             glass=share(extensions.transmission.transmission_factor),
             ior=min(max(extensions.ior.ior, 1), 4),
         )
@@ -188,7 +188,7 @@ class Materials:
             if value:
                 self._sources.ignore(feature)
 
-    def _texture(self, reference: _Reference | None, place: str, *, is_data: bool = False) -> TextureMap | None:
+    def _texture(self, reference: _Reference | None, place: str, *, is_data: bool = False) -> Image | None:
         if reference is None:
             return None
         texture = item(self._document.textures, reference.index, f"a texture of {place}")
@@ -207,12 +207,12 @@ class Materials:
             sampler = _Sampler.at(found, f"samplers[{texture.sampler}]")
         transform = reference.extensions.transform
         (cos, sin), (across, down) = exact.cos_sin(transform.rotation % math.tau * (180 / math.pi)), transform.scale
-        return TextureMap(
+        return Image(
             picture,
-            reference.tex_coord if transform.tex_coord is None else transform.tex_coord,
-            ((across * cos, -across * sin), (down * sin, down * cos), transform.offset),
-            (_WRAPS.get(sampler.wrap_s, "repeat"), _WRAPS.get(sampler.wrap_t, "repeat")),
-            sampler.mag_filter == _NEAREST,
+            uv_set=reference.tex_coord if transform.tex_coord is None else transform.tex_coord,
+            transform=((across * cos, -across * sin), (down * sin, down * cos), transform.offset),
+            wrap=(_WRAPS.get(sampler.wrap_s, "repeat"), _WRAPS.get(sampler.wrap_t, "repeat")),
+            is_nearest=sampler.mag_filter == _NEAREST,
         )
 
     def _picture(self, index: int, place: str, is_data: bool) -> Picture | None:

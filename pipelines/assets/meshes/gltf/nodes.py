@@ -8,7 +8,7 @@ import numpy as np
 from pipelines.assets.meshes.gltf.document import Document, Node, item
 from pipelines.assets.meshes.hierarchy import Hierarchy
 from pipelines.assets.meshes.polygons import MeshError
-from pipelines.assets.meshes.transforms import from_matrices
+from pipelines.assets.meshes.quaternions import from_matrices
 from pipelines.limits import MAX_MESH_NODES
 
 

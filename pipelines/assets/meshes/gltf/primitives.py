@@ -13,7 +13,8 @@ from pipelines.assets.meshes.gltf.materials import Materials
 from pipelines.assets.meshes.model import Targets
 from pipelines.assets.meshes.polygons import MeshError, Polygons, check_corners, check_count, strip_triangles
 from pipelines.assets.meshes.sources import Sources
-from pipelines.assets.meshes.surface import NothingToDraw, Surface
+from pipelines.assets.meshes.tidying import NothingToDraw, surface_of
+from pipelines.world.surface import Surface
 
 
 class Mesh(NamedTuple):
@@ -58,7 +59,7 @@ class Meshes:
         polygons, *columns = zip(*parts, strict=True)
         joints, weights, moves, turns = map(self._stacked, columns)
         try:
-            surface = Surface.of(Polygons.joined(polygons), can_deform=bool(joints.size or moves.size))
+            surface = surface_of(Polygons.joined(polygons), can_deform=bool(joints.size or moves.size))
         except NothingToDraw as error:
             self.why_empty = str(error)
             return None

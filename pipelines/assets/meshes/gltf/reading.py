@@ -6,18 +6,19 @@ import numpy as np
 
 from pipelines.assets.meshes.gltf.accessors import Accessors
 from pipelines.assets.meshes.gltf.animations import read_clip
+from pipelines.assets.meshes.gltf.cameras_and_lights import read_cameras_and_lights
 from pipelines.assets.meshes.gltf.container import parsed, read_buffers
 from pipelines.assets.meshes.gltf.document import Document, Node, item
-from pipelines.assets.meshes.gltf.fixtures import read_fixtures
 from pipelines.assets.meshes.gltf.materials import Materials
 from pipelines.assets.meshes.gltf.nodes import Tree, read_tree
 from pipelines.assets.meshes.gltf.primitives import Mesh, Meshes
-from pipelines.assets.meshes.materials import FileMaterial
 from pipelines.assets.meshes.model import Model, Part, Skin, digest_of, placed
 from pipelines.assets.meshes.polygons import MeshError, check_count
+from pipelines.assets.meshes.quaternions import from_matrices, from_trs
 from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Sources
-from pipelines.assets.meshes.transforms import IDENTITY, from_matrices, from_trs
 from pipelines.limits import MAX_MESH_NODES
+from pipelines.world.materials import Material
+from pipelines.world.transform import IDENTITY_MATRIX
 
 _EXTENSIONS = {
     *("EXT_mesh_gpu_instancing", "EXT_texture_avif", "EXT_texture_webp", "KHR_draco_mesh_compression"),
@@ -53,7 +54,7 @@ def read_gltf(sources: Sources) -> Model:
         raise MeshError(meshes.why_empty)
     animations = enumerate(document.animations if sources.wants_poses else ())
     clips = tuple(read_clip(each, f"animations[{n}]", accessors, tree.numbers) for n, each in animations)
-    (cameras, lights), world = read_fixtures(document, tree, sources), tree.hierarchy.world()
+    (cameras, lights), world = read_cameras_and_lights(document, tree, sources), tree.hierarchy.world()
     found = _with_thin_sheets(materials.all(), parts)
     digests = {key: digest_of(each) for key, each in {id(each): each for each in buffers}.items()}
     rest = [digests[id(each)] for each in buffers], sources.wants_materials, sources.wants_poses, found
@@ -85,7 +86,7 @@ def _copies(node: Node, accessors: Accessors, place: str) -> np.ndarray:
         if (index := attributes.get(name)) is not None:
             columns[name.lower()] = accessors.finite(index, form, f"the instances' {name} of {place}")
     if not columns:
-        return IDENTITY[None]
+        return IDENTITY_MATRIX[None]
     count, *others = set(map(len, columns.values()))
     if others or count > MAX_MESH_NODES:
         raise MeshError(f"{place}: its instances' attributes should have one count, of at most {MAX_MESH_NODES:,}")
@@ -105,7 +106,7 @@ def _skin(document: Document, node: Node, mesh: Mesh, tree: Tree, accessors: Acc
     count, joints = len(skin.joints), np.where(mesh.weights > 0, mesh.joints, 0)
     if joints.min() < 0 or joints.max() >= count:
         raise MeshError(f"{place} has {count} joints, counted from 0, but meshes[{node.mesh}] uses {joints.max()}")
-    binds = np.tile(IDENTITY, (count, 1, 1))
+    binds = np.tile(IDENTITY_MATRIX, (count, 1, 1))
     if skin.inverse_bind_matrices is not None:
         binds = from_matrices(accessors.finite(skin.inverse_bind_matrices, "MAT4", f"{place}.inverseBindMatrices"))
         if len(binds) < count:
@@ -114,7 +115,7 @@ def _skin(document: Document, node: Node, mesh: Mesh, tree: Tree, accessors: Acc
     return Skin(np.array([tree.numbers[joint][0] for joint in skin.joints]), binds[:count], joints, mesh.weights)
 
 
-def _with_thin_sheets(materials: list[FileMaterial], parts: list[Part]) -> tuple[FileMaterial, ...]:
+def _with_thin_sheets(materials: list[Material], parts: list[Part]) -> tuple[Material, ...]:
     """Glass that has no inside, as a pane of one quad has none, does not bend light."""
     if not any(each.glass for each in materials):
         return tuple(materials)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from pipelines.assets.meshes.materials import FileMaterial, TextureMap
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.ply import colors
 from pipelines.assets.meshes.ply.header import Element, read_header
 from pipelines.assets.meshes.ply.tables import Column, Table, read_tables
-from pipelines.assets.meshes.polygons import Attributes, MeshError, Polygons, check_count, strip_triangles
+from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count, strip_triangles
 from pipelines.assets.meshes.sources import Sources
-from pipelines.assets.meshes.surface import Surface
+from pipelines.assets.meshes.tidying import surface_of
+from pipelines.world.materials import Image, Material
+from pipelines.world.surface import Attributes
 
 _POSITION = "x", "y", "z"
 _NORMALS = ("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z")
@@ -32,12 +33,12 @@ def read_ply(sources: Sources) -> Model:
     given = next((each for each in normals if each is not None), None)
     polygons = Polygons.indexed(vertices, np.concatenate(corners), np.concatenate(sizes), given)
     attributes, materials = _looks(polygons, tables, elements, sources)
-    return Model.rigid(Surface.of(polygons._replace(attributes=attributes)), materials)
+    return Model.rigid(surface_of(polygons._replace(attributes=attributes)), materials)
 
 
 def _looks(
     polygons: Polygons, tables: dict[str, Table], elements: dict[str, Element], sources: Sources
-) -> tuple[Attributes, list[FileMaterial]]:
+) -> tuple[Attributes, list[Material]]:
     """A texture wins over colours, and those of faces over those of vertices."""
     face, attributes = {} if "tristrips" in tables else tables["face"], {}
     if (uvs := colors.uvs_of(tables["vertex"], face, polygons.corners, polygons.sizes)) is not None:
@@ -52,13 +53,13 @@ def _looks(
                 np.nan_to_num(column.values).clip(0, len(pictures) - 1).astype(np.int32), polygons.sizes
             )
         return attributes | {"material": numbers}, [
-            FileMaterial(color_map=TextureMap(each) if each else None) for each in pictures
+            Material().textured("color", Image(each) if each else None) for each in pictures
         ]
     if face and (found := colors.colors_of(face, elements["face"])) is not None:
         attributes["color"] = np.repeat(found, polygons.sizes, 0)
     elif (found := colors.colors_of(tables["vertex"], elements["vertex"])) is not None:
         attributes["color"] = found[polygons.corners]
-    return (attributes | {"material": numbers}, [FileMaterial()]) if "color" in attributes else (attributes, [])
+    return (attributes | {"material": numbers}, [Material()]) if "color" in attributes else (attributes, [])
 
 
 def _corner_list(element: Element) -> str:

@@ -1,1 +1,1 @@
-"""Constructive solid geometry. A solid that is stretched unevenly is drawn as a boolean of one operand."""
+"""Constructive solid geometry: a boolean's tree becomes a program in a table, and one loop runs any such program."""

@@ -18,7 +18,7 @@ _NONE = Int32(-1)
 
 
 class Surface(NamedTuple):
-    """A crossing of the boolean's own surface."""
+    """This is a crossing of the boolean's own surface."""
 
     distance: Fix = NEVER
     operand: Int32 = _NONE  # -1 if there is none
@@ -26,7 +26,7 @@ class Surface(NamedTuple):
 
 
 class _Change(NamedTuple):
-    """The first crossing among some operands. Of those that tie, it names the earliest in the program."""
+    """This is the first crossing among some operands. Of those that tie, it names the earliest in the program."""
 
     distance: Fix = NEVER
     operand: Int32 = _NONE
@@ -51,7 +51,7 @@ class _March(NamedTuple):
 
 
 class Line(NamedTuple):
-    """In a boolean's space."""
+    """The line is in a boolean's space."""
 
     booleans: Booleans
     boolean: BooleanRow
@@ -59,7 +59,7 @@ class Line(NamedTuple):
     direction: Vec3
 
     def first_surface(self, span: Interval, is_spurious: Callable[[Surface], Mask]) -> Surface:
-        """Within a span of distances, passing over those that `is_spurious`."""
+        """Searches a span of distances, and passes over the surfaces that are spurious."""
         tolerance = self.boolean.tolerance
 
         def advance(march: _March) -> _March:
@@ -80,7 +80,7 @@ class Line(NamedTuple):
         return loop(lambda march: ~march.is_done, advance, start, limit=MAX, on_limit="stop").found
 
     def _run(self, window: Interval, limit: Fix, wanted: Mask) -> _Run:
-        """At the window's end."""
+        """Runs the program for the point at the window's end."""
 
         def take(number: Int32, run: _Run) -> _Run:
             step = self.booleans.steps[number]

@@ -6,8 +6,8 @@ Each step tests one operand and jumps forward, so a kernel evaluates any tree wi
 from typing import NamedTuple
 
 from pipelines.geometry.boolean_tables import INSIDE, OUTSIDE
-from pipelines.geometry.shapes.boolean.operand import Operand
-from pipelines.geometry.shapes.boolean.tree import Bounds, Node, Tree, bounds_of, operands_of
+from pipelines.world.booleans import Boolean, Operand, Tree
+from pipelines.world.bounds import Bounds
 
 _FAN_OUT = 6  # a union of more is split into runs, which each get a bounding sphere
 _WORTH_BOUNDING = 3  # operands
@@ -15,14 +15,14 @@ _NONE_SETTLED = 1 << 28
 
 
 class Exit(NamedTuple):
-    """As `Jump`."""
+    """This is a `Jump` in Python's numbers."""
 
     target: int
     settled: int
 
 
 class Test(NamedTuple):
-    """As `Step`."""
+    """This is a `Step` in Python's numbers."""
 
     bounds: Bounds
     operand: int
@@ -37,10 +37,10 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
 
     def emit(tree: Tree, first: int, is_subtracted: bool, if_inside: Exit, if_outside: Exit, is_bounded: bool) -> None:
         if isinstance(tree, Operand):
-            tests.append(Test(bounds_of(tree), first, is_subtracted, if_inside, if_outside))
+            tests.append(Test(tree.bounds(), first, is_subtracted, if_inside, if_outside))
             return
         children = _children(tree)
-        sizes = [len(operands_of(child)) for child in children]
+        sizes = [len(child.operands) for child in children]
         start = first + sum(sizes)
         for place in reversed(range(len(children))):
             start -= sizes[place]
@@ -51,8 +51,8 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
             is_cutter = tree.operation == "difference" and place > 0
             inside, outside = (outside, inside) if is_cutter else (inside, outside)
             emit(children[place], start, is_subtracted != is_cutter, inside, outside, len(children) == 1)
-        if not is_bounded and sum(sizes) >= _WORTH_BOUNDING and not tree.bounds.is_endless:
-            tests.append(Test(tree.bounds, -1, is_subtracted, Exit(len(tests) - 1, _NONE_SETTLED), if_outside))
+        if not is_bounded and sum(sizes) >= _WORTH_BOUNDING and not tree.bounds().is_endless:
+            tests.append(Test(tree.bounds(), -1, is_subtracted, Exit(len(tests) - 1, _NONE_SETTLED), if_outside))
 
     def forward(exit: Exit) -> Exit:
         return exit if exit.target >= OUTSIDE else exit._replace(target=first_step + len(tests) - 1 - exit.target)
@@ -63,12 +63,12 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
     ]
 
 
-def _children(node: Node) -> tuple[Tree, ...]:
-    """In their order, but regrouped so that a ray can pass many by at once."""
+def _children(node: Boolean) -> tuple[Tree, ...]:
+    """Keeps their order, but regroups them so that a ray can pass many by at once."""
     children = node.children
     if node.operation == "difference" and len(children) > 2:
-        return children[0], Node("union", children[1:])
+        return children[0], Boolean("union", children[1:])
     if node.operation == "union" and len(children) > _FAN_OUT:
         length = max(-(-len(children) // _FAN_OUT), _WORTH_BOUNDING)
-        return tuple(Node("union", children[start : start + length]) for start in range(0, len(children), length))
+        return tuple(Boolean("union", children[start : start + length]) for start in range(0, len(children), length))
     return children

@@ -8,7 +8,7 @@ import trimesh
 
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.polygons import Polygons
-from pipelines.assets.meshes.surface import Surface
+from pipelines.assets.meshes.tidying import surface_of
 
 TURN = trimesh.transformations.euler_matrix(0.3, 0.7, 1.9)[:3, :3]
 
@@ -20,7 +20,7 @@ def unit(vectors):
 def shaded(vertices, faces, decimals=6):
     """Corners, face normals and corner normals, after a trip through a file that is turned and rounded."""
     written = (np.array(vertices) @ TURN).round(decimals)
-    model = Surface.of(Polygons(written, np.concatenate(faces), np.array([len(face) for face in faces])))
+    model = surface_of(Polygons(written, np.concatenate(faces), np.array([len(face) for face in faces])))
     corners = model.vertices[model.faces] @ TURN.T
     flat = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))[:, None]
     return corners, flat, np.repeat(flat, 3, 1) if model.normals is None else model.normals @ TURN.T
@@ -190,7 +190,7 @@ def test_free_forms_have_the_mean_by_angle(name):
     else:
         ball = trimesh.creation.icosphere(4)
         points = unit(ball.vertices + np.random.default_rng(0).uniform(-0.02, 0.02, ball.vertices.shape)) * [1, 1.3, 2]
-        model = Surface.of(Polygons(points, ball.faces.ravel(), np.full(len(ball.faces), 3)))
+        model = surface_of(Polygons(points, ball.faces.ravel(), np.full(len(ball.faces), 3)))
     mesh, expected = trimesh.Trimesh(model.vertices, model.faces, process=False), np.zeros_like(model.vertices)
     np.add.at(expected, mesh.faces, mesh.face_angles[..., None] * mesh.face_normals[:, None])
     assert degrees(model.normals, expected[model.faces]).max() < 0.1

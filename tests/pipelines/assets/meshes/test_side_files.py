@@ -134,7 +134,7 @@ def test_each_mesh_has_the_folder_of_its_own_file_and_its_own_root(tmp_path):
     write(tmp_path / "kit" / "kit.toml", mesh("models/a.obj", root="..") + mesh("models/a.obj"))
     path = write(tmp_path / "scene.toml", 'include = "kit/kit.toml"\n' + mesh("kit/models/a.obj"))
     for root, expected in (None, [True, False, True]), (tmp_path, [True] * 3), (tmp_path / "kit", [False, False, True]):
-        assert [bool(each.model.materials[0].color_map) for each in load_scene(path, root=root).objects] == expected
+        assert [bool(each.model.materials[0].images) for each in load_scene(path, root=root).objects] == expected
 
 
 def test_the_working_folder_is_no_scenes_folder(tmp_path, monkeypatch):

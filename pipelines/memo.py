@@ -1,0 +1,63 @@
+"""Keeps what is costly to build, so that the frames of a scene, and scenes that are alike, build it once."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class _Entry:
+    inputs: tuple[Any, ...]
+    result: Any = None
+    parts: list["_Entry"] = field(default_factory=list)  # that were asked for while it was built, and live with it
+
+
+_shared: WeakValueDictionary[Hashable, _Entry] = WeakValueDictionary()
+_shared_lock = threading.RLock()
+
+
+class Memo:
+    """Holds the latest result under each name. It lives as long as its owner, and is no part of the owner's value."""
+
+    def __init__(self) -> None:
+        self._latest: dict[Hashable, _Entry] = {}
+        self._building: list[_Entry] = []
+        self._lock = threading.RLock()
+
+    def get(self, name: Hashable, inputs: tuple[Any, ...], make: Callable[[], T], *, is_shared: bool = False) -> T:
+        """Calls `make`, unless `inputs` equal those of the last call. They must be all that the result depends on.
+
+        A shared result is also found by any other memo, for as long as one holds it. Its inputs must be hashable.
+        """
+        with self._lock:
+            entry = self._latest.get(name)
+            if entry is None or entry.inputs != inputs:
+                entry = self._find(name, inputs, make) if is_shared else self._build(inputs, make)
+                self._latest[name] = entry
+            if self._building and is_shared:
+                self._building[-1].parts.append(entry)
+            return entry.result
+
+    def _find(self, name: Hashable, inputs: tuple[Any, ...], make: Callable[[], Any]) -> _Entry:
+        with _shared_lock:
+            if (entry := _shared.get((name, inputs))) is None:
+                entry = _shared[name, inputs] = self._build(inputs, make)
+            return entry
+
+    def _build(self, inputs: tuple[Any, ...], make: Callable[[], Any]) -> _Entry:
+        self._building.append(entry := _Entry(inputs))
+        try:
+            entry.result = make()
+        finally:
+            self._building.pop()
+        return entry
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Memo)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Memo, ()

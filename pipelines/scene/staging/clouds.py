@@ -1,0 +1,95 @@
+"""The convex hulls of meshes, as support functions: how far each reaches along a direction."""
+
+import numpy as np
+
+from pipelines.assets.meshes.posing import Figure
+from pipelines.scene.tables import shapes
+from pipelines.world.vectors import dot, lengths
+from vecfix.lazy import cached_property
+
+_FAN_OUT = 8
+_TOLERANCE = 2**-11  # of a cloud's size
+_DIRECTIONS_AT_ONCE = 256
+_FEW_DIRECTIONS = 16  # for which a tree is not worth building
+_POSED_POINTS = 1 << 20  # of all the poses of a clip, unless that allows fewer than _LEAST_POSES
+_LEAST_POSES = 32
+
+
+class Clouds:
+    """The vertices of a scene's meshes, in each pose that its frames show.
+
+    In a long animation, the nearest of a bounded number of moments through a clip stands for each frame's.
+    """
+
+    def __init__(self, frames: int) -> None:
+        self._frames = frames
+        self._found: dict[tuple[Figure, float], Cloud] = {}
+
+    def of(self, mesh: shapes.Mesh) -> "Cloud":
+        figure, clip = mesh.figure, mesh.clip
+        start = self._posed(figure, 0)
+        if not (clip and clip.seconds and figure.is_animated):
+            return start
+        time, poses = clip.looped(mesh.time), max(_POSED_POINTS // len(start), _LEAST_POSES)
+        if self._frames > poses:
+            time = min(round(time / clip.seconds * poses), poses - 2**-8) * clip.seconds / poses
+        return self._posed(figure, round(time, 9))
+
+    def _posed(self, figure: Figure, time: float) -> "Cloud":
+        if (figure, time) not in self._found:
+            self._found[figure, time] = Cloud(figure.points(time))
+        return self._found[figure, time]
+
+
+class Cloud:
+    """The support function of many points, by branch and bound over a tree of boxes.
+
+    It may fall short by `_TOLERANCE`, which bounds the work for a direction however many points there are.
+    """
+
+    def __init__(self, points: np.ndarray) -> None:
+        self._points = np.asfortranarray(points)
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    @cached_property
+    def _size(self) -> float:
+        return float(np.ptp(self._points, axis=0).max()) or 1.0
+
+    @cached_property
+    def _levels(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """From the root down: each node's first point, and the low and high corners of its box."""
+        order = np.argsort(_morton_codes((self._points - self._points.min(0)) / self._size), kind="stable")
+        points = lows = highs = self._points[order]
+        levels = [(points, lows, highs)]
+        while len(points) > _FAN_OUT:
+            starts = np.arange(0, len(points), _FAN_OUT)
+            points, lows, highs = points[starts], np.minimum.reduceat(lows, starts), np.maximum.reduceat(highs, starts)
+            levels.insert(0, (points, lows, highs))
+        return levels
+
+    def __call__(self, directions: np.ndarray) -> np.ndarray:
+        if len(directions) <= _FEW_DIRECTIONS:
+            return np.array([dot(self._points, each).max() for each in directions])
+        starts = range(0, len(directions), _DIRECTIONS_AT_ONCE)
+        return np.concatenate([self._search(directions[start : start + _DIRECTIONS_AT_ONCE]) for start in starts])
+
+    def _search(self, directions: np.ndarray) -> np.ndarray:
+        best, slack = np.full(len(directions), -np.inf), lengths(directions) * (self._size * _TOLERANCE)
+        queries, nodes = np.arange(len(directions)), np.zeros(len(directions), np.intp)
+        for points, lows, highs in self._levels:
+            nodes = (nodes[:, None] * _FAN_OUT + np.arange(_FAN_OUT)).ravel()
+            queries, nodes = queries.repeat(_FAN_OUT)[nodes < len(points)], nodes[nodes < len(points)]
+            along = directions[queries]
+            np.maximum.at(best, queries, dot(along, points[nodes]))
+            may_beat = dot(along, np.where(along > 0, highs[nodes], lows[nodes])) > (best + slack)[queries]
+            queries, nodes = queries[may_beat], nodes[may_beat]
+        return best
+
+
+def _morton_codes(points: np.ndarray) -> np.ndarray:
+    """For points in the unit cube: 10 bits of each axis, interleaved."""
+    spread = np.array([int(f"{cell:b}", 8) for cell in range(1024)])
+    x, y, z = spread[(points * 1023).astype(np.intp)].T
+    return x << 2 | y << 1 | z

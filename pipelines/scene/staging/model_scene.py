@@ -1,0 +1,125 @@
+"""A model file as the document of a scene of one object, and `--turntable` as keys of a document."""
+
+import copy
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pipelines import exact
+from pipelines.assets.meshes.files import OTHER_FORMATS, SUFFIXES
+from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.meshes.posing import Figure
+from pipelines.errors import SceneError
+from pipelines.limits import MAX_FPS, MIN_FPS, MIN_TRIANGLE
+from pipelines.scene.reading.problems import Problem
+from pipelines.scene.staging import cameras_and_lights, studio
+from pipelines.scene.staging.surface_samples import SurfaceSamples
+from pipelines.scene.tables import DEFAULT_RENDERER, Scene
+from pipelines.scene.tables.raytrace import RaytraceScene
+from pipelines.scene.tables.shapes import Mesh
+from pipelines.scene.values.assets import Assets
+from pipelines.scene.values.keys import KeyPath, as_toml, assign, parse_key_path
+
+_Document = dict[str, Any]
+_Validator = Callable[[_Document, str, Assets], tuple[Scene | None, list[Problem]]]
+
+_SIZE, _MAX_SIZE = 2, 512
+_FOV = 30
+_STEADY_DITHER = "blue-noise"  # what holds still keeps its dots
+_FIT = 0.9
+
+
+def is_model(path: Path) -> bool:
+    """Whether or not its format is read."""
+    return path.suffix.lower() in (*SUFFIXES, *OTHER_FORMATS)
+
+
+def model_document(
+    path: Path, assets: Assets, overrides: Mapping[str, Any], turntable: int | None, validate: _Validator
+) -> _Document:
+    """What a scene file would hold, before the overrides. The camera and the lights suit the overridden scene."""
+    settings: dict[KeyPath, Any] = {}
+    for key, value in overrides.items():
+        with suppress(ValueError):  # here and below, loading will report a mistake
+            settings[parse_key_path(key)] = value
+    renderer = overrides.get("renderer", DEFAULT_RENDERER)
+    if renderer in ("classic", "raycast"):
+        raise SceneError(f"{path}: renderer (overridden): {renderer} cannot draw a model; raytrace and pathtrace can")
+    materials, root = (settings.get(("object", 0, key)) for key in ("materials", "root"))
+    size = _size_for(path, assets, materials is not False, root)
+    is_z_up = path.suffix.lower() == ".stl"  # as in CAD programs and printers
+    document: _Document = {
+        "object": [{"type": "mesh", "file": path.name, "fit": size, "rotate": [-90 * is_z_up, 0, 0]}],
+        "camera": {"position": [0, 0, 2.5 * size], "look_at": [0, 0, 0], "fov": _FOV},
+        "light": [{"type": "directional", "direction": [0, 0, -1], "intensity": 1} for _ in range(2)],
+    }
+    if ("camera", "span") not in settings:
+        document["camera"]["fit"] = _FIT
+
+    def draft() -> tuple[RaytraceScene, Mesh] | None:
+        """The scene so far and its model, if all is well."""
+        copied = copy.deepcopy(document)
+        if turntable is not None:
+            add_turntable(path, copied, turntable)
+        for place, value in settings.items():
+            with suppress(ValueError):
+                if place[0] != "light":
+                    assign(copied, place, value)
+        scene = validate(copied, renderer, assets)[0] if renderer in ("raytrace", "pathtrace") else None
+        if isinstance(scene, RaytraceScene) and scene.objects and isinstance(mesh := scene.objects[0], Mesh):
+            return None if mesh.figure.is_empty else (scene, mesh)
+        return None
+
+    if not (found := draft()):
+        return document
+    scene, mesh = found
+    surface, uses_its_own = SurfaceSamples.of(mesh), turntable is None
+    is_aimed = any(place[:2] == ("camera", "position") for place in settings)
+    if uses_its_own and not is_aimed and (own := cameras_and_lights.camera_keys(scene, mesh)):
+        document["camera"] = own
+    else:
+        document["camera"]["position"] = list(exact.scaled(studio.viewpoint(surface), 2.5 * size))
+    if turntable and mesh.clip and mesh.clip.seconds:
+        document["fps"] = _fps_for_whole_passes(turntable, mesh.clip.seconds, scene.fps)
+    if scene.frames > 1:
+        document["dither"] = _STEADY_DITHER
+    scene, mesh = draft() or found
+    seen = surface.seen_by(scene.camera, scene.size)
+    lights = cameras_and_lights.lighting(scene, mesh, seen) if uses_its_own else None
+    return document | (lights or cameras_and_lights.headlight(scene, seen) or studio.lighting(scene, seen))
+
+
+def _size_for(path: Path, assets: Assets, materials: bool, root: object) -> int:
+    """The model's longest side in the scene: more than usual only if Q16.16 would not resolve its triangles."""
+    try:
+        folder = None if root is None else assets.root(as_toml(root))
+    except ValueError as error:
+        raise SceneError(f"{path}: object[0].root (overridden): {error}") from error
+    try:
+        size, grain = _SIZE, Figure.of(assets.model(path.name, materials, folder)).grain
+    except ValueError as error:
+        raise SceneError(str(error)) from error
+    except MeshError as error:
+        raise SceneError(f"{path}: {error}") from error
+    while size * grain < 4 * MIN_TRIANGLE and size < _MAX_SIZE:
+        size *= 2
+    return size
+
+
+def _fps_for_whole_passes(frames: int, seconds: float, fps: float) -> float:
+    """The rate near `fps` at which a clip ends with the last frame, so that a turntable loops."""
+    passes = max(round(frames / fps / seconds), 1)
+    return min(max(frames / (passes * seconds), MIN_FPS), MAX_FPS)
+
+
+def add_turntable(path: Path, document: dict[str, Any], frames: int) -> None:
+    """The camera circles its `look_at`; with none, it circles the objects and is fitted to them."""
+    if (renderer := document.get("renderer", DEFAULT_RENDERER)) in ("classic", "raycast"):
+        raise SceneError(f"{path}: a turntable needs a camera that can orbit, which the {renderer} renderer lacks")
+    document["frames"] = frames
+    document.setdefault("dither", _STEADY_DITHER)
+    if isinstance(camera := document.setdefault("camera", {}), dict):
+        camera["orbit"] = 360
+        if "look_at" not in camera:
+            camera.setdefault("fit", _FIT)

@@ -1,0 +1,133 @@
+"""Points spread over a placed mesh, from which its framing and lighting are judged without rendering it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pipelines.assets.meshes.model import Part
+from pipelines.scene.lowering.materials import materials_of
+from pipelines.scene.tables.camera import Camera
+from pipelines.scene.tables.shapes import Mesh
+from pipelines.scene.values import ONE
+from pipelines.world.materials import Image, Material, Pattern
+from pipelines.world.transform import composed, map_points
+from pipelines.world.vectors import across, batches, dot, lengths, unit
+
+_COUNT = 2048
+_STEPS = 0.7548776662, 0.5698402910  # of the R2 sequence, which covers a square evenly
+
+
+class SurfaceSamples(NamedTuple):
+    """Each array has a row for each sample."""
+
+    weights: np.ndarray  # the area that it stands for; after `seen_by`, the solid angle
+    points: np.ndarray
+    normals: np.ndarray  # after `seen_by`, on the camera's side
+    colors: np.ndarray
+    emit: np.ndarray
+
+    @classmethod
+    def of(cls, mesh: Mesh) -> Self:
+        """Half are spread by area and half by triangle, so that neither a wide floor nor a fine detail takes all."""
+        placement = mesh.placement.transform.matrix
+        groups = [each._replace(maps=composed(each.maps, placement)) for each in mesh.figure.parts(mesh.time)]
+        by_group = [_areas(each) for each in groups]
+        areas, starts = np.concatenate(by_group), np.cumsum([0, *map(len, by_group)])
+        chances = areas / (np.cumsum(areas)[-1] or 1) + 1 / len(areas)
+        totals = np.cumsum(chances)
+        chosen = np.searchsorted(totals, (np.arange(_COUNT) + 0.5) / _COUNT * totals[-1])
+        owners = np.searchsorted(starts, chosen, "right") - 1
+        parts, looks = [], materials_of(mesh)
+        for owner in np.unique(owners):
+            numbers = np.flatnonzero(owners == owner)
+            parts.append(_sampled(looks, groups[owner], chosen[numbers] - starts[owner], numbers))
+        is_drawn, points, normals, colors, emit = map(np.concatenate, zip(*parts, strict=True))
+        return cls(areas[chosen] / chances[chosen] * is_drawn + 1e-30, points, normals, colors, emit)
+
+    def seen_by(self, camera: Camera, size: tuple[int, int]) -> Self:
+        """Weighted by how large each would be in the frame, if nothing hid it."""
+        to_camera, weights = -np.array(camera.forward), self.weights
+        if not camera.fit and (is_framed := (outside_frame(self.points, camera, size) <= 0).all(0)).any():
+            weights = weights * is_framed
+            if not camera.is_orthographic:
+                offsets = camera.position - self.points
+                to_camera, weights = unit(offsets), weights / (dot(offsets, offsets) + 1e-12)
+        cosines = dot(self.normals, to_camera)[:, None]
+        normals = np.where(cosines == 0, to_camera, self.normals * np.sign(cosines))
+        return self._replace(weights=weights * (np.abs(cosines[:, 0]) + 1e-6), normals=normals)
+
+    def mean(self, values: np.ndarray) -> float:
+        return math.fsum((values * self.weights).tolist()) / math.fsum(self.weights.tolist())
+
+    def quantile(self, values: np.ndarray, share: float) -> float:
+        order = np.argsort(values, kind="stable")
+        totals = np.cumsum(self.weights[order])
+        return float(values[order[np.searchsorted(totals, share * totals[-1])]])
+
+
+def outside_frame(points: np.ndarray, camera: Camera, size: tuple[int, int]) -> np.ndarray:
+    """A row for each edge of the frame and one for behind the camera, positive for the points beyond it."""
+    x, y, depth = (dot(points - camera.position, np.array(axis)) for axis in camera.axes)
+    height = camera.half_film(size)[1] or depth * camera.tangent
+    width = height * size[0] / size[1]
+    return np.array([x - width, -x - width, y - height, -y - height, -depth])
+
+
+def _areas(group: Part) -> np.ndarray:
+    """Of each face, over all copies. The first copy stands for the rest."""
+    vertices, faces = map_points(group.surface.vertices, group.maps[0]), group.surface.faces
+    return np.concatenate([lengths(across(vertices[faces[part]])) for part in batches(len(faces))]) * len(group.maps)
+
+
+def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For one point on each face: whether it is drawn or cut out, and its place, normal, colour and glow."""
+    surface, (u, v) = group.surface, np.multiply.outer(_STEPS, numbers + 0.5) % 1
+    shares = np.stack([np.minimum(u, v), np.abs(u - v), 1 - np.maximum(u, v)], -1)
+
+    def between(corners: np.ndarray) -> np.ndarray:
+        return dot(corners.swapaxes(1, 2), shares[:, None])
+
+    def attribute(name: str, width: int, blank: int) -> np.ndarray:
+        found = surface.attributes.get(name)
+        return np.full((len(faces), width), float(blank)) if found is None else between(found[faces])
+
+    @np.errstate(all="ignore")  # a file's coordinates and transforms may be any numbers
+    def parameter(material: Material, name: str) -> np.ndarray:
+        """Returns RGBA: a colour is in the first three, and opacity in the last."""
+        values = np.ones((len(faces), 4))
+        for each in material.textures_of(name):
+            if isinstance(each, Pattern):
+                values[:, :3] *= np.array(each.colors)[numbers % 2]
+            else:
+                values *= _texels(each, attribute(f"uv{each.uv_set}", 2, 0)) if isinstance(each, Image) else tints
+        return values
+
+    colors, emit = np.zeros((2, len(faces), 3))
+    is_drawn, is_unlit = np.zeros((2, len(faces)), bool)
+    materials, tints = surface.material_numbers[faces] + 1, attribute("color", 4, 1)
+    for number in np.unique(materials):
+        look, has_it = looks[number], materials == number
+        colors[has_it] = parameter(look, "color")[has_it, :3] * look.color
+        emit[has_it] = parameter(look, "emit")[has_it, :3] * look.emit
+        is_drawn[has_it] = parameter(look, "opacity")[has_it, 3] * look.opacity >= look.cutoff
+        is_unlit[has_it] = look.is_unlit
+    corners = map_points(surface.vertices[surface.faces[faces]], group.maps[numbers % len(group.maps), None])
+    glow = colors * is_unlit[:, None]
+    return is_drawn, between(corners), unit(across(corners)), colors - glow, emit + glow
+
+
+def _texels(texture: Image, uvs: np.ndarray) -> np.ndarray:
+    """The nearest, as linear RGBA."""
+    pixels, alpha, (across_, down, origin) = texture.picture.pixels, texture.picture.alpha, np.array(texture.transform)
+    places = np.nan_to_num(uvs[:, :1] * across_ + uvs[:, 1:] * down + origin, posinf=0, neginf=0).T
+    wrapped = {"repeat": places % 1, "mirror": 1 - np.abs(places % 2 - 1), "clamp": places.clip(0, 1)}
+    column, row = (
+        np.minimum(wrapped[mode][axis] * side, side - 1).astype(np.intp)
+        for axis, (mode, side) in enumerate(zip(texture.wrap, pixels.shape[1::-1], strict=True))
+    )
+    found = np.ones((len(uvs), 4))
+    found[:, :3] = pixels[row, column].reshape(len(uvs), -1) / ONE
+    found[:, 3] = 1 if alpha is None else alpha[row, column] / 65_535
+    return found

@@ -1,0 +1,207 @@
+"""The base of every renderer's scene: the keys that they share, and the still scene of each frame."""
+
+import hashlib
+import json
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, PlainValidator, PrivateAttr, StrictBool, ValidationInfo, field_validator
+
+from pipelines.assets.palettes import load_palette
+from pipelines.colour.palettes import Palette
+from pipelines.dither import NAMES as DITHERS
+from pipelines.image.planes import PLANES
+from pipelines.limits import (
+    MAX_CONTRAST,
+    MAX_FPS,
+    MAX_FRAMES,
+    MAX_GAMMA,
+    MAX_OUTLINE_WIDTH,
+    MAX_STOPS,
+    MIN_FPS,
+    MIN_GAMMA,
+)
+from pipelines.memo import Memo
+from pipelines.scene.tables.camera import Framing
+from pipelines.scene.tables.materials import Material
+from pipelines.scene.values import BLACK, Color, Finite, Side, TomlTable, Whole
+from pipelines.scene.values.keys import KeyPath
+from pipelines.scene.values.motion import Keyframes, Tracks, at_frame, keyed_values, motion_of
+
+_ORBIT = "camera", "orbit"
+
+
+def _palette(given: Any, info: ValidationInfo) -> Palette:
+    return info.context.palette(given) if info.context else load_palette(given)
+
+
+_Palette = Annotated[Palette, PlainValidator(_palette, json_schema_input_type=str | list[str])]
+
+
+class Outline(TomlTable):
+    """Lines at silhouettes, creases and the borders between objects."""
+
+    enabled: StrictBool = True
+    """Whether the lines are drawn."""
+    width: Annotated[Whole, Field(ge=1, le=MAX_OUTLINE_WIDTH)] = 1
+    """In pixels."""
+    color: Color = BLACK
+    """A number or [r, g, b]. A dithered picture uses the nearest colour of its palette."""
+    angle: Annotated[Finite, Field(ge=1, le=180)] = 40.0
+    """The degrees by which a surface must bend to get a line. At 180, no crease gets one."""
+
+
+@dataclass(frozen=True)
+class _LoadInfo:
+    """What loading finds besides the values of the fields."""
+
+    tracks: Tracks = field(default_factory=dict)
+    keyed_values: dict[str, list[Any]] = field(default_factory=dict)  # a still keeps those of its animation
+    keyed_paths: tuple[KeyPath, ...] = ()  # likewise
+    assets: tuple[Path, ...] = field(default=(), compare=False)
+    memo: Memo = field(default_factory=Memo)
+    check: Callable[[Any, int], None] | None = field(default=None, compare=False)  # raises for a scene's bad frame
+    framing: Framing | None = None  # a still keeps that of its animation
+
+
+class BaseScene(TomlTable):
+    """The keys that every renderer takes. A field with keyframes holds its value at frame 0."""
+
+    fixed_keys = ("fps",)
+    planes: ClassVar[tuple[str, ...]] = PLANES  # that its renderer can give
+    has_state: ClassVar[bool] = False  # which keys change from frame to frame
+
+    include: Annotated[tuple[str, ...], PlainValidator(tuple, json_schema_input_type=list[str] | str)] = ()
+    """Scene files, relative to this one. Their objects, lights, materials and parts come first; its other keys win."""
+    size: tuple[Side, Side] = (512, 256)
+    """Width and height of the frame, in pixels."""
+    frames: Annotated[Whole, Field(ge=1, le=MAX_FRAMES)] = 1
+    """How many frames the scene has. Without it, an animation runs through its last keyframe."""
+    fps: Annotated[Finite, Field(ge=MIN_FPS, le=MAX_FPS)] = 25.0
+    """Frames a second."""
+    dither: Literal[DITHERS] | None = None  # type: ignore[valid-type]
+    """How light becomes the palette's colours. Without it, the renderer chooses."""
+    exposure: Annotated[Finite, Field(ge=-MAX_STOPS, le=MAX_STOPS)] = 0.0
+    """Brightens the picture, in stops: 1 doubles the light."""
+    contrast: Annotated[Finite, Field(ge=0, le=MAX_CONTRAST)] = 1.0
+    """Above 1, spreads the tones apart; below 1, draws them together."""
+    gamma: Annotated[Finite, Field(ge=MIN_GAMMA, le=MAX_GAMMA)] = 1.0
+    """Above 1, lightens the middle tones. Black and white stay."""
+    palette: _Palette = Field(default="bw", validate_default=True)
+    """bw, gray4, gray16, bwr, acep7, spectra6, full, a list of "#rrggbb", or a palette file."""
+    transparent: StrictBool = False
+    """Whether the frame is clear where the camera sees nothing."""
+    outline: Outline | None = None
+    """Draws lines around shapes. An empty table has the defaults."""
+
+    _info: _LoadInfo = PrivateAttr(default_factory=_LoadInfo)
+
+    @field_validator("outline")
+    @classmethod
+    def _has_surfaces(cls, outline: Outline | None) -> Outline | None:
+        if outline and outline.enabled and "depth" not in cls.planes:
+            raise ValueError('this renderer cannot draw outlines; renderer = "raytrace" can')
+        return outline
+
+    @property
+    def drawn_outline(self) -> Outline | None:
+        return self.outline if self.outline and self.outline.enabled else None
+
+    def loaded(self, tracks: Tracks, assets: Iterable[Path]) -> Self:
+        """A copy with the keyframes and the asset paths that loading found."""
+        scene = self.model_copy()
+        scene._info = _LoadInfo(tracks, keyed_values(self, tracks), tuple(tracks), tuple(assets))
+        return scene
+
+    def checked_by(self, check: Callable[[Self, int], None]) -> Self:
+        """A copy whose `at` runs `check`, for the frames that loading did not validate."""
+        scene = self.model_copy()
+        scene._info = replace(self._info, check=check)
+        return scene
+
+    def framed_by(self, framing: Framing) -> Self:
+        """A copy with what loading found for `camera.fit`."""
+        scene = self.model_copy()
+        scene._info = replace(self._info, framing=framing)
+        return scene
+
+    def seen_by(self, camera: TomlTable) -> Self:
+        """A copy of a still scene with another camera, which `fit` does not move."""
+        scene = self.model_copy(update={"camera": camera})
+        scene._info = replace(self._info, framing=None)
+        return scene
+
+    def at(self, frame: int) -> Self:
+        """The still scene of one frame. Raises `SceneError` if the keyframes make that frame invalid."""
+        if not 0 <= operator.index(frame) < self.frames:
+            raise IndexError(f"there is no frame {frame}: the scene has {self.frames}, counted from 0")
+        if self._info.check:
+            self._info.check(self, frame)
+        motion = self.motion
+        if not motion and self.frames == 1:
+            return self
+        still: Self = at_frame(self, {**motion, "frames": Keyframes((0,), (1,))}, frame)
+        still._info = replace(self._info, tracks={}, check=None)
+        return still
+
+    @property
+    def tracks(self) -> Tracks:
+        """All keyframes, by field path. A plain `orbit` is a steady turn that ends one frame after the last."""
+        tracks, orbit = self._info.tracks, getattr(vars(self).get("camera"), "orbit", 0)
+        return {_ORBIT: Keyframes((0, self.frames), (0.0, orbit)), **tracks} if orbit else tracks
+
+    @property
+    def motion(self) -> dict[Any, Any]:
+        tracks = self.tracks
+        return self.memo.get("motion", (tracks,), lambda: motion_of(tracks)) if tracks else {}
+
+    def values_of(self, parts: Iterable[TomlTable], *names: str) -> Iterator[Any]:
+        """The values of these fields in the parts, and at any keyframe of the animation.
+
+        A renderer decides from these what to build into its graph, so that all frames share one.
+        """
+        keyed = self._info.keyed_values
+        for name in names:
+            yield from keyed.get(name, ())
+        yield from (getattr(part, name) for part in parts for name in names)
+
+    @property
+    def keyed_paths(self) -> tuple[KeyPath, ...]:
+        """The places that have keyframes. A still keeps those of its animation."""
+        return self._info.keyed_paths
+
+    @property
+    def memo(self) -> Memo:
+        """A cache that all its frames share."""
+        return self._info.memo
+
+    @property
+    def assets(self) -> tuple[Path, ...]:
+        """The files that were read for it, other than the scene file."""
+        return self._info.assets
+
+    @property
+    def inherits_keys(self) -> bool:
+        """If so, a material key that is given at its default differs from one that is left out."""
+        return False
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of all that decides its pictures: not of paths, comments or layout."""
+        content = vars(self), sorted(self.tracks.items(), key=lambda item: repr(item[0])), self._info.keyed_values
+        text = json.dumps(content, default=partial(_plain, self.inherits_keys), sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _plain(inherits_keys: bool, part: Any) -> Any:
+    if not isinstance(part, TomlTable):
+        return part.digest
+    values = {name: value for name, value in vars(part).items() if name != "root"}  # a path, and the model has a digest
+    # A key replaces one from a group or from a model's file even at its default.
+    if isinstance(part, Material) and (inherits_keys or getattr(vars(part).get("model"), "materials", None)):
+        return values, sorted(part.model_fields_set & Material.model_fields.keys())
+    return values

@@ -1,0 +1,293 @@
+"""The objects of a `raytrace` or `pathtrace` scene."""
+
+import difflib
+from abc import abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
+
+from pipelines import exact
+from pipelines.assets.meshes.clips import Clip
+from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.placing import Placement
+from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.meshes.posing import Figure
+from pipelines.limits import MIN_LENGTH
+from pipelines.scene.tables.materials import Material, Texture
+from pipelines.scene.tables.repeats import Repeat
+from pipelines.scene.values import (
+    Coordinate,
+    Direction,
+    Finite,
+    Length,
+    Lengths,
+    Name,
+    Point,
+    Scale,
+    Triple,
+    Vector,
+    clear_of,
+)
+from pipelines.scene.values.assets import Assets, encodable_errors, file_name
+from pipelines.world import shapes as world
+
+
+class SceneObject(Material):
+    """The keys of a shape, beside those of its material."""
+
+    type: str
+    material: Name | None = None
+    """The NAME of a [material.NAME] table. Material keys beside it win."""
+    repeat: Repeat | None = None
+    """Makes copies of it along a line, on a grid, or around a circle."""
+
+
+class Plane(SceneObject):
+    """An endless flat surface, seen from both sides."""
+
+    type: Literal["plane"] = "plane"
+    point: Point
+    """Any point on the plane. Its checker or texture starts here."""
+    normal: Direction
+    """At right angles to the plane, of any length."""
+
+    @property
+    def shape(self) -> world.Plane:
+        return world.Plane(self.point, exact.axes_around(self.normal))
+
+
+class Solid(SceneObject):
+    """An object with an inside, which its texture wraps once."""
+
+    @field_validator("texture")
+    @classmethod
+    def _is_not_tiled(cls, texture: Texture | None) -> Texture | None:
+        if texture and "size" in texture.model_fields_set:
+            raise ValueError("size is only for a plane's texture; a solid is wrapped in the whole picture")
+        return texture
+
+    @property
+    @abstractmethod
+    def shape(self) -> world.Solid: ...
+
+
+class Sphere(Solid):
+    """A ball."""
+
+    type: Literal["sphere"] = "sphere"
+    center: Point
+    """The middle of the sphere."""
+    radius: Length
+    """Half its width."""
+    rotate: Vector = (0.0, 0.0, 0.0)
+    """Turns its checker or texture: degrees about x, then y, then z."""
+
+    @property
+    def shape(self) -> world.Solid:
+        return world.Sphere(self.center, self.radius, exact.rotated_axes(self.rotate))
+
+
+class Box(Solid):
+    """A block with six rectangular faces."""
+
+    type: Literal["box"] = "box"
+    center: Point
+    """The middle of the box."""
+    size: Lengths
+    """The full lengths of its sides: [x, y, z], or one number for a cube."""
+    rotate: Vector = (0.0, 0.0, 0.0)
+    """Turns it about its centre: degrees about x, then y, then z."""
+
+    @property
+    def shape(self) -> world.Solid:
+        return world.Box(self.center, self.size, exact.rotated_axes(self.rotate))
+
+
+class Torus(Solid):
+    """A ring around the y axis."""
+
+    type: Literal["torus"] = "torus"
+    center: Point
+    """The middle of its hole."""
+    radius: Length
+    """From its centre to the middle of the tube."""
+    tube: Length
+    """Half the thickness of the tube. From radius up, the hole is closed."""
+    rotate: Vector = (0.0, 0.0, 0.0)
+    """Turns it about its centre: degrees about x, then y, then z."""
+
+    @property
+    def shape(self) -> world.Solid:
+        return world.Torus(self.center, self.radius, self.tube, exact.rotated_axes(self.rotate))
+
+
+class _Rod(Solid):
+    """A solid around the line between two points."""
+
+    related_keys = ("base", "top")
+
+    base: Point
+    """The centre of one end."""
+    top: Point
+    """The centre of the other end."""
+
+    @field_validator("top")
+    @classmethod
+    def _is_clear_of_base(cls, top: Triple, info: ValidationInfo) -> Triple:
+        return clear_of("base", top, info)
+
+    @property
+    def axes(self) -> exact.Axes:
+        """Its own, with y from base to top."""
+        return exact.axes_around(exact.moved(self.top, self.base, -1))
+
+
+class Cylinder(_Rod):
+    """A rod with flat ends."""
+
+    type: Literal["cylinder"] = "cylinder"
+    radius: Length
+    """Half its width."""
+
+    @property
+    def shape(self) -> world.Solid:
+        return world.Cylinder(self.base, self.top, (self.radius, self.radius), self.axes)
+
+
+class Cone(_Rod):
+    """A rod that tapers, with flat ends."""
+
+    related_keys = (*_Rod.related_keys, "top_radius", "radius")  # type: ignore[assignment]
+
+    type: Literal["cone"] = "cone"
+    top_radius: Annotated[Coordinate, Field(ge=0)] = 0.0
+    """Half its width at top."""
+    radius: Annotated[Coordinate, Field(ge=0)]
+    """Half its width at base."""
+
+    @field_validator("radius")
+    @classmethod
+    def _has_width(cls, radius: float, info: ValidationInfo) -> float:
+        if max(radius, info.data.get("top_radius", MIN_LENGTH)) < MIN_LENGTH:
+            raise ValueError(f"should be at least {MIN_LENGTH}, unless top_radius is")
+        return radius
+
+    @property
+    def shape(self) -> world.Solid:
+        return world.Cone(self.base, self.top, (self.radius, self.top_radius), self.axes)
+
+
+def _read_model(name: Any, info: ValidationInfo) -> Model:
+    if isinstance(name, Model):
+        return name
+    assets = info.context or Assets()
+    return assets.model(file_name(name, "a mesh file"), info.data.get("materials"), info.data.get("root"))
+
+
+def _root_folder(name: Any, info: ValidationInfo) -> Path | None:
+    return name if name is None or isinstance(name, Path) else (info.context or Assets()).root(name)
+
+
+@encodable_errors()
+def _clip_number(given: Any, info: ValidationInfo) -> int | None:
+    if given is None or "model" not in info.data:
+        return None
+    if isinstance(given, bool) or not isinstance(given, str | int):
+        raise ValueError("should be a clip's name or its number")
+    clips = info.data["model"].clips
+    names = [clip.name for clip in clips]
+    number = names.index(given) if given in names else given
+    if not clips:
+        raise ValueError("the file has no clips")
+    if isinstance(number, str):
+        close = difflib.get_close_matches(number, names, n=1)
+        listed = ", ".join(name or str(n) for n, name in enumerate(names[:20])) + ", ..." * (len(names) > 20)
+        raise ValueError(
+            f"the file has no clip {number[:80]!r}; " + (f"did you mean {close[0]!r}?" if close else f"it has {listed}")
+        )
+    if not 0 <= number < len(clips):
+        raise ValueError(f"the file has no clip {number}; it has {len(clips)}, counted from 0")
+    if clips[number].fault:
+        raise ValueError(f"the clip cannot be played: {clips[number].fault}")
+    return number
+
+
+def _one_or_many(names: Any) -> Any:
+    return [names] if isinstance(names, str) else names
+
+
+class Mesh(SceneObject):
+    """A model from a file. It is posed, fitted, scaled, rotated and positioned, in that order."""
+
+    related_keys = ("time", "fit", "scale", "rotate", "position")
+
+    type: Literal["mesh"] = "mesh"
+    materials: Annotated[bool, Field(strict=True)] | None = None
+    """False ignores the file's materials. True refuses any that cannot be read, which otherwise gives a warning."""
+    root: Annotated[Path | None, PlainValidator(_root_folder, json_schema_input_type=str)] = None
+    """A folder, relative to the scene file, under which the model's buffers, MTL files and textures may also lie."""
+    model: Annotated[Model, PlainValidator(_read_model, json_schema_input_type=str)] = Field(alias="file")
+    """An OBJ, STL, PLY, glTF or GLB file, relative to the scene file."""
+    animation: Annotated[int | None, PlainValidator(_clip_number, json_schema_input_type=str | int)] = None
+    """The name or number of the clip to play. It loops, and without frames the scene lasts one pass."""
+    time: Annotated[Finite, Field(ge=-1e9, le=1e9)] = 0.0
+    """Seconds into the clip. Without it, frame / fps."""
+    hide: Annotated[tuple[str, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])] = ()
+    """The names of nodes to leave out, with their children. * stands for any text."""
+    fit: Length | None = None
+    """Centres the model and makes its longest side this long, at rest. Without it, the file's coordinates are kept."""
+    scale: Scale = (1.0, 1.0, 1.0)
+    """Multiplies its size: a number or [x, y, z]. A negative one mirrors it."""
+    rotate: Vector = (0.0, 0.0, 0.0)
+    """Turns it about its origin: degrees about x, then y, then z."""
+    position: Point = (0.0, 0.0, 0.0)
+    """Where its origin goes; with fit, that is its centre."""
+    smooth: Annotated[bool, Field(strict=True)] = True
+    """Shades with the file's normals, or else with smooth ones that keep creases. If false, every face is flat."""
+
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        if "time" in self.model_fields_set and self.animation is None:
+            raise ValueError("time needs an animation, to say which clip")
+        try:
+            lacks_uv = self.lacks_uv
+        except MeshError as error:
+            raise ValueError(str(error)) from None
+        if self.texture and "size" in self.texture.model_fields_set:
+            raise ValueError("size is only for a plane's texture; a mesh has its own texture coordinates")
+        if self.texture and lacks_uv:
+            raise ValueError("the file has no texture coordinates, so it cannot have a texture; give it a checker")
+        with np.errstate(all="ignore"):
+            if complaint := self.placement.complaint():
+                raise ValueError(complaint)
+        return self
+
+    @property
+    def lacks_uv(self) -> bool:
+        surfaces = self.figure.surfaces
+        return bool(surfaces) and not any("uv0" in each.attributes for each in surfaces)
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        yield from self.model.warnings
+        for pattern in self.hide:
+            if not self.model.nodes_named(pattern):
+                close = difflib.get_close_matches(pattern, self.model.node_names, n=1)
+                yield f"hide: no node is named {pattern!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+
+    @property
+    def clip(self) -> Clip | None:
+        return None if self.animation is None else self.model.clips[self.animation]
+
+    @property
+    def figure(self) -> Figure:
+        """Its visible parts, cameras and lights, in the file's coordinates."""
+        return Figure.of(self.model, self.animation, self.hide)
+
+    @property
+    def placement(self) -> Placement:
+        """`placement.vertices()` are those of this frame's pose, in the world."""
+        return Placement(self.figure, self.time, self.fit, self.scale, self.rotate, self.position)

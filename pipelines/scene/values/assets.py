@@ -1,0 +1,179 @@
+"""The files that a scene names. They are read while it loads, so a loaded scene needs no disk."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pipelines.assets.meshes.files import read_model
+from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Pictures
+from pipelines.assets.palettes import load_palette, palette_file
+from pipelines.colour.palettes import Palette
+from pipelines.errors import PipelineError
+from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
+from pipelines.world.picture import Picture
+
+BACKSLASH_ADVICE = "in double quotes a backslash starts an escape, so write a path with / between folders"
+
+_ESCAPES = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
+
+
+def file_name(given: object, kind: str) -> str:
+    """Raises `ValueError`. A Windows path in TOML's double quotes may parse, with tabs and line ends in it."""
+    if isinstance(given, str) and (letter := next((_ESCAPES[each] for each in given if each in _ESCAPES), None)):
+        raise ValueError(f"should be the name of {kind}, but its \\{letter} is a control character; {BACKSLASH_ADVICE}")
+    if not isinstance(given, str) or not given or re.search("[\0-\x1f\ud800-\udc7f\udd00-\udfff]", given):
+        raise ValueError(f"should be the name of {kind}, with / between folders")
+    return given
+
+
+def path_in(folder: Path, name: str) -> Path:
+    """Raises `ValueError` for a missing file that only Windows could have found."""
+    if "\\" in name and os.sep != "\\" and not os.path.lexists(folder / name):
+        raise ValueError(f"{folder / name}: no such file; a backslash separates folders only on Windows, so write /")
+    return folder / name
+
+
+@contextmanager
+def encodable_errors() -> Iterator[None]:
+    """pydantic loses a message that has surrogate escapes, as a name has whose bytes are not UTF-8."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(str(error).encode(errors="backslashreplace").decode()) from error
+
+
+class _Reading(NamedTuple):
+    """All that decides what a model may read."""
+
+    path: Path
+    folders: frozenset[Path]
+
+
+class IncludedText(str):
+    """A string of an included file. As a file's name, it is relative to that file's folder."""
+
+    folder: Path
+
+    @classmethod
+    def of(cls, text: str, folder: Path) -> "IncludedText":
+        included = cls(text)
+        included.folder = folder
+        return included
+
+
+class Assets:
+    """Reads each of one scene's files once, however many objects name it."""
+
+    def __init__(self, folder: Path | None = None, root: Path | None = None) -> None:
+        """Without a `folder` names are relative to the working one, which is not thereby open to models.
+
+        `root` stands for that key of every mesh.
+        """
+        self._folder, self._root = folder, root
+        self.included: list[Path] = []  # scene files
+        self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
+        self._textures = Pictures(MAX_PICTURE_PIXELS)  # of models
+        self._pixels_left = MAX_PICTURE_PIXELS  # for the scene's own pictures
+        self._models: dict[tuple[_Reading, bool | None], Model | PipelineError] = {}
+        self._spellings: dict[tuple[str, str], Path] = {}  # the first of each model, by its real path and folder
+        self._counted: set[Model] = set()
+        self._side_files: list[Path] = []
+        self._triangles_left = MAX_TRIANGLES
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        read = *(path for path, _ in self._pictures), *(reading.path for reading, _ in self._models)
+        return tuple(dict.fromkeys([*self.included, *read, *self._side_files]))
+
+    @encodable_errors()
+    def model(self, name: str, materials: bool | None = True, root: Path | None = None) -> Model:
+        """Raises `ValueError`. A model counts once towards the limit, however many objects name it.
+
+        If `materials` is None, a model whose faces can be read is drawn without what cannot.
+        """
+        path = path_in(self.folder_of(name), name)
+        path = self._spellings.setdefault((os.path.realpath(path), os.path.realpath(path.parent)), path)
+        folders = name.folder if isinstance(name, IncludedText) else self._folder, self._root or root
+        reading = _Reading(path, frozenset(filter(None, folders)))
+        if (key := (reading, materials)) not in self._models and self._triangles_left >= 0:
+            self._models[key] = self._readable_part(reading) if materials is None else self._model(reading, materials)
+        found = self._models.get(key)
+        if isinstance(found, PipelineError):
+            raise ValueError(str(found))
+        if not found or self._triangles_left < 0:
+            raise ValueError(f"the scene's meshes together have more than the limit of {MAX_TRIANGLES:,} triangles")
+        return found
+
+    @encodable_errors()
+    def root(self, name: object) -> Path:
+        """Raises `ValueError`."""
+        path = path_in(self.folder_of(name), file_name(name, "a folder"))
+        if not self._root and not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+            raise ValueError(f"{path} is not a folder")
+        return Path(os.path.realpath(path))
+
+    def _readable_part(self, reading: _Reading) -> Model | PipelineError:
+        """A scene of version 1 asked only for a model's faces, and must still open."""
+        path = reading.path
+        if (reading, True) not in self._models:
+            self._models[reading, True] = self._model(reading, True)
+        if isinstance(whole := self._models[reading, True], Model):
+            return whole
+        for poses, left_out in (True, "materials"), (False, "materials and poses"):
+            if isinstance(part := self._model(reading, False, poses), Model):
+                cause = str(whole).removeprefix(f"{path}: ").removesuffix(f"; {WITHOUT_MATERIALS}")
+                return replace(part, warnings=(f"{path.name}: drawn without its {left_out}: {cause}", *part.warnings))
+        return part
+
+    def _model(self, reading: _Reading, materials: bool, poses: bool = True) -> Model | PipelineError:
+        path, folders = reading
+        try:
+            model = read_model(
+                path, self._side_files.append, self._textures, materials=materials, poses=poses, folders=folders
+            )
+        except PipelineError as error:
+            return error
+        self._triangles_left -= 0 if model in self._counted else model.stored_triangles
+        self._counted.add(model)
+        return model
+
+    @encodable_errors()
+    def palette(self, given: Any) -> Palette:
+        """Raises `ValueError`."""
+        if palette_file(given) and given:
+            self._side_files.append(path_in(self.folder_of(given), file_name(os.fspath(given), "a palette file")))
+        return load_palette(given, self.folder_of(given))
+
+    @encodable_errors()
+    def picture(self, name: str, keep_alpha: bool = False) -> Picture:
+        """Raises `ValueError`, which pydantic files under the key that is being validated."""
+        key = path_in(self.folder_of(name), name), keep_alpha
+        if key not in self._pictures:
+            self._pictures[key] = self._read(*key)
+        found = self._pictures[key]
+        if isinstance(found, PipelineError):
+            raise ValueError(str(found))
+        return found
+
+    def folder_of(self, name: object) -> Path:
+        """That of the file in which a name was written."""
+        return name.folder if isinstance(name, IncludedText) else self._folder or Path()
+
+    def _read(self, path: Path, keep_alpha: bool) -> Picture | PipelineError:
+        # Only a scene with textures waits for Pillow.
+        from pipelines.assets.pictures.reading import grey_if_colourless, read_light
+
+        try:
+            light = read_light(path, self._pixels_left)
+        except PipelineError as error:
+            return error
+        self._pixels_left -= light.colour.shape[0] * light.colour.shape[1]
+        if not keep_alpha or light.alpha is None:
+            return Picture.of(grey_if_colourless(light.over_white()))
+        light.colour[light.alpha == 0] = 0  # colours that cannot be seen must not make a grey scene a colour one
+        return Picture.of(grey_if_colourless(light.colour), light.alpha)

@@ -1,0 +1,155 @@
+"""All of a world's lights. `LIGHTS` names the class that holds each kind."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import NamedTuple
+
+from pipelines.geometry import q30
+from pipelines.geometry.aggregate import Aggregate, Visibility
+from pipelines.geometry.interaction import SurfaceInteraction
+from pipelines.geometry.rays import Ray, Shadow
+from pipelines.shading.lights.area import AreaLights
+from pipelines.shading.lights.lamps import DistantLights, Lamps, PointLights
+from pipelines.shading.lights.light import Light, LightSample, Reference, Source
+from pipelines.shading.lights.reflection import Receiver, Reflection
+from pipelines.shading.lights.sky import Ambient, Sky
+from pipelines.shading.spectrum import Radiance, SampleWeight, Spectrum, max_component, modulate, plus, weighted
+from pipelines.shading.units import Units
+from pipelines.world import World
+from vecfix import Fix, Int32, Mask, Vec3, branch, count, for_each, where
+
+LIGHTS: tuple[type[Light], ...] = Ambient, DistantLights, PointLights, AreaLights, Sky
+
+Transmittance = Callable[[Ray, Fix, Aggregate], Spectrum]  # the Q2.30 share that comes along a shadow ray
+
+
+class _Viewpoint(NamedTuple):
+    position: Vec3
+    is_clear: Mask  # it is on no plane, and no plane hides a light from it
+
+
+@dataclass(frozen=True)
+class Lights:
+    kinds: tuple[Light, ...]
+    sample_weight: SampleWeight
+    viewpoint: _Viewpoint | None = None
+
+    @classmethod
+    def of(cls, world: World, units: Units, sample_weight: SampleWeight) -> "Lights":
+        return cls(tuple(filter(None, (kind.of(world, units) for kind in LIGHTS))), sample_weight)
+
+    def along(self, ray: Ray, sqrt_pdf: Fix | None) -> Spectrum:
+        """Returns the radiance along a ray that hits nothing, less the share that samples of the lights carry."""
+
+        def weighed(light: Light) -> Spectrum:
+            if sqrt_pdf is None or not (pdf := light.pdf(ray, None)):
+                return light.along(ray)
+            return weighted(light.along(ray), pdf.path_weight(sqrt_pdf))
+
+        return reduce(plus, map(weighed, self.kinds), 0)
+
+    def path_weight(self, interaction: SurfaceInteraction, sqrt_pdf: Fix) -> Fix:
+        """Returns the Q2.30 share of a surface's glow that the path which hit it carries."""
+        pdfs = filter(None, (light.pdf(interaction.ray, interaction) for light in self.kinds))
+        return next((pdf.path_weight(sqrt_pdf) for pdf in pdfs), q30.ONE)
+
+    def samples(self, reference: Reference) -> Iterator[LightSample]:
+        """Yields one sample of each kind that paths can find too."""
+        return filter(None, (light.sample(Int32(0), reference) for light in self.kinds if not light.is_delta))
+
+    def seen_from(self, aggregate: Aggregate, position: Vec3) -> "Lights":
+        """The copy serves surfaces on the same side of every plane as this point, which then decides for them all."""
+
+        def check(lamps: Lamps, number: Int32, is_clear: Mask) -> Mask:
+            source = lamps.seen_from(number, position).source
+            is_hidden, is_on_plane = _planes_between(aggregate.seen_by(Visibility.CASTING), position, source)
+            return is_clear & ~is_hidden & ~is_on_plane
+
+        is_clear = Mask(True)
+        for lamps in self._lamps:
+            is_clear = for_each(count(lamps.rows), partial(check, lamps), is_clear)
+        return replace(self, viewpoint=_Viewpoint(position, is_clear))
+
+    def from_deltas(
+        self,
+        aggregate: Aggregate,
+        receiver: Receiver,
+        reference: Reference,
+        total: Radiance,
+        glass: Transmittance | None,
+    ) -> Radiance:
+        """Adds what a surface reflects from every delta light, before the second of the receiver's `colors`."""
+        for light in self.kinds:
+            if light.is_delta and not isinstance(light, Lamps) and (sample := light.sample(Int32(0), reference)):
+                radiance = where(receiver.glossy[0], 0, sample.radiance) if receiver.glossy else sample.radiance
+                total = total._replace(value=plus(total.value, modulate(radiance, receiver.colors[0])))
+        add = partial(self._add, aggregate.seen_by(Visibility.CASTING), receiver, reference.origin, glass)
+        # A shadow ray through glass is a lot of code, so one loop then serves all the kinds.
+        for group in [self._lamps] if glass and self._lamps else [[each] for each in self._lamps]:
+            sample_of = partial(_sample_among, group, reference)
+            stop = reduce(lambda stop, lamps: stop + count(lamps.rows), group, Int32(0))
+            total = for_each(stop, lambda n, total, sample_of=sample_of: add(sample_of(n), total), total)  # type: ignore[misc]
+        return total
+
+    @property
+    def _lamps(self) -> list[Lamps]:
+        return [each for each in self.kinds if isinstance(each, Lamps)]
+
+    def _add(
+        self,
+        aggregate: Aggregate,
+        receiver: Receiver,
+        origin: Vec3,
+        glass: Transmittance | None,
+        light: LightSample,
+        total: Radiance,
+    ) -> Radiance:
+        interaction, view, direction, source = receiver.interaction, self.viewpoint, light.direction, light.source
+        assert source and direction is not None
+        cosine, ray = q30.cosine(interaction.shading_normal, direction), interaction.spawn_ray(origin, direction)
+        is_hidden, tests_planes = Mask(False), Mask(True)
+        if view:
+            decide = partial(_planes_between, aggregate, view.position, source)
+            is_hidden, tests_planes = branch(~view.is_clear, decide, (Mask(False), Mask(False)))
+        # The position of a far hit is not known.
+        is_lit = (cosine > 0) & (~interaction.is_far | source.is_distant) & (light.share is None or light.share > 0)
+        if (glint := receiver.glint and receiver.glint(direction)) is not None:
+            is_lit &= (max_component(glint) > 0) | (max_component(receiver.color) > 0)
+
+        def lit() -> Radiance:
+            near = aggregate.culled_to_beam(ray, source.beam_axes) if source.beam_axes else aggregate
+            if glass:
+                shadow = Shadow(Mask(False), glass(ray, light.max_distance, near))
+            else:
+                shadow = near.shadow(ray, light.max_distance, tests_planes)
+            if light.share is not None:
+                shadow = shadow._replace(
+                    share=light.share if shadow.share is None else weighted(shadow.share, light.share)
+                )
+            return Reflection(receiver, light, cosine, glint, shadow, self.sample_weight).added_to(total)
+
+        return branch(~is_hidden, lambda: branch(is_lit, lit, total), total)
+
+
+def _sample_among(group: Sequence[Lamps], reference: Reference, number: Int32) -> LightSample:
+    """Lights are numbered through all the kinds."""
+    first, *rest = group
+    if not rest:
+        return first.sample(number, reference)
+
+    def alike(sample: LightSample) -> LightSample:
+        assert sample.source
+        source = sample.source._replace(is_distant=Mask(sample.source.is_distant), beam_axes=None)
+        return sample._replace(share=q30.ONE if sample.share is None else sample.share, source=source)
+
+    return branch(
+        number < count(first.rows),
+        lambda: alike(first.sample(number, reference)),
+        lambda: alike(_sample_among(rest, reference, number - count(first.rows))),
+    )
+
+
+def _planes_between(aggregate: Aggregate, point: Vec3, source: Source | None) -> tuple[Mask, Mask]:
+    assert source and isinstance(source.is_distant, bool)
+    return aggregate.planes_separate(point, source.place, is_distant=source.is_distant)

@@ -1,0 +1,105 @@
+"""Directional, point and spot lights."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pipelines import exact
+from pipelines.geometry import q30
+from pipelines.geometry.rays import EPSILON
+from pipelines.geometry.shapes.plane import SPAWN_OFFSET
+from pipelines.shading.lights.light import RANGE_BITS, Light, LightSample, Reference, Source
+from pipelines.shading.spectrum import Spectrum, filled
+from pipelines.shading.units import Units
+from pipelines.world import World
+from pipelines.world.lights import Beam, DistantLight, PointLight
+from vecfix import Fix, Int32, Table, Vec3, maximum, smoothstep
+from vecfix.tables import Between
+
+_POWER = Between(0, 32767), Between(0, 16384)
+
+
+@dataclass(frozen=True)
+class Lamps(Light):
+    """These are delta lights that cast shadows, with a row for each."""
+
+    is_delta = True
+
+    rows: Table[Any]
+
+    @abstractmethod
+    def seen_from(self, number: Int32, origin: Vec3) -> LightSample: ...
+
+    def sample(self, number: Int32, reference: Reference) -> LightSample:
+        return self.seen_from(number, reference.origin)
+
+
+class DistantLights(Lamps):
+    @classmethod
+    def of(cls, world: World, units: Units) -> Self | None:
+        if not (suns := [light for light in world.lights if isinstance(light, DistantLight)]):
+            return None
+        axes = np.array([exact.axes_around(light.direction) for light in suns])
+        across, towards, up = map(q30.vectors, axes.swapaxes(0, 1))
+        intensities = np.array([light.intensity for light in suns]) * units.gain
+        columns = towards, (across, up), units.color(intensities * (1 / math.pi)), _power(intensities, units)
+        return cls(Table.of(columns, (q30.RANGE, q30.RANGE, Between(0, 16384), _POWER)))
+
+    def seen_from(self, number: Int32, origin: Vec3) -> LightSample:
+        direction, beam_axes, radiance, power = self.rows[number]
+        return LightSample(direction, radiance, source=Source(direction, True, beam_axes, Fix(1), *power))
+
+
+class _Cone(NamedTuple):
+    """An angle is held as a quarter of its chord, in Q2.30, which unlike its cosine is precise for a narrow beam."""
+
+    axis: Vec3  # to the light
+    inner: Fix
+    outer: Fix
+
+    @classmethod
+    def of(cls, beams: Sequence[Beam | None]) -> "_Cone":
+        def row(beam: Beam | None) -> list[float]:
+            return [*beam.axis, *(exact.cos_sin(angle / 2)[1] / 2 for angle in beam[1:])] if beam else [0, 0, 0, 1, 1]
+
+        rows = np.array(list(map(row, beams)))
+        return cls(q30.vectors(rows[:, :3]), q30.of(rows[:, 3]), q30.of(rows[:, 4]))
+
+    def share(self, to_light: Vec3) -> Fix:
+        """Returns the Q2.30 share of its intensity that the light sends one way."""
+        chord = (q30.shift_right(to_light, 2) - q30.shift_right(self.axis, 2)).length()
+        return (1 - smoothstep(self.inner, self.outer, chord)) << 14
+
+
+class PointLights(Lamps):
+    @classmethod
+    def of(cls, world: World, units: Units) -> Self | None:
+        if not (bulbs := [light for light in world.lights if isinstance(light, PointLight)]):
+            return None
+        positions, beams = np.array([light.position for light in bulbs]) * units.zoom, [each.beam for each in bulbs]
+        intensities = np.array([light.intensity for light in bulbs]) * (units.zoom * units.zoom * units.gain)
+        columns = Vec3.of(positions), _power(intensities, units), _Cone.of(beams) if any(beams) else None
+        return cls(Table.of(columns, (Between(-2048, 2048), _POWER, q30.RANGE)))
+
+    def seen_from(self, number: Int32, origin: Vec3) -> LightSample:
+        position, (range_, color), cone = self.rows[number]
+        direction, distance = q30.normalize(position - origin), maximum((position - origin).length(), EPSILON)
+        return LightSample(
+            direction,
+            filled(color, 0),
+            max_distance=distance - 8 * SPAWN_OFFSET,  # short of a surface that the light is set into
+            share=cone and cone.share(direction),
+            source=Source(position, False, None, distance, range_, color),
+        )
+
+
+def _power(intensities: np.ndarray, units: Units) -> tuple[Fix, Spectrum]:
+    """Returns the `range` and the `color` of a `Source`."""
+    peaks = intensities.max(axis=1)
+    steps = intensities / np.where(peaks, peaks, 1)[:, None] * 65536
+    steps = np.where(abs(np.rint(steps) - steps) <= steps / 1000, np.rint(steps), steps)  # as Q16.16, if it serves
+    return Fix(np.sqrt(peaks / math.pi) * 2**RANGE_BITS), units.color(steps / 4)

@@ -1,0 +1,251 @@
+"""A world as the tables that a kernel reads, and all that an integrator asks of them."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from pipelines.geometry import q30
+from pipelines.geometry.aggregate import Aggregate, Shadowless, Visibility
+from pipelines.geometry.camera import Camera, PerspectiveCamera
+from pipelines.geometry.interaction import SurfaceInteraction
+from pipelines.geometry.rays import EPSILON, WORLD, Ray
+from pipelines.geometry.shapes.mesh import START, Layers
+from pipelines.limits import MAX_LIGHT
+from pipelines.shading.bsdf import Bsdf
+from pipelines.shading.fog import Fog
+from pipelines.shading.glass import Glass, may_hold
+from pipelines.shading.lights import Lights
+from pipelines.shading.lights.light import LightSample, Reference
+from pipelines.shading.lights.reflection import Receiver
+from pipelines.shading.lobes import SPECULAR
+from pipelines.shading.materials import Features, Materials
+from pipelines.shading.media import Media
+from pipelines.shading.paths import Path, Vertex
+from pipelines.shading.sampler import Sampler
+from pipelines.shading.spectrum import (
+    Radiance,
+    SampleWeight,
+    Spectrum,
+    modulate,
+    plus,
+    scaled,
+    tinted,
+    weighted,
+)
+from pipelines.shading.textures.footprint import Footprint
+from pipelines.shading.units import Units
+from pipelines.world import World
+from pipelines.world.lights import PointLight
+from pipelines.world.shapes import Instance
+from pipelines.world.transform import Transform
+from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, where
+from vecfix.numbers import LARGEST
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class WorldTables:
+    aggregate: Aggregate
+    materials: Materials
+    lights: Lights
+    fog: Fog | None
+    glass: Glass | None
+    bounces: Int32
+    is_color: bool
+    is_path_traced: bool
+    may_overflow: bool  # light can pass the end of Q16.16 before it is weighted
+    # A kernel fills these in.
+    in_view: Aggregate | None = None  # what the camera rays of one pixel can hit
+    camera_media: Media | None = None
+
+    @classmethod
+    def of(cls, world: World, units: Units) -> "WorldTables":
+        """What holds still is the same object from frame to frame."""
+        memo, inputs = world.memo, (world.primitives, world.materials, world.lights, world.fog, world.sampling, units)
+        tables, glass_boxes = memo.get("tables", inputs, lambda: _tables(world, units))
+        if tables.glass and may_hold(glass_boxes, world.camera, units.zoom):
+            tables = replace(tables, glass=replace(tables.glass, may_hold_camera=True))
+        if (textures := tables.materials.textures) and textures.needs_footprint:
+            view = world.camera, world.sampling.samples, units.zoom
+            footprint = memo.get("footprint", view, lambda: Footprint.of(*view))
+            tables = replace(tables, materials=replace(tables.materials, footprint=footprint))
+        return tables
+
+    @property
+    def has(self) -> Features:
+        return self.materials.has
+
+    def gray(self, value: float) -> Spectrum:
+        return Vec3(value, value, value) if self.is_color else Fix(value)
+
+    @property
+    def darkness(self) -> Radiance:
+        return Radiance(self.gray(0), self.gray(0) if self.may_overflow else None)
+
+    def add(self, total: Radiance, term: Spectrum, throughput: Spectrum = 1) -> Radiance:
+        """`throughput` is what `total` has still to be multiplied by, on its way to the pixel."""
+        return total.plus(term, lambda: self.lights.sample_weight.of(modulate(throughput, term)))
+
+    def in_pixel(self, camera: Camera, x: Int32, y: Int32) -> "WorldTables":
+        """Does once what all the camera rays of a pixel share."""
+        tables = replace(self, in_view=self.aggregate.culled_to_pixel(camera, x, y))
+        return tables.seen_from(camera.position) if isinstance(camera, PerspectiveCamera) else tables
+
+    def seen_from(self, origin: Vec3) -> "WorldTables":
+        """The copy serves the paths that start at one point, unless this already does."""
+        if self.glass:
+            media = self.camera_media or self.glass.media_at(origin, self.aggregate, self.materials)
+            return replace(self, camera_media=media)
+        if self.is_path_traced or self.lights.viewpoint:
+            return self
+        # A path gets past a plane only through glass.
+        return replace(self, lights=self.lights.seen_from(self.aggregate, q30.clamp_abs(origin, WORLD)))
+
+    def start(self, ray: Ray, throughput: Spectrum) -> Path:
+        """The tables must have been `seen_from` the ray's origin, unless the path has ended already."""
+        unbent, media = (Int32(0), self.camera_media or Media()) if self.glass else (None, None)
+        if not self.is_path_traced:
+            after = START if self.aggregate.has_blending else None
+            return Path(ray, throughput, Int32(0), unbent, media, after, None, None)
+        is_diffuse = Mask(False) if self.fog or self.aggregate.shadowless else None
+        return Path(ray, throughput, Int32(0), unbent, media, None, SPECULAR, is_diffuse)
+
+    def follow(self, path: Path, on_surface: Callable[[Vertex], T], missed: T, coverage: Fix = q30.ONE) -> T:
+        """Traces the path's ray. A uniform Q2.30 `coverage` makes each blended face stop it or not, at random."""
+        if not self.aggregate.primitives.kinds:
+            return missed
+        aggregate = self.in_view.unculled_where(~path.is_camera_ray) if self.in_view else self._seen_by(path)
+        aggregate = aggregate.through(Layers(path.after or START, maximum(coverage, EPSILON)))
+        if self.glass and path.media:
+            boundary = self.glass.boundary(path.ray, path.media, aggregate, self.materials)
+            surface = partial(self.glass.surface, path.ray, boundary, path.media, aggregate, self.materials)
+            return branch(boundary.hit.found, lambda: on_surface(Vertex(*surface())), missed)
+        hit = aggregate.intersect(path.ray)
+
+        def on_hit() -> T:
+            interaction = SurfaceInteraction.of(aggregate.primitives, path.ray, hit)
+            return on_surface(Vertex(interaction, self.materials.at(interaction), None))
+
+        return branch(hit.found, on_hit, missed)
+
+    def parted(self, path: Path, vertex: Vertex) -> tuple[Path, Path]:
+        """Returns the share of a path that the surface covers, and the share that goes on behind it."""
+        if not (path.after and (hit := vertex.interaction.hit).triangle):
+            return path, path.ended()
+        covered = modulate(path.throughput, hit.triangle.opacity)
+        behind = path._replace(throughput=path.throughput - covered, after=self.aggregate.key_of(hit))
+        return path._replace(throughput=covered), behind
+
+    def fog_along(self, path: Path, distance: Fix) -> tuple[Spectrum, Spectrum]:
+        """Returns the share of light that comes from that far along the path's ray, and the glow that fog adds."""
+        if not self.fog:
+            return 1, 0
+        clarity = self.fog.transmittance(path.ray, distance)
+        clarity = clarity if path.is_diffuse is None else where(path.is_diffuse, Fix(1), clarity)
+        return clarity, self.fog.glow(clarity)
+
+    def background(self, path: Path) -> Spectrum:
+        """Returns what the path sees if its ray hits nothing."""
+        clarity, glow = self.fog_along(path, LARGEST)
+        return plus(modulate(self.lights.along(path.ray, path.sqrt_pdf), clarity), glow)
+
+    def receiver(self, vertex: Vertex, color: Spectrum, throughput: Spectrum) -> Receiver:
+        glint = partial(vertex.material.glint, vertex.interaction) if self.has.highlights else None
+        return Receiver(vertex.interaction, color, throughput, glint)
+
+    def direct_light(self, path: Path, receiver: Receiver) -> tuple[Radiance, Spectrum]:
+        """Returns the light that a surface reflects from the delta lights, and a colour that must still multiply it."""
+        origin = receiver.interaction.spawn_origin(clears_planes=not self.lights.viewpoint)
+        reference = Reference(receiver.interaction, origin, self.materials, None)
+        glass = None
+        if self.glass and path.media:
+            glass = partial(self.glass.transmittance, media=path.media, materials=self.materials)
+        return self.lights.from_deltas(self.aggregate, receiver, reference, self.darkness, glass), receiver.colors[1]
+
+    def sampled_light(self, path: Path, bsdf: Bsdf, origin: Vec3, sampler: Sampler) -> Iterator[Spectrum]:
+        """Yields what a sample of each other light adds to a path, whose throughput has the surface's colour."""
+        for light in self.lights.samples(Reference(bsdf.interaction, origin, self.materials, sampler)):
+            yield self._estimate(light, path, bsdf, origin, sampler.get_2d("rounding")[0])
+
+    def _estimate(self, light: LightSample, path: Path, bsdf: Bsdf, origin: Vec3, dither: Fix) -> Spectrum:
+        """The shadow ray sees what the path's next ray would, so that their weights add up to 1."""
+        direction = light.direction
+        assert light.pdf and direction is not None
+        sqrt_pdf, bsdf_weight = bsdf.evaluate(direction)
+        weight = light.pdf.light_weight(sqrt_pdf)
+        weight = q30.mul(weight if light.share is None else q30.mul(weight, light.share), bsdf_weight)
+
+        def unless_occluded() -> Spectrum:
+            ray = bsdf.interaction.spawn_ray(origin, direction)
+            clarity, _ = self.fog_along(path._replace(ray=ray), light.max_distance)
+            is_occluded, share = self._seen_by(path).shadow(ray, light.max_distance)
+            throughput = tinted(scaled(path.throughput, weight), clarity)
+            term = weighted(light.radiance, throughput if share is None else scaled(throughput, share), dither)
+            return where(is_occluded, 0, term)
+
+        return branch((weight > 0) & ~bsdf.interaction.is_far, unless_occluded, 0)
+
+    def _seen_by(self, path: Path) -> Aggregate:
+        """Light on its way to a matte surface passes what casts no shadow, unless that glows and so must be found."""
+        if path.is_diffuse is None:
+            return self.aggregate
+        return self.aggregate.seen_by(
+            where(path.is_diffuse, Int32(Visibility.GLOWING.value), Visibility.SHADOWLESS.value)
+        )
+
+
+def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray]:
+    """Returns the tables, and the raw box of each glass solid."""
+    memo, (is_path, samples, bounces, _) = world.memo, world.sampling
+    if units.zoom > 1:
+        zoom = Transform.scaling(units.zoom)
+        zoomed = (each._replace(shape=each.shape.transformed(zoom)) for each in world.primitives)
+        world = world._replace(primitives=memo.get("zoomed", (world.primitives, zoom), partial(tuple, zoomed)))
+    build = partial(Aggregate.of, world.primitives, memo, is_incoherent=is_path)
+    aggregate = memo.get("aggregate", (world.primitives, is_path), build, is_shared=True)
+    looks = [each.materials for each in world.primitives], _surfaces_at_rest(world), world.materials, units
+    materials = memo.get("materials", looks, lambda: Materials.of(world, units))
+    glass, boxes = Glass.of(world) if materials.has.glass and world.primitives else (None, np.empty(0))
+    weight = SampleWeight(Int32(samples * units.gain), q30.of(1 / math.sqrt(samples * units.gain)))
+    tables = WorldTables(
+        replace(aggregate, alpha_test=materials.alpha_test(aggregate.primitives), shadowless=_shadowless(world)),
+        materials,
+        Lights.of(world, units, weight),
+        Fog.of(world.fog, units) if world.fog else None,
+        glass,
+        Int32(bounces),
+        units.is_color,
+        is_path,
+        _may_overflow(world, materials.has),
+    )
+    return tables, boxes
+
+
+def _surfaces_at_rest(world: World) -> list[object]:
+    return [each.shape.surface_at_rest for each in world.primitives if isinstance(each.shape, Instance)]
+
+
+def _shadowless(world: World) -> Shadowless | None:
+    if all(each.casts_shadow for each in world.materials):
+        return None
+    by_solid: dict[int, Visibility] = {}  # a boolean's operands follow it
+    for each in world.primitives:
+        own = world.materials_of(each)
+        level = Visibility.GLOWING if any(any(one.emit) for one in own) else Visibility.SHADOWLESS
+        by_solid.setdefault(each.solid, Visibility.CASTING if own[0].casts_shadow else level)
+    meshes = (by_solid[each.solid] for each in world.primitives if isinstance(each.shape, Instance))
+    levels = Int32([by_solid[each.solid].value for each in world.primitives])
+    return Shadowless(levels, any(level < Visibility.CASTING for level in meshes))
+
+
+def _may_overflow(world: World, has: Features) -> bool:
+    """Light has no bound near a point light, at the peak of a lobe, or through any number of clear faces."""
+    is_unbounded = has.glass or (world.sampling.is_path_traced and has.rough)
+    if is_unbounded or any(isinstance(light, PointLight) for light in world.lights):
+        return True
+    return world.animation.brightest * (1 + has.highlights) * (world.sampling.bounces + 1) >= MAX_LIGHT

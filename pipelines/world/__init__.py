@@ -1,0 +1,66 @@
+"""A world is one frame of a ray-traced scene as plain data. Nothing in it tells which kind of file it came from."""
+
+from typing import NamedTuple
+
+from pipelines.exact import Axes, Triple
+from pipelines.memo import Memo
+from pipelines.world.lights import Fog, Light
+from pipelines.world.materials import Material
+from pipelines.world.shapes import Shape
+
+
+class Primitive(NamedTuple):
+    shape: Shape
+    materials: range  # among the world's: the shape's own, and then those that a mesh's faces name, from 0
+    object: int  # the place in the scene of the object that it comes from
+    solid: int  # a boolean shares this number with its operands, and comes before them
+
+
+class Camera(NamedTuple):
+    size: tuple[int, int]  # of the frame, in pixels
+    position: Triple
+    axes: Axes  # right, up and forward
+    fov: float  # vertical, in degrees
+    half_film: tuple[float, float]  # of the rectangle that parallel rays start from; 0 for a perspective camera
+    extent: float  # the largest coordinate of a ray's start, or of the point that it looks at
+    aperture: float = 0  # the radius of the lens
+    focus: float = 1
+
+    @property
+    def is_orthographic(self) -> bool:
+        return self.half_film[1] > 0
+
+
+class Sampling(NamedTuple):
+    is_path_traced: bool
+    samples: int  # for each pixel
+    bounces: int
+    seed: int = 0
+
+
+class Animation(NamedTuple):
+    """This tells what the scene's other frames hold, so that one kernel can be made for all of them."""
+
+    is_color: bool  # false if one channel is enough
+    keyed: frozenset[str]  # `aperture`, and the materials' parameters, that have a keyframe other than 0
+    brightest: float  # the sum of all the lights' brightest channels, and that of the brightest glow
+
+
+class World(NamedTuple):
+    """What holds still is the same object from frame to frame, which makes it quick to compare."""
+
+    primitives: tuple[Primitive, ...]  # planes, solids, booleans, their operands and instances, in that order
+    materials: tuple[Material, ...]
+    lights: tuple[Light, ...]
+    fog: Fog | None
+    camera: Camera
+    sampling: Sampling
+    animation: Animation
+    memo: Memo  # for what is built from it
+
+    def materials_of(self, primitive: Primitive) -> tuple[Material, ...]:
+        return self.materials[primitive.materials.start : primitive.materials.stop]
+
+    def uses(self, parameter: str) -> bool:
+        """True if some material's parameter is not 0, in this frame or another."""
+        return parameter in self.animation.keyed or any(getattr(each, parameter) for each in self.materials)
