@@ -6,16 +6,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
+from pipelines.geometry.sampling import in_tangent_plane
+from pipelines.geometry.shapes.shape import TextureCoordinates
 from pipelines.shading.faces import Painted
 from pipelines.shading.spectrum import Spectrum
-from pipelines.shading.textures.footprint import Gradients
-from pipelines.shading.textures.mipmaps import Mipmaps, pyramid
+from pipelines.shading.textures.footprint import Footprint, Gradients, log2_raw
+from pipelines.shading.textures.mipmaps import Level, Mipmaps, pyramid
 from pipelines.shading.textures.texture import Context, Frequency, Kind, Slots, interpolated
 from pipelines.world.materials import ALPHA, Image, Material
 from pipelines.world.picture import Picture
 from pipelines.world.surface import Surface
-from vecfix import Fix, Int32, Mask, Table, branch, clamp, fract, mix, tree, where
+from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, fract, maximum, mix, product, sub, tree, where
 from vecfix.tables import Between
 
 _MOST_TILES = 8000  # across one triangle
@@ -110,7 +113,7 @@ class Images(Kind):
             return _Place(uv, [wrap.repeats for wrap in row.wraps], level)
 
         def on_solid() -> _Place:
-            return _on_solid(row, context.interaction())
+            return _on_solid(row, self.mipmaps.levels[row.first_level], context)
 
         if self.corners and self.is_on_solids:
             uv, repeats, level = branch(context.face >= 0, on_face, on_solid)
@@ -128,14 +131,47 @@ class Images(Kind):
         return tree.map_leaves(lambda each: clamp(each, 0, 1), value)
 
 
-def _on_solid(row: _Row, interaction: SurfaceInteraction) -> _Place:
-    u, v, wraps_u, is_tiled = interaction.uv(interaction.local_position)
+def _on_solid(row: _Row, finest: Level, context: Context) -> _Place:
+    interaction, footprint = context.interaction(), context.footprint
+    here = interaction.uv(interaction.local_position)
 
     def tiled() -> list[Fix]:
-        phases = map(Frequency.phase, row.tiling, (u, v), [interaction.unit] * 2)
+        phases = map(Frequency.phase, row.tiling, here[:2], [interaction.unit] * 2)
         return [Fix.from_raw(phase & 0xFFFF) for phase in phases]
 
-    return _Place(branch(is_tiled, tiled, [u, v]), [wraps_u, is_tiled], Fix(0))
+    level = _level_on_solid(row, finest, here, interaction, footprint) if footprint else Fix(0)
+    return _Place(branch(here.is_tiled, tiled, [here.u, here.v]), [here.wraps_u, here.is_tiled], level)
+
+
+def _level_on_solid(
+    row: _Row, finest: Level, here: TextureCoordinates, interaction: SurfaceInteraction, footprint: Footprint
+) -> Fix:
+    """A coordinate's gradient g is measured by a step of about one footprint along each of two tangents.
+
+    For the normal n and the ray's direction d, its gradient on the film has the length sqrt(g² + (g · d / n · d)²).
+    """
+    normal, direction, position = interaction.geometric_normal, interaction.ray.direction, interaction.local_position
+    log_width, basis = footprint.log_steps(interaction), interaction.primitive.basis
+    bits = clamp(log_width.to_int() + 1, 4, 22)
+
+    def step(x: Fix, y: Fix) -> tuple[Fix, Fix, Fix]:
+        """Goes towards the middle, so as to stay on one face. Returns the changes in u and v, and the step along d."""
+        tangent = in_tangent_plane(normal, x, y)
+        tangent = where(q30.dot(position, q30.clamp_abs(basis.to_local(tangent))) > 0, -tangent, tangent)
+        there = interaction.uv(position + q30.mul(q30.clamp_abs(basis.to_local(tangent)), Fix.from_raw(1 << bits)))
+        changes = [q30.clamp_abs(sub(a, b, overflow="saturate"), 256) for a, b in zip(there[:2], here[:2], strict=True)]
+        across, down = (where(here.is_tiled, each, fract(each + 0.5) - 0.5) for each in changes)  # over a seam
+        return across, down, q30.clamp_abs(q30.dot(tangent, direction))
+
+    (*first, first_slope), (*second, second_slope) = step(q30.ONE, Fix(0)), step(Fix(0), q30.ONE)
+    cosine = maximum(abs(q30.clamp_abs(q30.dot(normal, direction))), q30.ONE >> 12)
+
+    def log_texels(a: Fix, b: Fix, side: Int32, tiling: Frequency) -> Fix:
+        slant = q30.clamp_abs((product(a, first_slope) + product(b, second_slope)).over(cosine, saturate=True), 16000)
+        change = log2_raw(Vec3(a, b, slant).length()) - 16
+        return change + log2_raw(Fix.from_raw(side)) + where(here.is_tiled, log2_raw(tiling.high) - 16, 0)
+
+    return maximum(*map(log_texels, first, second, finest[1:], row.tiling)) + log_width - Fix(bits)
 
 
 def _is_cut(material: Material, image: Image) -> bool:
