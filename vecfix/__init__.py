@@ -3,6 +3,7 @@
 from vecfix.control import branch, for_each, loop, where
 from vecfix.engines import ENGINES
 from vecfix.errors import FixError
+from vecfix.functions import call
 from vecfix.kernels import kernel
 from vecfix.mask import Mask
 from vecfix.math.common import ceil, clamp, floor, fract, inversesqrt, mix, mod, sign, smoothstep, sqrt, step, trunc
@@ -42,6 +43,7 @@ __all__ = [
     "atan2",
     "atanh",
     "branch",
+    "call",
     "ceil",
     "clamp",
     "cos",

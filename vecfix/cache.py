@@ -6,6 +6,7 @@ damaged one is rebuilt. The cache only saves time: where it cannot be used, ever
 
 import contextlib
 import hashlib
+import inspect
 import os
 import pickle
 import stat
@@ -50,6 +51,18 @@ def save(recipe: object, payload: bytes) -> None:
 def source_digest(*files: Path) -> str:
     """Returns a hash of source files, for a recipe."""
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+
+
+@cache
+def package_digest(name: str) -> str:
+    """Returns a hash of all the Python source in the top-level package, or lone module, of an imported module."""
+    file = Path(inspect.getfile(sys.modules[name.partition(".")[0]]))
+    return source_digest(*sorted(file.parent.rglob("*.py"), key=str) if file.stem == "__init__" else [file])
+
+
+def digest(*recipe: object) -> str:
+    """Returns a name for what this version of vecfix makes from a recipe."""
+    return hashlib.sha256(repr((recipe, package_digest(__name__))).encode()).hexdigest()
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:

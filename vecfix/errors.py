@@ -38,6 +38,9 @@ class Source(NamedTuple):
     operation: str
     lines: tuple[Line, ...]
 
+    def called_from(self, callers: tuple[Line, ...]) -> "Source":
+        return self._replace(lines=(self.lines + callers)[:_MOST_LINES])
+
 
 def current_source(outermost: FrameType | None = None) -> Source:
     """Returns the running operation's source: its caller, and that line's callers inside the frame `outermost`."""

@@ -1,13 +1,18 @@
 """`@kernel` traces a Python function once to a graph, and runs that on an engine."""
 
 import functools
+import hashlib
+import inspect
+import io
+import pickle
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 import numpy as np
 
-from vecfix import engines, tree
+from vecfix import cache, engines, tree
+from vecfix.collector import collector_paused
 from vecfix.graph import Graph
 from vecfix.numbers import Fix, as_value
 from vecfix.tracing import Symbol, Trace, active_trace
@@ -30,7 +35,7 @@ class Call(NamedTuple):
         return tree.with_values(self.results, (result.adopt(raw) for result, raw in pairs))
 
 
-def trace(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Call:
+def trace(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Call:
     recorder = Trace()
     results = None
 
@@ -55,9 +60,11 @@ def as_values(things: Any) -> Any:
 class Kernel(Generic[Result]):
     """Values among the arguments are run-time inputs. Anything else, Python numbers too, is built into the graph."""
 
-    def __init__(self, function: Callable[..., Result]) -> None:
+    def __init__(self, function: Callable[..., Result], *, cached: bool = False) -> None:
         functools.update_wrapper(self, function)
         self._function = function
+        # The source is read now, while it is surely the source that runs.
+        self._source = cache.package_digest(function.__module__) if cached else None
         self._traces: dict[Hashable, Call] = {}
         self._lock = threading.Lock()
 
@@ -77,21 +84,68 @@ class Kernel(Generic[Result]):
     def bind(self, *args: Any, **kwargs: Any) -> Call:
         """Returns the call, ready to run. Only arguments with a new signature are traced."""
         values, signature = tree.flatten((args, kwargs), _from_numpy)
-        raws = [value.raw for value in values]
-        with self._lock:
-            call = self._traces.get(signature)
-            if call is None:
-                if len(self._traces) == _REMEMBERED_TRACES:
-                    del self._traces[next(iter(self._traces))]
-                positional, named = tree.map_leaves(_from_numpy, (args, kwargs))
-                call = trace(self._function, *positional, **named)
-                call = self._traces[signature] = call._replace(inputs=call.inputs[len(raws) :])
-        return Call(call.graph, raws + call.inputs, call.results)
+        if not (call := self._found(signature)):
+            with self._lock:
+                call = self._traces.get(signature) or self._traced(signature, args, kwargs, len(values))
+        return Call(call.graph, [value.raw for value in values] + call.inputs, call.results)
+
+    def is_traced(self, *args: Any, **kwargs: Any) -> bool:
+        """Returns whether `bind` would find a trace, in memory or in the cache."""
+        return self._found(tree.flatten((args, kwargs), _from_numpy)[1]) is not None
+
+    def _found(self, signature: Hashable) -> Call | None:
+        call = self._traces.get(signature)
+        if not call and self._source and (call := cache.load(self._recipe(signature))):
+            self._remember(signature, call)
+        return call
+
+    def _traced(self, signature: Hashable, args: Any, kwargs: Any, values: int) -> Call:
+        positional, named = tree.map_leaves(_from_numpy, (args, kwargs))
+        call = trace(self._function, *positional, **named)
+        call = call._replace(inputs=call.inputs[values:])
+        if self._source:
+            with collector_paused():
+                cache.save(self._recipe(signature), pickle.dumps(call))
+        self._remember(signature, call)
+        return call
+
+    def _remember(self, signature: Hashable, call: Call) -> None:
+        self._traces[signature] = call
+        for oldest in list(self._traces)[:-_REMEMBERED_TRACES]:
+            self._traces.pop(oldest, None)
+
+    def _recipe(self, signature: Hashable) -> str:
+        """A trace holds the paths of its source lines, so the same source in another folder has its own."""
+        place = inspect.getfile(self._function), self._function.__qualname__
+        return cache.digest(self._source, place, np.__version__, _stable_hash(signature))
 
 
-def kernel(function: Callable[..., Result]) -> Kernel[Result]:
-    """Run a function of values as fused SIMD, or on limbs when it is called with `engine="limbs"`."""
-    return Kernel(function)
+@overload
+def kernel(function: Callable[..., Result]) -> Kernel[Result]: ...
+@overload
+def kernel(*, cached: bool) -> Callable[[Callable[..., Result]], Kernel[Result]]: ...
+def kernel(function: Any = None, *, cached: bool = False) -> Any:
+    """Runs a function of values as fused SIMD, or on limbs when it is called with `engine="limbs"`.
+
+    With `cached`, traces are kept on disk. The function must then depend on nothing but its arguments, which must be
+    picklable, and the Python source of vecfix and of its own top-level package.
+    """
+    if cached and function and "<" in function.__qualname__:
+        raise TypeError("a cached kernel must be defined by `def`, and not inside another function")
+    return Kernel(function, cached=cached) if function else functools.partial(kernel, cached=cached)
+
+
+def _stable_hash(thing: object) -> str:
+    """Returns a hash that is the same in every process, whichever parts are shared and however sets are ordered."""
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, part: object) -> list[str] | None:
+            return sorted(map(_stable_hash, part)) if isinstance(part, set | frozenset) else None
+
+    pickler = Pickler(file := io.BytesIO())
+    pickler.fast = True  # keeps no memo
+    pickler.dump(thing)
+    return hashlib.sha256(file.getvalue()).hexdigest()
 
 
 def _from_numpy(leaf: Any) -> Any:

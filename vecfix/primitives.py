@@ -5,7 +5,7 @@ from the exact sum of the pairs' products.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -22,8 +22,8 @@ class Search(Protocol):
     """Runs a `search` on each back end. The node names the class, as `vecfix.search` is built on the engines."""
 
     @staticmethod
-    def link() -> None:
-        """Loads the routines that a `fused` kernel calls."""
+    def modules() -> Iterable[Any]:
+        """Returns the LLVM modules of the routines that a `fused` kernel calls."""
 
     @staticmethod
     def on_limbs(query: Any, tables: Sequence[Any]) -> Any:
@@ -42,13 +42,14 @@ class Mode(NamedTuple):
     rounding: Rounding = "zero"
     overflow: Overflow = "raise"
     value: int = 0  # of a `const`
-    bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands, or a `gather` or `search` is sure to find
+    bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands, or a `gather`, `search` or `result` is sure to find
     reason: str = ""  # what `within` says when it faults, in place of the bounds
     slot: int = 0  # which of the kernel's inputs is read
     width: int = 1  # `count` and `gather` see their input as rows of this many cells
-    column: int = 0  # the cell that `gather` takes from a row that `index` has checked, or which result `search` gives
+    column: int = 0  # the cell that `gather` takes from a row that `index` has checked, or which result is wanted
     any_hit: bool = False  # `search` gives only a mask
     search: type[Search] | None = None
+    function: Any = None  # the `Graph` that an `invoke` runs
 
     @property
     def changes(self) -> dict[str, object]:
@@ -133,6 +134,9 @@ OPERATIONS = {
     "root": Operation(0, _root, ("signs", "overflow"), cost=8),
     # This is a ray's first hit among placed triangles, as `vecfix.search` defines it.
     "search": Operation(QUERY_VALUES + TABLE_COUNT, None, ("column", "any_hit", "bounds", "search"), cost=300),
+    # This calls a function with its `parameters`, and a `count` for each table. Only `result`s read its own value.
+    "invoke": Operation(None, None, ("function",)),
+    "result": Operation(1, None, ("column", "bounds"), cost=0),
     # Only hoisting makes these.
     "fault_flag": Operation(1, None, cost=0),  # nonzero where its operand, a speculated node, had no result
     "check_flag": Operation(1, None, cost=0),  # faults where that flag is set

@@ -25,10 +25,7 @@ class _Layout:
 
     def __init__(self, row: Any, bounds: Any) -> None:
         self.bounds: list[tuple[int, int]] = []
-        self.row = tree.map_leaves(self._blank, row, bounds)
-        self.width = len(self.bounds)
-        self._key = tree.signature(row), *self.bounds
-        self._hash = hash(self._key)
+        self.__setstate__((tree.map_leaves(self._blank, row, bounds), self.bounds))
 
     def _blank(self, column: Any, bound: Between | None) -> Any:
         if not isinstance(column, Value):
@@ -42,6 +39,15 @@ class _Layout:
 
     def __hash__(self) -> int:
         return self._hash
+
+    def __setstate__(self, state: tuple[Any, list[tuple[int, int]]]) -> None:
+        """Hashes of classes and strings differ between processes, so they are made anew."""
+        self.row, self.bounds = state
+        self.width, self._key = len(self.bounds), (tree.signature(self.row), *self.bounds)
+        self._hash = hash(self._key)
+
+    def __getstate__(self) -> tuple[Any, list[tuple[int, int]]]:
+        return self.row, self.bounds
 
 
 @dataclass(frozen=True, eq=False)

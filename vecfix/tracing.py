@@ -62,7 +62,10 @@ class Trace:
 
     def ids(self, symbols: Sequence[Symbol]) -> tuple[int, ...]:
         if not {id(symbol.home) for symbol in symbols}.issubset(map(id, self._open)):
-            raise TypeError("this value was made inside a branch, loop or kernel that has ended; return it from there")
+            raise TypeError(
+                "this value was made inside a branch, loop or kernel that has ended, or outside a called function; "
+                "return it from there, or pass it to `call`"
+            )
         return tuple(symbol.id for symbol in symbols)
 
     def fresh(self, types: Iterable[Type]) -> list[Symbol]:

@@ -40,9 +40,6 @@ def start_warm_up(dither: Dither, threads: Executor) -> Scheduler | None:
 
 
 def _compile_shared(dither: Dither) -> None:
-    """The dither and the emulator, and last the search among triangles, which not every scene needs."""
-    from vecfix.search.instances import TriangleSearch
-
+    """Compiles the dither and the emulator."""
     for shape in (1, 1), (1, 1, 3):  # grey and colour
         screen_bin(Frame(Fix.adopt(np.zeros(shape, np.int32)), dither), (0, 0))
-    TriangleSearch.link()

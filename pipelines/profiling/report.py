@@ -7,7 +7,6 @@ import numpy as np
 
 from pipelines.profiling.work import LEVELS, Tally, Work, place
 from vecfix.errors import Line
-from vecfix.fused.stages import LANES
 
 Key = TypeVar("Key")
 Kind = TypeVar("Kind", bound=Tally)
@@ -41,6 +40,7 @@ def summarise(work: Work) -> Data:
     return {
         "counts": figures(work.total)["counts"],
         "live": work.total.lanes.share,
+        "lanes": work.block_lanes,
         "absent_per_pixel": [kind for kind in _COSTLY if kind not in work.costly],
         "cheapest_pixel": {"operations": int(work.heat.min())},
         "costliest_pixel": {"pixel": [x, y], "operations": int(work.heat[y, x])},
@@ -105,7 +105,7 @@ def _headlines(profile: Data, pixels: int) -> Iterator[str]:
         f"{profile['cheapest_pixel']['operations']:,} to {worst['operations']:,} at --pixel "
         f"{worst['pixel'][0]},{worst['pixel'][1]}."
     )
-    yield f"  {profile['live']:.0%} of lanes are live, in blocks of {LANES}."
+    yield f"  {profile['live']:.0%} of lanes are live, in blocks of {profile['lanes']}."
     if absent := profile["absent_per_pixel"]:
         yield f"  There is no {' or '.join(filter(None, [', '.join(absent[:-1]), absent[-1]]))} per pixel."
 

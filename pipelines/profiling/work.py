@@ -14,10 +14,10 @@ from pipelines.runtime.scheduling import Scheduler
 from pipelines.shaders.mistakes import is_library
 from vecfix.errors import Line, Source
 from vecfix.fused.meter import Meter, Site
-from vecfix.fused.stages import LANES
 from vecfix.graph import Branch, Node
 from vecfix.graph.axes import Axes
 from vecfix.primitives import OPERATIONS
+from vecfix.splicing import inlined
 
 LEVELS = {Axes.FRAME: "frame", Axes.ROW: "row", Axes.COLUMN: "column", Axes.ELEMENT: "pixel"}
 
@@ -50,11 +50,11 @@ class Tally:
     lanes: Lanes = field(default_factory=Lanes)  # of per-pixel work
     cost: int = 0  # an estimate, in instructions
 
-    def add(self, level: str, runs: int, live: int, cost: int) -> None:
+    def add(self, level: str, issued: int, live: int, cost: int) -> None:
         self.counts[level] += live
         self.cost += cost
         if level == "pixel":
-            self.lanes.issued += runs * LANES
+            self.lanes.issued += issued
             self.lanes.live += live
 
 
@@ -68,6 +68,7 @@ class Control(Tally):
 @dataclass
 class Work:
     heat: NDArray[np.int32]  # the operations that are each pixel's own
+    block_lanes: int
     total: Tally = field(default_factory=Tally)
     operations: dict[str, Tally] = field(default_factory=partial(defaultdict, Tally))
     functions: dict[str, Tally] = field(default_factory=partial(defaultdict, Tally))
@@ -79,8 +80,8 @@ class Work:
 def measure(program: Program, scheduler: Scheduler) -> Work:
     """Counts the work of a frame traced as one tile. Raises the `FixError` of the first pixel that faults."""
     (width, height), lock = program.size, Lock()
-    meter = Meter(program.graph, program.inputs(range(width), range(1)), (1, width))
-    work, tallies = Work(np.empty((height, width), np.int32)), np.zeros((len(meter.sites), 2), np.int64)
+    meter = Meter(inlined(program.graph), program.inputs(range(width), range(1)), (1, width))
+    work, tallies = Work(np.empty((height, width), np.int32), meter.lanes), np.zeros((len(meter.sites), 2), np.int64)
     in_every_band = np.array([[bool(site.stage & Axes.ROW)] for site in meter.sites])
     faulty_bands: list[range] = []
 
@@ -113,7 +114,7 @@ def _add_site(work: Work, meter: Meter, site: Site, runs: int, live: int) -> Non
         cost = runs * _weight(node, has_lanes=bool(meter.schedule.axes[node.id] & Axes.COLUMN))
         operation, function = work.operations[_NAMES.get(node.op, node.op)], work.functions[node.source.operation]
         for tally in work.total, operation, function, work.lines[own_line(node.source)], *controls:
-            tally.add(level, runs, live, cost)
+            tally.add(level, runs * meter.lanes, live, cost)
         if level == "pixel":
             work.costly.update(_costly_kinds(node))
 

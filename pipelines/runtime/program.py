@@ -47,7 +47,7 @@ class Program:
 
     @property
     def channels(self) -> int:
-        return len(self.graph.body.yields)
+        return len(self.graph.result_types)
 
     def inputs(self, columns: range, rows: range) -> list[np.ndarray]:
         x, y = (np.arange(span.start, span.stop, span.step, dtype=np.int32) for span in (columns, rows))

@@ -14,6 +14,7 @@ from vecfix import ENGINES, FixError, tree
 from vecfix.errors import Source
 from vecfix.graph import Block, Graph, Node, Values
 from vecfix.primitives import Mode
+from vecfix.splicing import portable
 
 BACK_ENDS = (*ENGINES, "hack")
 _SOURCE = Source("test", ())
@@ -28,6 +29,7 @@ def run_on(engine, traced, *args):
 def run_on_hack(traced, *args):
     """Like `traced(*args)`, for inputs of up to two dimensions."""
     call = traced.bind(*args)
+    call = call._replace(graph=portable(call.graph))
     shapes = {call.inputs[slot].shape for slot in call.graph.lane_slots}
     shape = np.broadcast_shapes(*shapes)
     is_list = len(shapes) == 1 and len(shape) < 2 and not call.graph.table_widths

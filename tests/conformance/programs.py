@@ -1,4 +1,4 @@
-"""Seeded random programs with nested branches and loops, each written twice: in vecfix and on Python integers."""
+"""Seeded random programs with branches, loops and calls, each written twice: in vecfix and on Python integers."""
 
 import random
 
@@ -33,6 +33,8 @@ def random_program(seed, inputs=3):
             return "gather", 7 if rng.random() < risk else 3, expression(depth - 1, scope)
         if roll < 0.5:
             return "operation", "shift_right", expression(depth - 1, scope), ("constant", rng.randrange(32))
+        if roll < 0.62:  # The second result is dropped, and so are its faults.
+            return "call", rng.random() < 0.5, expression(depth - 1, scope), expression(min(depth - 1, 2), scope)
         name = rng.choice(list(OPERATIONS) if rng.random() < risk else _TAME)
         return "operation", name, *(expression(depth - 1, scope) for _ in range(OPERATIONS[name].arity))
 
@@ -44,9 +46,20 @@ def random_inputs(seed, count):
     return [any_size(rng) for _ in range(count)]
 
 
-def in_vecfix(program, scope):
+class _Code:
+    """Hides a program's tuples, which `call` would take apart."""
+
+    def __init__(self, program):
+        self.program = program
+
+
+def _both(first, second, scope, table=_TABLE):
+    return in_vecfix(first.program, scope, table), in_vecfix(second.program, scope, table)
+
+
+def in_vecfix(program, scope, table=_TABLE):
     def value(part):
-        return in_vecfix(part, scope)
+        return in_vecfix(part, scope, table)
 
     match program:
         case "constant", raw:
@@ -61,7 +74,9 @@ def in_vecfix(program, scope):
                 else Fix.from_raw(-vf.Int32(result) if isinstance(result, vf.Mask) else result)
             )
         case "gather", mask, index:
-            return vf.gather(_TABLE, value(index).steps & mask)
+            return vf.gather(table, value(index).steps & mask)
+        case "call", passes_table, kept, dropped:
+            return vf.call(_both, _Code(dropped), _Code(kept), scope, *[table] * passes_table)[1]
         case "branch", lazy, a, b, then, otherwise:
             mask = value(a) < value(b)
             return vf.branch(mask, lambda: value(then), (lambda: value(otherwise)) if lazy else value(otherwise))
@@ -70,7 +85,9 @@ def in_vecfix(program, scope):
 
             def step(state):
                 done, total = state
-                return done + 1, vf.add(total, in_vecfix(body, [*scope, Fix.from_raw(done), total]), overflow="wrap")
+                return done + 1, vf.add(
+                    total, in_vecfix(body, [*scope, Fix.from_raw(done), total], table), overflow="wrap"
+                )
 
             return vf.loop(lambda state: state[0] < wanted, step, (0, total), limit=limit, on_limit=on_limit)[1]
 
@@ -94,6 +111,8 @@ def _on_integers(program, scope):
             return scope[place]
         case "operation", name, *operands:
             return OPERATIONS[name].meaning(*map(value, operands))
+        case "call", _, kept, _:
+            return value(kept)
         case "gather", mask, index:
             row = value(index) & mask
             return TABLE[demand(row < len(TABLE), row)]

@@ -9,7 +9,7 @@ import pytest
 import vecfix as vf
 from tests.conformance.hack import BACK_ENDS, run_on
 from tests.conformance.programs import in_vecfix, on_integers, random_inputs, random_program
-from vecfix import Fix, FixError, Int32, kernel
+from vecfix import Fix, FixError, Int32, cache, kernel
 from vecfix.errors import MAX_DEPTH, LimitError
 from vecfix.fused import engine, splitting
 
@@ -63,9 +63,9 @@ def test_a_container_that_holds_itself():
 def test_a_kernel_cut_into_tiny_parts(monkeypatch, seed):
     monkeypatch.setattr(splitting, "_LARGEST_FUNCTION", 0)
     monkeypatch.setattr(splitting, "_PART", 3 + 5 * seed)
-    monkeypatch.setattr(engine, "_compile", engine._compile.__wrapped__)
-    monkeypatch.setattr(engine, "_compiler_digest", lambda: f"parts {seed}")
-    monkeypatch.setattr(engine.disk, "save", lambda *_: None)
+    monkeypatch.setattr(engine, "_name", engine._name.__wrapped__)
+    monkeypatch.setattr(cache, "package_digest", lambda _: f"parts {seed}")
+    monkeypatch.setattr(cache, "save", lambda *_: None)
     program, raws = random_program(seed), [random_inputs((seed, place), 37) for place in range(3)]
     expected = [on_integers(program, list(row)) for row in zip(*raws, strict=True)]
     traced = kernel(lambda *values: (in_vecfix(program, values), *values))

@@ -28,8 +28,8 @@ assert saves or "numba" not in sys.modules
 
 @pytest.fixture
 def run(tmp_path):
-    def run(factor=3, folder=tmp_path / "cache"):
-        (tmp_path / "script.py").write_text(SCRIPT.format(factor=factor))
+    def run(factor=3, folder=tmp_path / "cache", script=SCRIPT):
+        (tmp_path / "script.py").write_text(script.format(factor=factor))
         environment = os.environ | {"VECFIX_CACHE_DIR": str(folder)}
         return subprocess.check_output([sys.executable, tmp_path / "script.py"], env=environment, text=True).strip()
 
@@ -45,6 +45,33 @@ def test_code_is_compiled_once_and_again_when_stale_or_damaged(run, tmp_path):
     assert run() == "[4.5] 6 2"
     assert run() == "[4.5] 6 0"
     assert run(factor=5) == "[7.5] 10 2"
+
+
+TRACED = """
+from vecfix import Fix, FixError, Int32, Table, Vec3, call, kernel
+
+def row(table, index):
+    return table[index] * {factor}
+
+@kernel(cached=True)
+def lookup(table, index, names):
+    print("traced", end=" ")
+    return call(row, table, index).x * len(names)
+
+table, names = Table.of(Vec3(Fix([1, 2]), 0, 0)), frozenset("abcde")
+print(lookup.is_traced(table, Int32(0), names), lookup(table, Int32([1, 0]), names).tolist(), end=" ")
+print("_contents" in vars(lookup.bind(table, Int32(0), names).graph), end=" ")
+try:
+    lookup(table, Int32([1, 2]), names)
+except FixError as error:
+    print(error.source.lines[0].number)
+"""
+
+
+def test_a_trace_is_kept_until_its_source_changes(run):
+    assert run(script=TRACED) == "traced False [30.0, 15.0] True 5"
+    assert run(script=TRACED) == "True [30.0, 15.0] False 5"
+    assert run(script=TRACED, factor=4) == "traced False [40.0, 20.0] True 5"
 
 
 def test_an_unusable_folder_only_costs_time(run, tmp_path):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 I1, I32, I64, F32, F64, POINTER = "i1", "i32", "i64", "float", "double", "ptr"
-LANES = 16  # A kernel works on this many elements at once.
+LANES = 16  # The search takes this many rays at once, and no kernel takes more elements.
 _FLOATS = F32, F64
 _BITS = {I1: 1, I32: 32, I64: 64}
 
@@ -194,10 +194,10 @@ class Register:
     def load(self, kind: str = I32, lanes: int = 1) -> "Register":
         return self.function.assign(f"load {_type(kind, lanes)}, {self}, align 4", kind, lanes)
 
-    def load_invariant(self) -> "Register":
+    def load_invariant(self, kind: str = I32) -> "Register":
         """Load from memory that never changes, by one address or by one for each lane."""
         if self.lanes == 1:
-            return self.function.assign(f"load i32, {self}, align 4, !invariant.load !{{}}", I32, 1)
+            return self.function.assign(f"load {kind}, {self}, align 4, !invariant.load !{{}}", kind, 1)
         everywhere, nothing = (self.function.constant(bit, kind, self.lanes) for bit, kind in ((-1, I1), (0, I32)))
         return self.function.gather(self, everywhere, nothing)
 

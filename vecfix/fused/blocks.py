@@ -6,21 +6,20 @@ block runs only while some lane in it is live.
 
 import operator
 from collections import ChainMap, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from vecfix.fused import search
-from vecfix.fused.assembly import I32, Function, Register
+from vecfix.fused.assembly import I32, I64, POINTER, Function, Register
+from vecfix.fused.calls import Callee
 from vecfix.fused.operations import NodeEmitter, blend
 from vecfix.fused.rows import RowSpread, read_rows
 from vecfix.fused.sums import emit_sum
-from vecfix.graph import Block, Branch, Loop, Node
+from vecfix.graph import Block, Branch, Loop, Node, Statement
 from vecfix.graph.hoist import Axes, Schedule
 from vecfix.graph.statements import Ids
 from vecfix.primitives import TABLE_COUNT
-
-TableView = tuple[Register, Register]  # address and length
 
 
 @dataclass
@@ -36,9 +35,13 @@ class BlockEmitter:
     function: Function
     schedule: Schedule
     lanes: int
-    tables: dict[int, TableView]
+    tables: Mapping[int, Register]  # the address of each one's (pointer, length) pair
     values: dict[int, Register]
     on_fault: str  # the label to go to when a live lane has faulted
+    callees: dict[str, Callee] = field(default_factory=dict)  # collects them, by name
+    # These values lie in memory, at an offset in the arguments and with a width, until a block needs them.
+    stored: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+    _returned: dict[int, list[Register]] = field(default_factory=dict)  # by the id of a call
     _flags: dict[int, Register] = field(default_factory=dict)  # the faults of speculated nodes
     _spreads: dict[int, RowSpread] = field(default_factory=dict)  # by the id of a checked index
     _shared: ChainMap[Hashable, Register] = field(default_factory=ChainMap)  # a map for each open block
@@ -49,6 +52,8 @@ class BlockEmitter:
         for node in block.nodes("gather"):
             gathers[node.mode.slot, *node.args].append(node)
         for statement in block.statements:
+            if self.stored:
+                self._load(self._direct_reads(statement))
             if isinstance(statement, Node) and statement.op == "gather":
                 if statement.id not in self.values:  # or it came with an earlier column of its row
                     self._gather(gathers[statement.mode.slot, *statement.args], live)
@@ -62,8 +67,23 @@ class BlockEmitter:
                 )
                 self.values.update(zip(statement.results, results, strict=True))
         self._test_faults(scope)
+        self._load(block.yields)
         self._shared = self._shared.parents
         return [self.values[value] for value in block.yields]
+
+    def _direct_reads(self, statement: Statement) -> Iterable[int]:
+        """Returns the values that a statement needs before any of its blocks runs."""
+        if isinstance(statement, Node):
+            return statement.args
+        if isinstance(statement, Branch):
+            return statement.mask, *statement.otherwise
+        return statement.reads if statement.is_sum else statement.initial
+
+    def _load(self, values: Iterable[int]) -> None:
+        for value in values:
+            if value in self.stored and value not in self._shared:
+                offset, width = self.stored[value]
+                self.values[value] = self._shared[value] = self.function.arguments.offset(offset).load(I32, width)
 
     def _width(self, value: int) -> int:
         return self.lanes if self.schedule.axes[value] & Axes.COLUMN else 1
@@ -81,7 +101,11 @@ class BlockEmitter:
             case "const":
                 result = self.function.constant(node.mode.value)
             case "count":
-                result = self.tables[node.mode.slot][1].binary("udiv", node.mode.width)
+                result = self.tables[node.mode.slot].offset(1, I64).load_invariant().binary("udiv", node.mode.width)
+            case "invoke":
+                self._returned[node.id], result = self._call(node, operands, scope), self.function.constant(0)
+            case "result":
+                result = self._returned[node.args[0]][node.mode.column]
             case "search":
                 result = self._search(node, operands, scope)[node.mode.column]
             case "index" if operands[1].lanes == 1 and node.id not in self.schedule.speculated:
@@ -111,16 +135,25 @@ class BlockEmitter:
 
     def _search(self, node: Node, operands: list[Register], scope: _Scope) -> list[Register]:
         if (key := (node.args, node.mode.any_hit)) not in scope.searches:
-            everything = (each for stage in self.schedule.stages.values() for each in stage.walk())
-            slots = {each.id: each.mode.slot for each in everything if isinstance(each, Node) and each.op == "count"}
-            tables = [self.tables[slots[arg]] for arg in node.args[-TABLE_COUNT:]]
+            tables = self._counted(node.args[-TABLE_COUNT:])
             scope.searches[key] = search.call(operands[:-TABLE_COUNT], tables, scope.live, node.mode.any_hit)
         return scope.searches[key]
+
+    def _call(self, node: Node, operands: list[Register], scope: _Scope) -> list[Register]:
+        self._test_faults(scope)
+        operands = operands[: len(node.mode.function.lane_slots)]
+        callee = Callee(node.mode.function, self.lanes, tuple(operand.lanes for operand in operands))
+        self.callees[callee.name] = callee
+        live = scope.live or self.function.constant(-1, I32, self.lanes)
+        return callee.call([*operands, *self._counted(node.args[len(operands) :])], live, self.on_fault)
+
+    def _counted(self, counts: Ids) -> list[Register]:
+        return [self.tables[self.schedule.counted[count]] for count in counts]
 
     def _gather(self, nodes: Sequence[Node], live: Register | None) -> None:
         """Read several columns of one row."""
         first = nodes[0]
-        row, (cells, _) = self.values[first.args[0]], self.tables[first.mode.slot]
+        row, cells = self.values[first.args[0]], self.tables[first.mode.slot].load_invariant(POINTER)
         spread = self._spreads.get(first.args[0])
         results = read_rows(cells, first.mode.width, [node.mode.column for node in nodes], row, live, spread)
         self.values.update(zip((node.id for node in nodes), results, strict=True))
@@ -167,7 +200,7 @@ class BlockEmitter:
         """Emits a loop. Where lanes leave at different times, a second copy of the state keeps their results."""
         if loop.state[:1] and loop.state[0] in self.schedule.transposed:
             everyone = live or self.function.constant(-1, I32, self.lanes)
-            inner = replace(self, _shared=ChainMap())  # its lanes are not those of the registers so far
+            inner = replace(self, stored={}, _shared=ChainMap())  # its lanes are not those of the registers so far
             return emit_sum(
                 loop, self.values, everyone, lambda new, live: replace(inner, values=new).block(loop.body, live)
             )

@@ -1,49 +1,58 @@
 """Compiles a graph, or finds it in the cache, and calls it."""
 
 import ctypes
-import hashlib
-import logging
-import pickle
 import threading
-import time
-from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from vecfix import cache as disk
-from vecfix.collector import collector_paused
-from vecfix.fused import jit
-from vecfix.fused.assembly import LANES
-from vecfix.fused.splitting import split
+from vecfix import cache
+from vecfix.fused import building, jit
+from vecfix.fused.building import Draft
+from vecfix.fused.costs import compile_seconds, lanes_for
 from vecfix.fused.stages import KernelEmitter
 from vecfix.graph import Graph
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import Axes, hoist
 from vecfix.job import Job
 
-_REPORT_SECONDS = 5
+_CHILD_SECONDS = 0.3  # A shorter compilation does not repay starting a process.
 
-_lock = threading.Lock()
-_log = logging.getLogger("vecfix")
+_locks: dict[str, threading.Lock] = {}  # Threads that want the same kernel wait for one of them to build it.
+_kernels: dict[str, "Compiled"] = {}
 
 
 class Compiled(NamedTuple):
     entry: jit.Entry
     spill_bytes: int
+    lanes: int
     column_values: int
 
     @classmethod
-    def linked(cls, name: str, graph: Graph, objects: list[bytes], *sizes: int) -> "Compiled":
-        if graph.search:
-            graph.search.link()
-        return cls(jit.link(name, objects), *sizes)
+    def of(cls, name: str, graph: Graph, emitter: Callable[[], KernelEmitter]) -> "Compiled":
+        """Returns the kernel of this name from memory, from the cache, or else by compiling it."""
+
+        def draft() -> Draft:
+            kernel = emitter()
+            return Draft.of(
+                kernel.emit(), kernel.callees, kernel.lanes, len(kernel.schedule.stages[Axes.COLUMN].yields)
+            )
+
+        with _locks.setdefault(name, threading.Lock()):
+            if name not in _kernels:
+                drafts = {**building.search_drafts(graph.search), name: draft}
+                codes = building.found(drafts) or building.compiled(
+                    drafts, in_children=bool(graph.search) or compile_seconds(graph) > _CHILD_SECONDS
+                )
+                spill_bytes, code = sum(each.spill_bytes for each in codes.values()), codes[name]
+                _kernels[name] = cls(building.link(name, codes), spill_bytes, code.lanes, code.column_values)
+            return _kernels[name]
 
     def call(self, graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
         """Fill the outputs. Returns a range of elements that holds the first fault, or an empty one."""
-        scratch = np.empty((job.columns + LANES) * self.column_values, np.int32)
+        scratch = np.empty((job.columns + self.lanes) * self.column_values, np.int32)
         spills = np.empty(self.spill_bytes, np.uint8) if self.spill_bytes else None
         # Scalars, which are most inputs, share one array: asking numpy for an address is slow.
         scalars = np.array([0 if array.ndim else array.item() for array in job.lanes.values()], np.int32)
@@ -62,13 +71,24 @@ class Compiled(NamedTuple):
             words += output.ctypes.data, output.strides[0] // 4
         arguments = (ctypes.c_uint64 * len(words))(*words)
         first = self.entry(ctypes.addressof(arguments))
-        return range(0) if first < 0 else range(first, min(first + LANES, job.rows * job.columns))
+        return range(0) if first < 0 else range(first, min(first + self.lanes, job.rows * job.columns))
 
 
 def execute(graph: Graph, job: Job, outputs: Sequence[np.ndarray]) -> range:
-    with _lock:
-        compiled = _compile(graph, tuple(input_axes(job).items()), len(outputs))
-    return compiled.call(graph, job, outputs)
+    return prepare(graph, job, len(outputs)).call(graph, job, outputs)
+
+
+def prepare(graph: Graph, job: Job, outputs: int) -> Compiled:
+    axes = input_axes(job)
+    name = _name(graph, tuple(axes.items()), outputs)
+    return Compiled.of(
+        name, graph, lambda: KernelEmitter(name, graph, hoist(fold(graph), axes), outputs, lanes_for(graph))
+    )
+
+
+def is_compiled(graph: Graph, job: Job, outputs: int) -> bool:
+    name = _name(graph, tuple(input_axes(job).items()), outputs)
+    return building.found([name, *building.search_drafts(graph.search)]) is not None
 
 
 def input_axes(job: Job) -> Mapping[int, Axes]:
@@ -80,30 +100,5 @@ def _axes(array: np.ndarray) -> Axes:
 
 
 @lru_cache(maxsize=256)
-def _compile(graph: Graph, axes: tuple[tuple[int, Axes], ...], outputs: int) -> Compiled:
-    recipe = graph.digest, axes, outputs, _compiler_digest()
-    name = f"kernel_{hashlib.sha256(repr(recipe).encode()).hexdigest()}"
-    if not (stored := disk.load(recipe)):
-        with collector_paused():
-            stored = object_code(KernelEmitter(name, graph, hoist(fold(graph), dict(axes)), outputs))
-        disk.save(recipe, pickle.dumps(stored))
-    return Compiled.linked(name, graph, *stored)
-
-
-def object_code(kernel: KernelEmitter) -> tuple[list[bytes], int, int]:
-    """Returns the kernel's object files, and the sizes that `Compiled` needs. A long compilation logs its progress."""
-    modules, spill_bytes = split(kernel.emit())
-    objects, reported = [], time.monotonic()
-    for done, module in enumerate(modules):
-        if time.monotonic() - reported > _REPORT_SECONDS:
-            _log.warning("compiling a large kernel: %d%%", 100 * done // len(modules))
-            reported = time.monotonic()
-        objects.append(jit.compile_kernel(module))
-    return objects, spill_bytes, len(kernel.schedule.stages[Axes.COLUMN].yields)
-
-
-@cache
-def _compiler_digest() -> str:
-    package = Path(__file__).parent.parent
-    sources = sorted([*package.glob("fused/**/*.py"), *package.glob("graph/*.py")])
-    return disk.source_digest(package / "primitives.py", *sources)
+def _name(graph: Graph, axes: tuple[tuple[int, Axes], ...], outputs: int) -> str:
+    return f"kernel_{cache.digest(graph, axes, outputs)}"

@@ -1,15 +1,41 @@
-"""Compiles LLVM text to object code for this processor, and links that into the process."""
+"""Compiles LLVM text to object code for this processor, and links that into the process.
+
+Run as a program, this compiles for another process. It must import nothing of vecfix, so that it starts quickly.
+"""
 
 import ctypes
+import os
+import pickle
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache
+from queue import SimpleQueue
+from typing import NamedTuple
 
 from llvmlite import binding
 
 Entry = Callable[[int], int]  # takes the address of its arguments, and runs without the GIL
 
-_lock = threading.Lock()
+_lock = threading.RLock()
+
+
+class Module(NamedTuple):
+    """Holds LLVM text, and how to compile it."""
+
+    assembly: str
+    optimise: bool = False  # for a routine that is written by hand
+    schedule: bool = True  # In a kernel on AArch64, that is a fifth of the work, and gains nothing.
+
+    def compiled(self) -> bytes:
+        if self.schedule or not _compiler().triple.startswith(("aarch64", "arm64")):
+            return compile_module(self.assembly, optimise=self.optimise)
+        with _lock:
+            binding.set_option("vecfix", "-enable-misched=false")
+            try:
+                return compile_module(self.assembly, optimise=self.optimise)
+            finally:
+                binding.set_option("vecfix", "-enable-misched=true")  # numba shares this LLVM
 
 
 def build(name: str, assembly: str) -> Entry:
@@ -27,17 +53,6 @@ def compile_module(assembly: str, *, optimise: bool = False) -> bytes:
             passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(speed_level=1))
             passes.getModulePassManager().run(module, passes)
         return machine.emit_object(module)
-
-
-def compile_kernel(assembly: str) -> bytes:
-    """Returns a kernel's object code. On AArch64 it skips scheduling, a fifth of the work, which gains nothing."""
-    if not _compiler().triple.startswith(("aarch64", "arm64")):
-        return compile_module(assembly)
-    binding.set_option("vecfix", "-enable-misched=false")
-    try:
-        return compile_module(assembly)
-    finally:
-        binding.set_option("vecfix", "-enable-misched=true")  # numba shares this LLVM
 
 
 def prune(module: binding.ModuleRef) -> None:
@@ -58,6 +73,13 @@ def link(name: str, objects: Iterable[bytes]) -> Entry:
             engine.add_object_file(binding.ObjectFileRef.from_data(code))
         engine.finalize_object()
         return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(engine.get_function_address(name))
+
+
+@cache
+def register_lanes() -> int:
+    """Returns the number of 32-bit integers in one of this processor's vector registers."""
+    features = binding.get_host_cpu_features()
+    return 16 if features.get("avx512dq") else 8 if features.get("avx2") else 4
 
 
 @cache
@@ -82,3 +104,27 @@ def _machine() -> binding.TargetMachine:
         codemodel="jitdefault",
         jit=True,
     )
+
+
+def _serve() -> None:
+    """Answers each module on stdin with its object code. That pipe closes however the client ends, and so ends this."""
+    requests = SimpleQueue[Module]()
+
+    def read() -> None:
+        try:
+            while True:
+                requests.put(Module(*pickle.load(sys.stdin.buffer)))
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=read, daemon=True).start()
+    try:
+        while True:
+            pickle.dump(requests.get().compiled(), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+    finally:
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -5,22 +5,21 @@ No graph can count this itself, as a lane cannot see its neighbours.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from vecfix.fused.assembly import I32, I64, LANES, POINTER, Register
+from vecfix import cache
+from vecfix.fused.assembly import I32, I64, POINTER, Register
 from vecfix.fused.blocks import BlockEmitter
-from vecfix.fused.engine import Compiled, input_axes, object_code
+from vecfix.fused.costs import lanes_for
+from vecfix.fused.engine import Compiled, input_axes
 from vecfix.fused.stages import KernelEmitter
 from vecfix.graph import Block, Branch, Graph, Loop, Node
 from vecfix.graph.fold import fold
-from vecfix.graph.hoist import STAGES, Axes, Schedule, hoist
+from vecfix.graph.hoist import STAGES, Axes, hoist
 from vecfix.job import Job
 from vecfix.primitives import OPERATIONS
-
-_kernel_numbers = count()
 
 
 class Site(NamedTuple):
@@ -37,12 +36,11 @@ class Site(NamedTuple):
 
 class Meter:
     def __init__(self, graph: Graph, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> None:
-        """Compiles the kernel for inputs that are laid out like these."""
-        self._graph, name = graph, f"metered_{next(_kernel_numbers)}"
-        self.schedule = hoist(fold(graph), input_axes(Job.of(graph, inputs, shape)), may_transpose=False)
+        """Compiles the kernel for inputs that are laid out like these. The graph must have no calls."""
+        self._graph, self.lanes, axes = graph, lanes_for(graph), input_axes(Job.of(graph, inputs, shape))
+        self.schedule, name = hoist(fold(graph), axes, may_transpose=False), f"metered_{cache.digest(graph, axes)}"
         self.sites = [site for stage in STAGES for site in _sites(stage, self.schedule.stages[stage], ())]
-        code = object_code(_MeteredKernel(name, graph, self.schedule, self.sites))
-        self._compiled = Compiled.linked(name, graph, *code)
+        self._compiled = Compiled.of(name, graph, lambda: _MeteredKernel(name, graph, self))
 
     def run(self, inputs: Sequence[np.ndarray], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
         """Returns each site's runs and live lanes, and each element's count of operations, or None after a fault."""
@@ -62,23 +60,24 @@ def _sites(stage: Axes, block: Block, owners: tuple[Branch | Loop, ...]) -> Iter
 class _MeteredKernel(KernelEmitter):
     """Emits a kernel whose one output is each element's count of operations. The tallies' address follows it."""
 
-    def __init__(self, name: str, graph: Graph, schedule: Schedule, sites: list[Site]) -> None:
-        super().__init__(name, graph, schedule, outputs=1)
+    def __init__(self, name: str, graph: Graph, meter: Meter) -> None:
+        super().__init__(name, graph, meter.schedule, 1, meter.lanes)
         tallies = self.argument(POINTER)
         self._counters = {
-            id(site.block): (tallies.offset(2 * index, I64), len(site.operations)) for index, site in enumerate(sites)
+            id(site.block): (tallies.offset(2 * index, I64), len(site.operations))
+            for index, site in enumerate(meter.sites)
         }
-        self._heat = self.function.buffer(LANES)
+        self._heat = self.function.buffer(self.lanes)
 
     def statements(self, stage: Axes, column: Register, on_fault: str) -> list[Register]:
         function, present = self.function, None
         if stage & Axes.COLUMN:
-            present = (function.lane_numbers(LANES) < (self.columns - column).to(I32).splat(LANES)).to(I32)
-        self._heat.store(function.constant(0, I32, LANES))
+            present = (function.lane_numbers(self.lanes) < (self.columns - column).to(I32).splat(self.lanes)).to(I32)
+        self._heat.store(function.constant(0, I32, self.lanes))
         emitter = _MeteredEmitter(
             function,
             self.schedule,
-            LANES,
+            self.lanes,
             self.tables,
             self.values,
             on_fault,
@@ -87,7 +86,7 @@ class _MeteredKernel(KernelEmitter):
             heat=self._heat,
         )
         yields = emitter.block(self.schedule.stages[stage])
-        return [self._heat.load(I32, LANES)] if stage == Axes.ELEMENT else yields
+        return [self._heat.load(I32, self.lanes)] if stage == Axes.ELEMENT else yields
 
 
 @dataclass(kw_only=True)
@@ -102,7 +101,7 @@ class _MeteredEmitter(BlockEmitter):
         if self.present is not None:
             counted = self.present.masked(live)
             lanes = (-self.function.intrinsic("vector.reduce.add", I32, 1, [counted])).to(I64)
-            self.heat.store(self.heat.load(I32, LANES).intrinsic("sadd.sat", counted & operations))
+            self.heat.store(self.heat.load(I32, self.lanes).intrinsic("sadd.sat", counted & operations))
         for tally, amount in (runs, 1), (runs.offset(1, I64), lanes):
             tally.store(tally.load(I64) + amount)
         return super().block(block, live)

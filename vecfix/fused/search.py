@@ -7,7 +7,7 @@ one word for each lane.
 from collections.abc import Sequence
 from enum import IntEnum
 
-from vecfix.fused.assembly import I32, I64, LANES, Register
+from vecfix.fused.assembly import I32, I64, LANES, Register, concatenated
 from vecfix.primitives import TABLE_COUNT
 
 NEAREST, ANY_HIT, EXACT = "vecfix_search_nearest", "vecfix_search_any_hit", "vecfix_search_exact"
@@ -51,21 +51,25 @@ def table_address(arguments: Register, table: int) -> Register:
     return arguments.offset(2 * table, I64)
 
 
-def call(
-    query: Sequence[Register], tables: Sequence[tuple[Register, Register]], live: Register | None, any_hit: bool
-) -> list[Register]:
-    """Emits a search and returns its results. `tables` has the address and the length of each."""
+def call(query: Sequence[Register], tables: Sequence[Register], live: Register | None, any_hit: bool) -> list[Register]:
+    """Emits a search and returns its results. Each table is the address of its (pointer, length) pair."""
     function, lanes = query[0].function, max(operand.lanes for operand in query)
     arguments = function.buffer(Column.start(max(Column) + 1))
-    for table, (address, length) in enumerate(tables):
-        table_address(arguments, table).store(address)
-        table_address(arguments, table).offset(1, I64).store(length)
-    if lanes == 1:
-        live = function.lane_numbers(LANES).compare("eq", 0).to(I32)
-    for column, operand in enumerate([*query, live or function.constant(-1)]):
-        arguments.offset(Column.start(column)).store(operand.splat(LANES))
+    for table, pair in enumerate(tables):
+        table_address(arguments, table).store(pair.load(I64, 2))
+    if lanes == 1 or live is None:
+        live = function.constant(-1, I32, lanes)
+    for column, operand in enumerate(query):
+        arguments.offset(Column.start(column)).store(_padded(operand.splat(lanes)))
+    arguments.offset(Column.start(Column.LIVE)).store(function.constant(0, I32, LANES))
+    arguments.offset(Column.start(Column.LIVE)).store(live)
     function.call(ANY_HIT if any_hit else NEAREST, arguments)
     instance, triangle = (
         arguments.offset(Column.start(each)).load(I32, lanes) for each in (Column.INSTANCE, Column.TRIANGLE)
     )
     return [~(instance >> 31)] if any_hit else [instance, triangle]
+
+
+def _padded(operand: Register) -> Register:
+    """Fills the search's spare lanes with copies, as stale memory could hold floats that are slow to work on."""
+    return operand.splat(LANES) if operand.lanes == 1 else concatenated([operand] * (LANES // operand.lanes))

@@ -2,6 +2,7 @@
 
 Each part is a run of basic blocks that is entered only at its top, and a jump to another part is a tail call. Phis, and
 registers that another part reads, go through a spill area, whose address is the first word of the arguments.
+That word then moves past the area, for the functions that this one calls.
 """
 
 import re
@@ -60,9 +61,7 @@ class _Splitter:
     def routines(self) -> Iterator[_Routine]:
         function, parts = self._function, _parts(_shortened(self._without_phis()))
         spilled = set[str]().union(*map(_free_registers, parts))
-        body = ["%spills = load ptr, ptr %arguments", *self._with_spills(function.allocations, spilled, set())]
-        body += [f"%result = call i64 @{function.name}.entry{_PARAMETERS}", "ret i64 %result"]
-        yield _Routine(function.name, "(ptr %arguments)", body, [f"{function.name}.entry"])
+        start = ["%spills = load ptr, ptr %arguments", *self._with_spills(function.allocations, spilled, set())]
         for part in parts:
             first, free = next(iter(part)), _free_registers(part)
             body, exits = (
@@ -78,6 +77,9 @@ class _Splitter:
                     f"ret i64 %{to}.r",
                 ]
             yield _Routine(f"{function.name}.{first}", _PARAMETERS, body, [f"{function.name}.{to}" for to in exits])
+        start += [f"%rest = getelementptr i8, ptr %spills, i64 {self.spill_bytes}", "store ptr %rest, ptr %arguments"]
+        start += [f"%result = call i64 @{function.name}.entry{_PARAMETERS}", "ret i64 %result"]
+        yield _Routine(function.name, "(ptr %arguments)", start, [f"{function.name}.entry"])
 
     def _without_phis(self) -> Blocks:
         """Replaces each phi by a load. Each predecessor stores its value before it jumps."""

@@ -77,25 +77,33 @@ class Hoister:
 
 class Schedule(NamedTuple):
     stages: Mapping[Axes, Block]  # each yields what later stages read; the last, the results
-    axes: Mapping[int, Axes]  # for loop state, among the lanes that are still looping
+    axes: dict[int, Axes]  # for loop state, among the lanes that are still looping
     ranges: Ranges
     speculated: frozenset[int]  # the nodes whose fault waits for a `check_flag`
     transposed: frozenset[int]  # the counters of the sums whose lanes run across their terms
+    counted: Mapping[int, int]  # the slot of each `count`
 
 
 def hoist(folded: Folded, input_axes: Mapping[int, Axes], *, may_transpose: bool = True) -> Schedule:
     """Splits a graph into stages that run once a frame, a column, a row and an element."""
-    axes = infer_axes(folded.body, input_axes)
-    if transposed := frozenset(_transposable(folded.body, axes) if may_transpose else ()):
-        axes = infer_axes(folded.body, input_axes, transposed)
-    hoister = _Speculator(input_axes, folded.ranges, axes)
+    whole = in_one_stage(folded, input_axes, may_transpose=may_transpose)
+    hoister = _Speculator(input_axes, folded.ranges, whole.axes)
     stages = {Axes.ELEMENT: hoister.hoist(folded.body)}
     for stage in reversed(STAGES[:-1]):
         stages[stage] = hoister.block(stage, frozenset().union(*(later.reads for later in stages.values())))
     given: list[int] = []
     for stage in STAGES:
         given += checked("hoist", stages[stage], folded.ranges, given).yields
-    return Schedule(stages, axes, folded.ranges, frozenset(hoister.speculated), transposed)
+    return whole._replace(stages=stages, speculated=frozenset(hoister.speculated))
+
+
+def in_one_stage(folded: Folded, input_axes: Mapping[int, Axes], *, may_transpose: bool = True) -> Schedule:
+    """Leaves every statement in its place. This suits a function, whose earlier stages would run in every call."""
+    axes = infer_axes(folded.body, input_axes)
+    if transposed := frozenset(_transposable(folded.body, axes) if may_transpose else ()):
+        axes = infer_axes(folded.body, input_axes, transposed)
+    counted = {each.id: each.mode.slot for each in folded.body.walk() if isinstance(each, Node) and each.op == "count"}
+    return Schedule({Axes.ELEMENT: folded.body}, axes, folded.ranges, frozenset(), transposed, counted)
 
 
 def _transposable(block: Block, axes: Mapping[int, Axes]) -> Iterator[int]:
@@ -103,7 +111,8 @@ def _transposable(block: Block, axes: Mapping[int, Axes]) -> Iterator[int]:
     for loop in block.statements:
         if isinstance(loop, Loop) and loop.is_sum and not axes[loop.mask] & Axes.COLUMN:
             is_plain = [getattr(each, "op", None) for each in loop.condition.statements] == ["less"]
-            searches = any(isinstance(each, Node) and each.op == "search" for each in loop.body.walk())
+            modes = (each.mode for each in loop.body.walk() if isinstance(each, Node))
+            searches = any(mode.search or (mode.function and mode.function.search) for mode in modes)
             if is_plain and searches and any(axes[result] & Axes.COLUMN for result in loop.results):
                 yield loop.state[0]
 
@@ -120,7 +129,7 @@ class _Speculator(Hoister):
         self._ranges, self._axes = ranges, axes
 
     def _may_move(self, statement: Statement, is_sure_to_run: bool) -> bool:
-        return is_sure_to_run or isinstance(statement, Node)
+        return is_sure_to_run or (isinstance(statement, Node) and statement.op != "invoke")
 
     def _left_behind(self, statement: Statement, stage: int, is_sure_to_run: bool) -> list[Statement]:
         if is_sure_to_run or not (isinstance(statement, Node) and statement.may_fault):

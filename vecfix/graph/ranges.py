@@ -52,7 +52,7 @@ def can_fault(node: Node, ranges: Ranges) -> bool:
     if node.op == "within":
         return not ranges[node.args[0]].inside(*node.mode.bounds)
     return (
-        node.op == "index"
+        node.op in ("index", "invoke")
         or (node.op == "divide" and ranges[node.args[-1]].holds(0))
         or (node.op == "root" and sum_range(node, ranges).low < 0)
         or (node.mode.overflow == "raise" and not exact_range(node, ranges).inside(MIN, MAX))
@@ -80,7 +80,7 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
             return Range(0, MAX // node.mode.width)
         case "index", [_, rows]:  # never a constant: memory is read through an index before its fault is tested
             return Range(0, max(rows.high - 1, 1))
-        case "gather" | "search", _:
+        case "gather" | "search" | "result", _:
             return Range(*node.mode.bounds)
         case "within", [a]:
             return a.clipped(*node.mode.bounds)

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from vecfix.graph.statements import Block, Branch, Node, Statement, with_blocks
 
+_FIXED = "search", "result"  # The results of one search or call stay side by side, so that it runs once.
+
 
 def sink(block: Block) -> Block:
     """Sinks operations, except any that may fault: the lanes that skip the branch must still find its fault."""
@@ -15,9 +17,8 @@ def sink(block: Block) -> Block:
         users[value].add(None)
     for place, statement in reversed(list(enumerate(block.statements))):
         home = None
-        # The results of one search stay side by side, so that it runs once.
         may_move = (
-            isinstance(statement, Node) and not statement.may_fault and statement.args and statement.op != "search"
+            isinstance(statement, Node) and not statement.may_fault and statement.args and statement.op not in _FIXED
         )
         if may_move and len(users[statement.results[0]]) == 1:
             [home] = users[statement.results[0]]

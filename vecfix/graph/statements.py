@@ -1,11 +1,13 @@
 """Defines the graph, in structured SSA form: operations, masked branches and masked loops over numbered values."""
 
 import hashlib
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import Any, Literal, TypeVar
+from functools import lru_cache, wraps
+from typing import Any, Literal, TypeVar, cast
 
+from vecfix.collector import collector_paused
 from vecfix.errors import Source, check_depth
 from vecfix.lazy import cached_property
 from vecfix.primitives import Mode, Search
@@ -13,6 +15,7 @@ from vecfix.primitives import Mode, Search
 Ids = tuple[int, ...]
 Type = Literal["Fix", "Int32", "Mask"]
 Fact = TypeVar("Fact")
+Derivation = TypeVar("Derivation", bound=Callable[..., Any])
 
 
 class Values(dict[int, Fact]):
@@ -161,12 +164,27 @@ def rewritten(block: Block, rewrite: Callable[[Statement], Iterable[Statement] |
     return Block(tuple(statements), block.yields)
 
 
-@dataclass(frozen=True, eq=False)
 class Graph:
-    """Holds a whole kernel as plain data, which can be pickled and sent to another process."""
+    """Holds a whole kernel, or a function that kernels call, as plain data.
 
-    body: Block
-    types: Values[Type]
+    An unpickled graph unpacks its statements only when they are read. A kernel that is compiled runs without them.
+    """
+
+    _SUMMARY = "digest", "lane_slots", "table_widths", "search", "result_types", "size", "has_calls"
+
+    def __init__(self, body: Block, types: Values[Type]) -> None:
+        self._contents = body, types
+
+    @property
+    def body(self) -> Block:
+        return self._contents[0]
+
+    @property
+    def types(self) -> Values[Type]:
+        return self._contents[1]
+
+    def __repr__(self) -> str:
+        return f"<graph {self.digest}>"
 
     def __str__(self) -> str:
         return as_text(self.body, self.types)
@@ -177,18 +195,24 @@ class Graph:
     def __hash__(self) -> int:
         return hash(self.digest)
 
-    def __getstate__(self) -> tuple[list[list[Block]], dict[str, Any]]:
-        """The deepest blocks go first. Pickle then only refers back to them, and does not recurse."""
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*self._SUMMARY, "_packed")}
+
+    @cached_property
+    def _packed(self) -> tuple[int, bytes]:
+        """Returns the depth and a pickle. The deepest blocks go first, so that pickle does not recurse."""
         levels = [[self.body]]
         while inner := [
             b for a in levels[-1] for each in a.statements if not isinstance(each, Node) for b in each.blocks
         ]:
             levels.append(inner)
-        return levels[:0:-1], vars(self)
+        return len(levels) - 1, pickle.dumps((levels[:0:-1], self._contents))
 
-    def __setstate__(self, state: tuple[list[list[Block]], dict[str, Any]]) -> None:
-        check_depth(len(state[0]), "branches and loops")
-        vars(self).update(state[1])
+    @cached_property
+    def _contents(self) -> tuple[Block, Values[Type]]:
+        check_depth(self._packed[0], "branches and loops")
+        with collector_paused():
+            return pickle.loads(self._packed[1])[1]
 
     @cached_property
     def digest(self) -> str:
@@ -206,12 +230,58 @@ class Graph:
         return dict(sorted((mode.slot, mode.width) for mode in self._modes("count")))
 
     @cached_property
-    def search(self) -> type[Search] | None:
-        """Returns the implementation of the graph's `search` nodes, if it has any."""
-        return next((mode.search for mode in self._modes("search")), None)
+    def parameters(self) -> list[tuple[str, int]]:
+        """Returns the operation and the slot that stand, in this graph, for each operand of an `invoke` to it."""
+        return [*(("input", slot) for slot in self.lane_slots), *(("count", slot) for slot in self.table_widths)]
 
-    def _modes(self, op: str) -> Iterator[Mode]:
-        return (node.mode for node in self.body.walk() if isinstance(node, Node) and node.op == op)
+    @cached_property
+    def result_types(self) -> tuple[Type, ...]:
+        return tuple(self.types[value] for value in self.body.yields)
+
+    @cached_property
+    def size(self) -> int:
+        """Returns the number of statements, with those of each function that it reaches counted once."""
+        return sum(graph.body.size for graph in (self, *self.functions))
+
+    @cached_property
+    def functions(self) -> frozenset["Graph"]:
+        """Returns the graphs that it calls, directly or not."""
+        called = frozenset(mode.function for mode in self._modes("invoke"))
+        return called.union(*(function.functions for function in called))
+
+    @cached_property
+    def has_calls(self) -> bool:
+        return bool(self._modes("invoke"))
+
+    @cached_property
+    def search(self) -> type[Search] | None:
+        """Returns the implementation of the `search` nodes here or in a function, if there are any."""
+        found = [*(mode.search for mode in self._modes("search")), *(each.search for each in self.functions)]
+        return next(filter(None, found), None)
+
+    def _modes(self, op: str) -> list[Mode]:
+        return self._modes_by_operation.get(op, [])
+
+    @cached_property
+    def _modes_by_operation(self) -> dict[str, list[Mode]]:
+        modes: dict[str, list[Mode]] = {}
+        for node in self.body.walk():
+            if isinstance(node, Node):
+                modes.setdefault(node.op, []).append(node.mode)
+        return modes
+
+
+def kept_with_graph(derive: Derivation) -> Derivation:
+    """Keeps each result on the graph that is the first argument. An equal graph may have other source lines."""
+
+    @wraps(derive)
+    def kept(graph: Graph, *args: Any) -> Any:
+        derived = vars(graph).setdefault("_derived", {})
+        if (derive, args) not in derived:
+            derived[derive, args] = derive(graph, *args)
+        return derived[derive, args]
+
+    return cast(Derivation, kept)
 
 
 def as_text(block: Block, facts: Mapping[int, object]) -> str:

@@ -4,7 +4,7 @@ A placed corner is rounded to Q16.16, the same way for every triangle that share
 its mesh. Hits are ordered by distance, then instance, then triangle, and a search gives the first that it allows.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -268,10 +268,10 @@ class TriangleSearch:
     """Implements `primitives.Search`. Each `search` node names this class."""
 
     @staticmethod
-    def link() -> None:
-        from vecfix.search.fused.linking import link_search  # This imports LLVM.
+    def modules() -> Iterable[Any]:
+        from vecfix.search.fused.routines import modules  # This imports LLVM.
 
-        link_search(distance_graph)
+        return modules(distance_graph)
 
     @staticmethod
     def on_limbs(query: np.ndarray, tables: Sequence[np.ndarray]) -> np.ndarray:

@@ -15,7 +15,7 @@ from vecfix.fused.search import EXACT
 from vecfix.fused.stages import KernelEmitter
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import hoist
-from vecfix.search.fused.linking import exact_test
+from vecfix.search.fused.routines import exact_test
 from vecfix.search.fused.traversal import emit_traversal
 from vecfix.search.instances import distance_graph
 
@@ -35,7 +35,7 @@ def llvm_text(request):
     program = program_for(load_scene(ROOT / f"{request.param}.toml"), 0)
     inputs = [np.asarray(each) for each in program.inputs(range(32), range(2))]
     axes = input_axes(Job.of(program.graph, inputs, (2, 32)))
-    return str(KernelEmitter("kernel", program.graph, hoist(fold(program.graph), dict(axes)), 1).emit())
+    return str(KernelEmitter("kernel", program.graph, hoist(fold(program.graph), dict(axes)), 1, 16).emit())
 
 
 def compiled(llvm_text, target, *, optimise=False):

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import vecfix
 from vecfix import Fix, Int32, Vec3, for_each, gather, kernel, where
 from vecfix.control import sum_over
 from vecfix.search import triangle
@@ -142,6 +143,7 @@ def test_limbs_and_the_walk_that_hack_uses_find_the_same(seed, scale, at):
     expected, call = brute_force(instances, query, (*Int32(names.T), Int32(len(names)))), search.bind(instances, query)
     assert_same(call._replace(graph=pickle.loads(pickle.dumps(call.graph))).run("limbs"), expected)
     assert_same(call._replace(graph=portable(call.graph)).run("fused"), expected)
+    assert_same(kernel(lambda *args: vecfix.call(search, *args))(instances, query), expected)
     query = query._replace(after=where(expected.instance >= 0, expected, query.after))
     assert_same(
         search(instances, query, engine="limbs"), brute_force(instances, query, (*Int32(names.T), Int32(len(names))))

@@ -1,34 +1,22 @@
-"""Compiles the routines behind `search`, or finds them in the cache, and links them."""
+"""Writes the routines behind `search`: the two traversals, and the exact test that they call."""
 
-import pickle
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
-from vecfix import cache as disk
 from vecfix.fused import jit
-from vecfix.fused.assembly import I64, POINTER, Function
+from vecfix.fused.assembly import I64, Function
 from vecfix.fused.blocks import BlockEmitter
 from vecfix.fused.search import ANY_HIT, EXACT, NEAREST, Column, table_address
 from vecfix.graph import Graph
 from vecfix.graph.fold import fold
 from vecfix.graph.hoist import Axes, hoist
 from vecfix.primitives import TABLE_COUNT
+from vecfix.search.fused.traversal import emit_traversal
 
 
-@cache
-def link_search(distance_graph: Callable[[], Graph]) -> None:
-    recipe = "search", disk.source_digest(*sorted(Path(__file__).parents[2].rglob("*.py")))
-    if not (objects := disk.load(recipe)):
-        from vecfix.search.fused.traversal import emit_traversal  # A cached start does without it.
-
-        walks = (emit_traversal(name, name == ANY_HIT) for name in (NEAREST, ANY_HIT))
-        objects = [
-            jit.compile_module(str(exact_test(distance_graph()))),
-            *(jit.compile_module(str(each), optimise=True) for each in walks),
-        ]
-        disk.save(recipe, pickle.dumps(objects))
-    jit.link(NEAREST, objects)
+def modules(distance_graph: Callable[[], Graph]) -> Iterator[jit.Module]:
+    for name in NEAREST, ANY_HIT:
+        yield jit.Module(str(emit_traversal(name, name == ANY_HIT)), optimise=True)
+    yield jit.Module(str(exact_test(distance_graph())))
 
 
 def exact_test(graph: Graph) -> Function:
@@ -37,8 +25,7 @@ def exact_test(graph: Graph) -> Function:
     schedule, arguments = hoist(fold(graph), dict.fromkeys(graph.lane_slots, Axes.FRAME)), function.arguments
     lane, *tested = (arguments.offset(Column.start(Column.TESTED_LANE + each)).load() for each in range(3))
     query = [arguments.offset(Column.start(column)).offset(lane).load() for column in range(Column.LIVE)]
-    addresses = [table_address(arguments, table) for table in range(TABLE_COUNT)]
-    tables = {slot: (each.load(POINTER), each.offset(1, I64).load()) for slot, each in enumerate(addresses, len(query))}
+    tables = {len(query) + table: table_address(arguments, table) for table in range(TABLE_COUNT)}
     inputs, body = [*query, *[lane] * TABLE_COUNT, *tested], schedule.stages[Axes.FRAME]
     values, failed = {node.id: inputs[node.mode.slot] for node in body.nodes("input")}, function.label()
     BlockEmitter(function, schedule, 1, tables, values, failed).block(body)
