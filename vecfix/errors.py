@@ -1,5 +1,6 @@
 """Defines the errors of arithmetic and of tracing, and the source lines that they point to."""
 
+import inspect
 import linecache
 import os
 import sys
@@ -42,27 +43,43 @@ class Source(NamedTuple):
         return self._replace(lines=(self.lines + callers)[:_MOST_LINES])
 
 
-def current_source(outermost: FrameType | None = None) -> Source:
-    """Returns the running operation's source: its caller, and that line's callers inside the frame `outermost`."""
-    function, lines = "", list[Line]()
-    frame: FrameType | None = sys._getframe()
-    while frame:
-        file = frame.f_code.co_filename
+Callers = dict[FrameType, tuple[Line, ...]]
+
+
+def current_source(outermost: FrameType | None = None, known: Callers | None = None) -> Source:
+    """Returns the running operation's source: its caller, and that line's callers inside the frame `outermost`.
+
+    `known` keeps the lines that led to each frame, which the next operations mostly share.
+    """
+    function, frame = "", sys._getframe()
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         if frame is outermost:
             outermost = None
-            if lines:
-                break
-        elif not file.startswith(_PACKAGE):
-            lines.append(_line(file, frame.f_lineno))
-            if not outermost or len(lines) == _MOST_LINES:
-                break
-        elif not lines and not file.endswith(_PLUMBING):
+        elif not frame.f_code.co_filename.endswith(_PLUMBING):
             function = frame.f_code.co_name
         frame = frame.f_back
+    callers = _callers(frame, outermost, {} if known is None else known) if outermost else ()
+    lines = _line(frame.f_code.co_filename, frame.f_lineno), *callers[: _MOST_LINES - 1]
     if function.startswith("__"):
         function = function.strip("_")
         function = function if function == "rshift" else function.removeprefix("r")
-    return Source(_OPERATORS.get(function, function), tuple(lines))
+    return Source(_OPERATORS.get(function, function), lines)
+
+
+def _callers(frame: FrameType, outermost: FrameType, known: Callers) -> tuple[Line, ...]:
+    unknown = []
+    while frame not in known and frame is not outermost and frame.f_back:
+        unknown.append(frame)
+        frame = frame.f_back
+    lines, is_lasting = known.get(frame, ()), True
+    for callee in reversed(unknown):
+        if not frame.f_code.co_filename.startswith(_PACKAGE):
+            lines = _line(frame.f_code.co_filename, frame.f_lineno), *lines[: _MOST_LINES - 1]
+        # A generator may be resumed from another line.
+        if is_lasting := is_lasting and not callee.f_code.co_flags & inspect.CO_GENERATOR:
+            known[callee] = lines
+        frame = callee
+    return lines
 
 
 class LimitError(ValueError):

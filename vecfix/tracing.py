@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vecfix.collector import collector_paused
-from vecfix.errors import LimitError, Source, check_depth, current_source
+from vecfix.errors import Callers, LimitError, Source, check_depth, current_source
 from vecfix.graph import Block, Graph, Loop, Node, Statement, Type, Values
 from vecfix.graph.checker import checked
 from vecfix.graph.prune import prune
@@ -38,6 +38,7 @@ class Trace:
         self._open: list[list[Statement]] = [[]]
         self._captured: dict[tuple[object, ...], Symbol] = {}
         self._outermost = sys._getframe()
+        self._callers: Callers = {}
 
     def graph_of(self, function: Callable[[], Sequence[Symbol]]) -> Graph:
         """Run the function, and keep only what feeds its results."""
@@ -48,6 +49,7 @@ class Trace:
                 yields = self.ids(function())
         finally:
             _active.reset(token)
+            self._callers.clear()
         body = checked("tracing", Block(tuple(self._open[0]), yields), self.types)
         return Graph(checked("prune", prune(body, keep_faults=False), self.types), self.types)
 
@@ -81,7 +83,7 @@ class Trace:
         return [symbol._replace(home=self._open[-1]) for symbol in symbols]
 
     def source(self) -> Source:
-        return current_source(self._outermost)
+        return current_source(self._outermost, self._callers)
 
     def append(self, statement: Statement) -> None:
         self._operations += 1

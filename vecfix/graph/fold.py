@@ -63,7 +63,7 @@ class Folder(Simplifier):
         return self._rename(block.yields)
 
     def _rename(self, ids: Ids) -> Ids:
-        return tuple(self._renamed[value] for value in ids)
+        return tuple(map(self._renamed.__getitem__, ids))
 
     def _range_of_type(self, traced: int) -> Range:
         return MASK if self._types[traced] == "Mask" else ANY

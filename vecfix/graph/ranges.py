@@ -41,22 +41,18 @@ ANY, MASK = Range(MIN, MAX), Range(-1, 0)
 Ranges = Mapping[int, Range]
 
 
-def result_range(node: Node, ranges: Ranges) -> Range:
+def judged(node: Node, ranges: Ranges) -> tuple[Range, bool]:
+    """Returns the range of a node's result, and whether the node can fault."""
     exact = exact_range(node, ranges)
-    if exact.inside(MIN, MAX):
-        return exact
-    return ANY if node.mode.overflow == "wrap" else exact.clipped(MIN, MAX)
-
-
-def can_fault(node: Node, ranges: Ranges) -> bool:
-    if node.op == "within":
-        return not ranges[node.args[0]].inside(*node.mode.bounds)
-    return (
+    fits = exact.inside(MIN, MAX)
+    can_fault = (
         node.op in ("index", "invoke")
+        or (node.op == "within" and not ranges[node.args[0]].inside(*node.mode.bounds))
         or (node.op == "divide" and ranges[node.args[-1]].holds(0))
         or (node.op == "root" and sum_range(node, ranges).low < 0)
-        or (node.mode.overflow == "raise" and not exact_range(node, ranges).inside(MIN, MAX))
+        or (node.mode.overflow == "raise" and not fits)
     )
+    return exact if fits else ANY if node.mode.overflow == "wrap" else exact.clipped(MIN, MAX), can_fault
 
 
 def sum_range(node: Node, ranges: Ranges) -> Range:
@@ -73,6 +69,8 @@ def sum_range(node: Node, ranges: Ranges) -> Range:
 
 def exact_range(node: Node, ranges: Ranges) -> Range:
     """Returns bounds on the result before it is fitted into 32 bits."""
+    if node.mode.signs:
+        return _wide_range(node, ranges)
     match node.op, [ranges[arg] for arg in node.args]:
         case "const", _:
             return Range(node.mode.value, node.mode.value)
@@ -111,14 +109,17 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
             return Range(-(a.low <= b.high and b.low <= a.high), 0)
         case "select", [_, a, b]:
             return Range.spanning(*a, *b)
-        case "scale", _:
-            return _quotients(node, sum_range(node, ranges), [1 << node.mode.shift])
-        case "divide", [*_, divisor]:
-            extremes = [d for d in (*divisor, -1, 1) if d and divisor.holds(d)]
-            return _quotients(node, sum_range(node, ranges), extremes or [1])
-        case "root", _:
-            return Range(*(math.isqrt(max(end, 0)) for end in sum_range(node, ranges)))
     return ANY
+
+
+def _wide_range(node: Node, ranges: Ranges) -> Range:
+    total = sum_range(node, ranges)
+    if node.op == "root":
+        return Range(*(math.isqrt(max(end, 0)) for end in total))
+    if node.op == "scale":
+        return _quotients(node, total, [1 << node.mode.shift])
+    divisor = ranges[node.args[-1]]
+    return _quotients(node, total, [d for d in (*divisor, -1, 1) if d and divisor.holds(d)] or [1])
 
 
 def _absolute(a: Range) -> Range:

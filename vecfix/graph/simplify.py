@@ -5,11 +5,10 @@ Each result gets a range, and an operation that the ranges show cannot fault los
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import replace
 
 from vecfix import primitives
 from vecfix.errors import Source
-from vecfix.graph.ranges import ANY, Range, can_fault, result_range
+from vecfix.graph.ranges import ANY, Range, judged
 from vecfix.graph.statements import Block, Ids, Node, Statement, Values
 from vecfix.primitives import OPERATIONS, Mode
 
@@ -41,7 +40,10 @@ class Simplifier:
 
     def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
         """Returns the value of an operation, which is emitted only if no simpler or earlier value equals it."""
-        known = [number for arg in args if (number := self.ranges[arg].constant) is not None]
+        if op == "const":
+            return self._constant(mode.value)
+        ranges = self.ranges
+        known = [low for low, high in map(ranges.__getitem__, args) if low == high]
         if len(known) == len(args) and OPERATIONS[op].meaning:
             with contextlib.suppress(primitives.Fault):  # a fault is left for the lanes that reach it
                 return self._constant(primitives.evaluate(op, mode, known))
@@ -54,16 +56,18 @@ class Simplifier:
             simpler = self._same_as_operand(op, args, mode)
         if simpler is not None:
             return simpler
-        if (op, args, mode) not in self._seen:
-            node = Node(self.ranges.new(ANY), op, args, mode, source)
-            self.ranges[node.id] = bounds = result_range(node, self.ranges)
-            self._statements.append(replace(node, may_fault=can_fault(node, self.ranges)))
-            self._seen[op, args, mode] = node.id if bounds.constant is None else self._constant(bounds.low)
-        return self._seen[op, args, mode]
+        if (value := self._seen.get(key := (op, args, mode))) is None:
+            node = Node(ranges.new(ANY), op, args, mode, source, may_fault=False)
+            bounds, may_fault = judged(node, ranges)
+            ranges[node.id] = bounds
+            self._statements.append(Node(node.id, op, args, mode, source) if may_fault else node)
+            value = self._seen[key] = node.id if bounds.low < bounds.high else self._constant(bounds.low)
+        return value
 
     def _in_order(self, args: Ids) -> Ids:
-        """Sorts operands that commute, with any constant last."""
-        return tuple(sorted(args, key=lambda arg: (self.ranges[arg].constant is not None, arg)))
+        """Sorts two operands that commute, with any constant last."""
+        a, b = args
+        return args if (self.ranges[a].constant is not None, a) <= (self.ranges[b].constant is not None, b) else (b, a)
 
     def _same_as_operand(self, op: str, args: Ids, mode: Mode) -> int | None:
         match op, [self.ranges[arg] for arg in args]:

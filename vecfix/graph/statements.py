@@ -76,7 +76,8 @@ class Block:
     @cached_property
     def size(self) -> int:
         """Returns the number of statements, at any depth."""
-        return sum(1 for _ in self.walk())
+        inner = (block for each in self.statements if not isinstance(each, Node) for block in each.blocks)
+        return len(self.statements) + sum(block.size for block in inner)
 
     @cached_property
     def may_fault(self) -> bool:
