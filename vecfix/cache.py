@@ -2,6 +2,7 @@
 
 An entry is named by a hash of all that shaped it, so a stale one is never found, and begins with a checksum, so a
 damaged one is rebuilt. The cache only saves time: where it cannot be used, everything is compiled afresh.
+When it is full, the entries that were used longest ago go. Any process may delete any entry at any time.
 """
 
 import contextlib
@@ -9,6 +10,7 @@ import hashlib
 import inspect
 import os
 import pickle
+import re
 import stat
 import sys
 import tempfile
@@ -19,6 +21,11 @@ from typing import Any
 import platformdirs
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_MOST_BYTES = 512 << 20
+_LEAST_ENTRY_BYTES = 64 << 10  # A smaller entry counts as this much, so that the folder stays quick to list.
+_OURS = re.compile(r"[0-9a-f]{64}(\.\w+)?")  # an entry, or its draft
+
+_room = 0  # the bytes that this process may add before it looks at the folder again
 
 
 def load(recipe: object) -> Any | None:
@@ -31,6 +38,8 @@ def load(recipe: object) -> Any | None:
             stored = file.read()
     except OSError:
         return None
+    with contextlib.suppress(OSError):
+        os.utime(path)
     checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
     return pickle.loads(payload) if checksum == _checksum(path, payload) else None
 
@@ -39,7 +48,8 @@ def save(recipe: object, payload: bytes) -> None:
     """Stores a pickle atomically, under a recipe whose `repr` names all that went into it."""
     with contextlib.suppress(OSError):
         path = _entry(recipe)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent)  # Only its owner may use it, whatever the umask.
+        _make_room(path.parent, max(_CHECKSUM_BYTES + len(payload), _LEAST_ENTRY_BYTES))
+        descriptor, draft = tempfile.mkstemp("", f"{path.name}.", path.parent)  # It is private, whatever the umask.
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(_checksum(path, payload) + payload)
@@ -63,6 +73,24 @@ def package_digest(name: str) -> str:
 def digest(*recipe: object) -> str:
     """Returns a name for what this version of vecfix makes from a recipe."""
     return hashlib.sha256(repr((recipe, package_digest(__name__))).encode()).hexdigest()
+
+
+def _make_room(folder: Path, wanted: int) -> None:
+    """Deletes old entries until this one fits, with a sixteenth of the bound to spare for the next ones."""
+    global _room
+    if (_room := _room - wanted) >= 0:
+        return
+    _room, entries = _MOST_BYTES // 16, []
+    with os.scandir(folder) as listing:
+        for entry in listing:
+            with contextlib.suppress(OSError):
+                if _OURS.fullmatch(entry.name):
+                    entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.name))
+    total = _room + wanted
+    for _, size, name in sorted(entries, reverse=True):
+        if (total := total + max(size, _LEAST_ENTRY_BYTES)) > _MOST_BYTES:
+            with contextlib.suppress(OSError):
+                (folder / name).unlink()
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:

@@ -74,6 +74,22 @@ def test_a_trace_is_kept_until_its_source_changes(run):
     assert run(script=TRACED, factor=4) == "traced False [40.0, 20.0] True 5"
 
 
+def test_a_full_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
+    monkeypatch.setenv("VECFIX_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "_MOST_BYTES", 1_000_000)
+    monkeypatch.setattr(cache, "_room", 0)
+    for number in range(20):
+        cache.save(number, pickle.dumps(bytes(100_000)))
+        os.utime(cache._entry(number), (number + 1, number + 1))
+        (tmp_path / "kernels/notes.txt").touch()
+        os.utime(tmp_path / "kernels/notes.txt", (0, 0))
+        assert cache.load(0)
+        assert sum(file.stat().st_size for file in (tmp_path / "kernels").iterdir()) <= 1_000_000
+    cache.save("last", pickle.dumps(bytes(100_000)))
+    assert [number for number in range(20) if cache.load(number)] == [0, *range(13, 20)]
+    assert (tmp_path / "kernels/notes.txt").exists()
+
+
 def test_an_unusable_folder_only_costs_time(run, tmp_path):
     (tmp_path / "file").touch()
     assert run(folder=tmp_path / "file/cache") == "[4.5] 6 2"

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 
+from vecfix.fused import jit
+
 I1, I32, I64, F32, F64, POINTER = "i1", "i32", "i64", "float", "double", "ptr"
 LANES = 16  # The search takes this many rays at once, and no kernel takes more elements.
 _FLOATS = F32, F64
@@ -173,7 +175,9 @@ class Register:
 
     def any(self) -> "Register":
         """Returns whether any bit of any lane is set."""
-        return self.reduce_umax().compare("ne", 0)
+        if self.lanes == 1 or jit.processor().is_arm:
+            return self.reduce_umax().compare("ne", 0)
+        return self.compare("ne", 0).lane_bits().compare("ne", 0)  # x86-64 has no quick maximum across lanes.
 
     def splat(self, lanes: int) -> "Register":
         """Copies one number to every lane."""

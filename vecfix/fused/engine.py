@@ -44,7 +44,7 @@ class Compiled(NamedTuple):
             if name not in _kernels:
                 drafts = {**building.search_drafts(graph.search), name: draft}
                 codes = building.found(drafts) or building.compiled(
-                    drafts, in_children=bool(graph.search) or compile_seconds(graph) > _CHILD_SECONDS
+                    drafts, in_children=compile_seconds(graph) > _CHILD_SECONDS
                 )
                 spill_bytes, code = sum(each.spill_bytes for each in codes.values()), codes[name]
                 _kernels[name] = cls(building.link(name, codes), spill_bytes, code.lanes, code.column_values)

@@ -28,7 +28,7 @@ class Module(NamedTuple):
     schedule: bool = True  # In a kernel on AArch64, that is a fifth of the work, and gains nothing.
 
     def compiled(self) -> bytes:
-        if self.schedule or not _compiler().triple.startswith(("aarch64", "arm64")):
+        if self.schedule or not processor().is_arm:
             return compile_module(self.assembly, optimise=self.optimise)
         with _lock:
             binding.set_option("vecfix", "-enable-misched=false")
@@ -75,11 +75,16 @@ def link(name: str, objects: Iterable[bytes]) -> Entry:
         return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(engine.get_function_address(name))
 
 
+class Processor(NamedTuple):
+    is_arm: bool
+    register_lanes: int  # the 32-bit integers in one vector register
+
+
 @cache
-def register_lanes() -> int:
-    """Returns the number of 32-bit integers in one of this processor's vector registers."""
+def processor() -> Processor:
     features = binding.get_host_cpu_features()
-    return 16 if features.get("avx512dq") else 8 if features.get("avx2") else 4
+    lanes = 16 if features.get("avx512dq") else 8 if features.get("avx2") else 4
+    return Processor(binding.get_process_triple().startswith(("aarch64", "arm64")), lanes)
 
 
 @cache

@@ -4,9 +4,9 @@ No instruction traps, whatever a dead lane holds. A fault is only flagged, as no
 """
 
 import operator
-import platform
 from collections.abc import Hashable, MutableMapping
 
+from vecfix.fused import jit
 from vecfix.fused.assembly import F64, I1, I32, I64, Register
 from vecfix.graph import Node
 from vecfix.graph.ranges import Range, Ranges, exact_range, sum_range
@@ -15,7 +15,6 @@ from vecfix.primitives import MAX, MIN, WIDE
 # Multiplying by a reciprocal errs by three roundings at most. This bias makes the error upward, and under 2^-50.
 _BIAS = 1 + 2**-51
 _WHOLE_BITS, _WHOLE_BITS_HIGH = 1.5 * 2**52, 0x43380000
-_HAS_DOUBLING_MULTIPLY = platform.machine().lower() in ("aarch64", "arm64")  # NEON's `sqdmulh`
 
 Shared = MutableMapping[Hashable, Register]
 
@@ -25,6 +24,16 @@ def blend(mask: Register, a: Register, b: Register) -> Register:
         return mask.compare("ne", 0).select(a, b)
     mask = mask.fenced()  # or LLVM makes three instructions of it
     return (a & mask) | (b & ~mask)
+
+
+def _as_float(wide: Register) -> Register:
+    """Converts int64 to the nearest float64. Before AVX-512, x86-64 would do that lane by lane."""
+    if wide.lanes == 1 or jit.processor().is_arm or jit.processor().register_lanes == 16:
+        return wide.to(F64)
+    # Each half becomes the low bits of a float, of 2^52 and of 2^84. Only the last addition rounds.
+    low = ((wide & 2**32 - 1) | 0x4330 << 48).cast("bitcast", F64)
+    high = (wide.unsigned_shift(32) ^ (0x4530 << 48 | 2**31)).cast("bitcast", F64)
+    return high - float(2**84 + 2**63 + 2**52) + low
 
 
 class NodeEmitter:
@@ -143,7 +152,9 @@ class NodeEmitter:
 
     def _total_as_float(self, bounds: Range) -> Register:
         """Returns the sum, rounded at most once. One product is made in floats, as CPUs convert int64 slowly."""
-        return self._signed_sum(self._products(F64)) if len(self._mode.signs) == 1 else self._total(bounds)[1].to(F64)
+        if len(self._mode.signs) == 1:
+            return self._signed_sum(self._products(F64))
+        return _as_float(self._total(bounds)[1])
 
     def _scale(self, bounds: Range) -> Register:
         shift, rounding = self._mode.shift, self._mode.rounding
@@ -163,8 +174,8 @@ class NodeEmitter:
         return self._fit(total.fenced(), shift)
 
     def _high_product(self) -> Register | None:
-        """Returns one product, rounded down by one instruction, if its factors have room to make the shift 31."""
-        if not _HAS_DOUBLING_MULTIPLY or self._lanes == 1 or self._mode.signs != (1,):
+        """Returns one product, rounded down by NEON's `sqdmulh`, if its factors have room to make the shift 31."""
+        if not jit.processor().is_arm or self._lanes == 1 or self._mode.signs != (1,):
             return None
         factors, missing = [], 31 - self._mode.shift
         for place in sorted(range(2), key=lambda place: self._operands[place].lanes):
@@ -256,6 +267,6 @@ class NodeEmitter:
         high = (total >> 32).to(I32).fenced()
         if bounds.low < 0 or self._overflow == "raise":
             self.faults.append(high >> (30 if self._overflow == "raise" else 31))
-        guess = total.to(F64).intrinsic("sqrt")
+        guess = _as_float(total).intrinsic("sqrt")
         root = (guess if bounds.high < 2**61 else (guess < MAX).select(guess, guess.like(MAX))).to(I32).fenced()
         return root + ((total - root.to(I64) * root.to(I64)) >> 63).to(I32)

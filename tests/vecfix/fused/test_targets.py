@@ -1,5 +1,6 @@
 """The kernels compile for the processors that this machine is not, and fill their widest registers."""
 
+import math
 import re
 
 import numpy as np
@@ -9,7 +10,9 @@ from llvmlite import binding
 from pipelines import load_scene
 from pipelines.examples import ROOT
 from pipelines.renderers import program_for
+from vecfix import Fix, Vec2, cache, call, kernel, length, product
 from vecfix.engines import Job
+from vecfix.fused import engine, jit
 from vecfix.fused.engine import input_axes
 from vecfix.fused.search import EXACT
 from vecfix.fused.stages import KernelEmitter
@@ -58,6 +61,25 @@ def compiled(llvm_text, target, *, optimise=False):
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_renderer_compiles_to_wide_instructions(llvm_text, target):
     assert re.search(TARGETS[target][2], compiled(llvm_text, target))
+
+
+@pytest.mark.parametrize(("register_lanes", "lanes"), [(4, 4), (8, 8), (8, 16)])
+def test_the_code_for_x86_64_gives_exact_roots_at_each_width(monkeypatch, register_lanes, lanes):
+    """That code is plain LLVM, so it runs on any processor."""
+    monkeypatch.setattr(jit, "processor", lambda: jit.Processor(False, register_lanes))
+    monkeypatch.setattr(engine, "lanes_for", lambda _: lanes)
+    monkeypatch.setattr(engine, "_name", engine._name.__wrapped__)
+    monkeypatch.setattr(cache, "package_digest", lambda _: f"x86-64 {register_lanes} {lanes}")
+    monkeypatch.setattr(cache, "save", lambda *_: None)
+    rng = np.random.default_rng(0)
+    xs, ys = (rng.integers(-(2**30), 2**30, (2, 203)) >> rng.integers(0, 30, 203)).tolist()
+
+    def measured(x, y):
+        return length(Vec2(x, y)), (product(x, y) - product(y, y)).over(abs(x) + abs(y) + 1, rounding="floor")
+
+    roots, quotients = kernel(lambda x, y: call(measured, x, y))(Fix.from_raw(xs), Fix.from_raw(ys))
+    assert roots.raw.tolist() == [math.isqrt(x * x + y * y) for x, y in zip(xs, ys, strict=True)]
+    assert quotients.raw.tolist() == [(x - y) * y // (abs(x) + abs(y) + 65536) for x, y in zip(xs, ys, strict=True)]
 
 
 @pytest.mark.parametrize(("target", "register"), [("x86-64", "xmm"), ("AVX2", "ymm"), ("AVX-512", "zmm")])
