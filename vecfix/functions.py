@@ -32,7 +32,7 @@ def call(function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Resul
     if trace is None or trace.saturates or trace.max_operations < sys.maxsize:  # Such settings need the whole graph.
         return function(*args, **kwargs)
     if inspect.ismethod(function):
-        function, args = function.__func__, (function.__self__, *args)
+        return call(function.__func__, function.__self__, *args, **kwargs)
     values, signature = tree.flatten((args, kwargs))
     if not (traced := _traces.get((function, signature))):
         if len(_traces) >= _REMEMBERED_TRACES:

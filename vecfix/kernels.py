@@ -94,10 +94,11 @@ class Kernel(Generic[Result]):
         return self._found(tree.flatten((args, kwargs), _from_numpy)[1]) is not None
 
     def _found(self, signature: Hashable) -> Call | None:
-        call = self._traces.get(signature)
-        if not call and self._source and (call := cache.load(self._recipe(signature))):
-            self._remember(signature, call)
-        return call
+        if call := self._traces.get(signature):
+            return call
+        if self._source and (stored := cache.load(self._recipe(signature))):
+            return self._remembered(signature, stored)
+        return None
 
     def _traced(self, signature: Hashable, args: Any, kwargs: Any, values: int) -> Call:
         positional, named = tree.map_leaves(_from_numpy, (args, kwargs))
@@ -106,13 +107,13 @@ class Kernel(Generic[Result]):
         if self._source:
             with collector_paused():
                 cache.save(self._recipe(signature), pickle.dumps(call))
-        self._remember(signature, call)
-        return call
+        return self._remembered(signature, call)
 
-    def _remember(self, signature: Hashable, call: Call) -> None:
+    def _remembered(self, signature: Hashable, call: Call) -> Call:
         self._traces[signature] = call
         for oldest in list(self._traces)[:-_REMEMBERED_TRACES]:
             self._traces.pop(oldest, None)
+        return call
 
     def _recipe(self, signature: Hashable) -> str:
         """A trace holds the paths of its source lines, so the same source in another folder has its own."""

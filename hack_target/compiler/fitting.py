@@ -29,6 +29,7 @@ from vecfix.errors import Source
 from vecfix.graph.fold import Folded
 from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, Statement, Values
 from vecfix.primitives import Mode
+from vecfix.splicing import inlined
 
 _SLACK = 400  # instructions, for the routines and constants that new calls bring in
 _MOST_OPERATIONS = ROM_WORDS // 4  # one takes at least a load and a store
@@ -41,7 +42,7 @@ def compile_screen(program: ScreenProgram) -> Compiled:
     if not (0 < program.width <= screen.WIDTH and 0 < program.height <= screen.HEIGHT):
         size = f"{program.width}x{program.height}"
         raise HackError(f"a {size} frame does not fit the {screen.WIDTH}x{screen.HEIGHT} Hack screen")
-    program = with_state_bounds(_with_checked_stores(program))
+    program = with_state_bounds(_with_checked_stores(replace(program, graph=inlined(program.graph))))
     rolled: set[Ids] = set()
     routines: list[Graph] = []
     while True:

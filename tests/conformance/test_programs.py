@@ -12,8 +12,9 @@ PROGRAMS = int(os.environ.get("VECFIX_TEST_PROGRAMS", 120))
 
 
 @pytest.mark.parametrize("seed", range(PROGRAMS))
-def test_random_program(seed):
+def test_random_program(monkeypatch, seed):
     """Inputs vary by frame, row, column or element, so that every kind of hoisting happens."""
+    monkeypatch.setattr("vecfix.fused.engine.lanes_for", lambda _: 4 << seed % 3)
     rng, program = random.Random(seed), random_program(seed)
     rows, columns = rng.randrange(1, 4), rng.randrange(1, 40)
     shapes = [rng.choice([(), (columns,), (rows, 1), (rows, columns)]) for _ in range(3)]

@@ -14,7 +14,7 @@ _FLOATS = F32, F64
 _BITS = {I1: 1, I32: 32, I64: 64}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Register:
     """Names an SSA value of `lanes` numbers of the scalar type `kind`.
 

@@ -61,14 +61,13 @@ class Compilers:
         assert child.stdin and child.stdout
         with suppress(OSError), child.stdout, child.stdin:
             for module, answer in iter(self._requests.get, None):
-                code = None
                 try:
-                    with suppress(OSError, EOFError, pickle.UnpicklingError):
-                        pickle.dump(tuple(module), child.stdin)
-                        child.stdin.flush()
-                        code = pickle.load(child.stdout)
-                finally:
-                    answer.set_result(code)
+                    pickle.dump(tuple(module), child.stdin)
+                    child.stdin.flush()
+                    answer.set_result(pickle.load(child.stdout))
+                except Exception:  # The caller compiles the module itself, and so sees any error in it.
+                    child.kill()
+                    answer.set_result(None)
 
 
 def _cores() -> int:
