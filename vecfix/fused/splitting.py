@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from vecfix.fused.assembly import Function
 
-# These count instructions. A path tracer has about 10,000; only one with many features is split.
+# These count instructions. Splitting slows code by a third, so a ray tracer with every feature stays whole.
 _LARGEST_FUNCTION, _LARGEST_BLOCK, _PART = 100_000, 4_000, 256
 _PARTS_IN_A_MODULE = 16  # even an empty module costs LLVM over a millisecond
 
