@@ -8,6 +8,7 @@ from pipelines.geometry.camera import Camera
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.shapes.plane import true_distance
 from pipelines.runtime.finish import Finish
+from pipelines.shading.materials import Material
 from pipelines.shading.paths import Path
 from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, plus
 from pipelines.shading.tables import WorldTables
@@ -17,7 +18,14 @@ from vecfix.numbers import LARGEST
 
 Planes = dict[str, Any]  # of one pixel, by name
 
-MISSED: Planes = {"alpha": Fix(0), "depth": LARGEST, "normal": Vec3(0, 0, 0), "object": Int32(-1)}
+MISSED: Planes = {
+    "alpha": Fix(0),
+    "depth": LARGEST,
+    "normal": Vec3(0, 0, 0),
+    "object": Int32(-1),
+    "albedo": Vec3(0, 0, 0),
+    "material": Int32(-1),
+}
 
 
 def selected(planes: Planes, names: Sequence[str]) -> Planes:
@@ -76,13 +84,15 @@ class Film(NamedTuple):
     def missed(self) -> Planes:
         return selected(MISSED, self.sampled)
 
-    def at(self, interaction: SurfaceInteraction, behind: Spectrum | None = None) -> Planes:
+    def at(self, interaction: SurfaceInteraction, material: Material, behind: Spectrum | None = None) -> Planes:
         """`behind` is the share of the camera ray that goes on behind a blended face."""
         values = {
             "alpha": lambda: Fix(0.5) if behind is None else 0.5 - (max_component(behind) >> 1),
             "depth": lambda: true_distance(interaction.hit.distance, cast(Fix, self.inverse_zoom)),
             "normal": lambda: q30.to_steps(interaction.shading_normal, 1 << 16),
             "object": lambda: interaction.object,
+            "albedo": lambda: tree.map_leaves(lambda _, each: each, MISSED["albedo"], material.albedo),
+            "material": lambda: material.number,
         }
         return {name: values[name]() for name in self.sampled}
 
@@ -102,7 +112,11 @@ class Film(NamedTuple):
         planes |= centre.missed
         if self.centred and aggregate.primitives.kinds:
             hit = aggregate.intersect(ray := camera.generate_ray(Fix(x) + 0.5, Fix(y) + 0.5))
-            seen = lambda: centre.at(SurfaceInteraction.of(aggregate.primitives, ray, hit))  # noqa: E731
+
+            def seen() -> Planes:
+                interaction = SurfaceInteraction.of(aggregate.primitives, ray, hit)
+                return centre.at(interaction, world.materials.at(interaction))
+
             planes |= branch(hit.found, seen, centre.missed)
         return {"light": light.in_pixel(), **planes}
 

@@ -66,7 +66,7 @@ def _follow(path: Path, sampler: Sampler, world: WorldTables, film: Film) -> tup
         light = plus(branch(max_component(material.emit) > 0, emitted, 0), weighted(glow, path.throughput, dither))
         scatters = (path.bounces <= world.bounces) | vertex.is_matched
         onward, reflected = branch(scatters, lambda: _scatter(arrived, vertex, sampler, world), ended)
-        return onward, light, reflected, film.at(interaction)
+        return onward, light, reflected, film.at(interaction, material)
 
     missed = ended[0], weighted(film.background(world, path), path.throughput, dither), ended[1], film.missed
     return world.follow(path, on_surface, missed, sampler.get_1d("coverage"))

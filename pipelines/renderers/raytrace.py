@@ -65,7 +65,7 @@ def _follow(state: _State, world: WorldTables, film: Film) -> _State:
         here, shares = here._replace(throughput=modulate(here.throughput, clarity)), Shares.of(vertex, world.has)
         glowing = world.darkness._replace(value=vertex.material.emit)
         light = branch(is_new & shares.is_lit, lambda: _shade(here, vertex, shares.diffuse, world), glowing)
-        found = film.at(vertex.interaction, behind.throughput if path.after else None)
+        found = film.at(vertex.interaction, vertex.material, behind.throughput if path.after else None)
         return *_go_on(here, behind, splits, vertex, shares, world), fogged, here.throughput, light, found
 
     background = world.darkness._replace(value=film.background(world, path))

@@ -36,7 +36,7 @@ class LobeCdf(NamedTuple):
 
 
 class Material(NamedTuple):
-    """Each field but the last two is that of a world's `Material`. A number runs from 0 to 1, unless `_RANGES` says."""
+    """All but the last three fields are a world `Material`'s. A number runs from 0 to 1, unless `_RANGES` says."""
 
     color: Spectrum
     emit: Spectrum
@@ -54,6 +54,11 @@ class Material(NamedTuple):
     is_light: Mask
     cdf: LobeCdf
     alpha: Fix  # GGX's, in Q2.30
+    number: Int32  # of the first of the world's materials that is equal to it
+
+    @property
+    def albedo(self) -> Spectrum:
+        return where(self.is_unlit, clamp(self.emit, 0, 1), self.color)
 
     def glint(self, interaction: SurfaceInteraction, to_light: Vec3) -> Spectrum:
         """Returns what the highlight adds to the colour under one light: GGX's distribution, peaking at `highlight`."""
@@ -187,7 +192,7 @@ def _range(name: str) -> tuple[float, float]:
 
 
 def _table(rows: Sequence[materials.Material], units: Units) -> Table[Material]:
-    given = {name: np.array([getattr(each, name) for each in rows], np.float64) for name in Material._fields[:-2]}
+    given = {name: np.array([getattr(each, name) for each in rows], np.float64) for name in Material._fields[:-3]}
     columns: dict[str, Any] = {
         name: Mask(values != 0) if name.startswith("is_") else Fix(values)
         for name, values in given.items()
@@ -195,11 +200,14 @@ def _table(rows: Sequence[materials.Material], units: Units) -> Table[Material]:
     }
     reflect, roughness = given["reflect"], given["roughness"]
     dielectric = (1 - reflect) * (1 - given["metal"])
+    firsts: dict[materials.Material, int] = {}
     table = Material(
         color=units.color(given["color"]),
         emit=units.light(given["emit"]),
         cdf=LobeCdf(q30.of(reflect), q30.of(1 - dielectric), q30.of(1 - dielectric * (1 - given["glass"]))),
         alpha=q30.of(np.where(roughness, np.maximum(roughness * roughness, _LEAST_ALPHA), 0)),
+        number=Int32([firsts.setdefault(each, number) for number, each in enumerate(rows)]),
         **columns,
     )
-    return Table.of(table, tuple(None if name.startswith("is_") else Between(*_range(name)) for name in table._fields))
+    bounds = (None if name.startswith("is_") or name == "number" else Between(*_range(name)) for name in table._fields)
+    return Table.of(table, tuple(bounds))

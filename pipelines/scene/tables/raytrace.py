@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from pipelines.image.planes import PLANES, SURFACE_PLANES
 from pipelines.limits import MAX_BOUNCES, MAX_LIGHTS, MAX_OBJECTS, MAX_PATHS, MAX_SAMPLES
 from pipelines.scene.tables.base import BaseScene
 from pipelines.scene.tables.camera import Camera, LensCamera
@@ -19,6 +20,8 @@ from pipelines.world.transform import IDENTITY
 
 class RaytraceScene(BaseScene):
     """A scene for the default ray tracer."""
+
+    planes = PLANES + SURFACE_PLANES
 
     renderer: Literal["raytrace"] = "raytrace"
     """Which renderer draws the scene."""

@@ -63,3 +63,13 @@ def test_a_sky_that_is_sampled_as_a_light_gives_the_analytic_light(keys):
         view = {"size": [8, 8], "camera": {"position": [0, 1, 1], "look_at": [0, 0, 0], "fov": 10}}
         scene = make_scene({"renderer": "pathtrace", "samples": 512, "sky": sky, "object": [plane], **view})
         assert render(scene).linear.to_float().mean() == pytest.approx(expected, rel=0.005)
+
+
+@pytest.mark.parametrize("keys", [{}, {"samples": 4}, {"renderer": "pathtrace", "samples": 1}], ids=str)
+def test_the_planes_albedo_and_material_show_each_surfaces_own_colour(keys):
+    colors = [[0.5, 0.25, 0], 0.75, [0.5, 0.25, 0]]
+    boxes = [{"type": "box", "center": [2 * x, 0, -3], "size": 2, "color": each} for x, each in enumerate(colors, -1)]
+    view = {"size": [5, 1], "camera": {"projection": "orthographic", "span": 2}}
+    planes = render(make_scene({"object": boxes, **view, **keys}), planes=["albedo", "material"], engine="limbs").planes
+    assert planes["material"].raw.tolist() == [[-1, 0, 1, 0, -1]]
+    assert planes["albedo"].to_float().tolist() == [[[0] * 3, colors[0], [0.75] * 3, colors[2], [0] * 3]]
