@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 
 from pipelines.geometry import q30
 from vecfix import Fix, Int32, Mask, Table, Vec3
+from vecfix.search.walk import Box
 
 # Where a program ends. Any lower target is the number of a step.
 OUTSIDE, INSIDE = 1 << 28, (1 << 28) + 1
+NO_OPERAND = -1
+FAR = 16000  # only an endless operand reaches this far along an axis of a boolean's space
 UNLIMITED = 32400  # a reach or a radius that holds every distance in a boolean's space
 
 
@@ -19,7 +22,6 @@ class BooleanRow(NamedTuple):
     """Lengths are in its own space."""
 
     first_step: Int32
-    stop_step: Int32
     first_operand: Int32
     stop_operand: Int32
     bits: Int32  # the magnification is 2 to this power
@@ -33,12 +35,21 @@ class Jump(NamedTuple):
     settled: Int32  # the first operand of the largest subtree whose value this outcome decides
 
 
-class Step(NamedTuple):
-    """A step of a program tests an operand, or only the bounding sphere of the subtree that follows."""
+class Node(NamedTuple):
+    """A box and a sphere each hold a part of a hierarchy. Nodes are listed depth first."""
 
+    box: Box
     center: Vec3
     radius: Fix
-    operand: Int32  # -1 for none
+    operand: Int32  # the first of those that it holds
+    skip: Int32  # the node after all that it holds, which for a leaf is the next
+
+
+class Step(NamedTuple):
+    """A step of a program tests a union of operands. A leaf with no operand only bounds the subtree that follows."""
+
+    first_node: Int32
+    stop_node: Int32
     is_subtracted: Mask  # so being outside it counts towards being inside the boolean
     if_inside: Jump
     if_outside: Jump
@@ -65,11 +76,14 @@ class OperandPlace(NamedTuple):
 
 @dataclass(frozen=True)
 class Booleans:
+    """Only `kinds` is built into a kernel. All else is run-time data."""
+
     rows: Table[BooleanRow]
     steps: Table[Step]
+    nodes: Table[Node]
     operands: Table[OperandRow]
     places: Table[OperandPlace]
     first_boolean: Int32  # among the primitives
     first_operand: Int32
     kinds: dict[Any, int]  # of the operands' shapes
-    has_stretch: bool
+    has_stretch: Mask  # if any operand is stretched, the normals of all are rounded as a stretched one's

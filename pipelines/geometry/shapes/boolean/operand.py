@@ -20,12 +20,14 @@ class Operand(Shape):
         row, place = booleans.operands[number], booleans.places[number]
         offset = q30.clamp_abs(mul(position - place.boolean_center, 1 << place.bits, overflow="saturate"), 16000)
         vectors = offset - place.center, where(place.is_subtracted, -outward, outward)
-        if booleans.has_stretch:
-            vectors = row.stretch.to_local(vectors[0]), q30.normalize(row.stretch.to_local(vectors[1]))
-        inner, offset = _as_primitive(row), q30.clamp_abs(vectors[0], 8192)
-        normal = dispatch(row.kind, booleans.kinds, lambda shape: shape.normal(inner, offset, vectors[1]))
-        if booleans.has_stretch:
-            normal = q30.normalize(row.stretch.to_world(normal))
+
+        def unstretched() -> tuple[Vec3, Vec3]:
+            return row.stretch.to_local(vectors[0]), q30.normalize(row.stretch.to_local(vectors[1]))
+
+        local, leaving = branch(booleans.has_stretch, unstretched, vectors)
+        inner, local = _as_primitive(row), q30.clamp_abs(local, 8192)
+        own = dispatch(row.kind, booleans.kinds, lambda shape: shape.normal(inner, local, leaving))
+        normal = branch(booleans.has_stretch, lambda: q30.normalize(row.stretch.to_world(own)), own)
         return where(place.is_subtracted, -normal, normal)
 
     @classmethod
@@ -51,14 +53,6 @@ def crossing(booleans: Booleans, number: Int32, start: Vec3, direction: Vec3, wi
     """This is `Shape.crossing`, in the boolean's space."""
     row = booleans.operands[number]
 
-    def of_shape(start: Vec3, direction: Vec3, window: Interval) -> Crossing:
-        return dispatch(
-            row.kind, booleans.kinds, lambda shape: shape.crossing(_as_primitive(row), start, direction, window)
-        )
-
-    if not booleans.has_stretch:
-        return of_shape(start, direction, window)
-
     def unstretched() -> tuple[tuple[Vec3, Vec3, Interval], Fix, Fix]:
         velocity = row.stretch.to_local(direction)
         heading = q30.normalize(velocity)
@@ -68,7 +62,7 @@ def crossing(booleans: Booleans, number: Int32, start: Vec3, direction: Vec3, wi
         return (closest, heading, Interval(before - _ROUNDING, after + _ROUNDING)), shift, speed
 
     line, shift, speed = branch(row.is_stretched, unstretched, ((start, direction, window), Fix(0), q30.ONE))
-    found = of_shape(*line)
+    found = dispatch(row.kind, booleans.kinds, lambda shape: shape.crossing(_as_primitive(row), *line))
 
     def stretched() -> Fix:
         return q30.clamp_abs(q30.div(add(found.next, shift, overflow="saturate"), speed), 16000)

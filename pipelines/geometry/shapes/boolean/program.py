@@ -1,16 +1,18 @@
 """Turns a boolean's tree into a branching program, as a compiler does with `and` and `or`.
 
-Each step tests one operand and jumps forward, so a kernel evaluates any tree with no stack. This is Rossignac's Blist.
+Each step tests a union of operands and jumps forward, so a kernel evaluates any tree with no stack. This is Rossignac's
+Blist. The operands of a step lie in a bounding volume hierarchy, in whatever order they were given.
 """
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from pipelines.geometry.boolean_tables import INSIDE, OUTSIDE
+from pipelines.geometry.boolean_tables import INSIDE, NO_OPERAND, OUTSIDE
 from pipelines.world.booleans import Boolean, Operand, Tree
 from pipelines.world.bounds import Bounds
 
-_FAN_OUT = 6  # a union of more is split into runs, which each get a bounding sphere
-_WORTH_BOUNDING = 3  # operands
+_FAN_OUT = 4
 _NONE_SETTLED = 1 << 28
 
 
@@ -21,11 +23,18 @@ class Exit(NamedTuple):
     settled: int
 
 
-class Test(NamedTuple):
-    """This is a `Step` in Python's numbers."""
+class Volume(NamedTuple):
+    """This is a `Node` in Python's numbers. Those under it follow it in a list."""
 
     bounds: Bounds
     operand: int
+    descendants: int = 0
+
+
+class Test(NamedTuple):
+    """This is a `Step` in Python's numbers."""
+
+    volumes: list[Volume]
     is_subtracted: bool
     if_inside: Exit
     if_outside: Exit
@@ -36,14 +45,14 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
     tests: list[Test] = []  # last first, so that a jump's target is known: its place from the end
 
     def emit(tree: Tree, first: int, is_subtracted: bool, if_inside: Exit, if_outside: Exit, is_bounded: bool) -> None:
-        if isinstance(tree, Operand):
-            tests.append(Test(tree.bounds(), first, is_subtracted, if_inside, if_outside))
+        if isinstance(tree, Operand) or all(isinstance(each, Operand) for each in _members(tree)):
+            leaves = [Volume(each.bounds(), number) for number, each in enumerate(tree.operands, first)]
+            tests.append(Test(_hierarchy(leaves), is_subtracted, if_inside, if_outside))
             return
         children = _children(tree)
-        sizes = [len(child.operands) for child in children]
-        start = first + sum(sizes)
+        start = first + len(tree.operands)
         for place in reversed(range(len(children))):
-            start -= sizes[place]
+            start -= len(children[place].operands)
             inside, outside = if_inside, if_outside
             if place < len(children) - 1:
                 onward = Exit(len(tests) - 1, start)
@@ -51,8 +60,9 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
             is_cutter = tree.operation == "difference" and place > 0
             inside, outside = (outside, inside) if is_cutter else (inside, outside)
             emit(children[place], start, is_subtracted != is_cutter, inside, outside, len(children) == 1)
-        if not is_bounded and sum(sizes) >= _WORTH_BOUNDING and not tree.bounds().is_endless:
-            tests.append(Test(tree.bounds(), -1, is_subtracted, Exit(len(tests) - 1, _NONE_SETTLED), if_outside))
+        if not is_bounded and not tree.bounds().is_endless:
+            onward = Exit(len(tests) - 1, _NONE_SETTLED)
+            tests.append(Test([Volume(tree.bounds(), NO_OPERAND)], is_subtracted, onward, if_outside))
 
     def forward(exit: Exit) -> Exit:
         return exit if exit.target >= OUTSIDE else exit._replace(target=first_step + len(tests) - 1 - exit.target)
@@ -63,12 +73,45 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
     ]
 
 
-def _children(node: Boolean) -> tuple[Tree, ...]:
+def _members(tree: Tree) -> Iterator[Tree]:
+    """Yields what a tree is the union of, through any unions inside it."""
+    if isinstance(tree, Boolean) and (tree.operation == "union" or len(tree.children) == 1):
+        for child in tree.children:
+            yield from _members(child)
+    else:
+        yield tree
+
+
+def _children(node: Boolean) -> Sequence[Tree]:
     """Keeps their order, but regroups them so that a ray can pass many by at once."""
-    children = node.children
-    if node.operation == "difference" and len(children) > 2:
-        return children[0], Boolean("union", children[1:])
-    if node.operation == "union" and len(children) > _FAN_OUT:
-        length = max(-(-len(children) // _FAN_OUT), _WORTH_BOUNDING)
-        return tuple(Boolean("union", children[start : start + length]) for start in range(0, len(children), length))
-    return children
+    if node.operation == "difference" and len(node.children) > 2:
+        return node.children[0], Boolean("union", node.children[1:])
+    if node.operation != "union":
+        return node.children
+    members: list[Tree] = []
+    for are_operands, run in groupby(_members(node), lambda each: isinstance(each, Operand)):
+        trees = tuple(run)
+        members += [Boolean("union", trees)] if are_operands else trees
+    if len(members) <= _FAN_OUT:
+        return members
+    length = -(-len(members) // _FAN_OUT)
+    return [Boolean("union", tuple(members[start : start + length])) for start in range(0, len(members), length)]
+
+
+def _hierarchy(leaves: list[Volume]) -> list[Volume]:
+    """Lists it depth first, without its root. Siblings are in the order of their first operands."""
+    if len(leaves) <= _FAN_OUT:
+        return sorted(leaves, key=lambda leaf: leaf.operand)
+    subtrees = []
+    for part in (quarter for half in _halves(leaves) for quarter in _halves(half)):
+        below, bounds = _hierarchy(part), Bounds.union([leaf.bounds for leaf in part])
+        subtrees.append([Volume(bounds, below[0].operand, len(below)), *below] if part[1:] else below)
+    return [volume for subtree in sorted(subtrees, key=lambda subtree: subtree[0].operand) for volume in subtree]
+
+
+def _halves(leaves: list[Volume]) -> tuple[list[Volume], list[Volume]]:
+    """Splits them at the median, along the axis on which their centres spread the most."""
+    spreads = [max(each) - min(each) for each in zip(*(leaf.bounds.center for leaf in leaves), strict=True)]
+    axis = spreads.index(max(spreads))
+    ordered = sorted(leaves, key=lambda leaf: leaf.bounds.center[axis])
+    return ordered[: len(ordered) // 2], ordered[len(ordered) // 2 :]

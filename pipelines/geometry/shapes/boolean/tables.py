@@ -2,24 +2,38 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from pipelines import exact
 from pipelines.geometry import q30
-from pipelines.geometry.boolean_tables import UNLIMITED, BooleanRow, Booleans, Jump, OperandPlace, OperandRow, Step
-from pipelines.geometry.shapes.boolean.program import Test, program_of
+from pipelines.geometry.boolean_tables import (
+    FAR,
+    UNLIMITED,
+    BooleanRow,
+    Booleans,
+    Jump,
+    Node,
+    OperandPlace,
+    OperandRow,
+    Step,
+)
+from pipelines.geometry.shapes.boolean.program import program_of
 from pipelines.geometry.shapes.shape import Kinds
 from pipelines.world.booleans import ENDLESS_RADIUS, Boolean, Operand
+from pipelines.world.bounds import Bounds
 from pipelines.world.shapes import Shape
 from pipelines.world.transform import IDENTITY, Transform
 from vecfix import Fix, Int32, Mask, Table, Vec3
+from vecfix.search.walk import Box
 from vecfix.tables import Between
+
+_Rows: TypeAlias = list[tuple[Any, ...]]
 
 _FURTHEST = 8192
 _POINT, _BITS = Between(-_FURTHEST, _FURTHEST), Between(0, 24)
-_MARGIN = 2**-5  # for the rounding in tests against a bounding sphere
+_MARGIN, _RELATIVE_MARGIN = 2**-5, 2**-15  # for the rounding in tests against bounds
 _MAGNIFIED_REACH = 4096
 _LEAST_STEPS, _MOST_STEPS = 64, 2048  # of the tolerance
 
@@ -53,71 +67,96 @@ def booleans_of(
     shapes: Sequence[Boolean], first_boolean: int, kinds: Kinds, kind_of: Callable[[Shape], int]
 ) -> Booleans:
     """The operands' primitives follow those of the booleans, in the same order."""
-    rows: list[tuple[Any, ...]] = []
-    steps: list[tuple[Any, ...]] = []
-    operands: list[tuple[Any, ...]] = []
-    places: list[tuple[Any, ...]] = []
+    rows, steps, nodes, operands, places = (_Rows() for _ in range(5))
     for number, shape in enumerate(shapes, first_boolean):
-        space, program = Space.of(shape), program_of(shape, len(steps), len(operands))
-        ranges = len(steps), len(steps) + len(program), len(operands), len(operands) + len(shape.operands)
-        rows.append((*ranges, *space[1:]))
-        steps += [(*_sphere(test, space), *test[1:3], *test.if_inside, *test.if_outside) for test in program]
-        tests, magnify = [test for test in program if test.operand >= 0], Transform.scaling(1 << space.bits)
-        for operand, test in zip(shape.operands, tests, strict=True):
+        space, first, is_subtracted = Space.of(shape), len(operands), {}
+        rows.append((len(steps), first, first + len(shape.operands), *space[1:]))
+        for test in program_of(shape, len(steps), first):
+            steps.append(
+                (len(nodes), len(nodes) + len(test.volumes), test.is_subtracted, *test.if_inside, *test.if_outside)
+            )
+            for bounds, least, descendants in test.volumes:
+                nodes.append((*_volume(bounds, space), least, len(nodes) + 1 + descendants))
+                is_subtracted[least] = test.is_subtracted
+        magnify = Transform.scaling(1 << space.bits)
+        for index, operand in enumerate(shape.operands, first):
             _, axes, _, half, parameters = operand.unstretched.transformed(magnify).layout()
             operands.append((kind_of(operand.shape), axes, half, parameters, *_stretch(operand)))
-            places.append((number, space.center, space.bits, _sphere(test, space)[0], test.is_subtracted))
+            places.append((number, space.center, space.bits, _volume(operand.bounds(), space)[2], is_subtracted[index]))
     return Booleans(
-        _boolean_table(*_columns(rows)),
-        _step_table(*_columns(steps)),
-        _operand_table(*_columns(operands)),
-        _place_table(*_columns(places)),
+        _boolean_table(rows),
+        _step_table(steps),
+        _node_table(nodes),
+        _operand_table(operands),
+        _place_table(places),
         Int32(first_boolean),
         Int32(first_boolean + len(shapes)),
         kinds,
-        has_stretch=any(each.is_stretched for shape in shapes for each in shape.operands),
+        has_stretch=Mask(any(each.is_stretched for shape in shapes for each in shape.operands)),
     )
 
 
-def _sphere(test: Test, space: Space) -> tuple[exact.Triple, float]:
-    """For a plane, the centre is its point nearest to the boolean's. One that is far outside is drawn in."""
-    if not test.bounds.is_endless:
-        center, radius = space.point(test.bounds.center), test.bounds.radius * (1 << space.bits) + _MARGIN
-        return (center, radius) if max(radius, *map(abs, center)) < _FURTHEST else ((0, 0, 0), UNLIMITED)
-    [(normal, offset)] = test.bounds.half_spaces
-    height = (offset - exact.dot(normal, space.center)) * (1 << space.bits)
-    return exact.scaled(normal, max(-_FURTHEST, min(height, _FURTHEST))), UNLIMITED
+def _volume(bounds: Bounds, space: Space) -> tuple[exact.Triple, exact.Triple, exact.Triple, float]:
+    """Returns a box's two corners, and a sphere's centre and radius.
+
+    For a plane, the centre is its point nearest to the boolean's. One that is far outside is drawn in.
+    """
+    gain, center = 1 << space.bits, (0.0, 0.0, 0.0)
+    if not bounds.is_endless:
+        middle, radius = space.point(bounds.center), bounds.radius * gain
+        if max(radius + _MARGIN, *map(abs, middle)) < _FURTHEST:
+            margin = _MARGIN + (exact.length(middle) + radius) * _RELATIVE_MARGIN
+            low, high = (
+                exact.moved(space.point(each), (1, 1, 1), by)
+                for each, by in zip(bounds[:2], (-margin, margin), strict=True)
+            )
+            return low, high, middle, radius + margin
+    elif len(bounds.half_spaces) == 1:
+        [(normal, offset)] = bounds.half_spaces
+        height = (offset - exact.dot(normal, space.center)) * gain
+        center = exact.scaled(normal, max(-_FURTHEST, min(height, _FURTHEST)))
+    return (-FAR - 1,) * 3, (FAR + 1,) * 3, center, UNLIMITED
 
 
 def _stretch(operand: Operand) -> tuple[bool, exact.Axes]:
     return operand.is_stretched, operand.transform.turned(IDENTITY.axes) if operand.is_stretched else IDENTITY.axes
 
 
-def _columns(rows: Sequence[tuple[Any, ...]]) -> list[np.ndarray]:
-    return [np.array(column) for column in zip(*rows, strict=True)]
+def _columns(rows: _Rows, *shapes: Any) -> list[np.ndarray]:
+    """`shapes` gives the shape of one cell of each column, so that there need be no rows."""
+    return [
+        np.reshape([row[place] for row in rows] or np.empty(0, int), (-1, *shape)) for place, shape in enumerate(shapes)
+    ]
 
 
-def _boolean_table(*columns: np.ndarray) -> Table[BooleanRow]:
-    row = BooleanRow._make([*map(Int32, columns[:5]), *map(Fix, columns[5:])])
-    return Table.of(row, (None, None, None, None, _BITS, Between(0, UNLIMITED), Between(0, 1), None))
+def _boolean_table(rows: _Rows) -> Table[BooleanRow]:
+    columns = _columns(rows, *[()] * 7)
+    row = BooleanRow._make([*map(Int32, columns[:4]), *map(Fix, columns[4:])])
+    return Table.of(row, (None, None, None, _BITS, Between(0, UNLIMITED), Between(0, 1), None))
 
 
-def _step_table(center: np.ndarray, radius: np.ndarray, operand: np.ndarray, *rest: np.ndarray) -> Table[Step]:
-    is_subtracted, *jumps = rest
+def _step_table(rows: _Rows) -> Table[Step]:
+    first, stop, is_subtracted, *jumps = _columns(rows, *[()] * 7)
     if_inside, if_outside = Jump(*map(Int32, jumps[:2])), Jump(*map(Int32, jumps[2:]))
-    row = Step(Vec3.of(center), Fix(radius), Int32(operand), Mask(is_subtracted), if_inside, if_outside)
-    return Table.of(row, (_POINT, Between(0, UNLIMITED), None, None, None, None))
+    return Table.of(Step(Int32(first), Int32(stop), Mask(is_subtracted != 0), if_inside, if_outside))
 
 
-def _operand_table(*columns: np.ndarray) -> Table[OperandRow]:
-    kind, axes, half, parameters, is_stretched, stretch = columns
+def _node_table(rows: _Rows) -> Table[Node]:
+    low, high, center, radius, operand, skip = _columns(rows, (3,), (3,), (3,), (), (), ())
+    box = Box(*(Vec3.of(each.clip(-FAR - 1, FAR + 1)) for each in (low, high)))
+    row = Node(box, Vec3.of(center), Fix(radius), Int32(operand), Int32(skip))
+    return Table.of(row, (Between(-FAR - 1, FAR + 1), _POINT, Between(0, UNLIMITED), None, None))
+
+
+def _operand_table(rows: _Rows) -> Table[OperandRow]:
+    kind, axes, half, parameters, is_stretched, stretch = _columns(rows, (), (3, 3), (3,), (4,), (), (3, 3))
     basis, unstretch = (q30.Basis(*map(q30.vectors, each.swapaxes(0, 1))) for each in (axes, stretch))
     a, b, c, d = q30.of(parameters.T)
-    row = OperandRow(Int32(kind), basis, Vec3.of(half), (a, b, c, d), Mask(is_stretched), unstretch)
+    row = OperandRow(Int32(kind), basis, Vec3.of(half), (a, b, c, d), Mask(is_stretched != 0), unstretch)
     return Table.of(row, (None, q30.RANGE, Between(0, 4096), q30.RANGE, None, q30.RANGE))
 
 
-def _place_table(*columns: np.ndarray) -> Table[OperandPlace]:
-    boolean, boolean_center, bits, center, is_subtracted = columns
-    row = OperandPlace(Int32(boolean), Vec3.of(boolean_center), Int32(bits), Vec3.of(center), Mask(is_subtracted))
+def _place_table(rows: _Rows) -> Table[OperandPlace]:
+    boolean, boolean_center, bits, center, is_subtracted = _columns(rows, (), (3,), (), (3,), ())
+    row = OperandPlace(Int32(boolean), Vec3.of(boolean_center), Int32(bits), Vec3.of(center), Mask(is_subtracted != 0))
     return Table.of(row, (None, Between(-2048, 2048), _BITS, _POINT, None))

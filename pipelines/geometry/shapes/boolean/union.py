@@ -1,0 +1,106 @@
+"""Finds what a line does with the union of one step's operands, by walking their hierarchy.
+
+Ties go to the operand that was given first, so the order of the walk does not show.
+"""
+
+from typing import NamedTuple
+
+from pipelines.geometry import q30
+from pipelines.geometry.boolean_tables import FAR, Booleans, Node, Step
+from pipelines.geometry.rays import EPSILON, NEVER, Crossing, Interval
+from pipelines.geometry.shapes.boolean import operand
+from vecfix import Fix, Int32, Mask, Vec3, add, branch, loop, maximum, minimum, product, sub, where
+from vecfix.primitives import MAX
+from vecfix.search.walk import BoxTest
+
+AFTER_ALL = Int32(MAX)  # in place of an operand
+
+
+class Union(NamedTuple):
+    is_inside: Mask = Mask(False)
+    distance: Fix = NEVER  # at which the line leaves the first operand that holds the point, or else first enters one
+    operand: Int32 = AFTER_ALL  # that is crossed there
+    cause: Int32 = AFTER_ALL  # the first operand that has just brought the line to this side
+
+    def joined(self, operand: Int32, crossing: Crossing, tolerance: Fix) -> "Union":
+        """If the union holds the point already, the operand must come before its own."""
+        cause = where(crossing.was_inside != crossing.is_inside, operand, AFTER_ALL)
+        lead = sub(self.distance, crossing.next, overflow="saturate")
+        is_first = (crossing.next != NEVER) & where(operand < self.operand, lead >= -tolerance, lead > tolerance)
+        first = where(is_first, operand, self.operand)
+        outside = Union(Mask(False), minimum(self.distance, crossing.next), first, minimum(self.cause, cause))
+        inside = Union(Mask(True), crossing.next, operand, cause)
+        return where(crossing.is_inside, inside, where(self.is_inside, self, outside))
+
+
+class _Walk(NamedTuple):
+    node: Int32
+    union: Union
+    horizon: Fix  # no operand that begins past this distance can matter
+
+
+class Segment(NamedTuple):
+    """This is a line in a boolean's space, from a short window onwards. Its point is the window's end."""
+
+    start: Vec3
+    direction: Vec3
+    window: Interval
+    tolerance: Fix
+    boxes: BoxTest  # from the window's start
+
+    @classmethod
+    def of(cls, start: Vec3, direction: Vec3, at: Fix, tolerance: Fix, boxes: BoxTest) -> "Segment":
+        """Takes over the reciprocals of any box test in that direction."""
+        window = Interval(at - tolerance, at + tolerance)
+        origin = start.map(lambda a, b: add(a, b, overflow="saturate"), q30.mul(direction, window.enter))
+        slabs = [slab._replace(start=q30.clamp_abs(each, FAR)) for slab, each in zip(boxes.slabs, origin, strict=True)]
+        return cls(start, direction, window, tolerance, BoxTest(slabs))
+
+    def union(self, booleans: Booleans, step: Step, limit: Fix) -> Union:
+        """Leaves out the operands that begin past the limit."""
+
+        def horizon(union: Union) -> Fix:
+            end = where(union.is_inside, self.window.exit, maximum(minimum(limit, union.distance), self.window.exit))
+            return add(end, self.tolerance, overflow="saturate")
+
+        def visit(walk: _Walk) -> _Walk:
+            node, following = booleans.nodes[walk.node], add(walk.node, 1, overflow="wrap")
+
+            def past_box() -> _Walk:
+                middle, closest, meets = self._approach(node, walk.horizon)
+
+                def of_leaf() -> _Walk:
+                    crossing = branch(
+                        node.operand >= 0,
+                        lambda: self._crossing(booleans, node.operand, middle, closest),
+                        Crossing(Mask(True), Mask(True)),
+                    )
+                    union = walk.union.joined(node.operand, crossing, self.tolerance)
+                    return _Walk(following, union, horizon(union))
+
+                onward = walk._replace(node=where(meets, following, node.skip))
+                return branch(meets & (node.skip == following), of_leaf, onward)
+
+            may_matter = ~walk.union.is_inside | (node.operand < walk.union.operand)
+            meets_box = self.boxes.meets(node.box, sub(walk.horizon, self.window.enter, overflow="saturate"))
+            return branch(may_matter & meets_box, past_box, walk._replace(node=node.skip))
+
+        first = _Walk(step.first_node, Union(), horizon(Union()))
+        return loop(lambda walk: walk.node < step.stop_node, visit, first, limit=MAX, on_limit="stop").union
+
+    def _approach(self, node: Node, horizon: Fix) -> tuple[Fix, Vec3, Mask]:
+        """Returns where the line is closest to a node's centre, its offset there, and whether it meets the sphere."""
+        offset = node.center - self.start
+        middle = q30.clamp_abs(q30.dot(offset, self.direction), 16000)
+        closest = q30.clamp_abs(q30.mul(self.direction, middle) - offset, 16000)
+        gap = q30.clamp_abs(
+            sub(minimum(maximum(middle, self.window.enter), horizon), middle, overflow="saturate"), 16000
+        )
+        room = product(node.radius, node.radius) - closest.wide_dot(closest) - product(gap, gap)
+        return middle, closest, ~room.is_negative()
+
+    def _crossing(self, booleans: Booleans, number: Int32, middle: Fix, closest: Vec3) -> Crossing:
+        window = Interval(*(sub(each, middle, overflow="saturate") for each in self.window))
+        found = operand.crossing(booleans, number, closest, self.direction, window)
+        distance = maximum(add(found.next, middle, overflow="saturate"), self.window.exit + EPSILON)
+        return found._replace(next=where(found.next == NEVER, NEVER, distance))
