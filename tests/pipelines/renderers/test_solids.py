@@ -1,6 +1,7 @@
 """Tori, booleans and stretched solids against float64 and POV-Ray. The scenes share one kernel for each renderer."""
 
 import shutil
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -12,6 +13,7 @@ from pipelines import make_scene, render
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
+from pipelines.geometry.shapes.boolean.tables import booleans_of
 from pipelines.renderers import program_for
 from tests.pipelines.renderers.float_solids import trace
 from tests.pipelines.renderers.scene_files import (
@@ -30,6 +32,7 @@ from tests.pipelines.renderers.scene_files import (
 )
 from tests.pipelines.renderers.test_cone import levels
 from vecfix import Vec3, kernel
+from vecfix.tree import signature
 
 ORIGIN = [0, 0, 0]
 TILT = [25, 40, 10]
@@ -224,6 +227,36 @@ def random_tree(chance, depth):
 def test_random_trees_match_float64(agreement, seed):
     tree = combined("union", random_tree(Random(seed), 3), sphere([-1.5, 0, 0], 0.3), rotate=TILT)
     assert agreement(staged(tree, size=[64, 48])) > 0.995
+
+
+def scattered(count, seed):
+    """Blocks on a lattice, in no order and in several shades, so that many overlap and many faces are flush."""
+    chance = Random(seed)
+    places = ([chance.randint(-3, 3) * 0.3 for _ in range(3)] for _ in range(count))
+    return [box(at, 0.6, color=0.1 + number % 7 / 8) for number, at in enumerate(places)]
+
+
+BLOCKS = scattered(40, 1)
+CROWDS = {
+    "cutters": combined("difference", box(ORIGIN, 1.8), *BLOCKS),
+    "nested cutters": combined("difference", box(ORIGIN, 1.8), *(combined("group", *BLOCKS[n::3]) for n in range(3))),
+    "a union": combined("union", *BLOCKS),
+    "a union of differences": combined(
+        "union", *(combined("difference", each, sphere(each["center"], 0.37)) for each in BLOCKS[:12]), *BLOCKS[30:]
+    ),
+    "an intersection of unions": combined("intersection", combined("group", *BLOCKS), sphere(ORIGIN, 1.1)),
+}
+
+
+@pytest.mark.parametrize("name", CROWDS)
+def test_many_operands_in_no_order_match_float64(agreement, name):
+    assert agreement(staged(CROWDS[name] | {"rotate": TILT}, size=[48, 36])) > 0.995
+
+
+def test_the_tables_have_one_structure_even_with_no_boolean():
+    scenes = (make_scene({"object": [each]}) for each in (SHAPES["ellipsoid"], CROWDS["a union of differences"]))
+    tables = [tables_of(scene).aggregate.primitives.booleans for scene in scenes] + [booleans_of([], 0, {}, id)]
+    assert len({signature(replace(each, kinds={})) for each in tables}) == 1
 
 
 def test_a_glass_union_has_no_inner_faces(draw):

@@ -13,6 +13,7 @@ from pipelines.world.booleans import Boolean, Operand, Tree
 from pipelines.world.bounds import Bounds
 
 _FAN_OUT = 4
+_WORTH_BOUNDING = 3  # operands
 _NONE_SETTLED = 1 << 28
 
 
@@ -60,9 +61,9 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
             is_cutter = tree.operation == "difference" and place > 0
             inside, outside = (outside, inside) if is_cutter else (inside, outside)
             emit(children[place], start, is_subtracted != is_cutter, inside, outside, len(children) == 1)
-        if not is_bounded and not tree.bounds().is_endless:
+        if not is_bounded and len(tree.operands) >= _WORTH_BOUNDING and not (bounds := _bounds(tree)).is_endless:
             onward = Exit(len(tests) - 1, _NONE_SETTLED)
-            tests.append(Test([Volume(tree.bounds(), NO_OPERAND)], is_subtracted, onward, if_outside))
+            tests.append(Test([Volume(bounds, NO_OPERAND)], is_subtracted, onward, if_outside))
 
     def forward(exit: Exit) -> Exit:
         return exit if exit.target >= OUTSIDE else exit._replace(target=first_step + len(tests) - 1 - exit.target)
@@ -71,6 +72,16 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
     return [each._replace(if_inside=forward(each.if_inside), if_outside=forward(each.if_outside)) for each in tests][
         ::-1
     ]
+
+
+def _bounds(tree: Tree) -> Bounds:
+    """Holds all of the operands that its steps try first, whose flush faces may be the ones that show."""
+    if isinstance(tree, Operand):
+        return tree.bounds()
+    if tree.operation == "union":
+        return Bounds.union([_bounds(child) for child in tree.children])
+    first = _bounds(tree.children[0])
+    return tree.bounds() if first.is_endless else first
 
 
 def _members(tree: Tree) -> Iterator[Tree]:
