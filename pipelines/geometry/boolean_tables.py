@@ -14,7 +14,6 @@ from vecfix.search.walk import Box
 # Where a program ends. Any lower target is the number of a step.
 OUTSIDE, INSIDE = 1 << 28, (1 << 28) + 1
 NO_OPERAND = -1
-FAR = 16000  # only an endless operand reaches this far along an axis of a boolean's space
 UNLIMITED = 32400  # a reach or a radius that holds every distance in a boolean's space
 
 

@@ -16,7 +16,6 @@ from pipelines.geometry.rays import NEVER, Interval
 from pipelines.geometry.shapes.boolean.union import AFTER_ALL, Segment
 from vecfix import Fix, Int32, Mask, Vec3, add, loop, minimum, sub, where
 from vecfix.primitives import MAX
-from vecfix.search.walk import BoxTest
 
 _NONE = Int32(NO_OPERAND)
 
@@ -65,11 +64,12 @@ class Line(NamedTuple):
 
     def first_surface(self, span: Interval, is_spurious: Callable[[Surface], Mask]) -> Surface:
         """Searches a span of distances, and passes over the surfaces that are spurious."""
-        tolerance, boxes = self.boolean.tolerance, BoxTest.of(self.start, self.direction)
+        tolerance = self.boolean.tolerance
 
         def advance(march: _March) -> _March:
             at = q30.clamp_abs(march.distance, 32500)
-            segment, is_side_known = Segment.of(self.start, self.direction, at, tolerance, boxes), march.operand >= 0
+            segment = Segment(self.start, self.direction, Interval(at - tolerance, at + tolerance), tolerance)
+            is_side_known = march.operand >= 0
             run = self._run(segment, span.exit, ~march.was_inside, is_side_known)
             is_inside = run.target == INSIDE
             change, other = where(is_inside, (run.of_inside, run.of_outside), (run.of_outside, run.of_inside))

@@ -9,7 +9,6 @@ import numpy as np
 from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.boolean_tables import (
-    FAR,
     UNLIMITED,
     BooleanRow,
     Booleans,
@@ -115,7 +114,7 @@ def _volume(bounds: Bounds, space: Space) -> tuple[exact.Triple, exact.Triple, e
         [(normal, offset)] = bounds.half_spaces
         height = (offset - exact.dot(normal, space.center)) * gain
         center = exact.scaled(normal, max(-_FURTHEST, min(height, _FURTHEST)))
-    return (-FAR - 1,) * 3, (FAR + 1,) * 3, center, UNLIMITED
+    return (-UNLIMITED,) * 3, (UNLIMITED,) * 3, center, UNLIMITED
 
 
 def _stretch(operand: Operand) -> tuple[bool, exact.Axes]:
@@ -143,9 +142,8 @@ def _step_table(rows: _Rows) -> Table[Step]:
 
 def _node_table(rows: _Rows) -> Table[Node]:
     low, high, center, radius, operand, skip = _columns(rows, (3,), (3,), (3,), (), (), ())
-    box = Box(*(Vec3.of(each.clip(-FAR - 1, FAR + 1)) for each in (low, high)))
-    row = Node(box, Vec3.of(center), Fix(radius), Int32(operand), Int32(skip))
-    return Table.of(row, (Between(-FAR - 1, FAR + 1), _POINT, Between(0, UNLIMITED), None, None))
+    row = Node(Box(Vec3.of(low), Vec3.of(high)), Vec3.of(center), Fix(radius), Int32(operand), Int32(skip))
+    return Table.of(row, (None, _POINT, Between(0, UNLIMITED), None, None))
 
 
 def _operand_table(rows: _Rows) -> Table[OperandRow]:

@@ -3,15 +3,17 @@
 Ties go to the operand that was given first, so the order of the walk does not show.
 """
 
+import operator
+from functools import reduce
 from typing import NamedTuple
 
 from pipelines.geometry import q30
-from pipelines.geometry.boolean_tables import FAR, Booleans, Node, Step
+from pipelines.geometry.boolean_tables import UNLIMITED, Booleans, Node, Step
 from pipelines.geometry.rays import EPSILON, NEVER, Crossing, Interval
 from pipelines.geometry.shapes.boolean import operand
 from vecfix import Fix, Int32, Mask, Vec3, add, branch, loop, maximum, minimum, product, sub, where
 from vecfix.primitives import MAX
-from vecfix.search.walk import BoxTest
+from vecfix.search.walk import Box
 
 AFTER_ALL = Int32(MAX)  # in place of an operand
 
@@ -37,6 +39,7 @@ class _Walk(NamedTuple):
     node: Int32
     union: Union
     horizon: Fix  # no operand that begins past this distance can matter
+    box: Box  # around the line, up to there
 
 
 class Segment(NamedTuple):
@@ -46,22 +49,17 @@ class Segment(NamedTuple):
     direction: Vec3
     window: Interval
     tolerance: Fix
-    boxes: BoxTest  # from the window's start
-
-    @classmethod
-    def of(cls, start: Vec3, direction: Vec3, at: Fix, tolerance: Fix, boxes: BoxTest) -> "Segment":
-        """Takes over the reciprocals of any box test in that direction."""
-        window = Interval(at - tolerance, at + tolerance)
-        origin = start.map(lambda a, b: add(a, b, overflow="saturate"), q30.mul(direction, window.enter))
-        slabs = [slab._replace(start=q30.clamp_abs(each, FAR)) for slab, each in zip(boxes.slabs, origin, strict=True)]
-        return cls(start, direction, window, tolerance, BoxTest(slabs))
 
     def union(self, booleans: Booleans, step: Step, limit: Fix) -> Union:
         """Leaves out the operands that begin past the limit."""
 
-        def horizon(union: Union) -> Fix:
+        near = self._at(self.window.enter)
+
+        def walk_from(node: Int32, union: Union) -> _Walk:
             end = where(union.is_inside, self.window.exit, maximum(minimum(limit, union.distance), self.window.exit))
-            return add(end, self.tolerance, overflow="saturate")
+            horizon = add(end, self.tolerance, overflow="saturate")
+            far = self._at(horizon)
+            return _Walk(node, union, horizon, Box(near.map(minimum, far), near.map(maximum, far)))
 
         def visit(walk: _Walk) -> _Walk:
             node, following = booleans.nodes[walk.node], add(walk.node, 1, overflow="wrap")
@@ -76,17 +74,20 @@ class Segment(NamedTuple):
                         Crossing(Mask(True), Mask(True)),
                     )
                     union = walk.union.joined(node.operand, crossing, self.tolerance)
-                    return _Walk(following, union, horizon(union))
+                    return walk_from(following, union)
 
                 onward = walk._replace(node=where(meets, following, node.skip))
                 return branch(meets & (node.skip == following), of_leaf, onward)
 
             may_matter = ~walk.union.is_inside | (node.operand < walk.union.operand)
-            meets_box = self.boxes.meets(node.box, sub(walk.horizon, self.window.enter, overflow="saturate"))
-            return branch(may_matter & meets_box, past_box, walk._replace(node=node.skip))
+            return branch(may_matter & _overlap(node.box, walk.box), past_box, walk._replace(node=node.skip))
 
-        first = _Walk(step.first_node, Union(), horizon(Union()))
+        first = walk_from(step.first_node, Union())
         return loop(lambda walk: walk.node < step.stop_node, visit, first, limit=MAX, on_limit="stop").union
+
+    def _at(self, distance: Fix) -> Vec3:
+        offset = q30.mul(self.direction, distance)
+        return q30.clamp_abs(self.start.map(lambda a, b: add(a, b, overflow="saturate"), offset), UNLIMITED)
 
     def _approach(self, node: Node, horizon: Fix) -> tuple[Fix, Vec3, Mask]:
         """Returns where the line is closest to a node's centre, its offset there, and whether it meets the sphere."""
@@ -104,3 +105,7 @@ class Segment(NamedTuple):
         found = operand.crossing(booleans, number, closest, self.direction, window)
         distance = maximum(add(found.next, middle, overflow="saturate"), self.window.exit + EPSILON)
         return found._replace(next=where(found.next == NEVER, NEVER, distance))
+
+
+def _overlap(a: Box, b: Box) -> Mask:
+    return reduce(operator.and_, map(operator.le, (*a.low, *b.low), (*b.high, *a.high)))
