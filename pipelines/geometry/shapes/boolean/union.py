@@ -61,48 +61,54 @@ class Segment(NamedTuple):
             far = self._at(horizon)
             return _Walk(node, union, horizon, Box(near.map(minimum, far), near.map(maximum, far)))
 
-        def visit(walk: _Walk) -> _Walk:
-            node, following = booleans.nodes[walk.node], add(walk.node, 1, overflow="wrap")
+        def advance(walk: _Walk) -> _Walk:
+            onward, leaf = self._next_leaf(booleans, step, walk)
 
-            def past_box() -> _Walk:
-                middle, closest, meets = self._approach(node, walk.horizon)
+            def of_leaf() -> _Walk:
+                node = booleans.nodes[leaf]
+                held = Crossing(Mask(True), Mask(True))
+                crossing = branch(node.operand >= 0, lambda: self._crossing(booleans, node), held)
+                return walk_from(onward, walk.union.joined(node.operand, crossing, self.tolerance))
 
-                def of_leaf() -> _Walk:
-                    crossing = branch(
-                        node.operand >= 0,
-                        lambda: self._crossing(booleans, node.operand, middle, closest),
-                        Crossing(Mask(True), Mask(True)),
-                    )
-                    union = walk.union.joined(node.operand, crossing, self.tolerance)
-                    return walk_from(following, union)
-
-                onward = walk._replace(node=where(meets, following, node.skip))
-                return branch(meets & (node.skip == following), of_leaf, onward)
-
-            may_matter = ~walk.union.is_inside | (node.operand < walk.union.operand)
-            return branch(may_matter & _overlap(node.box, walk.box), past_box, walk._replace(node=node.skip))
+            return branch(leaf >= 0, of_leaf, walk._replace(node=onward))
 
         first = walk_from(step.first_node, Union())
-        return loop(lambda walk: walk.node < step.stop_node, visit, first, limit=MAX, on_limit="stop").union
+        return loop(lambda walk: walk.node < step.stop_node, advance, first, limit=MAX, on_limit="stop").union
+
+    def _next_leaf(self, booleans: Booleans, step: Step, walk: _Walk) -> tuple[Int32, Int32]:
+        """Returns the node to go on from, and the leaf or -1. Lanes wait here, to test their operands together."""
+        stop_operand = where(walk.union.is_inside, walk.union.operand, AFTER_ALL)
+
+        def visit(state: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
+            node, following = booleans.nodes[state[0]], add(state[0], 1, overflow="wrap")
+            is_near = (node.operand < stop_operand) & _overlap(node.box, walk.box)
+            meets = branch(is_near, lambda: self._meets_sphere(node, walk.horizon), is_near)
+            return where(meets, following, node.skip), where(meets & (node.skip == following), state[0], -1)
+
+        first = walk.node, Int32(-1)
+        return loop(
+            lambda state: (state[0] < step.stop_node) & (state[1] < 0), visit, first, limit=MAX, on_limit="stop"
+        )
 
     def _at(self, distance: Fix) -> Vec3:
         offset = q30.mul(self.direction, distance)
         return q30.clamp_abs(self.start.map(lambda a, b: add(a, b, overflow="saturate"), offset), UNLIMITED)
 
-    def _approach(self, node: Node, horizon: Fix) -> tuple[Fix, Vec3, Mask]:
-        """Returns where the line is closest to a node's centre, its offset there, and whether it meets the sphere."""
+    def _closest_approach(self, node: Node) -> tuple[Fix, Vec3]:
         offset = node.center - self.start
         middle = q30.clamp_abs(q30.dot(offset, self.direction), 16000)
-        closest = q30.clamp_abs(q30.mul(self.direction, middle) - offset, 16000)
-        gap = q30.clamp_abs(
-            sub(minimum(maximum(middle, self.window.enter), horizon), middle, overflow="saturate"), 16000
-        )
-        room = product(node.radius, node.radius) - closest.wide_dot(closest) - product(gap, gap)
-        return middle, closest, ~room.is_negative()
+        return middle, q30.clamp_abs(q30.mul(self.direction, middle) - offset, 16000)
 
-    def _crossing(self, booleans: Booleans, number: Int32, middle: Fix, closest: Vec3) -> Crossing:
+    def _meets_sphere(self, node: Node, horizon: Fix) -> Mask:
+        middle, closest = self._closest_approach(node)
+        nearest = minimum(maximum(middle, self.window.enter), horizon)
+        gap = q30.clamp_abs(sub(nearest, middle, overflow="saturate"), 16000)
+        return ~(product(node.radius, node.radius) - closest.wide_dot(closest) - product(gap, gap)).is_negative()
+
+    def _crossing(self, booleans: Booleans, node: Node) -> Crossing:
+        middle, closest = self._closest_approach(node)
         window = Interval(*(sub(each, middle, overflow="saturate") for each in self.window))
-        found = operand.crossing(booleans, number, closest, self.direction, window)
+        found = operand.crossing(booleans, node.operand, closest, self.direction, window)
         distance = maximum(add(found.next, middle, overflow="saturate"), self.window.exit + EPSILON)
         return found._replace(next=where(found.next == NEVER, NEVER, distance))
 
