@@ -76,7 +76,8 @@ class Table(Generic[Row]):
             raise ValueError(f"a table needs fewer than 2^31 int32 cells, in rows of {layout.width}")
         if bounds and cells.size:
             low, high = np.transpose(layout.bounds)
-            if (outside := (cells.min(axis=0) < low) | (cells.max(axis=0) > high)).any():
+            is_in_doubt = cells.min() < low.max() or cells.max() > high.min()  # This is quicker than by columns.
+            if is_in_doubt and (outside := (cells.min(axis=0) < low) | (cells.max(axis=0) > high)).any():
                 raise ValueError(f"column {outside.argmax()} of the table is outside its bounds")
         return cls(Int32.adopt(cells.reshape(-1)), layout)
 

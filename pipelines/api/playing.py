@@ -51,10 +51,10 @@ class Playable:
         update = self.update()
         return update and (update.graph, update.initial, [value.tobytes() for value in update.values])
 
-    def program(self, frame: int = 0, state: State | None = None) -> Program:
+    def program(self, frame: int = 0, state: State | None = None, *, ahead: int | None = None) -> Program:
         if isinstance(self.source, Shader):
             return self.source.program(frame % self.period, state=state)
-        return program_for(self.source, frame % self.period, state=state)
+        return program_for(self.source, frame % self.period, state=state, ahead=ahead)
 
     def dither(self, frame: int = 0) -> Dither:
         source = self.source

@@ -33,7 +33,8 @@ def render(
     arithmetic faults.
     """
     still = scene.at(frame)
-    program = program_for(still, 0, [planes] if isinstance(planes, str) else tuple(planes))
+    names = [planes] if isinstance(planes, str) else tuple(planes)
+    program = program_for(still, 0, names, ahead=1 if engine == "fused" else None)
     return render_program(program, dither_for(still), engine, workers, tile)
 
 

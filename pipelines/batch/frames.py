@@ -57,7 +57,7 @@ class FrameTask:
         return self._finish(program, program.run(range(width), range(height), self.engine))
 
     def _finish(self, program: Program, traced: NDArray[np.int32]) -> list[Any]:
-        return self._encode(Frame.of(program, traced, self.dither))
+        return self._encode(Frame.of(program, traced, self.dither, self.engine))
 
     def _encode(self, frame: Frame) -> list[Any]:
         frame = (frame.inverted() if self.invert else frame).rotated(self.rotate)

@@ -43,6 +43,8 @@ class SceneSource(Source):
         self.size, self.frames, self.fps, self.fingerprint = scene.size, scene.frames, scene.fps, scene.fingerprint
         self.planes, self.warnings = scene.planes, warnings_for(scene, frames)
         self.palette, self.is_transparent = scene.palette, scene.transparent
+        count = sum(len(range(scene.frames)[each.start : each.stop]) for each in frames)
+        self._ahead = count if engine == "fused" else None
         self._timeline = Timeline(self._update_at, keys.recording.keys, engine) if keys else None
         if keys:
             keys.apply_to(self, path, scene.has_state, overrides)
@@ -51,7 +53,7 @@ class SceneSource(Source):
         from pipelines.renderers import program_for
 
         state = self._timeline.state_at(frame) if self._timeline else None
-        return program_for(self._scene, frame % self._scene.frames, planes, state)
+        return program_for(self._scene, frame % self._scene.frames, planes, state, ahead=self._ahead)
 
     def dither(self, frame: int) -> Dither:
         return dither_for(self._scene.at(frame % self._scene.frames))

@@ -4,15 +4,16 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import reduce
-from typing import NamedTuple
+from functools import partial, reduce
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from pipelines import world
 from pipelines.geometry import accel, q30
 from pipelines.geometry.accel.linear import ALL, Linear
-from pipelines.geometry.camera import Camera
+from pipelines.geometry.camera import Camera, EitherCamera
+from pipelines.geometry.flags import Flag, may, when
 from pipelines.geometry.primitives import Primitives
 from pipelines.geometry.rays import Hit, Ray, Shadow, TriangleHit
 from pipelines.geometry.shapes import plane
@@ -25,6 +26,8 @@ from pipelines.world.shapes import Shape, Solid
 from vecfix import Fix, Int32, Mask, Vec3, branch, gather, maximum, minimum, product, sub, where
 from vecfix.primitives import MAX
 from vecfix.search.instances import Key
+
+T = TypeVar("T")
 
 _ENDLESS_HALF = 4096  # of an endless boolean's box, which holds every camera, light and other solid
 
@@ -41,22 +44,27 @@ class Shadowless(NamedTuple):
     """A scene has this if something in it casts no shadow."""
 
     visibilities: Int32  # of each primitive
-    has_meshes: bool  # among those that cast none
+    has_meshes: Flag  # among those that cast none
 
 
 class _Hiding(NamedTuple):
     """Under this alpha test, some meshes are all hole."""
 
-    sees: Callable[[Int32], Mask]
+    shadowless: Shadowless
+    least_visibility: Int32
     others: AlphaTest | None
-    cuts_shadows: bool = True
+
+    @property
+    def cuts_shadows(self) -> Flag:
+        return self.shadowless.has_meshes | (self.others.cuts_shadows if self.others else False)
 
     @property
     def has_blending(self) -> bool:
         return bool(self.others and self.others.has_blending)
 
     def opacity(self, ray: Ray, hit: Hit) -> Fix:
-        return where(self.sees(hit.primitive), self.others.opacity(ray, hit) if self.others else Fix(1), 0)
+        is_seen = gather(self.shadowless.visibilities, hit.primitive) >= self.least_visibility
+        return where(is_seen, self.others.opacity(ray, hit) if self.others else Fix(1), 0)
 
 
 @dataclass(frozen=True)
@@ -69,14 +77,21 @@ class Aggregate:
     layers: Layers | None = None  # by default, a search stops at the first face that is no hole
 
     @classmethod
-    def of(cls, primitives: Sequence[world.Primitive], memo: Memo, *, is_incoherent: bool = False) -> "Aggregate":
-        tables = Primitives.of(primitives, memo)
+    def of(
+        cls, primitives: Sequence[world.Primitive], memo: Memo, *, is_incoherent: bool = False, is_general: bool = False
+    ) -> "Aggregate":
+        tables = Primitives.of(primitives, memo, is_general)
         boxes = [raw_box(each.shape) for each in primitives if isinstance(each.shape, Solid | Boolean)]
-        return cls(tables, accel.build(np.array(boxes, np.int32), int(tables.first_solid), is_incoherent))
+        return cls(tables, accel.build(np.array(boxes, np.int32), int(tables.first_solid), is_incoherent, is_general))
 
     @property
     def has_blending(self) -> bool:
         return bool(self.alpha_test and self.alpha_test.has_blending)
+
+    def seen_from_outside(self) -> "Aggregate":
+        """The copy serves rays that never get inside a mesh."""
+        triangles = self.primitives.triangles and replace(self.primitives.triangles, shows_backs=Mask(False))
+        return replace(self, primitives=replace(self.primitives, triangles=triangles))
 
     def through(self, layers: Layers) -> "Aggregate":
         """Returns a copy whose searches pass through some blended faces."""
@@ -89,10 +104,7 @@ class Aggregate:
 
     def seen_by(self, least: Int32 | Visibility) -> "Aggregate":
         """Returns a copy without the primitives of a lower visibility."""
-        if not self.shadowless:
-            return self
-        seen = replace(self, least_visibility=least if isinstance(least, Int32) else Int32(int(least)))
-        return replace(seen, alpha_test=_Hiding(seen._sees, self.alpha_test)) if self.shadowless.has_meshes else seen
+        return replace(self, least_visibility=least if isinstance(least, Int32) else Int32(int(least)))
 
     def intersect(self, ray: Ray) -> Hit:
         """Returns the nearest hit."""
@@ -101,9 +113,7 @@ class Aggregate:
             return where(self._sees(each.number), Plane.intersect(each, ray, best), best)
 
         hit = self.primitives.for_each_plane(test, self._search(ray, Hit(), any_hit=False))
-        if not self.primitives.triangles:
-            return hit
-        return Mesh.nearest(self._first_mesh, ray, hit, self.alpha_test, self.layers or Layers())
+        return self._with_meshes(ray, hit, self.layers or Layers())
 
     @property
     def no_hit(self) -> Hit:
@@ -130,7 +140,7 @@ class Aggregate:
         key, layers = self.key_of(last), self.layers or Layers()
         key = key._replace(instance=where(is_after_plane, Int32(MAX), key.instance))
         layers = layers._replace(after=where(last.found, key, layers.after))
-        return Mesh.nearest(self._first_mesh, ray, hit, self.alpha_test, layers)
+        return self._with_meshes(ray, hit, layers)
 
     def shadow(self, ray: Ray, max_distance: Fix, tests_planes: Mask | bool = True) -> Shadow:
         """Finds whether anything stops the ray before that distance."""
@@ -142,7 +152,11 @@ class Aggregate:
         occluded = branch(tests_planes, lambda: self.primitives.for_each_plane(test, occluded), occluded)
         if not self.primitives.triangles:
             return Shadow(occluded)
-        is_occluded, share = Mesh.shadow(self._first_mesh, ray, where(occluded, Fix(0), max_distance), self.alpha_test)
+        reach, clear = (
+            where(occluded, Fix(0), max_distance),
+            Shadow(Mask(False), q30.ONE if self.has_blending else None),
+        )
+        is_occluded, share = self._on_meshes(Mesh.shadow, clear, ray, reach)
         return Shadow(occluded | is_occluded, share)
 
     def _sees(self, primitive: Int32) -> Mask:
@@ -150,11 +164,19 @@ class Aggregate:
             return Mask(True)
         return gather(self.shadowless.visibilities, primitive) >= self.least_visibility
 
-    @property
-    def _first_mesh(self) -> Primitive:
-        return self.primitives[self.primitives.first_mesh]
+    def _with_meshes(self, ray: Ray, hit: Hit, layers: Layers) -> Hit:
+        if not self.primitives.triangles:
+            return hit
+        return self._on_meshes(Mesh.nearest, hit._replace(triangle=TriangleHit()), ray, hit, layers)
 
-    def planes_separate(self, point: Vec3, light: Vec3, *, is_distant: bool) -> tuple[Mask, Mask]:
+    def _on_meshes(self, search: Callable[..., T], otherwise: T, *args: object) -> T:
+        primitives, test = self.primitives, self.alpha_test
+        if self.shadowless and self.least_visibility is not None and may(self.shadowless.has_meshes):
+            test = _Hiding(self.shadowless, self.least_visibility, test)
+        first = partial(primitives.__getitem__, primitives.first_mesh)
+        return when(primitives.has_meshes, lambda: primitives.call(search, first(), test, *args), otherwise)
+
+    def planes_separate(self, point: Vec3, light: Vec3, *, is_distant: Flag) -> tuple[Mask, Mask]:
         """Returns whether a plane surely lies between a point and a light, and whether the point is on a plane."""
 
         def test(each: Primitive, so_far: tuple[Mask, Mask]) -> tuple[Mask, Mask]:
@@ -167,6 +189,8 @@ class Aggregate:
         """The copy serves the camera rays of one pixel. Column and row are culled apart, so that both are hoisted."""
 
         def between(axis: int, at: Int32) -> Int32 | None:
+            if isinstance(camera, EitherCamera):
+                return None
             may_see = camera.strip_test(axis, at)
             return self._candidates(lambda solid: may_see(solid.center, solid.radius))
 
@@ -209,6 +233,10 @@ class Aggregate:
 
     def _search(self, ray: Ray, best: Hit, *, any_hit: bool, after: tuple[Hit, Int32] | None = None) -> Hit:
         """Searches the solids. `after` has the `last` and the `skip` of `next_hit`."""
+        arguments = replace(self, alpha_test=None, layers=None), ray, best, any_hit, after
+        return when(self.primitives.has_solids, lambda: self.primitives.call(Aggregate._walk, *arguments), best)
+
+    def _walk(self, ray: Ray, best: Hit, any_hit: bool, after: tuple[Hit, Int32] | None) -> Hit:
         primitives, left = self.primitives, ray.side >> 1
         skip = where((ray.side & 1 == 0) & primitives.is_convex(left), left, -1)  # it cannot come back to that
         skip = where(after[1] >= 0, after[1], skip) if after else skip
@@ -217,13 +245,18 @@ class Aggregate:
             solid = primitives[index]
 
             def test() -> Hit:
-                hit = dispatch(solid.kind, primitives.solids, lambda shape: shape.intersect(solid, ray, best))
+                hit = primitives.call(_intersect, primitives, index, ray, best)
                 return where(after[0].is_before(hit), hit, best) if after else hit
 
             is_near = _meets_bounding_sphere(solid, ray, best.distance)
             return branch(is_near & (index != skip) & self._sees(index), test, best)
 
-        return self.accelerator.search(ray, skip, best, test_solid, any_hit) if primitives.solids else best
+        return self.accelerator.search(ray, skip, best, test_solid, any_hit)
+
+
+def _intersect(primitives: Primitives, index: Int32, ray: Ray, best: Hit) -> Hit:
+    solid = primitives[index]
+    return dispatch(solid.kind, primitives.solids, lambda shape: shape.intersect(solid, ray, best))
 
 
 def raw_box(shape: Shape) -> list[int]:

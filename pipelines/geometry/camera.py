@@ -1,10 +1,12 @@
 """Perspective and orthographic cameras, and a thin lens to put on either."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from pipelines import exact, world
 from pipelines.geometry import q30
+from pipelines.geometry.flags import Flag
 from pipelines.geometry.rays import WORLD, Ray
 from vecfix import Fix, Int32, Mask, Vec3, add, branch, minimum
 
@@ -89,17 +91,13 @@ class OrthographicCamera(NamedTuple):
         position, *basis = (Vec3(*components[start : start + 3]) for start in range(0, 12, 3))
         return cls(position, q30.Basis(*basis), (width, height), (columns, rows))
 
-    @property
-    def forward(self) -> Vec3:
-        return self.basis.z
-
     def generate_ray(self, x: Fix, y: Fix) -> Ray:
         """The ray starts at a point of the film, in pixels from its top left corner."""
         across, down = (
             q30.clamp_abs(q30.mul(self.basis[axis], self._offset(axis, at)), WORLD) for axis, at in enumerate((x, y))
         )
         origin = across + (down + q30.clamp_abs(self.position, WORLD))
-        return Ray(q30.clamp_abs(origin, WORLD), q30.clamp_abs(self.forward))
+        return Ray(q30.clamp_abs(origin, WORLD), q30.clamp_abs(self.basis.z))
 
     def strip_test(self, axis: int, at: Int32) -> StripTest:
         """Returns the test for a column (axis 0) or a row (axis 1)."""
@@ -116,10 +114,25 @@ class OrthographicCamera(NamedTuple):
         return q30.clamp_abs(q30.mul(self.half_film[axis], _screen(at, self.half_size[axis])), 2 * WORLD)
 
 
-Camera: TypeAlias = PerspectiveCamera | OrthographicCamera
+class EitherCamera(NamedTuple):
+    """The general kernel has both."""
+
+    perspective: PerspectiveCamera
+    orthographic: OrthographicCamera
+    is_orthographic: Mask
+
+    def generate_ray(self, x: Fix, y: Fix) -> Ray:
+        from_point, parallel = (partial(each.generate_ray, x, y) for each in self[:2])
+        return branch(self.is_orthographic, parallel, from_point)
 
 
-def camera_of(camera: world.Camera, zoom: int) -> Camera:
+Camera: TypeAlias = PerspectiveCamera | OrthographicCamera | EitherCamera
+
+
+def camera_of(camera: world.Camera, zoom: int, is_general: bool = False) -> Camera:
+    if is_general:
+        both = PerspectiveCamera.of(camera, zoom), OrthographicCamera.of(camera, zoom)
+        return EitherCamera(*both, Mask(camera.is_orthographic))
     return (OrthographicCamera if camera.is_orthographic else PerspectiveCamera).of(camera, zoom)
 
 
@@ -132,12 +145,13 @@ class Lens(NamedTuple):
     basis: q30.Basis  # right, up and forward
     radius: Fix
     proportions: tuple[Fix, Fix]  # the radius and the focal distance over twice their sum, in Q2.30
+    is_used: Flag
 
     @classmethod
-    def of(cls, camera: world.Camera, zoom: int) -> "Lens":
+    def of(cls, camera: world.Camera, zoom: int, is_used: Flag) -> "Lens":
         radius, focus = camera.aperture, camera.focus
         proportions = q30.of(radius / (2 * (radius + focus))), q30.of(focus / (2 * (radius + focus)))
-        return cls(q30.Basis(*map(q30.vectors, camera.axes)), Fix(radius * zoom), proportions)
+        return cls(q30.Basis(*map(q30.vectors, camera.axes)), Fix(radius * zoom), proportions, is_used)
 
     def refract(self, ray: Ray, x: Fix, y: Fix) -> Ray:
         """Returns the ray from a Q2.30 point of the unit disc to where the pinhole's ray meets the plane of focus."""

@@ -1,13 +1,15 @@
 """The surface at a hit, and the rays that are spawned from it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from pipelines.geometry import q30, triangles
+from pipelines.geometry.flags import Flag, when
 from pipelines.geometry.primitives import Primitives
 from pipelines.geometry.rays import NO_TRIANGLE, WORLD, Hit, Ray, SurfacePoint
 from pipelines.geometry.shapes import mesh, plane
 from pipelines.geometry.shapes.boolean.operand import boolean_of
-from pipelines.geometry.shapes.shape import Primitive, TextureCoordinates, dispatch
+from pipelines.geometry.shapes.shape import Kinds, Primitive, TextureCoordinates, dispatch
 from vecfix import Int32, Mask, Vec3, branch, maximum, where
 
 
@@ -26,17 +28,7 @@ class SurfaceInteraction:
 
     @classmethod
     def of(cls, primitives: Primitives, ray: Ray, hit: Hit) -> "SurfaceInteraction":
-        def on_triangle() -> tuple[Mask, SurfacePoint]:
-            assert primitives.triangles
-            return Mask(False), primitives.triangles.surface(ray, hit)
-
-        def on_analytic_shape() -> tuple[Mask, SurfacePoint]:
-            return _analytic_surface(primitives, ray, hit)
-
-        if primitives.triangles and len(primitives.kinds) > 1:
-            is_far, point = branch(hit.primitive < primitives.first_mesh, on_analytic_shape, on_triangle)
-        else:
-            is_far, point = on_triangle() if primitives.triangles else on_analytic_shape()
+        is_far, point = primitives.call(_surface, primitives, ray, hit)
         return cls(primitives, ray, hit, is_far, *point)
 
     @property
@@ -96,24 +88,25 @@ class SurfaceInteraction:
 
     def uv(self, position: Vec3) -> TextureCoordinates:
         """Returns the shape's own texture coordinates at `local_position`, or at a point near that."""
-        primitive, normal = self.primitive, self.local_normal
-        return dispatch(primitive.kind, self.primitives.surfaces, lambda shape: shape.uv(primitive, position, normal))
+        return self.primitives.call(_uv, self.primitives.surfaces, self.primitive, position, self.local_normal)
 
     @property
     def least_offset(self) -> Vec3:
         """This offset along the geometric normal is just clear of the rounding in `position`."""
-        return q30.to_steps(self.geometric_normal, _spawn_steps(self.primitives))
+        return _spawn_offset(self.primitives, self.geometric_normal)
 
-    def spawn_origin(self, *, clears_planes: bool = True) -> Vec3:
+    def spawn_origin(self, *, clears_planes: Flag = True) -> Vec3:
         """Returns where rays start that leave on the same side. Without `clears_planes`, they must skip planes."""
 
         def clear(each: Primitive, origin: Vec3) -> Vec3:
             return plane.push_to_ray_side(each, q30.clamp_abs(origin, WORLD), self.ray, each.number != self.index)
 
         origin = self.position + self.spawn_offset
-        if clears_planes:
-            return q30.clamp_abs(self.primitives.for_each_plane(clear, origin), WORLD)
-        return q30.clamp_abs(origin, WORLD) if self.primitives.triangles else origin  # only a mesh's offset is long
+        return when(
+            clears_planes,
+            lambda: q30.clamp_abs(self.primitives.for_each_plane(clear, origin), WORLD),
+            lambda: when(self.primitives.has_meshes, lambda: q30.clamp_abs(origin, WORLD), origin),  # a long offset
+        )
 
     def spawn_ray(self, origin: Vec3, direction: Vec3) -> Ray:
         """The ray starts at `spawn_origin`. If a shading normal sends it into its own triangle, that stops it."""
@@ -125,6 +118,19 @@ class SurfaceInteraction:
         return Ray(origin, direction, self.hit.side ^ 1, self.triangle)
 
 
+def _uv(kinds: Kinds, primitive: Primitive, position: Vec3, normal: Vec3) -> TextureCoordinates:
+    return dispatch(primitive.kind, kinds, lambda shape: shape.uv(primitive, position, normal))
+
+
+def _surface(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask, SurfacePoint]:
+    def on_triangle() -> tuple[Mask, SurfacePoint]:
+        assert primitives.triangles
+        return Mask(False), primitives.triangles.surface(ray, hit)
+
+    is_analytic = hit.primitive < primitives.first_mesh if len(primitives.kinds) > 1 else False
+    return when(not primitives.triangles or is_analytic, lambda: _analytic_surface(primitives, ray, hit), on_triangle)
+
+
 def _analytic_surface(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask, SurfacePoint]:
     primitive, position = primitives[hit.primitive], ray.at(q30.clamp_abs(hit.distance, plane.FAR))
     x, y, z = abs(position)
@@ -134,10 +140,11 @@ def _analytic_surface(primitives: Primitives, ray: Ray, hit: Hit) -> tuple[Mask,
     kinds = {shape: kind for shape, kind in primitives.surfaces.items() if shape is not mesh.Mesh}
     normal = dispatch(primitive.kind, kinds, lambda shape: shape.normal(primitive, position, outward))
     normal = branch(hit.is_back, lambda: -normal, normal)
-    offset = q30.to_steps(normal - q30.shift_right(ray.direction), _spawn_steps(primitives))
+    offset = _spawn_offset(primitives, normal - q30.shift_right(ray.direction))
     return is_far, SurfacePoint(position, normal, normal, offset)
 
 
-def _spawn_steps(primitives: Primitives) -> int:
+def _spawn_offset(primitives: Primitives, direction: Vec3) -> Vec3:
     """A mesh needs the larger offset, and may lie flush with any other shape."""
-    return int((triangles.SPAWN_OFFSET if primitives.triangles else plane.SPAWN_OFFSET).raw)
+    longer, shorter = (partial(q30.to_steps, direction, int(each.SPAWN_OFFSET.raw)) for each in (triangles, plane))
+    return when(primitives.has_meshes, longer, shorter)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -11,8 +11,9 @@ import numpy as np
 from pipelines import world
 from pipelines.geometry import q30
 from pipelines.geometry.boolean_tables import Booleans
+from pipelines.geometry.flags import Flag, flag
 from pipelines.geometry.rays import NO_TRIANGLE
-from pipelines.geometry.shapes import KINDS, SHAPES, kinds_among
+from pipelines.geometry.shapes import KINDS, OPERAND_KINDS, SHAPES, kinds_among
 from pipelines.geometry.shapes.boolean.shape import Boolean
 from pipelines.geometry.shapes.boolean.tables import booleans_of
 from pipelines.geometry.shapes.plane import Plane
@@ -21,7 +22,7 @@ from pipelines.geometry.shapes.solid import Solid
 from pipelines.geometry.triangles import Triangles
 from pipelines.memo import Memo
 from pipelines.world.shapes import Instance, Layout, Shape
-from vecfix import Fix, Int32, Mask, Table, Vec3, for_each, where
+from vecfix import Fix, Int32, Mask, Table, Vec3, call, for_each, where
 from vecfix.tables import Between
 
 T = TypeVar("T")
@@ -39,24 +40,36 @@ class Primitives:
     first_solid: Int32
     first_mesh: Int32
     kinds: Kinds
+    has_solids: Flag
+    has_meshes: Flag
+    is_general: bool
 
     @classmethod
-    def of(cls, primitives: Sequence[world.Primitive], memo: Memo) -> "Primitives":
+    def of(cls, primitives: Sequence[world.Primitive], memo: Memo, is_general: bool = False) -> "Primitives":
         shapes: list[Any] = [each.shape for each in primitives]
         counts = Counter(shape.rank for shape in shapes)
         first_solid, first_boolean, first_operand, first_mesh = accumulate(counts[n] for n in range(Instance.rank))
         booleans, instances = shapes[first_boolean:first_operand], shapes[first_mesh:]
-        operand_kinds = kinds_among(each.shape for each in shapes[first_operand:first_mesh])
+        operands = [each.shape for each in shapes[first_operand:first_mesh]]
+        operand_kinds = OPERAND_KINDS if is_general else kinds_among(operands)
+        triangles = Triangles.of(instances, first_solid, first_mesh, memo) if instances or is_general else None
         # These stay the same while a model changes only its pose.
         rows = [(each.shape.layout(), _kind_of(each.shape), each.materials.start, each.object) for each in primitives]
         return cls(
             *memo.get("primitives", (rows,), lambda: _tables(rows)),
-            booleans_of(booleans, first_boolean, operand_kinds, _kind_of) if booleans else None,
-            Triangles.of(instances, first_solid, first_mesh, memo) if instances else None,
+            booleans_of(booleans, first_boolean, operand_kinds, _kind_of) if booleans or is_general else None,
+            replace(triangles, has_smooth=True) if triangles and is_general else triangles,
             Int32(first_solid),
             Int32(first_mesh),
-            kinds_among(shapes),
+            KINDS if is_general else kinds_among(shapes),
+            flag(first_operand > first_solid, is_general),
+            flag(instances, is_general),
+            is_general,
         )
+
+    def call(self, function: Callable[..., T], *args: Any) -> T:
+        """The general kernel compiles the function once for all its uses. A special one gains more by inlining it."""
+        return call(function, *args) if self.is_general else function(*args)
 
     def __getitem__(self, index: Int32) -> Primitive:
         row = self.rows.checked(index), self.bases[index], *self.rows[index]

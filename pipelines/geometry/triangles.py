@@ -60,9 +60,14 @@ class Triangles:
     first_solid: Int32  # among the primitives
     first_mesh: Int32
     has_smooth: bool
+    shows_backs: Mask  # some ray may hit the back of a face
 
     @classmethod
     def of(cls, instances: Sequence[Instance], first_solid: int, first_mesh: int, memo: Memo) -> "Triangles":
+        firsts = Int32(first_solid), Int32(first_mesh)
+        if not instances:
+            maps, facets = _maps((), np.empty((0, 3, 3)), np.empty(0), np.empty(0, int)), np.empty((0, 13), np.int32)
+            return cls(Instances.empty(), maps, _facet_table(facets), *firsts, False, Mask(True))
         number_of = {one: number for number, one in enumerate(dict.fromkeys(each.surface for each in instances))}
         numbers = [number_of[each.surface] for each in instances]
         meshes, facets = zip(*(_built(surface, memo) for surface in number_of), strict=True)
@@ -73,17 +78,16 @@ class Triangles:
 
         def join() -> tuple[forest.Forest, Table[_Facet]]:
             """Builds what does not change while instances move."""
-            cells, row = np.concatenate(facets) if len(facets) > 1 else facets[0], _Facet(_ZERO, Fix(0), (_ZERO,) * 3)
+            cells = np.concatenate(facets) if len(facets) > 1 else facets[0]
             moving = {each.mesh for n, each in enumerate(placed) if n not in still}
             merged = memo.get("merged", stillness, lambda: forest.Merged.of(meshes, still), is_shared=True)
-            return forest.Forest(meshes, still, moving, merged), Table.packed(cells, row, q30.RANGE)
+            return forest.Forest(meshes, still, moving, merged), _facet_table(cells)
 
         digests = tuple(each.surface.digest for each in instances)
         trees, facet_table = memo.get("forest", (digests, stillness), join, is_shared=True)
         sizes = np.array([2 * mesh.half.max() for mesh in meshes])[numbers]
         maps = _maps(instances, matrices[:, :3], sizes, np.cumsum([0, *map(len, facets)])[numbers])
-        firsts = Int32(first_solid), Int32(first_mesh)
-        return cls(Instances.of(trees, placed), maps, facet_table, *firsts, any(map(_is_smooth, instances)))
+        return cls(Instances.of(trees, placed), maps, facet_table, *firsts, any(map(_is_smooth, instances)), Mask(True))
 
     def instance_of(self, primitive: Int32) -> Int32:
         return sub(primitive, self.first_mesh, overflow="wrap")
@@ -119,7 +123,7 @@ class Triangles:
         may_be_wedged = ~own.is_backed & (to_edge * (_EDGE_STEPS / _WEDGE_STEPS) <= own.edge_margin)
         start = position + where(own.is_backed, offset, -offset)
         probe = Query(start, face, 2 * rise + 6 * SPAWN_OFFSET, (instance, number))
-        may_leak = (hit.is_back | own.is_backed) & ((rise > 0) | may_be_wedged)
+        may_leak = (hit.is_back | own.is_backed) & ((rise > 0) | may_be_wedged) & self.shows_backs
         is_thin = branch(may_leak, lambda: self.instances.is_occluded(probe), Mask(False))
         retreat = branch(is_thin, lambda: _blend(corners, _inset(weights, corners, _WEDGE_STEPS)) - position, _ZERO)
         return SurfacePoint(position, face, normal, offset + where(is_thin, retreat, q30.mul(face, rise)))
@@ -168,6 +172,10 @@ def _built(surface: Surface, memo: Memo) -> tuple[TriangleMesh, np.ndarray]:
         return TriangleMesh(surface.vertices, surface.faces, like), facets
 
     return memo.get("surface", (surface.digest,), build, is_shared=True)
+
+
+def _facet_table(cells: np.ndarray) -> Table[_Facet]:
+    return Table.packed(cells, _Facet(_ZERO, Fix(0), (_ZERO,) * 3), q30.RANGE)
 
 
 def _fill_facets(corners: np.ndarray, normals: np.ndarray | None, facets: np.ndarray) -> None:

@@ -35,13 +35,13 @@ def time_frame(watch: Stopwatch, program: Program, dither: Dither, engine: str, 
     with watch.stage("compile"):
         with suppress(FixError):  # the whole frame will report it
             program.run(range(1), range(1), engine)
-        tiny = Frame.of(program, np.zeros_like(program.blank(range(2), range(2))), dither)
+        tiny = Frame.of(program, np.zeros_like(program.blank(range(2), range(2))), dither, engine)
         dithered_png(tiny)
         if fits_hack:
             verified_words(tiny.bits, (0, 0))
     tiles = cut(program.size, None, task_pixels(program, engine), scheduler.workers)
     with watch.stage("pixels"):
-        frame = Frame.of(program, trace(program, tiles, engine, scheduler), dither)
+        frame = Frame.of(program, trace(program, tiles, engine, scheduler), dither, engine)
     with watch.stage("dither"):
         _ = frame.indices if dither.palette else frame.pixels
     if fits_hack:

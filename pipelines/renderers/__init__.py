@@ -12,8 +12,13 @@ from pipelines.scene.lowering import lower
 from pipelines.state import State, Update
 
 
-def program_for(scene: Scene, frame: int = 0, planes: Collection[str] = (), state: State | None = None) -> Program:
-    """All frames of a scene share one graph, and the arrays of whatever holds still."""
+def program_for(
+    scene: Scene, frame: int = 0, planes: Collection[str] = (), state: State | None = None, *, ahead: int | None = None
+) -> Program:
+    """All frames of a scene share one graph, and the arrays of whatever holds still.
+
+    With `ahead`, the number of frames that `fused` has still to draw, the graph may be a general one that is ready.
+    """
     if missing := [name for name in planes if name not in scene.planes]:
         offered = ", ".join(scene.planes) or "none"
         raise ValueError(f"the {scene.renderer} renderer has no plane {missing[0]!r}; it has {offered}")
@@ -21,11 +26,12 @@ def program_for(scene: Scene, frame: int = 0, planes: Collection[str] = (), stat
     finish = finish_for(still)
     planes = {*planes, *planes_for(finish)}
     names = tuple(name for name in scene.planes if name in planes)  # in one order, so that requests share a graph
-    make = importlib.import_module(f"{__name__}.{scene.renderer}").program
+    renderer = importlib.import_module(f"{__name__}.{scene.renderer}")
     if isinstance(still, RaytraceScene):
-        program = make(lower(still), names, finish)
+        job = lower(still), names, finish
+        program = renderer.TRACER.special(*job) if ahead is None else renderer.TRACER.soonest(*job, ahead)
     else:
-        program = make(still, names) if state is None else make(still, names, state)
+        program = renderer.program(still, names) if state is None else renderer.program(still, names, state)
     return program if finish == NO_FINISH else replace(program, finish=finish)
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, cast
 
 from pipelines.geometry import q30
 from pipelines.geometry.camera import Camera
+from pipelines.geometry.flags import Flag, flag, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.shapes.plane import true_distance
 from pipelines.runtime.finish import Finish
@@ -12,8 +13,8 @@ from pipelines.shading.materials import Material
 from pipelines.shading.paths import Path
 from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, plus
 from pipelines.shading.tables import WorldTables
-from pipelines.world import Sampling
-from vecfix import Fix, Int32, Vec3, add, branch, maximum, product, tree, where
+from pipelines.world import World
+from vecfix import Fix, Int32, Vec3, add, maximum, product, tree, where
 from vecfix.numbers import LARGEST
 
 Planes = dict[str, Any]  # of one pixel, by name
@@ -61,16 +62,20 @@ class Film(NamedTuple):
 
     sampled: tuple[str, ...]  # the planes that are summed over the pixel's camera rays
     centred: tuple[str, ...]  # those from one more ray, through its centre
+    has_centred: Flag
     inverse_zoom: Fix | None  # Q2.30; None without depth
-    is_transparent: bool
+    is_transparent: Flag
 
     @classmethod
-    def of(cls, names: Sequence[str], sampling: Sampling, finish: Finish, zoom: int) -> "Film":
-        # The path tracer jitters even a single sample, which would fray an outline.
-        is_off_centre = sampling.samples > 1 or (sampling.is_path_traced and finish.outline)
+    def of(cls, names: Sequence[str], world: World, finish: Finish, zoom: int) -> "Film":
+        """The general kernel has every plane, of which a program keeps those that are named."""
+        is_off_centre = world.sampling.samples > 1 or world.sampling.is_path_traced or world.is_general
+        has_centred = flag(is_off_centre and set(names) - {"alpha"}, world.is_general)
+        names = list(MISSED) if world.is_general else names
         centred = tuple(name for name in names if is_off_centre and name != "alpha")
         sampled = tuple(name for name in names if name not in centred)
-        return cls(sampled, centred, q30.of(1 / zoom) if "depth" in names else None, finish.is_transparent)
+        inverse_zoom = q30.of(1 / zoom) if "depth" in names else None
+        return cls(sampled, centred, has_centred, inverse_zoom, flag(finish.is_transparent, world.is_general))
 
     def blank(self, world: WorldTables) -> Sums:
         return Sums.of(world.darkness, tree.map_leaves(lambda each: type(each)(0), self.missed))
@@ -78,7 +83,7 @@ class Film(NamedTuple):
     def background(self, world: WorldTables, path: Path) -> Spectrum:
         """A transparent film sees no background directly, so its light is premultiplied."""
         light = world.background(path)
-        return where(path.is_camera_ray, filled(light, 0), light) if self.is_transparent else light
+        return when(self.is_transparent, lambda: where(path.is_camera_ray, filled(light, 0), light), light)
 
     @property
     def missed(self) -> Planes:
@@ -108,16 +113,14 @@ class Film(NamedTuple):
     ) -> Planes:
         """Returns the pixel's light and planes, from its mean light and the sums of its samples' planes."""
         planes = sums | {name: product(sums[name], Int32(2)).over(samples) for name in self._alpha}
-        centre, aggregate = self._replace(sampled=self.centred), world.in_view or world.aggregate
-        planes |= centre.missed
-        if self.centred and aggregate.primitives.kinds:
-            hit = aggregate.intersect(ray := camera.generate_ray(Fix(x) + 0.5, Fix(y) + 0.5))
+        centre = self._replace(sampled=self.centred)
 
-            def seen() -> Planes:
-                interaction = SurfaceInteraction.of(aggregate.primitives, ray, hit)
-                return centre.at(interaction, world.materials.at(interaction))
+        def at_centre() -> Planes:
+            ray = camera.generate_ray(Fix(x) + 0.5, Fix(y) + 0.5)
+            seen = world.seen_from(ray.origin)
+            return seen.follow(seen.start(ray, seen.gray(1)), lambda vertex: centre.at(*vertex[:2]), centre.missed)
 
-            planes |= branch(hit.found, seen, centre.missed)
+        planes |= when(self.has_centred, at_centre, centre.missed)
         return {"light": light.in_pixel(), **planes}
 
     @property

@@ -6,11 +6,12 @@ through glass only along refracted paths, which keeps their caustics. So nothing
 
 from pipelines.geometry import q30
 from pipelines.geometry.camera import Camera, Lens, PerspectiveCamera, camera_of
+from pipelines.geometry.flags import flag, when
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_disc
 from pipelines.renderers.film import Film, Planes, Sums
+from pipelines.renderers.kernels import Tracer
 from pipelines.runtime.finish import Finish
-from pipelines.runtime.program import Program
 from pipelines.shading.bsdf import Bsdf
 from pipelines.shading.lobes import SPECULAR
 from pipelines.shading.paths import Path, Vertex
@@ -23,19 +24,19 @@ from vecfix import Fix, Int32, Vec3, branch, clamp, kernel, loop, mul, random_bi
 from vecfix.primitives import MAX
 
 
-@kernel
+@kernel(cached=True)
 def trace_pixel(
-    x: Int32, y: Int32, camera: Camera, lens: Lens | None, world: WorldTables, samples: Int32, seed: Int32, film: Film
+    x: Int32, y: Int32, camera: Camera, lens: Lens, world: WorldTables, samples: Int32, seed: Int32, film: Film
 ) -> Planes:
     """One loop serves all of a pixel's paths, so no lane waits for another's longer one."""
     key = random_bits(seed, y << 14 | x)
-    world = world.seen_from(camera.position) if isinstance(camera, PerspectiveCamera) and not lens else world
+    world = world.seen_from(camera.position) if isinstance(camera, PerspectiveCamera) and not lens.is_used else world
 
     def camera_path(sample: Int32) -> Path:
         sampler = Sampler.of(key, sample, Int32(0))
         across, down = sampler.get_2d("pixel")
-        ray = camera.generate_ray(Fix(x) + (across >> 14), Fix(y) + (down >> 14))
-        ray = lens.refract(ray, *sample_disc(*sampler.get_2d("lens"))) if lens else ray
+        pinhole = camera.generate_ray(Fix(x) + (across >> 14), Fix(y) + (down >> 14))
+        ray = when(lens.is_used, lambda: lens.refract(pinhole, *sample_disc(*sampler.get_2d("lens"))), pinhole)
         return world.seen_from(ray.origin).start(ray, world.gray(16384))
 
     def step(state: tuple[Path, Int32, Sums]) -> tuple[Path, Int32, Sums]:
@@ -45,7 +46,7 @@ def trace_pixel(
         onward, emitted, reflected, planes = _follow(path, Sampler.of(key, started - 1, path.depth), world, film)
         return onward, started, sums.with_light(Radiance(emitted, None)).with_light(reflected).with_planes(path, planes)
 
-    start = world.start(Ray(camera.position, camera.forward), world.gray(0)), Int32(0), film.blank(world)
+    start = world.start(Ray(Vec3(0, 0, 0), Vec3(0, 0, 0)), world.gray(0)), Int32(0), film.blank(world)
     sums = loop(lambda state: ~state[0].has_ended | (state[1] < samples), step, start, limit=MAX)[2]
     return film.developed(sums.mean(world.lights.sample_weight.divisor), sums.planes, samples, world, camera, x, y)
 
@@ -111,9 +112,11 @@ def _russian_roulette(throughput: Spectrum, u: Fix, depth: Int32) -> Spectrum:
     return tree.map_leaves(lambda each: mul(each, factor, overflow="wrap"), throughput)
 
 
-def program(world: World, planes: tuple[str, ...], finish: Finish) -> Program:
+def _arguments(world: World, planes: tuple[str, ...], finish: Finish) -> tuple[object, ...]:
     units, (_, samples, _, seed), view = Units.of(world), world.sampling, world.camera
-    lens = Lens.of(view, units.zoom) if view.aperture or "aperture" in world.animation.keyed else None
-    tables, film = WorldTables.of(world, units), Film.of(planes, world.sampling, finish, units.zoom)
-    camera = camera_of(view, units.zoom)
-    return Program.of(trace_pixel.bind, view.size, camera, lens, tables, Int32(samples), Int32(seed), film)
+    lens = Lens.of(view, units.zoom, flag(view.aperture or "aperture" in world.animation.keyed, world.is_general))
+    tables, film = WorldTables.of(world, units), Film.of(planes, world, finish, units.zoom)
+    return camera_of(view, units.zoom, world.is_general), lens, tables, Int32(samples), Int32(seed), film
+
+
+TRACER = Tracer(trace_pixel, _arguments)

@@ -4,8 +4,8 @@ from pipelines.geometry.camera import Camera, camera_of
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_positions
 from pipelines.renderers.film import Film, Planes, Sums
+from pipelines.renderers.kernels import Tracer
 from pipelines.runtime.finish import Finish
-from pipelines.runtime.program import Program
 from pipelines.shading import optics
 from pipelines.shading.bsdf import Shares
 from pipelines.shading.paths import Path, Splits, Vertex
@@ -20,7 +20,7 @@ from vecfix.primitives import MAX
 _State = tuple[Path, Splits, Radiance, Planes]
 
 
-@kernel
+@kernel(cached=True)
 def trace_pixel(
     x: Int32, y: Int32, camera: Camera, world: WorldTables, samples: Table[tuple[Fix, Fix]] | None, film: Film
 ) -> Planes:
@@ -111,9 +111,12 @@ def _go_on(
     return branch(bounces, bounce, (behind, splits)) if world.has.mirrors or passage else (behind, splits)
 
 
-def program(world: World, planes: tuple[str, ...], finish: Finish) -> Program:
+def _arguments(world: World, planes: tuple[str, ...], finish: Finish) -> tuple[object, ...]:
     units, memo, samples = Units.of(world), world.memo, world.sampling.samples
-    camera = memo.get("camera", (world.camera, units.zoom), lambda: camera_of(world.camera, units.zoom))
-    positions = memo.get("samples", (samples,), lambda: sample_positions(samples)) if samples > 1 else None
-    film = Film.of(planes, world.sampling, finish, units.zoom)
-    return Program.of(trace_pixel.bind, world.camera.size, camera, WorldTables.of(world, units), positions, film)
+    view, has_table = (world.camera, units.zoom, world.is_general), samples > 1 or world.is_general
+    positions = memo.get("samples", (samples,), lambda: sample_positions(samples)) if has_table else None
+    camera = memo.get("camera", view, lambda: camera_of(*view))
+    return camera, WorldTables.of(world, units), positions, Film.of(planes, world, finish, units.zoom)
+
+
+TRACER = Tracer(trace_pixel, _arguments)

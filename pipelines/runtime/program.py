@@ -1,7 +1,7 @@
 """A program is a per-pixel graph that is bound to one frame's values, and can run on any part of that frame."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from vecfix.graph import Graph
 from vecfix.kernels import Call
 from vecfix.value import Value
 
-_ANY_PIXEL = Int32(0)
+ANY_PIXEL = Int32(0), Int32(0)
 
 
 class Plane(NamedTuple):
@@ -33,6 +33,7 @@ class Program:
     # These inputs hold the "state", "frame" and "time", for a caller that runs it frame after frame.
     slots: Mapping[str, range] = field(default_factory=dict)
     pixel_size: int = 1  # All pixels in a square of this side are alike. The squares start at the top left.
+    kept: tuple[int, ...] | None = None  # These of the graph's results are the output, if not all.
 
     @classmethod
     def of(cls, bind: Callable[..., Call], size: tuple[int, int], *args: Any) -> "Program":
@@ -40,14 +41,28 @@ class Program:
 
         That returns linear light, as a `Fix` or a `Vec3`, or else a dict of planes by name with the light first.
         """
-        call = bind(_ANY_PIXEL, _ANY_PIXEL, *args)
+        call = bind(*ANY_PIXEL, *args)
         named = list(call.results.items())[1:] if isinstance(call.results, dict) else []
         planes = (Plane(name, type(values[0]), len(values)) for name, each in named if (values := tree.values_in(each)))
         return cls(call.graph, tuple(call.inputs[2:]), size, tuple(planes))
 
     @property
     def channels(self) -> int:
-        return len(self.graph.result_types)
+        return len(self.kept or self.graph.result_types)
+
+    def with_only(self, names: Collection[str], is_color: bool) -> "Program":
+        """Returns a copy without the other planes. Unless `is_color`, it keeps one of the light's three channels."""
+        owners = [plane.name for plane in self.planes for _ in range(plane.channels)]
+        kept = *range(3 if is_color else 1), *(at for at, name in enumerate(owners, 3) if name in names)
+        return replace(self, planes=tuple(plane for plane in self.planes if plane.name in names), kept=kept)
+
+    @property
+    def is_compiled(self) -> bool:
+        return engines.is_compiled(self.graph, self.inputs(*map(range, self.size)))
+
+    def compile(self) -> None:
+        """Has `fused` compile it now, while other threads go on."""
+        engines.compile_ahead(self.graph, self.inputs(*map(range, self.size)))
 
     def inputs(self, columns: range, rows: range) -> list[np.ndarray]:
         x, y = (np.arange(span.start, span.stop, span.step, dtype=np.int32) for span in (columns, rows))
@@ -67,11 +82,16 @@ class Program:
             raise ValueError(f"`out` must have {len(rows)} rows and {len(columns)} columns, not the shape {out.shape}")
         if self.pixel_size > 1 and columns.step == rows.step == 1 and out.size > self.channels:
             return self._run_by_squares(columns, rows, engine, out)
+        results = (
+            np.empty((*out.shape[:2], len(self.graph.result_types)), np.int32) if self.kept else np.atleast_3d(out)
+        )
         try:
-            engines.run_into(self.graph, self.inputs(columns, rows), np.atleast_3d(out), engine)
+            engines.run_into(self.graph, self.inputs(columns, rows), results, engine)
         except FixError as error:
             x, y = columns[error.element[1]], rows[error.element[0]]
             raise FixError(error.reason, error.source, (y, x), f"pixel ({x}, {y})") from None
+        if self.kept:
+            np.atleast_3d(out)[:] = results[..., self.kept]
         return out
 
     def _run_by_squares(self, columns: range, rows: range, engine: str, out: np.ndarray) -> np.ndarray:

@@ -52,12 +52,13 @@ class Faces:
             materials = world.materials[rows.start : rows.stop]
             if materials[1:] or materials[0].bindings:
                 painted[surface, rows] = Painted(surface, tuple(each.images for each in materials))
-        if not (surfaces := tuple(dict.fromkeys(painted.values()))):
+        if not ((surfaces := tuple(dict.fromkeys(painted.values()))) or world.is_general):
             return None, ()
         first_of = dict(zip(surfaces, np.cumsum([0, *(len(each.surface.faces) for each in surfaces)]), strict=False))
         firsts = {key: first_of[each] for key, each in painted.items()}
         numbers = [firsts.get(meshes[n], -1) if n in meshes else -1 for n in range(len(world.primitives))]
-        return cls(Int32(numbers), world.memo.get("faces", surfaces, lambda: _table(surfaces))), surfaces
+        table = world.memo.get("faces", surfaces, lambda: _table(surfaces), is_shared=True)
+        return cls(Int32(np.array(numbers, np.int32)), table), surfaces
 
     def at(self, hit: Hit) -> tuple[Int32, Face]:
         """Returns the number of the face that was hit, or -1, and its row."""
@@ -67,6 +68,6 @@ class Faces:
 
 
 def _table(surfaces: Sequence[Painted]) -> Table[Face]:
-    materials = np.concatenate([each.materials for each in surfaces])
-    is_backed = np.concatenate([each.surface.is_backed for each in surfaces])
+    materials = np.concatenate([np.empty(0, int), *(each.materials for each in surfaces)])
+    is_backed = np.concatenate([np.empty(0, bool), *(each.surface.is_backed for each in surfaces)])
     return Table.of(Face(Int32(materials), Mask(is_backed)), (Between(0, 2**28), None))

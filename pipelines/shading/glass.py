@@ -6,12 +6,14 @@ found by a short probe along the normal, so the angle of view does not matter. R
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate, raw_box
+from pipelines.geometry.flags import Flag, flag, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import WORLD, Hit, Ray, SurfacePoint
 from pipelines.geometry.shapes import plane
@@ -104,8 +106,9 @@ class _Search(NamedTuple):
 @dataclass(frozen=True)
 class Glass:
     solids: Table[Int32]  # for each primitive, the number of its closed glass solid, or 0
-    textures: Subset  # that any glass has
-    may_hold_camera: bool = False  # a solid other than a plane, in this frame
+    textures: Subset | None  # that any glass has; None for all
+    is_used: Flag
+    may_hold_camera: Flag = False  # a solid other than a plane, in this frame
 
     @classmethod
     def of(cls, world: World) -> tuple["Glass", np.ndarray]:
@@ -122,8 +125,9 @@ class Glass:
         numbers = np.zeros(len(world.primitives), np.int32)
         for rank, solid in enumerate(sorted(closed, key=lambda solid: -sizes.get(solid, np.inf))):
             numbers[members[solid]] = rank % MOST_SOLIDS + 1
-        textures = subset_of(world.materials[n] for n in clear)
-        return cls(Table.of(Int32(numbers), Between(0, MOST_SOLIDS)), textures), np.reshape([*boxes.values()], (-1, 6))
+        textures = None if world.is_general else subset_of(world.materials[n] for n in clear)
+        table, is_used = Table.of(Int32(numbers), Between(0, MOST_SOLIDS)), flag(world.uses("glass"), world.is_general)
+        return cls(table, textures, is_used), np.reshape([*boxes.values()], (-1, 6))
 
     def media_at(self, point: Vec3, aggregate: Aggregate, materials: Materials) -> Media:
         """Returns the solids around the start of a camera ray. The smaller of two solids is the inner."""
@@ -147,10 +151,9 @@ class Glass:
             return hit, hit.found, *branch(is_bounded, lambda: cross(hit, *state[2:]), state[2:])
 
         media = primitives.for_each_plane(behind, Media())
-        if not self.may_hold_camera:
-            return media
         start = aggregate.no_hit, Mask(True), media, Media()
-        return loop(lambda state: state[1], advance, start, limit=MAX, on_limit="stop")[2]
+        walk = partial(loop, lambda state: state[1], advance, start, limit=MAX, on_limit="stop")
+        return when(self.may_hold_camera, lambda: walk()[2], media)
 
     def boundary(
         self, ray: Ray, media: Media, aggregate: Aggregate, materials: Materials, shadow_length: Fix | None = None
@@ -227,7 +230,7 @@ class Glass:
     ) -> Spectrum:
         """Returns the Q2.30 share of a light that comes straight along a shadow ray."""
         target, white = ray.at(q30.clamp_abs(max_distance, plane.FAR)), filled(materials.table[0].color, 16384)
-        materials = materials.for_only(self.textures)
+        materials = materials if self.textures is None else materials.for_only(self.textures)
 
         def advance(walk: _Walk) -> _Walk:
             ray = walk.ray.clamped()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pipelines.geometry import q30
+from pipelines.geometry.flags import Flag, flag, may
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.primitives import Primitives
 from pipelines.geometry.rays import Hit, Ray, TriangleHit
@@ -24,6 +25,7 @@ from vecfix.tables import Between
 _LEAST_ALPHA = 0.001  # any smoother, and the peak of the GGX lobe would not fit
 _HIGHLIGHT_TAIL = 16384 / 1024  # of its peak, in Q2.30; cut off, so that most of a glass surface needs no shadow ray
 _HIGHLIGHT_WIDTHS = 0.06 * 16384, 0.25 * 16384  # as GGX's alpha, in Q2.30: wide enough to see, and no mere sheen
+_TEXTURED = "color", "emit", "reflect", "metal", "roughness", "glass", "ior", "highlight", "highlight_tint"
 _RANGES = {"emit": (0, MAX_LIGHT), "ior": (1, 4), "cutoff": (0, 2), "cdf": (0, 16384), "alpha": (0, 16384)}
 
 
@@ -92,14 +94,17 @@ class Features(NamedTuple):
     metal: bool
     rough: bool
     glass: bool
-    highlights: bool
+    highlights: Flag
     unlit: bool
 
     @classmethod
     def of(cls, world: World) -> "Features":
+        highlights = flag(world.uses("highlight"), world.is_general)
+        if world.is_general:
+            return cls(True, True, True, True, highlights, True)
         mirrors = world.uses("metal") or world.uses("reflect")
         rough = mirrors and world.uses("roughness")
-        return cls(mirrors, world.uses("metal"), rough, *map(world.uses, ("glass", "highlight", "is_unlit")))
+        return cls(mirrors, world.uses("metal"), rough, world.uses("glass"), highlights, world.uses("is_unlit"))
 
 
 @dataclass(frozen=True)
@@ -109,7 +114,7 @@ class Materials:
     faces: Faces | None
     textures: Textures | None
     opacity_textures: Textures | None
-    has_holes: bool
+    cuts_shadows: Flag  # some have holes, or are blended
     has_blending: bool
     has_backed_faces: bool
     footprint: Footprint | None = None  # if a texture needs one
@@ -121,11 +126,11 @@ class Materials:
             world.memo.get("material table", (world.materials, units), lambda: _table(world.materials, units)),
             Features.of(world),
             faces,
-            Textures.of(world, set(Material._fields) - {"opacity"}, painted, units.zoom),
-            Textures.of(world, {"opacity"}, painted, units.zoom),
-            has_holes=world.uses("cutoff"),
-            has_blending=world.uses("is_blended"),
-            has_backed_faces=any("is_backed" in each.surface.attributes for each in painted),
+            Textures.of(world, _TEXTURED, painted, units.zoom),
+            Textures.of(world, ["opacity"], painted, units.zoom),
+            cuts_shadows=flag(world.uses("cutoff") or world.uses("is_blended"), world.is_general),
+            has_blending=world.is_general or world.uses("is_blended"),
+            has_backed_faces=world.is_general or any("is_backed" in each.surface.attributes for each in painted),
         )
 
     def row_of(self, primitives: Primitives, hit: Hit) -> tuple[Int32, Int32, Mask]:
@@ -141,7 +146,7 @@ class Materials:
         material = self.table[row]
         if self.textures:
             weights = (interaction.hit.triangle or TriangleHit()).barycentrics
-            context = Context(lambda: interaction, face, weights, self.footprint)
+            context = Context(interaction.primitives, interaction, face, weights, self.footprint)
             values = {name: getattr(material, name) for name in self.textures.parameters}
             material = material.changed(self.textures.applied(values, row, context))
         if self.has.unlit:
@@ -150,7 +155,7 @@ class Materials:
         return material._replace(is_light=material.is_light & ~is_backed)
 
     def alpha_test(self, primitives: Primitives) -> "AlphaTest | None":
-        return AlphaTest(self, primitives) if self.has_holes or self.has_blending or self.has_backed_faces else None
+        return AlphaTest(self, primitives) if may(self.cuts_shadows) or self.has_backed_faces else None
 
     def for_only(self, subset: Subset) -> "Materials":
         """Returns a copy without the code that other textures need."""
@@ -164,14 +169,17 @@ class AlphaTest(NamedTuple):
     primitives: Primitives
 
     @property
-    def cuts_shadows(self) -> bool:
-        return self.materials.has_holes or self.has_blending
+    def cuts_shadows(self) -> Flag:
+        return self.materials.cuts_shadows
 
     @property
     def has_blending(self) -> bool:
         return self.materials.has_blending
 
     def opacity(self, ray: Ray, hit: Hit) -> Fix:
+        return self.primitives.call(AlphaTest._opacity, self, ray, hit)
+
+    def _opacity(self, ray: Ray, hit: Hit) -> Fix:
         row, face, is_backed = self.materials.row_of(self.primitives, hit)
         material, textures = self.materials.table[row], self.materials.opacity_textures
 
@@ -179,7 +187,7 @@ class AlphaTest(NamedTuple):
             assert hit.triangle
             opacity, weights = material.opacity, hit.triangle.barycentrics
             if textures:
-                context = Context(lambda: SurfaceInteraction.of(self.primitives, ray, hit), face, weights, None)
+                context = Context(self.primitives, (ray, hit), face, weights, None)
                 opacity = textures.applied({"opacity": opacity}, row, context)["opacity"]
             return where(opacity < material.cutoff, Fix(0), where(material.is_blended, opacity, 1))
 

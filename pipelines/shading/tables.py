@@ -9,10 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from pipelines.geometry import q30
-from pipelines.geometry.aggregate import Aggregate, Shadowless, Visibility
+from pipelines.geometry.aggregate import Aggregate, Shadowless, Visibility, raw_box
 from pipelines.geometry.camera import Camera, PerspectiveCamera
+from pipelines.geometry.flags import flag, may, unless, when
 from pipelines.geometry.interaction import SurfaceInteraction
-from pipelines.geometry.rays import EPSILON, WORLD, Ray
+from pipelines.geometry.rays import EPSILON, WORLD, Ray, Shadow
 from pipelines.geometry.shapes.mesh import START, Layers
 from pipelines.limits import MAX_LIGHT
 from pipelines.shading.bsdf import Bsdf
@@ -41,11 +42,15 @@ from pipelines.shading.units import Units
 from pipelines.world import World
 from pipelines.world.lights import PointLight
 from pipelines.world.shapes import Instance
+from pipelines.world.surface import Surface
 from pipelines.world.transform import Transform
 from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, where
 from vecfix.numbers import LARGEST
 
 T = TypeVar("T")
+
+_ROM_FACES = 1024
+_SEE_THROUGH = "glass", "cutoff", "is_blended"
 
 
 @dataclass(frozen=True)
@@ -67,9 +72,12 @@ class WorldTables:
     def of(cls, world: World, units: Units) -> "WorldTables":
         """What holds still is the same object from frame to frame."""
         memo, inputs = world.memo, (world.primitives, world.materials, world.lights, world.fog, world.sampling, units)
-        tables, glass_boxes = memo.get("tables", inputs, lambda: _tables(world, units))
-        if tables.glass and may_hold(glass_boxes, world.camera, units.zoom):
-            tables = replace(tables, glass=replace(tables.glass, may_hold_camera=True))
+        tables, glass_boxes, mesh_boxes = memo.get("tables", inputs, lambda: _tables(world, units))
+        if mesh_boxes is not None and not may_hold(mesh_boxes, world.camera, units.zoom):
+            tables = replace(tables, aggregate=tables.aggregate.seen_from_outside())
+        if tables.glass:
+            may_hold_camera = flag(may_hold(glass_boxes, world.camera, units.zoom), world.is_general)
+            tables = replace(tables, glass=replace(tables.glass, may_hold_camera=may_hold_camera))
         if (textures := tables.materials.textures) and textures.needs_footprint:
             view = world.camera, world.sampling.samples, units.zoom
             footprint = memo.get("footprint", view, lambda: Footprint.of(*view))
@@ -98,13 +106,15 @@ class WorldTables:
 
     def seen_from(self, origin: Vec3) -> "WorldTables":
         """The copy serves the paths that start at one point, unless this already does."""
-        if self.glass:
-            media = self.camera_media or self.glass.media_at(origin, self.aggregate, self.materials)
-            return replace(self, camera_media=media)
-        if self.is_path_traced or self.lights.viewpoint:
-            return self
+        tables, has_glass = self, self.glass.is_used if self.glass else False
+        if self.glass and not self.camera_media:
+            around = partial(self.glass.media_at, origin, self.aggregate, self.materials)
+            tables = replace(tables, camera_media=when(has_glass, around, Media()))
+        if self.is_path_traced or self.lights.viewpoint or has_glass is True:
+            return tables
         # A path gets past a plane only through glass.
-        return replace(self, lights=self.lights.seen_from(self.aggregate, q30.clamp_abs(origin, WORLD)))
+        lights = self.lights.seen_from(self.aggregate, q30.clamp_abs(origin, WORLD), unless(has_glass))
+        return replace(tables, lights=lights)
 
     def start(self, ray: Ray, throughput: Spectrum) -> Path:
         """The tables must have been `seen_from` the ray's origin, unless the path has ended already."""
@@ -122,7 +132,7 @@ class WorldTables:
         aggregate = self.in_view.unculled_where(~path.is_camera_ray) if self.in_view else self._seen_by(path)
         aggregate = aggregate.through(Layers(path.after or START, maximum(coverage, EPSILON)))
         if self.glass and path.media:
-            boundary = self.glass.boundary(path.ray, path.media, aggregate, self.materials)
+            boundary = aggregate.primitives.call(self.glass.boundary, path.ray, path.media, aggregate, self.materials)
             surface = partial(self.glass.surface, path.ray, boundary, path.media, aggregate, self.materials)
             return branch(boundary.hit.found, lambda: on_surface(Vertex(*surface())), missed)
         hit = aggregate.intersect(path.ray)
@@ -145,7 +155,7 @@ class WorldTables:
         """Returns the share of light that comes from that far along the path's ray, and the glow that fog adds."""
         if not self.fog:
             return 1, 0
-        clarity = self.fog.transmittance(path.ray, distance)
+        clarity = when(self.fog.is_used, partial(self.fog.transmittance, path.ray, distance), Fix(1))
         clarity = clarity if path.is_diffuse is None else where(path.is_diffuse, Fix(1), clarity)
         return clarity, self.fog.glow(clarity)
 
@@ -155,17 +165,27 @@ class WorldTables:
         return plus(modulate(self.lights.along(path.ray, path.sqrt_pdf), clarity), glow)
 
     def receiver(self, vertex: Vertex, color: Spectrum, throughput: Spectrum) -> Receiver:
-        glint = partial(vertex.material.glint, vertex.interaction) if self.has.highlights else None
-        return Receiver(vertex.interaction, color, throughput, glint)
+        def glint(to_light: Vec3) -> Spectrum:
+            return when(has_highlights, lambda: vertex.material.glint(vertex.interaction, to_light), self.gray(0))
+
+        has_highlights = self.has.highlights
+        return Receiver(vertex.interaction, color, throughput, glint if may(has_highlights) else None, has_highlights)
 
     def direct_light(self, path: Path, receiver: Receiver) -> tuple[Radiance, Spectrum]:
         """Returns the light that a surface reflects from the delta lights, and a colour that must still multiply it."""
-        origin = receiver.interaction.spawn_origin(clears_planes=not self.lights.viewpoint)
-        reference = Reference(receiver.interaction, origin, self.materials, None)
-        glass = None
-        if self.glass and path.media:
-            glass = partial(self.glass.transmittance, media=path.media, materials=self.materials)
-        return self.lights.from_deltas(self.aggregate, receiver, reference, self.darkness, glass), receiver.colors[1]
+        view = self.lights.viewpoint
+        origin = receiver.interaction.spawn_origin(clears_planes=unless(view.is_used) if view else True)
+        reference, shadow = Reference(receiver.interaction, origin, self.materials, None), partial(self._shadow, path)
+        light = self.lights.from_deltas(self.aggregate, receiver, reference, self.darkness, shadow, bool(self.glass))
+        return light, receiver.colors[1]
+
+    def _shadow(self, path: Path, aggregate: Aggregate, ray: Ray, max_distance: Fix, tests_planes: Mask) -> Shadow:
+        """A delta light's shadow ray goes on through glass."""
+        if not (self.glass and path.media):
+            return aggregate.shadow(ray, max_distance, tests_planes)
+        through = partial(self.glass.transmittance, ray, max_distance, aggregate, path.media, self.materials)
+        stopped = partial(aggregate.shadow, ray, max_distance, tests_planes)
+        return when(self.glass.is_used, lambda: Shadow(Mask(False), through()), stopped)
 
     def sampled_light(self, path: Path, bsdf: Bsdf, origin: Vec3, sampler: Sampler) -> Iterator[Spectrum]:
         """Yields what a sample of each other light adds to a path, whose throughput has the surface's colour."""
@@ -199,39 +219,54 @@ class WorldTables:
         )
 
 
-def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray]:
-    """Returns the tables, and the raw box of each glass solid."""
+def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.ndarray | None]:
+    """Returns the tables, the raw box of each glass solid, and the result of `_sealed_meshes`."""
     memo, (is_path, samples, bounces, _) = world.memo, world.sampling
     if units.zoom > 1:
         zoom = Transform.scaling(units.zoom)
         zoomed = (each._replace(shape=each.shape.transformed(zoom)) for each in world.primitives)
         world = world._replace(primitives=memo.get("zoomed", (world.primitives, zoom), partial(tuple, zoomed)))
-    build = partial(Aggregate.of, world.primitives, memo, is_incoherent=is_path)
-    aggregate = memo.get("aggregate", (world.primitives, is_path), build, is_shared=True)
+    build = partial(Aggregate.of, world.primitives, memo, is_incoherent=is_path, is_general=world.is_general)
+    aggregate = memo.get("aggregate", (world.primitives, is_path, world.is_general), build, is_shared=True)
     looks = [each.materials for each in world.primitives], _surfaces_at_rest(world), world.materials, units
     materials = memo.get("materials", looks, lambda: Materials.of(world, units))
-    glass, boxes = Glass.of(world) if materials.has.glass and world.primitives else (None, np.empty(0))
+    has_glass = world.is_general or (materials.has.glass and world.primitives)
+    glass, boxes = Glass.of(world) if has_glass else (None, np.empty(0))
     weight = SampleWeight(Int32(samples * units.gain), q30.of(1 / math.sqrt(samples * units.gain)))
+    aggregate = replace(aggregate, alpha_test=materials.alpha_test(aggregate.primitives), shadowless=_shadowless(world))
     tables = WorldTables(
-        replace(aggregate, alpha_test=materials.alpha_test(aggregate.primitives), shadowless=_shadowless(world)),
+        aggregate.seen_by(Visibility.SHADOWLESS) if world.is_general else aggregate,  # so all rays share one function
         materials,
         Lights.of(world, units, weight),
-        Fog.of(world.fog, units) if world.fog else None,
+        Fog.of(world, units),
         glass,
         Int32(bounces),
         units.is_color,
         is_path,
         _may_overflow(world, materials.has),
     )
-    return tables, boxes
+    return tables, boxes, _sealed_meshes(world)
 
 
-def _surfaces_at_rest(world: World) -> list[object]:
+def _sealed_meshes(world: World) -> np.ndarray | None:
+    """Returns the meshes' raw boxes, if no light can get into any of them.
+
+    That spares a Hack ROM the code for their insides, so it is not worked out for more faces than a ROM could hold.
+    """
+    surfaces = _surfaces_at_rest(world)
+    if not 0 < sum(len(each.faces) for each in surfaces) <= _ROM_FACES or any(map(world.uses, _SEE_THROUGH)):
+        return None
+    if any(each.open_materials or each.is_backed.any() for each in surfaces):
+        return None
+    return np.array([raw_box(each.shape) for each in world.primitives if isinstance(each.shape, Instance)])
+
+
+def _surfaces_at_rest(world: World) -> list[Surface]:
     return [each.shape.surface_at_rest for each in world.primitives if isinstance(each.shape, Instance)]
 
 
 def _shadowless(world: World) -> Shadowless | None:
-    if all(each.casts_shadow for each in world.materials):
+    if all(each.casts_shadow for each in world.materials) and not world.is_general:
         return None
     by_solid: dict[int, Visibility] = {}  # a boolean's operands follow it
     for each in world.primitives:
@@ -239,8 +274,8 @@ def _shadowless(world: World) -> Shadowless | None:
         level = Visibility.GLOWING if any(any(one.emit) for one in own) else Visibility.SHADOWLESS
         by_solid.setdefault(each.solid, Visibility.CASTING if own[0].casts_shadow else level)
     meshes = (by_solid[each.solid] for each in world.primitives if isinstance(each.shape, Instance))
-    levels = Int32([by_solid[each.solid].value for each in world.primitives])
-    return Shadowless(levels, any(level < Visibility.CASTING for level in meshes))
+    levels = Int32(np.array([by_solid[each.solid] for each in world.primitives], np.int32))
+    return Shadowless(levels, flag(any(level < Visibility.CASTING for level in meshes), world.is_general))
 
 
 def _may_overflow(world: World, has: Features) -> bool:
@@ -248,4 +283,4 @@ def _may_overflow(world: World, has: Features) -> bool:
     is_unbounded = has.glass or (world.sampling.is_path_traced and has.rough)
     if is_unbounded or any(isinstance(light, PointLight) for light in world.lights):
         return True
-    return world.animation.brightest * (1 + has.highlights) * (world.sampling.bounces + 1) >= MAX_LIGHT
+    return world.animation.brightest * (1 + world.uses("highlight")) * (world.sampling.bounces + 1) >= MAX_LIGHT

@@ -57,9 +57,14 @@ class World(NamedTuple):
     sampling: Sampling
     animation: Animation
     memo: Memo  # for what is built from it
+    is_general: bool = False  # its tables are for the kernel that draws any world
 
     def materials_of(self, primitive: Primitive) -> tuple[Material, ...]:
         return self.materials[primitive.materials.start : primitive.materials.stop]
+
+    def general(self) -> "World":
+        animation, memo = self.animation._replace(is_color=True), self.memo.get("general", (), Memo)
+        return self._replace(animation=animation, memo=memo, is_general=True)
 
     def uses(self, parameter: str) -> bool:
         """True if some material's parameter is not 0, in this frame or another."""

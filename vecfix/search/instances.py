@@ -131,6 +131,17 @@ class Instances:
         return cls._packed(forest.tables, placements, bvh.naming_items(), bvh.links, *upper)
 
     @classmethod
+    def empty(cls) -> "Instances":
+        """Returns tables with no rows, which must not be searched."""
+
+        def blank(*widths: int) -> list[np.ndarray]:
+            return [np.empty((0, width) if width else 0, np.int32) for width in widths]
+
+        return cls._packed(
+            ForestTables.packed(*blank(CORNER_WORDS, 8, 8, 0, 0, 0)), *blank(PLACEMENT_WORDS, 8, 8, 0, 0)
+        )
+
+    @classmethod
     def _packed(cls, meshes: ForestTables, *arrays: np.ndarray) -> "Instances":
         (placements, nodes, links, *flat), zero = arrays, Vec3(0, 0, 0)
         row = Placement((zero,) * 3, zero, Int32(0), zero, Int32(0), Int32(0))
@@ -243,14 +254,8 @@ def _world_boxes(linear: np.ndarray, centers: np.ndarray, hulls: np.ndarray, rad
 @cache
 def _blank() -> tuple[Query, Instances]:
     """Returns operands of the right types, with no rows in their tables."""
-
-    def empty(*widths: int) -> list[np.ndarray]:
-        return [np.empty((0, width) if width else 0, np.int32) for width in widths]
-
     zero = Vec3(0, 0, 0)
-    return Query(zero, zero, Fix(0)), Instances._packed(
-        ForestTables.packed(*empty(CORNER_WORDS, 8, 8, 0, 0, 0)), *empty(PLACEMENT_WORDS, 8, 8, 0, 0)
-    )
+    return Query(zero, zero, Fix(0)), Instances.empty()
 
 
 @kernel

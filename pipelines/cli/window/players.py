@@ -150,7 +150,8 @@ class FramePlayer(Player):
         elif isinstance(source, RaycastScene) and state:
             camera = _walked_camera(source.at(phase), state)
         if not self._last or self._last[0] != (phase, state, orbit, samples):
-            self._last = (phase, state, orbit, samples), render(playable.program(phase, state), playable.dither(phase))
+            program = playable.program(phase, state, ahead=0)  # Nobody should wait for the compiler here.
+            self._last = (phase, state, orbit, samples), render(program, playable.dither(phase))
         captions = [f"frame {number if self.has_state else phase}"] * self.is_animated
         if isinstance(source, PathtraceScene):
             captions.append(f"{samples or source.samples} of {source.samples} samples")

@@ -1,7 +1,8 @@
 """Accelerators, which spare a ray the tests against primitives that it cannot hit. All find the same hit."""
 
 from collections.abc import Callable
-from typing import Protocol
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from pipelines.geometry.accel.bvh import Bvh
 from pipelines.geometry.accel.linear import Linear
 from pipelines.geometry.accel.shortlist import Shortlist
 from pipelines.geometry.rays import Hit, Ray
-from vecfix import Int32
+from vecfix import Int32, branch, count
 
 # The numbers of primitives for which each is the quickest.
 _LINEAR = range(25)
@@ -24,10 +25,22 @@ class Accelerator(Protocol):
         """
 
 
-def build(boxes: np.ndarray, first: int, is_incoherent: bool) -> Accelerator:
+class Either(NamedTuple):
+    """The general kernel has both. The tree is empty if the list is short."""
+
+    linear: Linear
+    bvh: Bvh
+
+    def search(self, ray: Ray, skip: Int32, best: Hit, intersect: Callable[[Int32, Hit], Hit], any_hit: bool) -> Hit:
+        in_list, in_tree = (partial(each.search, ray, skip, best, intersect, any_hit) for each in self)
+        return branch(count(self.bvh.tree.nodes) == 0, in_list, in_tree)
+
+
+def build(boxes: np.ndarray, first: int, is_incoherent: bool, is_general: bool = False) -> Accelerator:
     """The raw boxes, of shape (n, 6) with lows then highs, lie around the solids numbered from `first`."""
+    linear = Linear(Int32(first), Int32(first + len(boxes)))
+    if is_general:
+        return Either(linear, Bvh.empty() if len(boxes) in _LINEAR else Bvh.of(boxes, first))
     if is_incoherent and len(boxes) in _SHORTLIST:
         return Shortlist.of(boxes, Int32(first))
-    if len(boxes) in _LINEAR:
-        return Linear(Int32(first), Int32(first + len(boxes)))
-    return Bvh.of(boxes, first)
+    return linear if len(boxes) in _LINEAR else Bvh.of(boxes, first)

@@ -20,6 +20,10 @@ class Bvh:
         built = bvh.Bvh.of(boxes + np.repeat([-PADDING, PADDING], 3))
         return cls(Trees.of(built.naming_items(first), built.links))
 
+    @classmethod
+    def empty(cls) -> "Bvh":
+        return cls(Trees.of(*np.empty((2, 0, 8), np.int32)))
+
     def search(self, ray: Ray, skip: Int32, best: Hit, intersect: Callable[[Int32, Hit], Hit], any_hit: bool) -> Hit:
         test = BoxTest.of(ray.origin, ray.direction)
         return self.tree.walk(

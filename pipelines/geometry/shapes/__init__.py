@@ -27,6 +27,7 @@ SHAPES: dict[type[shapes.Shape], type[Shape]] = {
     booleans.Operand: Operand,
 }
 KINDS = {shape: kind for kind, shape in enumerate(SHAPES.values())}
+OPERAND_KINDS = {shape: kind for shape, kind in KINDS.items() if shape not in (Mesh, Boolean, Operand)}
 
 
 def kinds_among(members: Iterable[shapes.Shape]) -> Kinds:

@@ -4,6 +4,7 @@ from functools import reduce
 from typing import NamedTuple, Protocol
 
 from pipelines.geometry import q30
+from pipelines.geometry.flags import Flag, when
 from pipelines.geometry.rays import EPSILON, Hit, Ray, Shadow, TriangleHit
 from pipelines.geometry.shapes.shape import Primitive, Shape, ShapeSample, TextureCoordinates
 from vecfix import Fix, Int32, Mask, Vec3, add, branch, clamp, loop, maximum, minimum, where
@@ -20,7 +21,7 @@ class AlphaTest(Protocol):
     """This tells how much of a triangle is there at a hit."""
 
     @property
-    def cuts_shadows(self) -> bool: ...
+    def cuts_shadows(self) -> Flag: ...
 
     @property
     def has_blending(self) -> bool: ...
@@ -42,7 +43,7 @@ class Mesh(Shape):
     """The first mesh answers for all."""
 
     @classmethod
-    def nearest(cls, first: Primitive, ray: Ray, best: Hit, alpha_test: AlphaTest | None, layers: Layers) -> Hit:
+    def nearest(cls, first: Primitive, alpha_test: AlphaTest | None, ray: Ray, best: Hit, layers: Layers) -> Hit:
         """This is `intersect` for meshes. A mesh wins a tie with a plane, and loses one with a solid."""
         assert first.triangles
         wins_tie = best.found & (best.primitive < first.triangles.first_solid)
@@ -53,12 +54,19 @@ class Mesh(Shape):
         return hit._replace(triangle=hit.triangle._replace(clear=clear, opacity=opacity))
 
     @classmethod
-    def shadow(cls, first: Primitive, ray: Ray, max_distance: Fix, alpha_test: AlphaTest | None) -> Shadow:
-        assert first.triangles
-        if not (alpha_test and alpha_test.cuts_shadows):
-            return Shadow(first.triangles.instances.is_occluded(_query(first, ray, max_distance)))
-        last, clear, _ = _walk(first, ray, max_distance, alpha_test, UNLESS_OPAQUE)
-        return Shadow(last.instance >= 0, clear if alpha_test.has_blending else None)
+    def shadow(cls, first: Primitive, alpha_test: AlphaTest | None, ray: Ray, max_distance: Fix) -> Shadow:
+        has_blending = alpha_test and alpha_test.has_blending
+
+        def at_any_face() -> Shadow:
+            assert first.triangles
+            is_occluded = first.triangles.instances.is_occluded(_query(first, ray, max_distance))
+            return Shadow(is_occluded, q30.ONE if has_blending else None)
+
+        def through_faces() -> Shadow:
+            last, clear, _ = _walk(first, ray, max_distance, alpha_test, UNLESS_OPAQUE)
+            return Shadow(last.instance >= 0, clear if has_blending else None)
+
+        return when(alpha_test.cuts_shadows if alpha_test else False, through_faces, at_any_face)
 
     @classmethod
     def normal(cls, primitive: Primitive, position: Vec3, outward: Vec3) -> Vec3:

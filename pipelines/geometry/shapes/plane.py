@@ -1,6 +1,7 @@
 """An infinite plane, which a ray can meet further away than Q16.16 can count. Its own y axis is its normal."""
 
 from pipelines.geometry import q30
+from pipelines.geometry.flags import Flag, when
 from pipelines.geometry.rays import EPSILON, NEVER, WORLD, Crossing, Hit, Interval, Ray
 from pipelines.geometry.shapes.shape import Primitive, Shape, TextureCoordinates
 from vecfix import Fix, Int32, Mask, Vec3, branch, maximum, minimum, product, where
@@ -65,10 +66,12 @@ def occludes(plane: Primitive, ray: Ray, max_distance: Fix) -> Mask:
     return _is_crossed(plane, ray, max_distance, _PARALLEL)
 
 
-def separates(plane: Primitive, point: Vec3, light: Vec3, is_distant: bool) -> tuple[Mask, Mask]:
+def separates(plane: Primitive, point: Vec3, light: Vec3, is_distant: Flag) -> tuple[Mask, Mask]:
     """Returns whether the plane lies between a point and a light, and whether the point is on it."""
     height, normal = _height(plane, point), plane.basis.y
-    other, slack = (q30.dot(light, normal), _PARALLEL) if is_distant else (_height(plane, light), 8 * SPAWN_OFFSET)
+    other, slack = when(
+        is_distant, lambda: (q30.dot(light, normal), _PARALLEL), lambda: (_height(plane, light), 8 * SPAWN_OFFSET)
+    )
     return where(height < 0, other > slack, other < -slack), height == 0
 
 

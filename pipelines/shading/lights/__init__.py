@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate, Visibility
+from pipelines.geometry.flags import Flag, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray, Shadow
 from pipelines.shading.lights.area import AreaLights
@@ -21,12 +22,15 @@ from vecfix import Fix, Int32, Mask, Vec3, branch, count, for_each, where
 
 LIGHTS: tuple[type[Light], ...] = Ambient, DistantLights, PointLights, AreaLights, Sky
 
-Transmittance = Callable[[Ray, Fix, Aggregate], Spectrum]  # the Q2.30 share that comes along a shadow ray
+ShadowTracer = Callable[[Aggregate, Ray, Fix, Mask], Shadow]  # such as `Aggregate.shadow`
+
+_CLEAR = Mask(False), Mask(False)  # no plane hides the light, and none needs a test
 
 
 class _Viewpoint(NamedTuple):
     position: Vec3
     is_clear: Mask  # it is on no plane, and no plane hides a light from it
+    is_used: Flag
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Lights:
         """Yields one sample of each kind that paths can find too."""
         return filter(None, (light.sample(Int32(0), reference) for light in self.kinds if not light.is_delta))
 
-    def seen_from(self, aggregate: Aggregate, position: Vec3) -> "Lights":
+    def seen_from(self, aggregate: Aggregate, position: Vec3, is_used: Flag) -> "Lights":
         """The copy serves surfaces on the same side of every plane as this point, which then decides for them all."""
 
         def check(lamps: Lamps, number: Int32, is_clear: Mask) -> Mask:
@@ -69,7 +73,7 @@ class Lights:
         is_clear = Mask(True)
         for lamps in self._lamps:
             is_clear = for_each(count(lamps.rows), partial(check, lamps), is_clear)
-        return replace(self, viewpoint=_Viewpoint(position, is_clear))
+        return replace(self, viewpoint=_Viewpoint(position, is_clear, is_used))
 
     def from_deltas(
         self,
@@ -77,16 +81,19 @@ class Lights:
         receiver: Receiver,
         reference: Reference,
         total: Radiance,
-        glass: Transmittance | None,
+        trace: ShadowTracer,
+        is_one_loop: bool,
     ) -> Radiance:
-        """Adds what a surface reflects from every delta light, before the second of the receiver's `colors`."""
+        """Adds what a surface reflects from every delta light, before the second of the receiver's `colors`.
+
+        Where a shadow ray is a lot of code, as through glass, one loop should serve all the kinds.
+        """
         for light in self.kinds:
             if light.is_delta and not isinstance(light, Lamps) and (sample := light.sample(Int32(0), reference)):
                 radiance = where(receiver.glossy[0], 0, sample.radiance) if receiver.glossy else sample.radiance
                 total = total._replace(value=plus(total.value, modulate(radiance, receiver.colors[0])))
-        add = partial(self._add, aggregate.seen_by(Visibility.CASTING), receiver, reference.origin, glass)
-        # A shadow ray through glass is a lot of code, so one loop then serves all the kinds.
-        for group in [self._lamps] if glass and self._lamps else [[each] for each in self._lamps]:
+        add = partial(self._add, aggregate.seen_by(Visibility.CASTING), receiver, reference.origin, trace)
+        for group in [self._lamps] if is_one_loop and self._lamps else [[each] for each in self._lamps]:
             sample_of = partial(_sample_among, group, reference)
             stop = reduce(lambda stop, lamps: stop + count(lamps.rows), group, Int32(0))
             total = for_each(stop, lambda n, total, sample_of=sample_of: add(sample_of(n), total), total)  # type: ignore[misc]
@@ -101,7 +108,7 @@ class Lights:
         aggregate: Aggregate,
         receiver: Receiver,
         origin: Vec3,
-        glass: Transmittance | None,
+        trace: ShadowTracer,
         light: LightSample,
         total: Radiance,
     ) -> Radiance:
@@ -111,7 +118,8 @@ class Lights:
         is_hidden, tests_planes = Mask(False), Mask(True)
         if view:
             decide = partial(_planes_between, aggregate, view.position, source)
-            is_hidden, tests_planes = branch(~view.is_clear, decide, (Mask(False), Mask(False)))
+            undecided = is_hidden, tests_planes
+            is_hidden, tests_planes = when(view.is_used, lambda: branch(~view.is_clear, decide, _CLEAR), undecided)
         # The position of a far hit is not known.
         is_lit = (cosine > 0) & (~interaction.is_far | source.is_distant) & (light.share is None or light.share > 0)
         if (glint := receiver.glint and receiver.glint(direction)) is not None:
@@ -119,10 +127,7 @@ class Lights:
 
         def lit() -> Radiance:
             near = aggregate.culled_to_beam(ray, source.beam_axes) if source.beam_axes else aggregate
-            if glass:
-                shadow = Shadow(Mask(False), glass(ray, light.max_distance, near))
-            else:
-                shadow = near.shadow(ray, light.max_distance, tests_planes)
+            shadow = trace(near, ray, light.max_distance, tests_planes)
             if light.share is not None:
                 shadow = shadow._replace(
                     share=light.share if shadow.share is None else weighted(shadow.share, light.share)
@@ -151,5 +156,5 @@ def _sample_among(group: Sequence[Lamps], reference: Reference, number: Int32) -
 
 
 def _planes_between(aggregate: Aggregate, point: Vec3, source: Source | None) -> tuple[Mask, Mask]:
-    assert source and isinstance(source.is_distant, bool)
+    assert source
     return aggregate.planes_separate(point, source.place, is_distant=source.is_distant)

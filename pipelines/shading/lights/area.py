@@ -11,7 +11,7 @@ from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Hit, Ray, TriangleHit
-from pipelines.geometry.shapes import kinds_among
+from pipelines.geometry.shapes import KINDS, SHAPES, kinds_among
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.shape import Kinds, ShapeSample, View, dispatch
 from pipelines.geometry.triangle_areas import triangle_areas
@@ -26,6 +26,7 @@ from vecfix.tables import Between
 _TOTAL = 1 << 30  # probabilities are Q2.30
 # This share goes to all primitives alike, so that a vast glow, which may even be hidden, does not starve a small one.
 _UNIFORM_SHARE = 1 / 8
+_SAMPLED_KINDS = {own: KINDS[own] for shape, own in SHAPES.items() if issubclass(shape, Solid | Instance)}
 
 
 class _Glow(NamedTuple):
@@ -109,7 +110,7 @@ class AreaLights(Light):
             glow = _Glow(each.shape, max(emits, key=math.fsum), tuple(map(any, emits)))
             may_glow = any(glow.radiance) or "emit" in world.animation.keyed
             glows.append(glow if may_glow and isinstance(each.shape, Solid | Instance) else None)
-        if not (kinds := kinds_among(each.shape for each in glows if each)):
+        if not (kinds := _SAMPLED_KINDS if world.is_general else kinds_among(each.shape for each in glows if each)):
             return None
         memo = world.memo
         return cls(memo.get("light distribution", (glows,), lambda: LightDistribution.of(glows, memo)), kinds)

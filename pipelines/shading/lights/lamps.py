@@ -41,11 +41,12 @@ class Lamps(Light):
 class DistantLights(Lamps):
     @classmethod
     def of(cls, world: World, units: Units) -> Self | None:
-        if not (suns := [light for light in world.lights if isinstance(light, DistantLight)]):
+        suns = [light for light in world.lights if isinstance(light, DistantLight)]
+        if not (suns or world.is_general):
             return None
-        axes = np.array([exact.axes_around(light.direction) for light in suns])
+        axes = np.reshape([exact.axes_around(light.direction) for light in suns], (-1, 3, 3))
         across, towards, up = map(q30.vectors, axes.swapaxes(0, 1))
-        intensities = np.array([light.intensity for light in suns]) * units.gain
+        intensities = np.reshape([light.intensity for light in suns], (-1, 3)) * units.gain
         columns = towards, (across, up), units.color(intensities * (1 / math.pi)), _power(intensities, units)
         return cls(Table.of(columns, (q30.RANGE, q30.RANGE, Between(0, 16384), _POWER)))
 
@@ -66,7 +67,7 @@ class _Cone(NamedTuple):
         def row(beam: Beam | None) -> list[float]:
             return [*beam.axis, *(exact.cos_sin(angle / 2)[1] / 2 for angle in beam[1:])] if beam else [0, 0, 0, 1, 1]
 
-        rows = np.array(list(map(row, beams)))
+        rows = np.reshape(list(map(row, beams)), (-1, 5))
         return cls(q30.vectors(rows[:, :3]), q30.of(rows[:, 3]), q30.of(rows[:, 4]))
 
     def share(self, to_light: Vec3) -> Fix:
@@ -78,11 +79,14 @@ class _Cone(NamedTuple):
 class PointLights(Lamps):
     @classmethod
     def of(cls, world: World, units: Units) -> Self | None:
-        if not (bulbs := [light for light in world.lights if isinstance(light, PointLight)]):
+        bulbs = [light for light in world.lights if isinstance(light, PointLight)]
+        if not (bulbs or world.is_general):
             return None
-        positions, beams = np.array([light.position for light in bulbs]) * units.zoom, [each.beam for each in bulbs]
-        intensities = np.array([light.intensity for light in bulbs]) * (units.zoom * units.zoom * units.gain)
-        columns = Vec3.of(positions), _power(intensities, units), _Cone.of(beams) if any(beams) else None
+        positions, intensities = np.reshape([(each.position, each.intensity) for each in bulbs], (-1, 2, 3)).swapaxes(
+            0, 1
+        )
+        power, beams = _power(intensities * (units.zoom**2 * units.gain), units), [each.beam for each in bulbs]
+        columns = Vec3.of(positions * units.zoom), power, _Cone.of(beams) if any(beams) or world.is_general else None
         return cls(Table.of(columns, (Between(-2048, 2048), _POWER, q30.RANGE)))
 
     def seen_from(self, number: Int32, origin: Vec3) -> LightSample:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple, Self
 
 from pipelines.geometry import q30
+from pipelines.geometry.flags import Flag
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import EPSILON, Ray
 from pipelines.geometry.shapes.shape import View
@@ -61,7 +62,7 @@ class Source(NamedTuple):
     """This is a light of no size. Its intensity is held as a root, which is precise for dim and bright alike."""
 
     place: Vec3  # its position, or the direction to it if it is distant
-    is_distant: Mask | bool
+    is_distant: Flag
     beam_axes: tuple[Vec3, Vec3] | None  # at right angles to its rays, if they are parallel
     distance: Fix  # 1 if it is distant
     range: Fix  # the distance at which a white surface would show 1, times 2^RANGE_BITS

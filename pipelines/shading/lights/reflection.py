@@ -4,11 +4,21 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pipelines.geometry import q30
+from pipelines.geometry.flags import Flag, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Shadow
 from pipelines.shading.lights.light import RANGE_BITS, LightSample, Source
 from pipelines.shading.lobes import ROOT_BITS, Scattering
-from pipelines.shading.spectrum import Radiance, SampleWeight, Spectrum, max_component, modulate, tinted, weighted
+from pipelines.shading.spectrum import (
+    Radiance,
+    SampleWeight,
+    Spectrum,
+    filled,
+    max_component,
+    modulate,
+    tinted,
+    weighted,
+)
 from vecfix import Fix, Int32, Mask, Vec3, branch, product, tree, where
 from vecfix.numbers import LARGEST
 
@@ -22,13 +32,15 @@ class Receiver(NamedTuple):
     color: Spectrum
     throughput: Spectrum  # Q2.30: of the path to it
     glint: Callable[[Vec3], Spectrum] | None  # by a light's direction, in a scene with highlights
+    has_highlights: Flag
     glossy: tuple[Mask, Callable[[Vec3], Scattering]] | None = None  # the lanes that are not matte, and their lobe
     dither: Fix = Fix(0)  # Q2.30: the fraction of a step that is added before rounding down
 
     @property
     def colors(self) -> tuple[Spectrum, Spectrum]:
         """The first multiplies each light, and the second their sum. Only a highlight needs the slower way."""
-        return (self.color, 1) if self.glint else (1, self.color)
+        white = 1 if isinstance(self.has_highlights, bool) else filled(self.color, 1)
+        return when(self.has_highlights, lambda: (self.color, white), (white, self.color))
 
 
 class Reflection(NamedTuple):
@@ -65,9 +77,7 @@ class Reflection(NamedTuple):
         def from_afar() -> Spectrum:
             return weighted(self.light.radiance, cosine, dither)
 
-        if isinstance(source.is_distant, bool):
-            return from_afar() if source.is_distant else _inverse_square(source, cosine, dither)
-        return branch(source.is_distant, from_afar, lambda: _inverse_square(source, cosine, dither))
+        return when(source.is_distant, from_afar, lambda: _inverse_square(source, cosine, dither))
 
     def _add(self, total: Radiance, term: Spectrum, lobe: Scattering, throughput: Callable[[], Spectrum]) -> Radiance:
         is_occluded, share = self.shadow

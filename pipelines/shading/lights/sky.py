@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pipelines.geometry import q30
+from pipelines.geometry.flags import Flag, flag, may, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_circle
@@ -46,7 +47,7 @@ class _Density(NamedTuple):
 
     @classmethod
     def of(cls, sky: lights.Sky) -> "_Density":
-        levels = np.max([sky.horizon, *(sky.poles or ())], axis=1)
+        levels = np.max([sky.horizon, *sky.poles], axis=1) if sky.poles else np.zeros(3)
         horizon, zenith, nadir = levels / (levels.max() or 1) * _PEAK
         totals = np.cumsum([zenith, nadir, horizon, horizon])
         first, second, third, _ = q30.of(totals / (totals[-1] or 1))
@@ -68,16 +69,18 @@ class Sky(Light):
     """An even sky is not sampled, since sampling a surface's own lobe is then the better way."""
 
     horizon: Spectrum
-    poles: tuple[Spectrum, Spectrum] | None = None  # the zenith and the nadir
-    density: _Density | None = None
+    poles: tuple[Spectrum, Spectrum]  # the zenith and the nadir
+    is_gradient: Flag
+    density: _Density | None
 
     @classmethod
     def of(cls, world: World, units: Units) -> Self | None:
-        sky = next((each for each in world.lights if isinstance(each, lights.Sky)), None)
-        if not (sky and sky.poles):
-            return cls(units.light(sky.horizon)) if sky else None
-        horizon, zenith, nadir = map(units.light, (sky.horizon, *sky.poles))
-        return cls(horizon, (zenith, nadir), _Density.of(sky) if world.sampling.is_path_traced else None)
+        if not (sky := next((each for each in world.lights if isinstance(each, lights.Sky)), None)):
+            return None
+        horizon, zenith, nadir = map(units.light, (sky.horizon, *(sky.poles or [sky.horizon] * 2)))
+        is_gradient = flag(sky.poles, world.is_general)
+        is_sampled = world.sampling.is_path_traced and may(is_gradient)
+        return cls(horizon, (zenith, nadir), is_gradient, _Density.of(sky) if is_sampled else None)
 
     def sample(self, number: Int32, reference: Reference) -> LightSample | None:
         if not (self.density and (sampler := reference.sampler)):
@@ -89,7 +92,7 @@ class Sky(Light):
         return self.density.pdf(ray.direction) if self.density and not interaction else None
 
     def along(self, ray: Ray) -> Spectrum:
-        return _between(self.horizon, self.poles, ray.direction) if self.poles else self.horizon
+        return when(self.is_gradient, lambda: _between(self.horizon, self.poles, ray.direction), self.horizon)
 
 
 def _between(horizon: Spectrum, poles: tuple[Spectrum, Spectrum], direction: Vec3) -> Spectrum:

@@ -28,12 +28,12 @@ class CornerColors(Kind):
     def of(cls, slots: Slots) -> "CornerColors":
         def build() -> CornerColors:
             given = [each.attributes.get("color") for each in surfaces]
-            colors = stacked(given, [len(each.faces) for each in surfaces], 1)
-            assert colors is not None
+            colors = stacked(given, [len(each.faces) for each in surfaces], 1) if surfaces else None
+            colors = np.empty((0, 3, 4)) if colors is None else colors
             colors = colors[..., slots.channels].swapaxes(0, 1)
             return cls(Table.of(tuple(as_spectrum(each, colors.shape[2] == 3) for each in colors), Between(0, 1)))
 
-        surfaces = [each.surface for each in slots.painted]
+        surfaces = [each.surface for each in slots.painted] if any(slots.textures) else []
         return slots.memo.get(("corner colours", slots.is_filtered), (surfaces, slots.channels), build)
 
     def evaluate(self, slot: Int32, context: Context) -> Spectrum:
@@ -64,32 +64,35 @@ class Textures:
     def of(cls, world: World, parameters: Collection[str], painted: Sequence[Painted], zoom: int) -> "Textures | None":
         """Those of `opacity` must stand alone. They read alpha, and are not filtered, so that holes keep their size."""
         bound = [_bindings(each, parameters) for each in world.materials]
-        if not (most := max(map(len, bound), default=0)):
+        is_general = world.is_general
+        if not (most := max([int(is_general), *map(len, bound)])):
             return None
         slots = [each for own in bound for each in [*own.items(), *[(None, [])] * (most - len(own))]]
         bindings = [each for _, own in slots for each in own]
         is_alpha, is_wide = "opacity" in parameters, world.animation.is_color or any(map(_needs_three, bindings))
         solids = {each.materials.start for each in world.primitives if not isinstance(each.shape, Instance)}
+        on_solids = [each for row in solids for each in bound[row]]
         source = Slots(
             textures=(),
             channels=slice(ALPHA, ALPHA + 1) if is_alpha else slice(0, 3 if is_wide else 1),
             is_filtered=not is_alpha,
             painted=painted,
-            is_on_solids=any(isinstance(each, Image) for row in solids for each in bound[row]),
+            is_on_solids=(is_general and not is_alpha) or any(isinstance(each, Image) for each in on_solids),
             zoom=zoom,
             memo=world.memo,
+            is_general=is_general,
         )
         numbers, kinds = [_NUMBERS.get(type(texture), -1) for texture, _ in slots], {}
         for number, kind in enumerate(KINDS.values()):
-            if number in numbers:
+            if number in numbers or (is_general and not (is_alpha and kind is Patterns)):
                 held = [(world.materials[n // most], texture) for n, (texture, _) in enumerate(slots)]
                 own = [each if other == number else None for each, other in zip(held, numbers, strict=True)]
                 kinds[number] = kind.of(source._replace(textures=own))
         channels = {
-            name: Int32([next((each.channel for each in own if each.parameter == name), -1) for _, own in slots])
-            for name in sorted({each.parameter for each in bindings})
+            name: _column(next((each.channel for each in own if each.parameter == name), -1) for _, own in slots)
+            for name in sorted(parameters if is_general else {each.parameter for each in bindings})
         }
-        return cls(Table.of(_Slot(Int32(numbers), channels)), Int32(most) if most > 1 else None, kinds)
+        return cls(Table.of(_Slot(_column(numbers), channels)), Int32(most) if most > 1 or is_general else None, kinds)
 
     @property
     def parameters(self) -> list[str]:
@@ -111,7 +114,7 @@ class Textures:
             number, channels = self.slots[slot]
 
             def multiplied(kind: Kind) -> dict[str, Any]:
-                texel = kind.evaluate(slot, context)
+                texel = context.primitives.call(kind.evaluate, slot, context)
                 products = {name: modulate(old, _part(texel, channels[name], old)) for name, old in values.items()}
                 if len(values) == 1:
                     return products
@@ -131,6 +134,10 @@ def subset_of(materials: Iterable[Material]) -> Subset:
         (_NUMBERS[type(one.texture)], getattr(one.texture, "name", "")) for each in materials for one in each.bindings
     }
     return {number: tuple(name for own, name in sorted(found) if own == number) for number, _ in sorted(found)}
+
+
+def _column(numbers: Iterable[int]) -> Int32:
+    return Int32(np.fromiter(numbers, np.int32))
 
 
 def _bindings(material: Material, parameters: Collection[str]) -> dict[Texture, list[Binding]]:

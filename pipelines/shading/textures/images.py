@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,6 +23,8 @@ from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, fract, maximum,
 from vecfix.tables import Between
 
 _MOST_TILES = 8000  # across one triangle
+_WHITE = Image(Picture.of(np.full((1, 1), 1 << 16), np.full((1, 1), 65535, np.uint16)))
+_BLANK = Material().textured("color", _WHITE), _WHITE  # fills the tables if no slot holds a picture
 
 
 class _Wrap(NamedTuple):
@@ -65,18 +68,18 @@ class Images(Kind):
 
     @classmethod
     def of(cls, slots: Slots) -> Self:
-        some = next(filter(None, slots.textures))
-        pairs = [each or some for each in slots.textures]
+        some = next(filter(None, slots.textures), _BLANK)
+        pairs = [each or some for each in slots.textures] or [some]
         images, pictures = [image for _, image in pairs], [(image.picture, _is_cut(own, image)) for own, image in pairs]
         distinct, name = tuple(dict.fromkeys(pictures)), f"images, filtered: {slots.is_filtered}"
-        inputs = distinct, slots.channels, slots.is_filtered
-        mipmaps, counts = slots.memo.get((name, "texels"), inputs, lambda: _mipmaps(*inputs))
+        build = partial(_mipmaps, distinct, slots.channels, slots.is_filtered)
+        mipmaps, counts = slots.memo.get((name, "texels"), (distinct, slots.channels.stop), build, is_shared=True)
         levels = dict(zip(distinct, zip(np.cumsum(counts) - counts, counts - 1, strict=True), strict=True))
         firsts, tops = np.transpose([levels[each] for each in pictures])
 
         used = set(images)
-        painted = [_with_only(used, each) for each in slots.painted]
-        corners = slots.memo.get((name, "corners"), (painted,), lambda: _corner_table(painted))
+        painted = tuple(_with_only(used, each) for each in slots.painted)
+        corners = slots.memo.get((name, "corners"), painted, lambda: _corner_table(painted), is_shared=True)
         layers = [[each for each in own.images if each in used].index(image) for own, image in pairs]
         across, down = (
             _Wrap(*(Mask([each.wrap[axis] == wrap for each in images]) for wrap in ("repeat", "mirror")))
@@ -93,7 +96,8 @@ class Images(Kind):
             (Frequency.of(tiles), Frequency.of(tiles * heights / widths)),
         )
         rows = Table.of(columns, (Between(0, 2**28), Between(0, 15), None, Between(0, 2**28), None, None))
-        return cls(rows, mipmaps, corners, slots.is_on_solids, slots.is_filtered)
+        is_on_faces = slots.is_general or corners.cells.raw.size
+        return cls(rows, mipmaps, corners if is_on_faces else None, slots.is_on_solids, slots.is_filtered)
 
     @property
     def needs_footprint(self) -> bool:
@@ -199,10 +203,9 @@ def _with_only(images: set[Image], painted: Painted) -> Painted:
     return painted._replace(images=tuple(tuple(each for each in own if each in images) for own in painted.images))
 
 
-def _corner_table(surfaces: Sequence[Painted]) -> Table[_Corners] | None:
+def _corner_table(surfaces: Sequence[Painted]) -> Table[_Corners]:
     """Each image's transform is applied here, in float64."""
-    if not (layers := max((len(own) for each in surfaces for own in each.images), default=0)):
-        return None
+    layers = max((len(own) for each in surfaces for own in each.images), default=0)
     count = sum(len(each.surface.faces) for each in surfaces)
     uvs, sizes, start = np.zeros((layers * count, 3, 2)), np.ones((layers * count, 1, 2)), 0
     for painted in surfaces:

@@ -54,12 +54,12 @@ class Patterns(Kind):
 
     @classmethod
     def of(cls, slots: Slots) -> Self:
-        patterns = [each[1] if each else _BLANK for each in slots.textures]
+        patterns = [each[1] if each else _BLANK for each in slots.textures] or [_BLANK]
         is_color = slots.channels == slice(0, 3)
         first, second = (as_spectrum([each.colors[n] for each in patterns], is_color) for n in (0, 1))
         frequency = Frequency.of([each.size * slots.zoom for each in patterns])
         columns = _Row(Int32([_NAMES.index(each.name) for each in patterns]), (first, second), frequency)
-        names = tuple(sorted({each[1].name for each in slots.textures if each}))
+        names = _NAMES if slots.is_general else tuple(sorted({each[1].name for each in slots.textures if each}))
         return cls(Table.of(columns, (None, Between(0, 1), None)), names)
 
     @property

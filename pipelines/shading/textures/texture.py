@@ -1,13 +1,15 @@
 """The interface of a kind of texture, and what the kinds share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
+from pipelines.geometry.primitives import Primitives
+from pipelines.geometry.rays import Hit, Ray
 from pipelines.geometry.triangles import Weights
 from pipelines.memo import Memo
 from pipelines.shading.faces import Painted
@@ -27,15 +29,21 @@ class Slots(NamedTuple):
     is_on_solids: bool  # some image lies on a shape that is no mesh
     zoom: int
     memo: Memo
+    is_general: bool  # the tables must serve any texture of the kind, and there may be none
 
 
 class Context(NamedTuple):
     """A texture is evaluated at this place, as at pbrt's `TextureEvalContext`."""
 
-    interaction: Callable[[], SurfaceInteraction]  # an alpha test works it out only if a texture asks
+    primitives: Primitives
+    place: SurfaceInteraction | tuple[Ray, Hit]  # an alpha test works the first out only if a texture asks
     face: Int32  # among those that are painted, or -1
     weights: Weights
     footprint: Footprint | None
+
+    def interaction(self) -> SurfaceInteraction:
+        place = self.place
+        return SurfaceInteraction.of(self.primitives, *place) if isinstance(place, tuple) else place
 
 
 class Kind(ABC):

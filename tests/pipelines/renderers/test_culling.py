@@ -1,5 +1,6 @@
 """`raytrace` rules out solids for whole pixels, and planes for whole lamps. Neither may change a picture."""
 
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 from pipelines import load_scene, render
 from pipelines.geometry.accel.linear import ALL, Linear
-from pipelines.renderers import raytrace
+from pipelines.renderers import program_for, raytrace
 from pipelines.scene.tables.camera import Camera
 from tests.pipelines.renderers.scene_files import box, camera, cylinder, floor, lamp, plane, sphere, sun, write_scene
 from tests.pipelines.renderers.test_raytrace_limits import Dice
@@ -33,14 +34,14 @@ def trace_unculled(*arguments, trace_pixel=raytrace.trace_pixel):
 
 
 def assert_culling_changes_nothing(scene, monkeypatch):
-    culled = raytrace.program(scene)
+    culled = program_for(scene)
     with monkeypatch.context() as patch:
         patch.setattr(Linear, "cull", lambda *_: ALL)
-        patch.setattr(raytrace, "trace_pixel", trace_unculled)
-        unculled = raytrace.program(scene)
-        expected = render(scene).linear.raw
+        patch.setattr(raytrace, "TRACER", replace(raytrace.TRACER, kernel=trace_unculled))
+        unculled = program_for(scene)
     assert culled.graph.digest != unculled.graph.digest
-    np.testing.assert_array_equal(render(scene).linear.raw, expected)
+    found, expected = (each.run(*map(range, scene.size), "fused") for each in (culled, unculled))
+    np.testing.assert_array_equal(found, expected)
     return expected
 
 

@@ -12,7 +12,7 @@ from pipelines.world.materials import Pattern
 
 
 def light(world):
-    return raytrace.program(world, (), NO_FINISH).run(range(2), range(1), "limbs").ravel() / 65536
+    return raytrace.TRACER.special(world, (), NO_FINISH).run(range(2), range(1), "limbs").ravel() / 65536
 
 
 @pytest.mark.parametrize("parameter", ["emit", "reflect", "metal", "highlight"])
