@@ -60,7 +60,9 @@ def load_scene(
 def make_scene(
     keys: Mapping[str, Any], folder: str | os.PathLike[str] | None = None, *, root: str | os.PathLike[str] | None = None
 ) -> Scene:
-    """A scene from the keys that a file would hold. Tuples and numpy arrays serve as arrays, and None as no key.
+    """Returns a scene from the keys that a file would hold.
+
+    Tuples and numpy arrays serve as arrays, and None as no key.
 
     The files that it names are relative to `folder`, or else to the working folder. Only a `folder` that is given
     counts as the scene's for the files that its models name. `root` and `SceneError` are as for `load_scene`.
@@ -135,7 +137,7 @@ def _override(origins: Origins, document: Document, settings: Sequence[tuple[Key
 
 @dataclass(frozen=True)
 class _FrameCheck:
-    """Reports a bad frame just as loading would have. A class, so that a scene can be pickled."""
+    """Reports a bad frame just as loading would have. It is a class so that a scene can be pickled."""
 
     origins: Origins
     tables: dict[KeyPath, int]

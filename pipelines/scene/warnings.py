@@ -28,7 +28,7 @@ def warnings_for(scene: Scene, frames: Sequence[range] = ALL_FRAMES) -> Iterator
 
 
 def _of_meshes(scene: Scene) -> Iterator[str]:
-    """Each warning once, at the first mesh that has it."""
+    """Yields each warning once, at the first mesh that has it."""
     first_with: dict[str, KeyPath] = {}
     for path, mesh in meshes_in(getattr(scene, "objects", ()), getattr(scene, "parts", {})):
         for warning in mesh.warnings:
@@ -47,7 +47,7 @@ def _walks_into_walls(scene: RaycastScene, frames: Sequence[range]) -> Iterator[
 
 
 def _unbounded_colors(scene: Scene) -> Iterator[tuple[str, tuple[float, ...]]]:
-    """The colours that may exceed 1, but seldom by much."""
+    """Yields the colours that may exceed 1, but seldom by much."""
     if scene.renderer == "classic":
         for index, shape in enumerate(scene.objects):
             checker = getattr(shape, "checker", None)

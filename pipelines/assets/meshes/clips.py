@@ -14,7 +14,7 @@ _SLACK = 2**-22  # keys are float32, so a time within this share of one is taken
 
 
 class Track(NamedTuple):
-    """One property of some nodes, with keys at the same times."""
+    """This is one property of some nodes, with keys at the same times."""
 
     target: Property
     interpolation: Interpolation
@@ -23,7 +23,7 @@ class Track(NamedTuple):
     values: np.ndarray  # (keys, nodes, width); a spline has three rows a key: in-tangent, value and out-tangent
 
     def at(self, time: float, slack: float = 0) -> np.ndarray:
-        """A row for each node. The first and last keys hold before and after their times."""
+        """Returns a row for each node. The first and last keys hold before and after their times."""
         values = self.values[1::3] if self.interpolation == "CUBICSPLINE" else self.values
         after = int(np.searchsorted(self.times, time + slack, "right"))
         before = max(after - 1, 0)
@@ -38,7 +38,7 @@ class Track(NamedTuple):
         return start + (end - start) * (t * t * (3 - 2 * t)) + tangents
 
     def peaks(self) -> np.ndarray:
-        """At least the magnitude that each number reaches."""
+        """Returns a bound on the magnitude that each number reaches."""
         return abs(self.values).max(0) * (1 + (self.times[-1] - self.times[0]) * (self.interpolation == "CUBICSPLINE"))
 
 
@@ -49,14 +49,14 @@ class Clip(NamedTuple):
     fault: str | None = None  # why it cannot be played
 
     def frames(self, fps: float) -> int:
-        """How many make one pass. The frame at its very end belongs to the next."""
+        """Returns how many frames make one pass. The frame at its very end belongs to the next."""
         return max(math.ceil(self.seconds * fps * (1 - _SLACK)), 1)
 
     def looped(self, time: float) -> float:
-        """The same moment of its first pass."""
+        """Returns the same moment of its first pass."""
         passes = math.floor((time + abs(time) * _SLACK) / self.seconds) if self.seconds else 0
         return max(time - passes * self.seconds, 0)
 
     def at(self, time: float) -> list[tuple[Track, np.ndarray]]:
-        """Each track with its values. The clip loops."""
+        """Returns each track with its values. The clip loops."""
         return [(track, track.at(self.looped(time), abs(time) * _SLACK)) for track in self.tracks]

@@ -16,7 +16,7 @@ _AXIS_PAIRS = (0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)
 
 
 class Edges(NamedTuple):
-    """Those that two triangles share. Edge k has the sides 2k and 2k + 1."""
+    """These are the edges that two triangles share. Edge k has the sides 2k and 2k + 1."""
 
     first: np.ndarray  # the corner at which one side starts
     second: np.ndarray
@@ -38,7 +38,7 @@ class Borders(NamedTuple):
     cosine: np.ndarray
 
     def exits(self) -> np.ndarray:
-        """For each, the border by which a straight walk across it leaves the next facet, or -1."""
+        """Returns, for each, the border by which a straight walk across it leaves the next facet, or -1."""
         order, counts = np.lexsort((-self.length, self.facet)), np.bincount(self.facet)
         starts, rows = np.cumsum(counts) - counts, np.arange(len(order))
         exits, best = np.full(len(order), -1), np.full(len(order), _AHEAD_COSINE, np.float32)
@@ -75,7 +75,9 @@ class Facets:
                 np.add.at(total, owner, along[:, i] * direction[:, j] * (1 + (i != j)))
 
     def widths(self, sides: np.ndarray) -> np.ndarray:
-        """Across each side, its facet's area over half the outline that runs the same way: exact for a rectangle."""
+        """Measures, across each side, its facet's area over half the outline that runs the same way: exact for a
+        rectangle.
+        """
         widths, areas = np.empty(len(sides), np.float32), lengths(self._crosses)
         for part in batches(len(sides)):
             along, facet = unit(self._along(self.starts[sides[part]])), self.of_side[sides[part]]
@@ -85,7 +87,7 @@ class Facets:
         return widths
 
     def borders(self, edges: np.ndarray) -> tuple[Borders, np.ndarray, np.ndarray]:
-        """The borders that these edges lie on; the edges' sides; and each side's row of the borders."""
+        """Returns the borders that these edges lie on; the edges' sides; and each side's row of the borders."""
         a, b = self.of_side[2 * edges], self.of_side[2 * edges + 1]
         sides, keys = 2 * edges + (a > b), pair_keys(a, b)
         order = np.lexsort((-lengths(self._along(self.starts[sides])), keys))

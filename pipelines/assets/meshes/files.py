@@ -97,7 +97,7 @@ def read_model(
 
 
 def side_files(path: Path, folders: Iterable[Path] = ()) -> list[Path]:
-    """The buffers, material libraries and textures that a model names and may read; of any other file, none."""
+    """Returns the buffers, material libraries and textures that a model names and may read; of any other file, none."""
     found: list[Path] = []
     if (suffix := path.suffix.lower()) not in (".obj", ".ply", ".gltf", ".glb"):
         return found

@@ -47,7 +47,7 @@ def find_joins(vertices: np.ndarray, faces: np.ndarray, crosses: np.ndarray, edg
 
 
 def _is_in_doubt(facets: Facets, cosines: np.ndarray) -> np.ndarray:
-    """The edges that may bound a flat face. A finely divided curve has few."""
+    """Returns the edges that may bound a flat face. A finely divided curve has few."""
     a, b = facets.of_side.reshape(-1, 2).T
     is_open = (a != b) & (cosines > CREASE_COSINE) & (facets.is_polygon[a] | facets.is_polygon[b])
     slight = np.flatnonzero(is_open & (cosines > _SLIGHT_COSINE))
@@ -60,7 +60,7 @@ def _is_in_doubt(facets: Facets, cosines: np.ndarray) -> np.ndarray:
 
 
 class _Step(NamedTuple):
-    """For each row of the borders, one facet of its cross-section, and the border that leads there."""
+    """This has, for each border row, one facet of its cross-section, and the border that leads there."""
 
     width: np.ndarray
     is_polygon: np.ndarray
@@ -80,7 +80,7 @@ class _Step(NamedTuple):
 
 
 def _judged(borders: Borders, facets: Facets) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each row is a crease, and whether it is tangent with the flat face on the near side."""
+    """Tells whether each row is a crease, and whether it is tangent with the flat face on the near side."""
     rows, exits = np.arange(len(borders.facet)), borders.exits()
     behind, near, far, beyond = (_Step.over(each, borders, facets) for each in (exits[rows ^ 1], rows ^ 1, rows, exits))
     comes_on = behind.is_smooth & (behind.width * _WIDER > near.width)

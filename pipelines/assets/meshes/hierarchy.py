@@ -31,7 +31,7 @@ class Hierarchy:
 
     @np.errstate(all="ignore")  # what is drawn on a node that overflows is refused or left out
     def world(self, values: Iterable[tuple[Track, np.ndarray]] = ()) -> np.ndarray:
-        """Each node's map to the model's space, where tracks have these values."""
+        """Returns each node's map to the model's space, where tracks have these values."""
         maps = np.concatenate([self._local(values), [IDENTITY_MATRIX]])  # the last is the roots' parent
         for level in self._levels:
             maps[level] = composed(maps[level], maps[self.parents[level]])
@@ -39,7 +39,7 @@ class Hierarchy:
 
     @np.errstate(all="ignore")
     def extremes(self, tracks: Sequence[Track]) -> tuple[np.ndarray, np.ndarray]:
-        """At least how far each node's origin gets from the model's, and how much it lengthens, along these tracks."""
+        """Bounds how far each node's origin gets from the model's, and how much it lengthens, along these tracks."""
         local = self._local((track, track.peaks()) for track in tracks)
         distances, stretches = np.append(lengths(local[:, 3]), 0), np.append(stretch(local), 1)
         for level in self._levels:
@@ -49,7 +49,7 @@ class Hierarchy:
         return distances[:-1], stretches[:-1]
 
     def with_descendants(self, nodes: Iterable[int]) -> np.ndarray:
-        """As a mask."""
+        """Returns a mask of these nodes and all below them."""
         mask = np.zeros(len(self.names) + 1, bool)
         mask[list(nodes)] = True
         for level in self._levels:
@@ -66,7 +66,7 @@ class Hierarchy:
 
     @cached_property
     def _levels(self) -> list[np.ndarray]:
-        """The nodes at each depth below the roots."""
+        """This holds the nodes at each depth below the roots."""
         depths: list[int] = []
         for parent in self.parents.tolist():
             depths.append(depths[parent] + 1 if parent >= 0 else 0)

@@ -28,7 +28,9 @@ class Locator:
         self._listings: dict[Path, dict[str, str]] = {}
 
     def locate(self, name: str) -> Path:
-        """A file that was named on another machine: in any letter case, or else beside the model. It may be missing.
+        """Finds a file that was named on another machine: in any letter case, or else beside the model.
+
+        It may be missing.
 
         An absolute name is tried beside the model first. Open only the result's real path. Raises `MeshError`.
         """
@@ -60,14 +62,14 @@ class Locator:
         return is_texture or any(map(real.is_relative_to, self._real))
 
     def _absolute(self, name: str) -> Path | None:
-        """Judged by its spelling first, since on Windows even to look at a share would connect to its host."""
+        """Spelling is judged first, since on Windows even to look at a share would connect to its host."""
         for folder in (*self._real, *(each.absolute() for each in self._spellings), self._real[0].parent):
             if Path(name).is_relative_to(folder):
                 return self._walk(folder, Path(name).relative_to(folder).as_posix())
         return None
 
     def _walk(self, path: Path, name: str) -> Path:
-        """As far as it exists, in the disk's own spelling."""
+        """Follows a path as far as it exists, in the disk's own spelling."""
         steps = name.split("/")
         for count, step in enumerate(steps, 1):
             held: list[str] = []

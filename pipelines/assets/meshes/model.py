@@ -26,14 +26,14 @@ class Skin(NamedTuple):
 
 
 class Targets(NamedTuple):
-    """What each morph target adds, of shape (targets, v, 3)."""
+    """These are what each morph target adds, of shape (targets, v, 3)."""
 
     positions: np.ndarray
     normals: np.ndarray | None
 
 
 class Part(NamedTuple):
-    """A surface on a node."""
+    """This is a surface on a node."""
 
     node: int
     surface: Surface
@@ -74,7 +74,10 @@ CameraOrLight = TypeVar("CameraOrLight", Camera, Light)
 
 
 def placed(things: Iterable[CameraOrLight], world: np.ndarray) -> tuple[CameraOrLight, ...]:
-    """Each one where its node is, given every node's map. One whose node has vanished or overflowed is left out."""
+    """Returns each one where its node is, given every node's map.
+
+    One whose node has vanished or overflowed is left out.
+    """
     found = []
     for each in things:
         _, up, back, (x, y, z) = world[each.node].tolist()
@@ -86,7 +89,7 @@ def placed(things: Iterable[CameraOrLight], world: np.ndarray) -> tuple[CameraOr
 
 @dataclass(frozen=True)
 class Model:
-    """Compared and hashed by its digest alone. Cameras and lights are placed as at rest."""
+    """It is compared and hashed by its digest alone. Cameras and lights are placed as at rest."""
 
     digest: str
     hierarchy: Hierarchy = field(compare=False, repr=False)
@@ -100,19 +103,19 @@ class Model:
 
     @classmethod
     def rigid(cls, surface: Surface, materials: Sequence[Material] = (), hierarchy: Hierarchy | None = None) -> "Model":
-        """One surface, on the first node."""
+        """Makes a model of one surface, on the first node."""
         hierarchy = hierarchy or Hierarchy.unmoved([""], [-1])
         digest = digest_of(repr((surface, tuple(materials), hierarchy.names)).encode())
         return cls(digest, hierarchy, (Part(0, surface),), tuple(materials))
 
     @property
     def triangles(self) -> int:
-        """How many are drawn."""
+        """This counts the triangles that are drawn."""
         return sum(len(part.surface.faces) * len(part.maps) for part in self.parts)
 
     @property
     def stored_triangles(self) -> int:
-        """The same, but the copies of a rigid surface count once."""
+        """This counts triangles, but the copies of a rigid surface count once."""
         deforming = (len(part.surface.faces) * len(part.maps) for part in self.parts if part.skin or part.targets)
         rigid = {part.surface for part in self.parts if not (part.skin or part.targets)}
         return sum(deforming) + sum(len(each.faces) for each in rigid)
@@ -126,7 +129,7 @@ class Model:
         return tuple(each.name for each in self.materials if each.name)
 
     def nodes_named(self, pattern: str) -> list[int]:
-        """By a name, or by a pattern with * and ?."""
+        """Finds nodes by a name, or by a pattern with * and ?."""
         names = enumerate(self.hierarchy.names)
         return [node for node, name in names if name and (name == pattern or fnmatchcase(name, pattern))]
 

@@ -46,7 +46,10 @@ class _MapStatement(NamedTuple):
 
 
 def read_library(content: bytes, folder: str) -> dict[str, Statements]:
-    """By name. Textures are renamed from the library's `folder` to the model's. Raises `MeshError`."""
+    """Returns materials by name.
+
+    Textures are renamed from the library's `folder` to the model's. Raises `MeshError`.
+    """
     library: dict[str, Statements] = {}
     statements: Statements = {}
     for keyword, rest in map(text.statement, text.lines(content)):
@@ -116,7 +119,7 @@ def _texture(statements: Statements, key: str, sources: Sources, *, is_data: boo
 
 
 def _opacity_map(statements: Statements, color_map: Image | None, sources: Sources) -> Image | None:
-    """By its picture's alpha, or if it has none by its grey levels."""
+    """A map gives opacity by its picture's alpha, or if it has none by its grey levels."""
     if color_map and _MapStatement.of(statements.get("map_d", "")).name == _MapStatement.of(statements["map_kd"]).name:
         return color_map if color_map.picture.alpha is not None else None
     mask = _texture(statements, "map_d", sources, is_data=True)

@@ -9,7 +9,7 @@ from pipelines.world.vectors import across, arccos, batches, dot, unit
 
 
 def smooth_normals(vertices: np.ndarray, faces: np.ndarray, adjacency: Adjacency) -> np.ndarray | None:
-    """At each corner, the mean by angle of the faces around it, up to any crease. None if all stay flat.
+    """Returns, at each corner, the mean by angle of the faces around it, up to any crease. Gives None if all stay flat.
 
     Where a flat face runs into a curve, the curve's faces are left out of the mean.
     """
@@ -38,7 +38,7 @@ def smooth_normals(vertices: np.ndarray, faces: np.ndarray, adjacency: Adjacency
 
 
 def _fans(corners: int, edges: Edges, is_joined: np.ndarray) -> np.ndarray:
-    """A number for each corner, shared by those around a vertex that the chosen edges join."""
+    """Returns a number for each corner, shared by those around a vertex that the chosen edges join."""
     first, second = edges.first[is_joined], edges.second[is_joined]
     return components(
         corners, np.concatenate([first, next_corner(first)]), np.concatenate([next_corner(second), second])

@@ -23,7 +23,7 @@ _NO_MATERIAL = None, "", "(null)", "None"
 
 
 class _Groups:
-    """The object, group and material that each run of faces is under."""
+    """This holds the object, group and material that each run of faces is under."""
 
     def __init__(self) -> None:
         self.nodes = {("", ""): 0}  # by object and group
@@ -45,7 +45,7 @@ class _Groups:
         return Hierarchy.unmoved([group or name for name, group in self.nodes], self.parents)
 
     def at_corners(self, values: list[int], sizes: np.ndarray) -> np.ndarray:
-        """From a value for each run."""
+        """Spreads a value for each run over its corners."""
         counts = np.diff([*(face for face, _, _ in self.runs), len(sizes)])
         return np.repeat(np.repeat(np.array(values, np.int32), counts), sizes)
 
@@ -88,7 +88,9 @@ def _library_names(content: bytes) -> list[str]:
 
 
 def _library(files: list[str], sources: Sources) -> tuple[dict[str, mtl.Statements], bool]:
-    """The materials of all the files, of which the first wins; and whether there are files, and all could be read."""
+    """Returns the materials of all the files, of which the first wins; and whether there are files, and all could be
+    read.
+    """
     library: dict[str, mtl.Statements] = {}
     seen, is_whole = set(), bool(files)
     for file in files:
@@ -104,7 +106,7 @@ def _library(files: list[str], sources: Sources) -> tuple[dict[str, mtl.Statemen
 
 
 def _materials(used: list[str | None], has_colors: bool, sources: Sources) -> dict[str | None, Material]:
-    """By name. Faces with no material get a white one if they have vertex colours, and else none."""
+    """Returns materials by name. Faces with no material get a white one if they have vertex colours, and else none."""
     library, is_whole = _library(files := _library_names(sources.content), sources)
     library, listed = {text.folded(name): each for name, each in library.items()} | library, ", ".join(files)[:200]
     found: dict[str | None, Material] = {}
@@ -181,14 +183,14 @@ def _polygons(sources: Sources) -> tuple[Polygons, _Groups]:
 
 
 def _chosen(rows: np.ndarray, numbers: "array[int]") -> np.ndarray | None:
-    """A row for each corner. A number that names none gets row 0."""
+    """Returns a row for each corner. A number that names none gets row 0."""
     chosen = np.asarray(numbers)
     chosen = np.where((chosen > 0) & (chosen < len(rows)), chosen, 0)
     return rows.astype(np.float32)[chosen] if chosen.any() else None
 
 
 def _vertex_colors(given: np.ndarray, count: int) -> np.ndarray:
-    """From rows of a vertex's number and its sRGB colour, out of 1 or of 255. Other vertices are white."""
+    """Takes rows of a vertex's number and its sRGB colour, out of 1 or of 255. Other vertices are white."""
     colors, levels = np.ones((count, 4), np.float32), given[:, 1:]
     colors[given[:, 0].astype(np.intp)] = from_srgb(levels / (255 if levels.max() >= 2 else 1))
     return colors
@@ -204,14 +206,14 @@ def _triple(words: list[str]) -> tuple[float, float, float]:
 
 
 def _whole(word: str) -> int:
-    """An index that was printed as a float, such as 3.0."""
+    """Reads an index that was printed as a float, such as 3.0."""
     if not (value := float(word)).is_integer():
         raise ValueError(word)
     return int(value)
 
 
 def _statements(content: bytes) -> Iterator[tuple[int, str, list[str]]]:
-    """The number of each one's last line, its text, and its words in lower case."""
+    """Yields the number of each one's last line, its text, and its words in lower case."""
     held: list[str] = []
     for number, line in enumerate(text.lines(content), 1):
         code = text.NOT_FINITE.sub("nan", line).partition("#")[0] if "#" in line else line

@@ -19,7 +19,7 @@ from pipelines.world.vectors import dot
 
 
 class MeshError(Exception):
-    """What is wrong with a mesh file, without the file's name."""
+    """Says what is wrong with a mesh file, without the file's name."""
 
 
 class Polygons(NamedTuple):
@@ -50,7 +50,8 @@ class Polygons(NamedTuple):
         )
 
     def without_repeats(self, by_number: bool) -> "Polygons":
-        """The first of the faces that have the same edges and attributes, in either winding; itself if none repeats.
+        """Returns the first of the faces that have the same edges and attributes, in either winding; itself if none
+        repeats.
 
         Corners are compared by their place, or `by_number` if their vertices can move apart.
         """
@@ -72,7 +73,7 @@ class Polygons(NamedTuple):
 
 
 def _mixed(keys: np.ndarray) -> np.ndarray:
-    """A hash of each: the output function of Steele, Lea and Flood's SplitMix64."""
+    """Returns a hash of each: the output function of Steele, Lea and Flood's SplitMix64."""
     keys = keys + 0x9E3779B97F4A7C15
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
         keys = (keys ^ keys >> shift) * factor
@@ -85,7 +86,7 @@ def check_corners(corners: np.ndarray, vertices: int) -> None:
 
 
 def strip_triangles(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Rows of three vertices, from triangle strips that lie one after another in `corners`."""
+    """Returns rows of three vertices, from triangle strips that lie one after another in `corners`."""
     steps = np.arange(len(corners)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     first = np.flatnonzero(steps < np.repeat(sizes, sizes) - 2)
     odd = steps[first] % 2
@@ -98,7 +99,7 @@ def check_count(triangles: int) -> None:
 
 
 def triangulated(polygons: Polygons) -> np.ndarray:
-    """Rows of three indices into `corners`. Faces of under three corners give none."""
+    """Returns rows of three indices into `corners`. Faces of under three corners give none."""
     vertices, corners, sizes, *_ = polygons
     check_count(int(np.maximum(sizes - 2, 0).sum()))
     starts, triangles = np.cumsum(sizes) - sizes, [np.empty((0, 3), np.int32)]
@@ -116,7 +117,7 @@ def triangulated(polygons: Polygons) -> np.ndarray:
 
 
 def _flattened(points: np.ndarray) -> np.ndarray:
-    """Each polygon in the two axes that show most of it, anticlockwise."""
+    """Returns each polygon in the two axes that show most of it, anticlockwise."""
     points = points - points[:, :1]
     normal = np.cumsum(np.cross(points, np.roll(points, -1, 1)), 1)[:, -1]
     axis = np.abs(normal).argmax(1)
@@ -125,7 +126,7 @@ def _flattened(points: np.ndarray) -> np.ndarray:
 
 
 def _turn(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
-    """Positive to the left."""
+    """The result is positive for a turn to the left."""
     first, second = b - a, c - a
     return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]
 
@@ -139,7 +140,7 @@ def _is_convex(outlines: np.ndarray) -> np.ndarray:
 
 
 def _ears(rings: np.ndarray, outlines: np.ndarray) -> list[np.ndarray]:
-    """Ear clipping, of all polygons of one size in step."""
+    """Clips the ears of all polygons of one size in step."""
     triangles, rows = [], np.arange(len(rings))[:, None]
     tip = np.zeros_like(rows)
     while len(rings) and (size := rings.shape[1]) > 3:

@@ -22,7 +22,7 @@ _PROBES = 16  # moments of a clip, which measure a model that has no size at res
 
 
 class Figure:
-    """The visible parts of a model, sorted by how a clip moves them. Times are seconds into the clip.
+    """This holds the visible parts of a model, sorted by how a clip moves them. Times are seconds into the clip.
 
     Parts that hold still are joined into one surface, and so are those that deform, with what their joints carry.
     Any other part, which moves or is repeated, is an instance.
@@ -83,12 +83,12 @@ class Figure:
 
     @property
     def copies(self) -> int:
-        """How many instances draw it."""
+        """This counts the instances that draw it."""
         return sum(len(each.maps) for each in self._latest[1])
 
     @property
     def surfaces(self) -> list[Surface]:
-        """In any one pose."""
+        """These are the surfaces of any one pose."""
         return [each.surface for each in self._latest[1]]
 
     def parts(self, time: float = 0) -> list[Part]:
@@ -106,14 +106,14 @@ class Figure:
         return found
 
     def points(self, time: float = 0) -> np.ndarray:
-        """The posed vertices. Very many copies of a surface give the corners of their boxes instead."""
+        """Returns the posed vertices. Very many copies of a surface give the corners of their boxes instead."""
         world, weights = self._state(time)
         found = [_points(each) for each in (*self._still, *(_placed(part, world, False) for part in self._moving))]
         deformed = [self._deforming[0].vertices(world, weights)] if self._deforming else []
         return np.concatenate([np.empty((0, 3)), *found, *deformed])
 
     def joined(self, time: float = 0) -> Surface:
-        """The pose as one surface."""
+        """Returns the pose as one surface."""
         return Surface.joined([each.surface.mapped(one) for each in self.parts(time) for one in each.maps])
 
     def cameras(self, time: float = 0) -> tuple[Camera, ...]:
@@ -124,7 +124,7 @@ class Figure:
 
     @cached_property
     def envelope(self) -> np.ndarray:
-        """A box that holds every pose, though not tightly."""
+        """This is a box that holds every pose, though not tightly."""
         if not self.is_animated:
             return self.box
         tracks = self._clip.tracks
@@ -140,7 +140,7 @@ class Figure:
         return np.array([np.minimum(self.box[0], -reach), np.maximum(self.box[1], reach)])
 
     def _state(self, time: float) -> tuple[np.ndarray, dict[int, np.ndarray]]:
-        """Each node's map, and the morph weights that the clip sets."""
+        """Returns each node's map, and the morph weights that the clip sets."""
         values = self._clip.at(time)
         return self._hierarchy.world(values), _morph_weights(values)
 
@@ -149,7 +149,7 @@ class Figure:
         return [*self._still, *(_placed(part, world, False) for part in self._moving), *deformed]
 
     def _measures(self) -> tuple[np.ndarray, float]:
-        """Its box at rest, and a typical triangle's length as a share of that box's."""
+        """Returns its box at rest, and a typical triangle's length as a share of that box's."""
         if self.is_empty:
             return np.array([[-1.0] * 3, [1.0] * 3]), 1
         rest = self._latest[1]

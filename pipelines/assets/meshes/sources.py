@@ -26,14 +26,17 @@ _MISTAKES = {
 
 @dataclass
 class Pictures:
-    """Those of all a scene's models. One that several use is decoded once, and counts once towards the limit."""
+    """This holds the pictures of all a scene's models.
+
+    One that several use is decoded once, and counts once towards the limit.
+    """
 
     pixels_left: int = MAX_PICTURE_PIXELS
     decoded: dict[tuple[bytes, bool], Picture] = field(default_factory=dict)
 
 
 class Sources:
-    """The files of one model, and the warnings about them. Without `pictures`, materials are not wanted."""
+    """This holds the files of one model, and the warnings about them. Without `pictures`, materials are not wanted."""
 
     def __init__(
         self,
@@ -72,19 +75,19 @@ class Sources:
         self._ignored[feature[:80]] = None
 
     def locate(self, name: str) -> Path:
-        """It may be missing. Raises `MeshError` if the model may not read it."""
+        """The file may be missing. Raises `MeshError` if the model may not read it."""
         if name not in self._located:
             self._on_side_file(path := self._locator.locate(name))
             self._located[name] = path, Path(os.path.realpath(path))
         return self._located[name][0]
 
     def folder_of(self, name: str) -> str:
-        """What to put before a name that is written in this file, to make it the model's."""
+        """Returns what to put before a name that is written in this file, to make it the model's."""
         folder, own = self.locate(name).parent, self._locator.folder
         return (folder.relative_to(own) if folder.is_relative_to(own) else folder).as_posix() + "/"
 
     def read(self, name: str) -> bytes:
-        """The same object, however the file is spelled. Raises `MeshError`."""
+        """Returns the same object, however the file is spelled. Raises `MeshError`."""
         self.locate(name)
         if (real := self._located[name][1]) not in self._read:
             try:
@@ -97,7 +100,7 @@ class Sources:
         return found
 
     def picture(self, name: str, content: bytes | None = None, *, is_data: bool = False) -> Picture | None:
-        """The file of that name, unless `content` is given. Samples are sRGB, unless they are data."""
+        """Returns the file of that name, unless `content` is given. Samples are sRGB, unless they are data."""
         try:
             content = self.read(name) if content is None else content
         except MeshError as error:

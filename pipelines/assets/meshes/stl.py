@@ -51,7 +51,7 @@ def _binary(content: bytes, count: int) -> Polygons:
 
 
 def _are_facets(records: np.ndarray) -> bool:
-    """Whether most have an area, and a normal that is zero or a unit vector."""
+    """Tells whether most have an area, and a normal that is zero or a unit vector."""
     length = lengths(records["normal"].astype(np.float64))
     has_area = lengths(across(records["corners"].astype(np.float64))) > 0
     is_used = records["corners"].any((1, 2))
@@ -83,7 +83,7 @@ def _text(content: bytes) -> Polygons:
 
 
 def _fault(facets: list[str], line: int) -> MeshError:
-    """Of the first faulty one among facets that start on `line`."""
+    """Describes the first faulty one among facets that start on `line`."""
     for facet in facets:
         start, *vertices = facet.split("vertex")
         line += start.count("\n")

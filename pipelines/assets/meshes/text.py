@@ -28,18 +28,18 @@ def decoded(name: bytes) -> str:
 
 
 def statement(line: str) -> tuple[str, str]:
-    """Its keyword in lower case, and the rest as it is written."""
+    """Returns a line's keyword in lower case, and the rest as it is written."""
     _, keyword, rest, _ = _STATEMENT.split(line, 1)
     return keyword.lower(), rest.strip(BLANKS)
 
 
 def folded(name: str) -> str:
-    """Without letter case, but for a letter that may be the second byte of a character."""
+    """Removes letter case, but for a letter that may be the second byte of a character."""
     return re.sub("(?<![\udc80-\udcff]).", lambda found: found[0].casefold(), name)
 
 
 def blocks(content: bytes, first: int = 1) -> Iterator[tuple[int, list[str]]]:
-    """Runs of lines, each with the number of its first."""
+    """Yields runs of lines, each with the number of its first."""
     file = lines(content)
     while block := file.readlines(_BYTES_AT_ONCE):
         yield first, block

@@ -39,7 +39,7 @@ def surface_of(polygons: Polygons, *, can_deform: bool = False) -> Surface:
 
 
 def _triangles(polygons: Polygons, keeps_all: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The vertices, faces and polygons' corners of those with three separate corners.
+    """Returns the vertices, faces and polygons' corners of those with three separate corners.
 
     A flat sliver stays, or rounding would open a crack.
     """
@@ -62,7 +62,7 @@ def _triangles(polygons: Polygons, keeps_all: bool) -> tuple[np.ndarray, np.ndar
 
 
 def _has_two_looks(attributes: Attributes) -> bool:
-    """Whether it could matter which of two faces in one place is seen."""
+    """Tells whether it could matter which of two faces in one place is seen."""
     return "material" in attributes and (len(attributes.keys() - {"node"}) > 1 or np.ptp(attributes["material"]) > 0)
 
 
@@ -75,7 +75,7 @@ def _has_three_corners(corners: np.ndarray) -> np.ndarray:
 def _normals(
     vertices: np.ndarray, faces: np.ndarray, adjacency: topology.Adjacency, given: np.ndarray | None
 ) -> np.ndarray | None:
-    """The file's own, on the outer side of their faces, and computed ones where it has none."""
+    """Returns the file's normals, on the outer side of their faces, and computed ones where it has none."""
     if given is None:
         return smooth_normals(vertices, faces, adjacency)
     is_missing = np.empty(len(faces), bool)

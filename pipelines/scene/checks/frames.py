@@ -15,7 +15,7 @@ from pipelines.scene.values.motion import Motion, at_frame, distinct_frames, fie
 
 
 def tables_to_check(scene: BaseScene) -> dict[KeyPath, int]:
-    """The path of each table that could be invalid between keyframes, and the last frame in which it moves.
+    """Returns the path of each table that could be invalid between keyframes, and the last frame in which it moves.
 
     The empty path stands for where groups, instances and repeats put their shapes.
     """
@@ -30,13 +30,13 @@ def tables_to_check(scene: BaseScene) -> dict[KeyPath, int]:
 
 
 def check_cost(scene: BaseScene, tables: dict[KeyPath, int]) -> int:
-    """Of all frames, counted in checks of one table at one frame."""
+    """Returns the cost of all frames, counted in checks of one table at one frame."""
     shapes = len(scene.shapes) if () in tables and isinstance(scene, RaytraceScene) else 1
     return sum(last * (1 if path else shapes) for path, last in tables.items())
 
 
 def problems_at(scene: BaseScene, tables: dict[KeyPath, int], spans: Sequence[range]) -> list[Problem]:
-    """The first bad frame of each table, among these frames. Only valid tables are expanded."""
+    """Returns the first bad frame of each table, among these frames. Only valid tables are expanded."""
     problems = list(_table_problems(scene, {path: last for path, last in tables.items() if path}, spans))
     if problems or () not in tables:
         return problems
@@ -75,7 +75,7 @@ def _needs_frame_check(table: TomlTable, name: str) -> bool:
 
 
 def file_path(scene: BaseScene, path: KeyPath) -> KeyPath:
-    """From a path of field names."""
+    """Converts a path of field names to the keys that a file has."""
     holders = (follow(scene, path[:depth]) for depth in range(len(path)))
     return tuple(
         type(holder).model_fields[str(step)].alias or step if isinstance(holder, TomlTable) else step

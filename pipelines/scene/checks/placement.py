@@ -17,7 +17,7 @@ _SLACK = 1 + 1e-9
 
 
 def placement_problems(still: RaytraceScene) -> Iterator[Problem]:
-    """At most one for each of the scene's own objects."""
+    """Yields at most one problem for each of the scene's own objects."""
     try:
         expanded = still.expanded
     except ScaleError as error:

@@ -12,7 +12,10 @@ from pipelines.scene.values.keys import KeyPath, format_key_path
 
 
 class _Size(NamedTuple):
-    """Of an object, once expanded. That of a faulty one is 0, so that those around it report nothing more."""
+    """This measures an object, once expanded.
+
+    That of a faulty one is 0, so that those around it report nothing more.
+    """
 
     shapes: int = 0
     instances: int = 0  # of the parts of its meshes

@@ -17,7 +17,7 @@ class Key(NamedTuple):
 
 @cache
 def keys_of(model: type[TomlTable]) -> dict[str, Key]:
-    """A model's fields, by the name that each has in a file."""
+    """Returns a model's fields, by the name that each has in a file."""
     if not model.__pydantic_fields_complete__:  # it holds tables that are defined after it
         model.model_rebuild()
     return {
@@ -39,13 +39,13 @@ def types_of(tables: tuple[type[TomlTable], ...]) -> dict[str, type[TomlTable]]:
 
 
 def item_annotations(annotation: Any) -> tuple[Any, ...]:
-    """The annotations of a fixed-length array's items. Empty for anything else."""
+    """Returns the annotations of a fixed-length array's items. Empty for anything else."""
     bare = _bare(annotation)
     return get_args(bare) if get_origin(bare) is tuple and ... not in get_args(bare) else ()
 
 
 def _bare(annotation: Any) -> Any:
-    """An annotation without its `Annotated` constraints or its optional None."""
+    """Returns an annotation without its `Annotated` constraints or its optional None."""
     if get_origin(annotation) is Annotated:
         return _bare(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType) and get_args(annotation)[1:] == (type(None),):

@@ -20,7 +20,10 @@ _DEEPEST = 2 * MAX_NESTING + 16  # of arrays and tables: an object inside anothe
 
 
 def merged(origins: Origins, document: Document, assets: Assets) -> Document:
-    """The whole document. The files that it includes are noted in `origins` and `assets`. Raises `SceneError`."""
+    """Returns the whole document.
+
+    The files that it includes are noted in `origins` and `assets`. Raises `SceneError`.
+    """
     _check_depth(origins, document)
     if "include" not in document:
         return document
@@ -31,7 +34,7 @@ def merged(origins: Origins, document: Document, assets: Assets) -> Document:
 
 
 def included_by(path: Path, document: Document) -> Iterator[tuple[Path, Document]]:
-    """Each file that a scene includes at any depth, as far as it can be read. Loading reports what is wrong."""
+    """Yields each file that a scene includes at any depth, as far as it can be read. Loading reports what is wrong."""
     waiting, seen = [(path, document)], {os.path.realpath(path)}
     while waiting and len(seen) <= MAX_INCLUDED_FILES:
         path, document = waiting.pop()
@@ -77,7 +80,7 @@ class _Merger:
             self._set(source, key, value if len(chain) == 1 else _in_folder(value, folder))
 
     def _admit(self, path: Path, chain: list[Source]) -> bool:
-        """False if it has been included already. Raises `ValueError`."""
+        """Returns False if the file has been included already. Raises `ValueError`."""
         real, reals = os.path.realpath(path), [os.path.realpath(each.name) if each.text else None for each in chain]
         if real in reals:
             circle = " -> ".join([*(str(each.name) for each in chain[reals.index(real) :]), str(path)])
@@ -118,14 +121,14 @@ class _Merger:
 
 
 def _names(value: Any) -> list[str] | None:
-    """None unless it is one file name, or an array of them."""
+    """Returns None unless it is one file name, or an array of them."""
     names = [value] if isinstance(value, str) else value
     is_valid = isinstance(names, list) and all(isinstance(name, str) and name for name in names)
     return names if is_valid else None
 
 
 def _is_table(key: str, value: Any) -> bool:
-    """And not keyframes, which are one value."""
+    """Keyframes do not count, since they are one value."""
     return isinstance(value, dict) and (key in _COLLECTIONS or not any(inner.isdigit() for inner in value))
 
 
@@ -138,7 +141,7 @@ def _in_folder(value: Any, folder: Path) -> Any:
 
 
 def _check_depth(origins: Origins, document: Document) -> None:
-    """Before anything recurses into it."""
+    """A document is checked before anything recurses into it."""
     waiting: list[tuple[KeyPath, Any]] = [((), document)]
     while waiting:
         path, value = waiting.pop()

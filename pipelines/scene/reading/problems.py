@@ -68,7 +68,7 @@ def _problem_of(details: ErrorDetails, renderer: str) -> Problem:
 
 
 def cause_of(details: ErrorDetails) -> str:
-    """What is wrong with a value, wherever it is."""
+    """Says what is wrong with a value, wherever it is."""
     kind, value = details["type"], details["input"]
     if kind == "missing" and isinstance(details["loc"][-1], int):
         return f"missing; the array has only {len(value)}"
@@ -102,7 +102,7 @@ def suggestion(word: Any, choices: Collection[str]) -> str:
 
 
 def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[TomlTable], ...]]:
-    """The key path of a pydantic location, and the models that a table there could have."""
+    """Returns the key path of a pydantic location, and the models that a table there could have."""
     path: list[str | int] = []
     tables: tuple[type[TomlTable], ...] = (MODELS[renderer],)
     for step in location:
@@ -122,5 +122,5 @@ def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[TomlT
 
 @cache
 def _keys(tables: tuple[type[TomlTable], ...]) -> dict[str, tuple[type[TomlTable], ...]]:
-    """Each key of these models, with the models that its value could have."""
+    """Returns each key of these models, with the models that its value could have."""
     return {word: key.tables for table in tables for word, key in keys_of(table).items()}

@@ -62,7 +62,7 @@ def _or_keyframes(value: JsonSchemaValue) -> JsonSchemaValue:
 
 
 def scene_schema() -> str:
-    """As JSON text."""
+    """Returns the schema as JSON text."""
     references, definitions = models_json_schema(
         [(model, "validation") for model in MODELS.values()],
         ref_template="#/definitions/{model}",

@@ -28,7 +28,7 @@ _TOKEN = re.compile(
 
 
 class Lines:
-    """The line of each table and key in a valid TOML text."""
+    """This holds the line of each table and key in a valid TOML text."""
 
     def __init__(self, text: str) -> None:
         self._lines: dict[KeyPath, int | None] = {}
@@ -54,14 +54,14 @@ class Lines:
             self._lines.setdefault(path[:depth], line)
 
     def find(self, path: KeyPath) -> int | None:
-        """The line of the key, or else of the nearest table around it."""
+        """Returns the line of the key, or else of the nearest table around it."""
         while path and path not in self._lines:
             path = path[:-1]
         return self._lines.get(path)
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
-    """Each table header and each `key = value`, with its first line."""
+    """Yields each table header and each `key = value`, with its first line."""
     text += "\n"
     line, start, depth = 1, 0, 0
     for token in _TOKEN.finditer(text):
@@ -75,7 +75,7 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _keys(statement: Any) -> KeyPath:
-    """The dotted key of one parsed statement."""
+    """Returns the dotted key of one parsed statement."""
     keys: list[str] = []
     while isinstance(statement, dict) and len(statement) == 1:
         [(key, statement)] = statement.items()
@@ -90,7 +90,7 @@ class Source(NamedTuple):
 
 @dataclass
 class Origins:
-    """Where the keys of a document came from."""
+    """This records where the keys of a document came from."""
 
     main: Source
     moved: dict[KeyPath, tuple[Source, KeyPath]] = field(default_factory=dict)  # by includes: the file, and the place
@@ -104,7 +104,7 @@ class Origins:
         return self.main, path
 
     def report(self, problems: Iterable[Problem]) -> str:
-        """A line for each problem, in the order of each file."""
+        """Returns a line for each problem, in the order of each file."""
         entries, lines = [], {self.main: Lines(self.main.text)}
         for path, cause in problems:
             is_overridden = any(path[: len(other)] == other for other in self.overridden)
@@ -141,7 +141,9 @@ def read_source(path: str | os.PathLike[str]) -> tuple[Source, Document]:
 
 
 def _hint(text: str, complaint: str) -> str:
-    """For a Windows path, and for a character that is not ASCII, such as a pasted curly quote or no-break space."""
+    """Gives advice for a Windows path, and for a character that is not ASCII, such as a pasted curly quote or no-break
+    space.
+    """
     place = re.search(r"line (\d+), column (\d+)\)$", complaint)
     line = text.split("\n")[int(place[1]) - 1 if place else -1]
     is_escape = complaint.startswith(("Invalid hex value", "Unescaped '\\'", "Escaped character"))

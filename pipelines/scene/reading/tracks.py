@@ -30,7 +30,10 @@ class TrackReader:
         self._read_table(document, model, (), ())
 
     def has_reported(self, place: KeyPath) -> bool:
-        """Whether a place is inside faulty keyframes. They stay in the document, so the model reports them again."""
+        """Tells whether a place is inside faulty keyframes.
+
+        They stay in the document, so the model reports them again.
+        """
         return any(place[:depth] in self._faulty for depth in range(1, len(place) + 1))
 
     def _read_table(self, table: dict[str, Any], model: type[TomlTable], place: KeyPath, path: KeyPath) -> None:
@@ -105,12 +108,12 @@ _LAST = 1 << MAX_FRAMES.bit_length()  # a power of two, so that a frame's time d
 
 
 def clip_frames(scene: BaseScene) -> int:
-    """One pass of the longest clip that is played."""
+    """Returns the frames in one pass of the longest clip that is played."""
     return max((clip.frames(scene.fps) for clip in _playing(scene).values()), default=1)
 
 
 def clock_tracks(scene: BaseScene) -> dict[KeyPath, Keyframes]:
-    """Keyframes that make each playing mesh's `time` frame / fps."""
+    """Returns keyframes that make each playing mesh's `time` frame / fps."""
     clock = Keyframes((0, _LAST), (0.0, _LAST / scene.fps))
     return {(*path, "time"): clock for path in _playing(scene)} if scene.frames > 1 else {}
 

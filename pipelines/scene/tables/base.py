@@ -57,7 +57,7 @@ class Outline(TomlTable):
 
 @dataclass(frozen=True)
 class _LoadInfo:
-    """What loading finds besides the values of the fields."""
+    """This is what loading finds besides the values of the fields."""
 
     tracks: Tracks = field(default_factory=dict)
     keyed_values: dict[str, list[Any]] = field(default_factory=dict)  # a still keeps those of its animation
@@ -112,31 +112,31 @@ class BaseScene(TomlTable):
         return self.outline if self.outline and self.outline.enabled else None
 
     def loaded(self, tracks: Tracks, assets: Iterable[Path]) -> Self:
-        """A copy with the keyframes and the asset paths that loading found."""
+        """Returns a copy with the keyframes and the asset paths that loading found."""
         scene = self.model_copy()
         scene._info = _LoadInfo(tracks, keyed_values(self, tracks), tuple(tracks), tuple(assets))
         return scene
 
     def checked_by(self, check: Callable[[Self, int], None]) -> Self:
-        """A copy whose `at` runs `check`, for the frames that loading did not validate."""
+        """Returns a copy whose `at` runs `check`, for the frames that loading did not validate."""
         scene = self.model_copy()
         scene._info = replace(self._info, check=check)
         return scene
 
     def framed_by(self, framing: Framing) -> Self:
-        """A copy with what loading found for `camera.fit`."""
+        """Returns a copy with what loading found for `camera.fit`."""
         scene = self.model_copy()
         scene._info = replace(self._info, framing=framing)
         return scene
 
     def seen_by(self, camera: TomlTable) -> Self:
-        """A copy of a still scene with another camera, which `fit` does not move."""
+        """Returns a copy of a still scene with another camera, which `fit` does not move."""
         scene = self.model_copy(update={"camera": camera})
         scene._info = replace(self._info, framing=None)
         return scene
 
     def at(self, frame: int) -> Self:
-        """The still scene of one frame. Raises `SceneError` if the keyframes make that frame invalid."""
+        """Returns the still scene of one frame. Raises `SceneError` if the keyframes make that frame invalid."""
         if not 0 <= operator.index(frame) < self.frames:
             raise IndexError(f"there is no frame {frame}: the scene has {self.frames}, counted from 0")
         if self._info.check:
@@ -150,7 +150,10 @@ class BaseScene(TomlTable):
 
     @property
     def tracks(self) -> Tracks:
-        """All keyframes, by field path. A plain `orbit` is a steady turn that ends one frame after the last."""
+        """These are all the keyframes, by field path.
+
+        A plain `orbit` is a steady turn that ends one frame after the last.
+        """
         tracks, orbit = self._info.tracks, getattr(vars(self).get("camera"), "orbit", 0)
         return {_ORBIT: Keyframes((0, self.frames), (0.0, orbit)), **tracks} if orbit else tracks
 
@@ -160,7 +163,7 @@ class BaseScene(TomlTable):
         return self.memo.get("motion", (tracks,), lambda: motion_of(tracks)) if tracks else {}
 
     def values_of(self, parts: Iterable[TomlTable], *names: str) -> Iterator[Any]:
-        """The values of these fields in the parts, and at any keyframe of the animation.
+        """Yields the values of these fields in the parts, and at any keyframe of the animation.
 
         A renderer decides from these what to build into its graph, so that all frames share one.
         """
@@ -171,17 +174,17 @@ class BaseScene(TomlTable):
 
     @property
     def keyed_paths(self) -> tuple[KeyPath, ...]:
-        """The places that have keyframes. A still keeps those of its animation."""
+        """This holds the places that have keyframes. A still keeps those of its animation."""
         return self._info.keyed_paths
 
     @property
     def memo(self) -> Memo:
-        """A cache that all its frames share."""
+        """This is a cache that all its frames share."""
         return self._info.memo
 
     @property
     def assets(self) -> tuple[Path, ...]:
-        """The files that were read for it, other than the scene file."""
+        """This holds the files that were read for it, other than the scene file."""
         return self._info.assets
 
     @property
@@ -191,7 +194,7 @@ class BaseScene(TomlTable):
 
     @property
     def fingerprint(self) -> str:
-        """A hash of all that decides its pictures: not of paths, comments or layout."""
+        """This is a hash of all that decides its pictures: not of paths, comments or layout."""
         content = vars(self), sorted(self.tracks.items(), key=lambda item: repr(item[0])), self._info.keyed_values
         text = json.dumps(content, default=partial(_plain, self.inherits_keys), sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()

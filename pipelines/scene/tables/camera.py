@@ -13,7 +13,7 @@ _AHEAD = (0.0, 0.0, -1.0)
 
 
 class Framing(NamedTuple):
-    """What `fit` comes to. It is the same for every frame."""
+    """This is what `fit` comes to. It is the same for every frame."""
 
     target: Triple
     distance: float
@@ -58,7 +58,7 @@ class Camera(TomlTable):
         return super().changed(values | {"orbit": 0.0})
 
     def framed(self, framing: Framing) -> Self:
-        """A copy that looks the same way, from where `fit` puts it."""
+        """Returns a copy that looks the same way, from where `fit` puts it."""
         position = exact.moved(framing.target, self.forward, -framing.distance)
         return self.model_copy(update={"position": position, "look_at": framing.target, "span": framing.span, "fit": 0})
 
@@ -72,7 +72,7 @@ class Camera(TomlTable):
 
     @property
     def axes(self) -> exact.Axes:
-        """Right, up and forward."""
+        """These point right, up and forward."""
         forward = self.forward
         right = exact.cross(forward, exact.unit(self.up))
         if exact.length(right) < 1e-6:  # as if the camera had tipped there from looking along -z
@@ -83,24 +83,24 @@ class Camera(TomlTable):
 
     @property
     def distance(self) -> float:
-        """To `look_at`, or 1 without one."""
+        """This is the distance to `look_at`, or 1 without one."""
         return exact.length(exact.moved(self.look_at, self.position, -1)) if self.look_at else 1.0
 
     @property
     def tangent(self) -> float:
-        """Of half of `fov`."""
+        """This is the tangent of half of `fov`."""
         cos, sin = exact.cos_sin(self.fov / 2)
         return sin / cos
 
     def half_film(self, size: tuple[int, int]) -> tuple[float, float]:
-        """Half the width and height of the rectangle that its rays start from."""
+        """Returns half the width and height of the rectangle that its rays start from."""
         if not self.is_orthographic:
             return 0.0, 0.0
         half = self.span / 2 if self.span else self.distance * self.tangent
         return half * size[0] / size[1], half
 
     def reach(self, size: tuple[int, int]) -> float:
-        """The largest coordinate at which a ray starts."""
+        """Returns the largest coordinate at which a ray starts."""
         if not self.is_orthographic:
             return max(map(abs, self.position))
         (width, height), (right, up, _) = self.half_film(size), self.axes

@@ -18,7 +18,7 @@ class ScaleError(Exception):
 
 
 class Placed(NamedTuple):
-    """One shape in the world."""
+    """This is one shape in the world."""
 
     model: SceneObject
     placement: Transform = IDENTITY
@@ -42,7 +42,7 @@ def shapes_in(items: Iterable[Item]) -> Iterator[Placed]:
 
 
 class _Keys(NamedTuple):
-    """The material keys that have been given, on the way to a shape."""
+    """This holds the material keys that have been given, on the way to a shape."""
 
     values: Mapping[str, Any] = {}
     default_color: Any = None  # of the table that gave `glass`
@@ -62,7 +62,7 @@ class _Keys(NamedTuple):
 
 
 class _Context(NamedTuple):
-    """What an object takes from those around it."""
+    """This is what an object takes from those around it."""
 
     placement: Transform = IDENTITY
     keys: _Keys = _Keys()
@@ -72,7 +72,7 @@ class _Context(NamedTuple):
 
 
 class Expander:
-    """For a scene whose references have been checked. Raises `ScaleError`."""
+    """The scene's references must have been checked. Raises `ScaleError`."""
 
     def __init__(
         self, parts: Mapping[str, SceneObject], materials: Mapping[str, Material], moving: Collection[KeyPath]
@@ -84,7 +84,7 @@ class Expander:
         return tuple(item for item, _ in self._expand(thing, place, _Context()))
 
     def _expand(self, thing: SceneObject, place: KeyPath, outer: _Context) -> Iterator[tuple[Item, _Keys]]:
-        """Each item, with the keys of its first shape."""
+        """Yields each item, with the keys of its first shape."""
         own = thing.placement if isinstance(thing, Assembly) else IDENTITY
         is_boolean = isinstance(thing, Group) and thing.is_boolean
         tables = self._materials.get(thing.material) if thing.material is not None else None, thing
@@ -133,12 +133,12 @@ def _is_in_range(placement: Transform) -> bool:
 
 
 def is_plain(thing: SceneObject) -> bool:
-    """Whether it is one shape that takes nothing from any other table."""
+    """Tells whether it is one shape that takes nothing from any other table."""
     return not (thing.repeat or thing.material is not None or type(thing) in (Group, Instance))
 
 
 def moving_places(keyed_paths: Iterable[KeyPath]) -> frozenset[KeyPath]:
-    """The places in the file of the objects that have keyframes in more than their materials."""
+    """Returns the places in the file of the objects that have keyframes in more than their materials."""
     found = set()
     for path in keyed_paths:
         if path[0] in ("objects", "parts"):

@@ -14,7 +14,7 @@ PLAIN_WALL = "#"
 
 
 def normalised(text: str) -> str:
-    """The map dedented, without blank lines around it, with `.` for open cells, and padded to a rectangle."""
+    """Returns the map dedented, without blank lines around it, with `.` for open cells, and padded to a rectangle."""
     rows = textwrap.dedent("\n".join(row.rstrip(" \t") for row in re.split("\r\n?|\n", text))).strip("\n").split("\n")
     width = max(map(len, rows))
     if not width:
@@ -40,7 +40,10 @@ def check_symbols(text: str, walls: Collection[str]) -> None:
 
 
 def open_position(rows: list[str], position: tuple[float, float]) -> tuple[int, int] | None:
-    """The position in raw Q16.16, or None inside a wall. On a grid line it moves one raw step to an open side."""
+    """Returns the position in raw Q16.16, or None inside a wall.
+
+    On a grid line it moves one raw step to an open side.
+    """
     x, y = (round(each * ONE) for each in position)
     for across, down in product((x, x - 1), (y, y - 1)):
         column, row = across // ONE, down // ONE

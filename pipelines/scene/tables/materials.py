@@ -54,7 +54,7 @@ class Texture(TomlTable):
 
     @property
     def pixels(self) -> NDArray[np.int32]:
-        """Raw Q16.16 linear light, of shape (h, w) if grey and (h, w, 3) if not."""
+        """These are raw Q16.16 linear light, of shape (h, w) if grey and (h, w, 3) if not."""
         return self.picture.pixels
 
 
@@ -116,7 +116,7 @@ class Material(TomlTable):
         return self.checker or self.stripes or self.noise or self.marble
 
     def with_material(self, keys: Mapping[str, Any], default_color: Triple | None) -> Self:
-        """A copy that has been given these keys. They include its own."""
+        """Returns a copy that has been given these keys. They include its own."""
         copy = self.changed(dict(keys))
         if copy.model_fields_set.isdisjoint(COLOR_KEYS) and default_color:
             copy = copy.changed({"color": default_color})

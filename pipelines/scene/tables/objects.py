@@ -61,7 +61,7 @@ AnyObject = Annotated[
 
 
 def meshes_in(objects: Sequence[Any], parts: Mapping[str, Any]) -> Iterator[tuple[KeyPath, Mesh]]:
-    """The table of each mesh that is drawn, once, with its path of field names. The parts must exist."""
+    """Yields the table of each mesh that is drawn, once, with its path of field names. The parts must exist."""
     seen: set[str] = set()
 
     def inside(thing: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Mesh]]:

@@ -129,7 +129,7 @@ class RaycastScene(BaseScene):
 
     @property
     def is_color(self) -> bool:
-        """False if one channel is enough to draw every frame."""
+        """This is false if one channel is enough to draw every frame."""
         surfaces = [each for each in (*self.walls, self.floor, self.ceiling, *self.sprites) if each]
         return has_hue(*self.values_of([self], "background"), *self.values_of(surfaces, "color")) or any(
             each.texture and each.texture.pixels.ndim == 3 for each in surfaces

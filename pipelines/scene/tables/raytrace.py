@@ -50,7 +50,7 @@ class RaytraceScene(BaseScene):
 
     @property
     def expanded(self) -> tuple[tuple[Item, ...], ...]:
-        """For each object, the shapes and booleans that it puts in the world."""
+        """This holds, for each object, the shapes and booleans that it puts in the world."""
         return self.memo.get("expanded", (self.objects, self.parts, self.materials), self._expand)
 
     def _expand(self) -> tuple[tuple[Item, ...], ...]:
@@ -67,7 +67,7 @@ class RaytraceScene(BaseScene):
 
     @property
     def shapes(self) -> list[SceneObject]:
-        """The model of each shape that is drawn, with the material keys that reach it."""
+        """This is the model of each shape that is drawn, with the material keys that reach it."""
         expanded = self.expanded
         return self.memo.get("shapes", (expanded,), lambda: [each.model for each in shapes_in(chain(*expanded))])
 
@@ -77,7 +77,7 @@ class RaytraceScene(BaseScene):
 
     @property
     def fitted_camera(self) -> Camera:
-        """The camera, after `fit` has moved it."""
+        """This is the camera, after `fit` has moved it."""
         return self.camera.framed(self._info.framing) if self._info.framing else self.camera
 
 

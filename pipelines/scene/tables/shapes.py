@@ -141,7 +141,7 @@ class _Rod(Solid):
 
     @property
     def axes(self) -> exact.Axes:
-        """Its own, with y from base to top."""
+        """These are its own axes, with y from base to top."""
         return exact.axes_around(exact.moved(self.top, self.base, -1))
 
 
@@ -284,7 +284,7 @@ class Mesh(SceneObject):
 
     @property
     def figure(self) -> Figure:
-        """Its visible parts, cameras and lights, in the file's coordinates."""
+        """This holds its visible parts, cameras and lights, in the file's coordinates."""
         return Figure.of(self.model, self.animation, self.hide)
 
     @property

@@ -15,7 +15,7 @@ _Q16_BOUND = 32768
 
 
 class Named(dict[str, T]):
-    """Tables by name, such as [part.NAME]. It is never changed, so it can be hashed."""
+    """These are tables by name, such as [part.NAME]. It is never changed, so it can be hashed."""
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))
@@ -34,7 +34,7 @@ class TomlTable(BaseModel):
     related_keys: ClassVar[tuple[str, ...]] = ()
 
     def changed(self, values: dict[str, Any]) -> Self:
-        """A copy with one frame's values for its animated fields."""
+        """Returns a copy with one frame's values for its animated fields."""
         return self.model_copy(update=values)
 
 

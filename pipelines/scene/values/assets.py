@@ -48,14 +48,14 @@ def encodable_errors() -> Iterator[None]:
 
 
 class _Reading(NamedTuple):
-    """All that decides what a model may read."""
+    """This is all that decides what a model may read."""
 
     path: Path
     folders: frozenset[Path]
 
 
 class IncludedText(str):
-    """A string of an included file. As a file's name, it is relative to that file's folder."""
+    """This is a string of an included file. As a file's name, it is relative to that file's folder."""
 
     folder: Path
 
@@ -161,7 +161,7 @@ class Assets:
         return found
 
     def folder_of(self, name: object) -> Path:
-        """That of the file in which a name was written."""
+        """Returns the folder of the file in which a name was written."""
         return name.folder if isinstance(name, IncludedText) else self._folder or Path()
 
     def _read(self, path: Path, keep_alpha: bool) -> Picture | PipelineError:

@@ -56,7 +56,7 @@ def assign(document: dict[str, Any], path: KeyPath, value: Any) -> KeyPath:
 
 
 def as_toml(value: Any) -> Any:
-    """A copy, without the keys that are None. Raises `ValueError` if it is too large, or holds itself."""
+    """Returns a copy, without the keys that are None. Raises `ValueError` if it is too large, or holds itself."""
     room = MAX_SCENE_VALUES
 
     def copied(value: Any, depth: int) -> Any:

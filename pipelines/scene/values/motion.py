@@ -70,14 +70,14 @@ def at_frame(part: Any, motion: Motion, frame: int) -> Any:
 
 
 def follow(part: Any, path: KeyPath) -> Any:
-    """What a path leads to, in a scene or in its motion."""
+    """Returns what a path leads to, in a scene or in its motion."""
     for step in path:
         part = getattr(part, str(step)) if isinstance(part, TomlTable) else part[step]
     return part
 
 
 def field_path(path: KeyPath) -> KeyPath:
-    """A path without the last indices, which pick an item of a field's array."""
+    """Returns a path without the last indices, which pick an item of a field's array."""
     return field_path(path[:-1]) if isinstance(path[-1], int) else path
 
 
@@ -86,7 +86,7 @@ def keyed_frames(motion: Motion) -> set[int]:
 
 
 def distinct_frames(spans: Sequence[range], last: int, count: int) -> Iterator[int]:
-    """The frames of ascending `spans` under `count`, up to the first at or after `last`, where motion ends."""
+    """Yields the frames of ascending `spans` under `count`, up to the first at or after `last`, where motion ends."""
     for span in spans:
         for frame in range(span.start, min(span.stop, count)):
             yield frame
@@ -95,7 +95,7 @@ def distinct_frames(spans: Sequence[range], last: int, count: int) -> Iterator[i
 
 
 def keyed_values(scene: TomlTable, tracks: Tracks) -> dict[str, list[Any]]:
-    """By field name, enough values of each animated field to show which features any frame uses."""
+    """Returns, by field name, enough values of each animated field to show which features any frame uses."""
     root = motion_of(tracks)
     found: dict[str, list[Any]] = {}
     for path in dict.fromkeys(map(field_path, tracks)):

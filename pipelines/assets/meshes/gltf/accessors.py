@@ -20,7 +20,7 @@ class Accessors:
         self._numbers_left = MAX_MESH_NUMBERS
 
     def stored(self, index: int, form: str, place: str) -> np.ndarray:
-        """A row for each element, in the file's own type; if it can be, as a view of the buffer."""
+        """Returns a row for each element, in the file's own type; if it can be, as a view of the buffer."""
         accessor, own_place = item(self._document.accessors, index, place), f"accessors[{index}]"
         if accessor.type not in form.split():
             wanted = " or ".join(form.split())
@@ -30,7 +30,7 @@ class Accessors:
         return self._arrays[index]
 
     def floats(self, index: int, form: str, place: str, rows: np.ndarray | None = None) -> np.ndarray:
-        """All rows or some, as float64. Normalised integers run from 0 or -1 to 1."""
+        """Returns all rows or some, as float64. Normalised integers run from 0 or -1 to 1."""
         stored = self.stored(index, form, place)
         if rows is not None and len(rows) and rows.max() >= len(stored):
             raise MeshError(f"{place} has {len(stored):,} elements, but vertex {rows.max():,} is used")

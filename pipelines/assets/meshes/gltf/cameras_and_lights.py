@@ -45,7 +45,7 @@ class _Light(Object):
 
 
 def read_cameras_and_lights(document: Document, tree: Tree, sources: Sources) -> tuple[list[Camera], list[Light]]:
-    """Each in its node's own space, in the order of the file. A faulty one is left out, with a warning."""
+    """Returns each in its node's own space, in the order of the file. A faulty one is left out, with a warning."""
     cameras, lights = [], []
     for number, index, node in sorted(tree.shown, key=lambda each: each[1]):
         try:

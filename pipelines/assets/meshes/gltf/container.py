@@ -8,19 +8,18 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from pipelines.assets.meshes.gltf.document import Document, check_version
 from pipelines.assets.meshes.polygons import MeshError
+from pipelines.limits import MAX_GLTF_VALUES
 
 Bytes = bytes | memoryview
 
-_MOST_VALUES = 1 << 24  # of the JSON
-
 
 def parsed(content: bytes) -> tuple[Document, Bytes]:
-    """The document, and a GLB's own buffer."""
+    """Returns the document, and a GLB's own buffer."""
     chunk, own = _chunks(content) if content.startswith(b"glTF") else (content, b"")
     if b"\0" in (text := bytes(chunk))[:4]:
         raise MeshError("not glTF in UTF-8, nor GLB")
-    if sum(map(text.count, b",[{")) > _MOST_VALUES:
-        raise MeshError(f"its JSON has more than the limit of {_MOST_VALUES:,} values")
+    if sum(map(text.count, b",[{")) > MAX_GLTF_VALUES:
+        raise MeshError(f"its JSON has more than the limit of {MAX_GLTF_VALUES:,} values")
     try:
         value = json.loads(text.rstrip(b"\0\x1a \t\r\n").decode("utf-8-sig", "surrogateescape"), strict=False)
     except json.JSONDecodeError as error:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 
 from pipelines.assets.meshes.polygons import MeshError
-from pipelines.limits import MAX_MESH_NODES
+from pipelines.limits import MAX_GLTF_ITEMS, MAX_MESH_NODES
 
 Index = Annotated[int, Field(ge=0, lt=2**32)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
@@ -20,7 +20,7 @@ TRIANGLES, STRIP, FAN = 4, 5, 6
 _Item = TypeVar("_Item")
 
 # The most that each kind of list may hold, in all of a file. Other lists are read only where they are used.
-_FEW, _MANY = MAX_MESH_NODES, 5 * MAX_MESH_NODES
+_FEW, _MANY = MAX_MESH_NODES, MAX_GLTF_ITEMS
 _MOST = {
     **dict.fromkeys(("nodes", "scenes", "skins", "buffers", "animations"), _FEW),
     **dict.fromkeys(("extensionsUsed", "extensionsRequired"), _FEW),
@@ -130,7 +130,7 @@ class Lights(Object):
 
 
 class Extensions(Object):
-    """Of a node or of the document."""
+    """A node or the document may have these."""
 
     instancing: Instancing = Field(default=Instancing(), alias="EXT_mesh_gpu_instancing")
     visibility: Visibility = Field(default=Visibility(), alias="KHR_node_visibility")
@@ -185,7 +185,7 @@ class Document(Object):
 
 
 def _check_counts(document: dict[str, Any]) -> None:
-    """Before anything is built. A file with no nodes gets one for each mesh."""
+    """The lists are counted before anything is built. A file with no nodes gets one for each mesh."""
     found: dict[str, list[Any]] = {"": [document]}
     for path, most in _MOST.items():
         holders, _, key = path.rpartition(".")
@@ -201,7 +201,7 @@ def check_version(version: object) -> None:
 
 
 def item(items: Sequence[_Item], index: int, place: str) -> _Item:
-    """What the key at `place` refers to."""
+    """Returns what the key at `place` refers to."""
     if not 0 <= index < len(items):
         raise MeshError(f"{place} is {index}, but there are {len(items)}, counted from 0")
     return items[index]

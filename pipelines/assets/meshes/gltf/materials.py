@@ -54,7 +54,7 @@ class _SpecularGlossiness(Object):
 
 
 class _Factors(Object):
-    """The keys of the small extensions, which do not clash."""
+    """This holds the keys of the small extensions, which do not clash."""
 
     emissive_strength: Finite = 1
     ior: Finite = 1.5
@@ -121,7 +121,7 @@ class Materials:
         self._found: list[Material] = []
 
     def number_of(self, index: int | None, colors: np.ndarray | None, place: str) -> tuple[int, set[int]]:
-        """The number of a primitive's material, or -1 if it needs none; and the sets of uvs that it reads."""
+        """Returns the number of a primitive's material, or -1 if it needs none; and the sets of uvs that it reads."""
         if not self._sources.wants_materials or (index is None and colors is None):
             return -1, set()
         if index not in self._numbers:

@@ -51,7 +51,10 @@ def read_tree(document: Document) -> Tree:
 
 
 def _walk(document: Document, roots: list[int], number: int) -> Iterator[tuple[int, int]]:
-    """Depth first: each node's index, and the number of its parent's visit. Visits are numbered from `number`."""
+    """Walks depth first, and yields each node's index, and the number of its parent's visit.
+
+    Visits are numbered from `number`.
+    """
     waiting = [(index, -1, 0) for index in reversed(roots)]
     ancestors: dict[int, None] = {}  # in order
     while waiting:

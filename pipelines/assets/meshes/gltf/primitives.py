@@ -42,7 +42,7 @@ class Meshes:
         self.why_empty = "it has no faces; points and lines cannot be drawn"
 
     def __getitem__(self, index: int) -> Mesh | None:
-        """None if it has nothing to draw."""
+        """Returns None if the mesh has nothing to draw."""
         if index not in self._read:
             self._read[index] = self._mesh(index)
         return self._read[index]
@@ -71,7 +71,7 @@ class Meshes:
         return Mesh(surface, joints, weights, targets)
 
     def _stacked(self, arrays: tuple[np.ndarray, ...]) -> np.ndarray:
-        """The primitives' rows, padded with zeros to the most columns."""
+        """Returns the primitives' rows, padded with zeros to the most columns."""
         shape = sum(map(len, arrays)), max(each.shape[1] for each in arrays), *arrays[0].shape[2:]
         self._accessors.spend(int(np.prod(shape)))
         stacked, start = np.zeros(shape, arrays[0].dtype), 0
@@ -93,7 +93,7 @@ class Meshes:
         used, corners = np.unique(corners, return_inverse=True)  # primitives may share one large array
 
         def optional(name: str, form: str) -> np.ndarray | None:
-            """At each corner. One that is too short is passed over."""
+            """Returns an attribute at each corner. One that is too short is passed over."""
             index, own = primitive.attributes.get(name), f"{place}.attributes.{name}"
             if index is None or len(self._accessors.stored(index, form, own)) < count:
                 return None
@@ -135,7 +135,7 @@ class Meshes:
         check_count(self._triangles)
 
     def _influences(self, primitive: Primitive, used: np.ndarray, place: str) -> tuple[np.ndarray, np.ndarray]:
-        """The joints and weights of the used vertices, from every set of four."""
+        """Returns the joints and weights of the used vertices, from every set of four."""
         joints, weights = [np.empty((len(used), 0))], [np.empty((len(used), 0))]
         for number in itertools.count():
             names = f"JOINTS_{number}", f"WEIGHTS_{number}"
@@ -147,7 +147,7 @@ class Meshes:
         return np.hstack(joints).astype(np.int32), np.maximum(np.hstack(weights), 0)
 
     def _changes(self, primitive: Primitive, name: str, used: np.ndarray, place: str) -> np.ndarray:
-        """What each morph target adds to an attribute."""
+        """Returns what each morph target adds to an attribute."""
         targets = primitive.targets if name == "POSITION" or any(name in each for each in primitive.targets) else []
         self._accessors.spend(len(used) * len(targets))
         changes = np.zeros((len(used), len(targets), 3), np.float32)

@@ -80,7 +80,7 @@ def _check_extensions(document: Document, sources: Sources) -> None:
 
 
 def _copies(node: Node, accessors: Accessors, place: str) -> np.ndarray:
-    """The maps of EXT_mesh_gpu_instancing."""
+    """Returns the maps of EXT_mesh_gpu_instancing."""
     attributes, columns = node.extensions.instancing.attributes, {}
     for name, form in ("TRANSLATION", "VEC3"), ("ROTATION", "VEC4"), ("SCALE", "VEC3"):
         if (index := attributes.get(name)) is not None:

@@ -20,7 +20,7 @@ def texture_names(content: bytes) -> list[str]:
 
 
 def colors_of(table: Table, element: Element) -> np.ndarray | None:
-    """Linear RGBA for each row. Levels are sRGB, out of 255 unless they are 16-bit or are floats up to 1."""
+    """Returns linear RGBA for each row. Levels are sRGB, out of 255 unless they are 16-bit or are floats up to 1."""
     if not (names := _present(table, _COLORS)):
         return None
     levels = np.column_stack([table[name].values for name in names]).astype(np.float64)
@@ -30,7 +30,7 @@ def colors_of(table: Table, element: Element) -> np.ndarray | None:
 
 
 def uvs_of(vertex: Table, face: Table, corners: np.ndarray, sizes: np.ndarray) -> np.ndarray | None:
-    """At each corner, with v running down."""
+    """Returns texture coordinates at each corner, with v running down."""
     if (listed := face.get("texcoord")) and listed.lengths is not None and np.array_equal(listed.lengths, 2 * sizes):
         uvs = listed.values.reshape(-1, 2)
     elif names := _present(vertex, _UVS):

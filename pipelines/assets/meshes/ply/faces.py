@@ -80,7 +80,7 @@ def _vectors(table: Table, names: tuple[str, ...], element: Element | None) -> n
 
 
 def _faces(name: str, column: Column) -> tuple[np.ndarray, np.ndarray]:
-    """Their corners and sizes. In a strip, -1 starts another."""
+    """Returns the faces' corners and sizes. In a strip, -1 starts another."""
     if column.lengths is None:
         raise MeshError(f"its element {name} has a number with the same name as its list of vertices")
     corners, ends = column.values.astype(np.int64), np.cumsum(column.lengths)

@@ -22,7 +22,7 @@ Table = dict[str, Column]
 
 
 def read_tables(content: bytes, header: Header, wanted: dict[str, set[str]]) -> dict[str, Table]:
-    """The `wanted` properties of each element that has them."""
+    """Returns the `wanted` properties of each element that has them."""
     elements = [each for each in header.elements if each.rows and each.properties]
     if header.byte_order is None:
         return _text_tables(content[header.size :], header.lines + 1, elements, wanted)
@@ -52,7 +52,7 @@ def _text_tables(content: bytes, line: int, elements: list[Element], wanted: dic
 
 
 def _numbers(content: bytes, line: int) -> tuple[np.ndarray, np.ndarray]:
-    """All of them, and how many each line has that has any."""
+    """Returns all the numbers, and how many each line has that has any."""
     parts, widths = [np.empty(0)], array("q")
     for first, block in text.blocks(content, line):
         kept = ["" if each.lstrip().startswith(("comment", "#")) else each for each in block]
@@ -70,7 +70,7 @@ class _Body(NamedTuple):
     byte_order: str | None  # None if every value is a float64
 
     def tables(self, elements: list[Element], wanted: dict[str, set[str]]) -> tuple[dict[str, Table], int]:
-        """Of rows that follow one another, and the offset at which they end."""
+        """Returns the tables of rows that follow one another, and the offset at which they end."""
         tables, offset = {}, 0
         for element in elements:
             bounds = self._row_bounds(element, offset)
@@ -124,7 +124,7 @@ class _Body(NamedTuple):
         return self._walk(element, start, element.rows)[0]
 
     def _walk(self, element: Element, offset: int, rows: int) -> tuple[np.ndarray, list[tuple[int, str]]]:
-        """The bounds of the first rows, and the offset and type of each list's length in the first of all."""
+        """Returns the bounds of the first rows, and the offset and type of each list's length in the first of all."""
         steps = [(self._type(each.type).itemsize, self._length_reader(each), each) for each in element.properties]
         data, bounds, lists = self.data, array("q", [offset]), []
         for row in range(rows):
