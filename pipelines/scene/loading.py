@@ -97,6 +97,7 @@ def _scene_of(
     except ValueError as error:
         raise SceneError(f"{origins.main.name}: {error}") from error
     problems = _override(origins, document, [each for each in settings if each[0][0] == "include"])
+    own_materials = _material_names(document) | {str(path[1]) for path, _ in settings if path[:-1][:1] == ("material",)}
     document = merged(origins, document, assets)
     if turntable is not None:
         add_turntable(Path(origins.main.name), document, turntable)
@@ -109,6 +110,7 @@ def _scene_of(
     problems += found
     if not scene:
         raise origins.error(problems)
+    scene = scene.having_included(_material_names(document) - own_materials)
     tables = tables_to_check(scene)
     if frames is None:
         frames = ALL_FRAMES if check_cost(scene, tables) <= _FEW_CHECKS else ()
@@ -122,6 +124,10 @@ def _scene_of(
         except ValueError as error:
             raise origins.error([Problem(("camera", error.args[0]), error.args[1])]) from error
     return scene if not tables or frames == ALL_FRAMES else scene.checked_by(_FrameCheck(origins, tables, frames))
+
+
+def _material_names(document: Document) -> frozenset[str]:
+    return frozenset(tables if isinstance(tables := document.get("material"), dict) else ())
 
 
 def _override(origins: Origins, document: Document, settings: Sequence[tuple[KeyPath, Any]]) -> list[Problem]:
@@ -157,6 +163,9 @@ def _validate(document: dict[str, Any], renderer: str, assets: Assets) -> tuple[
     document.setdefault("frames", last + 1)
     try:
         scene = MODELS[renderer].model_validate(document, by_name=False, context=assets)
+        while assets.shrink_pictures():
+            del scene  # with its pictures, before the smaller ones are read
+            scene = MODELS[renderer].model_validate(document, by_name=False, context=assets)
     except ValidationError as error:
         others = [problem for problem in problems_in(error, renderer) if not reader.has_reported(problem.path)]
         return None, reader.problems + others

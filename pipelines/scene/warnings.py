@@ -8,6 +8,7 @@ from pipelines.scene.tables import Scene
 from pipelines.scene.tables.maps import open_position
 from pipelines.scene.tables.objects import meshes_in
 from pipelines.scene.tables.raycast import RaycastScene
+from pipelines.scene.tables.raytrace import RaytraceScene
 from pipelines.scene.values.keys import KeyPath, format_key_path
 from pipelines.scene.values.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
 
@@ -20,6 +21,8 @@ def warnings_for(scene: Scene, frames: Sequence[range] = ALL_FRAMES) -> Iterator
     elif not (scene.has_light if scene.renderer == "classic" else lower(scene.at(0)).animation.brightest):
         yield "the scene has no light of any kind, so its picture is black; add a [[light]]"
     yield from _of_meshes(scene)
+    if isinstance(scene, RaytraceScene) and scene.objects:
+        yield from _unused_materials(scene)
     if scene.frames == 1 and any(len(keyframes.frames) > 1 for keyframes in scene.tracks.values()):
         yield "the scene has one frame, so its orbit and keyframes move nothing; set frames"
     for key, channels in _unbounded_colors(scene):
@@ -34,6 +37,24 @@ def _of_meshes(scene: Scene) -> Iterator[str]:
         for warning in mesh.warnings:
             first_with.setdefault(warning, path)
     return (f"{format_key_path(file_path(scene, path))}: {warning}" for warning, path in first_with.items())
+
+
+def _unused_materials(scene: RaytraceScene) -> Iterator[str]:
+    """An included file may be a library, of which a scene uses only some."""
+    used, waiting = set(scene.included_materials), [*scene.objects, *scene.parts.values()]
+    while waiting:
+        thing = waiting.pop()
+        used.update(name for _, name in thing.named_materials)
+        waiting += getattr(thing, "objects", ())
+    meshes = meshes_in(scene.objects, scene.parts)
+    owners = {name: path for path, mesh in meshes for name in mesh.model.material_names}
+    for name in scene.materials:
+        if name not in used:
+            warning = f"{format_key_path(('material', name))}: no object names it, so it changes nothing"
+            if name in owners:
+                key = format_key_path((*file_path(scene, owners[name]), "materials", name))
+                warning += f"; to change the model's material of that name, set its keys under {key}"
+            yield warning
 
 
 def _walks_into_walls(scene: RaycastScene, frames: Sequence[range]) -> Iterator[str]:

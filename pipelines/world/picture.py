@@ -27,6 +27,11 @@ class Picture:
         digest.update(b"" if alpha is None else alpha.tobytes())
         return cls(digest.hexdigest(), pixels, alpha)
 
+    @classmethod
+    def of_light(cls, pixels: NDArray[np.int32], alpha: NDArray[np.uint16] | None = None) -> "Picture":
+        """Keeps only one channel of a picture that has no colour."""
+        return cls.of(grey_if_colourless(pixels), alpha)
+
     @cached_property
     def is_partly_clear(self) -> bool:
         """True if some texel is neither clear nor opaque."""
@@ -37,3 +42,7 @@ class Picture:
         """This is a copy whose alpha is its first channel."""
         levels = np.atleast_3d(self.pixels)[..., 0]
         return Picture.of(levels, np.minimum(levels, 65_535).astype(np.uint16))
+
+
+def grey_if_colourless(linear: NDArray[np.int32]) -> NDArray[np.int32]:
+    return linear[..., 0].copy() if linear.ndim == 3 and (linear == linear[..., :1]).all() else linear

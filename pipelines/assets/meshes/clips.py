@@ -9,6 +9,9 @@ from pipelines.assets.meshes.quaternions import slerp
 
 Property = Literal["translation", "rotation", "scale", "weights"]
 Interpolation = Literal["STEP", "LINEAR", "CUBICSPLINE"]
+# A clip that restarts is at its first pose again when its time is up. One that finishes shows its last pose at that
+# moment, and only then loops. One that holds never loops.
+Ending = Literal["restart", "finish", "hold"]
 
 _SLACK = 2**-22  # keys are float32, so a time within this share of one is taken to have reached it
 
@@ -47,16 +50,20 @@ class Clip(NamedTuple):
     seconds: float
     tracks: tuple[Track, ...] = ()
     fault: str | None = None  # why it cannot be played
+    ending: Ending = "restart"
 
     def frames(self, fps: float) -> int:
-        """Returns how many frames make one pass. The frame at its very end belongs to the next."""
-        return max(math.ceil(self.seconds * fps * (1 - _SLACK)), 1)
+        """Returns how many frames make one pass. The frame at its very end belongs to the next, if there is one."""
+        return max(math.ceil(self.seconds * fps * (1 - _SLACK)) + (self.ending == "hold"), 1)
 
     def looped(self, time: float) -> float:
         """Returns the same moment of its first pass."""
+        end = max(self.seconds + 0.005, float(f"{self.seconds:.3g}"))  # people round the length, as `check` does
+        if self.ending == "hold" or (self.ending == "finish" and 0 <= time <= end):
+            return min(max(time, 0), self.seconds)
         passes = math.floor((time + abs(time) * _SLACK) / self.seconds) if self.seconds else 0
         return max(time - passes * self.seconds, 0)
 
     def at(self, time: float) -> list[tuple[Track, np.ndarray]]:
-        """Returns each track with its values. The clip loops."""
+        """Returns each track with its values."""
         return [(track, track.at(self.looped(time), abs(time) * _SLACK)) for track in self.tracks]

@@ -7,8 +7,8 @@ import numpy as np
 
 from pipelines.assets.meshes.model import Part, Skin, Targets
 from pipelines.world.surface import Surface
-from pipelines.world.transform import IDENTITY_MATRIX, composed, stretch
-from pipelines.world.vectors import lengths
+from pipelines.world.transform import IDENTITY_MATRIX, cofactors, composed, stretch
+from pipelines.world.vectors import dot, lengths
 from vecfix.lazy import cached_property
 
 
@@ -42,19 +42,23 @@ class Deformer:
     A bone is a node with a map from the part's space to the node's. A part with no skin has its own node as its bone.
     """
 
-    def __init__(self, parts: Sequence[Part]) -> None:
-        surfaces, bones, joints = [], [], []
+    def __init__(self, parts: Sequence[Part], world: np.ndarray) -> None:
+        """`world` has each node's map in a typical pose. A part that it mirrors is wound the other way."""
+        surfaces, bones, joints, signs = [], [], [], []
         self._morphs: list[_Morph] = []
         first_vertex = first_bone = 0
         for part, copy in ((each, one) for each in parts for one in each.maps):
             vertices = slice(first_vertex, first_vertex + len(part.surface.vertices))
             bones.append(own := _bones(part, copy))
-            surfaces.append(part.surface)
+            is_mirrored = _is_mirrored(own, world)
+            surfaces.append(_rewound(part.surface) if is_mirrored else part.surface)
+            signs.append(np.full(len(part.surface.vertices), -1 if is_mirrored else 1, np.float32))
             joints.append(own.joints + first_bone)
             if part.targets:
                 self._morphs.append(_Morph(part, part.targets, vertices))
             first_vertex, first_bone = vertices.stop, first_bone + len(own.nodes)
         self.unposed = Surface.joined(surfaces)
+        self._signs = np.concatenate(signs)
         self.nodes = np.concatenate([each.nodes for each in bones])
         self._binds = np.concatenate([each.inverse_binds for each in bones])
         influences = zip(_by_influence(joints), _by_influence([each.weights for each in bones]), strict=True)
@@ -83,6 +87,7 @@ class Deformer:
                 own = slice(*np.searchsorted(owners, [span.start, span.stop]))
                 shifts = _weighted(targets.normals, weights.get(part.node, part.weights))
                 normals[own] += shifts[owners[own] - span.start]
+        normals *= self._signs[owners, None]  # the cofactors of a mirror turn a normal inwards
         return vertices, _turned(normals, maps[:3].take(owners, 2)).take(self._normals.of_corners, 0)
 
     def reach(self, distances: np.ndarray, stretches: np.ndarray, weights: Mapping[int, np.ndarray]) -> float:
@@ -105,11 +110,25 @@ class Deformer:
         return (x * maps[0] + y * maps[1] + z * maps[2] + maps[3]).T, maps
 
 
+def _is_mirrored(skin: Skin, world: np.ndarray) -> bool:
+    """Tells whether most vertices follow a bone that mirrors them."""
+    maps = composed(skin.inverse_binds, world[skin.nodes])
+    mirrors = dot(maps[:, 0], cofactors(maps)[:, 0]) < 0
+    strongest = np.take_along_axis(skin.joints, skin.weights.argmax(1)[:, None], 1)
+    return bool(2 * np.count_nonzero(mirrors[strongest]) > len(strongest))
+
+
+def _rewound(surface: Surface) -> Surface:
+    normals = None if surface.normals is None else surface.normals[:, ::-1]
+    attributes = {name: values[:, ::-1] for name, values in surface.attributes.items()}
+    return Surface(f"rewound {surface.digest}", surface.vertices, surface.faces[:, ::-1].copy(), normals, attributes)
+
+
 def _turned(normals: np.ndarray, axes: np.ndarray) -> np.ndarray:
     """Maps each normal by the cofactors of its own axes, which keeps it at right angles to a stretched surface."""
     others, shares = ((1, 2), (2, 0), (0, 1)), normals.T.astype(np.float64, order="C")
-    cofactors = np.array([[axes[a, i] * axes[b, j] - axes[a, j] * axes[b, i] for i, j in others] for a, b in others])
-    turned = shares[0] * cofactors[0] + shares[1] * cofactors[1] + shares[2] * cofactors[2]
+    across = np.array([[axes[a, i] * axes[b, j] - axes[a, j] * axes[b, i] for i, j in others] for a, b in others])
+    turned = shares[0] * across[0] + shares[1] * across[1] + shares[2] * across[2]
     length = lengths(turned.T)
     return (turned * np.divide(1, length, out=np.zeros_like(length), where=length > 0)).T.astype(np.float32, order="C")
 

@@ -10,9 +10,10 @@ import numpy as np
 from pipelines.assets.meshes import obj, ply
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.polygons import MeshError
-from pipelines.assets.meshes.sources import Pictures, Sources
+from pipelines.assets.meshes.sources import Sources
 from pipelines.assets.meshes.stl import read_stl
 from pipelines.assets.meshes.tidying import surface_of
+from pipelines.assets.pictures.budget import Pictures
 from pipelines.errors import PipelineError
 
 SUFFIXES = ".obj", ".stl", ".ply", ".gltf", ".glb"
@@ -75,21 +76,27 @@ def read_model(
     *,
     materials: bool = True,
     poses: bool = True,
+    smooth: bool = False,
     folders: Iterable[Path] = (),
 ) -> Model:
     """`pictures` is shared by the models of one scene. Side files may lie in `folders`, besides the model's own.
 
     Without `materials`, no MTL file or texture is read. Without `poses`, no skin, morph target or clip is.
+    With `smooth`, a glTF mesh that has no normals gets computed ones, as other formats always do.
     """
     try:
         if name := OTHER_FORMATS.get(path.suffix.lower()):
             raise MeshError(f"the {name} format is not read; {EXPORT_ADVICE}")
         if path.suffix.lower() not in SUFFIXES:
             raise MeshError(f"its format is not read: a name should end in {', '.join(SUFFIXES)}; {EXPORT_ADVICE}")
-        sources = Sources(path, folders, (pictures or Pictures()) if materials else None, on_side_file, poses)
-        with np.errstate(all="ignore"):  # coordinates that are not finite get their own message
-            model = _model(path.suffix.lower(), sources)
-        return replace(model, warnings=tuple(f"{path.name}: {each}" for each in sources.warnings))
+        budget = pictures or Pictures()
+        while True:
+            sources = Sources(path, folders, budget if materials else None, on_side_file, poses, smooth)
+            with np.errstate(all="ignore"):  # coordinates that are not finite get their own message
+                model = _model(path.suffix.lower(), sources)
+            if pictures or not budget.shrink():  # a scene shrinks the pictures of all its models together
+                warnings = tuple(f"{path.name}: {each}" for each in sources.warnings)
+                return replace(model, warnings=warnings, faults=tuple(sources.faults))
     except OSError as error:
         raise PipelineError(f"{path}: {error.strerror}") from error
     except MeshError as error:

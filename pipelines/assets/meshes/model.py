@@ -99,6 +99,7 @@ class Model:
     cameras: tuple[Camera, ...] = field(default=(), compare=False, repr=False)
     lights: tuple[Light, ...] = field(default=(), compare=False, repr=False)
     warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    faults: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of the materials that were left out
     memo: Memo = field(default_factory=Memo, init=False, compare=False, repr=False)
 
     @classmethod
@@ -130,8 +131,11 @@ class Model:
 
     def nodes_named(self, pattern: str) -> list[int]:
         """Finds nodes by a name, or by a pattern with * and ?."""
-        names = enumerate(self.hierarchy.names)
-        return [node for node, name in names if name and (name == pattern or fnmatchcase(name, pattern))]
+        return [node for node, name in enumerate(self.hierarchy.names) if matches(name, pattern)]
+
+
+def matches(name: str, pattern: str) -> bool:
+    return bool(name) and (name == pattern or fnmatchcase(name, pattern))
 
 
 def digest_of(*contents: bytes | memoryview) -> str:

@@ -1,5 +1,6 @@
 """Wavefront MTL: the materials of an OBJ file."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,22 +8,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipelines import exact
 from pipelines.assets.meshes import text
 from pipelines.assets.meshes.locating import is_absolute
 from pipelines.assets.meshes.materials import blended, share
 from pipelines.assets.meshes.sources import Sources
 from pipelines.limits import MAX_LIGHT
-from pipelines.world.materials import ALPHA, Image, Material
+from pipelines.world.materials import ALPHA, BLUE, GREEN, Image, Material
 
 Statements = dict[str, str]  # of one material: what follows each keyword, which is in lower case
 
-_MAPS = "map_kd", "map_d", "map_ke"
+_MAPS = "map_kd", "map_d", "map_ke", "map_pr", "map_pm"
+_BLENDERS_MAPS = {"map_ns": "map_pr", "map_refl": "map_pm", "refl": "map_pm"}  # what it means by these
+_BLENDER = re.compile(rb"\W*Blender")  # its first comment
+_BY_BLENDER = "by blender"  # marks a material's statements, and cannot be a keyword
 _IGNORED = {
     **dict.fromkeys(("bump", "map_bump", "norm", "map_kn"), "normal maps"),
-    **dict.fromkeys(("map_ks", "map_ns", "map_pr", "map_pm", "refl", "map_refl"), "specular maps"),
+    **dict.fromkeys(("map_ks", "map_ns", "refl", "map_refl"), "specular maps"),
     "disp": "displacement maps",
 }
-_REFRACTING = 4, 6, 7, 9  # illumination models
+_MIRRORING, _REFRACTING = (3, 5), (4, 6, 7)  # illumination models
+_COMMENT = re.compile(r"(?<=\.\w{3})\s+#\s.*")  # after a file's name
 _NUMBER = r"\s+[-+]?[\d.]+(?:e[-+]?\d+)?(?=\s)"
 _OPTION = re.compile(rf"-(?:(o|s|t|mm)((?:{_NUMBER}){{1,3}})|([a-z]+)\s+(\S+))\s+", re.IGNORECASE | re.ASCII)
 
@@ -36,7 +42,7 @@ class _MapStatement(NamedTuple):
         options, start = {}, 0
         while found := _OPTION.match(rest, start):
             options[(found[1] or found[3]).lower()], start = (found[2] or found[4]).lower().split(), found.end()
-        return cls(rest[start:].strip('"'), options)
+        return cls(_COMMENT.sub("", rest[start:]).strip('"'), options)
 
     def pair(self, option: str, default: float) -> tuple[float, float]:
         words = self.options.get(option, [])
@@ -52,9 +58,11 @@ def read_library(content: bytes, folder: str) -> dict[str, Statements]:
     """
     library: dict[str, Statements] = {}
     statements: Statements = {}
+    is_blenders = _BLENDER.match(content)
     for keyword, rest in map(text.statement, text.lines(content)):
+        keyword = _BLENDERS_MAPS.get(keyword, keyword) if is_blenders else keyword
         if keyword == "newmtl":
-            statements = library[rest] = {}
+            statements = library[rest] = {_BY_BLENDER: ""} if is_blenders else {}
         elif keyword in _MAPS and (name := _MapStatement.of(rest).name) and not is_absolute(name):
             statements[keyword] = (folder.removeprefix("./") + name).join(rest.rsplit(name, 1))
         else:
@@ -89,7 +97,7 @@ def material_of(name: str, statements: Statements, sources: Sources) -> Material
         sources.ignore(_IGNORED[key])
     color_map, emit_map = _texture(statements, "map_kd", sources), _texture(statements, "map_ke", sources)
     # Programs disagree on which way Tr runs, so a wholly clear material is taken for a wholly opaque one.
-    opacity = share(number("d", 1 - number("tr", 0) or 1))
+    opacity, illum = share(number("d", 1 - number("tr", 0) or 1)), number("illum", 2)
     material = Material(
         name or "default",
         color=rgb("kd", color_map, 0.8, 1),
@@ -98,8 +106,31 @@ def material_of(name: str, statements: Statements, sources: Sources) -> Material
         roughness=share(number("pr", 0)),
     )
     material = material.textured("color", color_map).textured("emit", emit_map)
-    if opacity < 1 and number("illum", 2) in _REFRACTING:
-        return replace(material, glass=1 - opacity, ior=min(max(number("ni", 1.5), 1), 4))
+    ior = min(max(number("ni", 1.5), 1), 4)
+    if _BY_BLENDER in statements:
+        # It writes a Principled BSDF: metal as Ka under illum 3 or 6, roughness as Ns, and transmission as Tf.
+        # Its d is always plain alpha, and a texture takes the place of the colour.
+        material = replace(
+            material,
+            color=(1, 1, 1) if color_map else material.color,
+            metal=share(number("pm", number("ka", 0) if illum in (3, 6) else 0)),
+            roughness=share(number("pr", 1 - math.sqrt(share(number("ns", 1000) / 1000)))),
+            glass=share(number("tf", 0)),
+            ior=ior,
+        )
+    elif opacity < 1 and illum in _REFRACTING:
+        return replace(material, glass=1 - opacity, ior=ior)
+    elif illum in (6, 7) and not color_map and any(tint := rgb("tf", None, 0, 1)) and ior > 1:
+        return replace(material, color=tint, glass=1, ior=ior)
+    elif illum in _MIRRORING and not color_map and "pm" not in statements:
+        mirror, matte = rgb("ks", None, 0, 1), material.color
+        if any(mirror) and max(mirror) + max(matte) <= 1:  # a brighter Ks was meant only for a highlight
+            metal = max(mirror) / (max(mirror) + max(matte))
+            material = replace(material, color=exact.moved(matte, mirror, 1), metal=metal)
+    if metal_map := _texture(statements, "map_pm", sources, is_data=True):
+        material = replace(material, metal=share(number("pm", 1)) or 1).textured("metal", metal_map, BLUE)
+    if material.metal and (rough_map := _texture(statements, "map_pr", sources, is_data=True)):
+        material = replace(material, roughness=share(number("pr", 1)) or 1).textured("roughness", rough_map, GREEN)
     if mask := _opacity_map(statements, color_map, sources):
         return blended(replace(material, opacity=opacity or 1).textured("opacity", mask, ALPHA))
     if opacity == 1 and color_map and color_map.picture.alpha is not None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipelines.assets.meshes.clips import Clip, Track
+from pipelines.assets.meshes.clips import Clip, Ending, Track
 from pipelines.assets.meshes.deforming import Deformer
 from pipelines.assets.meshes.model import Camera, Light, Model, Part, digest_of, placed
 from pipelines.assets.meshes.polygons import MeshError
@@ -28,9 +28,12 @@ class Figure:
     Any other part, which moves or is repeated, is an instance.
     """
 
-    def __init__(self, model: Model, clip: int | None, hidden: Sequence[int]) -> None:
-        self._digest = digest_of(repr((model.digest, clip, hidden)).encode())
-        self._hierarchy, self._clip = model.hierarchy, Clip("", 0) if clip is None else model.clips[clip]
+    def __init__(self, model: Model, clip: int | None, hidden: Sequence[int], ending: Ending) -> None:
+        self._digest = digest_of(repr((model.digest, clip, hidden, ending)).encode())
+        self._hierarchy, self._clip = (
+            model.hierarchy,
+            Clip("", 0) if clip is None else model.clips[clip]._replace(ending=ending),
+        )
         self._cameras, self._lights = model.cameras, model.lights
         self._is_hidden = model.hierarchy.with_descendants(hidden)
         moved = (node for track in self._clip.tracks if track.target != "weights" for node in track.nodes)
@@ -50,7 +53,7 @@ class Figure:
         single = [each.surface.mapped(each.maps[0]) for each in still if copies[each.surface] == 1]
         self._deforming: tuple[Deformer, Surface] | None = None
         if deforming := list(itertools.compress(parts, deforms)):
-            deformer = Deformer(deforming)
+            deformer = Deformer(deforming, self._state(self._clip.seconds / 2)[0])
             at_rest = deformer.unposed.reshaped(self._digest, *deformer.posed(rest, {}))
             morphed = {node for track in self._clip.tracks if track.target == "weights" for node in track.nodes}
             if is_moving[deformer.nodes].any() or morphed & deformer.morphed_nodes:
@@ -63,15 +66,17 @@ class Figure:
         self.box, self.grain = self._measures()
 
     @classmethod
-    def of(cls, model: Model, clip: int | None = None, hide: tuple[str, ...] = ()) -> "Figure":
+    def of(
+        cls, model: Model, clip: int | None = None, hide: tuple[str, ...] = (), ending: Ending = "restart"
+    ) -> "Figure":
         """Returns the same object for as long as the model lives. Raises `MeshError`."""
 
         def build() -> Figure:
             hidden = sorted({node for pattern in hide for node in model.nodes_named(pattern)})
             with np.errstate(all="ignore"):  # coordinates that are not finite get their own message
-                return cls(model, clip, hidden)
+                return cls(model, clip, hidden, ending)
 
-        return model.memo.get(("figure", clip, hide), (model.digest,), build, is_shared=True)
+        return model.memo.get(("figure", clip, hide, ending), (model.digest,), build, is_shared=True)
 
     @property
     def is_empty(self) -> bool:

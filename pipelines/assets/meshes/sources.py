@@ -4,16 +4,16 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipelines.assets.meshes.locating import Locator
 from pipelines.assets.meshes.polygons import MeshError
+from pipelines.assets.pictures.budget import Pictures
+from pipelines.assets.pictures.fitting import Size
 from pipelines.errors import PipelineError
-from pipelines.limits import MAX_MESH_BYTES, MAX_PICTURE_PIXELS
+from pipelines.limits import MAX_MESH_BYTES
 from pipelines.world.picture import Picture
 
-WITHOUT_MATERIALS = "materials = false draws the model without it"
 _MOST_WARNINGS = 100
 
 # How files begin that are often downloaded in a model's place.
@@ -22,17 +22,6 @@ _MISTAKES = {
     b"<!doctype html": "a web page; download the raw file",
     b"<html": "a web page; download the raw file",
 }
-
-
-@dataclass
-class Pictures:
-    """This holds the pictures of all a scene's models.
-
-    One that several use is decoded once, and counts once towards the limit.
-    """
-
-    pixels_left: int = MAX_PICTURE_PIXELS
-    decoded: dict[tuple[bytes, bool], Picture] = field(default_factory=dict)
 
 
 class Sources:
@@ -45,10 +34,12 @@ class Sources:
         pictures: Pictures | None = None,
         on_side_file: Callable[[Path], object] = lambda _: None,
         wants_poses: bool = False,
+        wants_smooth: bool = False,
     ) -> None:
         self.content = read_plain(path)
-        self._locator, self._pictures, self._on_side_file = Locator(path, folders), pictures, on_side_file
-        self.wants_poses = wants_poses
+        self._locator, self.pictures, self._on_side_file = Locator(path, folders), pictures, on_side_file
+        self.wants_poses, self.wants_smooth = wants_poses, wants_smooth
+        self.faults: list[str] = []  # of materials
         self._room = MAX_MESH_BYTES - len(self.content)
         self._located: dict[str, tuple[Path, Path]] = {}  # by name: the file, and its real path
         self._read: dict[Path, bytes | str] = {}  # by real path: the content, or why there is none
@@ -58,7 +49,7 @@ class Sources:
 
     @property
     def wants_materials(self) -> bool:
-        return self._pictures is not None
+        return self.pictures is not None
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -70,6 +61,11 @@ class Sources:
 
     def warn(self, message: str) -> None:
         self._warnings[message] = None
+
+    def fault(self, left_out: str, cause: object) -> None:
+        """Warns of a fault for which `materials = true` refuses the model."""
+        self.faults.append(str(cause))
+        self.warn(f"{left_out} is left out: {cause}")
 
     def ignore(self, feature: str) -> None:
         self._ignored[feature[:80]] = None
@@ -113,22 +109,21 @@ class Sources:
     def _decoded(self, name: str, content: bytes, is_data: bool) -> Picture | None:
         # Only a model with textures waits for Pillow.
         from pipelines.assets.pictures.reader import TooLargeError
-        from pipelines.assets.pictures.reading import grey_if_colourless, read_texels
+        from pipelines.assets.pictures.reading import first_frame, texture_reader
 
-        assert self._pictures
-        key = hashlib.sha256(content).digest(), is_data
-        if key not in self._pictures.decoded:
-            try:
-                colour, alpha = read_texels(Path(name), content, self._pictures.pixels_left, is_data=is_data)
-            except TooLargeError as error:
-                raise MeshError(f"its texture {error}; {WITHOUT_MATERIALS}") from None
-            except PipelineError as error:
-                self.warn(f"a texture is left out: {error}")
-                return None
-            self._pictures.pixels_left -= colour.shape[0] * colour.shape[1]
-            is_opaque = alpha is None or alpha.min() == 65_535
-            self._pictures.decoded[key] = Picture.of(grey_if_colourless(colour), None if is_opaque else alpha)
-        return self._pictures.decoded[key]
+        def make(size: Size) -> Picture:
+            colour, alpha = first_frame(reader, Path(name), size)
+            return Picture.of_light(colour, None if alpha is None or alpha.min() == 65_535 else alpha)
+
+        assert self.pictures
+        try:
+            reader = texture_reader(Path(name), content, is_data=is_data)
+            return self.pictures.get((hashlib.sha256(content).digest(), is_data), reader.size, make)
+        except TooLargeError as error:
+            self.fault("a texture", error)
+        except PipelineError as error:
+            self.warn(f"a texture is left out: {error}")
+        return None
 
 
 def read_plain(path: Path, room: int = MAX_MESH_BYTES) -> bytes:

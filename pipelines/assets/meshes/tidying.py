@@ -15,8 +15,11 @@ class NothingToDraw(MeshError):
     """No face has any area."""
 
 
-def surface_of(polygons: Polygons, *, can_deform: bool = False) -> Surface:
-    """If it `can_deform`, every vertex and face is kept, since a pose may open a face that has no area."""
+def surface_of(polygons: Polygons, *, can_deform: bool = False, smooths: bool = True) -> Surface:
+    """If it `can_deform`, every vertex and face is kept, since a pose may open a face that has no area.
+
+    Unless it `smooths`, a face with no normals of its own is flat.
+    """
     vertices, faces, corners = _triangles(polygons, can_deform)
     box = box_of(vertices)
     if (size := (box[1] - box[0]).max()) < SMALLEST and not can_deform:
@@ -25,7 +28,7 @@ def surface_of(polygons: Polygons, *, can_deform: bool = False) -> Surface:
     places = topology.welded(shrunk)
     adjacency = topology.adjacency_of(shrunk, faces, places)
     if len(adjacency.crowded) and (single := polygons.without_repeats(can_deform)) is not polygons:
-        return surface_of(single, can_deform=can_deform)
+        return surface_of(single, can_deform=can_deform, smooths=smooths)
     is_turned = topology.inside_out(shrunk, faces, places, adjacency)
     attributes = {}
     if _has_two_looks(polygons.attributes) and (is_backed := topology.backed(shrunk, faces, places)).any():
@@ -33,7 +36,7 @@ def surface_of(polygons: Polygons, *, can_deform: bool = False) -> Surface:
         attributes["is_backed"] = np.repeat(is_backed[:, None], 3, 1)
     faces[is_turned], corners[is_turned] = faces[is_turned, ::-1], corners[is_turned, ::-1]
     given = None if polygons.normals is None else polygons.normals.astype(np.float32)[corners]
-    normals = _normals(shrunk, faces, adjacency.turned(is_turned), given)
+    normals = _normals(shrunk, faces, adjacency.turned(is_turned) if smooths else None, given)
     attributes |= {name: values[corners] for name, values in polygons.attributes.items()}
     return Surface.hashed(vertices, faces, normals, attributes)
 
@@ -73,11 +76,11 @@ def _has_three_corners(corners: np.ndarray) -> np.ndarray:
 
 
 def _normals(
-    vertices: np.ndarray, faces: np.ndarray, adjacency: topology.Adjacency, given: np.ndarray | None
+    vertices: np.ndarray, faces: np.ndarray, adjacency: topology.Adjacency | None, given: np.ndarray | None
 ) -> np.ndarray | None:
-    """Returns the file's normals, on the outer side of their faces, and computed ones where it has none."""
+    """Returns the file's normals, on the outer side of their faces. Given `adjacency`, it computes any others."""
     if given is None:
-        return smooth_normals(vertices, faces, adjacency)
+        return smooth_normals(vertices, faces, adjacency) if adjacency else None
     is_missing = np.empty(len(faces), bool)
     for part in batches(len(faces)):
         normals = unit(np.nan_to_num(given[part], posinf=0, neginf=0).astype(np.float64))
@@ -86,6 +89,6 @@ def _normals(
         is_inward = dot(normals[:, :1] + normals[:, 1:2] + normals[:, 2:], flat)[..., None] < 0
         normals = np.where(is_inward, -normals, normals)
         given[part] = np.where((dot(normals, flat) > 0)[..., None], normals, flat)  # else no surface could have it
-    if is_missing.any() and (computed := smooth_normals(vertices, faces, adjacency)) is not None:
+    if adjacency and is_missing.any() and (computed := smooth_normals(vertices, faces, adjacency)) is not None:
         given[is_missing] = computed[is_missing]
     return given

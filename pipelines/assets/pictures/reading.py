@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from hack_target import screen
 from pipelines.assets.pictures.decoders.screens import read_words
-from pipelines.assets.pictures.fitting import as_stored
-from pipelines.assets.pictures.light import OPAQUE, LinearImage, linear_light
-from pipelines.assets.pictures.reader import PictureReader, size_limits
+from pipelines.assets.pictures.fitting import Size, as_stored
+from pipelines.assets.pictures.light import OPAQUE, LinearImage
+from pipelines.assets.pictures.reader import PictureReader
+from pipelines.assets.pictures.scaling import light_bands
 from pipelines.assets.pictures.spaces import SRGB, ColourSpace
 from pipelines.assets.pictures.transfer import ONE, Power
 from pipelines.errors import PipelineError
-from pipelines.limits import MAX_PICTURE_PIXELS
-
-_BAND_PIXELS = 1 << 18
+from pipelines.limits import MAX_CONVERTED_PIXELS, MAX_PICTURE_PIXELS
+from pipelines.world.picture import grey_if_colourless
 
 
 def read_screen(path: Path) -> NDArray[np.uint16]:
@@ -48,22 +48,15 @@ def read_hack_picture(path: Path) -> NDArray[np.bool_]:
 
 def read_light(path: Path, max_pixels: int = MAX_PICTURE_PIXELS, content: bytes | None = None) -> LinearImage:
     """Reads a picture, or an animation's first frame, upright. If `content` is given, `path` only names it."""
-    return first_frame(_limited_reader(path, max_pixels, content), path)
+    return first_frame(PictureReader(path, max_pixels, content=content), path)
 
 
-def read_texels(path: Path, content: bytes, max_pixels: int, *, is_data: bool) -> LinearImage:
-    """Reads a model's texture, as sRGB unless it is data. glTF ignores a picture's colour space and orientation."""
-    reader = _limited_reader(path, max_pixels, content)
+def texture_reader(path: Path, content: bytes, *, is_data: bool) -> PictureReader:
+    """Opens a model's texture, as sRGB unless it is data. glTF ignores a picture's colour space and orientation."""
+    reader = PictureReader(path, MAX_CONVERTED_PIXELS, content=content)
     reader.size = reader.size[::-1] if reader.orientation > 4 else reader.size
     reader.space, reader.orientation = ColourSpace(Power(Fraction(1))) if is_data else SRGB, 1
-    return first_frame(reader, path)
-
-
-def _limited_reader(path: Path, max_pixels: int, content: bytes | None) -> PictureReader:
-    limits = size_limits(MAX_PICTURE_PIXELS)
-    if max_pixels < MAX_PICTURE_PIXELS:
-        limits += f", of which other pictures leave {max_pixels:,}"
-    return PictureReader(path, max_pixels, limits, content)
+    return reader
 
 
 def read_linear(path: Path, max_pixels: int = MAX_PICTURE_PIXELS) -> NDArray[np.int32]:
@@ -71,23 +64,19 @@ def read_linear(path: Path, max_pixels: int = MAX_PICTURE_PIXELS) -> NDArray[np.
     return grey_if_colourless(read_light(path, max_pixels).over_white())
 
 
-def grey_if_colourless(linear: NDArray[np.int32]) -> NDArray[np.int32]:
-    return linear[..., 0].copy() if linear.ndim == 3 and (linear == linear[..., :1]).all() else linear
-
-
-def first_frame(reader: PictureReader, path: Path) -> LinearImage:
-    shape = reader.size[::-1]
-    colour, alpha = np.empty(shape if reader.is_grey else (*shape, 3), np.int32), None
+def first_frame(reader: PictureReader, path: Path, size: Size | None = None) -> LinearImage:
+    """Reads it upright, and shrunk to `size` if that is given."""
+    shape = (size or reader.size)[::-1]
+    colour, alpha, top = np.empty(shape if reader.is_grey else (*shape, 3), np.int32), None, 0
+    height, width = as_stored(colour, reader.orientation).shape[:2]
     try:
         with reader.decoded(0) as raster:
-            width, height = raster.size
-            rows = max(1, _BAND_PIXELS // width)
-            for top in range(0, height, rows):
-                band = linear_light(raster.crop((0, top, width, min(top + rows, height))), reader.space)
-                np.atleast_3d(as_stored(colour, reader.orientation))[top : top + rows] = np.atleast_3d(band.colour)
+            for band in light_bands(raster, reader.space, (width, height)):
+                rows = slice(top, top := top + len(band.colour))
+                np.atleast_3d(as_stored(colour, reader.orientation))[rows] = np.atleast_3d(band.colour)
                 if band.alpha is not None:
                     alpha = np.empty(shape, np.uint16) if alpha is None else alpha
-                    as_stored(alpha, reader.orientation)[top : top + rows] = band.alpha
+                    as_stored(alpha, reader.orientation)[rows] = band.alpha
     except PipelineError as error:
         raise PipelineError(f"{path}: {error}") from error
     finally:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.assets.pictures.fitting import Placement, Size, as_stored
-from pipelines.assets.pictures.light import OPAQUE, linear_light
+from pipelines.assets.pictures.light import OPAQUE, LinearImage, linear_light
 from pipelines.assets.pictures.raster import Box, Raster, rescaled
 from pipelines.assets.pictures.spaces import ColourSpace
 from pipelines.colour.luminance import WHITE, luminance
@@ -54,6 +54,31 @@ def framed_light_and_alpha(
         target[..., :-1] = light if in_colour or light.shape[2] == 1 else luminance(light)[..., None]
         target[..., -1:] = cover + (1 << _COVER_BITS - 1) >> _COVER_BITS
     return frame[..., :3] if in_colour else frame[..., 0], frame[..., -1]
+
+
+def light_bands(raster: Raster, space: ColourSpace, size: Size) -> Iterator[LinearImage]:
+    """Yields a picture at this size, in bands of rows. A clear pixel's colour counts only among other clear ones."""
+    if size == raster.size:
+        for rows in _runs(0, size[1], size[0]):
+            yield linear_light(raster.crop((0, rows.start, size[0], rows.stop)), space)
+        return
+    most, has_alpha = (1 << _COVER_BITS) - 1, raster.crop((0, 0, 1, 1)).alpha is not None
+
+    def crop(box: Box) -> NDArray[np.int32]:
+        colour, alpha = linear_light(raster.crop(box), space)
+        if alpha is None:
+            return colour
+        weight = rescaled(alpha, OPAQUE, most).astype(np.int32)[..., None] + 1
+        return np.dstack([np.atleast_3d(colour) * weight, WHITE * weight])
+
+    for band in _scaled_bands(raster.size, crop, Placement(size, size)):
+        if not has_alpha:
+            yield LinearImage(band, None)
+            continue
+        weight = band[..., -1:].astype(np.int64)
+        light = (band[..., :-1].astype(np.int64) * WHITE + weight // 2) // weight
+        alpha = ((weight[..., 0] - WHITE) * OPAQUE + most * WHITE // 2) // (most * WHITE)
+        yield LinearImage(light.astype(np.int32), alpha.astype(np.uint16))
 
 
 def _placed_bands(

@@ -56,8 +56,9 @@ class _Check:
 
     def size_of(self, thing: SceneObject, place: KeyPath, depth: int) -> _Size:
         """`depth` counts the groups, booleans and instances around it."""
-        if thing.material is not None and thing.material not in self._scene.materials:
-            self.fail((*place, "material"), _unknown("material", thing.material, self._scene.materials))
+        for key, name in thing.named_materials:
+            if name not in self._scene.materials:
+                self.fail((*place, *key), _unknown("material", name, self._scene.materials))
         if not isinstance(thing, Group | Instance):
             size = _Size(1, thing.figure.copies, 0, place) if isinstance(thing, Mesh) else _Size(1)
         elif depth < MAX_NESTING:

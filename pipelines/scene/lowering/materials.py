@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from pipelines.memo import Memo
+from pipelines.scene.tables import materials as tables
 from pipelines.scene.tables.materials import COLOR_KEYS, PATTERN_KEYS
 from pipelines.scene.tables.shapes import Mesh, SceneObject
-from pipelines.world.materials import ALPHA, RED, Binding, Image, Material, Pattern, VertexColors
+from pipelines.world.materials import ALPHA, BLUE, GREEN, RED, Binding, Image, Material, Pattern, VertexColors
 from pipelines.world.picture import Picture
 
 _REPLACEABLE = "emit", "metal", "roughness", "glass", "ior"
@@ -20,26 +21,23 @@ def materials_of(thing: SceneObject, unit: float = 1, memo: Memo | None = None) 
 
     Patterns and tiles are `unit` times their size. With a `memo`, a file's metal is made fit for `raytrace`.
     """
-    keys = {name: getattr(thing, name) for name in (*_REPLACEABLE, "reflect", "highlight")}
-    texture = _texture_of(thing, unit)
-    color = (1, 1, 1) if texture else thing.color
-    own = Material(color=color, highlight_tint=thing.metal, casts_shadow=thing.shadow, **keys).textured(
-        "color", texture
-    )
+    own = _own_material(thing, unit)
     if not isinstance(thing, Mesh):
         return (own,)
-    given, surfaces = thing.model_fields_set, [part.surface for part in thing.model.parts]
+    surfaces = [part.surface for part in thing.model.parts]
     colors = VertexColors() if any("color" in each.attributes for each in surfaces) else None
     alphas = colors if colors and any(each.is_partly_clear for each in surfaces) else None
-    replaced = given & {*_REPLACEABLE} | ({"color"} if given & {*COLOR_KEYS} else set())
 
     def of_file(file: Material) -> Material:
+        keys = _with_keys(thing, thing.replacement_for(file.name))
+        given, wanted = keys.model_fields_set, own if keys is thing else _own_material(keys, unit)
+        replaced = given & {*_REPLACEABLE} | ({"color"} if given & {*COLOR_KEYS} else set())
         file = file.textured("color", colors).textured("opacity", alphas if file.cutoff else None, ALPHA)
         material = replace(
             file,
-            **{name: getattr(own, name) for name in (*replaced, "reflect", "highlight", "casts_shadow")},
+            **{name: getattr(wanted, name) for name in (*replaced, "reflect", "highlight", "casts_shadow")},
             is_blended=file.is_blended and "glass" not in given and not file.glass,
-            bindings=(*own.bindings, *(each for each in file.bindings if each.parameter not in replaced)),
+            bindings=(*wanted.bindings, *(each for each in file.bindings if each.parameter not in replaced)),
         )
         material = _following_metal(material, "highlight_tint", material.metal)
         return (
@@ -49,6 +47,22 @@ def materials_of(thing: SceneObject, unit: float = 1, memo: Memo | None = None) 
         )
 
     return own, *map(of_file, thing.model.materials)
+
+
+def _own_material(thing: SceneObject, unit: float) -> Material:
+    keys = {name: getattr(thing, name) for name in (*_REPLACEABLE, "reflect", "highlight")}
+    texture = _texture_of(thing, unit)
+    color = (1, 1, 1) if texture else thing.color
+    own = Material(color=color, highlight_tint=thing.metal, casts_shadow=thing.shadow, **keys)
+    return own.textured("color", texture)
+
+
+def _with_keys(mesh: Mesh, table: tables.Material | str | None) -> Mesh:
+    """The table's keys win over the mesh's. Those that give a colour count as one key."""
+    if not isinstance(table, tables.Material):
+        return mesh
+    given = table.model_fields_set
+    return mesh.changed({key: getattr(table, key) for key in given.union(COLOR_KEYS if given & {*COLOR_KEYS} else ())})
 
 
 def _texture_of(thing: SceneObject, unit: float) -> Pattern | Image | None:
@@ -77,20 +91,24 @@ def _half_matte(material: Material, keeps_highlight: bool, memo: Memo) -> Materi
     if "roughness" not in mapped or not isinstance(image := mapped["roughness"].texture, Image):
         return replace(material, metal=metal * float(_polish(roughness)))
 
+    is_shared = "metal" in mapped and mapped["metal"].texture == image
+
     def build() -> tuple[Picture, bool]:
         """The share that mirrors goes in the red channel, which glTF leaves free."""
         pixels = np.array(np.broadcast_to(np.atleast_3d(image.picture.pixels), (*image.picture.pixels.shape[:2], 3)))
-        rough, shiny = (pixels[..., mapped[name].channel] for name in ("roughness", "metal"))
-        pixels[..., RED] = np.rint(shiny * _polish(rough * (roughness / 65536)))
-        return Picture(f"{image.picture.digest} polished at {roughness!r}", pixels), bool(pixels[..., RED].any())
+        shiny = pixels[..., mapped["metal"].channel] if is_shared else 65536
+        pixels[..., RED] = np.rint(shiny * _polish(pixels[..., mapped["roughness"].channel] * (roughness / 65536)))
+        return Picture(f"{name} polished", pixels), bool(pixels[..., RED].any())
 
-    picture, mirrors = memo.get(("polish", image.picture.digest, roughness), (), build)
-
-    def rebound(each: Binding) -> Binding:
-        channel = RED if each.parameter == "metal" else each.channel
-        return Binding(each.parameter, image._replace(picture=picture), channel) if each.texture == image else each
-
-    return replace(material, metal=metal * mirrors, bindings=tuple(map(rebound, material.bindings)))
+    name = f"{image.picture.digest} at {roughness!r}, with metal: {is_shared}"
+    picture, mirrors = memo.get(("polish", name), (), build)
+    polished = image._replace(picture=picture)
+    bindings = (
+        each._replace(texture=polished) if each.texture == image and each.channel in (GREEN, BLUE) else each
+        for each in material.bindings
+        if not (is_shared and each.parameter == "metal")
+    )
+    return replace(material, metal=metal * mirrors, bindings=(*bindings, Binding("metal", polished)))
 
 
 def _polish(roughness: np.ndarray | float) -> np.ndarray:

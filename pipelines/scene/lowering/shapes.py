@@ -53,7 +53,8 @@ def _shapes_of(item: Item) -> Iterator[tuple[tables.SceneObject, Shape, float]]:
         stretches_pattern = isinstance(own[0], Solid) and thing.pattern and not placement.is_similarity
         if own[0].keeps_form(placement) and not stretches_pattern:
             shapes = [each.transformed(placement) for each in own]
-            unit = _pattern_unit(own[0], placement, shapes[0]) if thing.pattern or thing.texture else 1
+            is_patterned = thing.pattern or thing.texture or thing.replacements
+            unit = _pattern_unit(own[0], placement, shapes[0]) if is_patterned else 1
             yield from ((thing, each, unit) for each in shapes)
             return
     tree = tree_of(item)
@@ -67,10 +68,9 @@ def _shapes_of(item: Item) -> Iterator[tuple[tables.SceneObject, Shape, float]]:
 def _instances_of(mesh: tables.Mesh, moves: bool) -> list[Shape]:
     placement, space = mesh.placement, Transform(exact.rotated_axes(mesh.rotate), mesh.position)
     outer, size, reach = placement.transform.matrix, placement.size, placement.reach
+    is_smooth = mesh.smooth is not False
     return [
-        Instance(
-            part.surface, Transform.of_matrix(matrix), mesh.smooth, part.is_still and not moves, space, size, reach
-        )
+        Instance(part.surface, Transform.of_matrix(matrix), is_smooth, part.is_still and not moves, space, size, reach)
         for part in mesh.figure.parts(mesh.time)
         for matrix in composed(part.maps, outer)
     ]

@@ -26,7 +26,7 @@ def keys_of(model: type[TomlTable]) -> dict[str, Key]:
             field.rebuild_annotation(),
             _tables_in(field.annotation),
             name not in model.fixed_keys and _is_continuous(field.annotation),
-            get_origin(field.annotation) is dict,
+            dict in map(get_origin, (field.annotation, *get_args(field.annotation))),
         )
         for name, field in model.model_fields.items()
     }

@@ -105,9 +105,11 @@ def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[TomlT
     """Returns the key path of a pydantic location, and the models that a table there could have."""
     path: list[str | int] = []
     tables: tuple[type[TomlTable], ...] = (MODELS[renderer],)
+    is_name = False
     for step in location:
-        if len(path) == 1 and (key := keys_of(MODELS[renderer]).get(str(path[0]))) and key.is_named:
-            path.append(step)  # a name, and not a key
+        if is_name:  # and not a key
+            path.append(step)
+            is_name = False
             continue
         if isinstance(step, str) and len(tables) > 1:
             types = types_of(tables)
@@ -116,6 +118,7 @@ def _follow(renderer: str, location: KeyPath) -> tuple[KeyPath, tuple[type[TomlT
                 continue
         path.append(step)
         if isinstance(step, str):
+            is_name = any(key.is_named for table in tables if (key := keys_of(table).get(step)))
             tables = _keys(tables).get(step, ())
     return tuple(path), tables
 

@@ -50,7 +50,7 @@ class TrackReader:
                 if isinstance(item, dict | list):
                     inner = items[index] if items else None
                     value[index] = self._read(item, key, inner, (*place, index), (*path, index))
-        elif key.is_named and len(place) == 1:
+        elif key.is_named and annotation is not None:
             for name, item in value.items():
                 if isinstance(item, dict):
                     self._read(item, key, None, (*place, name), (*path, name))

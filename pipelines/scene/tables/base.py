@@ -63,6 +63,7 @@ class _LoadInfo:
     keyed_values: dict[str, list[Any]] = field(default_factory=dict)  # a still keeps those of its animation
     keyed_paths: tuple[KeyPath, ...] = ()  # likewise
     assets: tuple[Path, ...] = field(default=(), compare=False)
+    included_materials: frozenset[str] = field(default=frozenset(), compare=False)
     memo: Memo = field(default_factory=Memo)
     check: Callable[[Any, int], None] | None = field(default=None, compare=False)  # raises for a scene's bad frame
     framing: Framing | None = None  # a still keeps that of its animation
@@ -116,6 +117,16 @@ class BaseScene(TomlTable):
         scene = self.model_copy()
         scene._info = _LoadInfo(tracks, keyed_values(self, tracks), tuple(tracks), tuple(assets))
         return scene
+
+    def having_included(self, materials: frozenset[str]) -> Self:
+        """Returns a copy that knows which named materials come from included files alone."""
+        scene = self.model_copy()
+        scene._info = replace(self._info, included_materials=materials)
+        return scene
+
+    @property
+    def included_materials(self) -> frozenset[str]:
+        return self._info.included_materials
 
     def checked_by(self, check: Callable[[Self, int], None]) -> Self:
         """Returns a copy whose `at` runs `check`, for the frames that loading did not validate."""

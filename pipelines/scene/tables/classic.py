@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 
 from pipelines.limits import MAX_LIGHTS, MAX_OBJECTS
 from pipelines.scene.tables.base import BaseScene
-from pipelines.scene.values import ONE, Direction, NonNegative, Positive, TomlTable, Triple, Vector
+from pipelines.scene.values import ONE, Direction, Hex, NonNegative, Positive, TomlTable, Triple, Vector, from_hex
 
 DEFAULT_COLOR = 0.8
 _ROOT_LIMIT = 2048 * ONE
@@ -28,13 +28,15 @@ def _survives_truncation(radius: float) -> float:
 
 
 def _is_one_number(value: Any) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, str) and len(set(channels := from_hex(value))) == 1:
+        return channels[0]
+    if isinstance(value, list | str):
         raise ValueError('should be one number: the classic renderer is grey; renderer = "raytrace" has colour')
     return value
 
 
 _Normalisable = Annotated[Direction, AfterValidator(_can_be_normalised)]
-_Grey = Annotated[NonNegative, BeforeValidator(_is_one_number)]
+_Grey = Annotated[NonNegative, BeforeValidator(_is_one_number, json_schema_input_type=NonNegative | Hex)]
 
 
 class Sphere(TomlTable):

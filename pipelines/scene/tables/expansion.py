@@ -7,6 +7,7 @@ from pipelines.limits import MAX_SCALE
 from pipelines.scene.tables.materials import COLOR_KEYS, Material
 from pipelines.scene.tables.objects import Assembly, Group, Instance
 from pipelines.scene.tables.shapes import SceneObject
+from pipelines.scene.values import Named
 from pipelines.scene.values.keys import KeyPath
 from pipelines.world.transform import IDENTITY, Transform
 
@@ -108,9 +109,14 @@ class Expander:
                     yield from self._expand(child, (*place, "object", number), inner)
             else:
                 keys = cut_keys or given
-                model = model or thing.with_material(keys.values, keys.default_color)
+                model = model or self._resolved(thing).with_material(keys.values, keys.default_color)
                 shape = Placed(model, placement, place, moves, keys.pattern if model.pattern else None)
                 yield shape, keys._replace(pattern=keys.pattern or shape)
+
+    def _resolved(self, thing: SceneObject) -> SceneObject:
+        given = thing.replacements.items()
+        table = Named({key: self._materials[each] if isinstance(each, str) else each for key, each in given})
+        return thing.changed({"materials": table}) if table else thing
 
     def _combine(
         self, boolean: Group, place: KeyPath, context: _Context, tables: tuple[Material | None, Material]
@@ -134,7 +140,7 @@ def _is_in_range(placement: Transform) -> bool:
 
 def is_plain(thing: SceneObject) -> bool:
     """Tells whether it is one shape that takes nothing from any other table."""
-    return not (thing.repeat or thing.material is not None or type(thing) in (Group, Instance))
+    return not (thing.repeat or thing.material is not None or thing.replacements or type(thing) in (Group, Instance))
 
 
 def moving_places(keyed_paths: Iterable[KeyPath]) -> frozenset[KeyPath]:
@@ -146,6 +152,6 @@ def moving_places(keyed_paths: Iterable[KeyPath]) -> frozenset[KeyPath]:
             rest = path[2:]
             while rest[0] == "objects":
                 place, rest = (*place, "object", rest[1]), rest[2:]
-            if rest[0] not in _MATERIAL_KEYS:
+            if rest[0] not in _MATERIAL_KEYS and rest[0] != "materials":
                 found.add(place)
     return frozenset(found)

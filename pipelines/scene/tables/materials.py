@@ -76,7 +76,7 @@ class Material(TomlTable):
     texture: Annotated[Texture | None, BeforeValidator(_name_to_table, json_schema_input_type=str | Texture)] = None
     """A picture file, relative to the scene file, in place of color."""
     color: Color = (0.8, 0.8, 0.8)
-    """Linear, from 0 to 1: a number or [r, g, b]. Glass is 1 unless told."""
+    """A number or [r, g, b], linear from 0 to 1, or "#rrggbb" in sRGB. Glass is 1 unless told."""
     reflect: UnitInterval = 0.0
     """The share of light that is mirrored."""
     metal: UnitInterval = 0.0

@@ -7,11 +7,20 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from pipelines import exact
-from pipelines.assets.meshes.clips import Clip
-from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.clips import Clip, Ending
+from pipelines.assets.meshes.model import Model, matches
 from pipelines.assets.meshes.placing import Placement
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
@@ -25,6 +34,7 @@ from pipelines.scene.values import (
     Length,
     Lengths,
     Name,
+    Named,
     Point,
     Scale,
     Triple,
@@ -32,6 +42,7 @@ from pipelines.scene.values import (
     clear_of,
 )
 from pipelines.scene.values.assets import Assets, encodable_errors, file_name
+from pipelines.scene.values.keys import KeyPath
 from pipelines.world import shapes as world
 
 
@@ -43,6 +54,17 @@ class SceneObject(Material):
     """The NAME of a [material.NAME] table. Material keys beside it win."""
     repeat: Repeat | None = None
     """Makes copies of it along a line, on a grid, or around a circle."""
+
+    @property
+    def replacements(self) -> dict[str, str | Material]:
+        """Only a mesh has materials to replace."""
+        return {}
+
+    @property
+    def named_materials(self) -> list[tuple[KeyPath, str]]:
+        """This lists each [material.NAME] that it names, after the key that does."""
+        keys = {("material",): self.material, **{("materials", key): each for key, each in self.replacements.items()}}
+        return [(key, each) for key, each in keys.items() if isinstance(each, str)]
 
 
 class Plane(SceneObject):
@@ -183,8 +205,27 @@ class Cone(_Rod):
 def _read_model(name: Any, info: ValidationInfo) -> Model:
     if isinstance(name, Model):
         return name
-    assets = info.context or Assets()
-    return assets.model(file_name(name, "a mesh file"), info.data.get("materials"), info.data.get("root"))
+    assets, materials, is_smooth = info.context or Assets(), info.data.get("materials"), bool(info.data.get("smooth"))
+    name, root = file_name(name, "a mesh file"), info.data.get("root")
+    return assets.model(name, materials is not False, root, is_strict=materials is True, is_smooth=is_smooth)
+
+
+def _name_or_keys(given: Any, info: ValidationInfo) -> str | Material:
+    if not isinstance(given, str | dict | Material):
+        raise ValueError('should be the name of a [material.NAME], or a table of keys such as { color = "#e0ac80" }')
+    return given if isinstance(given, str) else Material.model_validate(given, by_name=False, context=info.context)
+
+
+_REPLACEMENTS = TypeAdapter(dict[str, Annotated[Any, PlainValidator(_name_or_keys)]])
+_MaterialChoice = bool | dict[str, str | Material] | None
+
+
+def _material_choice(given: Any, info: ValidationInfo) -> _MaterialChoice:
+    if given is None or isinstance(given, bool):
+        return given
+    if not isinstance(given, dict):
+        raise ValueError('should be true, false, or a table by the file\'s names, as in { "Helmet*" = "gold" }')
+    return Named(_REPLACEMENTS.validate_python(given, context=info.context))
 
 
 def _root_folder(name: Any, info: ValidationInfo) -> Path | None:
@@ -225,14 +266,20 @@ class Mesh(SceneObject):
     related_keys = ("time", "fit", "scale", "rotate", "position")
 
     type: Literal["mesh"] = "mesh"
-    materials: Annotated[bool, Field(strict=True)] | None = None
-    """False ignores the file's materials. True refuses any that cannot be read, which otherwise gives a warning."""
+    materials: Annotated[_MaterialChoice, PlainValidator(_material_choice, json_schema_input_type=_MaterialChoice)] = (
+        None
+    )
+    """Gives the file's materials, by name or pattern, a named material or keys. False ignores them; true insists."""
+    smooth: Annotated[bool, Field(strict=True)] | None = None
+    """If false, every face is flat. If true, even a glTF file with no normals is shaded smoothly, up to its creases."""
     root: Annotated[Path | None, PlainValidator(_root_folder, json_schema_input_type=str)] = None
     """A folder, relative to the scene file, under which the model's buffers, MTL files and textures may also lie."""
     model: Annotated[Model, PlainValidator(_read_model, json_schema_input_type=str)] = Field(alias="file")
     """An OBJ, STL, PLY, glTF or GLB file, relative to the scene file."""
     animation: Annotated[int | None, PlainValidator(_clip_number, json_schema_input_type=str | int)] = None
-    """The name or number of the clip to play. It loops, and without frames the scene lasts one pass."""
+    """The name or number of the clip to play. Without frames, the scene lasts one pass."""
+    loop: Annotated[bool, Field(strict=True)] = True
+    """If false, the clip's last pose is held."""
     time: Annotated[Finite, Field(ge=-1e9, le=1e9)] = 0.0
     """Seconds into the clip. Without it, frame / fps."""
     hide: Annotated[tuple[str, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])] = ()
@@ -245,12 +292,13 @@ class Mesh(SceneObject):
     """Turns it about its origin: degrees about x, then y, then z."""
     position: Point = (0.0, 0.0, 0.0)
     """Where its origin goes; with fit, that is its centre."""
-    smooth: Annotated[bool, Field(strict=True)] = True
-    """Shades with the file's normals, or else with smooth ones that keep creases. If false, every face is flat."""
+
+    _is_timed: bool = PrivateAttr(False)  # by the file, and not by the frame's number
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
-        if "time" in self.model_fields_set and self.animation is None:
+        self._is_timed = "time" in self.model_fields_set
+        if self._is_timed and self.animation is None:
             raise ValueError("time needs an animation, to say which clip")
         try:
             lacks_uv = self.lacks_uv
@@ -273,19 +321,38 @@ class Mesh(SceneObject):
     @property
     def warnings(self) -> Iterator[str]:
         yield from self.model.warnings
-        for pattern in self.hide:
-            if not self.model.nodes_named(pattern):
-                close = difflib.get_close_matches(pattern, self.model.node_names, n=1)
-                yield f"hide: no node is named {pattern!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+        for key, kind, patterns, names in (
+            ("hide", "node", self.hide, self.model.node_names),
+            ("materials", "material of the file", self.replacements, self.model.material_names),
+        ):
+            for pattern in patterns:
+                if not any(matches(name, pattern) for name in names):
+                    close = difflib.get_close_matches(pattern, names, n=1)
+                    yield f"{key}: no {kind} is named {pattern!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+
+    @property
+    def replacements(self) -> dict[str, str | Material]:
+        """This is the table of `materials`. Expansion puts each named material in the place of its name."""
+        return self.materials if isinstance(self.materials, dict) else {}
+
+    def replacement_for(self, name: str) -> str | Material | None:
+        """The name itself wins, and then the longest pattern, since a table's keys have no order."""
+        patterns = [each for each in self.replacements if matches(name, each)]
+        best = max(patterns, key=lambda each: (each == name, len(each.replace("*", "")), each), default=None)
+        return None if best is None else self.replacements[best]
+
+    @property
+    def _ending(self) -> Ending:
+        return "hold" if not self.loop else "finish" if self._is_timed else "restart"
 
     @property
     def clip(self) -> Clip | None:
-        return None if self.animation is None else self.model.clips[self.animation]
+        return None if self.animation is None else self.model.clips[self.animation]._replace(ending=self._ending)
 
     @property
     def figure(self) -> Figure:
         """This holds its visible parts, cameras and lights, in the file's coordinates."""
-        return Figure.of(self.model, self.animation, self.hide)
+        return Figure.of(self.model, self.animation, self.hide, self._ending)
 
     @property
     def placement(self) -> Placement:

@@ -1,10 +1,12 @@
 """The kinds of value that scenes are made of, each with its limits."""
 
 import math
+import re
 from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationInfo
 
+from pipelines.colour.srgb import from_srgb
 from pipelines.limits import MAX_COORDINATE, MAX_LIGHT, MAX_SIDE, MIN_LENGTH
 
 T = TypeVar("T")
@@ -12,6 +14,7 @@ Triple: TypeAlias = tuple[float, float, float]
 
 ONE = 1 << 16  # raw Q16.16 steps
 _Q16_BOUND = 32768
+_HEX = "^#[0-9a-fA-F]{6}$"
 
 
 class Named(dict[str, T]):
@@ -71,16 +74,27 @@ def _is_not_eight_bit(channel: Any) -> Any:
     return channel
 
 
-def _or_scalar(item: Any) -> BeforeValidator:
+def from_hex(text: str) -> Triple:
+    """Returns the linear light of an sRGB colour. Raises `ValueError`."""
+    if not re.fullmatch(_HEX, text):
+        raise ValueError(f'should be a number, an array of three numbers or "#rrggbb", not {text[:40]!r}')
+    r, g, b = (from_srgb(level) / ONE for level in bytes.fromhex(text[1:]))
+    return r, g, b
+
+
+def _or_scalar(item: Any, *, is_color: bool = False) -> BeforeValidator:
     """Lets one number stand for three. It is validated alone, so that a mistake in it is reported once."""
     single = TypeAdapter(item)
 
     def splat(value: Any) -> Any:
+        if isinstance(value, str) and is_color:
+            return from_hex(value)
         if isinstance(value, str):
             raise ValueError(f"should be a number or an array of three numbers, not {value[:40]!r}")
         return value if isinstance(value, list | tuple) else (single.validate_python(value),) * 3
 
-    return BeforeValidator(splat, json_schema_input_type=item | tuple[item, item, item])
+    forms = item | tuple[item, item, item]
+    return BeforeValidator(splat, json_schema_input_type=forms | Hex if is_color else forms)
 
 
 Finite = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -92,6 +106,7 @@ Coordinate = Annotated[Finite, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Length = Annotated[Finite, Field(ge=MIN_LENGTH, le=MAX_COORDINATE)]
 Whole = Annotated[int, Field(strict=True)]
 Name = Annotated[str, Field(strict=True)]
+Hex = Annotated[str, Field(pattern=_HEX)]
 Side = Annotated[Whole, Field(ge=1, le=MAX_SIDE)]
 
 Vector = tuple[Number, Number, Number]
@@ -103,7 +118,7 @@ Scale = Annotated[tuple[_Factor, _Factor, _Factor], _or_scalar(_Factor), AfterVa
 
 _Channel = Annotated[UnitInterval, BeforeValidator(_is_not_eight_bit)]
 _Brightness = Annotated[Finite, Field(ge=0, le=MAX_LIGHT)]
-Color = Annotated[tuple[_Channel, _Channel, _Channel], _or_scalar(_Channel)]
-Radiance = Annotated[tuple[_Brightness, _Brightness, _Brightness], _or_scalar(_Brightness)]
+Color = Annotated[tuple[_Channel, _Channel, _Channel], _or_scalar(_Channel, is_color=True)]
+Radiance = Annotated[tuple[_Brightness, _Brightness, _Brightness], _or_scalar(_Brightness, is_color=True)]
 
 BLACK: Triple = (0.0, 0.0, 0.0)

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.model import Model
-from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Pictures
 from pipelines.assets.palettes import load_palette, palette_file
+from pipelines.assets.pictures.budget import Pictures
+from pipelines.assets.pictures.fitting import Size
 from pipelines.colour.palettes import Palette
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
@@ -52,6 +53,7 @@ class _Reading(NamedTuple):
 
     path: Path
     folders: frozenset[Path]
+    is_smooth: bool
 
 
 class IncludedText(str):
@@ -78,7 +80,7 @@ class Assets:
         self.included: list[Path] = []  # scene files
         self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
         self._textures = Pictures(MAX_PICTURE_PIXELS)  # of models
-        self._pixels_left = MAX_PICTURE_PIXELS  # for the scene's own pictures
+        self._own_pictures = Pictures(MAX_PICTURE_PIXELS)
         self._models: dict[tuple[_Reading, bool | None], Model | PipelineError] = {}
         self._spellings: dict[tuple[str, str], Path] = {}  # the first of each model, by its real path and folder
         self._counted: set[Model] = set()
@@ -91,23 +93,40 @@ class Assets:
         return tuple(dict.fromkeys([*self.included, *read, *self._side_files]))
 
     @encodable_errors()
-    def model(self, name: str, materials: bool | None = True, root: Path | None = None) -> Model:
+    def model(
+        self,
+        name: str,
+        materials: bool = True,
+        root: Path | None = None,
+        *,
+        is_strict: bool = False,
+        is_smooth: bool = False,
+    ) -> Model:
         """Raises `ValueError`. A model counts once towards the limit, however many objects name it.
 
-        If `materials` is None, a model whose faces can be read is drawn without what cannot.
+        Unless it `is_strict`, a model whose faces can be read is drawn without what cannot.
         """
         path = path_in(self.folder_of(name), name)
         path = self._spellings.setdefault((os.path.realpath(path), os.path.realpath(path.parent)), path)
         folders = name.folder if isinstance(name, IncludedText) else self._folder, self._root or root
-        reading = _Reading(path, frozenset(filter(None, folders)))
-        if (key := (reading, materials)) not in self._models and self._triangles_left >= 0:
-            self._models[key] = self._readable_part(reading) if materials is None else self._model(reading, materials)
+        reading = _Reading(path, frozenset(filter(None, folders)), is_smooth)
+        key = reading, None if materials and not is_strict else materials
+        if key not in self._models and self._triangles_left >= 0:
+            self._models[key] = self._readable_part(reading) if key[1] is None else self._model(reading, materials)
         found = self._models.get(key)
         if isinstance(found, PipelineError):
             raise ValueError(str(found))
+        if found and is_strict and found.faults:
+            raise ValueError(f"{path}: {found.faults[0]}; without materials = true, the rest is drawn")
         if not found or self._triangles_left < 0:
             raise ValueError(f"the scene's meshes together have more than the limit of {MAX_TRIANGLES:,} triangles")
         return found
+
+    def shrink_pictures(self) -> bool:
+        """Returns true if the pictures passed their budget. All must then be asked for again, and come smaller."""
+        if has_shrunk := self._textures.shrink() | self._own_pictures.shrink():
+            self._pictures, self._models, self._counted, self._triangles_left = {}, {}, set(), MAX_TRIANGLES
+        return has_shrunk
 
     @encodable_errors()
     def root(self, name: object) -> Path:
@@ -124,17 +143,23 @@ class Assets:
             self._models[reading, True] = self._model(reading, True)
         if isinstance(whole := self._models[reading, True], Model):
             return whole
-        for poses, left_out in (True, "materials"), (False, "materials and poses"):
-            if isinstance(part := self._model(reading, False, poses), Model):
-                cause = str(whole).removeprefix(f"{path}: ").removesuffix(f"; {WITHOUT_MATERIALS}")
+        for left_out in "poses", "materials", "materials and poses":
+            if isinstance(part := self._model(reading, "materials" not in left_out, "poses" not in left_out), Model):
+                cause = str(whole).removeprefix(f"{path}: ")
                 return replace(part, warnings=(f"{path.name}: drawn without its {left_out}: {cause}", *part.warnings))
         return part
 
     def _model(self, reading: _Reading, materials: bool, poses: bool = True) -> Model | PipelineError:
-        path, folders = reading
+        path, folders, smooth = reading
         try:
             model = read_model(
-                path, self._side_files.append, self._textures, materials=materials, poses=poses, folders=folders
+                path,
+                self._side_files.append,
+                self._textures,
+                materials=materials,
+                poses=poses,
+                smooth=smooth,
+                folders=folders,
             )
         except PipelineError as error:
             return error
@@ -166,14 +191,18 @@ class Assets:
 
     def _read(self, path: Path, keep_alpha: bool) -> Picture | PipelineError:
         # Only a scene with textures waits for Pillow.
-        from pipelines.assets.pictures.reading import grey_if_colourless, read_light
+        from pipelines.assets.pictures.reader import PictureReader
+        from pipelines.assets.pictures.reading import first_frame
+
+        def make(size: Size) -> Picture:
+            light = first_frame(reader, path, size)
+            if not keep_alpha or light.alpha is None:
+                return Picture.of_light(light.over_white())
+            light.colour[light.alpha == 0] = 0  # colours that cannot be seen must not make a grey scene a colour one
+            return Picture.of_light(*light)
 
         try:
-            light = read_light(path, self._pixels_left)
+            reader = PictureReader(path, MAX_PICTURE_PIXELS)
+            return self._own_pictures.get((path, keep_alpha), reader.size, make)
         except PipelineError as error:
             return error
-        self._pixels_left -= light.colour.shape[0] * light.colour.shape[1]
-        if not keep_alpha or light.alpha is None:
-            return Picture.of(grey_if_colourless(light.over_white()))
-        light.colour[light.alpha == 0] = 0  # colours that cannot be seen must not make a grey scene a colour one
-        return Picture.of(grey_if_colourless(light.colour), light.alpha)

@@ -9,14 +9,16 @@ from pipelines.limits import MAX_NESTING, MAX_SCENE_VALUES
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 
-_KEY_PATH = re.compile(r"[\w-]+(\.[\w-]+|\[\d+\])*", re.ASCII)
+_STEP = r"""[\w-]+|"[^"]*"|'[^']*'"""  # a name in quotes may have dots, spaces and wildcards
+_KEY_PATH = re.compile(rf"[\w-]+(\.({_STEP})|\[\d+\])*", re.ASCII)
 
 
 def parse_key_path(text: str) -> KeyPath:
     """`object.0.radius` and `object[0].radius` are the same path. Raises `ValueError`."""
     if not _KEY_PATH.fullmatch(text):
         raise ValueError(f"{text!r} is not a key path such as camera.fov or object[0].radius")
-    return tuple(int(step) if step.isdigit() else step for step in re.findall(r"[\w-]+", text))
+    steps = re.findall(_STEP, text)
+    return tuple(int(step) if step.isdigit() else step[1:-1] if step[0] in "\"'" else step for step in steps)
 
 
 def format_key_path(path: KeyPath) -> str:

@@ -9,7 +9,7 @@ import trimesh
 from PIL import Image
 
 from pipelines import load_scene, render
-from pipelines.assets.meshes.sources import Pictures
+from pipelines.assets.pictures.budget import Pictures
 from pipelines.batch.scenes import _files_named_in
 from pipelines.errors import SceneError
 from pipelines.examples import ROOT
@@ -271,42 +271,184 @@ def test_a_texture_is_only_ever_a_plain_file(staged, tmp_path, uri, cause):
     assert cause in "".join(warnings_for(staged(model)))
 
 
-def test_textures_obey_the_limit(staged, monkeypatch):
-    monkeypatch.setattr("pipelines.scene.values.assets.Pictures", lambda _: Pictures(SIDE * SIDE - 1))
-    with pytest.raises(SceneError, match=r"images\[0\]: 8x8 is too large.*materials = false"):
-        staged(textured(), {"materials": True})
-    assert "without its materials: its texture images[0]: 8x8 is too large" in next(warnings_for(staged(textured())))
-    assert staged(textured(), {"materials": False}).objects[0].model.triangles == 2
+def test_textures_lose_their_finest_levels_to_fit_the_budget(staged, monkeypatch):
+    monkeypatch.setattr("pipelines.scene.values.assets.Pictures", lambda _: Pictures(2 * SIDE * SIDE))
+    writer, clear = GltfWriter(), np.dstack([LEVELS, np.tile(np.uint8([255, 0]), (SIDE, SIDE // 2))])
+    textures = [writer.texture(Image.fromarray(each)) for each in (LEVELS, clear, LEVELS[::-1], LEVELS[:2, :2])]
+    scene = staged((writer, *(card(writer, matte(texture=each)) for each in textures)), {"materials": True})
+    for each in scene, load_scene(scene.assets[0]):
+        plain, cut, _, small = (one.images[0].picture for one in each.objects[0].model.materials)
+        blocks = linear(LEVELS).reshape(4, 2, 4, 2, 3)
+        assert np.allclose(plain.pixels / 65536, blocks.mean((1, 3)), atol=1e-4)
+        assert np.allclose(cut.pixels / 65536, blocks[:, :, :, 0].mean(1), atol=1e-3)
+        assert np.allclose(cut.alpha, 32768, atol=1) and small.pixels.shape == (2, 2, 3)
+        assert not list(warnings_for(each))
 
 
-def test_what_is_not_supported_is_named_or_refused(staged):
+@pytest.mark.parametrize("key", ["extensionsUsed", "extensionsRequired"])
+def test_a_look_that_is_not_supported_is_named_and_the_rest_is_drawn(staged, key):
     model = textured(normalTexture={"index": 0})
-    model[0].document["extensionsUsed"] = ["KHR_materials_sheen", "KHR_texture_transform"]
-    (warning,) = warnings_for(staged(model))
-    assert warning.endswith("does not support: KHR_materials_sheen, normal maps")
-    model[0].document["extensionsRequired"] = ["KHR_materials_sheen"]
-    with pytest.raises(SceneError, match="requires the extension KHR_materials_sheen"):
-        staged(model, {"materials": True})
+    model[0].document[key] = ["KHR_materials_variants", "KHR_texture_transform"]
+    (warning,) = warnings_for(scene := staged(model, {"materials": True}))
+    assert warning.endswith("does not support: KHR_materials_variants, normal maps")
+    assert np.allclose(light(scene), linear(LEVELS), atol=1e-3)
 
 
 @pytest.mark.parametrize(
-    ("in_document", "in_primitive", "left_out"),
+    ("in_document", "in_primitive", "warning", "colors"),
     [
-        ({"extensionsRequired": ["KHR_texture_basisu"]}, {}, "materials: it requires"),
-        ({"materials": [{"alphaCutoff": "half"}]}, {}, "materials: materials[0]"),
-        ({}, {"material": 7}, "materials: meshes[0]"),
-        ({}, {"targets": [{"POSITION": 99}]}, "materials and poses: meshes[0]"),
+        ({"materials": [{"alphaCutoff": "half"}]}, {}, "a material is left out: materials[0]", 0.8),
+        ({}, {"material": 7}, "a material is left out: meshes[0]", 0.8),
+        ({}, {"targets": [{"POSITION": 99}]}, "drawn without its poses: meshes[0]", linear(LEVELS)),
     ],
 )
-def test_a_scene_that_only_asks_for_a_model_opens_if_its_faces_can_be_read(staged, in_document, in_primitive, left_out):
-    plain = light(staged(textured(), {"materials": False}))
+def test_a_model_opens_alone_or_in_a_scene_if_its_faces_can_be_read(staged, in_document, in_primitive, warning, colors):
     writer, primitive = textured()
     writer.document |= in_document
-    scene = staged((writer, primitive | in_primitive))
-    assert f"a.glb: drawn without its {left_out}" in next(warnings_for(scene))
-    assert np.array_equal(light(scene), plain)
-    with pytest.raises(SceneError):
-        load_scene(scene.assets[0])
+    scene = staged(model := (writer, primitive | in_primitive))
+    assert f"a.glb: {warning}" in next(warnings_for(scene))
+    assert list(warnings_for(load_scene(scene.assets[0]))) == list(warnings_for(scene))
+    assert np.allclose(light(scene), colors, atol=1e-3)
+    with pytest.raises(SceneError, match=r"a\.glb: (materials|meshes)\[0\]"):
+        staged(model, {"materials": True})
+
+
+def test_specular_glossiness_mirrors_its_specular_colour_and_scatters_its_diffuse(staged):
+    def seen(writer, **keys):
+        material = {"extensions": {"KHR_materials_pbrSpecularGlossiness": keys}}
+        return light(staged((writer, card(writer, material)), renderer="pathtrace", ambient=[0, 0, 9]))
+
+    gold = [1, 0.766, 0.336]
+    mirrored = seen(GltfWriter(), diffuseFactor=[0, 0, 0, 1], specularFactor=gold)
+    assert np.allclose(mirrored[3:5, 3:5], np.multiply(SKY, gold), atol=0.01)
+    writer, diffuse, specular = GltfWriter(), np.zeros((1, 2, 3), np.uint8), np.zeros((SIDE, SIDE, 3), np.uint8)
+    diffuse[:, 0], specular[:, 4:] = (255, 0, 255), (255, 128, 0)
+    first, second = (
+        {"index": writer.texture(Image.fromarray(each), magFilter=NEAREST)} for each in (diffuse, specular)
+    )
+    both = seen(writer, diffuseTexture=first, specularGlossinessTexture=second)
+    assert np.allclose(both[3:5, 2], (SKY[0], 0, SKY[2] + 9), atol=0.02)
+    assert np.allclose(both[3:5, 5], SKY * linear((255, 128, 0)), atol=0.01)
+
+
+def test_a_texture_chooses_where_glass_is(staged):
+    writer, levels = GltfWriter(), np.uint8([[(0, 9, 9), (255, 9, 9)]])
+    keys = {"index": writer.texture(Image.fromarray(levels), magFilter=NEAREST)}
+    extensions = {"KHR_materials_transmission": {"transmissionFactor": 1, "transmissionTexture": keys}}
+    seen = light(staged((writer, card(writer, matte(extensions=extensions)))))
+    assert np.allclose(seen[:, :4], 1, atol=1e-3) and np.allclose(seen[:, 4:], SKY, atol=1e-3)
+
+
+BLENDER = "# Blender 4.2.0 MTL File: 'None'\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "statements", "expected"),
+    [
+        ("", "d 0.25\nNi 1.45\nillum 9", {"opacity": 0.25, "glass": 0, "is_blended": True}),
+        ("", "d 0.25\nNi 1.45\nillum 7", {"opacity": 1, "glass": 0.75, "ior": 1.45}),
+        ("", "Tf 1 0.5 1\nNi 1.3\nillum 7", {"glass": 1, "color": (1, 0.5, 1)}),
+        ("", "Kd 0 0 0\nKs 0.9 0.9 0.5\nillum 5", {"metal": 1, "color": (0.9, 0.9, 0.5)}),
+        ("", "Kd 0.8 0.8 0.8\nKa 1 1 1\nKs 1 1 1\nTf 1 1 1\nillum 3", {"metal": 0, "glass": 0}),
+        ("", "Kd 0.5 0.5 0.5\nmap_Kd a.png # wood", {"color": (0.5, 0.5, 0.5)}),
+        (BLENDER, "Ns 250\nKa 0.75 0.75 0.75\nd 0.5\nillum 6", {"metal": 0.75, "roughness": 0.5, "opacity": 0.5}),
+        (BLENDER, "Ka 1 1 1\nKd 0.8 0 0\nmap_Kd a.png\nillum 2", {"metal": 0, "color": (1, 1, 1)}),
+        (BLENDER, "Tf 1 1 1\nNi 1.33\nillum 2", {"glass": 1, "ior": 1.33}),
+    ],
+)
+def test_mtl_as_exporters_mean_it(staged, tmp_path, header, statements, expected):
+    Image.fromarray(LEVELS).save(tmp_path / "a.png")
+    (tmp_path / "a.obj").write_text("mtllib a.mtl\n" + OBJ)
+    (tmp_path / "a.mtl").write_text(f"{header}newmtl Paint\n{statements}\n")
+    (material,) = (scene := staged("a.obj")).objects[0].model.materials
+    assert {name: getattr(material, name) for name in expected} == expected and not list(warnings_for(scene))
+
+
+@pytest.mark.parametrize(("header", "rough", "metal"), [("", "map_Pr", "map_Pm"), (BLENDER, "map_Ns", "map_refl")])
+def test_separate_maps_of_metal_and_roughness(staged, tmp_path, header, rough, metal):
+    halves = np.uint8([[0] * 4 + [255] * 4] * SIDE)
+    Image.fromarray(halves).save(tmp_path / "metal.png")
+    Image.fromarray(halves.T).save(tmp_path / "rough.png")
+    (tmp_path / "a.obj").write_text("mtllib a.mtl\n" + OBJ)
+    (tmp_path / "a.mtl").write_text(f"{header}newmtl Paint\nKd 1 1 1\n{rough} rough.png\n{metal} metal.png\n")
+    expected = np.ones((SIDE, SIDE, 3))
+    expected[:4, 4:] = np.add(SKY, 1) / 2  # polished metal is half mirror
+    assert np.allclose(light(staged("a.obj")), expected, atol=0.01)
+
+
+def test_a_mirrored_morphing_card_shows_its_front(staged):
+    writer = GltfWriter()
+    faces = [
+        card(writer, matte(color), corners, NORMAL=writer.accessor([(0, 0, z)] * 4))
+        | {"targets": [{"POSITION": writer.accessor(0 * CORNERS)}]}
+        for color, corners, z in [((0, 1, 0, 1), CORNERS[::-1], -1), ((1, 0, 0, 1), CORNERS, 1)]
+    ]
+    writer.add("nodes", mesh=0, scale=[-1, 1, 1])
+    scene = staged((writer, *faces))
+    assert np.allclose(light(scene), (1, 0, 0))
+    assert np.allclose(scene.objects[0].figure.joined().normals[2:], (0, 0, 1))
+
+
+@pytest.fixture
+def dressed(tmp_path):
+    """Three strips, from left to right, under an ambient light of 1."""
+    writer, names = GltfWriter(), ["Helmet_A", "Helmet_B", "color"]
+    strips = [CORNERS * (1 / 3, 1, 1) + (2 / 3 * (n - 1), 0, 0) for n in range(3)]
+    cards = [card(writer, matte((0, 1, 0, 1), name=name), each) for name, each in zip(names, strips, strict=True)]
+    writer.document["meshes"] = [{"primitives": cards}]
+    (tmp_path / "a.glb").write_bytes(writer.glb())
+
+    def load(keys, top="", overrides=None):
+        start = f"size = [3, 3]\nambient = 1\ncamera.position = [0, 0, 1]\nmaterial.red.color = [1, 0, 0]\n{top}\n"
+        (tmp_path / "a.toml").write_text(f'{start}[[object]]\ntype = "mesh"\nfile = "a.glb"\n{keys}')
+        return load_scene(tmp_path / "a.toml", overrides)
+
+    return load
+
+
+def test_a_table_replaces_materials_by_name_and_pattern(dressed):
+    table = 'materials = { Helmet_B = { emit = [0, 0, 1] }, "Helmet*" = "red", color.color = "#e0AC80" }'
+    scene = dressed(table)
+    assert np.allclose(light(scene)[1], [(1, 0, 0), (0, 1, 1), linear((224, 172, 128))], atol=1e-4)
+    assert not list(warnings_for(scene)) and pickle.loads(pickle.dumps(scene)).fingerprint == scene.fingerprint
+    striped = dressed('checker.colors = [0.5, 0.5]\nmaterials.Helmet_A = "red"')
+    assert np.allclose(light(striped)[1], [(1, 0, 0), [0.5] * 3, [0.5] * 3], atol=1e-4)
+    assert dressed("materials.color.color = 0.8").fingerprint != dressed("materials.color = {}").fingerprint
+
+
+def test_an_override_takes_a_pattern_in_quotes(dressed):
+    scene = dressed("", overrides={'object[0].materials."*_B".color': "#ff0000"})
+    assert np.allclose(light(scene)[1], [(0, 1, 0), (1, 0, 0), (0, 1, 0)])
+
+
+def test_the_table_takes_keyframes(dressed):
+    scene = dressed('materials = { "*" = { color = { 0 = "#000000", 2 = "#ff0000" } } }')
+    assert np.allclose(light(scene, frame=1), (0.5, 0, 0), atol=1e-4)
+
+
+def test_what_matches_nothing_gets_a_warning(dressed, tmp_path):
+    (tmp_path / "library.toml").write_text("material.spare.color = 1")
+    scene = dressed('materials = { Helmet_Aa = "red" }', 'include = "library.toml"')
+    assert list(warnings_for(scene)) == [
+        "object[0]: materials: no material of the file is named 'Helmet_Aa'; did you mean 'Helmet_A'?"
+    ]
+    (warning,) = warnings_for(load_scene(tmp_path / "a.glb", {"material.Helmet_A.color": 1}))
+    assert warning.startswith("material.Helmet_A: no object") and warning.endswith("object[0].materials.Helmet_A")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('materials.a = "rad"', r"materials\.a: there is no \[material\.rad\]; did you mean 'red'"),
+        ("materials.a.colour = 1", r"materials\.a\.colour: unknown key; did you mean 'color'"),
+        ('materials.a.color = "#12345"', r'materials\.a\.color: should be .* "#rrggbb"'),
+        ("materials.a = 1", r"materials\.a: should be the name of a"),
+        ('materials = "red"', "materials: should be true, false, or a table"),
+    ],
+)
+def test_a_mistake_in_the_table_is_placed(dressed, keys, message):
+    with pytest.raises(SceneError, match=rf"a\.toml:9: object\[0\]\.{message}"):
+        dressed(keys)
 
 
 def test_the_example_has_the_same_bits_on_every_engine_and_one_graph():

@@ -75,7 +75,7 @@ def test_other_encodings_are_named(load):
         ("[[object]]\ntype = [1]", "object[0].type: should be 'sphere' or"),
         (BALL + "color = [1, 128, 0]", ":5: object[0].color[1]: colours run from 0 to 1, not to 255"),
         (BALL + "color = -1", "object[0].color: should be at least 0"),
-        (BALL + 'color = "red"', "should be a number or an array of three numbers"),
+        (BALL + 'color = "red"', "should be a number, an array of three numbers or"),
         (BALL + "color = [1, 0]", "color[2]: missing; the array has only 2"),
         (BALL + "color = 1\nchecker.colors = [0, 1]", "give color or checker, not both"),
         (BALL + "checker = { colors = [0, 1], sise = 1 }", "checker.sise: unknown key; did you mean 'size'?"),
@@ -180,8 +180,8 @@ def test_textures_share_one_limit(load, tmp_path, monkeypatch):
     monkeypatch.setattr("pipelines.scene.values.assets.MAX_PICTURE_PIXELS", 10)
     for name in "ab":
         Image.new("L", (3, 2)).save(tmp_path / f"{name}.png")
-    with pytest.raises(SceneError, match=r"object\[1\].*3x2 is too large.*leave 4"):
-        load(f'{BALL}texture = "a.png"\n{BALL}texture = "b.png"')
+    scene = load(f'{BALL}texture = "a.png"\n{BALL}texture = "b.png"')
+    assert [each.texture.pixels.shape for each in scene.objects] == [(1, 1), (1, 1)]
 
 
 def test_overrides_give_the_scene_that_the_file_would(load):

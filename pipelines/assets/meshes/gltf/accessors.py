@@ -3,7 +3,8 @@
 import numpy as np
 
 from pipelines.assets.meshes.gltf.container import Bytes
-from pipelines.assets.meshes.gltf.document import Accessor, Document, Sparse, item
+from pipelines.assets.meshes.gltf.document import Accessor, Document, Span, Sparse, item
+from pipelines.assets.meshes.gltf.meshopt import decompressed
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.limits import MAX_MESH_NUMBERS
 
@@ -17,6 +18,7 @@ class Accessors:
     def __init__(self, document: Document, buffers: list[Bytes]) -> None:
         self._document, self._buffers = document, buffers
         self._arrays: dict[int, np.ndarray] = {}
+        self._decompressed: dict[int, memoryview] = {}
         self._numbers_left = MAX_MESH_NUMBERS
 
     def stored(self, index: int, form: str, place: str) -> np.ndarray:
@@ -60,8 +62,18 @@ class Accessors:
             raise MeshError(f"its accessors expand to more than the limit of {MAX_MESH_NUMBERS:,} numbers")
 
     def view(self, index: int, place: str) -> memoryview:
-        view = item(self._document.buffer_views, index, place)
-        data = item(self._buffers, view.buffer, f"bufferViews[{index}].buffer")
+        """A compressed view whose buffer names a file has a plain copy there, which needs no library."""
+        view, place = item(self._document.buffer_views, index, place), f"bufferViews[{index}]"
+        packed = view.extensions.meshopt
+        if not packed or item(self._document.buffers, view.buffer, f"{place}.buffer").uri:
+            return self._span(view, place)
+        if index not in self._decompressed:
+            self.spend(packed.count * packed.byte_stride // 4)
+            self._decompressed[index] = decompressed(self._span(packed, f"{place}.extensions"), packed, place)
+        return self._decompressed[index]
+
+    def _span(self, view: Span, place: str) -> memoryview:
+        data = item(self._buffers, view.buffer, f"{place}.buffer")
         if (end := view.byte_offset + view.byte_length) > len(data):
             raise MeshError(f"buffers[{view.buffer}] is cut short, at {len(data):,} bytes of at least {end:,}")
         return memoryview(data)[view.byte_offset : end]

@@ -6,7 +6,7 @@ Materials, animations, cameras and lights are checked where they are read, so a 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from pipelines.assets.meshes.polygons import MeshError
@@ -59,11 +59,27 @@ class Buffer(Object):
     uri: str | None = None
 
 
-class BufferView(Object):
+class Span(Object):
     buffer: Index
     byte_offset: Index = 0
     byte_length: Index
     byte_stride: Index = 0
+
+
+class Meshopt(Span):
+    count: Index
+    mode: Literal["ATTRIBUTES", "TRIANGLES", "INDICES"]
+    filter: Literal["NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "COLOR"] = "NONE"
+
+
+class ViewExtensions(Object):
+    meshopt: Meshopt | None = Field(
+        default=None, validation_alias=AliasChoices("KHR_meshopt_compression", "EXT_meshopt_compression")
+    )
+
+
+class BufferView(Span):
+    extensions: ViewExtensions = ViewExtensions()
 
 
 class SparseArray(Object):

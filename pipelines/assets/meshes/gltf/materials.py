@@ -11,13 +11,15 @@ from pipelines import exact
 from pipelines.assets.meshes.gltf.accessors import Accessors
 from pipelines.assets.meshes.gltf.container import embedded_data, file_name, is_embedded
 from pipelines.assets.meshes.gltf.document import BufferView, Document, Finite, Index, Name, Object, item
+from pipelines.assets.meshes.gltf.specular import with_specular
 from pipelines.assets.meshes.materials import blended, share
 from pipelines.assets.meshes.polygons import MeshError
-from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Sources
+from pipelines.assets.meshes.sources import Sources
 from pipelines.limits import MAX_LIGHT
 from pipelines.world.materials import ALPHA, BLUE, GREEN, Image, Material, Wrap
 from pipelines.world.picture import Picture
 
+_STAND_IN = Material(color=(0.8, 0.8, 0.8))  # for a faulty material
 _NEAREST = 9728
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
 
@@ -50,7 +52,9 @@ class _MetallicRoughness(Object):
 class _SpecularGlossiness(Object):
     diffuse_factor: list[Finite] = Field(default=[1, 1, 1, 1], min_length=3, max_length=4)
     diffuse_texture: _Reference | None = None
+    specular_factor: list[Finite] = Field(default=[1, 1, 1], min_length=3, max_length=4)
     glossiness_factor: Finite = 1
+    specular_glossiness_texture: _Reference | None = None
 
 
 class _Factors(Object):
@@ -59,7 +63,7 @@ class _Factors(Object):
     emissive_strength: Finite = 1
     ior: Finite = 1.5
     transmission_factor: Finite = 0
-    transmission_texture: Any = None
+    transmission_texture: _Reference | None = None
     attenuation_color: Any = None
 
 
@@ -129,7 +133,9 @@ class Materials:
             try:
                 self._found.append(Material() if index is None else self._material(index, place))
             except MeshError as error:
-                raise MeshError(f"{str(error).removesuffix(f'; {WITHOUT_MATERIALS}')}; {WITHOUT_MATERIALS}") from None
+                self._sources.fault("a material", error)
+                self._blended.pop(len(self._found), None)
+                self._found.append(_STAND_IN)
         number = self._numbers[index]
         if number in self._blended and colors is not None:
             self._blended[number] |= bool(colors[:, 3].min() < 1)
@@ -143,16 +149,18 @@ class Materials:
         given = _Material.at(item(self._document.materials, index, place), place := f"materials[{index}]")
         pbr, extensions = given.pbr_metallic_roughness, given.extensions
         if older := extensions.specular_glossiness:
-            self._sources.ignore("specular colours")
             pbr = _MetallicRoughness.model_construct(
                 base_color_factor=older.diffuse_factor,
                 base_color_texture=older.diffuse_texture,
                 metallic_factor=0,
-                roughness_factor=1 - older.glossiness_factor,
             )
         r, g, b, opacity, *_ = map(share, [*pbr.base_color_factor, 1])
         color_map = self._texture(pbr.base_color_texture, place)
-        material = Material(given.name or f"material {index}", (r, g, b)).textured("color", color_map)
+        material = Material(given.name or f"material {index}", (r, g, b))
+        if older and extensions.unlit is None:
+            material = self._with_specular(material, color_map, older, place)
+        else:
+            material = material.textured("color", color_map)
         if (mode := given.alpha_mode.upper()) in ("MASK", "BLEND"):
             mask = color_map if color_map and color_map.picture.alpha is not None else None
             cutoff = min(max(given.alpha_cutoff, 0), 2) if mode == "MASK" else 0
@@ -166,22 +174,33 @@ class Materials:
             min(max(each * extensions.strength.emissive_strength, 0), MAX_LIGHT) for each in given.emissive_factor[:3]
         )
         emit_map = self._texture(given.emissive_texture, place) if r or g or b else None
-        metal = share(pbr.metallic_factor)
-        both = self._texture(pbr.metallic_roughness_texture, place, is_data=True) if metal else None
+        if not older:
+            metal = share(pbr.metallic_factor)
+            both = self._texture(pbr.metallic_roughness_texture, place, is_data=True) if metal else None
+            material = replace(material, metal=metal, roughness=share(pbr.roughness_factor))
+            material = material.textured("roughness", both, GREEN).textured("metal", both, BLUE)
+        glass = share(extensions.transmission.transmission_factor)
+        glass_map = self._texture(extensions.transmission.transmission_texture, place, is_data=True) if glass else None
         return replace(
-            material.textured("emit", emit_map).textured("roughness", both, GREEN).textured("metal", both, BLUE),
+            material.textured("emit", emit_map).textured("glass", glass_map),
             emit=(r, g, b) if emit_map or not given.emissive_texture else (0, 0, 0),
-            metal=metal,
-            roughness=share(pbr.roughness_factor),
-            glass=share(extensions.transmission.transmission_factor),
+            glass=glass,
             ior=min(max(extensions.ior.ior, 1), 4),
         )
+
+    def _with_specular(
+        self, matte: Material, diffuse: Image | None, given: _SpecularGlossiness, place: str
+    ) -> Material:
+        assert self._sources.pictures
+        both = self._texture(given.specular_glossiness_texture, place)
+        # A factor is usually left at 1 beside its texture, and without that it would make a mirror of everything.
+        r, g, b = map(share, given.specular_factor[:3] if both or not given.specular_glossiness_texture else [0] * 3)
+        return with_specular(matte, diffuse, (r, g, b), share(given.glossiness_factor), both, self._sources.pictures)
 
     def _note_ignored(self, given: _Material) -> None:
         features = {
             "normal maps": given.normal_texture,
             "occlusion maps": given.occlusion_texture,
-            "transmission maps": given.extensions.transmission.transmission_texture,
             "the colour of a volume": given.extensions.volume.attenuation_color,
         }
         for feature, value in features.items():

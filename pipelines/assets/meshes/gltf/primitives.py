@@ -39,6 +39,7 @@ class Meshes:
         self._document, self._accessors, self._materials, self._sources = document, accessors, materials, sources
         self._read: dict[int, Mesh | None] = {}
         self._triangles = 0
+        self.is_smoothed = False  # whether any got normals that the file lacks
         self.why_empty = "it has no faces; points and lines cannot be drawn"
 
     def __getitem__(self, index: int) -> Mesh | None:
@@ -58,15 +59,15 @@ class Meshes:
             return None
         polygons, *columns = zip(*parts, strict=True)
         joints, weights, moves, turns = map(self._stacked, columns)
+        smooths, can_deform = self._sources.wants_smooth, bool(joints.size or moves.size)
+        self.is_smoothed |= smooths and any(each.normals is None for each in polygons)
         try:
-            surface = surface_of(Polygons.joined(polygons), can_deform=bool(joints.size or moves.size))
+            surface = surface_of(Polygons.joined(polygons), can_deform=can_deform, smooths=smooths)
         except NothingToDraw as error:
             self.why_empty = str(error)
             return None
         if not moves.size:
             return Mesh(surface, joints, weights, None)
-        if all(each.normals is None for each in polygons):  # those computed for one shape would not suit another
-            surface = surface.reshaped(f"flat {surface.digest}", surface.vertices, None)
         targets = Targets(moves.swapaxes(0, 1).copy(), turns.swapaxes(0, 1).copy() if turns.size else None)
         return Mesh(surface, joints, weights, targets)
 

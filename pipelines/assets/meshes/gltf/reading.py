@@ -15,7 +15,7 @@ from pipelines.assets.meshes.gltf.primitives import Mesh, Meshes
 from pipelines.assets.meshes.model import Model, Part, Skin, digest_of, placed
 from pipelines.assets.meshes.polygons import MeshError, check_count
 from pipelines.assets.meshes.quaternions import from_matrices, from_trs
-from pipelines.assets.meshes.sources import WITHOUT_MATERIALS, Sources
+from pipelines.assets.meshes.sources import Sources
 from pipelines.limits import MAX_MESH_NODES
 from pipelines.world.materials import Material
 from pipelines.world.transform import IDENTITY_MATRIX
@@ -25,6 +25,7 @@ _EXTENSIONS = {
     *("KHR_lights_punctual", "KHR_materials_emissive_strength", "KHR_materials_ior"),
     *("KHR_materials_pbrSpecularGlossiness", "KHR_materials_transmission", "KHR_materials_unlit"),
     *("KHR_materials_volume", "KHR_mesh_quantization", "KHR_node_visibility", "KHR_texture_transform"),
+    *("EXT_meshopt_compression", "KHR_meshopt_compression"),
 }
 # Words in the names of extensions that change no picture, and of those that leave geometry alone.
 _UNSEEN = "audio", "physics", "collision", "xmp"
@@ -57,7 +58,13 @@ def read_gltf(sources: Sources) -> Model:
     (cameras, lights), world = read_cameras_and_lights(document, tree, sources), tree.hierarchy.world()
     found = _with_thin_sheets(materials.all(), parts)
     digests = {key: digest_of(each) for key, each in {id(each): each for each in buffers}.items()}
-    rest = [digests[id(each)] for each in buffers], sources.wants_materials, sources.wants_poses, found
+    rest = (
+        [digests[id(each)] for each in buffers],
+        sources.wants_materials,
+        sources.wants_poses,
+        meshes.is_smoothed,
+        found,
+    )
     digest = digest_of(sources.content, repr(rest).encode())
     model = Model(digest, tree.hierarchy, tuple(parts), found, clips, placed(cameras, world), placed(lights, world))
     check_count(model.stored_triangles)
@@ -73,9 +80,8 @@ def _check_extensions(document: Document, sources: Sources) -> None:
             or (is_for_looks and not sources.wants_materials)
         ):
             continue
-        if name in document.extensions_required:
-            advice = WITHOUT_MATERIALS if is_for_looks else "export it without"
-            raise MeshError(f"it requires the extension {name[:80]}, which is not supported; {advice}")
+        if name in document.extensions_required and not is_for_looks:
+            raise MeshError(f"it requires the extension {name[:80]}, which is not supported; export it without")
         sources.ignore(name)
 
 

@@ -167,7 +167,7 @@ def test_side_files_are_assets(tmp_path):
         ("a.gltf", gltf("unknown:a.bin"), "nothing is fetched"),
         ("a.gltf", gltf("gone.bin"), "gone.bin: "),
         ("a.gltf", gltf("data:;base64,AAAA"), "cut short"),
-        ("a.gltf", gltf("a", extensionsRequired=["EXT_meshopt_compression"]), "requires the extension EXT_meshopt"),
+        ("a.gltf", gltf("a", extensionsRequired=["ACME_geometry"]), "requires the extension ACME_geometry"),
         ("a.gltf", gltf("data:,", nodes=[{"children": [0]}], scenes=[{"nodes": [0]}]), "a tree"),
     ],
 )

@@ -3,6 +3,7 @@
 import json
 
 import DracoPy
+import meshopt
 import numpy as np
 import pytest
 import trimesh
@@ -132,6 +133,16 @@ def test_a_clip_sets_the_length_and_loops_on_the_frame(saved, scene_of):
     assert places(scene_of(path, "fps = 10\nframes = 8", animation=0)) == [0, 1, 2, 0, 1, 2, 0, 1]
     assert places(scene_of(path, animation=0, time=0.25)) == [2]
     assert places(scene_of(path)) == [0]
+    assert [places(scene_of(path, animation=0, time=time)) for time in (0.3, 0.304, 0.45)] == [[3], [3], [1]]
+    assert places(scene_of(path, "fps = 10", animation=0, loop=False)) == [0, 1, 2, 3]
+    assert places(scene_of(path, "fps = 10\nframes = 6", animation=0, loop=False)) == [0, 1, 2, 3, 3, 3]
+
+
+def test_a_gltf_with_no_normals_is_flat_unless_told(tmp_path, scene_of):
+    trimesh.creation.icosphere(2).export(path := tmp_path / "ball.glb", include_normals=False)
+    assert scene_of(path).objects[0].figure.joined().normals is None
+    ball = scene_of(path, smooth=True).objects[0].figure.joined()
+    assert np.allclose(ball.normals, ball.vertices[ball.faces], atol=0.02)
 
 
 def test_a_clip_that_leaves_the_world_is_refused(saved, scene_of):
@@ -205,6 +216,31 @@ def test_draco(saved):
     assert trimesh.Trimesh(surface.vertices, surface.faces).volume == pytest.approx(ball.volume, 1e-3)
     writer.document["bufferViews"][0]["byteLength"] //= 2
     with pytest.raises(PipelineError, match="Draco data is damaged"):
+        read_model(saved(writer))
+
+
+@pytest.mark.parametrize(("name", "version"), [("EXT_meshopt_compression", 0), ("KHR_meshopt_compression", 1)])
+def test_meshopt(saved, name, version):
+    ball, writer = trimesh.creation.icosphere(1), GltfWriter()
+
+    def packed(rows, kind, **layout):
+        data = meshopt.encode_gltf_buffer(rows, layout["mode"], version)
+        number = writer.view(data)
+        view = writer.document["bufferViews"][number]
+        view["extensions"] = {name: view | layout | {"count": len(rows), "byteStride": rows[0].nbytes}}
+        return writer.add("accessors", bufferView=number, count=len(rows), **kind)
+
+    exponents = meshopt.encode_filter_exp(ball.vertices, 16)
+    points = packed(exponents, {"componentType": 5126, "type": "VEC3"}, mode="ATTRIBUTES", filter="EXPONENTIAL")
+    corners = packed(ball.faces.astype("u2").ravel(), {"componentType": 5123, "type": "SCALAR"}, mode="TRIANGLES")
+    writer.add(
+        "nodes", mesh=writer.add("meshes", primitives=[{"attributes": {"POSITION": points}, "indices": corners}])
+    )
+    writer.document["extensionsRequired"] = [name]
+    surface = Figure.of(read_model(saved(writer))).joined()
+    assert trimesh.Trimesh(surface.vertices, surface.faces).volume == pytest.approx(ball.volume, 1e-3)
+    writer.document["bufferViews"][0]["extensions"][name]["byteLength"] //= 2
+    with pytest.raises(PipelineError, match="meshopt data is damaged"):
         read_model(saved(writer))
 
 
