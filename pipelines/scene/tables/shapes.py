@@ -63,7 +63,8 @@ class SceneObject(Material):
     @property
     def named_materials(self) -> list[tuple[KeyPath, str]]:
         """This lists each [material.NAME] that it names, after the key that does."""
-        keys = {("material",): self.material, **{("materials", key): each for key, each in self.replacements.items()}}
+        keys: dict[KeyPath, object] = {("materials", key): each for key, each in self.replacements.items()}
+        keys["material",] = self.material
         return [(key, each) for key, each in keys.items() if isinstance(each, str)]
 
 
@@ -304,9 +305,11 @@ class Mesh(SceneObject):
             lacks_uv = self.lacks_uv
         except MeshError as error:
             raise ValueError(str(error)) from None
-        if self.texture and "size" in self.texture.model_fields_set:
+        tables = [self, *(each for each in self.replacements.values() if isinstance(each, Material))]
+        textures = [each.texture for each in tables if each.texture]
+        if any("size" in each.model_fields_set for each in textures):
             raise ValueError("size is only for a plane's texture; a mesh has its own texture coordinates")
-        if self.texture and lacks_uv:
+        if textures and lacks_uv:
             raise ValueError("the file has no texture coordinates, so it cannot have a texture; give it a checker")
         with np.errstate(all="ignore"):
             if complaint := self.placement.complaint():

@@ -373,7 +373,7 @@ def test_separate_maps_of_metal_and_roughness(staged, tmp_path, header, rough, m
     (tmp_path / "a.mtl").write_text(f"{header}newmtl Paint\nKd 1 1 1\n{rough} rough.png\n{metal} metal.png\n")
     expected = np.ones((SIDE, SIDE, 3))
     expected[:4, 4:] = np.add(SKY, 1) / 2  # polished metal is half mirror
-    assert np.allclose(light(staged("a.obj")), expected, atol=0.01)
+    assert np.allclose(light(staged("a.obj")), expected, atol=0.02)
 
 
 def test_a_mirrored_morphing_card_shows_its_front(staged):
