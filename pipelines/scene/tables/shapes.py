@@ -305,7 +305,7 @@ class Mesh(SceneObject):
             lacks_uv = self.lacks_uv
         except MeshError as error:
             raise ValueError(str(error)) from None
-        tables = [self, *(each for each in self.replacements.values() if isinstance(each, Material))]
+        tables: list[Material] = [self, *(each for each in self.replacements.values() if isinstance(each, Material))]
         textures = [each.texture for each in tables if each.texture]
         if any("size" in each.model_fields_set for each in textures):
             raise ValueError("size is only for a plane's texture; a mesh has its own texture coordinates")
