@@ -107,7 +107,7 @@ def material_of(name: str, statements: Statements, sources: Sources) -> Material
     )
     material = material.textured("color", color_map).textured("emit", emit_map)
     ior = min(max(number("ni", 1.5), 1), 4)
-    if _BY_BLENDER in statements:
+    if _BY_BLENDER in statements and illum not in (4, 5, 7):  # today's Blender writes none of these
         # It writes a Principled BSDF: metal as Ka under illum 3 or 6, roughness as Ns, and transmission as Tf.
         # Its d is always plain alpha, and a texture takes the place of the colour.
         material = replace(
@@ -115,7 +115,7 @@ def material_of(name: str, statements: Statements, sources: Sources) -> Material
             color=(1, 1, 1) if color_map else material.color,
             metal=share(number("pm", number("ka", 0) if illum in (3, 6) else 0)),
             roughness=share(number("pr", 1 - math.sqrt(share(number("ns", 1000) / 1000)))),
-            glass=share(number("tf", 0)),
+            glass=0 if "ka" in statements else share(number("tf", 0)),  # it never writes both
             ior=ior,
         )
     elif opacity < 1 and illum in _REFRACTING:

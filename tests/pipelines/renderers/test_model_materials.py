@@ -353,6 +353,8 @@ BLENDER = "# Blender 4.2.0 MTL File: 'None'\n"
         ("", "Kd 0.5 0.5 0.5\nmap_Kd a.png # wood", {"color": (0.5, 0.5, 0.5)}),
         (BLENDER, "Ns 250\nKa 0.75 0.75 0.75\nd 0.5\nillum 6", {"metal": 0.75, "roughness": 0.5, "opacity": 0.5}),
         (BLENDER, "Ka 1 1 1\nKd 0.8 0 0\nmap_Kd a.png\nillum 2", {"metal": 0, "color": (1, 1, 1)}),
+        (BLENDER, "Ka 1 1 1\nTf 1 1 1\nillum 2", {"glass": 0}),
+        (BLENDER, "d 0.25\nillum 7", {"glass": 0.75}),
         (BLENDER, "Tf 1 1 1\nNi 1.33\nillum 2", {"glass": 1, "ior": 1.33}),
     ],
 )
