@@ -1,4 +1,4 @@
-"""Set-up mathematics that every machine agrees on.
+"""Every machine agrees on the results of this set-up mathematics.
 
 Sines come from integer series. The rest is IEEE 754's basic operations and square root, which are correctly rounded
 everywhere; nothing here calls libm or BLAS.
@@ -19,7 +19,7 @@ _PI = 0x3243F6A8885A308D31319  # times 2^80
 
 
 def cos_sin(degrees: float) -> tuple[float, float]:
-    """The cosine and sine, exact at every quarter turn."""
+    """Returns the cosine and sine, exact at every quarter turn."""
     numerator, denominator = float(degrees).as_integer_ratio()
     quarters, rest = divmod(numerator, 90 * denominator)
     angle, term, sums = rest * _PI // (180 * denominator), 1 << _BITS, [0, 0, 0, 0]
@@ -64,7 +64,7 @@ def turned(vector: Sequence[float], axis: Sequence[float], degrees: float) -> Tr
 
 
 def rotated_axes(degrees: Sequence[float]) -> Axes:
-    """Where x, y and z point after turning about the world's x, then y, then z."""
+    """Returns where x, y and z point after turning about the world's x, then y, then z."""
     x, y, z = X, Y, Z
     if not any(degrees):
         return x, y, z
@@ -75,7 +75,7 @@ def rotated_axes(degrees: Sequence[float]) -> Axes:
 
 
 def axes_around(direction: Sequence[float]) -> Axes:
-    """An orthonormal basis with y along the direction. For a floor, x follows the world's; for a wall, it is level."""
+    """Returns orthonormal axes with y along the direction. A floor's x follows the world's, and a wall's is level."""
     y = unit(direction)
     x = unit(moved(X, y, -y[0]) if abs(y[1]) > 0.75 else cross(Y, y))
     return x, y, cross(x, y)

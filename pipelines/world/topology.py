@@ -1,4 +1,4 @@
-"""How triangles join up, and which way is out.
+"""Finds how triangles join up, and which way is out.
 
 Corner 3t + k is corner k of triangle t, and also names the edge from there to the triangle's next corner.
 """
@@ -18,7 +18,7 @@ _NORMAL_STEPS = 251  # odd, so that no common normal falls between two steps
 
 
 def welded(vertices: np.ndarray) -> np.ndarray:
-    """A number for each vertex in the unit cube, shared by those at one place: files repeat them along seams."""
+    """Numbers vertices in the unit cube. Those at one place share a number, since files repeat them along seams."""
     x, y, z = np.rint(vertices * (2**_WELD_BITS - 2)).astype(np.int64).T
     return np.unique((x << _WELD_BITS | y) << _WELD_BITS | z, return_inverse=True)[1].astype(np.int32)
 
@@ -30,14 +30,14 @@ class Adjacency(NamedTuple):
     crowded: np.ndarray  # one side of each that more than two have
 
     def turned(self, is_turned: np.ndarray) -> "Adjacency":
-        """After those triangles' corners are put in reverse order, which swaps their edges 0 and 1."""
+        """Returns the adjacency once those triangles' corners are reversed, which swaps their edges 0 and 1."""
         if not is_turned.any():
             return self
         return Adjacency(*(each + is_turned[each // 3] * np.array([1, -1, 0], np.int32)[each % 3] for each in self))
 
 
 def inside_out(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, adjacency: Adjacency) -> np.ndarray:
-    """The triangles to turn over, so that neighbours agree and closed shells face out. A cavity stays a cavity."""
+    """Marks the triangles to turn over, so that neighbours agree and closed shells face out. A cavity stays one."""
     count, starts = len(faces), places[faces].ravel()
     first, second, loose, _ = adjacency
     if (disagree := starts[first] == starts[second]).any():
@@ -62,7 +62,7 @@ def inside_out(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, adja
 
 
 def backed(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The triangles that lie back to back with others, as the two sides of a card do, however each side is cut.
+    """Marks the triangles that lie back to back with others, as the two sides of a card do, however each side is cut.
 
     Each corner of such a triangle is also a corner of one whose normal is the reverse of its own.
     """
@@ -78,7 +78,7 @@ def backed(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray) -> np.nd
 
 
 def _holders(vertices: np.ndarray, faces: np.ndarray, shell: np.ndarray, volume: np.ndarray) -> np.ndarray:
-    """For each shell, the largest closed one whose box holds its own; or itself."""
+    """Returns, for each shell, the largest closed one whose box holds its own, or else the shell itself."""
     low, high = np.full((len(volume), 3), np.inf), np.full((len(volume), 3), -np.inf)
     for column in faces.T:
         np.minimum.at(low, shell, vertices[column])
@@ -95,7 +95,7 @@ def next_corner(corners: np.ndarray) -> np.ndarray:
 
 
 def pair_keys(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """One number for each pair of indices, whichever comes first."""
+    """Returns one number for each pair of indices, whichever comes first."""
     return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
 
 
@@ -117,7 +117,7 @@ def adjacency_of(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray) ->
 
 
 def _layers(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    """Rows of two edges to join, from rows of those in one place. Other junctions, such as a fin's, give none."""
+    """Pairs up the edges to join, from rows of those in one place. Other junctions, such as a fin's, give none."""
     corners, orders = faces.ravel(), np.array(_SIDES[shared.shape[1]])
     start, end, tip = (vertices[corners[shared // 3 * 3 + (shared + step) % 3]] for step in range(3))
     wings = unit(cross(cross(end - start, tip - start), end - start))[:, orders]  # from the edge into each triangle
@@ -129,7 +129,7 @@ def _layers(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, shared:
 
 
 def components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """For each of `count` things, the lowest that the links from `a` to `b` join it to."""
+    """Returns, for each of `count` things, the lowest that the links from `a` to `b` join it to."""
     root = np.arange(count, dtype=np.int32)
     while len(a):
         np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))

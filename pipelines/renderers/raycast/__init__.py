@@ -1,4 +1,4 @@
-"""The `raycast` renderer: a ray for each column finds a wall, and a row's place gives its distance on the floor."""
+"""In the `raycast` renderer, a ray for each column finds a wall, and a row's place gives its distance on the floor."""
 
 from pipelines.renderers.raycast.pixel import program, update
 

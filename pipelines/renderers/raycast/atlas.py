@@ -1,4 +1,4 @@
-"""The raycaster's pictures. Each is stored transposed, so that a column of a wall is one run of texels."""
+"""The raycaster stores its pictures transposed, so that a column of a wall is one run of texels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

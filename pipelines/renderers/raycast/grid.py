@@ -1,4 +1,4 @@
-"""Following a ray from cell to cell until it meets a wall: the DDA of Amanatides and Woo, with no rounding."""
+"""Follows a ray from cell to cell until it meets a wall, by the DDA of Amanatides and Woo, with no rounding."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Hit(NamedTuple):
 
 
 class _Dda(NamedTuple):
-    """A ray's place in the table of cells, whose first column and row are the border."""
+    """This is a ray's place in the table of cells, whose first column and row are the border."""
 
     x: Int32
     y: Int32
@@ -47,7 +47,7 @@ class Grid(NamedTuple):
         return cls(table, Int32(len(rows[0])), Int32(len(rows)))
 
     def cast(self, origin: tuple[Fix, Fix], direction: tuple[Fix, Fix]) -> Hit:
-        """The first face that the ray meets from an open cell. It crosses one line a step, so no corner leaks."""
+        """Finds the first face that the ray meets from an open cell. It crosses one line a step, so no corner leaks."""
         (x, y), (dx, dy) = origin, direction
         end = self._walk(origin, direction)
         column, row, found = end.x - 1, end.y - 1, end.cell > 0
@@ -82,14 +82,14 @@ class Grid(NamedTuple):
             return (dda.cell != 0) & ~(found | _has_left(dda.x, dx, self.width) | _has_left(dda.y, dy, self.height))
 
         def approach(state: tuple[_Dda, Mask]) -> tuple[_Dda, Mask]:
-            """A step from outside the map or inside a wall."""
+            """Takes a step from outside the map or inside a wall."""
             dda, is_side = state[0], state[0].decision >= 0
             x, y = dda.x + where(is_side, 0, step_x), dda.y + where(is_side, step_y, 0)
             cell = self._at(x, y)
             return _Dda(x, y, dda.decision + where(is_side, -run, rise), is_side, cell), (cell > 0) & (dda.cell < 0)
 
         def cross(dda: _Dda) -> _Dda:
-            """A step from open floor, which cannot pass the border. The masks only show the compiler that."""
+            """Takes a step from open floor, which cannot pass the border. The masks only show the compiler that."""
             x, y, decision, is_side = branch(
                 dda.decision >= 0,
                 lambda: (dda.x, dda.y + step_y & last_y, sub(dda.decision, run, overflow="wrap"), Mask(True)),

@@ -1,4 +1,4 @@
-"""One pixel of a `raycast` scene.
+"""Draws one pixel of a `raycast` scene.
 
 `_wall` reads nothing of the row and `_plane` nothing of the column, so the graph's hoisting runs each once for a whole
 column or row. What is left for a pixel is to choose the nearer, and to look up a texel.
@@ -40,7 +40,7 @@ class _SurfaceHit(NamedTuple):
 
 
 class _Strip(NamedTuple):
-    """The column of texels that a column of pixels sees. Places on it have the atlas's `row_bits` of fraction."""
+    """A column of pixels sees this column of texels. Places on it have the atlas's `row_bits` of fraction."""
 
     top: Int32
     last: Int32  # the greatest place, without its low 16 bits
@@ -108,7 +108,7 @@ def _wall(direction: tuple[Fix, Fix], view: View, world: World, fog: Fog) -> tup
 
 
 def _plane(down: Int32, view: View, world: World, fog: Fog) -> tuple[_SurfaceHit, Mask]:
-    """The floor or the ceiling, and whether it is open sky. The horizon itself is infinitely far."""
+    """Returns the floor or the ceiling, and whether it is open sky. The horizon itself is infinitely far."""
     surface, gap = where(down > 0, (Int32(_FLOOR), view.height), (_CEILING, 1 - view.height))
     depth = where(down == 0, LARGEST, product(gap * 2, view.focal).over(Fix(maximum(abs(down), 1)), saturate=True))
     is_sky = (down <= 0) & ~world.has_ceiling
@@ -120,7 +120,7 @@ def _plane(down: Int32, view: View, world: World, fog: Fog) -> tuple[_SurfaceHit
 
 
 def _floor_coordinate(start: Fix, direction: Fix, depth: Fix) -> Int32:
-    """A texture coordinate on the floor, from 0 to 65535. Wrapping drops the whole cells."""
+    """Returns a texture coordinate on the floor, from 0 to 65535. Wrapping drops the whole cells."""
     origin = mul(start.steps, 1 << 16, overflow="wrap")
     return add(origin, mul(direction.steps, depth.steps, overflow="wrap"), overflow="wrap") >> 16 & 0xFFFF
 

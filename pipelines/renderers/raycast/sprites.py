@@ -1,4 +1,4 @@
-"""Billboards. Each frame has a table of those in view, nearest first, with their rectangles on the screen."""
+"""Sprites are billboards. Each frame lists those in view, nearest first, with their rectangles on the screen."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ _WHOLE = 1 << 30
 
 
 class _Span(NamedTuple):
-    """A billboard's extent along one screen axis, in half pixels from the centre of the frame."""
+    """This is a billboard's extent along one screen axis, in half pixels from the centre of the frame."""
 
     first: Int32
     stop: Int32

@@ -1,4 +1,4 @@
-"""The camera, and distance fog. Depth is measured along the camera's heading, so walls stay straight."""
+"""This holds the camera and distance fog. Depth is measured along the camera's heading, so walls stay straight."""
 
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ DIRECTION_SCALE = 1024  # directions are stored times this, for ten more fractio
 
 
 class Walker(NamedTuple):
-    """The state between frames. Until it has moved, the view is the scene's own camera, keyframes and all."""
+    """This is the state between frames. Until it has moved, the view is the scene's own camera, keyframes and all."""
 
     position: tuple[Fix, Fix]
     heading: Fix  # degrees from 0 to 360, as `camera.angle`
@@ -43,7 +43,7 @@ class Walker(NamedTuple):
 
 
 class Pose(NamedTuple):
-    """The camera in floats, for set-up."""
+    """Set-up uses this copy of the camera, in floats."""
 
     position: tuple[float, float]
     forward: tuple[float, float]
@@ -98,18 +98,18 @@ class View(NamedTuple):
         return self._replace(position=position, forward=forward, to_edge=to_edge)
 
     def centre(self, pixel: Int32, axis: int) -> Int32:
-        """The centre of a pixel's `pixel_size` square, in half pixels from the centre of the frame."""
+        """Returns the centre of a pixel's `pixel_size` square, in half pixels from the centre of the frame."""
         start = pixel - pixel % self.pixel_size
         return start + minimum(start + self.pixel_size, self.size[axis]) - self.size[axis]
 
     def direction(self, across: Int32) -> tuple[Fix, Fix]:
-        """A column's ray, times `DIRECTION_SCALE`. Its component along the heading is 1."""
+        """Returns a column's ray, times `DIRECTION_SCALE`. Its component along the heading is 1."""
         steps = (div(each, self.size[0], rounding="nearest") for each in self.to_edge)
         x, y = (each + step * across for each, step in zip(self.forward, steps, strict=True))
         return x, y
 
     def footprint(self, depth: Fix) -> Fix:
-        """The width, in cells, that one `pixel_size` square covers at this depth."""
+        """Returns the width, in cells, that one `pixel_size` square covers at this depth."""
         return product(depth, Fix(self.pixel_size)).over(self.focal, saturate=True)
 
 
@@ -135,7 +135,7 @@ class Fog(NamedTuple):
         return cls(as_spectrum(scene.background, is_color), Fix(fade), Fix(scene.side_light))
 
     def transmittance(self, depth: Fix) -> Fix:
-        """1 / (1 + (depth / fade)²)."""
+        """Returns 1 / (1 + (depth / fade)²)."""
         ratio = minimum(div(depth, maximum(self.fade, Fix.from_raw(1)), overflow="saturate"), 180)
         return where(self.fade > 0, 1 / (1 + ratio * ratio), 1)
 
@@ -145,7 +145,7 @@ class Fog(NamedTuple):
 
 
 def scaled(light: Spectrum, share: Spectrum) -> Spectrum:
-    """An unchecked product: all light here lies from 0 to 1."""
+    """The product is unchecked, since all light here lies from 0 to 1."""
     return tree.map_leaves(lambda a, b: mul(a, b, overflow="wrap", rounding="floor"), light, share)
 
 

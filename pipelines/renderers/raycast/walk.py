@@ -1,4 +1,4 @@
-"""Walking through the map with the arrow keys: the raycaster's state, and its update."""
+"""Updates the raycaster's state, so that the arrow keys walk through the map."""
 
 import math
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _LONGEST_STRIDE = 0.5  # with the radius, under a cell, so a stride can meet onl
 
 
 class Pace(NamedTuple):
-    """The movement in one frame."""
+    """This is the movement in one frame."""
 
     stride: Fix
     strides: Int32

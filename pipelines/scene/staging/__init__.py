@@ -1,1 +1,1 @@
-"""Framing, and the camera and lights that a model gets when it is rendered alone."""
+"""This package frames scenes, and gives a camera and lights to a model that is rendered alone."""

@@ -1,4 +1,4 @@
-"""A model file's own camera and lights, as keys of a scene's document."""
+"""Turns a model file's own camera and lights into keys of a scene's document."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple
@@ -21,7 +21,7 @@ _FAR = MAX_COORDINATE / 2  # a light beyond this is as good as directional
 
 
 class _Track(NamedTuple, Generic[CameraOrLight]):
-    """A camera or light, placed in the scene."""
+    """This is a camera or a light, placed in the scene."""
 
     poses: Mapping[int, CameraOrLight]  # by frame
 
@@ -34,14 +34,14 @@ class _Track(NamedTuple, Generic[CameraOrLight]):
         return max(abs(each) for pose in self.poses.values() for each in pose.position)
 
     def keyed(self, vector_of: Callable[[CameraOrLight], Sequence[float]]) -> Any:
-        """A vector, or its keyframes if it changes."""
+        """Returns a vector, or its keyframes if it changes."""
         values = {str(frame): list(vector_of(pose)) for frame, pose in self.poses.items()}
         first = list(vector_of(self.first))
         return first if all(each == first for each in values.values()) else values
 
 
 def camera_keys(scene: RaytraceScene, mesh: Mesh) -> dict[str, Any] | None:
-    """Of the file's first camera. None if it has none, or that one is out of range or looks away from the model."""
+    """Returns the keys of the file's first camera, or None if it is missing, out of range or looking away."""
     tracks = _tracks(scene, mesh, mesh.figure.cameras) if mesh.model.cameras else []
     if not tracks or (track := tracks[0]).reach > _FAR:
         return None
@@ -66,12 +66,12 @@ def camera_keys(scene: RaytraceScene, mesh: Mesh) -> dict[str, Any] | None:
 
 
 def lighting(scene: RaytraceScene, mesh: Mesh, seen: SurfaceSamples) -> dict[str, Any] | None:
-    """The file's lights. None if it has none that light what the camera sees."""
+    """Returns the keys of the file's lights, or None if they do not light what the camera sees."""
     return _metered(scene, _tracks(scene, mesh, mesh.figure.lights), _factor(mesh), seen) if mesh.model.lights else None
 
 
 def headlight(scene: RaytraceScene, seen: SurfaceSamples) -> dict[str, Any] | None:
-    """A light at a camera that is under a roof, which would keep other light out. Otherwise None."""
+    """Puts a light at a camera under a roof, which would keep other light out. Returns None for any other camera."""
     offsets = seen.points - scene.camera.position
     is_inside = (offsets.min(0) < 0).all() and (offsets.max(0) > 0).all()
     if scene.camera.fit or not is_inside or not (unit(offsets)[:, 1] > _OVERHEAD).any():
@@ -120,7 +120,7 @@ def _light_keys(track: _Track[Light], factor: float, gain: float) -> dict[str, A
 
 
 def _cone(light: Light) -> tuple[float, float]:
-    """A spot's inner and outer angles, held to what a scene allows."""
+    """Returns a spot's inner and outer angles, held to what a scene allows."""
     assert light.cone
     outer = min(max(light.cone[1], 0.01), 180)
     return min(max(light.cone[0], 0), outer), outer
@@ -131,14 +131,14 @@ def _inward(position: exact.Triple) -> exact.Triple:
 
 
 def _strength(light: Light, factor: float) -> float:
-    """Its illuminance at about the model's centre."""
+    """Returns the light's illuminance at about the model's centre."""
     if light.kind == "directional":
         return light.intensity
     return light.intensity * factor * factor / max(exact.dot(light.position, light.position), 1)
 
 
 def _irradiance(light: Light, factor: float, seen: SurfaceSamples) -> np.ndarray:
-    """At each sample, with no shadows."""
+    """Returns the light that reaches each sample, with no shadows."""
     if light.kind == "directional":
         levels = -dot(seen.normals, np.array(light.direction))
     else:
@@ -153,7 +153,7 @@ def _irradiance(light: Light, factor: float, seen: SurfaceSamples) -> np.ndarray
 def _tracks(
     scene: RaytraceScene, mesh: Mesh, at: Callable[[float], Sequence[CameraOrLight]]
 ) -> list[_Track[CameraOrLight]]:
-    """They are fitted with the model, but stay put if the scene then scales, turns or moves it."""
+    """Cameras and lights are fitted with the model, but stay put if the scene then scales, turns or moves it."""
     factor, (low, high) = _factor(mesh), mesh.figure.box.tolist()
     center = exact.scaled(exact.moved(low, high), 0.5) if mesh.fit else (0, 0, 0)
     poses: dict[int, dict[int, CameraOrLight]] = {}
@@ -165,10 +165,10 @@ def _tracks(
 
 
 def _size(mesh: Mesh) -> float:
-    """Its longest side, as fitted."""
+    """Returns the model's longest side, as fitted."""
     return mesh.fit or float(np.ptp(mesh.figure.box, axis=0).max())
 
 
 def _factor(mesh: Mesh) -> float:
-    """The scene's units for each of the file's."""
+    """Returns the scene's units for each of the file's."""
     return _size(mesh) / float(np.ptp(mesh.figure.box, axis=0).max())

@@ -1,4 +1,4 @@
-"""The convex hulls of meshes, as support functions: how far each reaches along a direction."""
+"""A mesh's convex hull is kept as a support function, which tells how far it reaches along a direction."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _LEAST_POSES = 32
 
 
 class Clouds:
-    """The vertices of a scene's meshes, in each pose that its frames show.
+    """This keeps the vertices of a scene's meshes, in each pose that its frames show.
 
     In a long animation, the nearest of a bounded number of moments through a clip stands for each frame's.
     """
@@ -42,7 +42,7 @@ class Clouds:
 
 
 class Cloud:
-    """The support function of many points, by branch and bound over a tree of boxes.
+    """This finds the support of many points, by branch and bound over a tree of boxes.
 
     It may fall short by `_TOLERANCE`, which bounds the work for a direction however many points there are.
     """
@@ -59,7 +59,7 @@ class Cloud:
 
     @cached_property
     def _levels(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """From the root down: each node's first point, and the low and high corners of its box."""
+        """Levels run from the root down. They hold each node's first point, and the low and high corners of its box."""
         order = np.argsort(_morton_codes((self._points - self._points.min(0)) / self._size), kind="stable")
         points = lows = highs = self._points[order]
         levels = [(points, lows, highs)]
@@ -89,7 +89,7 @@ class Cloud:
 
 
 def _morton_codes(points: np.ndarray) -> np.ndarray:
-    """For points in the unit cube: 10 bits of each axis, interleaved."""
+    """Interleaves 10 bits of each axis, for points in the unit cube."""
     spread = np.array([int(f"{cell:b}", 8) for cell in range(1024)])
     x, y, z = spread[(points * 1023).astype(np.intp)].T
     return x << 2 | y << 1 | z

@@ -1,4 +1,4 @@
-"""`camera.fit`: finding the one point to look at, and the one distance from it, that frame a whole animation.
+"""`camera.fit` finds the one point to look at, and the one distance from it, that frame a whole animation.
 
 Each edge of the frame is a plane through the camera. The objects are inside it if their support along its normal is
 no more than the camera's, which gives the least distance in closed form.
@@ -31,7 +31,7 @@ _Edges = tuple[np.ndarray, np.ndarray]
 
 
 def framed(scene: RaytraceScene) -> RaytraceScene:
-    """The scene, with its `fit` worked out. Raises `ValueError` with the camera's key at fault, and the cause."""
+    """Works out the scene's `fit`. Raises `ValueError` with the camera's key at fault, and the cause."""
     if scene.camera.fit:
         return scene.framed_by(_framing_of(scene))
     motion = scene.motion.get("camera", {})
@@ -63,7 +63,7 @@ def _reach(camera: Camera, size: tuple[int, int]) -> float:
 
 
 class _Group(NamedTuple):
-    """Hulls of one convex set, with a row for each."""
+    """These hulls share one convex set. Each has a row in the arrays."""
 
     support: Support
     moves: bool  # if so, each hull counts only in its own frame
@@ -73,7 +73,7 @@ class _Group(NamedTuple):
 
 
 class _Subject:
-    """The bounded objects of every frame."""
+    """This holds the bounded objects of every frame."""
 
     def __init__(self, scene: RaytraceScene) -> None:
         found: dict[tuple[Support, bool], list[tuple[int, Hull]]] = defaultdict(list)
@@ -93,7 +93,7 @@ class _Subject:
         return bool(self._groups)
 
     def support(self, directions: np.ndarray) -> np.ndarray:
-        """Along a direction for each frame, or one for all frames."""
+        """Takes a direction for each frame, or one for all frames."""
         best, count = np.full(len(directions), -np.inf), len(directions)
         for support, moves, frames, axes, origins in self._groups:
             pairs = len(frames) if moves else len(frames) * count
@@ -105,7 +105,7 @@ class _Subject:
         return best
 
     def center(self, axes: np.ndarray) -> np.ndarray:
-        """Of its bounding box along three orthonormal axes."""
+        """Returns the middle of its bounding box along three orthonormal axes."""
         x, y, z = (axis * (self.support(axis[None]) - self.support(-axis[None])) / 2 for axis in axes)
         return x + y + z
 
@@ -124,7 +124,7 @@ def _moving_objects(scene: RaytraceScene) -> set[int]:
 
 
 class _Views:
-    """The subject, through a camera for each frame or one for all. Axis 0 is across the frame, and axis 1 up it."""
+    """There is a camera for each frame, or one for all. Axis 0 is across the frame, and axis 1 up it."""
 
     def __init__(self, subject: _Subject, cameras: Sequence[Camera], size: tuple[int, int]) -> None:
         self._subject, self._cameras = subject, cameras
@@ -176,7 +176,7 @@ class _Views:
         return normals, np.array([self._subject.support(each) for each in normals])
 
     def _balance(self, edges: _Edges, shift: np.ndarray, slopes: np.ndarray | float = 1.0) -> np.ndarray:
-        """The multiple of `shift` that moves the target to where two opposite edges need the same distance."""
+        """Returns the multiple of `shift` that moves the target to where two opposite edges need the same distance."""
         needs, rates = _excess(edges, self._center) / slopes, dot(edges[0], shift) / slopes
         high = float(np.abs(_excess(edges, self._center)).max()) * 4
         low = -high
@@ -188,5 +188,5 @@ class _Views:
 
 
 def _excess(edges: _Edges, point: np.ndarray) -> np.ndarray:
-    """How far the subject reaches past each plane, if the planes go through this point."""
+    """Returns how far the subject reaches past each plane, if the planes go through this point."""
     return edges[1] - dot(edges[0], point)

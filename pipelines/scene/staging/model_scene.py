@@ -1,4 +1,4 @@
-"""A model file as the document of a scene of one object, and `--turntable` as keys of a document."""
+"""Turns a model file into the document of a scene of one object, and `--turntable` into keys of a document."""
 
 import copy
 from collections.abc import Callable, Mapping
@@ -31,14 +31,14 @@ _FIT = 0.9
 
 
 def is_model(path: Path) -> bool:
-    """Whether or not its format is read."""
+    """True for any known format of models, even one that is not read."""
     return path.suffix.lower() in (*SUFFIXES, *OTHER_FORMATS)
 
 
 def model_document(
     path: Path, assets: Assets, overrides: Mapping[str, Any], turntable: int | None, validate: _Validator
 ) -> _Document:
-    """What a scene file would hold, before the overrides. The camera and the lights suit the overridden scene."""
+    """Returns what a scene file would hold, before the overrides. The camera and lights suit the overridden scene."""
     settings: dict[KeyPath, Any] = {}
     for key, value in overrides.items():
         with suppress(ValueError):  # here and below, loading will report a mistake
@@ -58,7 +58,7 @@ def model_document(
         document["camera"]["fit"] = _FIT
 
     def draft() -> tuple[RaytraceScene, Mesh] | None:
-        """The scene so far and its model, if all is well."""
+        """Returns the scene so far and its model, if all is well."""
         copied = copy.deepcopy(document)
         if turntable is not None:
             add_turntable(path, copied, turntable)
@@ -91,7 +91,7 @@ def model_document(
 
 
 def _size_for(path: Path, assets: Assets, materials: bool, root: object) -> int:
-    """The model's longest side in the scene: more than usual only if Q16.16 would not resolve its triangles."""
+    """Returns the model's longest side in the scene. It grows only if Q16.16 would not resolve the triangles."""
     try:
         folder = None if root is None else assets.root(as_toml(root))
     except ValueError as error:
@@ -108,7 +108,7 @@ def _size_for(path: Path, assets: Assets, materials: bool, root: object) -> int:
 
 
 def _fps_for_whole_passes(frames: int, seconds: float, fps: float) -> float:
-    """The rate near `fps` at which a clip ends with the last frame, so that a turntable loops."""
+    """Returns the rate near `fps` at which a clip ends with the last frame, so that a turntable loops."""
     passes = max(round(frames / fps / seconds), 1)
     return min(max(frames / (passes * seconds), MIN_FPS), MAX_FPS)
 

@@ -1,4 +1,4 @@
-"""A viewpoint, lights and an exposure under which a model reads in one bit."""
+"""Chooses a viewpoint, lights and an exposure under which a model reads in one bit."""
 
 from typing import Any, NamedTuple
 
@@ -32,14 +32,14 @@ _LAMPS = _Lamp((-0.4, 0.8, -0.45), 0.62), _Lamp((-0.05, 0.05, -1), 0.34)
 
 
 def viewpoint(surface: SurfaceSamples) -> exact.Triple:
-    """The unit direction to the camera. A flat or long model is not seen edge on."""
+    """Returns the unit direction to the camera. A flat or long model is not seen edge on."""
     directions = [exact.turned(exact.turned(exact.Z, exact.X, -up), exact.Y, around) for around, up in _VIEWPOINTS]
     areas = [surface.mean(np.abs(dot(surface.normals, np.array(each)))) for each in directions]
     return next(each for each, area in zip(directions, areas, strict=True) if area >= _ENOUGH_AREA * max(areas))
 
 
 def lighting(scene: RaytraceScene, seen: SurfaceSamples) -> dict[str, Any]:
-    """Keys for a scene's document. The lights move with its camera."""
+    """Returns keys for a scene's document. The lights move with its camera."""
     last = scene.frames - 1 if "camera" in scene.motion else 0
     frames = sorted({last * step // _LIGHT_KEYFRAMES for step in range(_LIGHT_KEYFRAMES + 1)})
     axes = {frame: scene.at(frame).camera.axes for frame in frames}
@@ -63,7 +63,7 @@ def background(seen: SurfaceSamples) -> int:
 
 
 def gain_for(seen: SurfaceSamples, radiance: np.ndarray) -> float:
-    """The factor that brings the mean to a middle tone, short of washing out the lighter parts or a strong colour."""
+    """Returns the factor that brings the mean to a middle tone, short of washing out light parts or strong colours."""
     levels = luminance(radiance)
     limits = seen.mean(levels) / 0.5, seen.quantile(levels, 0.96) / 0.92, seen.quantile(radiance.max(1), 0.5) / 0.9
     return 1 / max(*limits, 1e-100)
@@ -74,7 +74,7 @@ def luminance(colors: np.ndarray) -> np.ndarray:
 
 
 def _stops(gain: float) -> float:
-    """Rounded down to a quarter, without libm. Under 0, the background would turn grey."""
+    """Rounds down to a quarter stop, without libm. Under 0, the background would turn grey."""
     stops = 0.0
     while gain >= _QUARTER_STOP and stops < _MAX_STOPS:
         stops, gain = stops + 0.25, gain / _QUARTER_STOP

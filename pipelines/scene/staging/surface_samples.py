@@ -1,4 +1,4 @@
-"""Points spread over a placed mesh, from which its framing and lighting are judged without rendering it."""
+"""Spreads points over a placed mesh, so that its view and lighting can be judged without rendering it."""
 
 import math
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ class SurfaceSamples(NamedTuple):
         return cls(areas[chosen] / chances[chosen] * is_drawn + 1e-30, points, normals, colors, emit)
 
     def seen_by(self, camera: Camera, size: tuple[int, int]) -> Self:
-        """Weighted by how large each would be in the frame, if nothing hid it."""
+        """Weights each sample by how large it would be in the frame, if nothing hid it."""
         to_camera, weights = -np.array(camera.forward), self.weights
         if not camera.fit and (is_framed := (outside_frame(self.points, camera, size) <= 0).all(0)).any():
             weights = weights * is_framed
@@ -68,7 +68,7 @@ class SurfaceSamples(NamedTuple):
 
 
 def outside_frame(points: np.ndarray, camera: Camera, size: tuple[int, int]) -> np.ndarray:
-    """A row for each edge of the frame and one for behind the camera, positive for the points beyond it."""
+    """Returns a row for each edge of the frame and one for behind the camera, positive for the points beyond it."""
     x, y, depth = (dot(points - camera.position, np.array(axis)) for axis in camera.axes)
     height = camera.half_film(size)[1] or depth * camera.tangent
     width = height * size[0] / size[1]
@@ -76,13 +76,13 @@ def outside_frame(points: np.ndarray, camera: Camera, size: tuple[int, int]) -> 
 
 
 def _areas(group: Part) -> np.ndarray:
-    """Of each face, over all copies. The first copy stands for the rest."""
+    """Returns each face's area, over all copies. The first copy stands for the rest."""
     vertices, faces = map_points(group.surface.vertices, group.maps[0]), group.surface.faces
     return np.concatenate([lengths(across(vertices[faces[part]])) for part in batches(len(faces))]) * len(group.maps)
 
 
 def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For one point on each face: whether it is drawn or cut out, and its place, normal, colour and glow."""
+    """Picks a point on each face. Returns whether it is drawn, and its place, normal, colour and glow."""
     surface, (u, v) = group.surface, np.multiply.outer(_STEPS, numbers + 0.5) % 1
     shares = np.stack([np.minimum(u, v), np.abs(u - v), 1 - np.maximum(u, v)], -1)
 
@@ -119,7 +119,7 @@ def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers:
 
 
 def _texels(texture: Image, uvs: np.ndarray) -> np.ndarray:
-    """The nearest, as linear RGBA."""
+    """Returns the nearest texels, as linear RGBA."""
     pixels, alpha, (across_, down, origin) = texture.picture.pixels, texture.picture.alpha, np.array(texture.transform)
     places = np.nan_to_num(uvs[:, :1] * across_ + uvs[:, 1:] * down + origin, posinf=0, neginf=0).T
     wrapped = {"repeat": places % 1, "mirror": 1 - np.abs(places % 2 - 1), "clamp": places.clip(0, 1)}
