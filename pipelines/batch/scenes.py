@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pipelines.assets.meshes.files import side_files
+from pipelines.assets.meshes.files import SUFFIXES, side_files
 from pipelines.batch.jobs import Job, Settings, Source, output_stem
 from pipelines.batch.keys import Keys
 from pipelines.dither import Dither, dither_for
@@ -65,18 +65,21 @@ class SceneSource(Source):
 
 
 def find_scenes(path: Path) -> list[Path]:
-    """Returns a file itself, or each scene under a folder that no other there includes."""
+    """Returns a file itself, or each scene under a folder that no other there includes, or else each model there."""
     try:
         if not path.is_dir():
             if path.suffix.lower() == ".py":
                 raise PipelineError(f"{path}: a Python file is not a scene; run a shader with `vecfix shade`")
             return [path]
-        files = sorted(filter(_is_scene_file, visible_files(path, strict=True)))
+        files = sorted(visible_files(path, strict=True))
     except OSError as error:
         raise PipelineError(f"{error.filename}: {error.strerror}") from error
-    if not files:
-        raise PipelineError(f"{path}: no *.toml scenes in this folder")
-    return _outermost(files)
+    if scenes := list(filter(_is_scene_file, files)):
+        return _outermost(scenes)
+    # Kits come in several formats. One that is not read gets its message only if there is nothing else.
+    if models := [file for file in files if file.suffix.lower() in SUFFIXES] or list(filter(is_model, files))[:1]:
+        return models
+    raise PipelineError(f"{path}: no *.toml scenes or models in this folder")
 
 
 def _outermost(files: list[Path]) -> list[Path]:

@@ -18,7 +18,7 @@ from pipelines.errors import PipelineError
 def check(context: click.Context, paths: tuple[Path, ...], overrides: dict[str, Any], root: Path | None) -> None:
     """Validate scenes and models without rendering them.
 
-    Reports every mistake in each file, and in every *.toml under a folder. Lists what a model file holds.
+    Reports every mistake in each file, and in a folder's scenes, or else its models. Lists what a model file holds.
     """
     from pipelines.batch.scenes import find_scenes
     from pipelines.cli.inventory import inventory

@@ -24,7 +24,7 @@ def render(
 ) -> JobFinder:
     """Render scene files, models, and every *.toml scene under a folder.
 
-    An OBJ, STL, PLY, glTF or GLB model is framed and lit for you.
+    An OBJ, STL, PLY, glTF or GLB model is framed and lit for you. A folder with no scenes gives its models.
 
     What is up to date is skipped, and a bad scene does not stop the others. Every Hack screen is verified on the
     emulator before it is written.

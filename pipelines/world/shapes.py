@@ -100,6 +100,10 @@ class Solid(Shape):
     @abstractmethod
     def hulls(self) -> list[Hull]: ...
 
+    @abstractmethod
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        """Takes points in the axes of `layout`. The result is negative inside, and may fall short of the distance."""
+
     def keeps_form(self, under: Transform) -> bool:
         return under.is_similarity
 
@@ -134,6 +138,9 @@ class Sphere(Solid):
         inverse = math.ldexp(1, -exponent), 0.5 / mantissa, 0, 0
         return Layout(self.center, self.axes, self.radius, (self.radius,) * 3, inverse)
 
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        return lengths(points) - self.radius
+
     def hulls(self) -> list[Hull]:
         return [_hull(lengths, IDENTITY.axes, (self.radius,) * 3, self.center)]
 
@@ -165,6 +172,10 @@ class Box(Solid):
     def layout(self) -> Layout:
         half = exact.scaled(self.size, 0.5)
         return Layout(self.center, self.axes, exact.length(half), half)
+
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        x, y, z = (np.abs(points[..., axis]) - side / 2 for axis, side in enumerate(self.size))
+        return np.maximum(np.maximum(x, y), z)
 
     def hulls(self) -> list[Hull]:
         return [_hull(_unit_cube, self.axes, self.size, self.center)]
@@ -209,6 +220,11 @@ class Cone(Solid):
         across, up, _ = exact.unit((height, lower - upper, 0))
         half, parameters = (radius, height / 2, radius), (across, up, lower / radius, upper / radius)
         return Layout(exact.moved(self.base, axis, 0.5), self.axes, exact.length((*half[:2], 0)), half, parameters)
+
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        (across, up, *_), y = self.layout().parameters, points[..., 1]
+        wall = (_unit_disc(points) - (self.radii[0] + self.radii[1]) / 2) * across + y * up
+        return np.maximum(wall, np.abs(y) - self.height / 2)
 
     def hulls(self) -> list[Hull]:
         ends = zip((self.base, self.top), self.radii, strict=True)
@@ -256,6 +272,10 @@ class Torus(Solid):
     def layout(self) -> Layout:
         outer = self.radius + self.tube
         return Layout(self.center, self.axes, outer, (outer, self.tube, outer))
+
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        out, y = _unit_disc(points) - self.radius, points[..., 1]
+        return np.sqrt(out * out + y * y) - self.tube
 
     def hulls(self) -> list[Hull]:
         return [_hull(_unit_ring(self.tube / self.radius), self.axes, (self.radius,) * 3, self.center)]

@@ -1,4 +1,4 @@
-"""Putting a model into the world, and finding a scale at which Q16.16 can hold it."""
+"""Puts a model into the world, and finds a scale at which Q16.16 can hold it."""
 
 import json
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines import exact
+from pipelines.assets.meshes.extent import Extent
 from pipelines.assets.meshes.posing import Figure
 from pipelines.limits import MAX_COORDINATE, MIN_LENGTH, MIN_TRIANGLE
 from pipelines.world.transform import Transform, map_points
@@ -21,14 +22,24 @@ class Placement(NamedTuple):
     scale: exact.Triple
     rotate: exact.Triple
     position: exact.Triple
+    extent: Extent
+
+    @property
+    def box(self) -> np.ndarray:
+        """`fit` sizes and centres this box. It holds what is drawn, unless that would put the rest out of range."""
+        if self.fit is None or ((drawn := self.extent.box) == self.figure.box).all():
+            return self.figure.box
+        reach = lengths((box_corners(self.figure.envelope) - (drawn[0] + drawn[1]) / 2) * self.scale).max()
+        room = MAX_COORDINATE - max(map(abs, self.position))
+        return drawn if reach * self.fit < room * (drawn[1] - drawn[0]).max() else self.figure.box
 
     def vertices(self) -> np.ndarray:
-        """In the world."""
+        """Returns the posed vertices in the world, whether or not they are drawn."""
         return self._in_world(self.figure.points(self.time))
 
     @property
     def transform(self) -> Transform:
-        low, high = self.figure.box.tolist()
+        low, high = self.box.tolist()
         factor = 1 if self.fit is None else self.fit / max(exact.moved(high, low, -1))
         x, y, z = (
             exact.scaled(axis, factor * scale)
@@ -40,7 +51,7 @@ class Placement(NamedTuple):
         return Transform((x, y, z), origin)
 
     def complaint(self) -> str | None:
-        """Why Q16.16 cannot hold it, and what to write instead."""
+        """Says why Q16.16 cannot hold it, and what to write instead."""
         if not (fault := self._fault()):
             return None
         if scale := self._working_scale():
@@ -51,7 +62,7 @@ class Placement(NamedTuple):
 
     def _sized(self, points: np.ndarray) -> np.ndarray:
         if self.fit is not None:
-            low, high = self.figure.box
+            low, high = self.box
             points = (points - (low + high) / 2) / (high - low).max() * self.fit
         return points * self.scale
 
@@ -60,7 +71,7 @@ class Placement(NamedTuple):
 
     @property
     def size(self) -> float:
-        """Its longest side, before it is turned."""
+        """This is the longest side of the whole figure, before it is turned."""
         low, high = self._sized(self.figure.box)
         return float(np.abs(high - low).max())
 
@@ -86,7 +97,7 @@ class Placement(NamedTuple):
         return None
 
     def _working_scale(self) -> str | None:
-        """A round number that keeps the proportions and gives a handy size; if it can, one that works at any angle."""
+        """Finds a round number that keeps the proportions and gives a handy size, at any angle if it can."""
         largest = max(map(abs, self.scale))
         shape = self._replace(scale=(self.scale[0] / largest, self.scale[1] / largest, self.scale[2] / largest))
         size, reach, room = shape.size, shape.reach, MAX_COORDINATE - max(map(abs, self.position))

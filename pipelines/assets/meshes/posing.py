@@ -50,6 +50,7 @@ class Figure:
         rigid = [part for part, does in zip(parts, deforms, strict=True) if not does]
         self._moving = [part for part in rigid if is_moving[part.node]]
         still = [_placed(part, rest, True) for part in rigid if not is_moving[part.node]]
+        still = [each for each in still if stretch(each.maps).any()] or still  # scale 0 draws nothing, however far off
         single = [each.surface.mapped(each.maps[0]) for each in still if copies[each.surface] == 1]
         self._deforming: tuple[Deformer, Surface] | None = None
         if deforming := list(itertools.compress(parts, deforms)):
@@ -62,7 +63,8 @@ class Figure:
                 single.append(at_rest)
         self._still = [Part(0, Surface.joined(single))] if single else []
         self._still += [each for each in still if copies[each.surface] > 1]
-        self._latest: tuple[float | None, list[Part]] = None, self._at_rest(rest)
+        self.rest = self._at_rest(rest)
+        self._latest: tuple[float | None, list[Part]] = None, self.rest
         self.box, self.grain = self._measures()
 
     @classmethod

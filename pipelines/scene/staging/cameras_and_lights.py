@@ -9,10 +9,12 @@ from pipelines import exact
 from pipelines.assets.meshes.model import CameraOrLight, Light
 from pipelines.limits import MAX_COORDINATE, MAX_LIGHT, MAX_LIGHTS, MIN_LENGTH
 from pipelines.scene.staging import studio
+from pipelines.scene.staging.clouds import extent_of
 from pipelines.scene.staging.surface_samples import SurfaceSamples, outside_frame
 from pipelines.scene.tables.camera import MAX_REACH, Camera
 from pipelines.scene.tables.raytrace import RaytraceScene
 from pipelines.scene.tables.shapes import Mesh
+from pipelines.world.transform import map_points
 from pipelines.world.vectors import dot, unit
 
 _LEAST_LIT = 0.1  # the share of what is seen that the file's lights must reach
@@ -47,7 +49,8 @@ def camera_keys(scene: RaytraceScene, mesh: Mesh) -> dict[str, Any] | None:
         return None
     first = track.first
     # Level with the model's centre, so that an orbit circles the model and a lens is focused on it.
-    distance = min(max(-exact.dot(first.position, first.direction), _size(mesh) / 8), _FAR)
+    ahead = exact.dot(exact.moved(_center(mesh), first.position, -1), first.direction)
+    distance = min(max(ahead, _size(mesh) / 8), _FAR)
     lens: dict[str, Any] = {"projection": first.projection}
     if first.fov is not None:
         lens["fov"] = min(max(first.fov, 0.01), 179)
@@ -59,7 +62,8 @@ def camera_keys(scene: RaytraceScene, mesh: Mesh) -> dict[str, Any] | None:
         "up": track.keyed(lambda pose: pose.up),
     }
     if not mesh.clip:
-        beyond = outside_frame(mesh.placement.vertices(), Camera(**keys, **lens), scene.size)
+        points = map_points(extent_of(mesh).points(), mesh.placement.transform.matrix)
+        beyond = outside_frame(points, Camera(**keys, **lens), scene.size)
         if (beyond > 0).all(1).any():
             return None
     return keys | lens
@@ -154,8 +158,7 @@ def _tracks(
     scene: RaytraceScene, mesh: Mesh, at: Callable[[float], Sequence[CameraOrLight]]
 ) -> list[_Track[CameraOrLight]]:
     """Cameras and lights are fitted with the model, but stay put if the scene then scales, turns or moves it."""
-    factor, (low, high) = _factor(mesh), mesh.figure.box.tolist()
-    center = exact.scaled(exact.moved(low, high), 0.5) if mesh.fit else (0, 0, 0)
+    factor, center = _factor(mesh), _middle(mesh.placement.box) if mesh.fit else (0, 0, 0)
     poses: dict[int, dict[int, CameraOrLight]] = {}
     for frame in range(scene.frames if mesh.clip else 1):
         for each in at(getattr(scene.at(frame).objects[0], "time", 0)):
@@ -166,9 +169,18 @@ def _tracks(
 
 def _size(mesh: Mesh) -> float:
     """Returns the model's longest side, as fitted."""
-    return mesh.fit or float(np.ptp(mesh.figure.box, axis=0).max())
+    return mesh.fit or float(np.ptp(mesh.placement.extent.box, axis=0).max())
 
 
 def _factor(mesh: Mesh) -> float:
     """Returns the scene's units for each of the file's."""
-    return _size(mesh) / float(np.ptp(mesh.figure.box, axis=0).max())
+    return mesh.fit / float(np.ptp(mesh.placement.box, axis=0).max()) if mesh.fit else 1
+
+
+def _center(mesh: Mesh) -> exact.Triple:
+    """Returns the model's centre, as fitted."""
+    return (0, 0, 0) if mesh.fit else _middle(mesh.placement.extent.box)
+
+
+def _middle(box: np.ndarray) -> exact.Triple:
+    return exact.scaled(exact.moved(*box.tolist()), 0.5)

@@ -1,8 +1,11 @@
 """A mesh's convex hull is kept as a support function, which tells how far it reaches along a direction."""
 
+import math
+
 import numpy as np
 
-from pipelines.assets.meshes.posing import Figure
+from pipelines.assets.meshes.extent import Extent
+from pipelines.scene.lowering.materials import materials_of
 from pipelines.scene.tables import shapes
 from pipelines.world.vectors import dot, lengths
 from vecfix.lazy import cached_property
@@ -15,30 +18,41 @@ _POSED_POINTS = 1 << 20  # of all the poses of a clip, unless that allows fewer 
 _LEAST_POSES = 32
 
 
-class Clouds:
-    """This keeps the vertices of a scene's meshes, in each pose that its frames show.
+def extent_of(mesh: shapes.Mesh) -> Extent:
+    """Measures the mesh with the materials that the scene gives it."""
+    return Extent.of(mesh.model, mesh.figure, materials_of(mesh)[1:])
 
-    In a long animation, the nearest of a bounded number of moments through a clip stands for each frame's.
+
+class Poses:
+    """This keeps the poses that a scene's frames show. Ask for them all before measuring any.
+
+    A long animation of a large mesh is measured at a bounded number of moments through its clip. The frame that is
+    nearest to each moment stands for the others near it.
     """
 
     def __init__(self, frames: int) -> None:
         self._frames = frames
-        self._found: dict[tuple[Figure, float], Cloud] = {}
+        self._found: dict[tuple[Extent, float], Pose] = {}
 
-    def of(self, mesh: shapes.Mesh) -> "Cloud":
-        figure, clip = mesh.figure, mesh.clip
-        start = self._posed(figure, 0)
-        if not (clip and clip.seconds and figure.is_animated):
-            return start
-        time, poses = clip.looped(mesh.time), max(_POSED_POINTS // len(start), _LEAST_POSES)
-        if self._frames > poses:
-            time = min(round(time / clip.seconds * poses), poses - 2**-8) * clip.seconds / poses
-        return self._posed(figure, round(time, 9))
+    def of(self, mesh: shapes.Mesh, extent: Extent) -> "Pose":
+        figure, clip, moment, time = mesh.figure, mesh.clip, 0.0, 0.0
+        if clip and clip.seconds and figure.is_animated:
+            points = sum(len(each.surface.vertices) * len(each.maps) for each in figure.rest)
+            time, most = clip.looped(mesh.time), max(_POSED_POINTS // points, _LEAST_POSES)
+            moment = round(time / clip.seconds * most) * clip.seconds / most if self._frames > most else round(time, 9)
+        pose = self._found.setdefault((extent, moment), Pose(extent))
+        pose.nearest = min(pose.nearest, (abs(time - moment), mesh.time))
+        return pose
 
-    def _posed(self, figure: Figure, time: float) -> "Cloud":
-        if (figure, time) not in self._found:
-            self._found[figure, time] = Cloud(figure.points(time))
-        return self._found[figure, time]
+
+class Pose:
+    def __init__(self, extent: Extent) -> None:
+        self._extent = extent
+        self.nearest = math.inf, 0.0  # how far the nearest frame is from the moment, and its time
+
+    @cached_property
+    def cloud(self) -> "Cloud":
+        return Cloud(self._extent.points(self.nearest[1]))
 
 
 class Cloud:

@@ -5,7 +5,7 @@ no more than the camera's, which gives the least distance in closed form.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,15 @@ import numpy as np
 from pipelines import exact
 from pipelines.limits import MIN_LENGTH
 from pipelines.scene.lowering.shapes import tree_of
-from pipelines.scene.staging.clouds import Clouds
+from pipelines.scene.staging.boolean_hulls import BooleanHulls
+from pipelines.scene.staging.clouds import Pose, Poses, extent_of
 from pipelines.scene.tables.camera import MAX_REACH, Camera, Framing
 from pipelines.scene.tables.expansion import Item, Placed, shapes_in
 from pipelines.scene.tables.raytrace import RaytraceScene
-from pipelines.scene.tables.shapes import Mesh
+from pipelines.scene.tables.shapes import Mesh, SceneObject, Solid
 from pipelines.scene.values.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
-from pipelines.world.bounds import Hull, Support
+from pipelines.world.bounds import Support
+from pipelines.world.transform import Transform
 from pipelines.world.vectors import dot
 
 _PAIRS_AT_ONCE = 1 << 16  # of a hull and a direction
@@ -32,8 +34,10 @@ _Edges = tuple[np.ndarray, np.ndarray]
 
 def framed(scene: RaytraceScene) -> RaytraceScene:
     """Works out the scene's `fit`. Raises `ValueError` with the camera's key at fault, and the cause."""
-    if scene.camera.fit:
-        return scene.framed_by(_framing_of(scene))
+    if scene.camera.fit and (subject := Subject(scene)):
+        return scene.framed_by(_framing_of(scene, subject))
+    if scene.camera.fit and not any(map(_is_bounded, scene.shapes)):  # objects that draw nothing leave the camera be
+        raise ValueError("fit", "there is nothing to fit: the scene shows no object other than planes")
     motion = scene.motion.get("camera", {})
     frames = distinct_frames(ALL_FRAMES, max(keyed_frames(motion), default=0), scene.frames)
     for frame in frames if scene.camera.is_orthographic else ():
@@ -44,9 +48,11 @@ def framed(scene: RaytraceScene) -> RaytraceScene:
     return scene
 
 
-def _framing_of(scene: RaytraceScene) -> Framing:
-    if not (subject := _Subject(scene)):
-        raise ValueError("fit", "there is nothing to fit: the scene shows no object other than planes")
+def _is_bounded(thing: SceneObject) -> bool:
+    return not thing.figure.is_empty if isinstance(thing, Mesh) else isinstance(thing, Solid)
+
+
+def _framing_of(scene: RaytraceScene, subject: "Subject") -> Framing:
     motion = scene.motion.get("camera")
     cameras = [at_frame(scene.camera, motion, frame) for frame in range(scene.frames)] if motion else [scene.camera]
     views = _Views(subject, cameras, scene.size)
@@ -72,28 +78,41 @@ class _Group(NamedTuple):
     origins: np.ndarray
 
 
-class _Subject:
-    """This holds the bounded objects of every frame."""
+class Subject:
+    """This holds what each frame draws, but for planes. Some frames may draw nothing."""
 
     def __init__(self, scene: RaytraceScene) -> None:
-        found: dict[tuple[Support, bool], list[tuple[int, Hull]]] = defaultdict(list)
-        clouds, moving = Clouds(scene.frames), _moving_objects(scene)
+        found: dict[tuple[Support | Pose, bool], list[tuple[int, Transform]]] = defaultdict(list)
+        poses, solids, moving = Poses(scene.frames), BooleanHulls(), _moving_objects(scene)
+
+        def hulls_of(items: Sequence[Item]) -> Iterator[tuple[Support | Pose, Transform]]:
+            meshes: dict[int, tuple[Pose, Transform]] = {}  # by identity, which the copies of one share
+            for item in items:
+                if isinstance(item, Placed) and isinstance(mesh := item.model, Mesh):
+                    if id(mesh) not in meshes:
+                        meshes[id(mesh)] = poses.of(mesh, extent_of(mesh)), mesh.placement.transform
+                    pose, own = meshes[id(mesh)]
+                    yield pose, item.placement.after(own)
+                else:
+                    yield from solids.of(tree_of(item))
+
         for frame in range(scene.frames if moving else 1):
             for number, items in enumerate(scene.at(frame).expanded):
-                moves = number in moving
-                for hull in (each for item in items for each in _hulls(item, clouds)) if moves or frame == 0 else ():
-                    found[hull.support, moves].append((frame, hull))
+                for shape, transform in hulls_of(items) if number in moving or frame == 0 else ():
+                    found[shape, number in moving].append((frame, transform))
         self._groups: list[_Group] = []
-        for (support, moves), hulls in found.items():
-            rows = ((frame, each.transform.axes, each.transform.origin) for frame, each in hulls)
-            frames, axes, origins = zip(*rows, strict=True)
-            self._groups.append(_Group(support, moves, np.array(frames), np.array(axes), np.array(origins)))
+        for (shape, moves), places in found.items():
+            if not isinstance(shape, Pose) or len(shape.cloud):
+                rows = zip(*((frame, each.axes, each.origin) for frame, each in places), strict=True)
+                frames, axes, origins = map(np.array, rows)
+                support = shape.cloud if isinstance(shape, Pose) else shape
+                self._groups.append(_Group(support, moves, frames, axes, origins))
 
     def __bool__(self) -> bool:
         return bool(self._groups)
 
     def support(self, directions: np.ndarray) -> np.ndarray:
-        """Takes a direction for each frame, or one for all frames."""
+        """Takes a direction for each frame, or one for all frames. A frame that draws nothing gives -inf."""
         best, count = np.full(len(directions), -np.inf), len(directions)
         for support, moves, frames, axes, origins in self._groups:
             pairs = len(frames) if moves else len(frames) * count
@@ -110,12 +129,6 @@ class _Subject:
         return x + y + z
 
 
-def _hulls(item: Item, clouds: Clouds) -> list[Hull]:
-    if isinstance(item, Placed) and isinstance(mesh := item.model, Mesh):
-        return [] if mesh.figure.is_empty else [Hull(clouds.of(mesh), item.placement.after(mesh.placement.transform))]
-    return tree_of(item).bounds().hulls()
-
-
 def _moving_objects(scene: RaytraceScene) -> set[int]:
     def moves(shape: Placed) -> bool:
         return shape.moves or (scene.frames > 1 and isinstance(shape.model, Mesh) and shape.model.clip is not None)
@@ -126,7 +139,7 @@ def _moving_objects(scene: RaytraceScene) -> set[int]:
 class _Views:
     """There is a camera for each frame, or one for all. Axis 0 is across the frame, and axis 1 up it."""
 
-    def __init__(self, subject: _Subject, cameras: Sequence[Camera], size: tuple[int, int]) -> None:
+    def __init__(self, subject: Subject, cameras: Sequence[Camera], size: tuple[int, int]) -> None:
         self._subject, self._cameras = subject, cameras
         self._fit, self._aspects = cameras[0].fit, (size[0] / size[1], 1.0)
         bases = np.array([camera.axes for camera in cameras])
@@ -178,7 +191,7 @@ class _Views:
     def _balance(self, edges: _Edges, shift: np.ndarray, slopes: np.ndarray | float = 1.0) -> np.ndarray:
         """Returns the multiple of `shift` that moves the target to where two opposite edges need the same distance."""
         needs, rates = _excess(edges, self._center) / slopes, dot(edges[0], shift) / slopes
-        high = float(np.abs(_excess(edges, self._center)).max()) * 4
+        high = float(np.abs(_excess(edges, self._center))[np.isfinite(needs)].max()) * 4
         low = -high
         for _ in range(50):
             middle = (low + high) / 2

@@ -6,25 +6,32 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pipelines import exact
+from pipelines.assets.meshes.extent import Extent
 from pipelines.assets.meshes.files import OTHER_FORMATS, SUFFIXES
+from pipelines.assets.meshes.placing import Placement
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
 from pipelines.errors import SceneError
 from pipelines.limits import MAX_FPS, MIN_FPS, MIN_TRIANGLE
 from pipelines.scene.reading.problems import Problem
 from pipelines.scene.staging import cameras_and_lights, studio
+from pipelines.scene.staging.clouds import extent_of
 from pipelines.scene.staging.surface_samples import SurfaceSamples
 from pipelines.scene.tables import DEFAULT_RENDERER, Scene
 from pipelines.scene.tables.raytrace import RaytraceScene
 from pipelines.scene.tables.shapes import Mesh
 from pipelines.scene.values.assets import Assets
 from pipelines.scene.values.keys import KeyPath, as_toml, assign, parse_key_path
+from pipelines.world.vectors import box_of
 
 _Document = dict[str, Any]
 _Validator = Callable[[_Document, str, Assets], tuple[Scene | None, list[Problem]]]
 
 _SIZE, _MAX_SIZE = 2, 512
+_LEAST_DRAWN = 1 / 8  # the longest side of what the first frame draws
 _FOV = 30
 _STEADY_DITHER = "blue-noise"  # what holds still keeps its dots
 _FIT = 0.9
@@ -74,6 +81,11 @@ def model_document(
     if not (found := draft()):
         return document
     scene, mesh = found
+    if mesh.fit is None:
+        size = min(max(2 * float(np.abs(mesh.placement.extent.box).max()), _SIZE), _MAX_SIZE)
+    elif ("object", 0, "fit") not in settings and (larger := _size_for_pose(mesh, size)) > size:
+        document["object"][0]["fit"] = size = larger
+        scene, mesh = draft() or found
     surface, uses_its_own = SurfaceSamples.of(mesh), turntable is None
     is_aimed = any(place[:2] == ("camera", "position") for place in settings)
     if uses_its_own and not is_aimed and (own := cameras_and_lights.camera_keys(scene, mesh)):
@@ -90,20 +102,30 @@ def model_document(
     return document | (lights or cameras_and_lights.headlight(scene, seen) or studio.lighting(scene, seen))
 
 
-def _size_for(path: Path, assets: Assets, materials: bool, root: object) -> int:
+def _size_for(path: Path, assets: Assets, materials: bool, root: object) -> float:
     """Returns the model's longest side in the scene. It grows only if Q16.16 would not resolve the triangles."""
     try:
         folder = None if root is None else assets.root(as_toml(root))
     except ValueError as error:
         raise SceneError(f"{path}: object[0].root (overridden): {error}") from error
     try:
-        size, grain = _SIZE, Figure.of(assets.model(path.name, materials, folder)).grain
+        figure = Figure.of(model := assets.model(path.name, materials, folder))
     except ValueError as error:
         raise SceneError(str(error)) from error
     except MeshError as error:
         raise SceneError(f"{path}: {error}") from error
-    while size * grain < 4 * MIN_TRIANGLE and size < _MAX_SIZE:
+    size, placement = _SIZE, Placement(figure, 0, None, (1, 1, 1), (0, 0, 0), (0, 0, 0), Extent.of(model, figure))
+    while placement._replace(fit=size).size * figure.grain < 4 * MIN_TRIANGLE and size < _MAX_SIZE:
         size *= 2
+    return size
+
+
+def _size_for_pose(mesh: Mesh, size: float) -> float:
+    """Enlarges a model whose first frame draws only a speck of the box that is fitted, as far as there is room."""
+    if len(points := extent_of(mesh).points(mesh.time)):
+        share = np.ptp(box_of(points), axis=0).max() / np.ptp(mesh.placement.box, axis=0).max()
+        while size * share < _LEAST_DRAWN and mesh.placement._replace(fit=size).reach < _MAX_SIZE > size:
+            size *= 2
     return size
 
 

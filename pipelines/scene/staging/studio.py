@@ -12,7 +12,7 @@ from pipelines.world.vectors import dot
 
 # Degrees around from the front, and up from level. The first is the usual three-quarter view.
 _VIEWPOINTS = (30, 24), (60, 24), (30, 55), (-30, 24), (-60, 24)
-_ENOUGH_AREA = 0.62  # of the best viewpoint's
+_ENOUGH_AREA = 1 / 3  # of the best viewpoint's; the first shows half of a floor tile, and more of a wall
 
 AMBIENT = 0.05
 _LIGHT_KEYFRAMES = 72
@@ -32,7 +32,7 @@ _LAMPS = _Lamp((-0.4, 0.8, -0.45), 0.62), _Lamp((-0.05, 0.05, -1), 0.34)
 
 
 def viewpoint(surface: SurfaceSamples) -> exact.Triple:
-    """Returns the unit direction to the camera. A flat or long model is not seen edge on."""
+    """Returns the unit direction to the camera. It is the same for all models but those that it would show edge on."""
     directions = [exact.turned(exact.turned(exact.Z, exact.X, -up), exact.Y, around) for around, up in _VIEWPOINTS]
     areas = [surface.mean(np.abs(dot(surface.normals, np.array(each)))) for each in directions]
     return next(each for each, area in zip(directions, areas, strict=True) if area >= _ENOUGH_AREA * max(areas))

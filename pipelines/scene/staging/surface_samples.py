@@ -8,6 +8,7 @@ import numpy as np
 
 from pipelines.assets.meshes.model import Part
 from pipelines.scene.lowering.materials import materials_of
+from pipelines.scene.staging.clouds import extent_of
 from pipelines.scene.tables.camera import Camera
 from pipelines.scene.tables.shapes import Mesh
 from pipelines.scene.values import ONE
@@ -33,9 +34,11 @@ class SurfaceSamples(NamedTuple):
         """Half are spread by area and half by triangle, so that neither a wide floor nor a fine detail takes all."""
         placement = mesh.placement.transform.matrix
         groups = [each._replace(maps=composed(each.maps, placement)) for each in mesh.figure.parts(mesh.time)]
-        by_group = [_areas(each) for each in groups]
-        areas, starts = np.concatenate(by_group), np.cumsum([0, *map(len, by_group)])
-        chances = areas / (np.cumsum(areas)[-1] or 1) + 1 / len(areas)
+        extent = extent_of(mesh)
+        covers = [extent.has_cover(each.surface) for each in groups]
+        by_group, has_cover = [_areas(each) for each in groups], np.concatenate(covers)
+        areas, starts = np.concatenate(by_group) * has_cover, np.cumsum([0, *map(len, by_group)])
+        chances = areas / (np.cumsum(areas)[-1] or 1) + (has_cover / count if (count := has_cover.sum()) else 1)
         totals = np.cumsum(chances)
         chosen = np.searchsorted(totals, (np.arange(_COUNT) + 0.5) / _COUNT * totals[-1])
         owners = np.searchsorted(starts, chosen, "right") - 1

@@ -20,6 +20,7 @@ from pydantic import (
 
 from pipelines import exact
 from pipelines.assets.meshes.clips import Clip, Ending
+from pipelines.assets.meshes.extent import Extent
 from pipelines.assets.meshes.model import Model, matches
 from pipelines.assets.meshes.placing import Placement
 from pipelines.assets.meshes.polygons import MeshError
@@ -286,7 +287,7 @@ class Mesh(SceneObject):
     hide: Annotated[tuple[str, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])] = ()
     """The names of nodes to leave out, with their children. * stands for any text."""
     fit: Length | None = None
-    """Centres the model and makes its longest side this long, at rest. Without it, the file's coordinates are kept."""
+    """Centres what is drawn at rest, and makes its longest side this long. False keeps the file's coordinates."""
     scale: Scale = (1.0, 1.0, 1.0)
     """Multiplies its size: a number or [x, y, z]. A negative one mirrors it."""
     rotate: Vector = (0.0, 0.0, 0.0)
@@ -295,6 +296,11 @@ class Mesh(SceneObject):
     """Where its origin goes; with fit, that is its centre."""
 
     _is_timed: bool = PrivateAttr(False)  # by the file, and not by the frame's number
+
+    @field_validator("fit", mode="before", json_schema_input_type=Length | Literal[False] | None)
+    @classmethod
+    def _may_be_off(cls, fit: Any) -> Any:
+        return None if fit is False else fit
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
@@ -360,4 +366,5 @@ class Mesh(SceneObject):
     @property
     def placement(self) -> Placement:
         """`placement.vertices()` are those of this frame's pose, in the world."""
-        return Placement(self.figure, self.time, self.fit, self.scale, self.rotate, self.position)
+        extent = Extent.of(self.model, figure := self.figure)
+        return Placement(figure, self.time, self.fit, self.scale, self.rotate, self.position, extent)

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from pipelines import load_scene, render
+from pipelines.batch.scenes import find_scenes
 from pipelines.errors import SceneError
 from tests.pipelines.assets.meshes.test_mesh_files import gltf
 from tests.pipelines.renderers.scene_files import camera, sphere, sun, write_scene
@@ -71,7 +72,7 @@ def test_a_card_is_not_seen_edge_on(normal):
     across = np.cross(normal, (0, 0, 1) if normal[1] else (0, 1, 0))
     corners = [a * across + b * np.cross(normal, across) for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
     dots, covered = seen(load_scene(write_obj("card.obj", corners, [(0, 1, 2, 3)]), SMALL))
-    assert covered.mean() > 0.2
+    assert covered.mean() > 0.15
     assert 0.15 < dots[covered].mean() < 0.8
 
 
@@ -105,9 +106,37 @@ def test_the_lights_follow_a_camera_that_is_set():
     assert front == pytest.approx(behind, abs=0.005)
 
 
-def test_render_takes_a_model_but_does_not_search_for_one(vecfix):
+def test_a_folder_gives_its_models_unless_it_has_scenes(vecfix):
+    Path("kit/parts").mkdir(parents=True)
+    assert "no *.toml scenes or models" in vecfix("render", "kit").stderr
+    Path("kit/box.fbx").touch()
+    assert "FBX" in vecfix("render", "kit").stderr
+    write_obj("kit/box.OBJ"), write_stl("kit/parts/post.stl", CUBE), write_obj("kit/.old.obj")
+    Path("kit/pyproject.toml").touch()
+    assert vecfix("render", "kit", "--size", "32x32", "-f", "png").exit_code == 0
+    assert sorted(Path("out").rglob("*.png")) == [Path("out/box.png"), Path("out/parts/post.png")]
+    write_scene(Path("kit/ball.toml"), {"object": [sphere([0, 0, -3], 1)]})
+    assert find_scenes(Path("kit")) == [Path("kit/ball.toml")]
+
+
+def test_the_pieces_of_a_kit_share_a_view():
+    sides = (1, 1, 1), (1, 0, 1), (1, 0.02, 1), (0, 1, 1), (1, 1, 0), (0.05, 0.05, 1), (0.05, 1, 0.05)
+    views = [load_scene(write_obj("piece.obj", CUBE * each)).camera.forward for each in sides]
+    np.testing.assert_allclose(views, [views[0]] * len(sides))
+
+
+def test_without_fit_a_model_keeps_its_units_and_origin():
+    scene = load_scene(write_obj("box.obj", CUBE * 7 + 30), SMALL | {"object[0].fit": False})
+    vertices = scene.objects[0].placement.vertices()
+    assert (vertices.min(), vertices.max()) == (23, 37)
+    assert max(extents(seen(scene)[1])) == pytest.approx(0.9, abs=0.04)
+    for fit in True, {"0": False, "1": 2}:
+        with pytest.raises(SceneError, match=r"object\[0\]\.fit"):
+            load_scene("box.obj", {"object[0].fit": fit})
+
+
+def test_render_takes_a_model(vecfix):
     write_obj("box.obj")
-    assert "no *.toml scenes" in vecfix("render", ".").stderr
     assert vecfix("render", "box.obj", "--turntable", 3, "--size", "32x32", "-f", "gif").exit_code == 0
     with Image.open("out/box.gif") as movie:
         assert movie.n_frames == 3
