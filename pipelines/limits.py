@@ -31,6 +31,16 @@ MAX_MESH_NUMBERS = 1 << 28  # that a glTF file's accessors give, counting each u
 MAX_INSTANCES = 200_000  # of all a scene's meshes
 MAX_HACK_PROGRAM_BYTES = 16 << 20
 
+MAX_CAPTIONS = 1000
+MAX_CAPTION_LENGTH = 10_000  # characters
+MAX_CAPTION_SCALE = 1024
+MAX_CAPTION_PLACE = 1_000_000  # pixels from the frame's corner, since a long text may scroll past
+MAX_FONT_BYTES = 64 << 20
+MAX_FONT_SIZE = 1024  # pixels to the em
+MAX_FONT_PIXELS = 1 << 27  # of the glyphs that a scene uses from one file
+MAX_GLYPH_SIDE = 4096
+MAX_GLYPH_PARTS = 20_000  # points and components
+
 MAX_SHADER_OPERATIONS = 100_000
 MAX_SHADER_PASSES = 1 << 16  # of one loop, whatever its own limit
 MAX_SHADER_SECONDS = 15.0  # to load or to trace, in processor time, so that a busy machine or a debugger does not count

@@ -1,8 +1,8 @@
 """Existing pictures, animations and Hack screens as the inputs of a batch."""
 
 import os
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,8 @@ from pipelines.limits import MAX_CONVERTED_PIXELS
 
 if TYPE_CHECKING:
     from pipelines.image.frame import Frame
+    from pipelines.image.overlay import Overlay
+    from pipelines.scene import Scene
 
 _COLOUR_FORMATS = "rgb", "npy"
 
@@ -42,10 +44,12 @@ class Conversion:
     anchor: str = "center"
     cell: Size | None = None
     fps: float | None = None
+    captions: tuple[str, ...] = ()
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # of the captions' keys
 
 
 class PictureSource(Source):
-    def __init__(self, path: Path, conversion: Conversion, settings: Settings) -> None:
+    def __init__(self, path: Path, conversion: Conversion, settings: Settings, captions: "Scene | None" = None) -> None:
         self._reader = reader = _reader_for(path, conversion.cell)
         self.palette, self.is_transparent = as_palette(conversion.palette), conversion.transparent
         max_size = None
@@ -66,7 +70,12 @@ class PictureSource(Source):
         tone = conversion.exposure, conversion.contrast, conversion.gamma
         self._look = conversion.dither or DEFAULT, *tone, self.palette
         reading = self._placement, conversion.cell, conversion.fps, conversion.transparent
-        self.fingerprint = repr((reader.digest(), reading, self._look))
+        self._captions = captions
+        if captions:
+            from pipelines.scene.warnings import cut_captions
+
+            self.warnings += cut_captions(captions, self.size)
+        self.fingerprint = repr((reader.digest(), reading, self._look, captions and captions.fingerprint))
 
     def picture(self, frame: int, planes: Collection[str]) -> "Frame":
         from pipelines.assets.pictures.scaling import framed_light, framed_light_and_alpha
@@ -76,9 +85,16 @@ class PictureSource(Source):
         with self._reader.decoded(frame) as raster:
             framing = raster, self._reader.space, self._reader.orientation, self._placement, self._in_colour
             if not self.is_transparent:
-                return Frame(Fix.adopt(framed_light(*framing)))
+                return Frame(Fix.adopt(framed_light(*framing)), captions=self._overlay(frame))
             light, alpha = map(Fix.adopt, framed_light_and_alpha(*framing))
-            return Frame(light, alpha=alpha)
+            return Frame(light, alpha=alpha, captions=self._overlay(frame))
+
+    def _overlay(self, frame: int) -> "Overlay | None":
+        from pipelines.image.overlay import Overlay
+
+        scene = self._captions  # It ends at its last keyframe.
+        captions = scene.at(min(frame, scene.frames - 1)).captions if scene else ()
+        return Overlay.of([caption.lettering(self.size) for caption in captions], self.size)
 
     def dither(self, frame: int) -> Dither:
         dither = named_dither(*self._look)
@@ -110,14 +126,20 @@ class _WithWhiteMargins(Wrapper):
 def picture_jobs(path: Path, settings: Settings, conversion: Conversion) -> list[Job | Skipped]:
     """Returns one job for each picture, with the sub-folders of a folder mirrored in the output folder."""
     jobs: list[Job | Skipped] = []
+    captions = None
+    if conversion.captions or conversion.overrides:
+        from pipelines.batch.captions import caption_scene  # Only captions wait for the scene's tables.
+
+        captions = caption_scene(conversion.captions, conversion.overrides)
+    fonts = captions.assets if captions else ()
     for file in find_pictures(path, settings.output):
         if isinstance(file, Skipped):
             jobs.append(file)
             continue
         stem = output_stem(file, path, settings.output, SCREEN_SUFFIX if is_screen(file) else None)
-        source = partial(PictureSource, file, conversion, settings)
+        source = partial(PictureSource, file, conversion, settings, captions)
         # The default formats include `screen`, which would only copy a screen, or be refused as the input.
-        jobs.append(Job(file, stem, source, default_formats=(FORMATS["png"],) * is_screen(file)))
+        jobs.append(Job(file, stem, source, fonts, default_formats=(FORMATS["png"],) * is_screen(file)))
     return jobs
 
 

@@ -7,7 +7,7 @@ import click
 
 from pipelines.assets.pictures.fitting import ANCHORS, FITS
 from pipelines.cli.batches import JobFinder, batch_command
-from pipelines.cli.options import ANY_PATH, parse_size, refuse_nan, with_choices
+from pipelines.cli.options import ANY_PATH, overrides_option, parse_size, refuse_nan, with_choices
 from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_STOPS, MIN_FPS
 
 
@@ -52,6 +52,8 @@ from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_STOPS, MIN_FPS
     callback=refuse_nan,
     help="Above 1 pushes tones away from mid grey before dithering.",
 )
+@click.option("--caption", "captions", metavar="TEXT", multiple=True, help="Draw text on the picture. May be repeated.")
+@overrides_option("Set a key of the captions, as in caption.scale=2, or of one, as in caption[0].anchor=bottom")
 def convert(**choices: Any) -> JobFinder:
     """Dither and export pictures, animations and .screen.bin files.
 

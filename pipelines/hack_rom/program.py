@@ -49,6 +49,8 @@ def _traced(program: Program, dither: Dither, title: str, driver: Driver | None)
         raise HackError("a ROM has no room for the planes that outlines need; add --set outline.enabled=false")
     if program.finish.is_transparent:
         raise HackError("the Hack screen has no clear pixels; add --set transparent=false")
+    if program.finish.captions:
+        raise HackError("a compiled ROM draws no captions; add --set 'caption=[]', or use vecfix render -f hack")
     if program.planes:
         raise HackError("a ROM draws only light, and this program has other planes")
     raster, size = RasterLoop(program.size), min(program.pixel_size, WIDTH)

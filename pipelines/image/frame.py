@@ -15,6 +15,7 @@ from pipelines.dither.diffusion import FLOYD_STEINBERG
 from pipelines.dither.mounting import Inverted, Rotated
 from pipelines.image.filters import split
 from pipelines.image.finishing import Lines, finished
+from pipelines.image.overlay import Overlay
 from pipelines.image.png import encode_png
 from pipelines.runtime.finish import NO_FINISH
 from pipelines.runtime.program import Program
@@ -31,6 +32,7 @@ class Frame:
     planes: Mapping[str, Value] = field(default_factory=dict, repr=False)  # Each is shaped as `linear` is.
     alpha: Fix | None = field(default=None, repr=False)  # Alpha is straight, and an opaque frame has None.
     lines: Lines | None = field(default=None, repr=False)  # These pixels of `linear` are not dithered.
+    captions: Overlay | None = field(default=None, repr=False)  # They are in no plane, nor `linear` or `alpha`.
     _forms: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -50,7 +52,8 @@ class Frame:
         light, alpha, lines = planes.pop("light").raw, None, None
         if program.finish != NO_FINISH:
             light, alpha, lines = finished(program, traced, engine)
-        return cls(Fix.adopt(light), dither, planes, None if alpha is None else Fix.adopt(alpha), lines)
+        captions = Overlay.of(program.finish.captions, (light.shape[1], light.shape[0]))
+        return cls(Fix.adopt(light), dither, planes, None if alpha is None else Fix.adopt(alpha), lines, captions)
 
     def rotated(self, degrees: int) -> "Frame":
         """Returns the frame turned clockwise by a multiple of 90 degrees, with the same dots."""
@@ -65,42 +68,48 @@ class Frame:
 
         planes = {name: turned(plane) for name, plane in self.planes.items()}
         lines = self.lines and self.lines._replace(mask=np.rot90(self.lines.mask, turns))
-        return Frame(turned(self.linear), Rotated(self.dither, turns), planes, turned(self.alpha), lines)
+        captions = self.captions and self.captions.rotated(turns)
+        return Frame(turned(self.linear), Rotated(self.dither, turns), planes, turned(self.alpha), lines, captions)
 
     def inverted(self) -> "Frame":
         """Returns a frame with the negative of its dithered picture. Raises `ValueError` unless the palette is grey."""
         return replace(self, dither=Inverted(self.dither))
 
     @property
+    def is_grey(self) -> bool:
+        """True if `gray` shows all that `rgb` does."""
+        return self.linear.raw.ndim == 2 and (not self.captions or self.captions.is_grey)
+
+    @property
     def gray(self) -> NDArray[np.uint8]:
         """Returns the 8-bit sRGB of the luminance, before dithering."""
-        return self._once("gray", _gray)
+        return self._once("gray", lambda linear: self._captioned(_gray(linear), _solid(_gray)))
 
     @property
     def rgb(self) -> NDArray[np.uint8]:
         """Returns 8-bit sRGB of shape (height, width, 3). A grey frame has three equal channels."""
-        return self._once("rgb", to_rgb)
+        return self._once("rgb", lambda linear: self._captioned(to_rgb(linear), _solid(to_rgb)))
 
     @property
     def indices(self) -> NDArray[np.uint8]:
         """Returns the dithered picture as indices into `dither.palette`. A clear pixel has the nearest to white."""
         if self.dither.palette == FULL:
             raise ValueError("palette full has no indices; use `pixels`")
-        return self._once("dithered", self._dithered)
+        return self._once("dithered", self._dithered_with_captions)
 
     @property
     def pixels(self) -> NDArray[np.uint8]:
         """Returns the dithered picture as 8-bit sRGB of shape (height, width, 3)."""
         if self.dither.palette == FULL:
-            return self._once("dithered", self._dithered)
+            return self._once("dithered", self._dithered_with_captions)
         return self._once("pixels", lambda _: np.array(self.dither.palette, np.uint8).take(self.indices, axis=0))
 
     @property
     def mask(self) -> NDArray[np.bool_]:
-        """Returns True where the dithered picture is opaque, which is wherever `alpha` is not under a half."""
+        """Returns True where the dithered picture is opaque, which is in captions, and where `alpha` is a half or more."""
         if (alpha := self.alpha) is None:
             return np.broadcast_to(True, self.linear.raw.shape[:2])
-        return self._once("mask", lambda _: alpha.raw >= WHITE // 2)
+        return self._once("mask", lambda _: self._captioned(alpha.raw >= WHITE // 2, lambda _: True))
 
     @property
     def bits(self) -> NDArray[np.bool_]:
@@ -111,22 +120,30 @@ class Frame:
         """Returns `gray` or `rgb`, with 8-bit alpha as one more channel if the frame has alpha."""
         if self.alpha is None:
             return levels
-        return np.dstack([levels, (self.alpha.raw.clip(0, WHITE) * 255 + WHITE // 2 >> 16).astype(np.uint8)])
+        alpha = (self.alpha.raw.clip(0, WHITE) * 255 + WHITE // 2 >> 16).astype(np.uint8)
+        return np.dstack([levels, self._captioned(alpha, lambda _: 255)])
 
     def _repr_png_(self) -> bytes:
         """Jupyter shows the picture before dithering, which a browser's scaling would spoil."""
-        return encode_png(self.with_alpha(self.rgb if self.linear.raw.ndim == 3 else self.gray))
+        return encode_png(self.with_alpha(self.gray if self.is_grey else self.rgb))
 
     def _dithered(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
         solids = [self.lines] if self.lines else []
         if self.alpha is not None:
-            solids.append(Lines(~self.mask, WHITE_LIGHT))
+            solids.append(Lines(self.alpha.raw < WHITE // 2, WHITE_LIGHT))
         if not (solids := [solid for solid in solids if solid.mask.any()]):
             return self.dither.indices(linear)
         indices = self.dither.indices(linear, np.logical_or.reduce([solid.mask for solid in solids]))
         for mask, light in solids:
             indices[mask] = self.dither.solid(light)
         return indices
+
+    def _dithered_with_captions(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+        """Captions come after the dither, so one that moves disturbs no dot around it."""
+        return self._captioned(self._dithered(linear), self.dither.solid)
+
+    def _captioned(self, picture: NDArray[Any], value_of: Callable[[tuple[int, ...]], Any]) -> NDArray[Any]:
+        return self.captions.over(picture, value_of) if self.captions else picture
 
     def _once(self, name: str, derive: Callable[[NDArray[np.int32]], NDArray[Any]]) -> NDArray[Any]:
         """Returns a read-only array, derived on first use. Threads that race here get the same one."""
@@ -135,6 +152,11 @@ class Frame:
             form.flags.writeable = False
             self._forms.setdefault(name, form)
         return self._forms[name]
+
+
+def _solid(encode: Callable[[NDArray[np.int32]], NDArray[np.uint8]]) -> Callable[[tuple[int, ...]], Any]:
+    """Makes an encoder of pictures into one of a single red, green and blue."""
+    return lambda light: encode(np.array([[light]], np.int32))[0, 0]
 
 
 def _gray(linear: NDArray[np.int32]) -> NDArray[np.uint8]:

@@ -32,6 +32,8 @@ def program_for(
         program = renderer.TRACER.special(*job) if ahead is None else renderer.TRACER.soonest(*job, ahead)
     else:
         program = renderer.program(still, names) if state is None else renderer.program(still, names, state)
+    if still.captions:
+        finish = finish._replace(captions=tuple(caption.lettering(still.size) for caption in still.captions))
     return program if finish == NO_FINISH else replace(program, finish=finish)
 
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from pipelines.runtime.lettering import Lettering
+
 
 class OutlineStyle(NamedTuple):
     """The width is in pixels, and all other numbers are raw Q16.16."""
@@ -18,6 +20,7 @@ class Finish(NamedTuple):
     is_transparent: bool = False  # The plane `alpha` is the picture's opacity.
     is_premultiplied: bool = False  # The light has been multiplied by alpha.
     outline: OutlineStyle | None = None  # Outlines need the planes `depth`, `normal` and `object`.
+    captions: tuple[Lettering, ...] = ()
 
 
 NO_FINISH = Finish()

@@ -23,11 +23,19 @@ def warnings_for(scene: Scene, frames: Sequence[range] = ALL_FRAMES) -> Iterator
     yield from _of_meshes(scene)
     if isinstance(scene, RaytraceScene) and scene.objects:
         yield from _unused_materials(scene)
+    yield from cut_captions(scene, scene.size)
     if scene.frames == 1 and any(len(keyframes.frames) > 1 for keyframes in scene.tracks.values()):
         yield "the scene has one frame, so its orbit and keyframes move nothing; set frames"
     for key, channels in _unbounded_colors(scene):
         if _SURELY_TOO_BRIGHT < max(channels) <= 255 and all(channel.is_integer() for channel in channels):
             yield f"{key}: {max(channels):g} is far brighter than white, which is 1 and not 255"
+
+
+def cut_captions(scene: Scene, size: tuple[int, int]) -> Iterator[str]:
+    """Warns of captions that pass the edge of a frame of this size. One that moves is taken to mean it."""
+    for index, caption in enumerate(scene.captions):
+        if "position" not in scene.motion.get("captions", {}).get(index, ()) and not caption.lettering(size).fits(size):
+            yield f"caption[{index}]: does not fit in the {size[0]}x{size[1]} frame, and is cut at its edge"
 
 
 def _of_meshes(scene: Scene) -> Iterator[str]:

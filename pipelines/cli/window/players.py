@@ -219,5 +219,5 @@ class Picture(NamedTuple):
             alpha = None if frame.alpha is None else frame.mask * np.uint8(255)
             palette = frame.dither.palette
             return cls(frame.pixels, None, alpha) if palette == FULL else cls(frame.indices, palette, alpha)
-        levels, greys = (frame.gray, _GREYS) if frame.linear.raw.ndim == 2 else (frame.rgb, None)
+        levels, greys = (frame.gray, _GREYS) if frame.is_grey else (frame.rgb, None)
         return cls(levels, greys, None if frame.alpha is None else frame.with_alpha(levels)[..., -1])

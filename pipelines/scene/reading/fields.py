@@ -25,7 +25,7 @@ def keys_of(model: type[TomlTable]) -> dict[str, Key]:
             name,
             field.rebuild_annotation(),
             _tables_in(field.annotation),
-            name not in model.fixed_keys and _is_continuous(field.annotation),
+            name in model.switch_keys or (name not in model.fixed_keys and _is_continuous(field.annotation)),
             dict in map(get_origin, (field.annotation, *get_args(field.annotation))),
         )
         for name, field in model.model_fields.items()

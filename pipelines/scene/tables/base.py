@@ -16,6 +16,7 @@ from pipelines.colour.palettes import Palette
 from pipelines.dither import NAMES as DITHERS
 from pipelines.image.planes import PLANES
 from pipelines.limits import (
+    MAX_CAPTIONS,
     MAX_CONTRAST,
     MAX_FPS,
     MAX_FRAMES,
@@ -27,6 +28,7 @@ from pipelines.limits import (
 )
 from pipelines.memo import Memo
 from pipelines.scene.tables.camera import Framing
+from pipelines.scene.tables.captions import Caption
 from pipelines.scene.tables.materials import Material
 from pipelines.scene.values import BLACK, Color, Finite, Side, TomlTable, Whole
 from pipelines.scene.values.keys import KeyPath
@@ -77,7 +79,7 @@ class BaseScene(TomlTable):
     has_state: ClassVar[bool] = False  # which keys change from frame to frame
 
     include: Annotated[tuple[str, ...], PlainValidator(tuple, json_schema_input_type=list[str] | str)] = ()
-    """Scene files, relative to this one. Their objects, lights, materials and parts come first; its other keys win."""
+    """Scene files, relative to this one. Their objects, lights, captions and named tables come first; its keys win."""
     size: tuple[Side, Side] = (512, 256)
     """Width and height of the frame, in pixels."""
     frames: Annotated[Whole, Field(ge=1, le=MAX_FRAMES)] = 1
@@ -98,6 +100,8 @@ class BaseScene(TomlTable):
     """Whether the frame is clear where the camera sees nothing."""
     outline: Outline | None = None
     """Draws lines around shapes. An empty table has the defaults."""
+    captions: tuple[Caption, ...] = Field(default=(), alias="caption", max_length=MAX_CAPTIONS)
+    """Text over the picture, each a [[caption]] table."""
 
     _info: _LoadInfo = PrivateAttr(default_factory=_LoadInfo)
 

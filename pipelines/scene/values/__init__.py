@@ -33,6 +33,8 @@ class TomlTable(BaseModel):
 
     # Fields of fractional numbers that cannot have keyframes. Those of whole numbers and of text never can.
     fixed_keys: ClassVar[tuple[str, ...]] = ()
+    # Fields of true or false that can have keyframes. Each value holds until the next.
+    switch_keys: ClassVar[tuple[str, ...]] = ()
     # Fields that are validated against each other, and so on every frame if one of them moves.
     related_keys: ClassVar[tuple[str, ...]] = ()
 

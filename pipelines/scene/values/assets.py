@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pipelines.assets.fonts.font import Font
+from pipelines.assets.fonts.reading import FontFile
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.palettes import load_palette, palette_file
@@ -79,6 +81,7 @@ class Assets:
         self._folder, self._root = folder, root
         self.included: list[Path] = []  # scene files
         self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
+        self._fonts: dict[Path, FontFile] = {}
         self._textures = Pictures(MAX_PICTURE_PIXELS)  # of models
         self._own_pictures = Pictures(MAX_PICTURE_PIXELS)
         self._models: dict[tuple[_Reading, bool | None], Model | PipelineError] = {}
@@ -184,6 +187,17 @@ class Assets:
         if isinstance(found, PipelineError):
             raise ValueError(str(found))
         return found
+
+    @encodable_errors()
+    def font(self, name: str, characters: Iterable[str], size: int | None) -> Font:
+        """Raises `ValueError`."""
+        self._side_files.append(path := path_in(self.folder_of(name), name))
+        try:
+            if path not in self._fonts:
+                self._fonts[path] = FontFile(path)
+            return self._fonts[path].font(characters, size)
+        except PipelineError as error:
+            raise ValueError(str(error)) from error
 
     def folder_of(self, name: object) -> Path:
         """Returns the folder of the file in which a name was written."""

@@ -22,7 +22,7 @@ EASES: dict[str, Callable[[float], float]] = {
 
 class Keyframes(NamedTuple):
     frames: tuple[int, ...]  # rising
-    values: tuple[Any, ...]  # floats, or tuples of one shape
+    values: tuple[Any, ...]  # floats, tuples of one shape, or booleans
     ease: str = "linear"
 
     def at(self, frame: int) -> Any:
@@ -35,6 +35,8 @@ class Keyframes(NamedTuple):
 
 
 def _lerp(a: Any, b: Any, share: float) -> Any:
+    if isinstance(a, bool):
+        return a
     if isinstance(a, tuple):
         return tuple([_lerp(x, y, share) for x, y in zip(a, b, strict=True)])
     value = a + (b - a) * share
