@@ -54,7 +54,7 @@ from pipelines.limits import MAX_CONTRAST, MAX_FPS, MAX_STOPS, MIN_FPS
 )
 @click.option("--caption", "captions", metavar="TEXT", multiple=True, help="Draw text on the picture. May be repeated.")
 @overrides_option("Set a key of the captions, as in caption.scale=2, or of one, as in caption[0].anchor=bottom")
-def convert(**choices: Any) -> JobFinder:
+def convert(overrides: dict[str, Any], **choices: Any) -> JobFinder:
     """Dither and export pictures, animations and .screen.bin files.
 
     A folder stands for every picture under it. A picture keeps its size, unless --size is given or -f asks for a Hack
@@ -62,4 +62,4 @@ def convert(**choices: Any) -> JobFinder:
     """
     from pipelines.batch.pictures import Conversion, picture_jobs
 
-    return partial(picture_jobs, conversion=Conversion(**with_choices({}, **choices)))
+    return partial(picture_jobs, conversion=Conversion(overrides=overrides, **with_choices({}, **choices)))

@@ -97,7 +97,9 @@ def _picture(source: Path, scene: "Scene | Shader", frame: int, window: os.termi
     try:
         if isinstance(scene, Shader):
             return braille(render_shader(scene, frame, size).bits, zoom)
-        return braille(render(scene.at(frame).model_copy(update={"size": size})).bits, zoom)
+        still = scene.at(frame)
+        captions = tuple(caption.resized(size[0] / scene.size[0]) for caption in still.captions)
+        return braille(render(still.changed({"size": size, "captions": captions})).bits, zoom)
     except FixError as error:
         raise PipelineError(f"{source}: at {size[0]}x{size[1]}: {error}") from error
 

@@ -106,7 +106,7 @@ class Frame:
 
     @property
     def mask(self) -> NDArray[np.bool_]:
-        """Returns True where the dithered picture is opaque, which is in captions, and where `alpha` is a half or more."""
+        """Returns True where the dithered picture is opaque: in captions, and where `alpha` is a half or more."""
         if (alpha := self.alpha) is None:
             return np.broadcast_to(True, self.linear.raw.shape[:2])
         return self._once("mask", lambda _: self._captioned(alpha.raw >= WHITE // 2, lambda _: True))

@@ -14,13 +14,14 @@ Edge: TypeAlias = tuple[Point, Point]
 
 PIXEL = 1 << 10  # Points are in steps of 1/1024 of a pixel.
 _HALF = PIXEL // 2
+_STEM = 4 * PIXEL  # In a narrower stroke, one pixel more or less shows.
 
 
 def filled(edges: Sequence[Edge]) -> tuple[NDArray[np.bool_], int, int]:
     """Returns the bitmap of closed outlines, and its left and top. Raises `ValueError` if it is too large.
 
     As in TrueType, a pixel is set if the outline winds about its centre. A stroke that slips between two centres
-    would drop out, so it sets the nearer pixel.
+    would drop out, so it sets the nearer pixel. A thin stem has its width rounded, so that like stems look alike.
     """
     if not edges:
         return np.zeros((0, 0), bool), 0, 0
@@ -37,6 +38,10 @@ def filled(edges: Sequence[Edge]) -> tuple[NDArray[np.bool_], int, int]:
             if first == stop and start < end:
                 dropouts.append((view[row - down], first, (start + end) // (2 * PIXEL) - across))
             elif view is bitmap:
+                if PIXEL < end - start < _STEM:
+                    count = (end - start + _HALF) // PIXEL
+                    first = _next_centre((start + end - count * PIXEL) // 2) - across
+                    stop = first + count
                 view[row - down, first:stop] = True
     for line, after, nearer in dropouts:
         line[nearer] |= not line[max(after - 1, 0) : after + 1].any()

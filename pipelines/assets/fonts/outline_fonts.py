@@ -17,6 +17,7 @@ from pipelines.assets.fonts.font import Font, Glyph, check_extent, describe
 from pipelines.limits import MAX_GLYPH_PARTS
 
 _DEFAULT_SIZE = 16
+_USE_TYPO_METRICS = 1 << 7
 _STEPS = 16  # A curve becomes this many straight edges.
 
 # fontTools logs harmless oddities, such as a font's wrong date, and Python would print them.
@@ -31,7 +32,7 @@ class OutlineFont:
             font = TTFont(BytesIO(content), fontNumber=0)
             self._names, self._outlines = font.getBestCmap() or {}, font.getGlyphSet()
             self._unit = Fraction(1, font["head"].unitsPerEm)
-            self._metrics = font["hhea"].ascent, abs(font["hhea"].descent), max(0, font["hhea"].lineGap)
+            self._metrics = _line_metrics(font)
 
     def empty(self, size: int | None) -> Font:
         ascent, descent, gap = (round(length * self._scale(size)) for length in self._metrics)
@@ -50,6 +51,14 @@ class OutlineFont:
 
     def _scale(self, size: int | None) -> Fraction:
         return (size or _DEFAULT_SIZE) * self._unit
+
+
+def _line_metrics(font: TTFont) -> tuple[int, int, int]:
+    """Returns the ascent, descent and line gap: those of `hhea`, unless it has none or the font prefers its others."""
+    header, others = font["hhea"], font.get("OS/2")
+    if others and (others.fsSelection & _USE_TYPO_METRICS or not header.ascent):
+        return others.sTypoAscender, abs(others.sTypoDescender), max(0, others.sTypoLineGap)
+    return header.ascent, abs(header.descent), max(0, header.lineGap)
 
 
 @contextmanager

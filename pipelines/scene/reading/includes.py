@@ -14,7 +14,7 @@ from pipelines.scene.values.assets import Assets, IncludedText, file_name, path_
 from pipelines.scene.values.keys import KeyPath
 
 # The keys whose tables add up, from file to file.
-_COLLECTIONS: dict[str, type] = {"object": list, "light": list, "wall": list, "sprite": list}
+_COLLECTIONS: dict[str, type] = {"object": list, "light": list, "wall": list, "sprite": list, "caption": list}
 _COLLECTIONS |= {"material": dict, "part": dict}
 _DEEPEST = 2 * MAX_NESTING + 16  # of arrays and tables: an object inside another takes two, and its keys a few
 

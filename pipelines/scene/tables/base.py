@@ -119,7 +119,8 @@ class BaseScene(TomlTable):
     def loaded(self, tracks: Tracks, assets: Iterable[Path]) -> Self:
         """Returns a copy with the keyframes and the asset paths that loading found."""
         scene = self.model_copy()
-        scene._info = _LoadInfo(tracks, keyed_values(self, tracks), tuple(tracks), tuple(assets))
+        traced = {path: each for path, each in tracks.items() if path[0] != "captions"}  # No renderer sees captions.
+        scene._info = _LoadInfo(tracks, keyed_values(self, traced), tuple(traced), tuple(assets))
         return scene
 
     def having_included(self, materials: frozenset[str]) -> Self:

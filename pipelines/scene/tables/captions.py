@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from typing import Annotated, Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, PlainValidator, StrictBool, ValidationInfo
@@ -41,7 +42,7 @@ def _font(given: Any, info: ValidationInfo) -> Font:
     font = built_in_font()
     if missing := [each for each in characters if each not in font.glyphs]:
         raise ValueError(f"the built-in font has no glyph for {describe(missing[0])}; name a font file that has")
-    return font
+    return replace(font, glyphs={each: font.glyphs[each] for each in characters})
 
 
 _Place = Annotated[Finite, Field(ge=-MAX_CAPTION_PLACE, le=MAX_CAPTION_PLACE)]
@@ -72,6 +73,11 @@ class Caption(TomlTable):
     """The font's pixels between the text and the edge of its box. Without it, 1 for the built-in font, or else 0."""
     visible: StrictBool = True
     """Whether it is drawn."""
+
+    def resized(self, ratio: float) -> Self:
+        """Returns a still caption for a frame of `ratio` times the size. It stays legible, so it may not keep pace."""
+        position = self.position and (self.position[0] * ratio, self.position[1] * ratio)
+        return self.changed({"position": position, "scale": max(1, int(self.scale * ratio))})
 
     def lettering(self, frame: tuple[int, int]) -> Lettering:
         """Places a still caption in a frame of this size."""
