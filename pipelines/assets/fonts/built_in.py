@@ -12,9 +12,9 @@ _WIDTH, _HEIGHT = 5, 8
 
 @cache
 def built_in_font() -> Font:
-    """Reads `built_in.txt`, in which each block is a row of characters above their drawings."""
+    """Reads `built_in.glyphs`, in which each block is a row of characters above their drawings."""
     glyphs = dict.fromkeys(" \N{NO-BREAK SPACE}", Glyph(np.zeros((_HEIGHT, _WIDTH), bool), 0, 0, _WIDTH + 1))
-    for block in files(__package__).joinpath("built_in.txt").read_text("utf-8").split("\n\n"):
+    for block in files(__package__).joinpath("built_in.glyphs").read_text("utf-8").split("\n\n"):
         for character, *rows in zip(*map(str.split, block.splitlines()), strict=True):
             glyphs[character] = Glyph(np.array(list(map(list, rows))) == "#", 0, 0, _WIDTH + 1)
     return Font(glyphs, _HEIGHT + 1, spacing=(1, 1))
