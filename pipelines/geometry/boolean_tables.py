@@ -45,7 +45,7 @@ class Node(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A step of a program tests a union of operands. A leaf with no operand only bounds the subtree that follows."""
+    """A step of a program tests a union of operands. Leaves with no operand only bound the subtree that follows."""
 
     first_node: Int32
     stop_node: Int32

@@ -74,11 +74,8 @@ class Line(NamedTuple):
             is_inside = run.target == INSIDE
             change, other = where(is_inside, (run.of_inside, run.of_outside), (run.of_outside, run.of_inside))
             has_changed = is_side_known & (is_inside != march.was_inside)
-            is_sure = (
-                change.is_decisive
-                & ~run.is_partial
-                & (change.distance < sub(other.distance, tolerance, overflow="saturate"))
-            )
+            is_alone = ~run.is_partial & (change.distance < sub(other.distance, tolerance, overflow="saturate"))
+            is_sure = change.is_decisive & is_alone
             here = Surface(at, where(run.cause >= 0, run.cause, march.operand), march.was_inside)
             found = where(has_changed, here, Surface(change.distance, change.operand, is_inside))
             is_past, is_surface = found.distance > span.exit, has_changed | is_sure
@@ -101,8 +98,8 @@ class Line(NamedTuple):
             jump, other = where(union.is_inside, step[-2:], step[-2:][::-1])
             counts_inside = union.is_inside != step.is_subtracted
             change = where(counts_inside, run.of_inside, run.of_outside)
-            is_alone = add(step.first_node, 1, overflow="wrap") == step.stop_node
-            is_decisive = (other.target >= OUTSIDE) & (is_alone | ~union.is_inside)
+            is_single = add(step.first_node, 1, overflow="wrap") == step.stop_node
+            is_decisive = (other.target >= OUTSIDE) & (is_single | ~union.is_inside)
             is_first = union.distance < sub(change.distance, segment.tolerance, overflow="saturate")
             change = where(is_first, _Change(union.distance, union.operand, is_decisive), change)
             change = change._replace(distance=minimum(change.distance, union.distance))

@@ -61,9 +61,10 @@ def program_of(tree: Tree, first_step: int, first_operand: int) -> list[Test]:
             is_cutter = tree.operation == "difference" and place > 0
             inside, outside = (outside, inside) if is_cutter else (inside, outside)
             emit(children[place], start, is_subtracted != is_cutter, inside, outside, len(children) == 1)
-        if not is_bounded and len(tree.operands) >= _WORTH_BOUNDING and not (bounds := _bounds(tree)).is_endless:
-            onward = Exit(len(tests) - 1, _NONE_SETTLED)
-            tests.append(Test([Volume(bounds, NO_OPERAND)], is_subtracted, onward, if_outside))
+        if not is_bounded and len(tree.operands) >= _WORTH_BOUNDING:
+            leaves = [Volume(_bounds(each), NO_OPERAND) for each in _members(tree)]
+            if not any(leaf.bounds.is_endless for leaf in leaves):
+                tests.append(Test(_hierarchy(leaves), is_subtracted, Exit(len(tests) - 1, _NONE_SETTLED), if_outside))
 
     def forward(exit: Exit) -> Exit:
         return exit if exit.target >= OUTSIDE else exit._replace(target=first_step + len(tests) - 1 - exit.target)

@@ -105,10 +105,8 @@ def _volume(bounds: Bounds, space: Space) -> tuple[exact.Triple, exact.Triple, e
         middle, radius = space.point(bounds.center), bounds.radius * gain
         if max(radius + _MARGIN, *map(abs, middle)) < _FURTHEST:
             margin = _MARGIN + (exact.length(middle) + radius) * _RELATIVE_MARGIN
-            low, high = (
-                exact.moved(space.point(each), (1, 1, 1), by)
-                for each, by in zip(bounds[:2], (-margin, margin), strict=True)
-            )
+            low = exact.moved(space.point(bounds.low), (1, 1, 1), -margin)
+            high = exact.moved(space.point(bounds.high), (1, 1, 1), margin)
             return low, high, middle, radius + margin
     elif len(bounds.half_spaces) == 1:
         [(normal, offset)] = bounds.half_spaces
