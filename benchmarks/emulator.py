@@ -4,7 +4,6 @@ The verifier's carries depend on the data and every screen is different, so the 
 """
 
 import json
-import os
 import subprocess
 import tempfile
 import time
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import COMMAND, SCENES, Figure
+from benchmarks.processes import users_environment
 from hack_target.compiler import compile_screen
 from hack_target.emulator import Computer
 from hack_target.screen import HEIGHT, WIDTH, pack
@@ -61,7 +61,7 @@ def classic_rom() -> tuple[int, float]:
     with tempfile.TemporaryDirectory() as folder:
 
         def vecfix(*arguments: str | Path, cache: str = "cache") -> bytes:
-            environment = os.environ | {"VECFIX_CACHE_DIR": str(Path(folder, cache))}
+            environment = users_environment(Path(folder, cache))
             return subprocess.check_output([COMMAND, *arguments], cwd=folder, env=environment, stderr=subprocess.PIPE)
 
         vecfix("hack", "compile", SCENES / "classic.toml", "-o", "rom.hack")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).parent.parent
 SCENES = ROOT / "scenes"
 COMMAND = Path(sys.executable).with_name("vecfix")
+SPECIALISE = "VECFIX_SPECIALISE"  # set to 1, it has special kernels compiled before the first frame
 
 _PRINT_PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL);"
@@ -43,6 +44,11 @@ class Figure(NamedTuple):
 
 
 Row = Figure | str
+
+
+def ratio(name: str, ours: float, theirs: float, at_most: float | None = None) -> Figure:
+    """Returns the figure of two times, in seconds."""
+    return Figure(name, ours / theirs, "×", at_most, detail=f"{ours:.3g} s and {theirs:.3g} s")
 
 
 def unless_missing(rows: Iterable[Row]) -> Iterator[Row]:

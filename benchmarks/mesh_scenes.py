@@ -1,6 +1,5 @@
 """Writes the scenes of the mesh benchmarks: rocks under the sun, the Cornell box as triangles, and a closed hall."""
 
-import json
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,8 @@ import trimesh
 from trimesh import Trimesh, creation
 
 from benchmarks.harness import SCENES
+from benchmarks.processes import Keys
 from pipelines import exact
-
-Keys = dict[str, Any]
-
-
-def write_scene(path: Path, keys: Keys) -> Path:
-    def inline(value: Any) -> str:
-        if isinstance(value, dict):
-            return "{" + ", ".join(f"{key} = {inline(item)}" for key, item in value.items()) + "}"
-        return f"[{', '.join(map(inline, value))}]" if isinstance(value, list) else json.dumps(value)
-
-    path.write_text("".join(f"{key} = {inline(value)}\n" for key, value in keys.items()), encoding="utf-8")
-    return path
 
 
 def rocks(folder: Path, renderer: str) -> Keys:

@@ -13,7 +13,7 @@ import numpy as np
 import trimesh
 
 from benchmarks.harness import Figure, best_seconds, peak_bytes, seconds
-from benchmarks.mesh_scenes import write_scene
+from benchmarks.processes import write_scene
 from pipelines import load_scene, render
 from pipelines.renderers import program_for
 from pipelines.scene import Scene

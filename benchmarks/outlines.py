@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import SCENES, Figure, best_seconds
-from benchmarks.mesh_scenes import rocks, write_scene
+from benchmarks.mesh_scenes import rocks
+from benchmarks.processes import write_scene
 from pipelines import load_scene, render
 from pipelines.scene import Scene
 

@@ -1,13 +1,13 @@
 """Whole processes, with empty and with filled caches."""
 
-import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import COMMAND, SCENES, Figure, MissingPeer, Row, best_seconds, seconds, unless_missing
+from benchmarks.harness import COMMAND, SCENES, Figure, MissingPeer, Row, best_seconds, unless_missing
+from benchmarks.processes import render_seconds, write_scene
 
 _EVERY_FEATURE = Path(__file__).with_name("every-feature.toml")
 
@@ -28,25 +28,19 @@ def _scattered(count: int) -> str:
     return "".join([*(f"[[object]]\n{each}\n" for each in objects), *(f"[[light]]\n{each}\n" for each in lights)])
 
 
-def _render(scene: Path, cache: str, *options: str) -> None:
-    with tempfile.TemporaryDirectory() as output:
-        arguments: list[str | Path] = [COMMAND, "render", scene, "-o", output, *options]
-        subprocess.run(arguments, env=os.environ | {"VECFIX_CACHE_DIR": cache}, check=True, capture_output=True)
-
-
 def figures() -> Iterator[Row]:
     show_help = partial(subprocess.run, [COMMAND, "--help"], check=True, capture_output=True)
     yield Figure("vecfix --help", best_seconds(show_help, 10), "s", 0.15)
     for name in "classic.toml", "spheres.toml":
         with tempfile.TemporaryDirectory() as cache:
-            render = partial(_render, SCENES / name, cache)
-            yield Figure(f"vecfix render {name}, empty cache", seconds(render), "s", 8)
-            yield Figure(f"vecfix render {name}, cached", best_seconds(render, 5), "s", 1)
+            render = partial(render_seconds, SCENES / name, cache)
+            yield Figure(f"vecfix render {name}, empty cache", render(), "s", 8)
+            yield Figure(f"vecfix render {name}, cached", min(render() for _ in range(5)), "s", 1)
     for count in 5, 500:
         with tempfile.TemporaryDirectory() as cache:
             scene = Path(cache, "scattered.toml")
             scene.write_text(_scattered(count))
-            time = seconds(partial(_render, scene, cache, "--size", "64x32"))
+            time = render_seconds(scene, cache, "--size", "64x32")
             yield Figure(f"raytrace, {count} objects, empty cache", time, "s", 10)
     for renderer in "raytrace", "pathtrace":
         yield _first_render(f"every-feature.toml, {renderer}", _EVERY_FEATURE, 15, "--set", f"renderer={renderer}")
@@ -56,7 +50,7 @@ def figures() -> Iterator[Row]:
 
 def _first_rocks() -> Iterator[Figure]:
     try:
-        from benchmarks.mesh_scenes import rocks, write_scene
+        from benchmarks.mesh_scenes import rocks
     except ImportError as error:
         raise MissingPeer("needs trimesh: pip install -e '.[bench]'") from error
     for renderer in "raytrace", "pathtrace":
@@ -67,5 +61,5 @@ def _first_rocks() -> Iterator[Figure]:
 
 def _first_render(title: str, scene: Path, target: float, *options: str) -> Figure:
     with tempfile.TemporaryDirectory() as cache:
-        time = seconds(partial(_render, scene, cache, *options))
+        time = render_seconds(scene, cache, *options)
     return Figure(f"vecfix render {title}, empty cache", time, "s", target)

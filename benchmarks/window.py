@@ -3,6 +3,7 @@
 It opens a real window if there is a display. Otherwise SDL's dummy driver does all but the last copy to the screen.
 """
 
+import importlib
 import os
 import shutil
 import statistics
@@ -26,8 +27,7 @@ _EDITS = [("maze.toml", "fade = 9", 0.2), ("carousel.toml", "radius = 0.", 0.2),
 
 
 def figures() -> Iterator[Figure]:
-    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    needs_display()
     detail = f"SDL driver {os.environ.get('SDL_VIDEODRIVER', 'of the display')}"
     with _window(SCENES / "maze.toml", size=[1280, 640], fps=1000) as (_, next_picture):
         time = min(seconds(lambda: [next_picture() for _ in range(_FRAMES)]) for _ in range(3)) / _FRAMES
@@ -39,6 +39,30 @@ def figures() -> Iterator[Figure]:
             yield Figure(f"from saving a value of {name} to its picture", delay, "s", at_most=target)
 
 
+def needs_display() -> None:
+    """Chooses SDL's driver for this process and its children, or raises `MissingPeer` if there is no pygame."""
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    try:
+        importlib.import_module("pipelines.cli.window.display")
+    except PipelineError as error:
+        raise MissingPeer(str(error)) from error
+
+
+def edit_seconds(scene: str, edited: str) -> float:
+    """Returns the time from saving `edited` over an open scene to its first picture."""
+    with _window(Path(scene)) as (viewer, next_picture):
+        _settle(viewer)
+        shutil.copyfile(edited, scene)
+        return seconds(next_picture)
+
+
+def _settle(viewer: Viewer) -> None:
+    while not viewer.is_settled:
+        viewer.tick()
+        viewer.wait()
+
+
 def _delays(path: Path, value: str) -> Iterator[float]:
     """Yields the seconds from each save to its picture. Each save has a number that no cached kernel has."""
     text = path.read_text("utf-8")
@@ -46,9 +70,7 @@ def _delays(path: Path, value: str) -> Iterator[float]:
     with _window(path) as (viewer, next_picture):
         viewer.is_playing = False
         for _ in range(_SAVES):
-            while not viewer.is_settled:
-                viewer.tick()
-                viewer.wait()
+            _settle(viewer)
             digits = f"{'' if value.endswith('.') else '.'}4{time.time_ns() // 1000 % 9973:04}"
             path.write_text(text.replace(value, value + digits, 1), "utf-8")
             yield seconds(next_picture)
@@ -56,10 +78,7 @@ def _delays(path: Path, value: str) -> Iterator[float]:
 
 @contextmanager
 def _window(path: Path, **overrides: Any) -> Iterator[tuple[Viewer, Callable[[], None]]]:
-    try:
-        from pipelines.cli.window.display import Display
-    except PipelineError as error:
-        raise MissingPeer(str(error)) from error
+    from pipelines.cli.window.display import Display
 
     def next_picture() -> None:
         shown = viewer.drawing
