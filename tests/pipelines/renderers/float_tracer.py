@@ -4,7 +4,7 @@ Points and directions are arrays of shape (rays, 3). Each shape works in its own
 """
 
 import tomllib
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from PIL import Image
@@ -12,6 +12,7 @@ from PIL import Image
 X, Y, Z = np.eye(3)
 NEAR = 1e-8  # nearer hits are the surface that the ray has just left
 TOUCHING = 5e-9
+RAYS_A_PASS = 8192  # enough to hide the cost of a numpy call
 
 
 def vector(value):
@@ -19,11 +20,11 @@ def vector(value):
 
 
 def dot(a, b):
-    return (a * b).sum(-1)
+    return np.einsum("...i,...i", a, b)
 
 
 def unit(a):
-    return a / np.linalg.norm(a, axis=-1, keepdims=True)
+    return a / np.sqrt(dot(a, a))[..., None]
 
 
 def turned_axes(degrees):
@@ -52,7 +53,8 @@ def round_span(origin, direction, radius):
 
 def slab_span(origin, direction, half):
     direction = np.where(direction == 0, 1e-100, direction)
-    return np.sort([(-half - origin) / direction, (half - origin) / direction], axis=0)
+    low, high = (-half - origin) / direction, (half - origin) / direction
+    return np.array([np.minimum(low, high), np.maximum(low, high)])
 
 
 def first_crossing(enter, leave):
@@ -120,7 +122,7 @@ class Box:
 
     def distance(self, origin, direction):
         enter, leave = slab_span(origin, direction, self.half)
-        return first_crossing(enter.max(1), leave.min(1))
+        return first_crossing(reduce(np.maximum, enter.T), reduce(np.minimum, leave.T))
 
     def normal(self, point):
         return np.eye(3)[(abs(point) - self.half).argmax(1)] * np.sign(point)
@@ -252,6 +254,14 @@ def refraction(direction, normal, ratio):
     return (across**2 + along**2) / 2, ratio * direction + (ratio * cos_in - cos_out) * normal
 
 
+def add_traced(total, trace, batches):
+    """Traces all batches in one call. Each holds rows of `total`, their weights, and then the arguments of `trace`."""
+    if batches:
+        rows, weight, *arguments = map(np.concatenate, zip(*batches, strict=True))
+        if len(kept := np.flatnonzero(weight.any(1))):
+            np.add.at(total, rows[kept], weight[kept] * trace(*(each[kept] for each in arguments)))
+
+
 class Tracer:
     """`inside` has a row for each ray and a column for each thing: 0 outside it, and highest for the last entered."""
 
@@ -292,16 +302,21 @@ class Tracer:
         distances = np.array([each.distance(origin, direction) for each in self.things])
         distances[[for_shadow and not each.shadow for each in self.things]] = np.inf
         nearest, ranks, beyond = distances.min(0), np.full(distances.shape, -1), inside.copy()
-        tints, stamp = np.ones((*distances.shape, 3)), inside.max(1) + 1
+        stamp = inside.max(1) + 1
         for row, (thing, solid) in enumerate(zip(self.things, self.solids, strict=True)):
             rays = np.flatnonzero((distances[row] <= nearest + TOUCHING) & (nearest < reach))
+            if not len(rays):
+                continue
             enters = dot(thing.outward(origin[rays] + nearest[rays, None] * direction[rays]), direction[rays]) < 0
-            ranks[row, rays], tints[row, rays] = enters + 2 * (not thing.glass), thing.color
+            ranks[row, rays] = enters + 2 * (not thing.glass)
             beyond[rays, solid] = (stamp[rays] + row / len(self.things)) * enters * bool(thing.glass)
         shown = np.where(ranks.max(0) >= 0, len(ranks) - 1 - ranks[::-1].argmax(0), -1)
         for row, thing in enumerate(self.things):
             if len(rays := np.flatnonzero(shown == row)):
-                yield thing, rays, nearest[rays, None], beyond[rays], np.delete(tints[:, rays], row, 0).prod(0)
+                tint = np.ones((len(rays), 3))
+                for other in np.flatnonzero((is_touched := ranks[:, rays] >= 0).any(1)):
+                    tint[is_touched[other]] *= 1 if other == row else self.things[other].color
+                yield thing, rays, nearest[rays, None], beyond[rays], tint
 
     def background(self, direction):
         if not (sky := self.document.get("sky")):
@@ -311,9 +326,14 @@ class Tracer:
 
     def radiance(self, origin, direction, bounces, inside):
         seen, lengths = self.background(direction), np.full((len(origin), 1), 1e12)
-        for thing, rays, distance, beyond, tint in self.boundaries(origin, direction, inside) if len(origin) else ():
+        shadows, onward = [], []
+        for thing, rays, distance, beyond, tint in self.boundaries(origin, direction, inside):
             point, lengths[rays] = origin[rays] + distance * direction[rays], distance
-            seen[rays] = self.shade(thing, point, direction[rays], bounces[rays], inside[rays], beyond, tint)
+            seen[rays], lit, sent = self.shade(thing, point, direction[rays], bounces[rays], inside[rays], beyond, tint)
+            shadows += [(rays, *each) for each in lit]
+            onward += [(rays, *each) for each in sent]
+        add_traced(seen, self.transmittance, shadows)
+        add_traced(seen, self.radiance, onward)
         if fog := self.document.get("fog"):
             low, high = np.sort([origin[:, 1:2], origin[:, 1:2] + lengths * direction[:, 1:2]], axis=0)
             in_fog = ((fog.get("top", np.inf) - low) / (high - low + 1e-100)).clip(0, 1)
@@ -321,44 +341,42 @@ class Tracer:
         return seen
 
     def shade(self, thing, point, direction, bounces, inside, beyond, tint):
-        def onward(is_traced, origin, direction, bounces, inside):
-            seen, rays = np.zeros(point.shape), is_traced & (bounces >= 0)
-            seen[rays] = self.radiance(origin[rays], unit(direction[rays]), bounces[rays], inside[rays])
-            return seen
+        """Returns the light that needs no further ray, then the shadow rays and the onward rays, with their weights."""
+
+        def onward(weight, origin, direction, bounces, inside):
+            return weight * np.ones(3) * (bounces >= 0)[:, None], origin, unit(direction), bounces, inside
 
         outward = thing.outward(point)
         normal, color = np.where(dot(direction, outward)[:, None] < 0, outward, -outward), thing.color_at(point)
         above, below = point + NEAR * normal, point - NEAR * normal
-        own, fresnel = (
-            self.lighting(thing, above, normal, direction, inside, (1 - thing.glass) * color),
-            np.zeros((len(point), 1)),
-        )
+        matte, fresnel, sent = (1 - thing.glass) * (1 - thing.reflect) * color, np.zeros((len(point), 1)), []
         if thing.glass:
             ratio = self.index(inside) / self.index(beyond)
             fresnel, bent = refraction(direction, normal, ratio)
             fresnel, cost = fresnel * (ratio != 1), (ratio[:, 0] != 1) | (thing.reflect > 0)
-            refracted = onward(fresnel[:, 0] < 1, below, bent, bounces - cost, beyond)
-            own = own + (1 - thing.reflect) * thing.glass * (1 - fresnel) * color * tint * refracted
+            clear = (1 - thing.reflect) * thing.glass * (1 - fresnel) * color * tint
+            sent.append(onward(clear, below, bent, bounces - cost, beyond))
         share = thing.reflect + (1 - thing.reflect) * thing.glass * fresnel
         mirrored = direction - 2 * dot(direction, normal)[:, None] * normal
-        return thing.emit + own + share * onward(share[:, 0] > 0, above, mirrored, bounces - 1, inside)
+        sent.append(onward(share, above, mirrored, bounces - 1, inside))
+        own = thing.emit + matte * vector(self.document.get("ambient", 0))
+        return own, self.shadow_rays(thing, above, normal, direction, inside, matte), sent
 
     def transmittance(self, origin, direction, reach, inside):
-        share = np.ones(origin.shape)
+        share, onward = np.ones(origin.shape), []
         for thing, rays, distance, beyond, tint in self.boundaries(origin, direction, inside, reach, for_shadow=True):
-            share[rays] = thing.glass * (1 - thing.reflect)
+            share[rays] = 0
             if thing.glass:
                 point, ahead = origin[rays] + distance * direction[rays], direction[rays]
                 outward, ratio = thing.outward(point), self.index(inside[rays]) / self.index(beyond)
                 normal = np.where(dot(ahead, outward)[:, None] < 0, outward, -outward)
                 fresnel, _ = refraction(ahead, normal, np.minimum(ratio, 1 / ratio))
-                rest = self.transmittance(point - NEAR * normal, ahead, reach[rays] - distance[:, 0], beyond)
-                share[rays] *= (1 - fresnel) * thing.color_at(point) * tint * rest
+                clear = thing.glass * (1 - thing.reflect) * (1 - fresnel) * thing.color_at(point) * tint
+                onward.append((rays, clear, point - NEAR * normal, ahead, reach[rays] - distance[:, 0], beyond))
+        add_traced(share, self.transmittance, onward)
         return share
 
-    def lighting(self, thing, point, normal, view, inside, color):
-        color = color * (1 - thing.reflect)
-        total = color * vector(self.document.get("ambient", 0))
+    def shadow_rays(self, thing, point, normal, view, inside, color):
         for light in self.document.get("light", []) if color.any() or thing.highlight else ():
             if light["type"] == "directional":
                 towards = np.broadcast_to(-unit(vector(light["direction"])), point.shape)
@@ -374,8 +392,7 @@ class Tracer:
             cosine = dot(normal, unit(towards - view + 1e-100))[:, None]
             glint = thing.highlight * np.maximum((cosine**2 + (1 - cosine**2) / 0.06**2) ** -2 - 1 / 1024, 0)
             strength = (falloff * np.maximum(dot(normal, towards), 0) / np.pi)[:, None] * vector(light["intensity"])
-            total = total + (color + glint) * strength * self.transmittance(point, towards, reach, inside)
-        return total
+            yield (color + glint) * strength, point, towards, reach, inside
 
     def picture(self):
         width, height = self.document.get("size", (512, 256))
@@ -386,10 +403,10 @@ class Tracer:
             up = Z * np.sign(forward[1]) if np.hypot(forward[0], forward[2]) < 1e-6 else Y
         right = unit(np.cross(forward, up))
         up, pitch = np.cross(right, forward), 2 * np.tan(np.radians(camera.get("fov", 90)) / 2) / height
-        rows, columns = np.indices((height, width)).reshape(2, -1, 1)
-        total = 0
-        for i, rank in enumerate(((0.5 + np.arange(samples) * 0.6180339887) % 1).argsort().argsort()):
-            x, y = columns + (i + 0.5) / samples - width / 2, height / 2 - rows - (rank + 0.5) / samples
+        ranks = ((0.5 + np.arange(samples) * 0.6180339887) % 1).argsort().argsort()
+        rays, seen = np.indices((samples, height, width)).reshape(3, -1, 1), []
+        for i, rows, columns in np.split(rays, range(RAYS_A_PASS, rays.shape[1], RAYS_A_PASS), axis=1):
+            x, y = columns + (i + 0.5) / samples - width / 2, height / 2 - rows - (ranks[i] + 0.5) / samples
             if camera.get("projection") == "orthographic":
                 origin = position + camera["span"] / height * (x * right + y * up)
                 direction = np.broadcast_to(forward, origin.shape)
@@ -397,8 +414,8 @@ class Tracer:
                 direction = unit(forward + pitch * (x * right + y * up))
                 origin = np.broadcast_to(position, direction.shape)
             bounces = np.full(len(origin), self.document.get("bounces", 4))
-            total = total + self.radiance(origin, direction, bounces, self.surroundings(origin))
-        return (total / samples).reshape(height, width, 3)
+            seen.append(self.radiance(origin, direction, bounces, self.surroundings(origin)))
+        return np.concatenate(seen).reshape(samples, height, width, 3).mean(0)
 
 
 def trace(path, **changes):
