@@ -20,7 +20,7 @@ def _warm_seconds(count: int) -> float:
     centers = np.random.default_rng(1).uniform(-1, 1, (count, 3))
     balls = [{"type": "sphere", "center": center, "radius": 0.15} for center in centers]
     keys = {
-        "size": [128, 64],
+        "size": [256, 128],
         "ambient": 0.1,
         "camera": {"position": [3, 2.5, 4], "look_at": [0, 0, 0], "fov": 35},
         "light": [{"type": "directional", "direction": [-1, -2, -1], "intensity": 3}],

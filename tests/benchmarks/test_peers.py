@@ -5,12 +5,13 @@ import sys
 
 import pytest
 
-from benchmarks import arithmetic
+from benchmarks import arithmetic, folder
 from benchmarks.baseline import run_baseline
 from benchmarks.difference import difference, srgb
 from benchmarks.harness import SCENES, Figure
 from benchmarks.povray_scene import run_povray
-from pipelines import load_scene, render
+from pipelines import load_scene, make_scene, render
+from tests.pipelines.renderers.float_solids import trace
 
 
 def needs(program):
@@ -27,6 +28,12 @@ def test_the_baseline_draws_the_same_picture():
 def test_povray_draws_the_same_picture():
     scene = load_scene(SCENES / "spheres.toml", {"size": [128, 96], "camera.position": [0.3, 1, 2]})
     assert difference("POV-Ray", render(scene).rgb, run_povray(scene).picture).value > 99.5
+
+
+@needs("povray")
+def test_povray_draws_the_same_lights_mirrors_and_patterns():
+    keys = folder.mixed("sun lamp spot", "stripes", "difference mirror, torus checker, cone red") | {"size": [128, 64]}
+    assert difference("POV-Ray", srgb(trace(keys)), run_povray(make_scene(keys)).picture).value > 99.5
 
 
 def test_a_missing_peer_says_how_to_install_it_and_the_other_rows_stay(monkeypatch):
