@@ -1,4 +1,5 @@
 import compileall
+import gc
 import signal
 
 from vecfix.graph import checker
@@ -14,3 +15,9 @@ def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         for package in "vecfix", "pipelines", "hack_target":
             compileall.compile_dir(config.rootpath / package, quiet=2)
+
+
+def pytest_collection_finish():
+    """Spares the cycle collector from scanning the modules and the collected tests again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)

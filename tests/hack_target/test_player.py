@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from hack_target import deltas
-from hack_target.assembler import assemble_with_symbols, to_hack_text
+from hack_target.assembler import assemble, assemble_with_symbols, to_hack_text
 from hack_target.clock import DEFAULT_CLOCK
 from hack_target.emulator import Computer
-from hack_target.errors import HackError
+from hack_target.errors import AddressError, HackError
 from hack_target.machine import spell
 from hack_target.player import Player
 from hack_target.screen import pack
@@ -41,10 +41,14 @@ def build(screens, fps=25, clock=DEFAULT_CLOCK):
 def assert_plays(listing, screens, fps, clock):
     """For three rounds, each frame is up when its time ends, and the next starts within three cycles of then."""
     symbols = assemble_with_symbols(listing.text).symbols
-    computer = Computer(listing.rom)
-    computer.ram[:-1] = np.random.default_rng(9).integers(0, 65536, 24576)
-    while computer.pc != symbols["FRAME0"]:
-        computer.run(1)
+    # A copy that faults one cycle after it first reaches the first frame tells how long the start takes.
+    first, trap = symbols["FRAME0"], assemble("A=-1\n0;JMP")
+    computer, copy = Computer(listing.rom), Computer([*listing.rom[:first], *trap, *listing.rom[first + 2 :]])
+    computer.ram[:-1] = copy.ram[:-1] = np.random.default_rng(9).integers(0, 65536, 24576)
+    with pytest.raises(AddressError):
+        copy.run(10**7)
+    computer.run(copy.cycles - 1)
+    assert computer.pc == first
     for _ in range(3):
         start = computer.cycles
         for frame, screen in enumerate(screens, 1):

@@ -54,8 +54,8 @@ def test_inks_are_the_published_ones_between_the_panels_black_and_white(name, pu
     np.testing.assert_allclose(linear(PRESETS[name]), ((inks - black) / (white - black)).clip(0, 1), atol=0.004)
 
 
-@each_palette
 @pytest.mark.parametrize("name", ["floyd-steinberg", "stucki", "blue-noise"])
+@each_palette
 def test_a_flat_area_keeps_any_colour_in_reach(name, palette):
     random, colours = np.random.default_rng(1), linear(palette)
     tolerance = 0.005 if palette in PRESETS.values() else 0.03 + 0.002
@@ -99,8 +99,8 @@ def test_a_grey_with_no_near_mixture_keeps_its_mean():
     np.testing.assert_allclose(np.einsum("ps,psc->pc", weights, colours)[0], linear([224] * 3), atol=1e-4)
 
 
-@each_palette
 @pytest.mark.parametrize("name", NAMES)
+@each_palette  # It changes least often, since only the last few palettes stay set up.
 def test_palette_colours_pass_through_beside_colours_out_of_reach(name, palette):
     random, dither = np.random.default_rng(2), pickle.loads(pickle.dumps(named_dither(name, palette=palette)))
     chosen, is_wild = random.integers(0, len(palette), (30, 41)), random.random((30, 41)) < 0.3
