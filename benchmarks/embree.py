@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import mesh_scenes
 from benchmarks.harness import Figure, best_seconds
 from benchmarks.mitsuba_scene import LLVM, MitsubaScene
+from benchmarks.processes import write_scene
 from pipelines import load_scene, render
 
 SCENES = mesh_scenes.rocks, mesh_scenes.cornell, mesh_scenes.hall
@@ -21,7 +22,7 @@ def figures() -> Iterator[Figure]:
         for make in SCENES:
             for renderer, samples, target in RUNS:
                 keys = make(Path(name), renderer) | {"renderer": renderer, "samples": samples, "bounces": BOUNCES}
-                scene = load_scene(mesh_scenes.write_scene(Path(name, "scene.toml"), keys))
+                scene = load_scene(write_scene(Path(name, "scene.toml"), keys))
                 ours, theirs = partial(render, scene, workers=1), partial(MitsubaScene(scene, LLVM).render, samples)
                 our_time, their_time = (best_seconds(each, 5, time.process_time) for each in (ours, theirs))
                 ns = 1e9 / (scene.size[0] * scene.size[1] * samples)
