@@ -53,14 +53,14 @@ def test_the_floor_is_lit_and_seen_through_clear_panes(tmp_path, renderer, count
 @pytest.mark.parametrize(("count", "alpha"), [(1, 0.25), (40, 0.04), (150, 0.005)])
 def test_blended_layers_cover_by_their_opacity_and_cast_that_shadow(tmp_path, renderer, count, alpha):
     clear, layers = (1 - alpha) ** count, cards(tmp_path, count, [0, 0, 0, alpha])
-    scene = {"object": [FLOOR, layers], "light": SUN, **renderer}
+    scene = {"object": [FLOOR, layers], "light": SUN, "size": [2, 1], **renderer}
     assert light(tmp_path, **scene, camera=UNDER_THE_LAYERS) == pytest.approx(clear, abs=0.002)
     assert light(tmp_path, **scene) == pytest.approx(clear * clear, abs=0.004)
 
 
 def test_thousands_of_holes_let_light_through(tmp_path):
     holes = cards(tmp_path, 5000, [0, 0, 0, 0.1], "MASK")
-    assert light(tmp_path, object=[FLOOR, holes], light=SUN) == pytest.approx(1, abs=0.002)
+    assert light(tmp_path, object=[FLOOR, holes], light=SUN, size=[2, 1]) == pytest.approx(1, abs=0.002)
 
 
 @pytest.mark.parametrize("renderer", RENDERERS)
