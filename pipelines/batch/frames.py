@@ -39,6 +39,8 @@ class FrameTask:
         if plan.untimed_frames > 0:
             plan.untimed_frames -= 1
             return scheduler.run(partial(self._whole, program))
+        if scheduler.shares_memory and self.engine == "fused":
+            program.compile()  # No worker waits for this, so they trace other scenes meanwhile.
         outcome = self.tile**2 if self.tile else scheduler.run(partial(self._whole_if_quick, program))
         if isinstance(outcome, list):
             plan.untimed_frames = _UNTIMED_FRAMES

@@ -15,6 +15,7 @@ from typing import Any
 
 from pipelines.runtime.finish import Finish
 from pipelines.runtime.program import ANY_PIXEL, Program
+from pipelines.runtime.scheduling import CPU_COUNT
 from pipelines.world import World
 from vecfix import cache, tree
 from vecfix.kernels import Kernel
@@ -43,7 +44,7 @@ class Tracer:
         """Returns the program with which `fused` should be first to finish this many frames like this one."""
         arguments, rays = self.arguments(world, planes, finish), _rays(world)
         key, special = (self.kernel, tree.signature(arguments)), partial(self._bound, world, arguments)
-        enough = _REPAYING_RAYS * min(os.cpu_count() or 1, _MOST_CORES)
+        enough = _REPAYING_RAYS * min(CPU_COUNT, _MOST_CORES)
         if (
             key in _chosen
             or (self.kernel.is_traced(*ANY_PIXEL, *arguments) and special().is_compiled)
