@@ -1,4 +1,4 @@
-"""What outlines add to a mesh frame, from a loaded scene to its dots, on one thread."""
+"""What outlines and the look `ink` add to a mesh frame, from a loaded scene to its dots, on one thread."""
 
 import tempfile
 import time
@@ -12,6 +12,12 @@ from benchmarks.processes import write_scene
 from pipelines import load_scene, render
 from pipelines.scene import Scene
 
+_CASES = (
+    ("outlined", {"outline.enabled": True}, 1, 1.3),
+    ("outlined", {"outline.enabled": True}, 4, 1.3),
+    ("ink", {"look": "ink"}, 1, 1.4),
+)
+
 
 def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as name:
@@ -22,13 +28,13 @@ def figures() -> Iterator[Figure]:
             ("102,412 triangles", many),
             ("knot.obj alone", SCENES / "meshes/knot.obj"),
         ):
-            for samples in 1, 4:
-                keys = {"size": [512, 256], "samples": samples}
-                scenes = (load_scene(path, keys | {"outline.enabled": is_on}) for is_on in (False, True))
-                plain, lined = (best_seconds(partial(_dots, scene), 8, time.process_time) for scene in scenes)
-                detail = f"{lined * 1e3:.1f} ms and {plain * 1e3:.1f} ms"
+            for case, changes, samples, most in _CASES:
+                keys = {"size": [512, 256], "samples": samples, "look": "photo"}
+                scenes = (load_scene(path, keys | each) for each in ({}, changes))
+                plain, drawn = (best_seconds(partial(_dots, scene), 8, time.process_time) for scene in scenes)
+                detail = f"{drawn * 1e3:.1f} ms and {plain * 1e3:.1f} ms"
                 yield Figure(
-                    f"outlined over plain: {title}, samples = {samples}", lined / plain, "×", 1.3, detail=detail
+                    f"{case} over plain: {title}, samples = {samples}", drawn / plain, "×", most, detail=detail
                 )
 
 

@@ -12,7 +12,7 @@ from pipelines import load_scene, make_scene, render
 
 
 def figures() -> Iterator[Figure]:
-    rotunda = load_scene(SCENES / "rotunda.toml", {"samples": 1})
+    rotunda = load_scene(SCENES / "rotunda.toml", {"samples": 1, "look": "photo"})
     for name, scene, most in ("dice and a chain", make_scene(_dice_and_chain()), 0.25), ("rotunda.toml", rotunda, None):
         runs, draw = [run_povray(scene) for _ in range(5)], partial(render, scene, workers=1)
         ours, theirs = best_seconds(draw, 10, time.process_time), min(run.trace_seconds for run in runs)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from pipelines.assets.palettes import load_palette  # noqa: F401
     from pipelines.errors import PipelineError, SceneError  # noqa: F401
     from pipelines.image.frame import Frame  # noqa: F401
+    from pipelines.looks.loading import load_look  # noqa: F401
     from pipelines.scene import load_scene, make_scene  # noqa: F401
     from pipelines.shaders import ShaderError, Texture, load_shader  # noqa: F401
     from pipelines.state import key_code  # noqa: F401
@@ -20,6 +21,7 @@ _MODULES = {
     "ShaderError": "shaders",
     "Texture": "shaders",
     "key_code": "state",
+    "load_look": "looks.loading",
     "load_palette": "assets.palettes",
     "load_scene": "scene",
     "load_shader": "shaders",

@@ -137,7 +137,8 @@ class _Runner:
                 has_spare_core = self._settings.scheduler == "threads" and self._scheduler.workers > 1
                 if is_first and has_spare_core and any(entry.is_verified for entry in formats):
                     self._warm_up = start_warm_up(dither, self._frame_threads)
-                picture = plan.source.picture(frame, {name for entry in formats for name in entry.planes})
+                wanted = {name for entry in formats for name in (*entry.planes, *entry.extra_planes)}
+                picture = plan.source.picture(frame, wanted.intersection(plan.source.planes))
         except PipelineError as error:
             pending.error = str(error)
         else:

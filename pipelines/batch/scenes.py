@@ -131,6 +131,7 @@ def _is_scene_file(file: Path) -> bool:
 
 def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...]:
     """Finds a scene's assets without validating it, so that all are protected before the first job writes."""
+    of_look = getattr(overrides.get("look"), "files", ())
     try:
         own = [(path, each) for each in ({} if is_model(path) else document_or_nothing(path), dict(overrides))]
         documents = [*own, *(each for pair in own for each in included_by(*pair))]
@@ -138,9 +139,9 @@ def _files_named_in(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, ...
         files = list(filter(os.path.isfile, named))
         roots = [Path(str(overrides["root"]))] if "root" in overrides else filter(os.path.isdir, named)
         folders = {*(file.parent for file, _ in documents), *roots}
-        return (*files, *(beside for file in (path, *files) for beside in side_files(file, folders)))
+        return (*of_look, *files, *(beside for file in (path, *files) for beside in side_files(file, folders)))
     except (OSError, ValueError, RecursionError):
-        return ()  # loading the scene will say what is wrong
+        return of_look  # loading the scene will say what is wrong
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -3,8 +3,10 @@
 import math
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from pipelines.colour.palettes import PRESETS
 from pipelines.dither import NAMES as DITHERS
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS, Format
+from pipelines.image.looks import LOOKS
 from pipelines.limits import MAX_GAMMA, MAX_SIDE, MIN_GAMMA
 
 
@@ -73,6 +76,18 @@ def parse_palette(_context: click.Context, _option: click.Parameter, text: str |
     except ValueError as error:
         raise click.BadParameter(f"{error}.") from error
     return [f"#{bytes(colour).hex()}" for colour in palette] or "full", palette_file(text)
+
+
+def parse_look(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+    """Returns a look's name, or the look in a user's file."""
+    if text is None or text.lower() in LOOKS:
+        return text and text.lower()
+    if not text.lower().endswith(".py"):
+        raise click.BadParameter(f"{text!r} is not one of {', '.join(LOOKS)}, or a .py file.")
+    from pipelines.looks.loading import load_look
+
+    with redirect_stdout(sys.stderr):  # stdout is for --json
+        return load_look(text)
 
 
 def parse_pixel(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -204,6 +219,9 @@ gamma_option = click.option(
     help="Above 1 lightens the middle tones before dithering. Black and white stay.",
 )
 transparent_option = click.option("--transparent/--no-transparent", default=None, help="Leave the background clear.")
+look_option = click.option(
+    "--look", metavar="NAME", callback=parse_look, help=f"One of {', '.join(LOOKS)}, or a .py file of your own."
+)
 outline_option = click.option(
     "--outline/--no-outline", default=None, help="Draw lines at silhouettes, creases and borders."
 )

@@ -11,7 +11,15 @@ import click
 
 from pipelines.cli.escaping import unescaped
 from pipelines.cli.messages import show_error, show_line, show_warning
-from pipelines.cli.options import dither_option, frame_option, root_option, scene_or_shader, set_option, with_choices
+from pipelines.cli.options import (
+    dither_option,
+    frame_option,
+    look_option,
+    root_option,
+    scene_or_shader,
+    set_option,
+    with_choices,
+)
 from pipelines.errors import PipelineError
 
 if TYPE_CHECKING:
@@ -27,6 +35,7 @@ _SPARE_LINES = 2  # for the prompt or the status line, and the cursor
 @root_option
 @frame_option
 @dither_option
+@look_option
 @click.option("--watch", is_flag=True, help="Redraw when the scene or a file that it names is saved.")
 @click.pass_context
 def preview(
@@ -36,6 +45,7 @@ def preview(
     root: Path | None,
     frame: int,
     dither: str | None,
+    look: Any,
     watch: bool,
 ) -> None:
     """Show a scene, a model, or a shader's .py file, in the terminal.
@@ -44,7 +54,7 @@ def preview(
     """
     from pipelines.api.inputs import load_input
 
-    overrides = with_choices(overrides, root=root, dither=dither, palette="bw")  # all that Braille can show
+    overrides = with_choices(overrides, root=root, dither=dither, look=look, palette="bw")  # all that Braille can show
     # A missing file is an error, even with --watch.
     if watch and os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         _keep_showing(source, overrides, frame)

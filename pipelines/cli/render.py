@@ -7,7 +7,15 @@ from typing import Any
 import click
 
 from pipelines.cli.batches import JobFinder, batch_command
-from pipelines.cli.options import keys_option, outline_option, root_option, scene_paths, set_option, with_choices
+from pipelines.cli.options import (
+    keys_option,
+    look_option,
+    outline_option,
+    root_option,
+    scene_paths,
+    set_option,
+    with_choices,
+)
 from pipelines.limits import MAX_FRAMES
 
 
@@ -18,6 +26,7 @@ from pipelines.limits import MAX_FRAMES
 @root_option
 @keys_option
 @click.option("--turntable", metavar="N", type=click.IntRange(1, MAX_FRAMES), help="N frames of one full turn.")
+@look_option
 @outline_option
 def render(
     overrides: dict[str, Any], turntable: int | None, outline: bool | None, keys: Path | None, **choices: Any

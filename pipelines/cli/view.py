@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 @options.palette_option
 @options.gamma_option
 @options.transparent_option
+@options.look_option
 @options.outline_option
 @click.option("--smooth", is_flag=True, help="Start with the picture not dithered.")
 @click.option("--paused", is_flag=True, help="Start at rest on frame 0.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pipelines.errors import PipelineError, SceneError
+from pipelines.looks.loading import load_look
 from pipelines.scene import Scene, load_scene
 from pipelines.shaders import Shader, ShaderError, load_shader
 from pipelines.shaders.inputs import files_opened
@@ -18,26 +19,28 @@ _POLL_SECONDS = 0.02
 _RETRY_SECONDS = 1
 
 
-def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | SceneError]:
+def watch_scene(source: Path, overrides: Mapping[str, Any]) -> Iterator[Scene | PipelineError]:
     """Yields the scene or its error many times a second, for ever: the same object until a file is saved.
 
     Each frame is validated only when it is asked for.
     """
-    paths: tuple[Path, ...] = (source,)
+    of_look: tuple[Path, ...] = getattr(overrides.get("look"), "files", ())
+    paths = source, *of_look
     while True:
         stamps = _stamps(paths)  # before reading, so that a save during the read is not missed
         started = time.monotonic()
-        current: Scene | SceneError
+        current: Scene | PipelineError
         try:
-            current = load_scene(source, overrides, frames=())
-        except SceneError as error:
+            look = load_look(of_look[0]) if of_look else None
+            current = load_scene(source, {**overrides, "look": look} if look else overrides, frames=())
+        except (SceneError, ShaderError) as error:
             current = error
         else:
-            if paths != (paths := (source, *current.assets)):
+            if paths != (paths := (source, *current.assets, *(look.files if look else ()))):
                 continue
         # A broken scene cannot say which files it needs, so it is retried, less often if it is slow to read.
         retry = time.monotonic() + max(_RETRY_SECONDS, 5 * (time.monotonic() - started))
-        yield from _until_saved(current, paths, stamps, retry if isinstance(current, SceneError) else math.inf)
+        yield from _until_saved(current, paths, stamps, retry if isinstance(current, PipelineError) else math.inf)
 
 
 def watch_shader(source: Path, overrides: Mapping[str, Any]) -> Iterator[Shader | ShaderError]:

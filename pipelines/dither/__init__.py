@@ -84,10 +84,14 @@ class DitherSettings(Protocol):
     def gamma(self) -> float: ...
     @property
     def palette(self) -> Palette: ...
+    @property
+    def is_dithered(self) -> bool: ...
 
 
 def dither_for(scene: DitherSettings) -> Dither:
     """Returns the dither that a still scene asks for."""
+    if not scene.is_dithered:
+        return named_dither("threshold", palette=scene.palette)
     tone = scene.exposure, scene.contrast, scene.gamma
     if scene.renderer == "classic" and scene.dither is None and scene.palette == BLACK_AND_WHITE:
         return _toned(_load("classic:classic_dither"), *tone)

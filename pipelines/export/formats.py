@@ -13,7 +13,7 @@ from pipelines.errors import PipelineError
 from pipelines.export import Append, Content, MovieInfo
 from pipelines.export.layouts import LAYOUTS
 from pipelines.export.sheet_grid import grid
-from pipelines.image.planes import PLANES
+from pipelines.image.planes import PLANES, SURFACE_PLANES
 
 if TYPE_CHECKING:
     from pipelines.image.frame import Frame
@@ -35,6 +35,7 @@ class Format:
     still: "Format | None" = None  # takes a movie's place if there is only one frame
     companion: "Format | None" = None  # a file that must lie in the same folder
     planes: tuple[str, ...] = ()  # that the encoder reads from `Frame.planes`
+    extra_planes: tuple[str, ...] = ()  # that it reads if the frame has them
     is_shared: bool = False  # the same name and bytes whatever the input
     is_one_bit: bool = False  # as is every format for Hack
 
@@ -102,7 +103,7 @@ FORMATS = {
         Format("gray", ".gray.png", "pictures:gray_png"),
         Format("rgb", ".rgb.png", "pictures:rgb_png"),
         Format("npy", ".npy", "pictures:linear_npy"),
-        Format("passes", ".passes.npz", "pictures:passes_npz", planes=PLANES),
+        Format("passes", ".passes.npz", "pictures:passes_npz", planes=PLANES, extra_planes=SURFACE_PLANES),
         Format("sheet", ".png", "sheet:cell", writer="sheet:writer", takes=("columns", "size")),
         Format("bmp", ".bmp", "bmp:bmp"),
         Format("pbm", ".pbm", "pictures:pbm", is_one_bit=True),

@@ -11,7 +11,7 @@ from pipelines.export import Content
 from pipelines.export.layouts import Piece
 from pipelines.export.png_modes import PngMode
 from pipelines.image.frame import Frame
-from pipelines.image.planes import PLANES
+from pipelines.image.planes import PLANES, SURFACE_PLANES
 from pipelines.image.png import chunk, encode_png
 
 
@@ -56,6 +56,7 @@ def linear_npy(frame: Frame) -> Content:
 
 def passes_npz(frame: Frame) -> bytes:
     file = BytesIO()
-    arrays: dict[str, Any] = {name: np.ascontiguousarray(frame.planes[name].raw, "<i4") for name in PLANES}
+    names = *PLANES, *(name for name in SURFACE_PLANES if name in frame.planes)
+    arrays: dict[str, Any] = {name: np.ascontiguousarray(frame.planes[name].raw, "<i4") for name in names}
     np.savez_compressed(file, **arrays)
     return file.getvalue()

@@ -1,74 +1,161 @@
-"""A filter is a kernel that reads a traced frame's planes at each pixel and at its neighbours."""
+"""A filter is a row of passes. Each is a graph that reads planes at a pixel and its neighbours, and gives one more."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.runtime.program import Plane
-from vecfix import Fix, Int32, Table, Vec3, add, clamp, kernel, mul
+from vecfix import Fix, FixError, Int32, Table, Vec3, add, clamp, engines, gather, kernels, mul, sub, tree
+from vecfix.graph import Graph
 from vecfix.value import Value
 
-_REACH = 64  # A neighbour is at most this many pixels away along each axis.
+REACH = 64  # A neighbour is at most this many pixels away along each axis.
 _BAND_PIXELS = 1 << 22  # A larger frame is filtered in bands, since a table's size is limited.
+_TRACED = {
+    "light": Vec3(0),
+    "alpha": Fix(0),
+    "depth": Fix(0),
+    "normal": Vec3(0),
+    "object": Int32(0),
+    "albedo": Vec3(0),
+    "material": Int32(0),
+}
 
 
 def split(traced: NDArray[np.int32], planes: Sequence[Plane]) -> dict[str, Value]:
     """Returns views of a program's output by name: the plane `light`, and then the others."""
-    channels, widths = np.atleast_3d(traced), [plane.channels for plane in planes]
-    starts = list(accumulate(widths, initial=channels.shape[2] - sum(widths)))[:-1]
-    light, *raws = (part[..., 0] if part.shape[2] == 1 else part for part in np.split(channels, starts, axis=2))
-    return {"light": Fix.adopt(light)} | {
-        each.name: each.type.adopt(raw) for each, raw in zip(planes, raws, strict=True)
+    channels = np.atleast_3d(traced)
+    types = {"light": Fix} | {each.name: each.type for each in planes}
+    return {
+        name: types[name].adopt(channels[..., span.start] if len(span) == 1 else channels[..., span.start : span.stop])
+        for name, span in _spans(channels, planes).items()
     }
 
 
+def _spans(channels: NDArray[np.int32], planes: Sequence[Plane]) -> dict[str, range]:
+    widths = [plane.channels for plane in planes]
+    ends = list(accumulate(widths, initial=channels.shape[2] - sum(widths)))
+    return dict(zip(["light", *(each.name for each in planes)], map(range, [0, *ends], ends), strict=False))
+
+
 @dataclass(frozen=True)
-class Pixel:
-    """One pixel of a traced frame, inside a kernel. Each plane is an attribute, as in `pixel.at(1, 0).depth`."""
+class Planes:
+    """One pixel of a traced frame, inside a pass. Each plane is an attribute, as in `planes.at(1, 0).depth`."""
 
-    _read: Callable[[int, int], dict[str, Any]]
-    _right: int = 0
-    _down: int = 0
+    RESERVED: ClassVar = {*_TRACED, "at"}  # No pass can have one of these names.
 
-    def at(self, right: int, down: int) -> "Pixel":
-        """Returns a neighbour. Past the frame's edge, that is the nearest pixel."""
+    _read: Callable[[str, Any, Any], Any]
+    _right: Any = 0
+    _down: Any = 0
+
+    def at(self, right: int | Int32, down: int | Int32) -> "Planes":
+        """Returns a neighbour. Past the frame's edge, that is the nearest pixel. An `Int32` is clamped to the reach."""
+        if not (isinstance(right, int | np.integer | Int32) and isinstance(down, int | np.integer | Int32)):
+            raise TypeError("a neighbour is a whole number of pixels away; give each as an int or an Int32")
         right, down = self._right + right, self._down + down
-        if max(abs(right), abs(down)) > _REACH:
-            raise ValueError(f"a neighbour is at most {_REACH} pixels away along each axis, not ({right}, {down})")
+        if any(not isinstance(each, Int32) and abs(each) > REACH for each in (right, down)):
+            raise ValueError(f"a neighbour is at most {REACH} pixels away along each axis, not ({right}, {down})")
+        right, down = (clamp(each, -REACH, REACH) if isinstance(each, Int32) else int(each) for each in (right, down))
         return replace(self, _right=right, _down=down)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in (planes := self._read(self._right, self._down)):
-            raise AttributeError(f"there is no plane {name!r}, only {', '.join(planes)}")
-        return planes[name]
+        return self._read(name, self._right, self._down)
 
 
-def filtered(
-    function: Callable[..., Value], traced: NDArray[np.int32], planes: Sequence[Plane], *args: Any, engine: str
-) -> NDArray[np.int32]:
-    """Runs `function(pixel, *args)` as a kernel over a program's output, and returns its raw value for each pixel."""
-    height, width = traced.shape[:2]
-    row = {name: Vec3(0) if each.raw.ndim == 3 else each.adopt(0) for name, each in split(traced, planes).items()}
-    step, bands = max(_BAND_PIXELS // width, 1), []
-    for top in range(0, height, step):
-        first = max(top - _REACH, 0)
-        near = np.atleast_3d(traced[first : top + step + _REACH])
-        table = Table.packed(near.reshape(-1, near.shape[2]), row)
-        x, y = np.arange(width), np.arange(top, min(top + step, height))[:, None] - first
-        bands.append(_filter(function, table, x, y, Int32(width), Int32(len(near)), args, engine=engine).raw)
-    return np.concatenate(bands) if len(bands) > 1 else bands[0]
+class Pass(NamedTuple):
+    """The graph's inputs are the pixel, the frame's size, the band's rows, every plane, the arguments and `values`."""
+
+    name: str  # of the plane that it gives
+    graph: Graph
+    values: tuple[np.ndarray, ...]
 
 
-@kernel
-def _filter(
-    function: Callable[..., Value], table: Table[Any], x: Int32, y: Int32, width: Int32, height: Int32, args: Any
-) -> Value:
-    def read(right: int, down: int) -> dict[str, Any]:
-        start = mul(clamp(y + down, 0, height - 1), width, overflow="wrap")
-        return table[add(start, clamp(x + right, 0, width - 1), overflow="wrap")]
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """It is traced once for frames of any size and any set of planes, and can be pickled."""
 
-    return function(Pixel(read), *args)
+    passes: tuple[Pass, ...]
+    reads: frozenset[str]  # These are the renderer's planes that it needs.
+
+    @classmethod
+    def of(
+        cls,
+        functions: Mapping[str, Callable[..., Any]],
+        arguments: Any,
+        trace: Callable[..., kernels.Call] = lambda name, body, *stand_ins: kernels.trace(body, *stand_ins),
+    ) -> "Filter":
+        """Traces each `function((x, y), (width, height), planes, arguments)`. Later ones read its result by its name.
+
+        The values in `arguments` are stand-ins for those given to `run`.
+        """
+        reads, made = set[str](), dict[str, Table[Any]]()
+
+        def pass_of(name: str) -> Pass:
+            def body(place: Any, size: Any, rows: Any, traced: dict[str, Any], tables: Any, given: Any) -> Any:
+                def read(plane: str, right: Any, down: Any) -> Any:
+                    if plane not in traced and plane not in tables:
+                        raise AttributeError(f"there is no plane {plane!r}, only {', '.join(traced | tables)}")
+                    reads.add(plane)
+                    x, y = clamp(_plus(place[0], right), 0, size[0] - 1), clamp(_plus(place[1], down), *rows)
+                    index = _plus(_times(sub(y, rows[0], overflow="wrap"), size[0]), x)
+                    if plane in tables:
+                        return tables[plane][index]
+                    stride, channels = traced[plane]
+                    return gather(channels, _times(index, stride))
+
+                result = kernels.as_values(functions[name](place, size, Planes(read), given))
+                values = tree.values_in(result)
+                made[name] = Table.packed(np.zeros((1, len(values)), np.int32), result)
+                return values
+
+            pair, cells = (Int32(0), Int32(0)), np.zeros(1, np.int32)
+            traced = tree.map_leaves(lambda each: each.adopt(cells), _TRACED)
+            stand_ins = pair, pair, pair, {key: (Int32(0), each) for key, each in traced.items()}, dict(made), arguments
+            call = trace(name, body, *stand_ins)
+            return Pass(name, call.graph, tuple(call.inputs[len(tree.values_in(stand_ins)) :]))
+
+        passes = tuple(map(pass_of, functions))
+        return cls(passes, frozenset(reads & _TRACED.keys() - {"light"}))
+
+    def run(
+        self, traced: NDArray[np.int32], planes: Sequence[Plane], engine: str, arguments: Sequence[np.ndarray] = ()
+    ) -> NDArray[np.int32]:
+        """Returns the last pass's raw values, of shape (height, width, channels), for a program's whole output."""
+        traced, made = np.ascontiguousarray(np.atleast_3d(traced)), list[NDArray[np.int32]]()
+        (height, width, stride), spans = traced.shape, _spans(traced, planes)
+        step, x = max(_BAND_PIXELS // width, 1), np.arange(width, dtype=np.int32)
+        for each in self.passes:
+            out = np.empty((height, width, len(each.graph.body.yields)), np.int32)
+            for top in range(0, height, step):
+                y = np.arange(top, min(top + step, height), dtype=np.int32)[:, None]
+                first, last = max(top - REACH, 0), min(top + step + REACH, height) - 1
+                cells, *tables = (array[first : last + 1].reshape(-1) for array in (traced, *made))
+                inputs = [x, y, *map(_scalar, (width, height, first, last))]
+                for name, kind in _TRACED.items():
+                    # Grey light is read as three equal channels. A plane that was not traced is never read.
+                    channels = (list(spans.get(name, [0])) * 3)[: 3 if isinstance(kind, Vec3) else 1]
+                    inputs += [_scalar(stride), *(cells[channel:] for channel in channels)]
+                inputs += [*tables, *arguments, *each.values]
+                try:
+                    engines.run_into(each.graph, inputs, out[top : top + step], engine)
+                except FixError as error:
+                    row, column = top + error.element[0], error.element[1]
+                    raise FixError(error.reason, error.source, (row, column), f"pixel ({column}, {row})") from None
+            made.append(out)
+        return made[-1]
+
+
+def _plus(a: Int32, b: Any) -> Int32:
+    return add(a, b, overflow="wrap")
+
+
+def _times(a: Int32, b: Int32) -> Int32:
+    return mul(a, b, overflow="wrap")
+
+
+def _scalar(number: int) -> NDArray[np.int32]:
+    return np.array(number, np.int32)

@@ -1,13 +1,13 @@
-"""Turns a program's light and planes into the picture, with straight colour, opacity and outlines."""
+"""Turns a program's light and planes into the picture, with straight colour, opacity, outlines and a look."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.colour.luminance import WHITE, bands
 from pipelines.image.filters import split
-from pipelines.image.outline import find_lines
+from pipelines.runtime.finish import Step
 from pipelines.runtime.program import Program
 from vecfix.primitives import MAX
 
@@ -19,27 +19,66 @@ class Lines(NamedTuple):
     light: tuple[int, ...]
 
 
+class Drawing(NamedTuple):
+    """This is what a look made of a frame. Only the dithered picture shows it."""
+
+    light: NDArray[np.int32]
+    alpha: NDArray[np.int32] | None  # An opaque frame has None.
+
+
 def finished(
     program: Program, traced: NDArray[np.int32], engine: str
-) -> tuple[NDArray[np.int32], NDArray[np.int32] | None, Lines | None]:
-    """Returns the light, the alpha if there is one, and the lines if there are any. No argument is changed."""
-    planes, finish = split(traced, program.planes), program.finish
-    light, alpha, lines = planes["light"].raw.copy(), None, None
+) -> tuple[NDArray[np.int32], NDArray[np.int32] | None, Lines | None, Drawing | None]:
+    """Returns the light, and whichever there are of the alpha, the lines and the drawing. No argument is changed."""
+    finish, alpha, lines, drawing = program.finish, None, None, None
+    if finish.is_premultiplied and finish.look:
+        traced = traced.copy()
+    planes = split(traced, program.planes)
+    light = planes["light"].raw
     if finish.is_transparent:
         alpha = planes["alpha"].raw.clip(0, WHITE)
-        if finish.is_premultiplied:
-            _unpremultiply(light, alpha)
-    if style := finish.outline:
-        lines = Lines(find_lines(traced, program.planes, style, engine), style.light)
-        if light.ndim == 2 and len(set(style.light)) > 1:
+    if finish.is_transparent or finish.outline:
+        light = light.copy()
+    if alpha is not None and finish.is_premultiplied:
+        _unpremultiply(light, alpha)
+        if finish.look:
+            np.atleast_3d(traced)[..., : np.atleast_3d(light).shape[2]] = np.atleast_3d(light)
+    if finish.look:
+        drawn = finish.look(traced, program.planes, engine)
+        drawing = Drawing(drawn[..., 0] if drawn.shape[2] == 2 else drawn[..., :3], None)
+        if alpha is not None:
+            drawing = drawing._replace(alpha=np.where(drawn[..., -1] < 0, alpha, drawn[..., -1]))
+    if finish.outline:
+        lines = finish.outline(traced, program.planes, engine)
+        if light.ndim == 2 and len(set(lines.light)) > 1:
             light = np.dstack([light] * 3)
-        light[lines.mask] = style.light if light.ndim == 3 else style.light[0]
+        light[lines.mask] = lines.light if light.ndim == 3 else lines.light[0]
         if alpha is not None:
             alpha[planes["object"].raw < 0] = 0  # A partly covered pixel outside the line would be a fringe.
             alpha[lines.mask] = WHITE
+            if drawing and drawing.alpha is not None:
+                drawing.alpha[lines.mask] = WHITE
     if alpha is not None:
         light[alpha == 0] = 0
-    return light, alpha, lines
+    return light, alpha, lines, drawing
+
+
+def outline_lines(marked: Step, width: int, light: tuple[int, ...], *frame: Any) -> Lines:
+    """Widens the lines that a step marks in a frame, which are one pixel wide, or two for an even width."""
+    return Lines(_dilated(marked(*frame)[..., 0] != 0, (width - 1) // 2), light)
+
+
+def _dilated(mask: NDArray[np.bool_], radius: int) -> NDArray[np.bool_]:
+    """Widens the mask by a disc, so that lines are as wide at any slant. The disc is swept by rows, from its ends."""
+    wide, result, reach = mask.copy(), mask.copy(), 0
+    for rows in range(radius, -1, -1):
+        while (reach + 1) ** 2 + rows**2 <= radius * (radius + 1):
+            reach += 1
+            wide[:, reach:] |= mask[:, :-reach]
+            wide[:, :-reach] |= mask[:, reach:]
+        result[rows:] |= wide[: -rows or None]
+        result[: -rows or None] |= wide[rows:]
+    return result
 
 
 def _unpremultiply(light: NDArray[np.int32], alpha: NDArray[np.int32]) -> None:

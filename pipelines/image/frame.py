@@ -14,7 +14,7 @@ from pipelines.dither import WHITE_LIGHT, Dither
 from pipelines.dither.diffusion import FLOYD_STEINBERG
 from pipelines.dither.mounting import Inverted, Rotated
 from pipelines.image.filters import split
-from pipelines.image.finishing import Lines, finished
+from pipelines.image.finishing import Drawing, Lines, finished
 from pipelines.image.overlay import Overlay
 from pipelines.image.png import encode_png
 from pipelines.runtime.finish import NO_FINISH
@@ -33,6 +33,7 @@ class Frame:
     alpha: Fix | None = field(default=None, repr=False)  # Alpha is straight, and an opaque frame has None.
     lines: Lines | None = field(default=None, repr=False)  # These pixels of `linear` are not dithered.
     captions: Overlay | None = field(default=None, repr=False)  # They are in no plane, nor `linear` or `alpha`.
+    drawing: Drawing | None = field(default=None, repr=False)  # A look's, which is dithered in place of `linear`.
     _forms: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -47,13 +48,14 @@ class Frame:
 
     @classmethod
     def of(cls, program: Program, traced: NDArray[np.int32], dither: Dither, engine: str = "fused") -> "Frame":
-        """Makes a frame from a program's whole output. The planes are views of that, and `engine` finds outlines."""
+        """Makes a frame from a program's whole output. The planes are views of that, and `engine` runs its filters."""
         planes = split(traced, program.planes)
-        light, alpha, lines = planes.pop("light").raw, None, None
+        light, alpha, lines, drawing = planes.pop("light").raw, None, None, None
         if program.finish != NO_FINISH:
-            light, alpha, lines = finished(program, traced, engine)
+            light, alpha, lines, drawing = finished(program, traced, engine)
         captions = Overlay.of(program.finish.captions, (light.shape[1], light.shape[0]))
-        return cls(Fix.adopt(light), dither, planes, None if alpha is None else Fix.adopt(alpha), lines, captions)
+        cover = None if alpha is None else Fix.adopt(alpha)
+        return cls(Fix.adopt(light), dither, planes, cover, lines, captions, drawing)
 
     def rotated(self, degrees: int) -> "Frame":
         """Returns the frame turned clockwise by a multiple of 90 degrees, with the same dots."""
@@ -68,8 +70,10 @@ class Frame:
 
         planes = {name: turned(plane) for name, plane in self.planes.items()}
         lines = self.lines and self.lines._replace(mask=np.rot90(self.lines.mask, turns))
+        drawing = self.drawing and Drawing._make(a if a is None else np.rot90(a, turns) for a in self.drawing)
         captions = self.captions and self.captions.rotated(turns)
-        return Frame(turned(self.linear), Rotated(self.dither, turns), planes, turned(self.alpha), lines, captions)
+        dither = Rotated(self.dither, turns)
+        return Frame(turned(self.linear), dither, planes, turned(self.alpha), lines, captions, drawing)
 
     def inverted(self) -> "Frame":
         """Returns a frame with the negative of its dithered picture. Raises `ValueError` unless the palette is grey."""
@@ -106,10 +110,10 @@ class Frame:
 
     @property
     def mask(self) -> NDArray[np.bool_]:
-        """Returns True where the dithered picture is opaque: in captions, and where `alpha` is a half or more."""
+        """Returns True where the dithered picture is opaque: in captions, and where its alpha is a half or more."""
         if (alpha := self.alpha) is None:
             return np.broadcast_to(True, self.linear.raw.shape[:2])
-        return self._once("mask", lambda _: self._captioned(alpha.raw >= WHITE // 2, lambda _: True))
+        return self._once("mask", lambda _: self._captioned(self._is_opaque(alpha), lambda _: True))
 
     @property
     def bits(self) -> NDArray[np.bool_]:
@@ -127,10 +131,15 @@ class Frame:
         """Jupyter shows the picture before dithering, which a browser's scaling would spoil."""
         return encode_png(self.with_alpha(self.gray if self.is_grey else self.rgb))
 
+    def _is_opaque(self, alpha: Fix) -> NDArray[np.bool_]:
+        """A look may give its own alpha."""
+        return (alpha.raw if self.drawing is None or self.drawing.alpha is None else self.drawing.alpha) >= WHITE // 2
+
     def _dithered(self, linear: NDArray[np.int32]) -> NDArray[np.uint8]:
+        linear = self.drawing.light if self.drawing else linear
         solids = [self.lines] if self.lines else []
         if self.alpha is not None:
-            solids.append(Lines(self.alpha.raw < WHITE // 2, WHITE_LIGHT))
+            solids.append(Lines(~self._is_opaque(self.alpha), WHITE_LIGHT))
         if not (solids := [solid for solid in solids if solid.mask.any()]):
             return self.dither.indices(linear)
         indices = self.dither.indices(linear, np.logical_or.reduce([solid.mask for solid in solids]))

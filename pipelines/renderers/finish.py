@@ -1,34 +1,42 @@
-"""What a scene's `transparent` and `[outline]` ask of a frame, once it is traced."""
+"""What a scene's `transparent`, `[outline]` and `look` ask of a frame, once it is traced."""
 
-from pipelines import exact
-from pipelines.runtime.finish import Finish, OutlineStyle
-from pipelines.scene import RaytraceScene, Scene
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pipelines.image.finishing import outline_lines
+from pipelines.image.looks import PHOTO
+from pipelines.runtime.finish import Finish
+from pipelines.scene import Scene
 from pipelines.scene.values import ONE
 
-_ROUNDING = 8  # raw steps by which the dot product of two unit normals can be off
-_MAX_SPREAD = 0.25  # a very wide lens is this coarse only at its centre
+if TYPE_CHECKING:
+    from pipelines.looks.tones import Tones
 
 
-def finish_for(scene: Scene) -> Finish:
-    """For a still scene."""
-    return Finish(scene.transparent, is_premultiplied=scene.transparent, outline=_outline_style(scene))
+def finish_for(still: Scene, tones: Callable[[], "Tones | None"]) -> tuple[Finish, set[str]]:
+    """Returns the finish and the planes that it needs. `tones` is called only for a look that takes a style."""
+    finish, planes = Finish(still.transparent, is_premultiplied=still.transparent), set[str]()
+    if still.transparent:
+        planes.add("alpha")
+    if still.look == PHOTO and not still.drawn_outline:
+        return finish, planes
+    # These import the shaders' machinery, which a plain scene should not wait for.
+    from pipelines.looks.loading import built_in
+    from pipelines.looks.styling import style_of
+    from pipelines.looks.tones import PLANES
 
-
-def planes_for(finish: Finish) -> tuple[str, ...]:
-    return ("alpha",) * finish.is_transparent + ("depth", "normal", "object") * bool(finish.outline)
-
-
-def _outline_style(scene: Scene) -> OutlineStyle | None:
-    if not (outline := scene.drawn_outline):
-        return None
-    height, footprint, tangent = scene.size[1], 0.0, 1.0  # the classic camera takes in 90 degrees
-    if isinstance(scene, RaytraceScene):
-        camera = scene.fitted_camera
-        footprint, tangent = 2 * camera.half_film(scene.size)[1] / height, camera.tangent * (not camera.is_orthographic)
-    return OutlineStyle(
-        width=outline.width,
-        light=tuple(round(channel * ONE) for channel in outline.color),
-        crease_cosine=round(exact.cos_sin(outline.angle)[0] * ONE) - _ROUNDING,
-        footprint=round(footprint * ONE),
-        spread=round(min(2 * tangent / height, _MAX_SPREAD) * ONE),
-    )
+    if outline := still.drawn_outline:
+        lines = built_in("outline", last="line").filter
+        marked = partial(lines.run, arguments=style_of(still, None).raws)
+        light = tuple(round(channel * ONE) for channel in outline.color)
+        finish, planes = (
+            finish._replace(outline=partial(outline_lines, marked, outline.width, light)),
+            planes | lines.reads,
+        )
+    if still.look != PHOTO:
+        look = built_in(still.look) if isinstance(still.look, str) else still.look
+        planes |= look.filter.reads | (PLANES if look.takes_style else set())
+        style = style_of(still, tones() if look.takes_style else None)
+        finish = finish._replace(look=partial(look.filter.run, arguments=style.raws))
+    return finish, planes

@@ -34,10 +34,7 @@ def load_shader(path: str | os.PathLike[str], overrides: Mapping[str, Any] | Non
     if unknown := overrides.keys() - names:
         raise ShaderError(f"{path}: a shader has no setting {min(unknown)!r}; it has {', '.join(names)}")
     source, file = _read(path), str(path.absolute())
-    linecache.clearcache()  # or an error would show a line as it was before the last edit
-    with _as_module(file) as module:
-        with explained([Line(file, 1)]), watchdog():
-            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    with run_file(path, source) as module:
         function = getattr(module, "shade", None)
         if not callable(function):
             raise ShaderError(f"{path}: no function named shade; write def shade(pixel): and return the pixel's light")
@@ -54,6 +51,17 @@ def load_shader(path: str | os.PathLike[str], overrides: Mapping[str, Any] | Non
             raise ShaderError.at(_assignments(file, "STATE") or [Line(file, 1)], str(error)) from error
     shader.warnings += warnings
     return shader
+
+
+@contextmanager
+def run_file(path: Path, source: bytes | None = None) -> Iterator[ModuleType]:
+    """Gives the module that a user's file makes. Those that it imports from beside it last as long as the block."""
+    source, file = _read(path) if source is None else source, str(path.absolute())
+    linecache.clearcache()  # or an error would show a line as it was before the last edit
+    with _as_module(file) as module:
+        with explained([Line(file, 1)]), watchdog():
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        yield module
 
 
 def _settings_in(variables: Mapping[str, Any], source: bytes, folder: Path) -> tuple[dict[str, Any], list[str]]:

@@ -13,10 +13,10 @@ from functools import cache
 from pathlib import Path
 
 from pipelines.errors import PipelineError
-from pipelines.limits import MAX_SHADER_SECONDS
+from pipelines.limits import MAX_SHADER_PASSES, MAX_SHADER_SECONDS
 from pipelines.shaders.advice import advice_for
 from vecfix import FixError
-from vecfix.errors import LimitError, Line
+from vecfix.errors import LimitError, Line, Source
 
 _ROOT = Path(__file__).parents[2]
 _MOST_CALLERS = 3
@@ -32,8 +32,22 @@ class ShaderError(PipelineError):
         return cls(_report(list(lines), cause))
 
 
+class CappedLoop(Source):
+    """Marks a loop that runs under the cap on all shaders' loops, so that raising its own limit is no cure."""
+
+
 class ShaderFault(FixError):
     """A `FixError` that reads as a `ShaderError` does."""
+
+    @classmethod
+    def of(cls, error: FixError) -> "ShaderFault":
+        reason = error.reason
+        if isinstance(error.source, CappedLoop):
+            reason = (
+                f"still running after {MAX_SHADER_PASSES} passes, the limit for any loop in a shader; "
+                "make its condition turn false, or write a smaller limit=n with on_limit='stop'"
+            )
+        return cls(reason, error.source, error.element, error.place)
 
     def __str__(self) -> str:
         lines = self.source.lines

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from pipelines.dither import Dither, named_dither
-from pipelines.limits import MAX_SHADER_PASSES
 from pipelines.runtime.finish import Finish
 from pipelines.runtime.program import Plane, Program
 from pipelines.shaders.mistakes import ShaderFault
 from pipelines.shaders.settings import Settings
 from pipelines.shaders.state import trace_update
-from pipelines.shaders.tracing import FRAME_SLOT, STATE_SLOT, TIME_SLOT, CappedLoop, trace_shader
+from pipelines.shaders.tracing import FRAME_SLOT, STATE_SLOT, TIME_SLOT, trace_shader
 from pipelines.state import State, Timeline, Update
 from pipelines.state.update import as_inputs
 from vecfix import Fix, FixError, Int32
@@ -97,7 +96,7 @@ class _ShaderProgram(Program):
                 super().run(columns, rows, "fused")  # the same fault, in milliseconds where limbs take minutes
             return super().run(columns, rows, engine, out)
         except FixError as error:
-            raise _as_shader_fault(error) from None
+            raise ShaderFault.of(error) from None
 
     def _may_run_away(self) -> bool:
         return any(
@@ -112,14 +111,4 @@ class _ShaderUpdate(Update):
         try:
             return super().__call__(state, key, engine)
         except FixError as error:
-            raise _as_shader_fault(error) from None
-
-
-def _as_shader_fault(error: FixError) -> ShaderFault:
-    reason = error.reason
-    if isinstance(error.source, CappedLoop):
-        reason = (
-            f"still running after {MAX_SHADER_PASSES} passes, the limit for any loop in a shader; "
-            "make its condition turn false, or write a smaller limit=n with on_limit='stop'"
-        )
-    return ShaderFault(reason, error.source, error.element, error.place)
+            raise ShaderFault.of(error) from None

@@ -11,12 +11,12 @@ import numpy as np
 
 from pipelines.geometry.sampling import sample_positions
 from pipelines.limits import MAX_SHADER_OPERATIONS, MAX_SHADER_PASSES
-from pipelines.shaders.mistakes import ShaderError, explained, own_lines, watchdog
+from pipelines.shaders.mistakes import CappedLoop, ShaderError, explained, own_lines, watchdog
 from pipelines.shaders.pixel import Pixel
 from pipelines.shaders.settings import Settings
 from pipelines.shading.spectrum import SampleSum
 from vecfix import Fix, Int32, Vec3, clamp, for_each, kernels, maximum, tree
-from vecfix.errors import Line, Source
+from vecfix.errors import Line
 from vecfix.graph import Block, Branch, Graph, Loop, Node, Statement
 from vecfix.kernels import Call
 from vecfix.tracing import Trace, active_trace
@@ -27,20 +27,16 @@ _MOST_CHANNELS = 4
 FRAME_SLOT, TIME_SLOT, STATE_SLOT = 4, 5, 6
 
 
-class CappedLoop(Source):
-    """Marks a loop that runs under the cap on all shaders' loops, so that raising its own limit is no cure."""
-
-
 def trace_shader(
     function: Callable[..., Any], settings: Settings, state: Any = None
 ) -> tuple[Graph, tuple[np.ndarray, ...]]:
     """Returns the graph, and the tables that are its inputs after the pixel, size, frame, time and any state."""
-    definition = _definition(function)
+    definition = definition_of(function)
 
     def light(place: Any, size: Any, clock: Any, *state: Any) -> Any:
         def at(sample: tuple[Fix, Fix] | None) -> Any:
-            colour, alpha = _split_alpha(function(Pixel.at(place, size, clock, settings.pixel_size, sample), *state))
-            colour = _as_light(colour, definition)
+            colour, alpha = split_alpha(function(Pixel.at(place, size, clock, settings.pixel_size, sample), *state))
+            colour = as_light(colour, definition)
             if not settings.transparent:
                 return colour
             # Samples are averaged premultiplied, so that a clear one adds no colour.
@@ -59,21 +55,29 @@ def traced(
     body: Callable[..., Any], arguments: tuple[Any, ...], function: Callable[..., Any], form: str, settings: Settings
 ) -> Call:
     """Traces `body`, which calls the user's `function` as `form` shows. Raises `ShaderError`."""
-    definition = _definition(function)
+    with explained(definition := definition_of(function)):
+        _check_signature(function, form, definition)
+    return traced_within_limits(body, arguments, function, settings.overflow == "saturate")
+
+
+def traced_within_limits(
+    body: Callable[..., Any], arguments: tuple[Any, ...], function: Callable[..., Any], saturates: bool = False
+) -> Call:
+    """Traces `body` to a graph of bounded size and loops. Any mistake is put down to the user's `function`."""
+    definition = definition_of(function)
 
     def limited(*stand_ins: Any) -> Any:
         trace = cast(Trace, active_trace())
-        trace.max_operations, trace.saturates = MAX_SHADER_OPERATIONS, settings.overflow == "saturate"
+        trace.max_operations, trace.saturates = MAX_SHADER_OPERATIONS, saturates
         return body(*stand_ins)
 
     with explained(definition), watchdog():
-        _check_signature(function, form, definition)
         call = kernels.trace(limited, *arguments)
     _check_arrays(call.graph, call.inputs, definition)
     return call._replace(graph=Graph(_capped(call.graph.body), call.graph.types))
 
 
-def _definition(function: Callable[..., Any]) -> list[Line]:
+def definition_of(function: Callable[..., Any]) -> list[Line]:
     code = getattr(inspect.unwrap(function), "__code__", None)
     return [Line(code.co_filename, code.co_firstlineno)] if code else []
 
@@ -103,7 +107,7 @@ def _mean(light_at: Callable[[tuple[Fix, Fix]], Any], samples: int) -> Any:
     return tree.with_values(light, tree.values_in(total.mean(Int32(samples))))
 
 
-def _split_alpha(result: Any) -> tuple[Any, Any]:
+def split_alpha(result: Any) -> tuple[Any, Any]:
     """Splits `(colour, alpha)`, or any four values. Other results are opaque."""
     if isinstance(result, np.ndarray):
         result = result.tolist()
@@ -116,7 +120,7 @@ def _split_alpha(result: Any) -> tuple[Any, Any]:
     return result, 1
 
 
-def _as_light(result: Any, definition: list[Line]) -> Fix | Vec3:
+def as_light(result: Any, definition: list[Line]) -> Fix | Vec3:
     if isinstance(result, np.ndarray):
         result = result.tolist()
     if _is_level(result):

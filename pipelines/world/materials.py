@@ -69,6 +69,8 @@ class Material:
     is_blended: bool = False  # what is no hole covers only as much as its opacity
     is_unlit: bool = False  # it glows in its colour, and takes no light
     casts_shadow: bool = True
+    tone: float | None = None  # for a look, in place of the colour's
+    fill: tuple[int, ...] | None = None  # for a look, eight rows of eight bits
     bindings: tuple[Binding, ...] = ()
 
     @property

@@ -75,11 +75,15 @@ def compile_(
     from hack_target.compiler import compile_screen
     from pipelines.batch.scenes import finding_assets
     from pipelines.hack_rom.checking import checked_cycles
+    from pipelines.image.looks import PHOTO
+    from pipelines.scene.staging.model_scene import is_model
     from pipelines.state import Recording, key_code
     from vecfix import FixError
 
     name, is_listing, heartbeat = click.format_filename(source), output.suffix.lower() == ".asm", Heartbeat()
     overrides = with_choices(overrides, size=size, dither=dither, root=root)
+    if is_model(source):
+        overrides.setdefault("look", PHOTO)
     held = Recording.read(keys).keys if keys else [*map(key_code, _TRIAL_KEYS)] * play
     try:
         with finding_assets(source, overrides) as assets:

@@ -145,8 +145,9 @@ class FramePlayer(Player):
             still = source.at(phase)
             moved = orbit.camera(still)
             camera = as_toml(moved, position=moved.position, **({"fit": 0} if source.camera.fit else {}))
-            still = with_lights_turned(still, moved) if self._lights_follow and orbit != Orbit() else still
-            playable = Playable(still.seen_by(moved).model_copy(update={"samples": samples or still.samples}))
+            lit = with_lights_turned(still, moved) if self._lights_follow and orbit != Orbit() else still
+            changes = {"lights": lit.lights, "samples": samples or still.samples}
+            playable = Playable(still.seen_by(moved).model_copy(update=changes))
         elif isinstance(source, RaycastScene) and state:
             camera = _walked_camera(source.at(phase), state)
         if not self._last or self._last[0] != (phase, state, orbit, samples):

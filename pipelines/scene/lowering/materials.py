@@ -11,7 +11,7 @@ from pipelines.scene.tables.shapes import Mesh, SceneObject
 from pipelines.world.materials import ALPHA, BLUE, GREEN, RED, Binding, Image, Material, Pattern, VertexColors
 from pipelines.world.picture import Picture
 
-_REPLACEABLE = "emit", "metal", "roughness", "glass", "ior"
+_REPLACEABLE = "emit", "metal", "roughness", "glass", "ior", "tone", "fill"
 _MATTE_METAL = 0.25  # under `raytrace`, a model's own metal mirrors nothing once it is this rough
 _FAINTEST_HIGHLIGHT = 0.2  # of such a metal, at its roughest
 

@@ -14,6 +14,7 @@ from pipelines.assets.meshes.files import OTHER_FORMATS, SUFFIXES
 from pipelines.assets.meshes.placing import Placement
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
+from pipelines.colour.palettes import BLACK_AND_WHITE
 from pipelines.errors import SceneError
 from pipelines.limits import MAX_FPS, MIN_FPS, MIN_TRIANGLE
 from pipelines.scene.reading.problems import Problem
@@ -99,7 +100,13 @@ def model_document(
     scene, mesh = draft() or found
     seen = surface.seen_by(scene.camera, scene.size)
     lights = cameras_and_lights.lighting(scene, mesh, seen) if uses_its_own else None
-    return document | (lights or cameras_and_lights.headlight(scene, seen) or studio.lighting(scene, seen))
+    document |= lights or cameras_and_lights.headlight(scene, seen) or studio.lighting(scene, seen)
+    is_inked = scene.palette == BLACK_AND_WHITE and not {("dither",), ("look",)} & settings.keys()
+    if is_inked:
+        document["look"] = "ink"
+    if is_inked or not scene.is_dithered:  # such a look settles its own tones
+        document.pop("exposure", None)
+    return document
 
 
 def _size_for(path: Path, assets: Assets, materials: bool, root: object) -> float:

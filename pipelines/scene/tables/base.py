@@ -14,6 +14,7 @@ from pydantic import Field, PlainValidator, PrivateAttr, StrictBool, ValidationI
 from pipelines.assets.palettes import load_palette
 from pipelines.colour.palettes import Palette
 from pipelines.dither import NAMES as DITHERS
+from pipelines.image.looks import LOOKS, PHOTO, Look
 from pipelines.image.planes import PLANES
 from pipelines.limits import (
     MAX_CAPTIONS,
@@ -30,7 +31,7 @@ from pipelines.memo import Memo
 from pipelines.scene.tables.camera import Framing
 from pipelines.scene.tables.captions import Caption
 from pipelines.scene.tables.materials import Material
-from pipelines.scene.values import BLACK, Color, Finite, Side, TomlTable, Whole
+from pipelines.scene.values import BLACK, Color, Finite, Side, TomlTable, UnitInterval, Whole
 from pipelines.scene.values.keys import KeyPath
 from pipelines.scene.values.motion import Keyframes, Tracks, at_frame, keyed_values, motion_of
 
@@ -42,6 +43,31 @@ def _palette(given: Any, info: ValidationInfo) -> Palette:
 
 
 _Palette = Annotated[Palette, PlainValidator(_palette, json_schema_input_type=str | list[str])]
+
+
+def _look(given: Any) -> str | Look:
+    if isinstance(given, Look) or (isinstance(given, str) and given in LOOKS):
+        return given
+    hint = "; a look of your own is named with --look" if str(given).lower().endswith(".py") else ""
+    raise ValueError(f"should be one of {', '.join(LOOKS)}, not {given!r:.40}{hint}")
+
+
+_Look = Annotated[Any, PlainValidator(_look, json_schema_input_type=Literal[LOOKS])]
+
+
+class Style(TomlTable):
+    """Tunes the looks ink, toon and hatch."""
+
+    lines: StrictBool = True
+    """Whether they draw lines."""
+    angle: Annotated[Finite, Field(ge=1, le=180)] = 40.0
+    """The degrees by which a surface must bend to get a line."""
+    border: UnitInterval = 0.16
+    """How far two colours must differ to get a line between them. At 1, none do."""
+    black: UnitInterval = 0.2
+    """A tone under this is solid black. Tones run from 0, for the subject's darkest colour, to 1."""
+    white: UnitInterval = 0.5
+    """A tone of this or more is paper white where it is lit."""
 
 
 class Outline(TomlTable):
@@ -69,6 +95,8 @@ class _LoadInfo:
     memo: Memo = field(default_factory=Memo)
     check: Callable[[Any, int], None] | None = field(default=None, compare=False)  # raises for a scene's bad frame
     framing: Framing | None = None  # a still keeps that of its animation
+    animation: Any = field(default=None, compare=False)  # the scene that a still was taken from
+    frame: int = field(default=0, compare=False)  # a still's number there
 
 
 class BaseScene(TomlTable):
@@ -103,6 +131,11 @@ class BaseScene(TomlTable):
     captions: tuple[Caption, ...] = Field(default=(), alias="caption", max_length=MAX_CAPTIONS)
     """Text over the picture, each a [[caption]] table."""
 
+    look: _Look = PHOTO
+    """How the dithered picture is drawn: photo, ink, toon or hatch."""
+    style: Style = Style()
+    """Tunes the look."""
+
     _info: _LoadInfo = PrivateAttr(default_factory=_LoadInfo)
 
     @field_validator("outline")
@@ -111,6 +144,28 @@ class BaseScene(TomlTable):
         if outline and outline.enabled and "depth" not in cls.planes:
             raise ValueError('this renderer cannot draw outlines; renderer = "raytrace" can')
         return outline
+
+    @field_validator("look")
+    @classmethod
+    def _has_materials(cls, look: str | Look) -> str | Look:
+        if look != PHOTO and "material" not in cls.planes:
+            raise ValueError('this renderer has only the look photo; renderer = "raytrace" has the others')
+        return look
+
+    @property
+    def is_dithered(self) -> bool:
+        """False if its look chooses each pixel's colour itself."""
+        return self.look == PHOTO if isinstance(self.look, str) else self.look.is_dithered
+
+    @property
+    def animation(self) -> Self:
+        """The scene that this still was taken from, or else itself."""
+        return self._info.animation or self
+
+    @property
+    def frame(self) -> int:
+        """Its number in `animation`."""
+        return self._info.frame
 
     @property
     def drawn_outline(self) -> Outline | None:
@@ -148,7 +203,7 @@ class BaseScene(TomlTable):
     def seen_by(self, camera: TomlTable) -> Self:
         """Returns a copy of a still scene with another camera, which `fit` does not move."""
         scene = self.model_copy(update={"camera": camera})
-        scene._info = replace(self._info, framing=None)
+        scene._info = replace(self._info, framing=None, animation=self.animation)
         return scene
 
     def at(self, frame: int) -> Self:
@@ -161,7 +216,7 @@ class BaseScene(TomlTable):
         if not motion and self.frames == 1:
             return self
         still: Self = at_frame(self, {**motion, "frames": Keyframes((0,), (1,))}, frame)
-        still._info = replace(self._info, tracks={}, check=None)
+        still._info = replace(self._info, tracks={}, check=None, animation=self, frame=frame)
         return still
 
     @property

@@ -1,7 +1,7 @@
 """What an object is made of: its colour, pattern or texture, and how it reflects, refracts and glows."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from pipelines.image.looks import FILLS
 from pipelines.scene.values import BLACK, Color, Finite, Length, Radiance, TomlTable, Triple, UnitInterval
 from pipelines.scene.values.assets import Assets, Picture, file_name
 
@@ -62,6 +63,18 @@ def _name_to_table(value: Any) -> Any:
     return {"file": value} if isinstance(value, str) else value
 
 
+_Rows = Annotated[list[Annotated[int, Field(ge=0, le=255)]], Field(min_length=8, max_length=8)]
+_GIVEN_FILL: Any = Literal[tuple(FILLS)] | _Rows
+
+
+def _fill(given: Any) -> tuple[int, ...]:
+    if isinstance(given, str) and given in FILLS:
+        return FILLS[given]
+    if isinstance(given, list | tuple) and [type(row) is int and 0 <= row < 256 for row in given] == [True] * 8:
+        return tuple(given)
+    raise ValueError(f"should be one of {', '.join(FILLS)}, or eight rows from 0 to 255, not {given!r:.40}")
+
+
 class Material(TomlTable):
     """The keys that every object takes."""
 
@@ -93,6 +106,10 @@ class Material(TomlTable):
     """The strength of the glint of each [[light]]. roughness widens it."""
     shadow: Annotated[bool, Field(strict=True)] = True
     """If false, it casts none, so a lamp can sit inside it."""
+    tone: UnitInterval | None = None
+    """For the looks ink and hatch, in place of the colour's own tone: 0 is black, and 1 is paper white."""
+    fill: Annotated[tuple[int, ...] | None, PlainValidator(_fill, json_schema_input_type=_GIVEN_FILL)] = None
+    """For ink and hatch, a pattern's name, or its eight rows as bytes in which 1 is white."""
 
     @model_validator(mode="wrap")
     @classmethod

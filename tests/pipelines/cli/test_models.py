@@ -15,6 +15,7 @@ from tests.pipelines.renderers.scene_files import camera, sphere, sun, write_sce
 
 CUBE = np.array(list(itertools.product((-1, 1), repeat=3)), float)
 QUADS = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+PHOTO = {"look": "photo"}
 SMALL = {"size": [96, 64]}
 
 
@@ -59,7 +60,7 @@ def test_units_and_offset_make_no_difference(scale, offset):
 
 @pytest.mark.parametrize("color", [1, 0.8, 0.03])
 def test_a_light_or_dark_box_shows_three_tones_on_a_plain_background(color):
-    scene = load_scene(write_obj("box.obj"), {"size": [192, 128], "object[0].color": color})
+    scene = load_scene(write_obj("box.obj"), {"size": [192, 128], "object[0].color": color, "look": "photo"})
     picture = render(scene, planes=["normal"])
     normals = picture.planes["normal"].to_float()
     right, top, front = (picture.bits[normals[..., axis] > 0.9].mean() for axis in range(3))
@@ -71,7 +72,7 @@ def test_a_light_or_dark_box_shows_three_tones_on_a_plain_background(color):
 def test_a_card_is_not_seen_edge_on(normal):
     across = np.cross(normal, (0, 0, 1) if normal[1] else (0, 1, 0))
     corners = [a * across + b * np.cross(normal, across) for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-    dots, covered = seen(load_scene(write_obj("card.obj", corners, [(0, 1, 2, 3)]), SMALL))
+    dots, covered = seen(load_scene(write_obj("card.obj", corners, [(0, 1, 2, 3)]), SMALL | PHOTO))
     assert covered.mean() > 0.15
     assert 0.15 < dots[covered].mean() < 0.8
 
@@ -82,7 +83,7 @@ def test_an_stl_part_stands_on_its_z_axis():
 
 
 def test_a_turntable_is_framed_and_lit_from_every_side_and_loops():
-    scene = load_scene(write_obj("plank.obj", CUBE * (4, 1, 1)), SMALL, turntable=8)
+    scene = load_scene(write_obj("plank.obj", CUBE * (4, 1, 1)), SMALL | PHOTO, turntable=8)
     views = [seen(scene, frame) for frame in range(8)]
     assert (scene.frames, scene.dither) == (8, "blue-noise")
     assert max(max(extents(covered)) for _, covered in views) == pytest.approx(0.9, abs=0.04)

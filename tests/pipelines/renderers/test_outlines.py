@@ -172,9 +172,9 @@ def test_the_command_line_writes_the_same_passes_and_sheet_on_any_scheduler(vecf
         assert vecfix(*f"{command} {options}".split()).exit_code == 0
     for name in "a-table-96-64.png", "a/0001.passes.npz":
         assert Path("out", name).read_bytes() == Path("other", name).read_bytes()
-    frame = render(load_scene("a.toml", {"outline": {}, "transparent": True}), frame=1)
+    frame = render(load_scene("a.toml", {"outline": {}, "transparent": True}), frame=1, planes=("albedo", "material"))
     with np.load("out/a/0001.passes.npz") as passes:
-        assert sorted(passes) == ["alpha", "depth", "normal", "object"]
+        assert sorted(passes) == ["albedo", "alpha", "depth", "material", "normal", "object"]
         for name, array in passes.items():
             np.testing.assert_array_equal(array, frame.planes[name].raw, strict=True)
     sheet = np.asarray(Image.open("out/a-table-96-64.png").convert("RGB"))

@@ -110,8 +110,9 @@ def test_a_camera_in_a_room_carries_a_light(write):
 
 def test_the_exposure_and_the_background_suit_the_file_s_material(write):
     dark = {"pbrMetallicRoughness": {"metallicFactor": 0, "baseColorFactor": [1 / 16] * 3 + [1]}}
-    assert load_scene(write(material=dark)).exposure == pytest.approx(4, abs=0.5)
-    assert load_scene(write(material=dark), {"object[0].color": 1}).exposure == 0
+    assert load_scene(write(material=dark), {"look": "photo"}).exposure == pytest.approx(4, abs=0.5)
+    assert load_scene(write(material=dark)).exposure == 0  # ink settles its own tones
+    assert load_scene(write(material=dark), {"look": "photo", "object[0].color": 1}).exposure == 0
     assert load_scene(write(material={"extensions": {"KHR_materials_unlit": {}}})).background == (0, 0, 0)
 
 
