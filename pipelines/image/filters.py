@@ -72,6 +72,7 @@ class Pass(NamedTuple):
     name: str  # of the plane that it gives
     graph: Graph
     values: tuple[np.ndarray, ...]
+    reads: frozenset[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,11 @@ class Filter:
     """It is traced once for frames of any size and any set of planes, and can be pickled."""
 
     passes: tuple[Pass, ...]
-    reads: frozenset[str]  # These are the renderer's planes that it needs.
+
+    @property
+    def reads(self) -> frozenset[str]:
+        """Returns the renderer's planes that it needs, besides the light."""
+        return frozenset(name for each in self.passes for name in each.reads & _TRACED.keys() - {"light"})
 
     @classmethod
     def of(
@@ -92,9 +97,11 @@ class Filter:
 
         The values in `arguments` are stand-ins for those given to `run`.
         """
-        reads, made = set[str](), dict[str, Table[Any]]()
+        made: dict[str, Table[Any]] = {}
 
         def pass_of(name: str) -> Pass:
+            reads: set[str] = set()
+
             def body(place: Any, size: Any, rows: Any, traced: dict[str, Any], tables: Any, given: Any) -> Any:
                 def read(plane: str, right: Any, down: Any) -> Any:
                     if plane not in traced and plane not in tables:
@@ -116,24 +123,25 @@ class Filter:
             traced = tree.map_leaves(lambda each: each.adopt(cells), _TRACED)
             stand_ins = pair, pair, pair, {key: (Int32(0), each) for key, each in traced.items()}, dict(made), arguments
             call = trace(name, body, *stand_ins)
-            return Pass(name, call.graph, tuple(call.inputs[len(tree.values_in(stand_ins)) :]))
+            return Pass(name, call.graph, tuple(call.inputs[len(tree.values_in(stand_ins)) :]), frozenset(reads))
 
-        passes = tuple(map(pass_of, functions))
-        return cls(passes, frozenset(reads & _TRACED.keys() - {"light"}))
+        return cls(tuple(map(pass_of, functions)))
 
     def run(
         self, traced: NDArray[np.int32], planes: Sequence[Plane], engine: str, arguments: Sequence[np.ndarray] = ()
     ) -> NDArray[np.int32]:
         """Returns the last pass's raw values, of shape (height, width, channels), for a program's whole output."""
-        traced, made = np.ascontiguousarray(np.atleast_3d(traced)), list[NDArray[np.int32]]()
+        traced, made = np.ascontiguousarray(np.atleast_3d(traced)), dict[str, NDArray[np.int32]]()
         (height, width, stride), spans = traced.shape, _spans(traced, planes)
         step, x = max(_BAND_PIXELS // width, 1), np.arange(width, dtype=np.int32)
-        for each in self.passes:
-            out = np.empty((height, width, len(each.graph.body.yields)), np.int32)
+        for number, each in enumerate(self.passes):
+            wanted = {name for later in self.passes[number:] for name in later.reads}
+            made = {name: plane if name in wanted else traced[:0] for name, plane in made.items()}  # This frees memory.
+            made[each.name] = np.empty((height, width, len(each.graph.body.yields)), np.int32)
             for top in range(0, height, step):
                 y = np.arange(top, min(top + step, height), dtype=np.int32)[:, None]
                 first, last = max(top - REACH, 0), min(top + step + REACH, height) - 1
-                cells, *tables = (array[first : last + 1].reshape(-1) for array in (traced, *made))
+                cells, *tables = (array[first : last + 1].reshape(-1) for array in (traced, *list(made.values())[:-1]))
                 inputs = [x, y, *map(_scalar, (width, height, first, last))]
                 for name, kind in _TRACED.items():
                     # Grey light is read as three equal channels. A plane that was not traced is never read.
@@ -141,12 +149,11 @@ class Filter:
                     inputs += [_scalar(stride), *(cells[channel:] for channel in channels)]
                 inputs += [*tables, *arguments, *each.values]
                 try:
-                    engines.run_into(each.graph, inputs, out[top : top + step], engine)
+                    engines.run_into(each.graph, inputs, made[each.name][top : top + step], engine)
                 except FixError as error:
                     row, column = top + error.element[0], error.element[1]
                     raise FixError(error.reason, error.source, (row, column), f"pixel ({column}, {row})") from None
-            made.append(out)
-        return made[-1]
+        return made[self.passes[-1].name]
 
 
 def _plus(a: Int32, b: Any) -> Int32:

@@ -6,7 +6,7 @@ moves. The planes are a power of two apart, which is chosen for each pixel to ke
 
 from pipelines.image.filters import Planes
 from pipelines.looks import lines
-from pipelines.looks.lines import NONE, SIDES, any_of
+from pipelines.looks.lines import SIDES, any_of
 from pipelines.looks.style import Style
 from pipelines.shaders.pixel import Pixel
 from vecfix import Fix, Int32, Mask, add, branch, clamp, maximum, minimum, mul, where
@@ -64,7 +64,7 @@ def look(pixel: Pixel, planes: Planes, style: Style) -> tuple[Mask, Fix]:
     y = pixel.y.to_int()
     behind = where(shade > 0.6, True, where(shade > 0.25, y & 3 != 0, (shade > 0.08) & (y & 1 != 0)))
     is_white = branch(colour >= 0, on_subject, behind)
-    return lines.inked(pixel, planes, style, is_white), Fix((colour >= 0) | (planes.line > NONE))
+    return lines.inked(pixel, planes, style, is_white), lines.alpha(planes, style)
 
 
 PASSES = *lines.PASSES, slices

@@ -2,7 +2,7 @@
 
 from pipelines.image.filters import Planes
 from pipelines.looks import lines
-from pipelines.looks.lines import CORNERS, NONE, SIDES, any_of, is_clear
+from pipelines.looks.lines import CORNERS, SIDES, any_of, is_clear
 from pipelines.looks.style import Style
 from pipelines.shaders.pixel import Pixel
 from vecfix import Fix, Int32, Mask, branch, clamp, maximum, minimum, where
@@ -34,7 +34,7 @@ def level(pixel: Pixel, planes: Planes, style: Style) -> tuple[Int32, Mask]:
 
 
 def look(pixel: Pixel, planes: Planes, style: Style) -> tuple[Mask, Fix]:
-    (chosen, has_room), is_subject = planes.level, planes.surface.colour >= 0
+    chosen, has_room = planes.level
 
     def cramped() -> Int32:
         # A pattern in a small patch would be noise, and a dot that touched a line would make it ragged.
@@ -47,7 +47,7 @@ def look(pixel: Pixel, planes: Planes, style: Style) -> tuple[Mask, Fix]:
     drawn = branch(~has_room & (chosen > BLACK) & (chosen < WHITE), cramped, chosen)
     x, y = pixel.x.to_int(), pixel.y.to_int()
     is_white = drawn > ((x ^ y) & 1) * 2 + (y & 1)
-    return lines.inked(pixel, planes, style, is_white), Fix(is_subject | (planes.line > NONE))
+    return lines.inked(pixel, planes, style, is_white), lines.alpha(planes, style)
 
 
 PASSES = *lines.PASSES, level

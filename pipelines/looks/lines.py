@@ -21,6 +21,8 @@ SIDES = (1, 0), (-1, 0), (0, 1), (0, -1)
 CORNERS = (1, 1), (-1, 1), (1, -1), (-1, -1)
 
 _LEAST_JUMP = 2  # Depth jumps by more than this many pixels' widths at a silhouette.
+_ONWARD = (1, 0), (0, 1)
+_LEAST_BEND, _LEAST_CONTRAST = 1 / 32, 3  # Less counts as none, which spares later passes most pixels.
 _MOST_LIGHT = 256
 _SMOOTHING = 2  # A path tracer's light is averaged over this many pixels to each side.
 _DARK_BACKGROUND = 0.15
@@ -42,8 +44,11 @@ def surface(pixel: Pixel, planes: Planes, style: Style) -> Surface:
         tone = where(chosen.shows_light, minimum(3 * shade, 1), style.swatch(colour).tone)
         return Surface(red << 16 | green << 8 | blue, where(chosen.tone >= 0, chosen.tone, tone), shade)
 
-    behind = style.exposed(Fix.from_raw(pixel_luminance([each.steps for each in planes.light])))
-    return branch(planes.material >= 0, seen, Surface(Int32(-1), Fix(1), where(style.is_transparent, Fix(1), behind)))
+    def behind() -> Fix:
+        return style.exposed(Fix.from_raw(pixel_luminance([each.steps for each in planes.light])))
+
+    is_subject = planes.material >= 0
+    return branch(is_subject, seen, Surface(Int32(-1), Fix(1), branch(~is_subject & ~style.is_transparent, behind, 1)))
 
 
 def _brightest(colour: Vec3) -> Fix:
@@ -65,36 +70,44 @@ def _smoothed(planes: Planes) -> Fix:
     return total / count
 
 
-def edges(pixel: Pixel, planes: Planes, style: Style) -> tuple[Int32, Int32]:
+def edges(pixel: Pixel, planes: Planes, style: Style) -> tuple[Int32, ...]:
     """Returns the edge to the pixel's right and the edge below it, as `_unpacked` reads them."""
-    colour = planes.surface.colour
+    colour, others = planes.surface.colour, [planes.at(*step).surface.colour for step in _ONWARD]
+    rims = tuple(_packed(2 * (Int32(each >= 0) - Int32(colour >= 0)), Int32(0), Int32(0)) for each in others)
 
-    def edge(right: int, down: int) -> Int32:
-        other = planes.at(right, down)
-        other_colour = other.surface.colour
+    def on_subject() -> tuple[Int32, ...]:
+        depth, normal = planes.depth, clamp(planes.normal, -1, 1)
 
-        def between_surfaces() -> Int32:
-            near, far = minimum(planes.depth, other.depth), maximum(planes.depth, other.depth)
-            is_further = planes.depth > other.depth
+        def edge(right: int, down: int, other_colour: Int32) -> Int32:
+            other = planes.at(right, down)
+            near, far, is_further = minimum(depth, other.depth), maximum(depth, other.depth), depth > other.depth
             least = mul(style.lens.pixel_width(near), _LEAST_JUMP, overflow="saturate")
+            is_step = (other_colour >= 0) & (sub(far, near, overflow="saturate") - (near >> 12) > least)
+            turn = normal - clamp(other.normal, -1, 1)
 
             def jump() -> Int32:
                 behind, ahead = planes.at(-right, -down).depth, other.at(right, down).depth
                 before, after = where(is_further, (ahead, behind), (behind, ahead))
                 return where(is_jump(before, near, far, after), 2 * Int32(is_further) - 1, 0)
 
-            jumps = branch(sub(far, near, overflow="saturate") - (near >> 12) > least, jump, 0)
-            turn = clamp(planes.normal, -1, 1) - clamp(other.normal, -1, 1)
-            bend = minimum(length(turn).steps >> 9, 255)
-            steps = [(colour >> shift & 255) - (other_colour >> shift & 255) for shift in (16, 8, 0)]
-            contrast = reduce(maximum, map(abs, steps))
-            bend, contrast = where(rise_of(turn) < 0, bend, -bend), where(lightness(*steps) < 0, contrast, -contrast)
-            return _packed(jumps, bend, contrast)
+            def bend() -> Int32:
+                size = minimum(length(turn).steps >> 9, 255)
+                return where(rise_of(turn) < 0, size, -size)
 
-        rim = _packed(2 * (Int32(other_colour >= 0) - Int32(colour >= 0)), Int32(0), Int32(0))
-        return branch((colour >= 0) & (other_colour >= 0), between_surfaces, rim)
+            def contrast() -> Int32:
+                steps = [(colour >> shift & 255) - (other_colour >> shift & 255) for shift in (16, 8, 0)]
+                size = reduce(maximum, map(abs, steps))
+                return where(size < _LEAST_CONTRAST, 0, where(lightness(*steps) < 0, size, -size))
 
-    return edge(1, 0), edge(0, 1)
+            is_bent = reduce(maximum, abs(turn)) > _LEAST_BEND
+            return _packed(
+                branch(is_step, jump, 0), branch(is_bent, bend, 0), branch(colour != other_colour, contrast, 0)
+            )
+
+        pairs = zip(_ONWARD, others, rims, strict=True)
+        return tuple(where(other >= 0, edge(*step, other), rim) for step, other, rim in pairs)
+
+    return branch(colour >= 0, on_subject, rims)
 
 
 def _packed(jump: Int32, bend: Int32, contrast: Int32) -> Int32:
@@ -123,7 +136,12 @@ def mark(pixel: Pixel, planes: Planes, style: Style) -> Int32:
             return maximum(kind(-1, *row[:3]), kind(1, *row[1:]))
 
         before, after = edge(-1), edge(0)
-        return branch(before | after != 0, strongest, NONE)
+        # Most edges of a curved surface are far too gentle for a line.
+        return branch(branch(before | after != 0, lambda: may_show(before) | may_show(after), False), strongest, NONE)
+
+    def may_show(edge: Int32) -> Mask:
+        jump, bend, contrast = _unpacked(edge)
+        return (jump != 0) | (4 * abs(bend) > crease) | (2 * abs(contrast) > border)
 
     def kind(side: int, *three: tuple[Int32, Int32, Int32]) -> Int32:
         jumps, bends, contrasts = ([side * each for each in part] for part in zip(*three, strict=True))
@@ -202,6 +220,11 @@ def inked(pixel: Pixel, planes: Planes, style: Style, is_white: Mask) -> Mask:
         return (planes.line != BORDER) & ~any_of(~is_black(planes.at(*step)) for step in ((0, 0), *SIDES))
 
     return branch(planes.line > NONE, on_line, branch(style.has_fills, filled, is_white))
+
+
+def alpha(planes: Planes, style: Style) -> Fix:
+    """The subject is opaque, and so is the line around it."""
+    return branch(style.is_transparent, lambda: Fix((planes.surface.colour >= 0) | (planes.line > NONE)), 1)
 
 
 def is_clear(planes: Planes, steps: Iterable[tuple[int, int]]) -> Mask:

@@ -20,7 +20,7 @@ def look(pixel: Pixel, planes: Planes, style: Style) -> tuple[Vec3, Fix]:
     # A crease is a darker line of its own colour, if the palette has one. In full colour, borders need no line.
     darker = where(any_of(a != b for a, b in zip(fill, darker, strict=True)), darker, ink)
     is_soft_line = (line > NONE) & ((line != BORDER) | style.has_palette)
-    return where(line >= JUMP, ink, where(is_soft_line, darker, fill)), Fix(is_subject | (line > NONE))
+    return where(line >= JUMP, ink, where(is_soft_line, darker, fill)), lines.alpha(planes, style)
 
 
 def banded(light: Vec3) -> Vec3:
