@@ -97,7 +97,7 @@ def edges(pixel: Pixel, planes: Planes, style: Style) -> tuple[Int32, ...]:
             def contrast() -> Int32:
                 steps = [(colour >> shift & 255) - (other_colour >> shift & 255) for shift in (16, 8, 0)]
                 size = reduce(maximum, map(abs, steps))
-                return where(size < _LEAST_CONTRAST, 0, where(lightness(*steps) < 0, size, -size))
+                return where(size < _LEAST_CONTRAST, Int32(0), where(lightness(*steps) < 0, size, -size))
 
             is_bent = reduce(maximum, abs(turn)) > _LEAST_BEND
             return _packed(

@@ -30,10 +30,8 @@ def finish_for(still: Scene, tones: Callable[[], "Tones | None"]) -> tuple[Finis
         lines = built_in("outline", last="line").filter
         marked = partial(lines.run, arguments=style_of(still, None).raws)
         light = tuple(round(channel * ONE) for channel in outline.color)
-        finish, planes = (
-            finish._replace(outline=partial(outline_lines, marked, outline.width, light)),
-            planes | lines.reads,
-        )
+        finish = finish._replace(outline=partial(outline_lines, marked, outline.width, light))
+        planes |= lines.reads
     if still.look != PHOTO:
         look = built_in(still.look) if isinstance(still.look, str) else still.look
         planes |= look.filter.reads | (PLANES if look.takes_style else set())
