@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, cast
 
 from pipelines.geometry import q30
 from pipelines.geometry.camera import Camera
-from pipelines.geometry.flags import Flag, flag, when
+from pipelines.geometry.flags import Flag, flag, may, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.shapes.plane import true_distance
 from pipelines.runtime.finish import Finish
@@ -69,11 +69,13 @@ class Film(NamedTuple):
     @classmethod
     def of(cls, names: Sequence[str], world: World, finish: Finish, zoom: int) -> "Film":
         """The general kernel has every plane, of which a program keeps those that are named."""
-        is_off_centre = world.sampling.samples > 1 or world.sampling.is_path_traced or world.is_general
-        has_centred = flag(is_off_centre and set(names) - {"alpha"}, world.is_general)
-        names = list(MISSED) if world.is_general else names
-        centred = tuple(name for name in names if is_off_centre and name != "alpha")
-        sampled = tuple(name for name in names if name not in centred)
+        is_path, is_general = world.sampling.is_path_traced, world.is_general
+        # The path tracer jitters even a single sample, which would fray a line.
+        is_off_centre = world.sampling.samples > 1 or (bool(finish.outline or finish.look) if is_path else is_general)
+        has_centred = flag(is_off_centre and set(names) - {"alpha"}, is_general)
+        names = list(MISSED) if is_general else names
+        centred = tuple(name for name in names if may(has_centred) and name != "alpha")
+        sampled = tuple(name for name in names if name not in centred or (is_general and is_path))
         inverse_zoom = q30.of(1 / zoom) if "depth" in names else None
         return cls(sampled, centred, has_centred, inverse_zoom, flag(finish.is_transparent, world.is_general))
 
@@ -120,7 +122,7 @@ class Film(NamedTuple):
             seen = world.seen_from(ray.origin)
             return seen.follow(seen.start(ray, seen.gray(1)), lambda vertex: centre.at(*vertex[:2]), centre.missed)
 
-        planes |= when(self.has_centred, at_centre, centre.missed)
+        planes |= when(self.has_centred, at_centre, selected(centre.missed | planes, self.centred))
         return {"light": light.in_pixel(), **planes}
 
     @property

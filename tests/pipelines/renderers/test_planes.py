@@ -108,7 +108,7 @@ def test_engine_tiles_and_the_other_planes_change_no_bit(load):
 
 
 def test_a_plane_that_is_not_there_is_named(load, tmp_path):
-    with pytest.raises(ValueError, match="no plane 'albedo'; it has alpha, depth, normal, object"):
-        render(load(), planes=["albedo"])
+    with pytest.raises(ValueError, match="no plane 'motion'; it has alpha, depth, normal, object"):
+        render(load(), planes=["motion"])
     with pytest.raises(ValueError, match="the raycast renderer has no plane 'depth'; it has alpha"):
         render(load_scene(write_scene(tmp_path / "maze.toml", {"renderer": "raycast", "map": "."})), planes=["depth"])
