@@ -8,6 +8,7 @@ import pytest
 
 from pipelines import load_scene, make_scene
 from pipelines.examples import ROOT, golden
+from pipelines.looks.tones import NEUTRAL
 from pipelines.renderers import kernels, pathtrace, raytrace
 from pipelines.renderers.finish import finish_for
 from pipelines.runtime.finish import NO_FINISH
@@ -62,7 +63,11 @@ def random_scene(seed, folder, size):
 
 
 def both_ways(scene, planes, engine):
-    tracer, job, pixels = TRACERS[scene.renderer], (lower(scene), planes, finish_for(scene)), [*map(range, scene.size)]
+    tracer, job, pixels = (
+        TRACERS[scene.renderer],
+        (lower(scene), planes, finish_for(scene, lambda: NEUTRAL)[0]),
+        [*map(range, scene.size)],
+    )
     general, special = tracer.general(*job), tracer.special(*job)
     assert general.planes == special.planes
     return general.run(*pixels, "fused"), special.run(*pixels, engine)
@@ -84,7 +89,7 @@ def test_each_tracer_has_one_general_kernel(tmp_path):
     scenes = [load_scene(path).at(0) for path in ROOT.glob("*.toml")] + [make_scene({})]
     scenes += [random_scene(seed, tmp_path, [4, 4]) for seed in range(30)]
     traced = [(each, TRACERS[each.renderer]) for each in scenes if isinstance(each, RaytraceScene)]
-    assert len({tracer.general(lower(each), (), finish_for(each)).graph for each, tracer in traced}) == len(TRACERS)
+    assert len({tracer.general(lower(each), (), NO_FINISH).graph for each, tracer in traced}) == len(TRACERS)
 
 
 @kernel
