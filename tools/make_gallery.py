@@ -18,7 +18,7 @@ from pipelines.state import Recording
 ROOT = Path(__file__).resolve().parent.parent
 SCENES, DOCS = ROOT / "scenes", ROOT / "docs"
 WIDTH = 384  # two fit side by side on a page, which would blur their dots if it had to shrink them
-FRAMES = {"bounce": 6, "bricks": 40, "mandelbrot": 12, "maze": 70}  # where frame 0 shows little
+FRAMES = {"bounce": 6, "bricks": 40, "entrance": 33, "mandelbrot": 12, "maze": 70}  # where frame 0 shows little
 WALK = "up 16, left 6, up 16, right 6, down 5"
 WALK_START = {"camera.position": [5.5, 5.5], "camera.angle": -90}
 

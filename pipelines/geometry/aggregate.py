@@ -35,13 +35,14 @@ _ENDLESS_HALF = 4096  # of an endless boolean's box, which holds every camera, l
 class Visibility(IntEnum):
     """Each primitive has one, and a ray hits only those that have at least its own."""
 
+    HIDDEN = -1
     SHADOWLESS = 0
     GLOWING = 1  # and shadowless
     CASTING = 2
 
 
 class Shadowless(NamedTuple):
-    """A scene has this if something in it casts no shadow."""
+    """A scene has this if something in it casts no shadow, or is hidden in some frames."""
 
     visibilities: Int32  # of each primitive
     has_meshes: Flag  # among those that cast none

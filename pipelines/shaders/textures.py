@@ -7,21 +7,27 @@ from typing import Any
 
 import numpy as np
 
+from pipelines.assets.pictures.arrays import light_of
 from pipelines.assets.pictures.reading import read_linear
 from pipelines.shading.textures.mipmaps import Level, Mipmaps
+from pipelines.world.picture import grey_if_colourless
 from vecfix import Fix, Int32, Vec2, clamp, fract
 
 
 class Texture:
     """This is a picture as linear light. Its samples are a `Fix` if it is grey, and otherwise a `Vec3`.
 
-    `file` is relative to the Python file that makes the texture. `u` and `v` run from 0 to 1, from the top left.
+    `file` is an array, or is relative to the Python file that makes the texture.
+
+    `u` and `v` run from 0 to 1, from the top left.
     Beyond that the picture repeats, or with `repeat=False` its edges go on. A `Vec2` may stand for both.
     """
 
-    def __init__(self, file: str | os.PathLike[str], *, repeat: bool = True) -> None:
-        folder = Path(sys._getframe(1).f_globals.get("__file__", "")).parent
-        pixels = read_linear(folder / file)
+    def __init__(self, file: str | os.PathLike[str] | np.ndarray, *, repeat: bool = True) -> None:
+        if isinstance(file, str | os.PathLike):
+            pixels = read_linear(Path(sys._getframe(1).f_globals.get("__file__", "")).parent / file)
+        else:
+            pixels = grey_if_colourless(light_of(np.asarray(file)).over_white())
         self.height, self.width = pixels.shape[:2]
         self.repeat = repeat
         self._mipmaps = Mipmaps.of([np.atleast_3d(pixels)])

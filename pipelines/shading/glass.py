@@ -117,7 +117,7 @@ class Glass:
         for number, each in enumerate(world.primitives):
             members[each.solid].append(number)
         clear = {n for n, each in enumerate(world.materials) if is_keyed or each.glass}
-        solids = sorted({each.solid for each in world.primitives if not clear.isdisjoint(each.materials)})
+        solids = sorted({each.solid for each in world.visible_primitives if not clear.isdisjoint(each.materials)})
         wholes = {solid: world.primitives[members[solid][0]] for solid in solids}
         closed = [solid for solid, each in wholes.items() if _is_closed(world, each)]
         boxes = {solid: raw_box(wholes[solid].shape) for solid in closed if not isinstance(wholes[solid].shape, Plane)}

@@ -76,7 +76,8 @@ class WorldTables:
         if mesh_boxes is not None and not may_hold(mesh_boxes, world.camera, units.zoom):
             tables = replace(tables, aggregate=tables.aggregate.seen_from_outside())
         if tables.glass:
-            may_hold_camera = flag(may_hold(glass_boxes, world.camera, units.zoom), world.is_general)
+            may_change = world.is_general or "position" in world.animation.keyed
+            may_hold_camera = flag(may_hold(glass_boxes, world.camera, units.zoom), may_change)
             tables = replace(tables, glass=replace(tables.glass, may_hold_camera=may_hold_camera))
         if (textures := tables.materials.textures) and textures.needs_footprint:
             view = world.camera, world.sampling.samples, units.zoom
@@ -234,8 +235,10 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
     glass, boxes = Glass.of(world) if has_glass else (None, np.empty(0))
     weight = SampleWeight(Int32(samples * units.gain), q30.of(1 / math.sqrt(samples * units.gain)))
     aggregate = replace(aggregate, alpha_test=materials.alpha_test(aggregate.primitives), shadowless=_shadowless(world))
+    # Every ray passes what is hidden. In the general kernel, this also lets all rays share one function.
+    may_hide = world.is_general or "visible" in world.animation.keyed
     tables = WorldTables(
-        aggregate.seen_by(Visibility.SHADOWLESS) if world.is_general else aggregate,  # so all rays share one function
+        aggregate.seen_by(Visibility.SHADOWLESS) if may_hide else aggregate,
         materials,
         Lights.of(world, units, weight),
         Fog.of(world, units),
@@ -266,7 +269,9 @@ def _surfaces_at_rest(world: World) -> list[Surface]:
 
 
 def _shadowless(world: World) -> Shadowless | None:
-    if all(each.casts_shadow for each in world.materials) and not world.is_general:
+    if all(each.casts_shadow for each in world.materials) and not (
+        world.is_general or "visible" in world.animation.keyed
+    ):
         return None
     by_solid: dict[int, Visibility] = {}  # a boolean's operands follow it
     for each in world.primitives:
@@ -274,7 +279,8 @@ def _shadowless(world: World) -> Shadowless | None:
         level = Visibility.GLOWING if any(any(one.emit) for one in own) else Visibility.SHADOWLESS
         by_solid.setdefault(each.solid, Visibility.CASTING if own[0].casts_shadow else level)
     meshes = (by_solid[each.solid] for each in world.primitives if isinstance(each.shape, Instance))
-    levels = Int32(np.array([by_solid[each.solid] for each in world.primitives], np.int32))
+    shown = [by_solid[each.solid] if each.is_visible else Visibility.HIDDEN for each in world.primitives]
+    levels = Int32(np.array(shown, np.int32))
     return Shadowless(levels, flag(any(level < Visibility.CASTING for level in meshes), world.is_general))
 
 

@@ -22,7 +22,7 @@ class Units(NamedTuple):
 
     @classmethod
     def of(cls, world: World) -> "Units":
-        inputs = world.materials, world.lights, world.fog
+        inputs = world.primitives, world.materials, world.lights, world.fog
         gain = world.memo.get("gain", inputs, lambda: _gain(world)) if world.sampling.is_path_traced else 1
         return cls(_zoom(world), gain, world.animation.is_color)
 
@@ -48,19 +48,21 @@ def _zoom(world: World) -> int:
 
 def _extremes(world: World, film: float) -> tuple[float, float, float]:
     """Returns the smallest feature, and the extent and the brightest point light that limit its enlargement."""
-    smallest = min([film, *(each.shape.feature_size() for each in world.primitives)])
+    primitives = world.visible_primitives
+    smallest = min([film, *(each.shape.feature_size() for each in primitives)])
     if smallest >= _AMPLE_SIZE:
         return smallest, 0, 0
     points = [light for light in world.lights if isinstance(light, PointLight)]
-    textures = (each.texture for own in world.primitives for each in world.materials[own.materials.start].bindings)
-    extents = [each.shape.extent() for each in world.primitives]
+    textures = (each.texture for own in primitives for each in world.materials[own.materials.start].bindings)
+    extents = [each.shape.extent() for each in primitives]
     extents += [abs(each) for light in points for each in light.position]
     extents += [each.size for each in textures if not isinstance(each, VertexColors)]
     return smallest, max(extents, default=0), max((max(light.intensity) for light in points), default=0)
 
 
 def _gain(world: World) -> int:
-    sources = [*(light.intensity for light in world.lights), *(each.emit for each in world.materials)]
+    rows = {row for own in {each.materials for each in world.visible_primitives} for row in own}
+    sources = [*(light.intensity for light in world.lights), *(world.materials[row].emit for row in rows)]
     brightest = max(world.uses("is_unlit"), *map(max, sources), *(world.fog.color if world.fog else ()), 0)
     gain = 1
     while brightest * gain * 2 <= 1 and gain < _MAX_GAIN:

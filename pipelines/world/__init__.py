@@ -14,6 +14,7 @@ class Primitive(NamedTuple):
     materials: range  # among the world's: the shape's own, and then those that a mesh's faces name, from 0
     object: int  # the place in the scene of the object that it comes from
     solid: int  # a boolean shares this number with its operands, and comes before them
+    is_visible: bool = True  # If false, no ray hits it. A hidden instance has no size, too.
 
 
 class Camera(NamedTuple):
@@ -42,7 +43,9 @@ class Animation(NamedTuple):
     """This tells what the scene's other frames hold, so that one kernel can be made for all of them."""
 
     is_color: bool  # false if one channel is enough
-    keyed: frozenset[str]  # `aperture`, and the materials' parameters, that have a keyframe other than 0
+    # `aperture`, and the materials' parameters, that have a keyframe other than 0; `visible`, if keyframes hide a
+    # primitive; and `position`, if the camera may be in other things from frame to frame.
+    keyed: frozenset[str]
     brightest: float  # the sum of all the lights' brightest channels, and that of the brightest glow
 
 
@@ -58,6 +61,10 @@ class World(NamedTuple):
     animation: Animation
     memo: Memo  # for what is built from it
     is_general: bool = False  # its tables are for the kernel that draws any world
+
+    @property
+    def visible_primitives(self) -> list[Primitive]:
+        return [each for each in self.primitives if each.is_visible]
 
     def materials_of(self, primitive: Primitive) -> tuple[Material, ...]:
         return self.materials[primitive.materials.start : primitive.materials.stop]

@@ -52,6 +52,11 @@ class Clip(NamedTuple):
     fault: str | None = None  # why it cannot be played
     ending: Ending = "restart"
 
+    @property
+    def clips(self) -> tuple["Clip", ...]:
+        """These are the clips that it plays, as for a sequence of them."""
+        return (self,)
+
     def frames(self, fps: float) -> int:
         """Returns how many frames make one pass. The frame at its very end belongs to the next, if there is one."""
         return max(math.ceil(self.seconds * fps * (1 - _SLACK)) + (self.ending == "hold"), 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipelines.assets.meshes.clips import Track
+from pipelines.assets.meshes.clips import Property, Track
 from pipelines.assets.meshes.quaternions import from_trs
 from pipelines.world.transform import IDENTITY_MATRIX, composed, stretch
 from pipelines.world.vectors import lengths
@@ -38,10 +38,13 @@ class Hierarchy:
         return maps[:-1]
 
     @np.errstate(all="ignore")
-    def extremes(self, tracks: Sequence[Track]) -> tuple[np.ndarray, np.ndarray]:
-        """Bounds how far each node's origin gets from the model's, and how much it lengthens, along these tracks."""
-        local = self._local((track, track.peaks()) for track in tracks)
-        distances, stretches = np.append(lengths(local[:, 3]), 0), np.append(stretch(local), 1)
+    def extremes(self, peaks: Iterable[Iterable[tuple[Track, np.ndarray]]]) -> tuple[np.ndarray, np.ndarray]:
+        """Bounds how far each node's origin gets from the model's, and how much it lengthens.
+
+        `peaks` has those of each clip's tracks. The bounds hold for any mixture of the clips.
+        """
+        reaches = np.max([(lengths(local[:, 3]), stretch(local)) for local in map(self._local, peaks)], 0)
+        distances, stretches = np.append(reaches[0], 0), np.append(reaches[1], 1)
         for level in self._levels:
             parents = self.parents[level]
             distances[level] = distances[parents] + stretches[parents] * distances[level]
@@ -56,13 +59,22 @@ class Hierarchy:
             mask[level] |= mask[self.parents[level]]
         return mask[:-1]
 
-    def _local(self, values: Iterable[tuple[Track, np.ndarray]]) -> np.ndarray:
-        now = {"translation": self.translation.copy(), "rotation": self.rotation.copy(), "scale": self.scale.copy()}
+    def properties(self, values: Iterable[tuple[Track, np.ndarray]]) -> tuple[dict[Property, np.ndarray], np.ndarray]:
+        """Returns each node's translation, rotation and scale, and whether its matrix still stands in for them."""
+        now: dict[Property, np.ndarray] = {
+            "translation": self.translation.copy(),
+            "rotation": self.rotation.copy(),
+            "scale": self.scale.copy(),
+        }
         has_matrix = ~np.isnan(self.matrices[:, 0, 0])
         for track, rows in values:
             if track.target in now:
                 now[track.target][track.nodes], has_matrix[track.nodes] = rows, False
-        return np.where(has_matrix[:, None, None], self.matrices, from_trs(**now))
+        return now, has_matrix
+
+    def _local(self, values: Iterable[tuple[Track, np.ndarray]]) -> np.ndarray:
+        now, has_matrix = self.properties(values)
+        return np.where(has_matrix[:, None, None], self.matrices, from_trs(*now.values()))
 
     @cached_property
     def _levels(self) -> list[np.ndarray]:

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipelines.assets.meshes.clips import Clip, Ending, Track
+from pipelines.assets.meshes.clips import Clip, Ending
 from pipelines.assets.meshes.deforming import Deformer
 from pipelines.assets.meshes.model import Camera, Light, Model, Part, digest_of, placed
+from pipelines.assets.meshes.playlists import Playlist, morph_weights, playing
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.tidying import LARGEST, SMALLEST
 from pipelines.world.surface import Surface
@@ -28,12 +29,9 @@ class Figure:
     Any other part, which moves or is repeated, is an instance.
     """
 
-    def __init__(self, model: Model, clip: int | None, hidden: Sequence[int], ending: Ending) -> None:
+    def __init__(self, model: Model, clip: int | Playlist | None, hidden: Sequence[int], ending: Ending) -> None:
         self._digest = digest_of(repr((model.digest, clip, hidden, ending)).encode())
-        self._hierarchy, self._clip = (
-            model.hierarchy,
-            Clip("", 0) if clip is None else model.clips[clip]._replace(ending=ending),
-        )
+        self._hierarchy, self._clip = model.hierarchy, Clip("", 0) if clip is None else playing(model, clip, ending)
         self._cameras, self._lights = model.cameras, model.lights
         self._is_hidden = model.hierarchy.with_descendants(hidden)
         moved = (node for track in self._clip.tracks if track.target != "weights" for node in track.nodes)
@@ -69,7 +67,7 @@ class Figure:
 
     @classmethod
     def of(
-        cls, model: Model, clip: int | None = None, hide: tuple[str, ...] = (), ending: Ending = "restart"
+        cls, model: Model, clip: int | Playlist | None = None, hide: tuple[str, ...] = (), ending: Ending = "restart"
     ) -> "Figure":
         """Returns the same object for as long as the model lives. Raises `MeshError`."""
 
@@ -134,22 +132,21 @@ class Figure:
         """This is a box that holds every pose, though not tightly."""
         if not self.is_animated:
             return self.box
-        tracks = self._clip.tracks
-        distances, stretches = self._hierarchy.extremes(tracks)
+        peaks = [[(track, track.peaks()) for track in clip.tracks] for clip in self._clip.clips]
+        distances, stretches = self._hierarchy.extremes(peaks)
         reaches = [0.0]
         for part in self._moving:
             radius = lengths(map_points(box_corners(part.surface.box), part.maps[:, None])).max()
             reaches.append(distances[part.node] + stretches[part.node] * radius)
         if self._deforming:
-            weights = _morph_weights([(track, track.peaks()) for track in tracks])
-            reaches.append(self._deforming[0].reach(distances, stretches, weights))
+            reaches += (self._deforming[0].reach(distances, stretches, morph_weights(each)) for each in peaks)
         reach = np.max(reaches)
         return np.array([np.minimum(self.box[0], -reach), np.maximum(self.box[1], reach)])
 
     def _state(self, time: float) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         """Returns each node's map, and the morph weights that the clip sets."""
         values = self._clip.at(time)
-        return self._hierarchy.world(values), _morph_weights(values)
+        return self._hierarchy.world(values), morph_weights(values)
 
     def _at_rest(self, world: np.ndarray) -> list[Part]:
         deformed = [Part(0, self._deforming[1], is_still=False)] if self._deforming else []
@@ -192,8 +189,3 @@ def _visible(part: Part, is_hidden: np.ndarray) -> Part | None:
 
 def _placed(part: Part, world: np.ndarray, is_still: bool) -> Part:
     return Part(0, part.surface, composed(part.maps, world[part.node]), is_still=is_still)
-
-
-def _morph_weights(values: list[tuple[Track, np.ndarray]]) -> dict[int, np.ndarray]:
-    weights = ((track.nodes.tolist(), rows) for track, rows in values if track.target == "weights")
-    return {node: row for nodes, rows in weights for node, row in zip(nodes, rows, strict=True)}

@@ -1,13 +1,16 @@
 """Lowers a frame of a `raytrace` or `pathtrace` scene to a `World`. Each format's quirks end here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pipelines import exact
 from pipelines.scene.lowering.shapes import contents_of
 from pipelines.scene.tables import camera as camera_tables
 from pipelines.scene.tables import lights as tables
+from pipelines.scene.tables.expansion import moving_places
 from pipelines.scene.tables.materials import has_hue
 from pipelines.scene.tables.raytrace import PathtraceScene, RaytraceScene
+from pipelines.scene.values import BLACK
 from pipelines.world import Animation, Camera, Primitive, Sampling, World
 from pipelines.world.lights import AmbientLight, Beam, DistantLight, Fog, Light, PointLight, Sky
 from pipelines.world.materials import Image, Material, Pattern, VertexColors
@@ -38,6 +41,9 @@ def lower(still: RaytraceScene) -> World:
 
 def _lights_of(still: RaytraceScene) -> tuple[Light, ...]:
     def lamp(light: tables.DirectionalLight | tables.PointLight) -> Light:
+        if not light.visible:  # It keeps its row, so that all frames share a kernel.
+            dark = lamp(light.changed({"visible": True, "intensity": BLACK}))
+            return replace(dark, position=BLACK) if isinstance(dark, PointLight) else dark
         if isinstance(light, tables.DirectionalLight):
             return DistantLight(light.intensity, exact.scaled(light.direction, -1))
         if not isinstance(light, tables.SpotLight):
@@ -63,10 +69,16 @@ def _animation_of(
     keyed = {name for name in _KEYED if any(still.values_of([], name))}
     if any(map(any, glows := list(still.values_of([], "emit")))):
         keyed.add("emit")
+    paths = [path for path in still.keyed_paths if path[0] in ("camera", "objects", "parts")]
+    if any(path[-1] == "visible" for path in paths):
+        keyed.add("visible")
+    if moving_places(paths) or any(path[0] == "camera" for path in paths):
+        keyed.add("position")
     if "roughness" in keyed and any(each.highlight_tint for each in materials):  # a file's metal mirrors once polished
         keyed.add("metal")
     skies = [each for light in lights if isinstance(light, Sky) for each in (light.horizon, *(light.poles or ()))]
     radiances = [*(each.intensity for each in lights), *skies, still.background, *still.values_of([], *_RADIANCES)]
+    radiances += [each.intensity for each in still.lights if not each.visible]
     radiances += still.values_of([still.fog], "color") if still.fog else ()
     glows += [exact.moved(each.emit, each.color, each.is_unlit) for each in materials]
     textures = [each for material in materials for each in material.textures_of("color", "emit")]

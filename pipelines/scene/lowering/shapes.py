@@ -7,7 +7,7 @@ from pipelines import exact
 from pipelines.memo import Memo
 from pipelines.scene.lowering.materials import materials_of
 from pipelines.scene.tables import shapes as tables
-from pipelines.scene.tables.expansion import Combined, Item, Placed, shapes_in
+from pipelines.scene.tables.expansion import Combined, Item, Placed, shapes_in, shown
 from pipelines.world import Primitive
 from pipelines.world.booleans import Boolean, Operand, Tree
 from pipelines.world.materials import Material
@@ -24,13 +24,14 @@ def contents_of(
     rows: dict[tuple[int, float], range] = {}
     solid = 0
     for number, items in enumerate(objects):
-        for thing, shape, unit in (each for item in items for each in _shapes_of(item)):
+        versions = (each for item in items for each in _versions_of(item))
+        for thing, shape, unit, is_visible in ((*each, shows) for item, shows in versions for each in _shapes_of(item)):
             if (key := (id(thing), unit)) not in rows:
                 own = materials_of(thing, unit, memo)
                 rows[key] = range(len(materials), len(materials) + len(own))
                 materials += own
             solid += not isinstance(shape, Operand)
-            primitives.append(Primitive(shape, rows[key], number, solid))
+            primitives.append(Primitive(shape, rows[key], number, solid, is_visible))
     return tuple(sorted(primitives, key=lambda each: each.shape.rank)), tuple(materials)
 
 
@@ -41,11 +42,25 @@ def tree_of(item: Item) -> Tree:
     return replace(_operand_of(item), pattern_space=space)
 
 
+def _versions_of(item: Item) -> list[tuple[Item, bool]]:
+    """Returns what stands for an item in the world, and whether each is drawn.
+
+    What keyframes hide stays in the world, so that all frames have the same kinds and count of solids, and so one
+    kernel. For that, a boolean that can lose operands keeps a whole copy, which is never drawn.
+    """
+    if isinstance(item, Placed):
+        return [(item, item.is_visible)] if item.is_visible or item.is_switched else []
+    now = shown(item)
+    if any(each.is_switched for each in shapes_in([item])):
+        return [(item, False), (now or item, now is not None)]
+    return [(now, True)] if now else []
+
+
 def _shapes_of(item: Item) -> Iterator[tuple[tables.SceneObject, Shape, float]]:
     """Yields each shape, with the object whose materials it shows and the length that their patterns call 1."""
     if isinstance(item, Placed):
         thing, placement = item.model, item.placement
-        own: list[Shape] = _instances_of(thing, item.moves) if isinstance(thing, tables.Mesh) else [_shape_of(thing)]
+        own: list[Shape] = _instances_of(thing, item) if isinstance(thing, tables.Mesh) else [_shape_of(thing)]
         if placement is IDENTITY or not own:
             yield from ((thing, each, 1) for each in own)
             return
@@ -65,13 +80,15 @@ def _shapes_of(item: Item) -> Iterator[tuple[tables.SceneObject, Shape, float]]:
         yield leaf.model, operand, unit
 
 
-def _instances_of(mesh: tables.Mesh, moves: bool) -> list[Shape]:
+def _instances_of(mesh: tables.Mesh, item: Placed) -> list[Shape]:
     placement, space = mesh.placement, Transform(exact.rotated_axes(mesh.rotate), mesh.position)
     outer, size, reach = placement.transform.matrix, placement.size, placement.reach
-    is_smooth = mesh.smooth is not False
+    is_smooth, moves = mesh.smooth is not False, item.moves
+    # A hidden mesh shrinks to a point, so that it takes no time to pose or to trace.
+    parts, outer = (mesh.figure.parts(mesh.time), outer) if item.is_visible else (mesh.figure.rest, 0 * outer)
     return [
         Instance(part.surface, Transform.of_matrix(matrix), is_smooth, part.is_still and not moves, space, size, reach)
-        for part in mesh.figure.parts(mesh.time)
+        for part in parts
         for matrix in composed(part.maps, outer)
     ]
 

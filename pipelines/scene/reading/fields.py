@@ -13,6 +13,7 @@ class Key(NamedTuple):
     tables: tuple[type[TomlTable], ...]
     can_move: bool
     is_named: bool  # it holds tables by name
+    takes_cues: bool
 
 
 @cache
@@ -27,6 +28,7 @@ def keys_of(model: type[TomlTable]) -> dict[str, Key]:
             _tables_in(field.annotation),
             name in model.switch_keys or (name not in model.fixed_keys and _is_continuous(field.annotation)),
             dict in map(get_origin, (field.annotation, *get_args(field.annotation))),
+            name in model.cue_keys,
         )
         for name, field in model.model_fields.items()
     }

@@ -10,6 +10,8 @@ from pipelines.scene.reading.fields import keys_of
 from pipelines.scene.tables import MODELS
 from pipelines.scene.values.motion import EASES
 
+_FILLED_TABLE = {"type": "object", "additionalProperties": False, "minProperties": 1}
+
 
 class _ForToml(GenerateJsonSchema):
     """TOML has no null, and draft 7 is the most widely read."""
@@ -42,20 +44,23 @@ class _ForToml(GenerateJsonSchema):
         model: type = schema["cls"]
         keys = keys_of(model)
         for word, entry in result["properties"].items():
-            if keys[word].can_move:
+            if keys[word].can_move or keys[word].takes_cues:
                 notes = {note: entry.pop(note) for note in ("description", "default") if note in entry}
-                result["properties"][word] = notes | _or_keyframes(entry)
+                result["properties"][word] = notes | (_or_keyframes if keys[word].can_move else _or_cues)(entry)
         return result
 
 
+def _by_frame(value: JsonSchemaValue) -> JsonSchemaValue:
+    return {"patternProperties": {"^[0-9]+$": value}, **_FILLED_TABLE}
+
+
+def _or_cues(value: JsonSchemaValue) -> JsonSchemaValue:
+    return {"anyOf": [*value.get("anyOf", [value]), _by_frame(value)]}
+
+
 def _or_keyframes(value: JsonSchemaValue) -> JsonSchemaValue:
-    keyframes = {
-        "type": "object",
-        "properties": {"ease": {"enum": list(EASES)}},
-        "patternProperties": {"^[0-9]+$": value},
-        "additionalProperties": False,
-        "minProperties": 1,
-    }
+    cut = {"properties": {"cut": {}}, **_FILLED_TABLE}  # Its value is left open, which halves the schema's size.
+    keyframes = {"properties": {"ease": {"enum": list(EASES)}}, **_by_frame({"anyOf": [value, cut]})}
     forms = value.get("anyOf", [value])
     plain = (form | {"items": _or_keyframes(form["items"])} if "items" in form else form for form in forms)
     return {"anyOf": [*plain, keyframes]}

@@ -1,12 +1,13 @@
 """Finding and validating the keyframes in a scene's document, and making those that play its models' clips."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from pipelines.assets.meshes.clips import Clip
+from pipelines.assets.meshes.playlists import ClipSequence
 from pipelines.limits import MAX_FRAMES
 from pipelines.scene.reading.fields import Key, item_annotations, keys_of, types_of
 from pipelines.scene.reading.problems import Problem, cause_of, not_one_of
@@ -14,7 +15,8 @@ from pipelines.scene.tables.base import BaseScene
 from pipelines.scene.tables.objects import meshes_in
 from pipelines.scene.values import TomlTable
 from pipelines.scene.values.keys import KeyPath
-from pipelines.scene.values.motion import EASES, Keyframes
+from pipelines.scene.values.motion import EASES, Cues, Keyframes
+from pipelines.scene.values.splines import handles_of
 
 
 class TrackReader:
@@ -27,6 +29,8 @@ class TrackReader:
         self.tracks: dict[KeyPath, Keyframes] = {}
         self.problems: list[Problem] = []
         self._faulty: set[KeyPath] = set()
+        fps = keys_of(model)["fps"].annotation, document.get("fps")
+        self._fps = fps[1] if _is_valid(*fps) else model.model_fields["fps"].default
         self._read_table(document, model, (), ())
 
     def has_reported(self, place: KeyPath) -> bool:
@@ -54,6 +58,12 @@ class TrackReader:
             for name, item in value.items():
                 if isinstance(item, dict):
                     self._read(item, key, None, (*place, name), (*path, name))
+        elif key.takes_cues:
+            if "ease" in value:
+                self.problems.append(Problem((*place, "ease"), "clips have no ease; blend sets their cross-fade"))
+            elif keyframes := self._keyframes(value, Any, place):
+                return Cues(keyframes.frames, keyframes.values, self._fps)
+            self._faulty.add(place)
         elif key.can_move:
             if keyframes := self._keyframes(value, annotation, place):
                 self.tracks[path] = keyframes
@@ -75,16 +85,25 @@ class TrackReader:
         if not table.keys() - {"ease"}:
             self.problems.append(Problem(place, "has no keyframes; write them by frame, as in { 0 = 1, 24 = 2 }"))
         values: dict[int, Any] = {}
+        cuts = []
         for word, value in ((str(word), value) for word, value in table.items() if word != "ease"):
             if cause := _fault_in_keyframe(word, value, values):
                 self.problems.append(Problem((*place, word), cause))
                 continue
+            if isinstance(value, dict):
+                value = value["cut"]
+                cuts.append(int(word))
             try:
                 values[int(word)] = _adapter(annotation).validate_python(value)
             except ValidationError as error:
                 self.problems += (Problem((*place, word, *each["loc"]), cause_of(each)) for each in error.errors())
+        if self.problems[known:]:
+            return None
         frames = tuple(sorted(values))
-        return None if self.problems[known:] else Keyframes(frames, tuple(values[frame] for frame in frames), ease)
+        keyframes = Keyframes(frames, tuple(values[frame] for frame in frames), ease, tuple(sorted(cuts)))
+        if ease != "spline" or isinstance(keyframes.values[0], bool):
+            return keyframes
+        return keyframes._replace(handles=handles_of(frames, keyframes.values, {*cuts}, partial(_is_valid, annotation)))
 
 
 def _fault_in_keyframe(word: str, value: Any, earlier: dict[int, Any]) -> str | None:
@@ -94,9 +113,17 @@ def _fault_in_keyframe(word: str, value: Any, earlier: dict[int, Any]) -> str | 
         return f"is past the limit of {MAX_FRAMES} frames"
     if int(word) in earlier:
         return f"frame {int(word)} is given twice"
-    if isinstance(value, dict):  # which is also how TOML reads `1.5 = 2`
-        return "a keyframe is a whole frame number with a plain number or vector, as in 24 = 1.5"
+    if isinstance(value, dict) and value.keys() != {"cut"}:  # which is also how TOML reads `1.5 = 2`
+        return "a keyframe is a whole frame number with a plain number or vector, as in 24 = 1.5 or 24 = { cut = 1.5 }"
     return None
+
+
+def _is_valid(annotation: Any, value: Any) -> bool:
+    try:
+        _adapter(annotation).validate_python(value)
+    except ValidationError:
+        return False
+    return True
 
 
 @lru_cache(maxsize=256)
@@ -118,6 +145,6 @@ def clock_tracks(scene: BaseScene) -> dict[KeyPath, Keyframes]:
     return {(*path, "time"): clock for path in _playing(scene)} if scene.frames > 1 else {}
 
 
-def _playing(scene: BaseScene) -> dict[KeyPath, Clip]:
+def _playing(scene: BaseScene) -> dict[KeyPath, Clip | ClipSequence]:
     meshes = meshes_in(getattr(scene, "objects", ()), getattr(scene, "parts", {}))
     return {path: each.clip for path, each in meshes if each.clip and "time" not in each.model_fields_set}

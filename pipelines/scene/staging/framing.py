@@ -16,7 +16,7 @@ from pipelines.scene.lowering.shapes import tree_of
 from pipelines.scene.staging.boolean_hulls import BooleanHulls
 from pipelines.scene.staging.clouds import Pose, Poses, extent_of
 from pipelines.scene.tables.camera import MAX_REACH, Camera, Framing
-from pipelines.scene.tables.expansion import Item, Placed, shapes_in
+from pipelines.scene.tables.expansion import Item, Placed, shapes_in, shown
 from pipelines.scene.tables.raytrace import RaytraceScene
 from pipelines.scene.tables.shapes import Mesh, SceneObject, Solid
 from pipelines.scene.values.motion import ALL_FRAMES, at_frame, distinct_frames, keyed_frames
@@ -87,7 +87,7 @@ class Subject:
 
         def hulls_of(items: Sequence[Item]) -> Iterator[tuple[Support | Pose, Transform]]:
             meshes: dict[int, tuple[Pose, Transform]] = {}  # by identity, which the copies of one share
-            for item in items:
+            for item in filter(None, map(shown, items)):
                 if isinstance(item, Placed) and isinstance(mesh := item.model, Mesh):
                     if id(mesh) not in meshes:
                         meshes[id(mesh)] = poses.of(mesh, extent_of(mesh)), mesh.placement.transform

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipelines import exact
+from pipelines.assets.meshes.clips import Clip
 from pipelines.assets.meshes.extent import Extent
 from pipelines.assets.meshes.files import OTHER_FORMATS, SUFFIXES
 from pipelines.assets.meshes.placing import Placement
@@ -93,7 +94,7 @@ def model_document(
         document["camera"] = own
     else:
         document["camera"]["position"] = list(exact.scaled(studio.viewpoint(surface), 2.5 * size))
-    if turntable and mesh.clip and mesh.clip.seconds:
+    if turntable and isinstance(mesh.clip, Clip) and mesh.clip.seconds:
         document["fps"] = _fps_for_whole_passes(turntable, mesh.clip.seconds, scene.fps)
     if scene.frames > 1:
         document["dither"] = _STEADY_DITHER

@@ -175,7 +175,8 @@ class BaseScene(TomlTable):
         """Returns a copy with the keyframes and the asset paths that loading found."""
         scene = self.model_copy()
         traced = {path: each for path, each in tracks.items() if path[0] != "captions"}  # No renderer sees captions.
-        scene._info = _LoadInfo(tracks, keyed_values(self, traced), tuple(traced), tuple(assets))
+        orbit = [_ORBIT] if getattr(vars(self).get("camera"), "orbit", 0) else []
+        scene._info = _LoadInfo(tracks, keyed_values(self, traced), (*traced, *orbit), tuple(assets))
         return scene
 
     def having_included(self, materials: frozenset[str]) -> Self:

@@ -27,6 +27,8 @@ class Placed(NamedTuple):
     moves: bool = False  # in any frame
     # In a boolean, a checker runs through the cut faces: it lies in the axes of the boolean or shape that gave it.
     pattern: "Transform | Placed | None" = None
+    is_visible: bool = True  # with all that hold it
+    is_switched: bool = False  # keyframes decide that
 
 
 class Combined(NamedTuple):
@@ -40,6 +42,16 @@ Item: TypeAlias = Placed | Combined
 def shapes_in(items: Iterable[Item]) -> Iterator[Placed]:
     for item in items:
         yield from (item,) if isinstance(item, Placed) else shapes_in(item.operands)
+
+
+def shown(item: Item) -> Item | None:
+    """Returns what is drawn of an item. Hidden operands are left out, but a difference is nothing without its first."""
+    if isinstance(item, Placed):
+        return item if item.is_visible else None
+    operands = [shown(each) for each in item.operands]
+    if not (operands[0] if item.operation == "difference" else any(operands)):
+        return None
+    return item._replace(operands=tuple(filter(None, operands)))
 
 
 class _Keys(NamedTuple):
@@ -70,18 +82,25 @@ class _Context(NamedTuple):
     cut_keys: _Keys | None = None  # in a cutter: what its faces show if it has no keys of its own
     moves: bool = False
     is_operand: bool = False
+    is_visible: bool = True
+    is_switched: bool = False
 
 
 class Expander:
     """The scene's references must have been checked. Raises `ScaleError`."""
 
     def __init__(
-        self, parts: Mapping[str, SceneObject], materials: Mapping[str, Material], moving: Collection[KeyPath]
+        self, parts: Mapping[str, SceneObject], materials: Mapping[str, Material], keyed_paths: Collection[KeyPath]
     ) -> None:
-        """`moving` has the places of the tables whose geometry has keyframes."""
-        self._parts, self._materials, self._moving = parts, materials, moving
+        self._parts, self._materials = parts, materials
+        self._moving = moving_places(path for path in keyed_paths if path[-1] != "time")  # a clip moves nodes alone
+        self._switched = moving_places(path for path in keyed_paths if path[-1] == "visible")
 
     def items_of(self, thing: SceneObject, place: KeyPath) -> tuple[Item, ...]:
+        if is_plain(thing):
+            return (
+                Placed(thing, IDENTITY, place, place in self._moving, None, thing.visible, place in self._switched),
+            )
         return tuple(item for item, _ in self._expand(thing, place, _Context()))
 
     def _expand(self, thing: SceneObject, place: KeyPath, outer: _Context) -> Iterator[tuple[Item, _Keys]]:
@@ -90,6 +109,7 @@ class Expander:
         is_boolean = isinstance(thing, Group) and thing.is_boolean
         tables = self._materials.get(thing.material) if thing.material is not None else None, thing
         moves, model = outer.moves or place in self._moving, None
+        showing = outer.is_visible and thing.visible, outer.is_switched or place in self._switched
         for copy in thing.repeat.placements() if thing.repeat else (IDENTITY,):
             placement, keys = outer.placement.after(copy).after(own), outer.keys
             if own is not IDENTITY and not _is_in_range(placement):
@@ -99,7 +119,7 @@ class Expander:
             pattern = placement if isinstance(thing, Assembly) and (is_boolean or outer.is_operand) else None
             given = keys.under(tables[0], pattern).under(tables[1], pattern)
             cut_keys = outer.cut_keys if given is keys and thing.material is None else None
-            inner = _Context(placement, given, cut_keys, moves, outer.is_operand or is_boolean)
+            inner = _Context(placement, given, cut_keys, moves, outer.is_operand or is_boolean, *showing)
             if isinstance(thing, Instance):
                 yield from self._expand(self._parts[thing.part], ("part", thing.part), inner)
             elif isinstance(thing, Group) and is_boolean:
@@ -110,7 +130,7 @@ class Expander:
             else:
                 keys = cut_keys or given
                 model = model or self._resolved(thing).with_material(keys.values, keys.default_color)
-                shape = Placed(model, placement, place, moves, keys.pattern if model.pattern else None)
+                shape = Placed(model, placement, place, moves, keys.pattern if model.pattern else None, *showing)
                 yield shape, keys._replace(pattern=keys.pattern or shape)
 
     def _resolved(self, thing: SceneObject) -> SceneObject:

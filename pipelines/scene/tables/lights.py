@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, StrictBool, ValidationInfo, field_validator
 
 from pipelines.scene.values import (
     Coordinate,
@@ -18,7 +18,16 @@ from pipelines.scene.values import (
 )
 
 
-class DirectionalLight(TomlTable):
+class Lamp(TomlTable):
+    """The keys that every light takes."""
+
+    switch_keys = ("visible",)
+
+    visible: StrictBool = True
+    """If false, it gives no light."""
+
+
+class DirectionalLight(Lamp):
     """Parallel light from far away, like the sun's."""
 
     type: Literal["directional"] = "directional"
@@ -28,7 +37,7 @@ class DirectionalLight(TomlTable):
     """A number or [r, g, b]. At 3.14, a white surface that faces the light is white."""
 
 
-class PointLight(TomlTable):
+class PointLight(Lamp):
     """Light from one point, which fades with the square of the distance."""
 
     type: Literal["point"] = "point"

@@ -42,6 +42,8 @@ class Checker(Pattern):
 def read_picture(name: Any, info: ValidationInfo, *, keep_alpha: bool = False) -> Picture:
     if isinstance(name, Picture):
         return name
+    if isinstance(name, np.ndarray):
+        return (info.context or Assets()).picture_of(name, keep_alpha)
     return (info.context or Assets()).picture(file_name(name, "a picture file"), keep_alpha)
 
 
@@ -60,7 +62,7 @@ class Texture(TomlTable):
 
 
 def _name_to_table(value: Any) -> Any:
-    return {"file": value} if isinstance(value, str) else value
+    return {"file": value} if isinstance(value, str | np.ndarray) else value
 
 
 _Rows = Annotated[list[Annotated[int, Field(ge=0, le=255)]], Field(min_length=8, max_length=8)]

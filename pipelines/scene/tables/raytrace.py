@@ -9,13 +9,12 @@ from pipelines.image.planes import PLANES, SURFACE_PLANES
 from pipelines.limits import MAX_BOUNCES, MAX_LIGHTS, MAX_OBJECTS, MAX_PATHS, MAX_SAMPLES
 from pipelines.scene.tables.base import BaseScene
 from pipelines.scene.tables.camera import Camera, LensCamera
-from pipelines.scene.tables.expansion import Expander, Item, Placed, is_plain, moving_places, shapes_in
+from pipelines.scene.tables.expansion import Expander, Item, is_plain, shapes_in
 from pipelines.scene.tables.lights import Fog, Light, Sky
 from pipelines.scene.tables.materials import Material
 from pipelines.scene.tables.objects import AnyObject
 from pipelines.scene.tables.shapes import SceneObject
 from pipelines.scene.values import BLACK, Named, Radiance, Whole
-from pipelines.world.transform import IDENTITY
 
 
 class RaytraceScene(BaseScene):
@@ -54,20 +53,20 @@ class RaytraceScene(BaseScene):
         return self.memo.get("expanded", (self.objects, self.parts, self.materials), self._expand)
 
     def _expand(self) -> tuple[tuple[Item, ...], ...]:
-        moving = moving_places(path for path in self.keyed_paths if path[-1] != "time")  # a clip moves nodes alone
-        expander, memo, named = Expander(self.parts, self.materials, moving), self.memo, (self.parts, self.materials)
+        memo, named = self.memo, (self.parts, self.materials)
+        expander = Expander(*named, self.keyed_paths)
 
         def items_of(number: int, thing: SceneObject) -> tuple[Item, ...]:
             place = "object", number
             if is_plain(thing):
-                return (Placed(thing, IDENTITY, place, place in moving),)
+                return expander.items_of(thing, place)
             return memo.get(f"object {number}", (thing, *named), lambda: expander.items_of(thing, place))
 
         return tuple(starmap(items_of, enumerate(self.objects)))
 
     @property
     def shapes(self) -> list[SceneObject]:
-        """This is the model of each shape that is drawn, with the material keys that reach it."""
+        """This is the model of each shape, even a hidden one, with the material keys that reach it."""
         expanded = self.expanded
         return self.memo.get("shapes", (expanded,), lambda: [each.model for each in shapes_in(chain(*expanded))])
 

@@ -2,7 +2,7 @@
 
 import difflib
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +12,7 @@ from pydantic import (
     Field,
     PlainValidator,
     PrivateAttr,
+    StrictBool,
     TypeAdapter,
     ValidationInfo,
     field_validator,
@@ -23,6 +24,7 @@ from pipelines.assets.meshes.clips import Clip, Ending
 from pipelines.assets.meshes.extent import Extent
 from pipelines.assets.meshes.model import Model, matches
 from pipelines.assets.meshes.placing import Placement
+from pipelines.assets.meshes.playlists import ClipSequence, Playlist, playing
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
 from pipelines.limits import MIN_LENGTH
@@ -43,18 +45,23 @@ from pipelines.scene.values import (
     clear_of,
 )
 from pipelines.scene.values.assets import Assets, encodable_errors, file_name
-from pipelines.scene.values.keys import KeyPath
+from pipelines.scene.values.keys import MESH_ARRAYS, KeyPath
+from pipelines.scene.values.motion import Cues
 from pipelines.world import shapes as world
 
 
 class SceneObject(Material):
     """The keys of a shape, beside those of its material."""
 
+    switch_keys = ("visible",)
+
     type: str
     material: Name | None = None
     """The NAME of a [material.NAME] table. Material keys beside it win."""
     repeat: Repeat | None = None
     """Makes copies of it along a line, on a grid, or around a circle."""
+    visible: StrictBool = True
+    """If false, it is not drawn, casts no shadow and gives no light."""
 
     @property
     def replacements(self) -> dict[str, str | Material]:
@@ -235,12 +242,23 @@ def _root_folder(name: Any, info: ValidationInfo) -> Path | None:
 
 
 @encodable_errors()
-def _clip_number(given: Any, info: ValidationInfo) -> int | None:
+def _clip_choice(given: Any, info: ValidationInfo) -> int | Playlist | None:
     if given is None or "model" not in info.data:
         return None
+    if not isinstance(given, Cues):
+        return given if isinstance(given, Playlist) else _clip_number(given, info.data["model"].clips)
+    numbers = []
+    for frame, each in zip(given.frames, given.values, strict=True):
+        try:
+            numbers.append(_clip_number(each, info.data["model"].clips))
+        except ValueError as error:
+            raise ValueError(f"at frame {frame}: {error}") from None
+    return Playlist(tuple(numbers), tuple(frame / given.fps for frame in given.frames), info.data.get("blend", 0))
+
+
+def _clip_number(given: Any, clips: Sequence[Clip]) -> int:
     if isinstance(given, bool) or not isinstance(given, str | int):
         raise ValueError("should be a clip's name or its number")
-    clips = info.data["model"].clips
     names = [clip.name for clip in clips]
     number = names.index(given) if given in names else given
     if not clips:
@@ -265,6 +283,8 @@ def _one_or_many(names: Any) -> Any:
 class Mesh(SceneObject):
     """A model from a file. It is posed, fitted, scaled, rotated and positioned, in that order."""
 
+    fixed_keys = ("blend",)
+    cue_keys = ("animation",)
     related_keys = ("time", "fit", "scale", "rotate", "position")
 
     type: Literal["mesh"] = "mesh"
@@ -278,8 +298,10 @@ class Mesh(SceneObject):
     """A folder, relative to the scene file, under which the model's buffers, MTL files and textures may also lie."""
     model: Annotated[Model, PlainValidator(_read_model, json_schema_input_type=str)] = Field(alias="file")
     """An OBJ, STL, PLY, glTF or GLB file, relative to the scene file."""
-    animation: Annotated[int | None, PlainValidator(_clip_number, json_schema_input_type=str | int)] = None
-    """The name or number of the clip to play. Without frames, the scene lasts one pass."""
+    blend: Annotated[Finite, Field(ge=0, le=1e9)] = 0.0
+    """The seconds over which each clip of a sequence fades in."""
+    animation: Annotated[int | Playlist | None, PlainValidator(_clip_choice, json_schema_input_type=str | int)] = None
+    """The name or number of a clip, or clips by the frames at which they start. Without frames, they play once."""
     loop: Annotated[bool, Field(strict=True)] = True
     """If false, the clip's last pose is held."""
     time: Annotated[Finite, Field(ge=-1e9, le=1e9)] = 0.0
@@ -296,6 +318,17 @@ class Mesh(SceneObject):
     """Where its origin goes; with fit, that is its centre."""
 
     _is_timed: bool = PrivateAttr(False)  # by the file, and not by the frame's number
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_arrays(cls, table: Any, info: ValidationInfo) -> Any:
+        """The model takes the place of the arrays, so that a scene holds nothing that its maker could still change."""
+        if not isinstance(table, dict) or table.keys().isdisjoint(MESH_ARRAYS):
+            return table
+        if "file" in table:
+            raise ValueError(f"give file or {next(key for key in MESH_ARRAYS if key in table)}, not both")
+        model = (info.context or Assets()).model_of(*map(table.get, MESH_ARRAYS))
+        return {key: value for key, value in table.items() if key not in MESH_ARRAYS} | {"file": model}
 
     @field_validator("fit", mode="before", json_schema_input_type=Length | Literal[False] | None)
     @classmethod
@@ -316,7 +349,10 @@ class Mesh(SceneObject):
         if any("size" in each.model_fields_set for each in textures):
             raise ValueError("size is only for a plane's texture; a mesh has its own texture coordinates")
         if textures and lacks_uv:
-            raise ValueError("the file has no texture coordinates, so it cannot have a texture; give it a checker")
+            raise ValueError(
+                "the file has no texture coordinates, so it cannot have a texture; "
+                "give it a checker, or give arrays a uv"
+            )
         with np.errstate(all="ignore"):
             if complaint := self.placement.complaint():
                 raise ValueError(complaint)
@@ -355,8 +391,8 @@ class Mesh(SceneObject):
         return "hold" if not self.loop else "finish" if self._is_timed else "restart"
 
     @property
-    def clip(self) -> Clip | None:
-        return None if self.animation is None else self.model.clips[self.animation]._replace(ending=self._ending)
+    def clip(self) -> Clip | ClipSequence | None:
+        return None if self.animation is None else playing(self.model, self.animation, self._ending)
 
     @property
     def figure(self) -> Figure:

@@ -35,6 +35,8 @@ class TomlTable(BaseModel):
     fixed_keys: ClassVar[tuple[str, ...]] = ()
     # Fields of true or false that can have keyframes. Each value holds until the next.
     switch_keys: ClassVar[tuple[str, ...]] = ()
+    # Fields whose keyframes are the table's own to play. It is given them whole, as `Cues`.
+    cue_keys: ClassVar[tuple[str, ...]] = ()
     # Fields that are validated against each other, and so on every frame if one of them moves.
     related_keys: ClassVar[tuple[str, ...]] = ()
 

@@ -1,17 +1,22 @@
 """The files that a scene names. They are read while it loads, so a loaded scene needs no disk."""
 
+import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from pipelines.assets.fonts.font import Font
 from pipelines.assets.fonts.reading import FontFile
+from pipelines.assets.meshes.arrays import model_of
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.model import Model
+from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.palettes import load_palette, palette_file
 from pipelines.assets.pictures.budget import Pictures
 from pipelines.assets.pictures.fitting import Size
@@ -20,8 +25,12 @@ from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
 from pipelines.world.picture import Picture
 
+if TYPE_CHECKING:
+    from pipelines.assets.pictures.light import LinearImage
+
 BACKSLASH_ADVICE = "in double quotes a backslash starts an escape, so write a path with / between folders"
 
+_TOO_MANY_TRIANGLES = f"the scene's meshes together have more than the limit of {MAX_TRIANGLES:,} triangles"
 _ESCAPES = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
 
 
@@ -86,6 +95,8 @@ class Assets:
         self._own_pictures = Pictures(MAX_PICTURE_PIXELS)
         self._models: dict[tuple[_Reading, bool | None], Model | PipelineError] = {}
         self._spellings: dict[tuple[str, str], Path] = {}  # the first of each model, by its real path and folder
+        self._of_arrays: dict[Hashable, tuple[Any, Any]] = {}  # by identity, with the arrays, which keeps it theirs
+        self._array_pixels = 0
         self._counted: set[Model] = set()
         self._side_files: list[Path] = []
         self._triangles_left = MAX_TRIANGLES
@@ -122,8 +133,25 @@ class Assets:
         if found and is_strict and found.faults:
             raise ValueError(f"{path}: {found.faults[0]}; without materials = true, the rest is drawn")
         if not found or self._triangles_left < 0:
-            raise ValueError(f"the scene's meshes together have more than the limit of {MAX_TRIANGLES:,} triangles")
+            raise ValueError(_TOO_MANY_TRIANGLES)
         return found
+
+    def model_of(self, *arrays: Any) -> Model:
+        """Takes vertices, faces and texture coordinates. Raises `ValueError`."""
+        if (key := tuple(map(id, arrays))) not in self._of_arrays and self._triangles_left >= 0:
+            try:
+                self._of_arrays[key] = model_of(*arrays), arrays
+            except MeshError as error:
+                raise ValueError(str(error)) from error
+        if key not in self._of_arrays or self._count(self._of_arrays[key][0]) < 0:
+            raise ValueError(_TOO_MANY_TRIANGLES)
+        return self._of_arrays[key][0]
+
+    def _count(self, model: Model) -> int:
+        """Returns the triangles that are left."""
+        self._triangles_left -= 0 if model in self._counted else model.stored_triangles
+        self._counted.add(model)
+        return self._triangles_left
 
     def shrink_pictures(self) -> bool:
         """Returns true if the pictures passed their budget. All must then be asked for again, and come smaller."""
@@ -166,8 +194,7 @@ class Assets:
             )
         except PipelineError as error:
             return error
-        self._triangles_left -= 0 if model in self._counted else model.stored_triangles
-        self._counted.add(model)
+        self._count(model)
         return model
 
     @encodable_errors()
@@ -187,6 +214,17 @@ class Assets:
         if isinstance(found, PipelineError):
             raise ValueError(str(found))
         return found
+
+    def picture_of(self, array: np.ndarray, keep_alpha: bool = False) -> Picture:
+        """Raises `ValueError`."""
+        from pipelines.assets.pictures.arrays import light_of  # Only a scene with textures waits for Pillow.
+
+        if (key := (id(array), keep_alpha)) not in self._of_arrays:
+            self._array_pixels += math.prod(array.shape[:2])
+            if self._array_pixels > MAX_PICTURE_PIXELS:
+                raise ValueError(f"the scene's arrays have more than the limit of {MAX_PICTURE_PIXELS:,} pixels")
+            self._of_arrays[key] = _picture(light_of(array), keep_alpha), array
+        return self._of_arrays[key][0]
 
     @encodable_errors()
     def font(self, name: str, characters: Iterable[str], size: int | None) -> Font:
@@ -209,14 +247,17 @@ class Assets:
         from pipelines.assets.pictures.reading import first_frame
 
         def make(size: Size) -> Picture:
-            light = first_frame(reader, path, size)
-            if not keep_alpha or light.alpha is None:
-                return Picture.of_light(light.over_white())
-            light.colour[light.alpha == 0] = 0  # colours that cannot be seen must not make a grey scene a colour one
-            return Picture.of_light(*light)
+            return _picture(first_frame(reader, path, size), keep_alpha)
 
         try:
             reader = PictureReader(path, MAX_PICTURE_PIXELS)
             return self._own_pictures.get((path, keep_alpha), reader.size, make)
         except PipelineError as error:
             return error
+
+
+def _picture(light: "LinearImage", keep_alpha: bool) -> Picture:
+    if not keep_alpha or light.alpha is None:
+        return Picture.of_light(light.over_white())
+    light.colour[light.alpha == 0] = 0  # colours that cannot be seen must not make a grey scene a colour one
+    return Picture.of_light(*light)

@@ -5,9 +5,14 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from pipelines.limits import MAX_NESTING, MAX_SCENE_VALUES
 
 KeyPath: TypeAlias = tuple[str | int, ...]
+
+MESH_ARRAYS = "vertices", "faces", "uv"
+_BULK_KEYS = *MESH_ARRAYS, "texture", "file"  # whose numpy arrays stay as they are, since lists of them would be vast
 
 _STEP = r"""[\w-]+|"[^"]*"|'[^']*'"""  # a name in quotes may have dots, spaces and wildcards
 _KEY_PATH = re.compile(rf"[\w-]+(\.({_STEP})|\[\d+\])*", re.ASCII)
@@ -51,7 +56,7 @@ def assign(document: dict[str, Any], path: KeyPath, value: Any) -> KeyPath:
         elif not isinstance(holder, dict):
             raise ValueError(f"{name} is not a table in this file")
         if depth == len(path) - 1:
-            holder[step] = as_toml(value)
+            holder[step] = value if _is_bulk(step, value) else as_toml(value)
         else:
             holder = holder[step] if isinstance(step, int) else holder.setdefault(step, {})
     return path
@@ -68,7 +73,8 @@ def as_toml(value: Any) -> Any:
         if depth > 4 * MAX_NESTING:
             raise ValueError(f"holds itself, or holds tables more than {MAX_NESTING} deep, which is the limit")
         if isinstance(value, Mapping):
-            return {str(key): copied(item, depth + 1) for key, item in value.items() if item is not None}
+            given = ((str(key), item) for key, item in value.items() if item is not None)
+            return {key: item if _is_bulk(key, item) else copied(item, depth + 1) for key, item in given}
         if isinstance(value, list | tuple):
             return [copied(item, depth + 1) for item in value]
         if hasattr(value, "tolist") and getattr(value, "size", 0) <= room:  # numpy's arrays and numbers
@@ -76,3 +82,7 @@ def as_toml(value: Any) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     return copied(value, 0)
+
+
+def _is_bulk(key: str | int, value: Any) -> bool:
+    return key in _BULK_KEYS and isinstance(value, np.ndarray)

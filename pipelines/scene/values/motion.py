@@ -17,6 +17,7 @@ EASES: dict[str, Callable[[float], float]] = {
     "in": lambda t: t * t,
     "out": lambda t: t * (2 - t),
     "step": lambda t: 0.0,
+    "spline": lambda t: t,  # along the curve that the handles give
 }
 
 
@@ -24,6 +25,8 @@ class Keyframes(NamedTuple):
     frames: tuple[int, ...]  # rising
     values: tuple[Any, ...]  # floats, tuples of one shape, or booleans
     ease: str = "linear"
+    cuts: tuple[int, ...] = ()  # the frames at which it jumps, having held the value before
+    handles: tuple[tuple[Any, Any], ...] = ()  # of a spline: the Bézier control points before and after each value
 
     def at(self, frame: int) -> Any:
         """The first and last values hold before and after their frames."""
@@ -31,7 +34,21 @@ class Keyframes(NamedTuple):
         if after in (0, len(self.frames)):
             return self.values[after and -1]
         start, end = self.frames[after - 1 : after + 1]
-        return _lerp(self.values[after - 1], self.values[after], EASES[self.ease]((frame - start) / (end - start)))
+        if end in self.cuts:
+            return self.values[after - 1]
+        inner = (self.handles[after - 1][1], self.handles[after][0]) if self.handles else ()
+        points, share = [self.values[after - 1], *inner, self.values[after]], (frame - start) / (end - start)
+        while len(points) > 1:  # de Casteljau's algorithm
+            points = [_lerp(a, b, EASES[self.ease](share)) for a, b in pairwise(points)]
+        return points[0]
+
+
+class Cues(NamedTuple):
+    """These are keyframes that each start something, and are not yet validated."""
+
+    frames: tuple[int, ...]  # rising
+    values: tuple[Any, ...]
+    fps: float
 
 
 def _lerp(a: Any, b: Any, share: float) -> Any:

@@ -109,6 +109,7 @@ class AreaLights(Light):
             emits = [one.emit if one.is_light else (0, 0, 0) for one in world.materials_of(each)]
             glow = _Glow(each.shape, max(emits, key=math.fsum), tuple(map(any, emits)))
             may_glow = any(glow.radiance) or "emit" in world.animation.keyed
+            glow = glow if each.is_visible else glow._replace(radiance=(0, 0, 0))
             glows.append(glow if may_glow and isinstance(each.shape, Solid | Instance) else None)
         if not (kinds := _SAMPLED_KINDS if world.is_general else kinds_among(each.shape for each in glows if each)):
             return None

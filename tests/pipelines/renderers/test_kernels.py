@@ -58,6 +58,8 @@ def random_scene(seed, folder, size):
     keys = some({"ambient": 0.1, "fog": fog, "transparent": True, "samples": 2})
     keys |= dice.choice([{}, {"background": color()}, {"sky": {"zenith": color(), "horizon": 0.8}}])
     keys |= {"renderer": "pathtrace", "samples": 1 + seed % 2, "bounces": 2} if is_path else {"bounces": 2}
+    for each in objects[:4]:
+        each |= some({"visible": {0: False, 1: True}}, 0.15)
     camera = {"position": [1, 2, 4], "look_at": [0, 0.5, 0], **view}
     return make_scene({"size": size, "camera": camera, "object": objects, "light": [*lights.values()], **keys}, folder)
 

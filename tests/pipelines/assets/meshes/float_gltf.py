@@ -75,12 +75,23 @@ class FloatGltf:
         ends = (2 * t**3 - 3 * t**2 + 1) * a + (-2 * t**3 + 3 * t**2) * b
         return ends + span * (t**3 - 2 * t**2 + t) * keys[k, 2] + span * (t**3 - t**2) * keys[k + 1, 0]
 
-    def vertices(self, clip=None, time=0):
-        """Those that triangles use, in the scene's space."""
-        nodes, world = [dict(each) for each in self.file["nodes"]], {}
+    def nodes(self, clip, time):
+        nodes = [dict(each) for each in self.file["nodes"]]
         for channel in [] if clip is None else self.file["animations"][clip]["channels"]:
             sampler, target = self.file["animations"][clip]["samplers"][channel["sampler"]], channel["target"]
             nodes[target["node"]][target["path"]] = self.sample(sampler, target["path"], time)
+        return nodes
+
+    def vertices(self, clip=None, time=0, fades=()):
+        """Those that triangles use, in the scene's space. Each fade is a later clip, its time and its share."""
+        nodes, world = self.nodes(clip, time), {}
+        for *moment, share in fades:
+            for old, new in zip(nodes, self.nodes(*moment), strict=True):
+                weights = self.file["meshes"][old["mesh"]].get("weights", []) if "mesh" in old else []
+                rest = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1], "weights": weights}
+                for path, default in rest.items():
+                    a, b = (np.array(each.get(path, default), float) for each in (old, new))
+                    old[path] = slerp(a, b, share) if path == "rotation" else (1 - share) * a + share * b
 
         def visit(index, outer):
             node = nodes[index]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from pipelines import load_scene
+from pipelines import load_scene, make_scene
 from pipelines.assets.meshes.files import read_model
 from pipelines.assets.meshes.posing import Figure
 from pipelines.errors import PipelineError, SceneError
@@ -105,6 +105,23 @@ def test_random_rigs_agree_with_float64(saved, seed, interpolation):
         assert farthest(figure.points(time), expected) < 1e-6 * abs(expected).max()
         assert farthest(figure.joined(time).vertices, expected) < 1e-6 * abs(expected).max()
         assert (figure.envelope[0] <= expected + 1e-7).all() and (expected <= figure.envelope[1] + 1e-7).all()
+
+
+@pytest.mark.parametrize("interpolation", ["LINEAR", "CUBICSPLINE"])
+@pytest.mark.parametrize("blend", [0, 0.4])
+def test_cross_fades_agree_with_float64(saved, interpolation, blend):
+    writer, values = random_rig(4, interpolation), np.random.default_rng(5).normal
+    channels = [(1, "rotation", values(size=(2, 4))), (3, "translation", 9 * values(size=(2, 3)))]
+    writer.clip("Other", [0, 0.75], *channels, (6, "weights", values(size=4)), (7, "scale", values(size=(2, 3))))
+    path, lengths, cues = saved(writer), [2, 0.75], {2: 0, 10: 1, 12: 0, 21: 1}
+    mesh = {"type": "mesh", "file": path, "animation": {**cues, 10: "Other"}, "blend": blend, "fit": 2}
+    scene, theirs = make_scene({"fps": 10, "frames": 40, "object": [mesh]}), FloatGltf(path)
+    for frame in 0, 5, 10, 11, 12, 13, 15, 16, 21, 23, 25, 39:
+        first, *later = ((clip, max(frame - start, 0) / 10) for start, clip in cues.items() if start <= max(frame, 2))
+        fades = [(clip, time % lengths[clip], min(time / blend, 1) if blend else 1) for clip, time in later]
+        expected, mesh = theirs.vertices(0, first[1] % 2, fades), scene.at(frame).objects[0]
+        assert farthest(mesh.figure.joined(mesh.time).vertices, expected) < 1e-6 * abs(expected).max()
+        assert (mesh.figure.envelope[0] <= expected).all() and (expected <= mesh.figure.envelope[1]).all()
 
 
 @pytest.mark.parametrize("clip", [0, 1])
