@@ -39,6 +39,12 @@ def lower(still: RaytraceScene) -> World:
     )
 
 
+def _lamps_of(still: RaytraceScene) -> list[tables.DirectionalLight | tables.PointLight]:
+    """Returns those that any frame may show."""
+    switched = {path[1] for path in still.keyed_paths if path[0] == "lights" and path[-1] == "visible"}
+    return [each for number, each in enumerate(still.lights) if each.visible or number in switched]
+
+
 def _lights_of(still: RaytraceScene) -> tuple[Light, ...]:
     def lamp(light: tables.DirectionalLight | tables.PointLight) -> Light:
         if not light.visible:  # It keeps its row, so that all frames share a kernel.
@@ -53,7 +59,7 @@ def _lights_of(still: RaytraceScene) -> tuple[Light, ...]:
 
     given = still.sky
     sky = Sky(given.horizon, (given.zenith, given.nadir or given.horizon)) if given else Sky(still.background)
-    return AmbientLight(still.ambient), *map(lamp, still.lights), sky
+    return AmbientLight(still.ambient), *map(lamp, _lamps_of(still)), sky
 
 
 def _camera_of(camera: camera_tables.Camera, size: tuple[int, int]) -> Camera:
@@ -78,7 +84,7 @@ def _animation_of(
         keyed.add("metal")
     skies = [each for light in lights if isinstance(light, Sky) for each in (light.horizon, *(light.poles or ()))]
     radiances = [*(each.intensity for each in lights), *skies, still.background, *still.values_of([], *_RADIANCES)]
-    radiances += [each.intensity for each in still.lights if not each.visible]
+    radiances += [each.intensity for each in _lamps_of(still) if not each.visible]
     radiances += still.values_of([still.fog], "color") if still.fog else ()
     glows += [exact.moved(each.emit, each.color, each.is_unlit) for each in materials]
     textures = [each for material in materials for each in material.textures_of("color", "emit")]

@@ -1,9 +1,10 @@
 """Finding and validating the keyframes in a scene's document, and making those that play its models' clips."""
 
 import re
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from pipelines.assets.meshes.clips import Clip
@@ -29,8 +30,8 @@ class TrackReader:
         self.tracks: dict[KeyPath, Keyframes] = {}
         self.problems: list[Problem] = []
         self._faulty: set[KeyPath] = set()
-        fps = keys_of(model)["fps"].annotation, document.get("fps")
-        self._fps = fps[1] if _is_valid(*fps) else model.model_fields["fps"].default
+        is_timed = _is_valid(keys_of(model)["fps"].annotation, document.get("fps"))
+        self._fps: float = document["fps"] if is_timed else model.model_fields["fps"].default
         self._read_table(document, model, (), ())
 
     def has_reported(self, place: KeyPath) -> bool:
@@ -103,7 +104,12 @@ class TrackReader:
         keyframes = Keyframes(frames, tuple(values[frame] for frame in frames), ease, tuple(sorted(cuts)))
         if ease != "spline" or isinstance(keyframes.values[0], bool):
             return keyframes
-        return keyframes._replace(handles=handles_of(frames, keyframes.values, {*cuts}, partial(_is_valid, annotation)))
+        is_size = "scale" in place[-2:] and np.min(keyframes.values) > 0  # To overshoot 0 would mirror the object.
+
+        def is_valid(value: Any) -> bool:
+            return _is_valid(annotation, value) and not (is_size and np.min(value) <= 0)
+
+        return keyframes._replace(handles=handles_of(frames, keyframes.values, {*cuts}, is_valid))
 
 
 def _fault_in_keyframe(word: str, value: Any, earlier: dict[int, Any]) -> str | None:

@@ -77,6 +77,7 @@ def test_a_hidden_lamp_gives_no_light(lamp):
     scene = film(FLOOR, light=[lamp | {"visible": BLINK}])
     assert has_one_graph(scene) and np.array_equal(drawn(scene, 1), drawn(film(FLOOR, light=[lamp])))
     assert (drawn(scene, 0)[..., :3] == drawn(film(FLOOR))[..., :1]).all()
+    assert program_for(film(FLOOR, light=[lamp | {"visible": False}])).graph is program_for(film(FLOOR)).graph
 
 
 def test_a_cut_into_glass_keeps_the_kernel():
@@ -119,6 +120,8 @@ def test_a_spline_keeps_its_speed_through_uneven_keys_and_round_a_loop():
 
 def test_a_spline_holds_between_equal_keys_keeps_to_limits_and_stops_at_a_cut():
     assert (path_of("radius", {0: 1, 4: 3, 8: 3, 12: 1})[4:9] == 3).all()
+    scene = film({"type": "group", "object": [BALL], "scale": {0: 1, 8: 0.05, 16: 3, "ease": "spline"}})
+    assert min(scene.at(frame).objects[0].scale[0] for frame in range(17)) == 0.05
     colors = path_of("color", {0: 0.9, 8: [1, 0, 0.99], 16: 0})
     assert colors.min() == 0 and colors.max() == 1
     assert np.allclose(path_of("radius", {0: 1, 2: 2, 4: {"cut": 9}, 6: 8}), [1, 1.5, 2, 2, 9, 8.5, 8])
