@@ -300,6 +300,7 @@ class Mesh(SceneObject):
     """An OBJ, STL, PLY, glTF or GLB file, relative to the scene file."""
     blend: Annotated[Finite, Field(ge=0, le=1e9)] = 0.0
     """The seconds over which each clip of a sequence fades in."""
+    # It holds a number, a `Playlist` or None. Naming those types would put them in the schema.
     animation: Annotated[Any, PlainValidator(_clip_choice, json_schema_input_type=str | int)] = None
     """The name or number of a clip, or clips by the frames at which they start. Without frames, they play once."""
     loop: Annotated[bool, Field(strict=True)] = True
