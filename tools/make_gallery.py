@@ -1,4 +1,4 @@
-"""Writes the manual's pictures: one of each shipped scene, a sprite sheet and three animations. Takes no arguments."""
+"""Writes the manual's pictures: the README's, one of each example, a sprite sheet and three animations."""
 
 import shutil
 from pathlib import Path
@@ -11,6 +11,7 @@ from hack_target.compiler import compile_screen
 from pipelines import Frame, load_scene, load_shader, render, render_shader
 from pipelines.api.playing import Playable
 from pipelines.cli import main
+from pipelines.export.hack import verified_words
 from pipelines.hack_rom import playing_program
 from pipelines.hack_rom.checking import finished_frames
 from pipelines.state import Recording
@@ -61,6 +62,28 @@ def write_animations(scratch: Path) -> None:
     vecfix("hack", "run", scratch / "mirror.hack", "--gif", DOCS / "three-ways.gif")
 
 
+def write_opening() -> None:
+    """Writes a scene in ink, beside a model in three looks and a screen from the emulated Hack."""
+    page = Image.new("RGB", (824, 408), "white")
+    temple = load_scene(SCENES / "rotunda.toml", {"size": [304, 408], "camera.fov": 36})
+    page.paste(Image.fromarray(render(temple).pixels))
+    for place, (look, palette) in enumerate([("toon", "full"), ("ink", "bw"), ("hatch", "bw")]):
+        model = load_scene(SCENES / "meshes/penguin.glb", {"size": [160, 148], "look": look, "palette": palette})
+        page.paste(Image.fromarray(render(model).pixels), (328 + 160 * place, 0))
+    title = {
+        "text": "STONE CIRCLE\npress any key",
+        "position": [256, 246],
+        "anchor": "bottom",
+        "scale": 2,
+        "padding": 3,
+    }
+    words = verified_words(
+        render(load_scene(SCENES / "stone-circle.toml", {"look": "ink", "caption": [title]})).bits, (0, 0)
+    )
+    page.paste(Image.fromarray(screen.unpack(words).astype(bool)), (312, 152))
+    page.save(DOCS / "opening.png", optimize=True)
+
+
 def write_walk(scratch: Path) -> None:
     """Writes a GIF of each screen that the labyrinth's ROM finishes on the last stretch to the door."""
     (scratch / "walk.keys").write_text(WALK.replace(", ", "\n"), encoding="ascii")
@@ -71,6 +94,7 @@ def write_walk(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
+    write_opening()
     write_stills()
     with TemporaryDirectory() as folder:
         write_sheet(Path(folder))
