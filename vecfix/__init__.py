@@ -1,5 +1,6 @@
 """This is exact Q16.16 arithmetic on whole arrays: write a function once, and get the same bits from every engine."""
 
+from vecfix.arrays import tabulate
 from vecfix.control import branch, for_each, loop, where
 from vecfix.engines import ENGINES
 from vecfix.errors import FixError
@@ -91,6 +92,7 @@ __all__ = [
     "sqrt",
     "step",
     "sub",
+    "tabulate",
     "tan",
     "tanh",
     "trunc",

@@ -1,6 +1,6 @@
 """Chooses and loops, element by element. All of these take values alone or nested in containers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from vecfix.graph import Block, Branch, Loop
 from vecfix.mask import Mask
 from vecfix.numbers import Fix, Int32, add, alike, as_value, fix_operand, maximum
 from vecfix.primitives import MAX, Mode
-from vecfix.tracing import Symbol, Trace, active_trace
+from vecfix.tracing import Shape, Symbol, Trace, active_trace
 from vecfix.value import Value, compute
 
 T = TypeVar("T")
@@ -47,24 +47,24 @@ def branch(mask: Any, then: Callable[[], T], otherwise: Any) -> T:
 
 
 def _one_sided(trace: Trace, mask: Mask, then: Callable[[], Any], otherwise: Any) -> Any:
-    taken = None
+    taken, given = None, list[Symbol]()
 
     def body() -> list[Symbol]:
-        nonlocal taken
+        nonlocal taken, given
         taken = then()
         taken = (
             kernels.as_values(taken) if otherwise is None else tree.map_leaves(_first_of_same_type, taken, otherwise)
         )
-        return _symbols(trace, taken)
+        return (given := _symbols(trace, taken))
 
     block = trace.block_of(body)
     if otherwise is None:  # the other side follows, and fills these lanes
         otherwise = tree.with_values(taken, (value.adopt(0) for value in tree.values_in(taken)))
     skipped = tree.map_leaves(_converted, taken, otherwise)
-    results = trace.fresh(value.TYPE for value in tree.values_in(taken))
-    [mask_id], fallbacks = trace.ids([mask.symbol_in(trace)]), trace.ids(_symbols(trace, skipped))
-    trace.append(Branch(trace.ids(results), mask_id, block, fallbacks, trace.source()))
-    return _with_symbols(taken, results)
+    test, fallbacks = _single(mask.symbol_in(trace)), _symbols(trace, skipped)
+    results = _fresh(trace, taken, map(trace.shape_of, zip(given, fallbacks, strict=True)))
+    trace.append(Branch(trace.ids(results), trace.ids([test])[0], block, trace.ids(fallbacks), trace.source()))
+    return tree.with_symbols(taken, results)
 
 
 def loop(
@@ -84,25 +84,27 @@ def loop(
     if trace is None:
         return kernels.trace(lambda: loop(condition, body, state, limit=limit, on_limit=on_limit)).run("limbs")
     start = kernels.as_values(state)
-    initial = trace.ids(_symbols(trace, start))
-    carried, results = (trace.fresh(value.TYPE for value in tree.values_in(start)) for _ in range(2))
+    initial = _symbols(trace, start)
+    carried, results = (_fresh(trace, start, (trace.shape_of([each]) for each in initial)) for _ in range(2))
 
-    def block_of(function: Callable[[Any], Any]) -> Block:
-        return trace.block_of(lambda: _symbols(trace, function(_with_symbols(start, trace.localised(carried)))))
+    def block_of(function: Callable[[Any], list[Symbol]]) -> Block:
+        return trace.block_of(lambda: function(tree.with_symbols(start, trace.localised(carried))))
 
-    def following(current: Any) -> Any:
+    def following(current: Any) -> list[Symbol]:
         returned = body(current)
         if returned is None:
             raise TypeError("a loop's body must return the next state")
-        following = tree.map_leaves(_converted, current, returned)
-        if len(tree.values_in(following)) != len(initial):
+        following = _symbols(trace, tree.map_leaves(_converted, current, returned))
+        if len(following) != len(initial) or any(
+            new.shape not in ((), old.shape) for old, new in zip(initial, following, strict=True)
+        ):
             raise TypeError(f"a loop's state starts as {current!r:.80}, so its body cannot return {returned!r:.80}")
         return following
 
-    test, step = block_of(lambda current: Mask(condition(current))), block_of(following)
-    ids = trace.ids(results), trace.ids(carried), initial
+    test, step = block_of(lambda current: [_single(Mask(condition(current)).symbol_in(trace))]), block_of(following)
+    ids = trace.ids(results), trace.ids(carried), trace.ids(initial)
     trace.append(Loop(*ids, test, step, int(limit), on_limit == "raise", trace.source()))
-    return _with_symbols(start, results)
+    return tree.with_symbols(start, results)
 
 
 def for_each(
@@ -145,13 +147,21 @@ def sum_over(count: Int32, term: Callable[[Int32], T], zero: T) -> T:
     return total
 
 
+def _single(mask: Symbol) -> Symbol:
+    if mask.shape:
+        raise TypeError(
+            "a branch or a loop cannot test a whole array; work on its elements, in tabulate(shape, function)"
+        )
+    return mask
+
+
+def _fresh(trace: Trace, model: Any, shapes: Iterable[Shape]) -> list[Symbol]:
+    symbols = trace.fresh(value.TYPE for value in tree.values_in(model))
+    return [each._replace(shape=shape) if shape else each for each, shape in zip(symbols, shapes, strict=True)]
+
+
 def _symbols(trace: Trace, values: Any) -> list[Symbol]:
     return [value.symbol_in(trace) for value in tree.values_in(values)]
-
-
-def _with_symbols(model: Any, symbols: list[Symbol]) -> Any:
-    pairs = zip(tree.values_in(model), symbols, strict=True)
-    return tree.with_values(model, (value.adopt(symbol=symbol) for value, symbol in pairs))
 
 
 def _same_type(a: Any, b: Any) -> tuple[Value, Value]:

@@ -145,6 +145,9 @@ class Number(Value):
     def __ne__(self, other: Any) -> Mask:  # type: ignore[override]
         return ~(self == other)
 
+    def _alike(self, other: Any) -> tuple[Any, Any]:
+        return alike(self, other)
+
     def __float__(self) -> float:
         return float(self._to_numpy())
 

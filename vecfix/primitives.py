@@ -2,6 +2,9 @@
 
 A value is a signed 32-bit integer; a mask is 0 or -1. A wide operation reads its first operands in pairs, and starts
 from the exact sum of the pairs' products.
+
+In a graph of one element, a value may also be a flat array, which a `select`, a branch or a loop hands on whole. A
+number in an array's place stands for an array that is full of it. An array's range is that of its cells.
 """
 
 import math
@@ -45,7 +48,7 @@ class Mode(NamedTuple):
     bounds: tuple[int, int] = (MIN, MAX)  # what `within` demands, or a `gather`, `search` or `result` is sure to find
     reason: str = ""  # what `within` says when it faults, in place of the bounds
     slot: int = 0  # which of the kernel's inputs is read
-    width: int = 1  # `count` and `gather` see their input as rows of this many cells
+    width: int = 1  # `count` and `gather` see their input as rows of this many cells, and an array has as many
     column: int = 0  # the cell that `gather` takes from a row that `index` has checked, or which result is wanted
     any_hit: bool = False  # `search` gives only a mask
     search: type[Search] | None = None
@@ -114,6 +117,9 @@ OPERATIONS = {
     "count": Operation(0, None, ("slot", "width"), cost=0),
     "gather": Operation(1, None, ("slot", "width", "column", "bounds"), cost=3),
     "index": Operation(2, _index),
+    "array": Operation(0, None, ("slot", "width"), cost=0),  # a whole input
+    "load": Operation(2, None, cost=3),  # an array's cell, at a place that has been checked
+    "store": Operation(3, None, ("width",)),  # the array, with a value at such a place
     "within": Operation(1, _within, ("bounds", "reason")),
     "add": Operation(2, lambda _, a, b: a + b, _FITTED, identity=0, commutes=True),
     "sub": Operation(2, lambda _, a, b: a - b, _FITTED, identity=0),

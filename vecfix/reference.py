@@ -1,12 +1,13 @@
 """Runs a graph on one element with Python integers: slow, but it defines the results and which fault comes first."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from vecfix import primitives
 from vecfix.errors import FixError
-from vecfix.graph import Block, Branch, Graph, Loop, Node
+from vecfix.graph import Block, Branch, Graph, Loop, Node, Statement
 
 Watcher = Callable[[Node, int], None]
 
@@ -28,23 +29,26 @@ class Replay:
         self._element = (0,) * len(shape) if element is None else element
         self._lanes = {slot: int(np.broadcast_to(inputs[slot], shape)[self._element]) for slot in graph.lane_slots}
         self._tables, self._watch = inputs, watch
-        self.values: dict[int, int] = {}
+        self.values: dict[int, Any] = {}  # numbers, and flat arrays
 
     def block(self, block: Block) -> list[int]:
         for statement in block.statements:
-            if isinstance(statement, Node):
-                self.values[statement.id] = result = self.operation(statement)
-                if self._watch:
-                    self._watch(statement, result)
-            else:
-                results = self._branch(statement) if isinstance(statement, Branch) else self._loop(statement)
-                self.values.update(zip(statement.results, results, strict=True))
+            self.statement(statement)
         return self.read(block.yields)
 
-    def read(self, ids: Sequence[int]) -> list[int]:
+    def statement(self, statement: Statement) -> None:
+        if isinstance(statement, Node):
+            self.values[statement.id] = result = self.operation(statement)
+            if self._watch:
+                self._watch(statement, result)
+        else:
+            results = self._branch(statement) if isinstance(statement, Branch) else self._loop(statement)
+            self.values.update(zip(statement.results, results, strict=True))
+
+    def read(self, ids: Sequence[int]) -> list[Any]:
         return [self.values[value] for value in ids]
 
-    def operation(self, node: Node) -> int:
+    def operation(self, node: Node) -> Any:
         operands, slot = self.read(node.args), node.mode.slot
         try:
             match node.op:
@@ -54,6 +58,16 @@ class Replay:
                     return len(self._tables[slot]) // node.mode.width
                 case "gather":
                     return int(self._tables[slot][operands[0] * node.mode.width + node.mode.column])
+                case "array":
+                    return self._tables[slot]
+                case "load":
+                    return operands[0] if isinstance(operands[0], int) else int(operands[0][operands[1]])
+                case "store":
+                    array = np.full(node.mode.width, operands[0], np.int32)
+                    array[operands[1]] = operands[2]
+                    return array
+                case "select":
+                    return operands[1] if operands[0] else operands[2]
             return primitives.evaluate(node.op, node.mode, operands)
         except primitives.Fault as fault:
             raise FixError(str(fault), node.source, self._element) from None

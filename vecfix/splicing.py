@@ -10,6 +10,7 @@ from vecfix.errors import Line, Source
 from vecfix.graph import Block, Branch, Graph, Node, Statement
 from vecfix.graph.statements import Ids, kept_with_graph
 from vecfix.numbers import Int32
+from vecfix.primitives import OPERATIONS
 from vecfix.tracing import Symbol, Trace, active_trace
 from vecfix.value import Value
 
@@ -111,7 +112,8 @@ class _Copier:
         if isinstance(old, Node):
             if old.op == "count":
                 self._counted[old.id] = self._inputs[old.mode.slot]
-            mode = old.mode._replace(slot=self._slot(old.mode.slot)) if old.op in ("count", "gather") else old.mode
+            has_slot = "slot" in OPERATIONS[old.op].attributes
+            mode = old.mode._replace(slot=self._slot(old.mode.slot)) if has_slot else old.mode
             return replace(old, id=results[0], args=self._ids(old.args), mode=mode, source=source)
         if isinstance(old, Branch):
             [mask], otherwise = self._ids((old.mask,)), self._ids(old.otherwise)

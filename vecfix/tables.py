@@ -105,4 +105,6 @@ def gather(table: Any, index: Any) -> Any:
 
 def count(table: Any) -> Int32:
     """Returns the number of rows in a table. In a kernel this is a run-time value, so one kernel serves any length."""
-    return Int32(row_count(tree.values_in(table)[0], table.layout.width if isinstance(table, Table) else 1))
+    if (first := tree.values_in(table)[0])._is_array:
+        return Int32(len(first))
+    return Int32(row_count(first, table.layout.width if isinstance(table, Table) else 1))

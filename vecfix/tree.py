@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from vecfix.errors import check_depth
+from vecfix.tracing import Symbol
 from vecfix.value import Value
 
 
@@ -43,6 +44,12 @@ def with_values(tree: Any, values: Iterable[Value]) -> Any:
     """Returns a tree like this one, holding other values, in the order of `values_in`."""
     supply = iter(values)
     return map_leaves(lambda leaf: next(supply) if isinstance(leaf, Value) else leaf, tree)
+
+
+def with_symbols(tree: Any, symbols: Iterable[Symbol]) -> Any:
+    """Returns a tree like this one, whose values keep their types and stand for these symbols."""
+    pairs = zip(values_in(tree), symbols, strict=True)
+    return with_values(tree, (value.adopt(symbol=symbol) for value, symbol in pairs))
 
 
 def signature(tree: Any) -> tuple[Any, ...]:

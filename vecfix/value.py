@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from vecfix.limbs import operations, planes
 from vecfix.primitives import MAX, MIN, Mode
 from vecfix.tracing import Symbol, Trace, active_trace
 
+A = TypeVar("A")
 V = TypeVar("V", bound="Value")
 PLAIN = Mode()
 
@@ -75,7 +76,14 @@ class Value:
         return self._limbs
 
     @property
+    def _is_array(self) -> bool:
+        """Is true for the stand-in of a whole array, such as one in a shader's state."""
+        return bool(self._symbol and self._symbol.shape)
+
+    @property
     def shape(self) -> tuple[int, ...]:
+        if self._is_array:
+            return cast(Symbol, self._symbol).shape
         return self.raw.shape if self._limbs is None else self._limbs.shape[1:]
 
     @property
@@ -90,15 +98,15 @@ class Value:
         return self.adopt(self.raw.reshape(*shape))
 
     def __len__(self) -> int:
-        return len(self.raw)
+        return self.shape[0] if self._is_array else len(self.raw)
 
     def __iter__(self) -> Iterator[Self]:
-        return map(self.adopt, self.raw)
+        return map(self.__getitem__, range(len(self))) if self._is_array else map(self.adopt, self.raw)
 
     def __getitem__(self, index: Any) -> Self:
         """Index as in numpy. An `Int32` index, and any index in a kernel, is a `gather`."""
         indices = index if isinstance(index, tuple) else (index,)
-        if not self._symbol and any(isinstance(each, Value) and each._symbol for each in indices):
+        if self._is_array or (not self._symbol and any(isinstance(each, Value) and each._symbol for each in indices)):
             return self._cell(indices)
         if (isinstance(index, Value) and index.TYPE == "Int32") or (self._symbol and isinstance(index, int)):
             return self._gathered(index)
@@ -106,21 +114,50 @@ class Value:
 
     def _gathered(self, index: Any) -> Self:
         """Returns the cell of a one-dimensional table at each element's index."""
-        return read_row(self, [self], [(MIN, MAX)], index)[0]
+        return self._cell((index,)) if self._is_array else read_row(self, [self], [(MIN, MAX)], index)[0]
 
     def _cell(self, indices: tuple[Any, ...]) -> Self:
         """Returns `self[row, column]` in a kernel, for any number of dimensions. Each index is checked on its own."""
-        if len(indices) != self.ndim:
+        if not self._is_array:
+            return self.reshape(-1)._gathered(indices[0] if len(indices) == self.ndim == 1 else self._place(indices))
+        trace, place = active_trace(), self._place(indices)
+        assert trace and self._symbol
+        if not trace.holds_arrays:
+            return read_row(self, [self], [(MIN, MAX)], place)[0]
+        return self.adopt(symbol=trace.load(self._symbol, place.symbol_in(trace)))
+
+    def _place(self, indices: tuple[Any, ...]) -> "Value":
+        """Returns the place of an element among all of them, row by row."""
+        if len(indices) != self.ndim or any(isinstance(each, slice) for each in indices):
             raise TypeError(
                 f"a table of shape {self.shape} takes an index for each dimension, as in table[row, column]"
             )
-        if self.ndim == 1:
-            return self._gathered(indices[0])
         place = whole(0)
         for index, side in zip(indices, map(whole, self.shape), strict=True):
             start = compute(Value, "scale", place, side, mode=Mode(signs=(1,)))
             place = compute(Value, "add", start, compute(Value, "index", whole(index), side))
-        return self.reshape(-1)._gathered(place)
+        if place._is_array or (not place._symbol and place.ndim):
+            raise TypeError("an index is a single value; for many elements, write tabulate(shape, function)")
+        return place
+
+    @property
+    def at(self) -> "At[Self]":
+        """Lets `array.at[row, column].set(value)` give the array with one element changed."""
+        return At(self)
+
+    def _with_element(self, indices: tuple[Any, ...], value: Any) -> Self:
+        if (self._symbol and not self._is_array) or not self.ndim:
+            raise TypeError("`at` changes an element of an array, and this is a single value")
+        (array, value), place = self._alike(value), self._place(indices)
+        if trace := active_trace():
+            return array.adopt(symbol=trace.store(*(each.symbol_in(trace) for each in (array, place, value))))
+        raw = array.raw.copy()
+        raw.flat[place.raw.item()] = value.raw
+        return array.adopt(raw)
+
+    def _alike(self, other: Any) -> tuple[Any, Any]:
+        """Returns this and another value, in one type."""
+        return self, cast(Any, type(self))(other)
 
     def _to_numpy(self) -> np.ndarray:
         return self.raw
@@ -142,8 +179,25 @@ class Value:
     def __repr__(self) -> str:
         name = type(self).__name__
         if self._symbol:
-            return f"{name}(<traced>)"
+            return f"{name}(<traced, of shape {self.shape}>)" if self._is_array else f"{name}(<traced>)"
         return f"{name}({np.array2string(self._to_numpy(), separator=', ', prefix=name + '(', precision=5)})"
+
+
+class At(Generic[A]):
+    """Names an element of an array, as in JAX. An index outside its dimension faults."""
+
+    def __init__(self, array: A, indices: tuple[Any, ...] = ()) -> None:
+        self._array: Any = array
+        self._indices = indices
+
+    def __getitem__(self, index: Any) -> "At[A]":
+        return At(self._array, self._indices + (index if isinstance(index, tuple) else (index,)))
+
+    def set(self, value: Any) -> A:
+        return self._array._with_element(self._indices, value)
+
+    def add(self, value: Any) -> A:
+        return self.set(self._array[self._indices] + value)
 
 
 def compute(kind: type[V], op: str, *operands: Value, mode: Mode = PLAIN) -> V:
@@ -200,7 +254,7 @@ def _slot(trace: Trace, cells: Value) -> int:
     slot = cells.symbol_in(trace).slot
     if slot is None:
         raise TypeError("a table must be an array made outside the kernel, branch or loop that reads it")
-    _require_flat(trace.inputs[slot])
+    _require_flat(trace.inputs[slot] if cells._symbol else cells.raw)
     return slot
 
 

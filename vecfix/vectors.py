@@ -12,10 +12,14 @@ from vecfix.components import Components, by_component, flattened
 from vecfix.numbers import Fix, Int32, div, factor, fix_operand, maximum, sub
 from vecfix.primitives import Mode
 from vecfix.tracing import is_saturating
-from vecfix.value import Value, compute
+from vecfix.value import At, Value, compute
 from vecfix.wide import Wide, product
 
 _SWIZZLE_LETTERS = "xyzw", "rgba", "stpq"
+
+
+def _has_elements(component: Value) -> bool:
+    return component._is_array if component._symbol else component.ndim > 0
 
 
 class Vector(Components):
@@ -123,9 +127,19 @@ class Vector(Components):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, Int32):
             return self.map(lambda component: component[index])
+        is_traced = isinstance(index, tuple) and any(isinstance(each, Value) and each._symbol for each in index)
+        if is_traced or any(component._is_array for component in self):
+            return self.map(lambda component: component[index] if _has_elements(component) else component)
         if any(component._symbol for component in self) or not self.shape:
             return tuple(self)[index]
         return self.map(lambda component: Fix.adopt(np.broadcast_to(component.raw, self.shape))[index])
+
+    @property
+    def at(self) -> At[Self]:
+        return At(self)
+
+    def _with_element(self, indices: tuple[Any, ...], value: Any) -> Self:
+        return self.map(lambda component, part: component._with_element(indices, part), value)
 
     def __add__(self, other: Any) -> Self:
         return by_component(operator.add, self, other)

@@ -16,7 +16,7 @@ from hack_target.compiler.faults import as_comment, place
 from hack_target.compiler.folding import FoldedProgram, folded_program, with_state_bounds
 from hack_target.compiler.hoisting import raster_plan
 from hack_target.compiler.lookups import with_lookups
-from hack_target.compiler.memory import FRAMES, HOISTED, ROOM
+from hack_target.compiler.memory import ARRAYS, FRAMES, HOISTED, ROOM
 from hack_target.compiler.outlining import outlined
 from hack_target.compiler.program import Compiled, ScreenProgram, Sizes
 from hack_target.compiler.regions import Note
@@ -55,7 +55,7 @@ def compile_screen(program: ScreenProgram) -> Compiled:
             if _size(draft) <= ROM_WORDS and draft.memory.used <= ROOM:
                 return _compiled(program, draft)
             refusal = _refusal(draft)
-            if draft.memory.uses["tables"] > ROOM:
+            if draft.memory.uses["tables"] + draft.memory.uses[ARRAYS] > ROOM:
                 raise HackError(refusal)
         else:
             total = f"the program has {len(work):,} operations, and the ROM holds only {ROM_WORDS:,} instructions"

@@ -62,15 +62,15 @@ def with_state_bounds(program: ScreenProgram) -> ScreenProgram:
     """Bounds the state: it widens the bounds until an update keeps within them, and then narrows them once."""
     if not (animation := program.animation):
         return program
-    first = [program.inputs[slot].item() for slot in animation.state]
+    first = [Range(int(program.inputs[slot].min()), int(program.inputs[slot].max())) for slot in animation.state]
 
     def assuming(bounds: list[Range]) -> ScreenProgram:
         return replace(program, bounds={**program.bounds, **dict(zip(animation.state, bounds, strict=True))})
 
-    bounds = [Range(value, value) for value in first]
+    bounds = first
     for _ in range(_MOST_ROUNDS):
         body, ranges = Specialiser(program.inputs, varying_inputs(assuming(bounds)), set()).fold(animation.update)
-        reached = [Range.spanning(value, *ranges[result]) for value, result in zip(first, body.yields, strict=True)]
+        reached = [Range.spanning(*start, *ranges[result]) for start, result in zip(first, body.yields, strict=True)]
         if all(new.inside(*old) for old, new in zip(bounds, reached, strict=True)):
             return assuming(reached)
         bounds = list(map(_widened, bounds, reached))

@@ -62,7 +62,11 @@ class RomHoister(Hoister):
             super()._move(statement, stage)
 
     def _earliest(self, statement: Statement) -> int:
-        return super()._earliest(statement) or (Stage.FRAME if statement.reads else Stage.PIXEL)
+        stage = super()._earliest(statement)
+        for inner in Block((statement,), ()).walk():
+            if isinstance(inner, Node) and inner.op == "gather":  # The table may be an array of the state.
+                stage |= self._inputs.get(inner.mode.slot, Stage.FIXED)
+        return stage or (Stage.FRAME if statement.reads else Stage.PIXEL)
 
     def _may_move(self, statement: Statement, is_sure_to_run: bool) -> bool:
         """Work that may fault or take long moves only if every pixel does it."""

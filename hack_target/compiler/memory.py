@@ -18,7 +18,7 @@ MAGIC, FAULT_KIND, FAULT_SITE, X, Y, SCREEN_WORD = 0, 2, 3, 4, 6, 8
 LEFT, RIGHT, RESULT, RETURN = 9, 10, 11, 12  # the arguments of the shared sums and comparisons
 SCRATCH = 13  # two words
 FRAMES = 15  # counts those that an animation has finished
-HOISTED, LOOKUPS = "the work of rows and columns", "look-up tables"
+HOISTED, LOOKUPS, ARRAYS = "the work of rows and columns", "look-up tables", "the arrays of the state and of update"
 
 _FIRST = next(address for address in range(16, SCREEN) if not any(address in span for span in wide.RESERVED))
 _END = min((span.start for span in wide.RESERVED if span.start > _FIRST), default=SCREEN)

@@ -1,14 +1,14 @@
 """Writes the code of single operations, with their checks."""
 
 from collections.abc import Callable, Sequence, Set
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from typing import NamedTuple
 
 from hack_target import listing
 from hack_target.compiler import comparisons, faults, roots, shared, sums, wide
 from hack_target.compiler.comparisons import constant
-from hack_target.compiler.memory import Column, Memory
+from hack_target.compiler.memory import ARRAYS, SCRATCH, Column, Memory
 from hack_target.compiler.short import ShortOperations
 from hack_target.compiler.words import ALL_ONES, Code, Value, Verbatim, stored_words
 from vecfix.errors import Source
@@ -49,6 +49,13 @@ class Operations:
                 self._sum(node, node.op, a, b, result)
             case (("and" | "or" | "xor"), [a, b]):
                 sums.bitwise(self.code, node.op, a, b, result)
+            case "load", [array, index] if array.cells:
+                self.gather(_column(array), index, result)
+            case "load", [value, _]:
+                self.code.move(value, result)
+            case "store", [array, index, value]:
+                self.move(array, result)
+                self.scatter(_column(result), index, value)
             case "abs", [a]:
                 self._absolute(node, a, result)
             case "within", [a]:
@@ -69,6 +76,30 @@ class Operations:
             code.jump(no)
 
         self._choose(lambda code: comparisons.less(code, a, b, yes, no), call)
+
+    def move(self, source: Value, target: Value) -> None:
+        """Copies a value or an array. A single value fills an array."""
+        if not target.cells:
+            self.code.move(source, target)
+        elif source.place != target.place:
+            code, again = self.code, self.code.label("copy")
+            index = Value(self._copying, Range(0, target.cells))
+            cell = Value(self._copying + 1, source.range) if source.cells else source
+            code.copy(target.cells - 1 & ALL_ONES, index.place)
+            code.mark(again)
+            if source.cells:
+                self.gather(_column(source), index, cell)
+            self.scatter(_column(target), index, cell)
+            code.emit(f"@{index.place} MD=M-1 @{again} D;JGE")
+
+    def spare(self, like: Value) -> Value:
+        """Returns a place in which to set a value or an array aside."""
+        return like._replace(place=self._memory.column(like.cells, like.range, ARRAYS).start if like.cells else SCRATCH)
+
+    @cached_property
+    def _copying(self) -> int:
+        """Reserves a word for the index of a copy, and two for its cell."""
+        return self._memory.reserve(3, "values")
 
     def gather(self, column: Column, index: Value, result: Value) -> None:
         """Loads a cell that fits the result. The high word goes first, as the result may overwrite the index."""
@@ -228,6 +259,10 @@ class Operations:
         call = wide.lower(node, places, result.place, self._site(node), self._is_compact)
         self.code.lines += map(Verbatim, call.lines)
         self.wide_routines |= call.routines
+
+
+def _column(array: Value) -> Column:
+    return Column(array.place, array.cells, array.range)
 
 
 def _root_shift(node: Node, a: Value, factor: Value) -> int | None:

@@ -48,7 +48,10 @@ class Blocks(NamedTuple):
 
 
 class Animation(NamedTuple):
-    """Frames follow for ever. After each, `update` yields the next value of each input in `state`."""
+    """Frames follow for ever. After each, `update` yields the next value of each input in `state`.
+
+    An input with a dimension is an array, from which the pixel's graph may gather.
+    """
 
     update: Graph  # of the same inputs as the pixel's
     state: Sequence[int]  # slots

@@ -23,7 +23,7 @@ class Note(str):
 
 
 class RegionWriter:
-    """`write_node` writes a single operation, given its operands and its result."""
+    """`write_node` writes a single operation, given its operands and its result. `sizes` has the arrays' cells."""
 
     def __init__(
         self,
@@ -31,13 +31,16 @@ class RegionWriter:
         ranges: Ranges,
         places: Mapping[int, int],
         write_node: Callable[[Node, Sequence[Value], Value], None],
+        sizes: Mapping[int, int],
     ) -> None:
         self._operations, self._code = operations, operations.code
-        self._ranges, self._places, self._write_node = ranges, places, write_node
+        self._ranges, self._places, self._write_node, self._sizes = ranges, places, write_node, sizes
 
     def value(self, value: int) -> Value:
         bounds = self._ranges[value]
-        return Value(self._places[value] if bounds.constant is None else SCRATCH, bounds)
+        if bounds.constant is not None:
+            return Value(SCRATCH, bounds)
+        return Value(self._places[value], bounds, self._sizes.get(value, 0))
 
     def region(self, region: Region) -> None:
         for step in region.steps:
@@ -45,7 +48,7 @@ class RegionWriter:
                 self._if_else(step)
             elif isinstance(step, While):
                 self._while(step)
-            elif step.op != "input" and (step.may_fault or self._ranges[step.id].constant is None):
+            elif step.op not in ("input", "array") and (step.may_fault or self._ranges[step.id].constant is None):
                 self._node(step)
 
     def copy_all(self, sources: list[Value], targets: list[Value]) -> None:
@@ -56,12 +59,12 @@ class RegionWriter:
             ready = (at for at, (a, b) in enumerate(pending) if readers[b.place] == (a.place == b.place))
             if (first := next(ready, None)) is not None:
                 readers[pending[first][0].place] -= 1
-                self._code.move(*pending.pop(first))
+                self._operations.move(*pending.pop(first))
             else:  # a cycle: set one of its values aside
                 held = next(a for a, b in pending if a.place != b.place and any(a.place == c.place for _, c in pending))
-                self._code.move(held, held._replace(place=SCRATCH))
-                pending = [(a._replace(place=SCRATCH) if a.place == held.place else a, b) for a, b in pending]
-                readers[SCRATCH] += readers.pop(held.place)
+                self._operations.move(held, spare := self._operations.spare(held))
+                pending = [(a._replace(place=spare.place) if a.place == held.place else a, b) for a, b in pending]
+                readers[spare.place] += readers.pop(held.place)
 
     def jump(self, test: Condition, yes: str, no: str) -> None:
         match test.op, [self.value(value) for value in test.values]:

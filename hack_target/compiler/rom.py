@@ -1,6 +1,8 @@
 """Writes what every scan of the screen needs: places in RAM, the code of its stages, routines, and start-up."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from math import prod
+from types import MappingProxyType
 from typing import NamedTuple
 
 from hack_target import screen
@@ -8,15 +10,16 @@ from hack_target.compiler import faults, shared, wide
 from hack_target.compiler.flow import Region, as_region
 from hack_target.compiler.folding import Callee, FoldedProgram
 from hack_target.compiler.lookups import Lookup
-from hack_target.compiler.memory import FRAMES, LOOKUPS, Column, Memory, X, Y, clear
+from hack_target.compiler.memory import ARRAYS, FRAMES, LOOKUPS, Column, Memory, X, Y, clear
 from hack_target.compiler.operations import Operations, Saving
 from hack_target.compiler.packing import Escaped, Packed, stored
 from hack_target.compiler.peephole import tidy
 from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT, varying_inputs
 from hack_target.compiler.regions import RegionWriter
 from hack_target.compiler.slots import assign_slots
-from hack_target.compiler.words import Code, Value
+from hack_target.compiler.words import Code, Value, stored_words
 from hack_target.machine import KEYBOARD, LARGEST_CONSTANT, SCREEN
+from vecfix.graph.dependences import array_sizes
 from vecfix.graph.fold import Folded
 from vecfix.graph.ranges import ANY, Range
 from vecfix.graph.statements import Block, Node, Values
@@ -67,9 +70,10 @@ class RomWriter:
         }
         self.computed: dict[int, Column] = {}  # the tables of `lookups`, by slot
         self._words_of_a_frame = memory.used
-        if animation := program.animation:
-            slots = *animation.state, animation.key
-            self.inputs |= {slot: memory.variable(program.inputs[slot].item()) for slot in slots}
+        for slot in (*program.animation.state, program.animation.key) if program.animation else ():
+            if (first := program.inputs[slot]).ndim:
+                self.stored[slot] = memory.column(len(first), self.varying[slot], ARRAYS, first)
+            self.inputs[slot] = self.stored[slot].start if first.ndim else memory.variable(first.item())
         self._tables: dict[tuple[int, ...], Column | Escaped | Packed] = {}
         self._callees, self._update, self._packs = folded.callees, folded.update, tradeoffs.packs
         self._linkages = {number: self._linkage(callee) for number, callee in self._callees.items()}
@@ -107,12 +111,12 @@ class RomWriter:
         code.emit(f"@{FRAMES} M=M+1 @{X} M=0 @{Y} M=0")
         body, ranges = self._update.body, Values(self._update.ranges)
         self.operations.memoised, self.operations.frequency = set(), 0
-        writer = self._write(as_region(body, ranges), ranges, {}, self.inputs)
+        writer = self._write(as_region(body, ranges), ranges, {}, self.inputs, array_sizes(body))
         writer.copy_all([*map(writer.value, body.yields)], [*map(self.input, animation.state)])
         code.emit("@frame 0;JMP")
 
     def input(self, slot: int) -> Value:
-        return Value(self.inputs[slot], self.varying[slot])
+        return Value(self.inputs[slot], self.varying[slot], self.stored[slot].rows if slot in self.stored else 0)
 
     def write(self, region: Region, frequency: float) -> RegionWriter:
         """Writes a stage that runs this often for each pixel. The writer knows where its yields then lie."""
@@ -133,16 +137,36 @@ class RomWriter:
         return Draft(self._start(), lines, routines, sites, self.memory, self.stored, operations.savings)
 
     def _write(
-        self, region: Region, ranges: Values[Range], places: Mapping[int, int], inputs: Mapping[int, int]
+        self,
+        region: Region,
+        ranges: Values[Range],
+        places: Mapping[int, int],
+        inputs: Mapping[int, int],
+        sizes: Mapping[int, int] = MappingProxyType({}),
     ) -> RegionWriter:
-        nodes = (step for step in region.steps if isinstance(step, Node) and step.op == "input")
-        placed = {node.id: inputs[node.mode.slot] for node in nodes} | dict(places)
-        slots = assign_slots(region, ranges, placed.keys())
-        first = self.memory.reserve(2 * (max(slots.values(), default=-1) + 1), "values")
-        placed |= {value: first + 2 * slot for value, slot in slots.items()}
-        writer = RegionWriter(self.operations, ranges, placed, self._node)
+        """Places a region's values and writes it. Only the update has arrays, whose cells `sizes` counts."""
+        nodes = [step for step in region.steps if isinstance(step, Node)]
+        placed = {node.id: inputs[node.mode.slot] for node in nodes if node.op == "input"} | dict(places)
+        arrays = {node.id: node.mode.slot for node in nodes if node.op == "array"}
+        placed |= {
+            value: self._constant_array(slot, ranges[value]) for value, slot in arrays.items() if slot not in inputs
+        }
+        homes = {value: inputs[slot] for value, slot in arrays.items() if slot in inputs}
+        state = self.program.animation.state if self.program.animation else ()
+        copies = [(value, region.yields[state.index(arrays[value])]) for value in homes]
+        layouts = {value: (cells, stored_words(ranges[value])) for value, cells in sizes.items()}
+        for values in assign_slots(region, ranges, placed.keys(), layouts, copies):
+            if (place := next((homes[value] for value in values if value in homes), None)) is None:
+                layout = layouts.get(values[0])
+                place = self.memory.reserve(prod(layout), ARRAYS) if layout else self.memory.reserve(2, "values")
+            placed |= dict.fromkeys(values, place)
+        writer = RegionWriter(self.operations, ranges, placed, self._node, sizes)
         writer.region(region)
         return writer
+
+    def _constant_array(self, slot: int, bounds: Range) -> int:
+        cells = self.program.inputs[slot]
+        return self.memory.column(len(cells), bounds, "tables", cells).start
 
     def _node(self, node: Node, operands: Sequence[Value], result: Value) -> None:
         code, number = self.code, node.mode.slot

@@ -1,9 +1,10 @@
 """Allocates RAM slots by colouring the interference graph, after coalescing values that are copied to each other.
 
+An array shares its slot with the one that it is made from, unless that is read later. So most stores are in place.
 A set of values is an integer, with a bit for each id.
 """
 
-from collections.abc import Iterable, Set
+from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
 from hack_target.compiler.flow import IfElse, Region, While
@@ -18,9 +19,10 @@ class _Group:
     values: list[int] = field(default_factory=list)
     members: int = 0
     live: int = 0  # the other values that are live where a member is defined
+    layout: Hashable = None
 
     def interferes(self, other: "_Group") -> bool:
-        return bool(self.live & other.members or other.live & self.members)
+        return bool(self.live & other.members or other.live & self.members) or self.layout != other.layout
 
     def absorb(self, other: "_Group") -> None:
         self.values += other.values
@@ -28,12 +30,19 @@ class _Group:
         self.live |= other.live
 
 
-def assign_slots(region: Region, ranges: Ranges, placed: Set[int]) -> dict[int, int]:
-    """Returns slot numbers from 0, for all but constants and the values that are `placed` already."""
+def assign_slots(
+    region: Region, ranges: Ranges, placed: Set[int], layouts: Mapping[int, Hashable], copies: Iterable[tuple[int, int]]
+) -> list[list[int]]:
+    """Returns the values of each slot, for all but constants and those that are `placed` already.
+
+    Values share a slot only if they have the same layout, or none. `copies` are made after the region.
+    """
     liveness = _Liveness({value for value, bounds in ranges.items() if bounds.constant is not None} | placed)
     liveness.walk(region, 0)
     groups = liveness.groups
-    for pair in liveness.copies + liveness.updates:
+    for value, group in groups.items():
+        group.layout = layouts.get(value)
+    for pair in [*liveness.copies, *liveness.updates, *copies]:
         if all(value in groups for value in pair):
             small, large = sorted((groups[value] for value in pair), key=lambda group: len(group.values))
             if small is not large and not small.interferes(large):
@@ -45,7 +54,7 @@ def assign_slots(region: Region, ranges: Ranges, placed: Set[int]) -> dict[int, 
             slot.absorb(group)
         else:
             slots.append(group)
-    return {value: number for number, slot in enumerate(slots) for value in slot.values}
+    return [slot.values for slot in slots]
 
 
 class _Liveness:
@@ -72,7 +81,7 @@ class _Liveness:
                 self.walk(step.head, throughout | self._variables(step.state))
                 for others in step.body.yields, step.results, step.initial:
                     self.copies += zip(step.state, others, strict=True)
-            elif step.op in ("within", "index", "abs"):
+            elif step.op in ("within", "index", "abs", "store"):
                 self.copies.append((step.id, step.args[0]))
             elif step.op in ("add", "sub"):
                 self.updates.append((step.id, step.args[0]))

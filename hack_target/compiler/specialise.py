@@ -73,6 +73,12 @@ class Specialiser(Tabulator):
                 return value
             case "input", _:
                 return self._constant(int(self._inputs[slot].flat[0]))
+            case "array", _:
+                bounds = self._cell_bounds(Mode(slot=slot), Range(0, mode.width - 1))
+                if bounds.constant is not None:
+                    return self._constant(bounds.low)
+                self._statements.append(Node(value := self.ranges.new(bounds), op, args, mode, source, may_fault=False))
+                return value
             case "count", _:
                 return self._constant(len(self._inputs[slot]) // mode.width)
             case "index", [_, int(rows)]:
@@ -93,11 +99,8 @@ class Specialiser(Tabulator):
 
     def _is_worth_unrolling(self, loop: Loop, passes: int) -> bool:
         has_room = passes <= _MOST_PASSES and loop.state not in self._left_rolled and len(self.ranges) < _MOST_VALUES
-        return (
-            has_room
-            and not self._first_copy
-            and any(isinstance(inner, Node) and inner.op == "gather" for inner in loop.body.walk())
-        )
+        inside = {inner.op for inner in loop.body.walk() if isinstance(inner, Node)}
+        return has_room and not self._first_copy and "gather" in inside and "store" not in inside
 
     def _unrolled(self, loop: Loop, passes: int) -> Ids:
         before, results = len(self.ranges), super()._unrolled(loop, passes)
@@ -109,7 +112,9 @@ class Specialiser(Tabulator):
         """Returns the results of a loop that reads only constants."""
         known = {value: self.ranges[self._renamed[value]].constant for value in loop.reads}
         nodes = (inner for inner in Block((loop,), ()).walk() if isinstance(inner, Node))
-        unknown = (node.op == "call" or (node.op == "gather" and node.mode.slot in self._varying) for node in nodes)
+        unknown = (
+            node.op in ("call", "store") or (node.op == "gather" and node.mode.slot in self._varying) for node in nodes
+        )
         if None in known.values() or any(unknown):
             return None
         steps = iter(range(_MOST_STEPS_AT_COMPILE_TIME))

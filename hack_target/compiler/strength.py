@@ -8,7 +8,7 @@ from vecfix.errors import Source
 from vecfix.graph.fold import Folder
 from vecfix.graph.ranges import ANY, MASK, exact_range
 from vecfix.graph.statements import Ids, Node
-from vecfix.primitives import FRACTION_BITS, ONE, WIDE, Fault, Mode, evaluate, products
+from vecfix.primitives import FRACTION_BITS, ONE, OPERATIONS, WIDE, Fault, Mode, evaluate, products
 
 Term = tuple[int, int, int]  # a sign and two factors
 
@@ -104,7 +104,7 @@ class StrengthReducer(Folder):
         numbers = [self._fallbacks[arg][1] if arg in self._fallbacks else self.ranges[arg].constant for arg in args]
         if op == "scale" and len(args) == 2 and 0 in numbers and 0 not in (self.ranges[a].constant for a in args):
             masks, numbers = {self._fallbacks[args[numbers.index(0)]][0]}, [0, 0]
-        if len(masks) != 1 or None in numbers or op == "gather":
+        if len(masks) != 1 or None in numbers or not OPERATIONS[op].meaning:
             return compute(op, args, mode, source)
         try:
             fallback = evaluate(op, mode, [number or 0 for number in numbers])

@@ -1,7 +1,7 @@
 """Defines how a value lies in RAM, and the instructions that move and combine its words.
 
 A value has two adjacent words, low then high. The high word is not kept up when the value's range tells it: where it
-is constant, or only the sign of the low word.
+is constant, or only the sign of the low word. An array has all its low words, and then its high words if it keeps them.
 """
 
 from collections.abc import Iterator
@@ -27,6 +27,7 @@ Pair = tuple[Word, Word]
 class Value(NamedTuple):
     place: int  # of no meaning for a constant
     range: Range
+    cells: int = 0  # of an array
 
     @property
     def low(self) -> Word:

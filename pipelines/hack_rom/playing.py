@@ -10,6 +10,7 @@ from hack_target.errors import HackError
 from pipelines.api.playing import Playable
 from pipelines.hack_rom.raster_loop import RasterLoop
 from pipelines.shaders import Shader
+from pipelines.state.update import as_inputs
 from vecfix import Int32, gather, product, where
 from vecfix.primitives import ONE
 from vecfix.splicing import splice
@@ -38,7 +39,7 @@ class Driver:
 
     def trace(self, raster: RasterLoop) -> list[Int32]:
         """Gives `raster` its state and its update. Returns the inputs of the program after the first two."""
-        frame, *state = (raster.state(first) for first in (0, *(self._updates[0].initial if self._updates else ())))
+        frame, *state = map(raster.state, as_inputs([0, *(self._updates[0].initial if self._updates else ())]))
         slots = self.program.slots
         given = dict(zip(slots.get("state", ()), state, strict=True))
         number = frame.within(0, self._period - 1)

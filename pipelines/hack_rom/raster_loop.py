@@ -52,8 +52,8 @@ class RasterLoop:
         cells = self._input([0] * self.width)
         return Row(cells, self._declare_bounds(cells, INT16), self._writes)
 
-    def state(self, first: int) -> Int32:
-        """Declares a value that lasts from one frame to the next."""
+    def state(self, first: int | np.ndarray) -> Int32:
+        """Declares a value or a flat array that lasts from one frame to the next."""
         self._state.append(self._input(first))
         return self._state[-1]
 

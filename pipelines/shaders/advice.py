@@ -5,8 +5,10 @@ import re
 import vecfix
 
 _TABLE = "make a table outside shade, T = Fix([...]), and write T[x.to_int()]"
+_ARRAY = "for an array in STATE, write Int32([...]), Fix([...]) or tabulate(shape, function) there"
 _REPLACE = "values do not change; for p.xz = v, write p = p.replace(xz=v)"
 _FOR_EACH = "write for_each(n.to_int(), lambda i, state: ..., state)"
+_TOTAL = "to go through an array, write for_each(n, lambda i, total: total + array[i], 0)"
 _SATURATE = 'to get the largest value in place of this error, write OVERFLOW = "saturate" in the file'
 _RENAMED = {"power": "pow", "hypot": "length", "clip": "clamp", "fmod": "mod"}
 _SPELLED_OUT = {"fabs": "abs(x)", "abs": "abs(x)", "round": "round(x)"}
@@ -29,6 +31,10 @@ _RULES = [
     (_READ, r"\bfloat\(", "for float(x), write Fix(x)"),
     (_READ, r"\w\[|\]\[", f"to look something up, {_TABLE}"),
     ("indices must be integers.* not (Fix|Mask)|unhashable type: '(Fix|Int32)'", "", _TABLE),
+    (_READ, r"\w\[|\]\[", _ARRAY),
+    ("(list|tuple) indices must be integers|'(list|tuple|numpy.ndarray)' object has no attribute 'at'", "", _ARRAY),
+    ("item assignment", r"\] *[-+*/]?=", "arrays do not change; write board = board.at[row, column].set(value)"),
+    ("no attribute '(sum|max|min|mean)'|has no value yet", r"\.(sum|max|min|mean|any|all)\(", _TOTAL),
     ("cannot assign to field|does not support item assignment", r"\.[xyzw]+ *[-+*/]?=", _REPLACE),
     (r"for \*\* or pow.*'(Fix|Int32|Vec.)'", "", "write vecfix.pow(x, y)"),
     (r"for [&|^]=?: .*'Fix'", "", "put brackets round comparisons, (a < b) & (c < d); for bits, write x.to_int()"),
@@ -51,6 +57,7 @@ _RULES = [
     ("overflow|does not fit in Q16|division by zero|logarithm of zero|zero to a negative|length zero", "", _SATURATE),
     ("overflow", r"\bsin\(.*\* *\d{5}|\d{5}[.\d]* *\* *sin\(", "for a hash, write random(p), which cannot overflow"),
     ("outside a table", "", "write clamp(index, 0, count(table) - 1), or index % count(table)"),
+    ("outside a table", r"\bwhere\(|\.at\[", "where computes both its sides, so guard an index with branch"),
 ]
 
 

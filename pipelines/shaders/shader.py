@@ -78,9 +78,9 @@ class Shader:
     @property
     def fingerprint(self) -> str:
         """A hash of what was traced, so it covers every module and file that the function drew on."""
-        update = self.update and (self.update.graph.digest, self.update.initial)
-        tables = self._tables + (self.update.values if self.update else ())
-        digest = hashlib.sha256(repr((self._graph.digest, update, self.settings, [*map(len, tables)])).encode())
+        update = self.update and self.update.graph.digest
+        tables = [*self._tables, *((*self.update.values, *as_inputs(self.update.initial)) if self.update else ())]
+        digest = hashlib.sha256(repr((self._graph.digest, update, self.settings, [*map(np.size, tables)])).encode())
         for table in tables:
             digest.update(np.ascontiguousarray(table, "<i4").data)
         return digest.hexdigest()
@@ -97,6 +97,16 @@ class _ShaderProgram(Program):
             return super().run(columns, rows, engine, out)
         except FixError as error:
             raise ShaderFault.of(error) from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles the state as bytes. A worker would keep an array for later frames, which have no use for it."""
+        state = self.slots.get("state", ())
+        values = [each.tobytes() if slot in state and each.ndim else each for slot, each in enumerate(self.values, 2)]
+        return vars(self) | {"values": values}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        values = (np.frombuffer(each, np.int32) if isinstance(each, bytes) else each for each in fields["values"])
+        vars(self).update(fields, values=tuple(values))
 
     def _may_run_away(self) -> bool:
         return any(

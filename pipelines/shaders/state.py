@@ -1,19 +1,23 @@
 """From a shader's `STATE` and `update` to a graph."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from pipelines.shaders.settings import Settings
 from pipelines.shaders.tracing import traced
 from pipelines.state import MAX_KEY, Update
 from pipelines.state.update import state_of
 from vecfix import Fix, Int32, Mask, kernels, tree
+from vecfix.arrays import MAX_ELEMENTS
 from vecfix.numbers import as_value
+from vecfix.tracing import Trace, active_trace
 from vecfix.value import Value
 
 
 class StateError(ValueError):
-    """`STATE` is empty, or holds something other than single values."""
+    """`STATE` is empty, or holds something other than values and arrays."""
 
 
 def trace_update(update: Callable[[Any, Int32], Any], start: Any, settings: Settings) -> tuple[Update, Any]:
@@ -21,8 +25,12 @@ def trace_update(update: Callable[[Any, Int32], Any], start: Any, settings: Sett
     initial = _as_state(start)
 
     def following(state: Any, key: Int32) -> list[Value]:
-        returned = update(state, key.within(0, MAX_KEY))
-        return tree.values_in(_conformed(initial, returned))
+        trace = cast(Trace, active_trace())
+        trace.holds_arrays = True
+        results = tree.values_in(_conformed(initial, update(state, key.within(0, MAX_KEY))))
+        for old, new in zip(tree.values_in(initial), results, strict=True):
+            _check_shape(old.shape, new.symbol_in(trace).shape)
+        return results
 
     while True:
         call = traced(following, (initial, Int32(0)), update, "update(state, key)", settings)
@@ -35,16 +43,32 @@ def trace_update(update: Callable[[Any, Int32], Any], start: Any, settings: Sett
 
 def _as_state(start: Any) -> Any:
     try:
-        state = kernels.as_values(start)
+        state = kernels.as_values(tree.map_leaves(_rounded, start))
     except (TypeError, ValueError, ArithmeticError) as error:
         raise StateError(
-            f"STATE must be numbers, values and vectors, in tuples, lists, dicts or dataclasses: {error}"
+            f"STATE must be numbers, values, vectors and arrays, in tuples, lists, dicts or dataclasses: {error}"
         ) from error
     if not (values := tree.values_in(state)):
         raise StateError("STATE holds no value")
-    if shape := max(value.shape for value in values):
-        raise StateError(f"STATE holds an array of shape {shape}; write a list of its values")
+    for value in values:
+        if value.ndim > 2 or not value.size:
+            advice = "an array has one or two dimensions, and at least one element; for colours, write Vec3.of(array)"
+            raise StateError(f"STATE holds an array of shape {value.shape}, but {advice}")
+    if (total := sum(value.size for value in values)) > MAX_ELEMENTS:
+        raise StateError(f"STATE holds {total:,} numbers, and the limit is {MAX_ELEMENTS:,}")
     return state
+
+
+def _rounded(leaf: Any) -> Any:
+    """Rounds an array of floats. Unlike a lone constant, it may well hold numbers that round to zero."""
+    return Fix(leaf) if isinstance(leaf, np.ndarray) and leaf.ndim and leaf.dtype.kind == "f" else leaf
+
+
+def _check_shape(old: tuple[int, ...], new: tuple[int, ...]) -> None:
+    if new and new != old:
+        found = f"one of shape {old}" if old else "single values, as any Python list does"
+        advice = f"to start with such an array, write Int32(numpy.zeros({new}, int)) or tabulate({new}, function)"
+        raise TypeError(f"update returns an array of shape {new} where STATE has {found}; {advice}")
 
 
 def _conformed(state: Any, returned: Any) -> Any:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from pipelines.state.update import State, Update
+from pipelines.state.update import State, Update, cells_in
 from vecfix import FixError
 
 _SPACING = 256  # frames between checkpoints
+_MOST_CHECKPOINTS, _MOST_CELLS = 512, 1 << 24  # in all of them
 
 
 class Timeline:
@@ -16,14 +17,14 @@ class Timeline:
 
     def __init__(self, update_at: Callable[[int], Update], keys: Sequence[int] = (), engine: str = "fused") -> None:
         self._update_at, self._keys, self._engine = update_at, keys, engine
-        self._checkpoints: dict[int, State] = {}  # by frame, from 0 with no gaps
+        self._checkpoints: dict[int, State] = {}  # by frame
         self._latest: tuple[int, State] | None = None
 
     def state_at(self, frame: int) -> State:
         """Returns a frame's state. Raises `FixError` if an update on the way faults."""
         if not self._checkpoints:
             self._checkpoints[0] = self._update_at(0).initial
-        reached = min(frame // _SPACING, len(self._checkpoints) - 1) * _SPACING
+        reached = max(number for number in self._checkpoints if number <= frame)
         state, latest = self._checkpoints[reached], self._latest
         if latest and reached <= latest[0] <= frame:
             reached, state = latest
@@ -32,11 +33,21 @@ class Timeline:
             try:
                 state = self._update_at(number)(state, key, self._engine)
             except FixError as error:
-                raise type(error)(error.reason, error.source, place=f"the update for frame {number + 1}") from None
+                place = f"the update for frame {number + 1}{error.place and ', '}{error.place}"
+                raise type(error)(error.reason, error.source, place=place) from None
             if (number + 1) % _SPACING == 0:
-                self._checkpoints[number + 1] = state
+                self._keep(number + 1, state)
             self._latest = number + 1, state
         return state
+
+    def _keep(self, frame: int, state: State) -> None:
+        """Adds a checkpoint. When there are too many, those far from this frame thin out first."""
+        self._checkpoints[frame] = state
+        if len(self._checkpoints) > max(min(_MOST_CHECKPOINTS, _MOST_CELLS // max(cells_in(state), 1)), 3):
+            frames = sorted(self._checkpoints)
+            neighbours = zip(frames, frames[1:], [*frames[2:], frames[-1]], strict=False)
+            gaps = {each: (after - before) / abs(each - frame) for before, each, after in neighbours if each != frame}
+            del self._checkpoints[min(gaps, key=gaps.__getitem__)]
 
     def forget_after(self, frame: int) -> None:
         """Drops the states after this frame. Call it when the keys change from there on."""

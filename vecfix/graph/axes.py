@@ -1,10 +1,9 @@
 """Finds whether each value varies from column to column, from row to row, both or neither."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from enum import IntFlag
 
-from vecfix.graph.dependences import dependences, reachable
+from vecfix.graph.dependences import dependences, reachable, users_of
 from vecfix.graph.statements import Block
 
 
@@ -25,10 +24,7 @@ def infer_axes(block: Block, input_axes: Mapping[int, Axes], varying: Iterable[i
 
     For loop state, they are its axes among the lanes that are still looping.
     """
-    edges, users = dependences(block), defaultdict[int, list[int]](list)
-    for value, operands in edges.items():
-        for operand in operands:
-            users[operand].append(value)
+    users = users_of(edges := dependences(block))
     inputs = {node.id: input_axes[node.mode.slot] for node in block.nodes("input")} | dict.fromkeys(
         varying, Axes.COLUMN
     )

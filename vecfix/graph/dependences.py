@@ -1,5 +1,6 @@
 """Finds the values that each value is computed from, through branches and loops."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from vecfix.graph.statements import Block, Branch, Graph, Ids, Node, kept_with_graph
@@ -38,6 +39,29 @@ def needed_operands(function: Graph) -> list[set[int]]:
     nodes = (node for node in function.body.walk() if isinstance(node, Node) and node.op in ("input", "count"))
     given = {node.id: places[node.op, node.mode.slot] for node in nodes}
     return [{given[value] for value in reachable(edges, [result]) & given.keys()} for result in function.body.yields]
+
+
+def users_of(edges: Mapping[int, Ids]) -> dict[int, list[int]]:
+    """Returns the edges, reversed."""
+    users = defaultdict[int, list[int]](list)
+    for value, operands in edges.items():
+        for operand in operands:
+            users[operand].append(value)
+    return users
+
+
+def array_sizes(block: Block) -> dict[int, int]:
+    """Returns the number of cells in each value that may be an array."""
+    nodes = [each for each in block.walk() if isinstance(each, Node)]
+    made = {node.id: node.mode.width for node in nodes if node.op in ("array", "store")}
+    if not made:
+        return {}
+    users = users_of(dependences(block) | {node.id: () for node in nodes if node.op == "load"})
+    return {
+        value: size
+        for size in set(made.values())
+        for value in reachable(users, (array for array, cells in made.items() if cells == size))
+    }
 
 
 def reachable(edges: Mapping[int, Sequence[int]], roots: Iterable[int]) -> set[int]:

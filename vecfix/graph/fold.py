@@ -55,7 +55,7 @@ class Folder(Simplifier):
         for old in block.statements:
             if isinstance(old, Node):
                 self._renamed[old.id] = value = self._node(old.op, self._rename(old.args), old.mode, old.source)
-                if old.op in ("input", "gather"):
+                if old.op in ("input", "gather", "array"):
                     self.ranges[value] = self.ranges[value].clipped(*self._range_of_type(old.id))
             else:
                 results = self._branch(old) if isinstance(old, Branch) else self._loop(old)

@@ -107,7 +107,9 @@ def exact_range(node: Node, ranges: Ranges) -> Range:
             return Range(-(a.low < b.high), -(a.high < b.low))
         case "equal", [a, b]:
             return Range(-(a.low <= b.high and b.low <= a.high), 0)
-        case "select", [_, a, b]:
+        case "load", [array, _]:
+            return array
+        case ("select", [_, a, b]) | ("store", [a, _, b]):
             return Range.spanning(*a, *b)
     return ANY
 

@@ -131,6 +131,8 @@ class Loop:
     may_fault: bool
     source: Source = field(repr=False)
     is_sum: bool = False  # made by `sum_over`: the first state counts from 0, and the rest are running totals
+    # Made by `tabulate`: this counts rows and its inner loop columns, and each pass stores one cell of the other state.
+    is_tabulation: bool = False
 
     @property
     def blocks(self) -> tuple[Block, ...]:
