@@ -34,6 +34,8 @@ PLAYED = [
     ("labyrinth.toml with plain walls", "labyrinth.toml", {"wall": PLAIN_WALLS}, 2),
     ("labyrinth.toml", "labyrinth.toml", {}, 3),
     ("bricks.py", "bricks.py", {}, None),
+    ("life.py", "life.py", {}, 1),
+    ("snake.py", "snake.py", {}, 1),
 ]
 
 

@@ -24,6 +24,20 @@ from pipelines.errors import PipelineError
 _FRAMES, _SAVES = 192, 9
 # The file, the text of a value in it, and the longest that a change may take to show.
 _EDITS = [("maze.toml", "fade = 9", 0.2), ("carousel.toml", "radius = 0.", 0.2), ("plasma.py", "x * 2.", None)]
+_DIFFUSION = """
+from vecfix import random, tabulate
+ROWS, COLUMNS, FPS = 256, 512, 1000
+STATE = tabulate((ROWS, COLUMNS), random)
+
+def update(heat, key):
+    def mean(row, column):
+        return sum(heat[(row + y) % ROWS, (column + x) % COLUMNS] for y in (-1, 0, 1) for x in (-1, 0, 1)) / 9
+
+    return tabulate((ROWS, COLUMNS), mean)
+
+def shade(pixel, heat):
+    return heat[pixel.y.to_int(), pixel.x.to_int()]
+"""
 
 
 def figures() -> Iterator[Figure]:
@@ -33,6 +47,9 @@ def figures() -> Iterator[Figure]:
         time = min(seconds(lambda: [next_picture() for _ in range(_FRAMES)]) for _ in range(3)) / _FRAMES
     yield Figure("the maze, dithered and shown, 1280×640", 1 / time, "fps", at_least=60, detail=detail)
     with TemporaryDirectory() as folder:
+        (path := Path(folder, "diffusion.py")).write_text(_DIFFUSION, "utf-8")
+        rate = _frames_a_processor_second(path)
+        yield Figure("a 512×256 array from its neighbours, by processor time", rate, "fps", at_least=60, detail=detail)
         scenes = Path(shutil.copytree(SCENES, Path(folder) / "scenes"))
         for name, value, target in _EDITS:
             delay = statistics.median(_delays(scenes / name, value))
@@ -61,6 +78,15 @@ def _settle(viewer: Viewer) -> None:
     while not viewer.is_settled:
         viewer.tick()
         viewer.wait()
+
+
+def _frames_a_processor_second(path: Path) -> float:
+    with _window(path) as (_, next_picture):
+        next_picture()  # which compiles the update
+        start = time.process_time()
+        for _ in range(_FRAMES):
+            next_picture()
+        return _FRAMES / (time.process_time() - start)
 
 
 def _delays(path: Path, value: str) -> Iterator[float]:

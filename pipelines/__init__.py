@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pipelines.image.frame import Frame  # noqa: F401
     from pipelines.looks.loading import load_look  # noqa: F401
     from pipelines.scene import load_scene, make_scene  # noqa: F401
-    from pipelines.shaders import ShaderError, Texture, load_shader  # noqa: F401
+    from pipelines.shaders import ShaderError, Texture, load_shader, text  # noqa: F401
     from pipelines.state import key_code  # noqa: F401
 
 # Imported on first use, so that `vecfix --help` does not wait for numpy.
@@ -30,6 +30,7 @@ _MODULES = {
     "render_shader": "api.rendering",
     "save": "api.saving",
     "shade": "api.rendering",
+    "text": "shaders",
 }
 __all__ = list(_MODULES)
 

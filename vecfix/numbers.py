@@ -76,6 +76,8 @@ class Number(Value):
 
     @_operator
     def __mod__(self, other: Any) -> Self:
+        if isinstance(self, Int32) and type(other) is int and 0 < other <= MAX and other.bit_count() == 1:
+            return cast(Self, self & other - 1)  # Its range is then known, as an index needs.
         if _needs_more_bits(other, self):
             return cast(Self, constants.remainder(Fix(self), other)._as(Fix))
         a, b = alike(self, other)

@@ -172,7 +172,7 @@ class Trace:
         def zeros(arrays: list[Symbol]) -> list[Symbol]:
             return [self._constant(0, self.types[array.id]) for array in arrays]
 
-        return self._counted(rows, one_row, zeros, is_tabulation=True)[1]
+        return self._counted(rows, one_row, zeros)[1]
 
     def _alike(self, symbols: list[Symbol], shape: Shape) -> list[Symbol]:
         return [each._replace(shape=shape) for each in self.fresh(self.types[symbol.id] for symbol in symbols)]
@@ -182,9 +182,8 @@ class Trace:
         passes: int,
         step: Callable[[Symbol], tuple[list[Symbol], list[Symbol]]],
         starts: Callable[[list[Symbol]], list[Symbol]],
-        is_tabulation: bool = False,
     ) -> tuple[list[Symbol], list[Symbol]]:
-        """Records a loop that carries arrays, and returns them as they start and end.
+        """Records one of a tabulation's loops, which carries arrays, and returns them as they start and end.
 
         How many there are is known only inside, so `step` gives them as a pass starts and ends too.
         """
@@ -199,7 +198,7 @@ class Trace:
         block, state = self.block_of(body), tuple(each.id for each in (counter, *carried))
         first, last = starts(carried), self._alike(carried, self.shape_of(carried))
         results, initial = self.ids([*self.fresh(["Int32"]), *last]), self.ids([self._constant(0), *first])
-        self.append(Loop(results, state, initial, test, block, passes, False, self.source(), False, is_tabulation))
+        self.append(Loop(results, state, initial, test, block, passes, False, self.source(), is_tabulation=True))
         return first, last
 
     def record_saturating(self, op: str, args: Sequence[Symbol], mode: Mode, gives: Type) -> Symbol:

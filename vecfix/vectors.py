@@ -18,10 +18,6 @@ from vecfix.wide import Wide, product
 _SWIZZLE_LETTERS = "xyzw", "rgba", "stpq"
 
 
-def _has_elements(component: Value) -> bool:
-    return component._is_array if component._symbol else component.ndim > 0
-
-
 class Vector(Components):
     """Operators work component by component, and a number beside a vector stands for all its components.
 
@@ -125,11 +121,10 @@ class Vector(Components):
         return Fix.adopt(self.raw).to_float()
 
     def __getitem__(self, index: Any) -> Any:
+        if any(component._is_array for component in self):
+            return self.map(lambda component: component[index] if component._is_array else component)
         if isinstance(index, Int32):
             return self.map(lambda component: component[index])
-        is_traced = isinstance(index, tuple) and any(isinstance(each, Value) and each._symbol for each in index)
-        if is_traced or any(component._is_array for component in self):
-            return self.map(lambda component: component[index] if _has_elements(component) else component)
         if any(component._symbol for component in self) or not self.shape:
             return tuple(self)[index]
         return self.map(lambda component: Fix.adopt(np.broadcast_to(component.raw, self.shape))[index])

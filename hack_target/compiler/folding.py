@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from hack_target.compiler.in_place import in_place
 from hack_target.compiler.program import ScreenProgram, varying_inputs
 from hack_target.compiler.specialise import Specialiser
 from vecfix.graph.fold import Folded
@@ -54,7 +55,7 @@ def folded_program(program: ScreenProgram, routines: Sequence[Graph], rolled: Se
         if passed:
             arguments = [Range.spanning(*chain(*bounds)) for bounds in zip(*passed, strict=True)]
             callees[number] = Callee(fold(routine, arguments)[0], arguments)
-    update = fold(program.animation.update)[0] if program.animation else None
+    update = in_place(fold(program.animation.update)[0]) if program.animation else None
     return FoldedProgram(program, main.body, folder, callees, update, unrolled)
 
 

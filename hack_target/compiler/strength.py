@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable
 
+from hack_target.compiler.choices import ChoiceFolder
 from hack_target.compiler.words import SHORT, UNSIGNED
 from vecfix.errors import Source
-from vecfix.graph.fold import Folder
 from vecfix.graph.ranges import ANY, MASK, exact_range
 from vecfix.graph.statements import Ids, Node
 from vecfix.primitives import FRACTION_BITS, ONE, OPERATIONS, WIDE, Fault, Mode, evaluate, products
@@ -15,7 +15,7 @@ Term = tuple[int, int, int]  # a sign and two factors
 _MOST_TIMES = 6
 
 
-class StrengthReducer(Folder):
+class StrengthReducer(ChoiceFolder):
     def __init__(self) -> None:
         super().__init__()
         self._fallbacks: dict[int, tuple[int, int]] = {}  # by value: a mask, and the value where that is clear
@@ -31,6 +31,13 @@ class StrengthReducer(Folder):
         return results
 
     def _node(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
+        made = len(self.ranges)
+        if (result := self._chosen(op, args, mode, source)) is None:
+            result = self._reduced(op, args, mode, source)
+            self._note_choice(op, args, made, result)
+        return result
+
+    def _reduced(self, op: str, args: Ids, mode: Mode, source: Source) -> int:
         known = [self.ranges[arg].constant for arg in args]
         match op, known:
             case "or", _ if -1 in known:

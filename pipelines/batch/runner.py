@@ -97,7 +97,7 @@ class _Runner:
         for warning in (*source.warnings, *plan.notes):
             self._listener.warn(job.path, warning)
         for frame in plan.frames():
-            while self._pending and not self._has_room(math.prod(source.size)):
+            while self._pending and not self._has_room(source):
                 self._retire_oldest()
             self._pending.append(self._start(plan, frame))
 
@@ -113,9 +113,10 @@ class _Runner:
         if self._scheduler:
             self._scheduler.close(hurry=hurry)
 
-    def _has_room(self, pixels: int) -> bool:
+    def _has_room(self, source: Source) -> bool:
         most = min(2 * self._scheduler.workers + 2, _MAX_PENDING_FRAMES) if self._scheduler else 1
-        pixels += sum(pending.pixels for pending in self._pending)
+        sources = source, *(pending.plan.source for pending in self._pending)
+        pixels = sum(math.prod(each.size) + each.state_cells for each in sources)
         return len(self._pending) < most and pixels <= _MAX_PENDING_PIXELS
 
     def _start(self, plan: Plan, frame: int) -> _PendingFrame:

@@ -12,6 +12,7 @@ from pipelines.dither import Dither
 from pipelines.runtime.program import Program
 from pipelines.shaders import Shader, ShaderError, load_shader
 from pipelines.shaders.inputs import files_opened
+from pipelines.state.update import cells_in
 
 
 class ShaderSource(Source):
@@ -22,6 +23,7 @@ class ShaderSource(Source):
         self.size, self.frames, self.fps, self.fingerprint = loaded.size, loaded.frames, loaded.fps, loaded.fingerprint
         self.palette, self.is_transparent = loaded.settings.palette, loaded.settings.transparent
         self._timeline, self.is_endless = loaded.timeline(keys, engine), loaded.is_endless
+        self.state_cells = cells_in(loaded.update.initial) if loaded.update else 0
         self.warnings: list[str] = [*loaded.warnings]
 
     def picture(self, frame: int, planes: Collection[str]) -> Program:

@@ -33,6 +33,8 @@ _RULES = [
     ("indices must be integers.* not (Fix|Mask)|unhashable type: '(Fix|Int32)'", "", _TABLE),
     (_READ, r"\w\[|\]\[", _ARRAY),
     ("(list|tuple) indices must be integers|'(list|tuple|numpy.ndarray)' object has no attribute 'at'", "", _ARRAY),
+    ("so update cannot return .*of shape", "", _ARRAY),
+    (_READ, r"\.(roll|pad|reshape|copy|\w+_like)\(", "in update, make an array with tabulate(shape, function)"),
     ("item assignment", r"\] *[-+*/]?=", "arrays do not change; write board = board.at[row, column].set(value)"),
     ("no attribute '(sum|max|min|mean)'|has no value yet", r"\.(sum|max|min|mean|any|all)\(", _TOTAL),
     ("cannot assign to field|does not support item assignment", r"\.[xyzw]+ *[-+*/]?=", _REPLACE),
@@ -76,4 +78,4 @@ def _ours(function: str) -> str:
     name = _RENAMED.get(function, re.sub("^arc", "a", function))
     if name in vecfix.__all__:
         return f"vecfix.{name}(...)"
-    return _SPELLED_OUT.get(name, "it with vecfix's functions, or tabulate it outside shade")
+    return _SPELLED_OUT.get(name, "it with vecfix's functions, or make a table of it outside shade")

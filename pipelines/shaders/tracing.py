@@ -18,7 +18,6 @@ from pipelines.shading.spectrum import SampleSum
 from vecfix import Fix, Int32, Vec3, clamp, for_each, kernels, maximum, tree
 from vecfix.errors import Line
 from vecfix.graph import Block, Branch, Graph, Loop, Node, Statement
-from vecfix.graph.statements import with_blocks
 from vecfix.kernels import Call
 from vecfix.tracing import Trace, active_trace
 from vecfix.value import Value
@@ -158,9 +157,8 @@ def _capped_statement(statement: Statement) -> Statement:
         return replace(statement, body=_capped(statement.body))
     if isinstance(statement, Loop):
         loop = replace(statement, condition=_capped(statement.condition), body=_capped(statement.body))
-        if loop.is_tabulation:  # Its own two loops are sure to end.
-            inner = (with_blocks(each, _capped) for each in statement.body.statements)
-            return replace(statement, body=replace(statement.body, statements=tuple(inner)))
+        if loop.is_tabulation:  # It is sure to end.
+            return loop
         if loop.limit > MAX_SHADER_PASSES or (loop.limit == MAX_SHADER_PASSES and loop.may_fault):
             return replace(loop, limit=MAX_SHADER_PASSES, may_fault=True, source=CappedLoop(*loop.source))
         return loop

@@ -3,7 +3,7 @@
 Every rewrite keeps the bits and the faults of the graph as it was traced.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from vecfix.errors import Source
 from vecfix.graph import loops
 from vecfix.graph.checker import checked
+from vecfix.graph.dependences import array_sizes
 from vecfix.graph.prune import prune
 from vecfix.graph.ranges import ANY, MASK, Range
 from vecfix.graph.simplify import Simplifier
@@ -20,6 +21,7 @@ from vecfix.graph.statements import Block, Branch, Graph, Ids, Loop, Node, Type,
 _MOST_UNROLLED = 64  # statements, in all passes
 # The search for bounds folds a loop several times. These keep its time linear.
 _MOST_ROUNDS = 8
+_EXACT_ROUNDS = 2  # An array keeps its other cells, so its bounds never narrow. They widen only after these.
 _MOST_ANALYSED = 20_000  # statements, each counted once for every loop around it
 
 
@@ -38,11 +40,12 @@ class Folder(Simplifier):
     def __init__(self) -> None:
         super().__init__()
         self._types: Mapping[int, Type] = {}  # by traced id
+        self._arrays: Container[int] = ()  # traced ids
         self._renamed: dict[int, int] = {}  # from traced id to folded id
         self._state_bounds: dict[Ids, list[Range]] = {}  # by traced state, for when a loop is folded again
 
     def fold(self, graph: Graph) -> Folded:
-        self._types = graph.types
+        self._types, self._arrays = graph.types, array_sizes(graph.body)
         body = self._block(graph.body)
         body = checked("fold", Block((*self._constants.values(), *body.statements), body.yields), self.ranges)
         body = checked("prune", prune(body, keep_faults=True), self.ranges)
@@ -134,7 +137,13 @@ class Folder(Simplifier):
             reached = [self.ranges[value] for value in folded.results]
             if loops.joined(bounds, reached) != bounds:
                 may_narrow = may_narrow or loop.state not in self._state_bounds
-                bounds = list(map(loops.widened, bounds, reached) if rounds < _MOST_ROUNDS else widest)
+                wider = [
+                    Range.spanning(*old, *new)
+                    if value in self._arrays and rounds <= _EXACT_ROUNDS
+                    else loops.widened(old, new)
+                    for value, old, new in zip(loop.state, bounds, reached, strict=True)
+                ]
+                bounds = wider if rounds < _MOST_ROUNDS else widest
                 continue
             self._state_bounds[loop.state] = bounds
             if not may_narrow or reached == bounds:

@@ -131,7 +131,7 @@ class Loop:
     may_fault: bool
     source: Source = field(repr=False)
     is_sum: bool = False  # made by `sum_over`: the first state counts from 0, and the rest are running totals
-    # Made by `tabulate`: this counts rows and its inner loop columns, and each pass stores one cell of the other state.
+    # `tabulate` makes a loop over rows around one over columns. The first state counts, and the rest are its arrays.
     is_tabulation: bool = False
 
     @property

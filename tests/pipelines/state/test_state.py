@@ -85,7 +85,6 @@ def test_a_fault_in_the_update_names_its_frame_and_line(run):
     [
         ("STATE = 'a'", "s.py:4: STATE must be numbers"),
         ("STATE = ()", "s.py:4: STATE holds no value"),
-        ("import numpy; STATE = numpy.zeros(3)", "write a list of its values"),
         ("def update(s, k): pass", "s.py:4: TypeError: update must return"),
         ("def update(s, k): return 1", "update cannot return 1"),
         ("def update(s, k): return 1, 2, 3", "same structure"),
