@@ -1,5 +1,6 @@
-"""Conway's Game of Life, on a board whose edges join. Any key sows it again. Play it with `vecfix view life.py`."""
+"""Conway's Game of Life, on a board whose edges join. Space starts it again. Play it with `vecfix view life.py`."""
 
+from pipelines import key_code
 from vecfix import Int32, branch, random_bits, tabulate
 
 ROWS, COLUMNS = 16, 32
@@ -19,7 +20,7 @@ def update(board, key):
         count = sum(Int32(board[y, x]) for y in around[0] for x in around[1])  # with the cell itself
         return (count == 3) | (board[row, column] & (count == 4))
 
-    return branch(key == 0, lambda: tabulate((ROWS, COLUMNS), lives), SOWN)
+    return branch(key != key_code("space"), lambda: tabulate((ROWS, COLUMNS), lives), SOWN)
 
 
 def shade(pixel, board):

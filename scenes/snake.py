@@ -17,9 +17,10 @@ TOP, SHORTEST = 2, 4
 
 
 class Game(NamedTuple):
-    board: Int32 = tabulate((ROWS, COLUMNS), lambda row, column: 0)  # the moves until the snake leaves each cell
+    # Each cell holds the number of moves until the snake leaves it.
+    board: Int32 = tabulate((ROWS, COLUMNS), lambda row, column: where((row == 8) & (column <= SHORTEST), column, 0))
     row: Int32 = 8
-    column: Int32 = 4
+    column: Int32 = SHORTEST
     down: Int32 = 0
     right: Int32 = 1
     score: Int32 = 0
@@ -54,8 +55,9 @@ def shade(pixel, game):
     is_over = game.down | game.right == 0
 
     def heading():
-        return text(x - 1, y, "SCORE {:3}", game.score) | (is_over & text(x - 68, y, "HIT SPACE")) | (y == 7)
+        return ~(text(x - 2, y - 1, "SCORE {:3}", game.score) | (is_over & text(x - 73, y - 1, "HIT SPACE")))
 
     is_apple = (row == game.apple[0]) & (column == game.apple[1])
-    is_snake = (game.board[where(y & 3 == 3, 0, row), column] > 0) & (x & 3 != 3)  # Row 0 is empty, and makes the gaps.
-    return where(branch(row < TOP, heading, is_snake), 1, where(is_apple, 0.5, 0))
+    # Row 0 is always empty, so looking there leaves a gap between rows.
+    is_snake = (game.board[where(y & 3 == 0, 0, row), column] > 0) & (x & 3 != 0)
+    return where(branch(y <= 4 * TOP, heading, is_snake), 1, where(is_apple, 0.5, 0))

@@ -19,7 +19,8 @@ from pipelines.state import Recording
 ROOT = Path(__file__).resolve().parent.parent
 SCENES, DOCS = ROOT / "scenes", ROOT / "docs"
 WIDTH = 384  # two fit side by side on a page, which would blur their dots if it had to shrink them
-FRAMES = {"bounce": 6, "bricks": 40, "entrance": 33, "mandelbrot": 12, "maze": 70}  # where frame 0 shows little
+# Frame 0 of these shows little.
+FRAMES = {"bounce": 6, "bricks": 40, "entrance": 33, "life": 8, "mandelbrot": 12, "maze": 70, "snake": 12}
 WALK = "up 16, left 6, up 16, right 6, down 5"
 WALK_START = {"camera.position": [5.5, 5.5], "camera.angle": -90}
 
@@ -32,7 +33,8 @@ def picture(path: Path) -> Frame:
     frame = FRAMES.get(path.stem, 0)
     if path.suffix == ".py":
         shader = load_shader(path)
-        return render_shader(shader, frame, fitted(shader.size))
+        pixel_size = max(shader.settings.pixel_size * WIDTH // shader.size[0], 1)
+        return render_shader(load_shader(path, {"pixel_size": pixel_size}), frame, fitted(shader.size))
     return render(load_scene(path, {"size": list(fitted(load_scene(path).size))}), frame=frame)
 
 

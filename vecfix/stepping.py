@@ -99,7 +99,7 @@ def _one_element(rows: Loop) -> Block:
     """Returns the work of one pass of a tabulation's inner loop, which yields what that pass would store."""
     body = _inner(rows).body
     stores = list(body.nodes("store"))
-    statements = [each for each in rows.body.statements if isinstance(each, Node)]
+    statements: list[Statement] = [each for each in rows.body.statements if isinstance(each, Node)]
     statements += (each for each in body.statements if not (isinstance(each, Node) and each.op == "store"))
     return Block(tuple(statements), tuple(store.args[2] for store in stores))
 

@@ -9,11 +9,12 @@ from typing import NamedTuple, cast
 
 from vecfix.errors import Source
 from vecfix.graph.fold import Folder
-from vecfix.graph.ranges import MASK
+from vecfix.graph.ranges import MASK, Range
 from vecfix.graph.statements import Ids
-from vecfix.primitives import OPERATIONS, Fault, Mode, evaluate
+from vecfix.primitives import FRACTION_BITS, ONE, OPERATIONS, Fault, Mode, evaluate
 
 _MOST_MASKS = 6
+_BIT_TO_FIX = [Range(0, 1), Range(FRACTION_BITS, FRACTION_BITS)]  # the operands of such a shift
 
 
 class Choice(NamedTuple):
@@ -32,6 +33,9 @@ class ChoiceFolder(Folder):
     def _chosen(self, op: str, args: Ids, mode: Mode, source: Source) -> int | None:
         """Returns the operation as a choice, if one operand's masks decide all of its operands."""
         if self._choices.keys().isdisjoint(args) or not OPERATIONS[op].meaning:
+            if op == "shift_left" and [self.ranges[arg] for arg in args] == _BIT_TO_FIX:
+                is_zero = self._node("equal", (args[0], self._constant(0)), Mode(), source)
+                return self._emitted(Choice(is_zero, 0, ONE), source)
             return None
         trees = [tree for tree in map(self._tree, args) if tree is not None]
         widest = max((self._choices[arg] for arg in args if arg in self._choices), key=lambda tree: len(_masks(tree)))
@@ -43,7 +47,8 @@ class ChoiceFolder(Folder):
     def _note_choice(self, op: str, args: Ids, made: int, result: int) -> None:
         """Notes a value that is a choice. One from before the id `made` may outlive these masks."""
         sides = [self._choices.get(arg, self.ranges[arg].constant) for arg in args]
-        if op == "and" and self.ranges[args[0]] == MASK and isinstance(sides[1], int) and sides[1] > 0:
+        is_of_mask = op == "and" and self.ranges[args[0]] == MASK and args[0] not in self._states
+        if is_of_mask and isinstance(sides[1], int) and sides[1] > 0:
             op, sides = "select", [*sides, 0]
         if op == "select" and result >= made and sides[1] is not None and sides[2] is not None:
             choice = Choice(args[0], sides[1], sides[2])

@@ -1,7 +1,7 @@
 """Writes the code of single operations, with their checks."""
 
 from collections.abc import Callable, Sequence, Set
-from functools import cached_property, partial
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from hack_target.compiler.words import ALL_ONES, Code, Value, Verbatim, stored_w
 from vecfix.errors import Source
 from vecfix.graph.ranges import ANY, Range
 from vecfix.graph.statements import Node
+from vecfix.lazy import cached_property
 from vecfix.primitives import MAX, MIN, Fault, evaluate
 
 _FAULT_STUB, _MEMO_SIZE = 4, 28  # instructions

@@ -38,6 +38,7 @@ class Source(Protocol):
     planes: Sequence[str] = ()  # the names of those that it can give
     palette: Palette = BLACK_AND_WHITE  # of every frame's dither
     is_transparent: bool = False
+    state_cells: int = 0  # the numbers that each frame holds besides its pixels
 
     def picture(self, frame: int, planes: Collection[str]) -> "Program | Frame":
         """Returns a program that yields the light and these planes, or a frame that needs only its dither."""

@@ -15,7 +15,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hack_target.errors import HackError
-from pipelines.batch.jobs import FrameReport, Job, Listener, Settings
+from pipelines.batch.jobs import FrameReport, Job, Listener, Settings, Source
 from pipelines.batch.ledger import Ledger
 from pipelines.batch.movies import MovieWriters
 from pipelines.batch.plans import Output, Plan

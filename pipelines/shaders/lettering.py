@@ -101,10 +101,10 @@ def _figures(value: Value, count: int, places: int, has_zeros: bool) -> Iterator
     for power in reversed(range(count)):
         digit = clamp(magnitude // 10**power % 10, 0, 9)  # The bounds spare the look-up its check.
         if has_zeros or power <= places:
-            yield where(is_negative, _MINUS, digit) if power == count - 1 else digit
+            yield where(is_negative, Int32(_MINUS), digit) if power == count - 1 else digit
         else:
             is_sign = is_negative if power == places + 1 else is_negative & (magnitude >= 10 ** (power - 1))
-            yield where(magnitude < 10**power, where(is_sign, _MINUS, _BLANK), digit)
+            yield where(magnitude < 10**power, where(is_sign, Int32(_MINUS), _BLANK), digit)
 
 
 def _pieces(font: Font, characters: str, figures: Sequence[Int32]) -> list[_Piece]:

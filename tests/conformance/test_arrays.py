@@ -151,7 +151,8 @@ def shade(p, state):
     for step in on_reference, *(partial(update, engine=engine) for engine in ENGINES):
         state = update.initial
         for key, following in zip(keys, expected[1:], strict=False):
-            assert as_lists(as_inputs(state := step(state, key))) == following
+            state = step(state, key)
+            assert as_lists(as_inputs(state)) == following
         if sound < len(keys):
             with pytest.raises(FixError, match="outside a table") as caught:
                 step(state, keys[sound])

@@ -42,6 +42,7 @@ class Folder(Simplifier):
         self._types: Mapping[int, Type] = {}  # by traced id
         self._arrays: Container[int] = ()  # traced ids
         self._renamed: dict[int, int] = {}  # from traced id to folded id
+        self._states: set[int] = set()  # folded ids, whose ranges a loop's condition narrows for a while
         self._state_bounds: dict[Ids, list[Range]] = {}  # by traced state, for when a loop is folded again
 
     def fold(self, graph: Graph) -> Folded:
@@ -154,6 +155,7 @@ class Folder(Simplifier):
     def _assuming(self, bounds: list[Range], loop: Loop, initial: Ids) -> Loop:
         """Returns the loop, folded for state within these bounds. In the body, the condition narrows them."""
         state, ranges = tuple(map(self.ranges.new, bounds)), self.ranges
+        self._states.update(state)
         for old, new, start, following in zip(loop.state, state, initial, loop.body.yields, strict=True):
             self._renamed[old] = start if following == old else new
         condition, assumed = self._block(loop.condition), dict(zip(state, bounds, strict=True))
