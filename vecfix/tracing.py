@@ -143,7 +143,7 @@ class Trace:
 
     def store(self, array: Symbol, place: Symbol, value: Symbol) -> Symbol:
         shape = self.shape_of([array])
-        if value.shape:
+        if value.shape or not shape:
             raise TypeError(WHOLE_ARRAY)
         return self._node("store", [array, place, value], Mode(width=math.prod(shape)), self.types[array.id], shape)
 

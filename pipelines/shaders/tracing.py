@@ -57,7 +57,14 @@ def traced(
     """Traces `body`, which calls the user's `function` as `form` shows. Raises `ShaderError`."""
     with explained(definition := definition_of(function)):
         _check_signature(function, form, definition)
-    return traced_within_limits(body, arguments, function, settings.overflow == "saturate")
+
+    def with_whole_arrays(*stand_ins: Any) -> Any:
+        trace = cast(Trace, active_trace())
+        symbols = (value.symbol_in(trace) for value in tree.values_in(stand_ins))
+        whole = [trace.array(each) if trace.inputs[cast(int, each.slot)].ndim else each for each in symbols]
+        return body(*tree.with_symbols(stand_ins, whole))
+
+    return traced_within_limits(with_whole_arrays, arguments, function, settings.overflow == "saturate")
 
 
 def traced_within_limits(

@@ -10,8 +10,9 @@ import pytest
 
 from tests.pipelines.hack_rom.test_playing import check, shader
 
-STATE = ["s[0]", "Fix(s[1])", "p.time"]
-COLUMN, ROW = ["p.x", "p.u", "p.p.x"], ["p.y", "p.v", "p.p.y"]
+STATE = ["s[0]", "Fix(s[1])", "s[2][1, 2]", "p.time"]
+COLUMN = ["p.x", "p.u", "p.p.x", "s[2][0, p.x.to_int() % 3]"]
+ROW = ["p.y", "p.v", "p.p.y", "s[2][p.y.to_int() & 1, 1]"]
 LINEAR = ["({} + {})", "({} - {})", "({} * 5)", "(-{})", "sin({} + {})"]
 OTHERS = [
     "({} * fract({}))",
@@ -20,6 +21,8 @@ OTHERS = [
     "length({}, {})",
     "({} >> 3)",
     "where({} < {}, {}, {})",
+    "(where({} < 0.5, 0.75, where({} < 2, -3.0, 0.125)) * 1.5 + Fix(Int32({} < 1)) / 3)",
+    "s[2][{}.to_int() & 1, {}.to_int() % 3]",
     "for_each(clamp({}, 0, 3).to_int(), lambda i, v: fract(v * 1.3) + Fix(i) * {}, {})",
 ]
 
@@ -38,11 +41,13 @@ def test_a_random_shader(tmp_path, seed):
     test = [expression(rng, 2, COLUMN + STATE), expression(rng, 1, ROW)]
     first, second = (expression(rng, 3, COLUMN + ROW + STATE) for _ in range(2))
     text = f"""
-from vecfix import Fix, Int32, branch, clamp, floor, for_each, fract, length, minimum, sin, where
+from vecfix import Fix, Int32, branch, clamp, floor, for_each, fract, length, minimum, sin, tabulate, where
 SIZE, PIXEL_SIZE, DITHER, FRAMES = {size}, {rng.choice([1, 2, 3, 4])}, "bayer", 3
-STATE = Fix(0.25), Int32(-1)
+STATE = Fix(0.25), Int32(-1), Fix([[0.1, 0.7, -2], [0.4, 3, 0.9]])
 def update(s, key):
-    return clamp({expression(rng, 2, [*STATE[:2], "Fix(key & 7)"])}, -9, 9), s[1] + key & 15
+    level = clamp({expression(rng, 2, [*STATE[:3], "Fix(key & 7)"])}, -9, 9)
+    turned = tabulate((2, 3), lambda row, column: s[2][1 - row, (column + 1) % 3])
+    return level, s[1] + key & 15, turned.at[key & 1, s[1] % 3].set(level)
 def shade(p, s):
     return fract(branch({" < ".join(rng.sample(test, 2))}, lambda: {first}, lambda: {second}))
 """

@@ -82,6 +82,7 @@ def test_frame_2(tmp_path, text, row):
         ("update = lambda s, key: tabulate((4, 8), lambda r, c: s)", "index it"),
         ("update = lambda s, key: branch(s > 0, lambda: s, s)", "cannot test a whole array"),
         ("shade = lambda p, s: s", "index it"),
+        ("shade = lambda p, s: Int32(STATE).at[0, 0].set(1)[0, 0]", "Only a shader's `update`"),
         ("shade = lambda p, s: s.at[0, 0].set(1)[0, 0]", "Only a shader's `update`"),
     ],
 )
