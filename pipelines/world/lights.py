@@ -32,6 +32,7 @@ class PointLight:
     intensity: Triple  # at a distance of 1
     position: Triple
     beam: Beam | None = None
+    range: float | None = None  # it fades to nothing at this distance
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,7 @@ class Light(NamedTuple):
     color: exact.Triple
     intensity: float  # lux if it is directional, and else candela
     cone: tuple[float, float] | None  # a spot's degrees from its axis: where it starts to fade, and where it ends
+    range: float | None = None  # in the file's units, whatever its node's scale
     position: exact.Triple = (0, 0, 0)
     direction: exact.Triple = (0, 0, -1)  # in which it shines
     up: exact.Triple = exact.Y

@@ -53,9 +53,10 @@ def _lights_of(still: RaytraceScene) -> tuple[Light, ...]:
         if isinstance(light, tables.DirectionalLight):
             return DistantLight(light.intensity, exact.scaled(light.direction, -1))
         if not isinstance(light, tables.SpotLight):
-            return PointLight(light.intensity, light.position)
+            return PointLight(light.intensity, light.position, range=light.range)
         axis = exact.unit(exact.moved(light.position, light.look_at, -1))
-        return PointLight(light.intensity, light.position, Beam(axis, light.angle * (1 - light.softness), light.angle))
+        beam = Beam(axis, light.angle * (1 - light.softness), light.angle)
+        return PointLight(light.intensity, light.position, beam, light.range)
 
     given = still.sky
     sky = Sky(given.horizon, (given.zenith, given.nadir or given.horizon)) if given else Sky(still.background)

@@ -114,6 +114,8 @@ def _light_keys(track: _Track[Light], factor: float, gain: float) -> dict[str, A
         keys = {"type": "directional", "direction": track.keyed(lambda pose: _inward(pose.position))}
     else:
         keys = {"type": light.kind, "position": track.keyed(lambda pose: pose.position)}
+        if light.range and light.range * factor <= MAX_COORDINATE:
+            keys["range"] = max(light.range * factor, MIN_LENGTH)
     if keys["type"] == "spot":
         inner, outer = _cone(light)
         look_at = track.keyed(lambda pose: exact.moved(pose.position, pose.direction))
@@ -138,7 +140,17 @@ def _strength(light: Light, factor: float) -> float:
     """Returns the light's illuminance at about the model's centre."""
     if light.kind == "directional":
         return light.intensity
-    return light.intensity * factor * factor / max(exact.dot(light.position, light.position), 1)
+    square = exact.dot(light.position, light.position)
+    return light.intensity * factor * factor / max(square, 1) * float(_window(light, factor, square))
+
+
+def _window(light: Light, factor: float, squares: np.ndarray | float) -> np.ndarray | float:
+    """Returns the share that a light's range leaves at these squared distances."""
+    if not light.range:
+        return 1
+    reach = max(light.range * factor, MIN_LENGTH)
+    ratios = np.minimum(squares / (reach * reach), 1)
+    return 1 - ratios * ratios
 
 
 def _irradiance(light: Light, factor: float, seen: SurfaceSamples) -> np.ndarray:
@@ -148,6 +160,7 @@ def _irradiance(light: Light, factor: float, seen: SurfaceSamples) -> np.ndarray
     else:
         offsets = light.position - seen.points
         levels = dot(seen.normals, unit(offsets)) * factor * factor / (dot(offsets, offsets) + 1e-12)
+        levels *= _window(light, factor, dot(offsets, offsets))
         if light.kind == "spot":
             inner, outer = (exact.cos_sin(angle)[0] for angle in _cone(light))
             levels *= ((-dot(unit(offsets), np.array(light.direction)) - outer) / max(inner - outer, 1e-12)).clip(0, 1)

@@ -45,6 +45,8 @@ class PointLight(Lamp):
     """Where the light is."""
     intensity: Radiance
     """A number or [r, g, b]: the strength at a distance of 1."""
+    range: Length | None = None
+    """The distance at which it has faded to nothing. Without it, there is none."""
 
 
 class SpotLight(PointLight):

@@ -17,7 +17,7 @@ from pipelines.shading.spectrum import Spectrum, filled
 from pipelines.shading.units import Units
 from pipelines.world import World
 from pipelines.world.lights import Beam, DistantLight, PointLight
-from vecfix import Fix, Int32, Table, Vec3, maximum, smoothstep
+from vecfix import Fix, Int32, Table, Vec3, clamp, maximum, smoothstep, where
 from vecfix.tables import Between
 
 _POWER = Between(0, 32767), Between(0, 16384)
@@ -87,18 +87,30 @@ class PointLights(Lamps):
         )
         power, beams = _power(intensities * (units.zoom**2 * units.gain), units), [each.beam for each in bulbs]
         columns = Vec3.of(positions * units.zoom), power, _Cone.of(beams) if any(beams) or world.is_general else None
-        return cls(Table.of(columns, (Between(-2048, 2048), _POWER, q30.RANGE)))
+        reaches = np.array([min((each.range or 0) * units.zoom, 32767) for each in bulbs], np.float64)
+        reach = Fix(reaches) if reaches.any() or world.is_general else None
+        return cls(Table.of((*columns, reach), (Between(-2048, 2048), _POWER, q30.RANGE, Between(0, 32767))))
 
     def seen_from(self, number: Int32, origin: Vec3) -> LightSample:
-        position, (range_, color), cone = self.rows[number]
+        position, (range_, color), cone, reach = self.rows[number]
         direction, distance = q30.normalize(position - origin), maximum((position - origin).length(), EPSILON)
+        share = cone and cone.share(direction)
+        if reach is not None:
+            share = _window(distance, reach) if share is None else q30.mul(share, _window(distance, reach))
         return LightSample(
             direction,
             filled(color, 0),
             max_distance=distance - 8 * SPAWN_OFFSET,  # short of a surface that the light is set into
-            share=cone and cone.share(direction),
+            share=share,
             source=Source(position, False, None, distance, range_, color),
         )
+
+
+def _window(distance: Fix, reach: Fix) -> Fix:
+    """Returns glTF's 1 - (distance / reach)⁴ in Q2.30, or 1 for a reach of 0, which stands for no end."""
+    ratio = clamp(q30.div(distance, maximum(reach, EPSILON)), 0, 16384)
+    square = q30.mul(ratio, ratio)
+    return q30.ONE - where(reach > 0, q30.mul(square, square), 0)
 
 
 def _power(intensities: np.ndarray, units: Units) -> tuple[Fix, Spectrum]:

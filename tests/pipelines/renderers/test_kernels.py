@@ -52,7 +52,10 @@ def random_scene(seed, folder, size):
     if dice.random() < 0.25:
         objects.append(cards(folder, 2, [0.9, 0.9, 0.9, 0.4], dice.choice(["BLEND", "MASK"]), scale=0.1))
     objects += [sphere([x / 8 - 2, 0.1, 1], 0.1) for x in range(30 * (dice.random() < 0.15))]
-    lights = some({1: sun(), 2: lamp([2, 3, 2], 40), 3: spot([-2, 4, 1], [0, 0, 0], 25, 90)}, 0.5)
+    lights = some(
+        {1: sun(), 2: lamp([2, 3, 2], 40) | ({"range": 5} if seed % 2 else {}), 3: spot([-2, 4, 1], [0, 0, 0], 25, 90)},
+        0.5,
+    )
     view = dice.choice([{}, {"projection": "orthographic", "span": 3}, {"aperture": 0.1} if is_path else {}])
     fog = {"color": color(), "distance": 9} | some({"top": 1}, 0.5)
     keys = some({"ambient": 0.1, "fog": fog, "transparent": True, "samples": 2})

@@ -58,6 +58,14 @@ def test_blended_layers_cover_by_their_opacity_and_cast_that_shadow(tmp_path, re
     assert light(tmp_path, **scene) == pytest.approx(clear * clear, abs=0.004)
 
 
+@pytest.mark.parametrize("renderer", [{}, {"renderer": "pathtrace", "samples": 2, "bounces": 0}])
+@pytest.mark.parametrize(("reach", "share"), [(4, 15 / 16), (2.5, 1 - 0.8**4), (1.9, 0)])
+def test_a_light_fades_to_nothing_at_its_range(tmp_path, renderer, reach, share):
+    bulb = {"type": "point", "position": [0, 2, 0], "intensity": 4 * np.pi, "range": reach}
+    seen = light(tmp_path, object=[FLOOR], light=[bulb], camera=UNDER_THE_LAYERS, **renderer)
+    assert seen == pytest.approx(share, abs=0.001)
+
+
 def test_thousands_of_holes_let_light_through(tmp_path):
     holes = cards(tmp_path, 5000, [0, 0, 0, 0.1], "MASK")
     assert light(tmp_path, object=[FLOOR, holes], light=SUN, size=[2, 1]) == pytest.approx(1, abs=0.002)

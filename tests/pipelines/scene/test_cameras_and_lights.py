@@ -97,6 +97,13 @@ def test_a_spot_light_keeps_its_cone(write):
     assert np.subtract(light.look_at, light.position) == pytest.approx(-np.sign(light.position), abs=1e-6)
 
 
+def test_a_light_keeps_its_range_as_the_model_is_fitted(write):
+    [light] = load_scene(write(PERSPECTIVE, lights=[{"type": "point", "range": 0.09}], unit=0.01)).lights
+    assert light.range == pytest.approx(9)
+    short = load_scene(write(PERSPECTIVE, lights=[{"type": "point", "range": 1}]))
+    assert [light.type for light in short.lights] == ["directional"] * 2
+
+
 def test_lights_that_reach_nothing_in_view_are_passed_over(write):
     scene = load_scene(write(eye=(-7, -3, -7), lights=[{"type": "point", "intensity": 0}]))
     assert [light.type for light in scene.lights] == ["directional"] * 2

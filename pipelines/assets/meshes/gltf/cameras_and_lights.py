@@ -42,6 +42,7 @@ class _Light(Object):
     color: list[Finite] = Field(default=[1, 1, 1], min_length=3, max_length=4)
     intensity: Finite = Field(default=1, ge=0, le=LARGEST)
     spot: _Spot = _Spot()
+    range: Finite = 0
 
 
 def read_cameras_and_lights(document: Document, tree: Tree, sources: Sources) -> tuple[list[Camera], list[Light]]:
@@ -73,6 +74,7 @@ def _light(given: Any, place: str, name: str, node: int) -> Light:
     light = _Light.at(given, place)
     r, g, b = map(share, light.color[:3])
     cone = light.spot.inner_cone_angle * _DEGREES, light.spot.outer_cone_angle * _DEGREES
+    reach = min(light.range, LARGEST) if light.range > 0 and light.type != "directional" else None
     return Light(
-        name or light.name, node, light.type, (r, g, b), light.intensity, cone if light.type == "spot" else None
+        name or light.name, node, light.type, (r, g, b), light.intensity, cone if light.type == "spot" else None, reach
     )
