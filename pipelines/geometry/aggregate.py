@@ -17,7 +17,7 @@ from pipelines.geometry.flags import Flag, may, when
 from pipelines.geometry.primitives import Primitives
 from pipelines.geometry.rays import Hit, Ray, Shadow, TriangleHit
 from pipelines.geometry.shapes import plane
-from pipelines.geometry.shapes.mesh import AlphaTest, Layers, Mesh
+from pipelines.geometry.shapes.mesh import AlphaTest, Cover, Layers, Mesh
 from pipelines.geometry.shapes.plane import Plane
 from pipelines.geometry.shapes.shape import Primitive, dispatch
 from pipelines.memo import Memo
@@ -63,9 +63,17 @@ class _Hiding(NamedTuple):
     def has_blending(self) -> bool:
         return bool(self.others and self.others.has_blending)
 
-    def opacity(self, ray: Ray, hit: Hit) -> Fix:
+    @property
+    def has_decals(self) -> Flag:
+        return self.others.has_decals if self.others else False
+
+    def serving(self, purpose: Int32) -> "_Hiding":
+        return self._replace(others=self.others and self.others.serving(purpose))
+
+    def cover(self, ray: Ray, hit: Hit) -> Cover:
         is_seen = gather(self.shadowless.visibilities, hit.primitive) >= self.least_visibility
-        return where(is_seen, self.others.opacity(ray, hit) if self.others else Fix(1), 0)
+        cover = self.others.cover(ray, hit) if self.others else Cover(Fix(1), Mask(False))
+        return cover._replace(opacity=where(is_seen, cover.opacity, 0))
 
 
 @dataclass(frozen=True)
@@ -96,7 +104,11 @@ class Aggregate:
 
     def through(self, layers: Layers) -> "Aggregate":
         """Returns a copy whose searches pass through some blended faces."""
-        return replace(self, layers=layers) if self.has_blending else self
+        return replace(self, layers=layers) if self.alpha_test and may(self.alpha_test.has_decals) else self
+
+    def serving(self, purpose: Int32) -> "Aggregate":
+        """Returns a copy for rays of one `Purpose`."""
+        return replace(self, alpha_test=self.alpha_test and self.alpha_test.serving(purpose))
 
     def key_of(self, hit: Hit) -> Key:
         """Returns a hit's place among those that its ray has on meshes."""

@@ -16,7 +16,7 @@ from vecfix.tables import Between
 
 
 class Painted(NamedTuple):
-    """This is a surface at rest whose faces differ, by their materials or their textures."""
+    """This is a surface at rest whose faces differ, by their materials, textures or sides."""
 
     surface: Surface
     images: tuple[tuple[Image, ...], ...]  # of each of its primitive's materials
@@ -30,6 +30,10 @@ class Painted(NamedTuple):
 class Face(NamedTuple):
     material: Int32  # among its primitive's
     is_backed: Mask  # another face lies on its back
+    sides: Int32  # the bits of `Sides`
+
+
+PLAIN = Face(Int32(0), Mask(False), Int32(0))
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,11 @@ class Faces:
         painted = {}
         for surface, rows in dict.fromkeys(meshes.values()):
             materials = world.materials[rows.start : rows.stop]
-            if materials[1:] or materials[0].bindings:
+            if (
+                materials[1:]
+                or materials[0].bindings
+                or (materials[0].is_single_sided and "sides" in surface.attributes)
+            ):
                 painted[surface, rows] = Painted(surface, tuple(each.images for each in materials))
         if not ((surfaces := tuple(dict.fromkeys(painted.values()))) or world.is_general):
             return None, ()
@@ -64,10 +72,11 @@ class Faces:
         """Returns the number of the face that was hit, or -1, and its row."""
         first = gather(self.firsts, hit.primitive)
         number = where(first < 0, Int32(-1), first + (hit.triangle or TriangleHit()).number)
-        return number, branch(number >= 0, lambda: self.rows[number], Face(Int32(0), Mask(False)))
+        return number, branch(number >= 0, lambda: self.rows[number], PLAIN)
 
 
 def _table(surfaces: Sequence[Painted]) -> Table[Face]:
     materials = np.concatenate([np.empty(0, int), *(each.materials for each in surfaces)])
     is_backed = np.concatenate([np.empty(0, bool), *(each.surface.is_backed for each in surfaces)])
-    return Table.of(Face(Int32(materials), Mask(is_backed)), (Between(0, 2**28), None))
+    sides = np.concatenate([np.empty(0, np.int32), *(each.surface.sides for each in surfaces)])
+    return Table.of(Face(Int32(materials), Mask(is_backed), Int32(sides)), (Between(0, 2**28), None, None))

@@ -47,7 +47,7 @@ class Passage(NamedTuple):
 
     etas: tuple[Fix, Fix]  # the indices of refraction before and after it
     beyond: Media
-    tint: Spectrum  # of the faces that do not show
+    tint: Spectrum  # of the faces that do not show, and of the volume
     origin: Vec3  # of a ray that goes through
 
     @property
@@ -214,7 +214,7 @@ class Glass:
         clearance = where((own.rank < _OPAQUE) | media.is_air, Vec3(0, 0, 0), q30.to_steps(normal, _ROUNDING))
         clearance, depth = where(contact.is_shared, (q30.to_steps(normal, CONTACT),) * 2, (clearance, at.least_offset))
         at = replace(at, spawn_offset=at.spawn_offset + clearance)
-        material = materials.at(at)
+        at, material = materials.at(at)
         # Its own exit comes last, so that two faces back to back cancel whichever was hit.
         left, was_inside = contact.media.leaving(own.medium)
         is_exit = (own.medium != 0) & hit.is_back & was_inside
@@ -223,7 +223,7 @@ class Glass:
         is_sheet = (contact.face.medium == 0) | (hit.is_back & ~is_exit & (contact.shown.side == hit.side))
         at_sheet = where(contact.shown.is_back, (material.ior, beyond.ior), (media.ior, material.ior))
         etas = where(is_sheet & (material.ior != 1), at_sheet, (media.ior, beyond.ior))
-        return at, material, Passage(etas, beyond, contact.tint, position - depth)
+        return at, material, Passage(etas, beyond, modulate(contact.tint, material.attenuation), position - depth)
 
     def transmittance(
         self, ray: Ray, max_distance: Fix, aggregate: Aggregate, media: Media, materials: Materials
@@ -260,7 +260,8 @@ class Glass:
     def _face(self, hit: Hit, aggregate: Aggregate, materials: Materials) -> _Face:
         row, solid = materials.untextured(aggregate.primitives, hit), self.solids[hit.primitive]
         rank = where(row.glass > 0, solid, _OPAQUE) + where(hit.is_back, Int32(0), _ENTERED)
-        return _Face(where((row.glass > 0) & (solid > 0), medium(solid, row.ior), 0), rank, row.color)
+        is_solid = (row.glass > 0) & (solid > 0) & ~row.is_thin
+        return _Face(where(is_solid, medium(solid, row.ior), 0), rank, modulate(row.color, row.attenuation))
 
 
 def may_hold(boxes: np.ndarray, camera: Camera, zoom: int) -> bool:
@@ -271,11 +272,12 @@ def may_hold(boxes: np.ndarray, camera: Camera, zoom: int) -> bool:
 
 
 def _is_closed(world: World, primitive: WorldPrimitive) -> bool:
-    """A mesh is open if its glass has an edge that no other face shares."""
+    """A mesh is open if its solid glass has an edge that no other face shares."""
     if not isinstance(primitive.shape, Instance):
         return True
     materials, loose = world.materials_of(primitive), primitive.shape.surface_at_rest.open_materials
-    return not any(materials[min(number + 1, len(materials) - 1)].glass for number in loose)
+    at_edges = (materials[min(number + 1, len(materials) - 1)] for number in loose)
+    return not any(each.glass and not each.is_thin for each in at_edges)
 
 
 class _Walk(NamedTuple):

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipelines.geometry import q30
-from pipelines.geometry.flags import Flag, flag, may
+from pipelines.geometry.flags import Flag, flag
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.primitives import Primitives
-from pipelines.geometry.rays import Hit, Ray, TriangleHit
+from pipelines.geometry.rays import Hit, TriangleHit
 from pipelines.limits import MAX_LIGHT
-from pipelines.shading.faces import Face, Faces
+from pipelines.shading.faces import PLAIN, Face, Faces
+from pipelines.shading.normal_maps import Tangents, mapped_normal
 from pipelines.shading.spectrum import Spectrum, modulate, plus
 from pipelines.shading.textures import Subset, Textures
 from pipelines.shading.textures.footprint import Footprint
@@ -27,6 +29,8 @@ _HIGHLIGHT_TAIL = 16384 / 1024  # of its peak, in Q2.30; cut off, so that most o
 _HIGHLIGHT_WIDTHS = 0.06 * 16384, 0.25 * 16384  # as GGX's alpha, in Q2.30: wide enough to see, and no mere sheen
 _TEXTURED = "color", "emit", "reflect", "metal", "roughness", "glass", "ior", "highlight", "highlight_tint"
 _RANGES = {"emit": (0, MAX_LIGHT), "ior": (1, 4), "cutoff": (0, 2), "cdf": (0, 16384), "alpha": (0, 16384)}
+_RANGES |= {"normal_scale": (-materials.MAX_NORMAL_SCALE, materials.MAX_NORMAL_SCALE)}
+_SPECULAR = 16384 / 8  # where this Q2.30 share is mirrored or clear, a normal map may not mirror a ray into its face
 
 
 class LobeCdf(NamedTuple):
@@ -50,9 +54,13 @@ class Material(NamedTuple):
     highlight: Fix
     highlight_tint: Fix
     opacity: Fix
+    attenuation: Spectrum
+    normal_scale: Fix
     cutoff: Fix
     is_blended: Mask
     is_unlit: Mask
+    is_single_sided: Mask
+    is_thin: Mask
     is_light: Mask
     cdf: LobeCdf
     alpha: Fix  # GGX's, in Q2.30
@@ -96,15 +104,17 @@ class Features(NamedTuple):
     glass: bool
     highlights: Flag
     unlit: bool
+    single_sided: bool
 
     @classmethod
     def of(cls, world: World) -> "Features":
         highlights = flag(world.uses("highlight"), world.is_general)
         if world.is_general:
-            return cls(True, True, True, True, highlights, True)
+            return cls(True, True, True, True, highlights, True, True)
         mirrors = world.uses("metal") or world.uses("reflect")
         rough = mirrors and world.uses("roughness")
-        return cls(mirrors, world.uses("metal"), rough, world.uses("glass"), highlights, world.uses("is_unlit"))
+        metal, glass, unlit, single_sided = map(world.uses, ("metal", "glass", "is_unlit", "is_single_sided"))
+        return cls(mirrors, metal, rough, glass, highlights, unlit, single_sided)
 
 
 @dataclass(frozen=True)
@@ -114,7 +124,8 @@ class Materials:
     faces: Faces | None
     textures: Textures | None
     opacity_textures: Textures | None
-    cuts_shadows: Flag  # some have holes, or are blended
+    tangents: Table[Tangents] | None  # of the painted faces
+    has_holes: Flag  # or blended faces
     has_blending: bool
     has_backed_faces: bool
     footprint: Footprint | None = None  # if a texture needs one
@@ -122,77 +133,51 @@ class Materials:
     @classmethod
     def of(cls, world: World, units: Units) -> "Materials":
         faces, painted = Faces.of(world)
+        is_mapped = world.is_general or any("tangent" in each.surface.attributes for each in painted)
         return cls(
             world.memo.get("material table", (world.materials, units), lambda: _table(world.materials, units)),
             Features.of(world),
             faces,
-            Textures.of(world, _TEXTURED, painted, units.zoom),
+            Textures.of(world, (*_TEXTURED, "normal"), painted, units.zoom),
             Textures.of(world, ["opacity"], painted, units.zoom),
-            cuts_shadows=flag(world.uses("cutoff") or world.uses("is_blended"), world.is_general),
+            world.memo.get("tangents", painted, lambda: Tangents.table(painted), is_shared=True) if is_mapped else None,
+            has_holes=flag(world.uses("cutoff") or world.uses("is_blended"), world.is_general),
             has_blending=world.is_general or world.uses("is_blended"),
             has_backed_faces=world.is_general or any("is_backed" in each.surface.attributes for each in painted),
         )
 
-    def row_of(self, primitives: Primitives, hit: Hit) -> tuple[Int32, Int32, Mask]:
-        """Returns the row of a hit's material, the number of its face or -1, and whether that face is backed."""
-        number, face = self.faces.at(hit) if self.faces else (Int32(-1), Face(Int32(0), Mask(False)))
-        return primitives[hit.primitive].material + face.material, number, face.is_backed
+    def row_of(self, primitives: Primitives, hit: Hit) -> tuple[Int32, Int32, Face]:
+        """Returns the row of a hit's material, the number of its face or -1, and that face."""
+        number, face = self.faces.at(hit) if self.faces else (Int32(-1), PLAIN)
+        return primitives[hit.primitive].material + face.material, number, face
 
     def untextured(self, primitives: Primitives, hit: Hit) -> Material:
         return self.table[self.row_of(primitives, hit)[0]]
 
-    def at(self, interaction: SurfaceInteraction) -> Material:
-        row, face, is_backed = self.row_of(interaction.primitives, interaction.hit)
+    def at(self, interaction: SurfaceInteraction) -> tuple[SurfaceInteraction, Material]:
+        """Returns the interaction as a normal map leaves it, and its material."""
+        row, number, face = self.row_of(interaction.primitives, interaction.hit)
         material = self.table[row]
         if self.textures:
             weights = (interaction.hit.triangle or TriangleHit()).barycentrics
-            context = Context(interaction.primitives, interaction, face, weights, self.footprint)
-            values = {name: getattr(material, name) for name in self.textures.parameters}
-            material = material.changed(self.textures.applied(values, row, context))
+            context = Context(interaction.primitives, interaction, number, weights, self.footprint)
+            values = {name: getattr(material, name, Vec3(1, 1, 1)) for name in self.textures.parameters}
+            values = self.textures.applied(values, row, context)
+            texel = values.pop("normal", None)
+            material = material.changed(values)
+            if self.tangents and texel is not None:
+                place = self.tangents, number, interaction, texel, material.normal_scale, material.cdf.glass > _SPECULAR
+                tilted = partial(interaction.primitives.call, mapped_normal, *place)
+                normal = branch(material.normal_scale != 0, tilted, interaction.shading_normal)
+                interaction = replace(interaction, shading_normal=q30.clamp_abs(normal))
         if self.has.unlit:
             color, emit = where(material.is_unlit, (0, plus(material.emit, material.color)), material[:2])
             material = material._replace(color=color, emit=emit)
-        return material._replace(is_light=material.is_light & ~is_backed)
-
-    def alpha_test(self, primitives: Primitives) -> "AlphaTest | None":
-        return AlphaTest(self, primitives) if may(self.cuts_shadows) or self.has_backed_faces else None
+        return interaction, material._replace(is_light=material.is_light & ~face.is_backed)
 
     def for_only(self, subset: Subset) -> "Materials":
         """Returns a copy without the code that other textures need."""
         return replace(self, textures=self.textures and self.textures.for_only(subset))
-
-
-class AlphaTest(NamedTuple):
-    """This lets rays through holes, and through a face to the one that lies on its back."""
-
-    materials: Materials
-    primitives: Primitives
-
-    @property
-    def cuts_shadows(self) -> Flag:
-        return self.materials.cuts_shadows
-
-    @property
-    def has_blending(self) -> bool:
-        return self.materials.has_blending
-
-    def opacity(self, ray: Ray, hit: Hit) -> Fix:
-        return self.primitives.call(AlphaTest._opacity, self, ray, hit)
-
-    def _opacity(self, ray: Ray, hit: Hit) -> Fix:
-        row, face, is_backed = self.materials.row_of(self.primitives, hit)
-        material, textures = self.materials.table[row], self.materials.opacity_textures
-
-        def covered() -> Fix:
-            assert hit.triangle
-            opacity, weights = material.opacity, hit.triangle.barycentrics
-            if textures:
-                context = Context(self.primitives, (ray, hit), face, weights, None)
-                opacity = textures.applied({"opacity": opacity}, row, context)["opacity"]
-            return where(opacity < material.cutoff, Fix(0), where(material.is_blended, opacity, 1))
-
-        may_be_clear = ((material.cutoff > 0) | material.is_blended) & self.cuts_shadows
-        return where(is_backed & hit.is_back & (material.glass == 0), Fix(0), branch(may_be_clear, covered, Fix(1)))
 
 
 def _range(name: str) -> tuple[float, float]:
@@ -204,13 +189,14 @@ def _table(rows: Sequence[materials.Material], units: Units) -> Table[Material]:
     columns: dict[str, Any] = {
         name: Mask(values != 0) if name.startswith("is_") else Fix(values)
         for name, values in given.items()
-        if name not in ("color", "emit")
+        if name not in ("color", "emit", "attenuation")
     }
     reflect, roughness = given["reflect"], given["roughness"]
     dielectric = (1 - reflect) * (1 - given["metal"])
     firsts: dict[materials.Material, int] = {}
     table = Material(
         color=units.color(given["color"]),
+        attenuation=units.color(given["attenuation"]),
         emit=units.light(given["emit"]),
         cdf=LobeCdf(q30.of(reflect), q30.of(1 - dielectric), q30.of(1 - dielectric * (1 - given["glass"]))),
         alpha=q30.of(np.where(roughness, np.maximum(roughness * roughness, _LEAST_ALPHA), 0)),

@@ -14,8 +14,9 @@ from pipelines.geometry.camera import Camera, PerspectiveCamera
 from pipelines.geometry.flags import flag, may, unless, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import EPSILON, WORLD, Ray, Shadow
-from pipelines.geometry.shapes.mesh import START, Layers
+from pipelines.geometry.shapes.mesh import START, Layers, Purpose
 from pipelines.limits import MAX_LIGHT
+from pipelines.shading.alpha_test import AlphaTest, Shell, shells_of
 from pipelines.shading.bsdf import Bsdf
 from pipelines.shading.fog import Fog
 from pipelines.shading.glass import Glass, may_hold
@@ -72,9 +73,13 @@ class WorldTables:
     def of(cls, world: World, units: Units) -> "WorldTables":
         """What holds still is the same object from frame to frame."""
         memo, inputs = world.memo, (world.primitives, world.materials, world.lights, world.fog, world.sampling, units)
-        tables, glass_boxes, mesh_boxes = memo.get("tables", inputs, lambda: _tables(world, units))
+        tables, glass_boxes, mesh_boxes, shells = memo.get("tables", inputs, lambda: _tables(world, units))
         if mesh_boxes is not None and not may_hold(mesh_boxes, world.camera, units.zoom):
             tables = replace(tables, aggregate=tables.aggregate.seen_from_outside())
+        if shells and isinstance(test := tables.aggregate.alpha_test, AlphaTest):
+            held = {each.row for each in shells if may_hold(each.box[None], world.camera, units.zoom)}
+            test = test.opened([each for each in shells if each.row not in held], len(world.materials))
+            tables = replace(tables, aggregate=replace(tables.aggregate, alpha_test=test))
         if tables.glass:
             may_change = world.is_general or "position" in world.animation.keyed
             may_hold_camera = flag(may_hold(glass_boxes, world.camera, units.zoom), may_change)
@@ -123,7 +128,7 @@ class WorldTables:
         if not self.is_path_traced:
             after = START if self.aggregate.has_blending else None
             return Path(ray, throughput, Int32(0), unbent, media, after, None, None)
-        is_diffuse = Mask(False) if self.fog or self.aggregate.shadowless else None
+        is_diffuse = Mask(False) if self.fog or self.aggregate.shadowless or self.has.single_sided else None
         return Path(ray, throughput, Int32(0), unbent, media, None, SPECULAR, is_diffuse)
 
     def follow(self, path: Path, on_surface: Callable[[Vertex], T], missed: T, coverage: Fix = q30.ONE) -> T:
@@ -131,7 +136,8 @@ class WorldTables:
         if not self.aggregate.primitives.kinds:
             return missed
         aggregate = self.in_view.unculled_where(~path.is_camera_ray) if self.in_view else self._seen_by(path)
-        aggregate = aggregate.through(Layers(path.after or START, maximum(coverage, EPSILON)))
+        aggregate = aggregate.through(Layers(path.after or START, maximum(coverage, EPSILON), Mask(True)))
+        aggregate = aggregate.serving(self._purpose_of(path))
         if self.glass and path.media:
             boundary = aggregate.primitives.call(self.glass.boundary, path.ray, path.media, aggregate, self.materials)
             surface = partial(self.glass.surface, path.ray, boundary, path.media, aggregate, self.materials)
@@ -140,7 +146,7 @@ class WorldTables:
 
         def on_hit() -> T:
             interaction = SurfaceInteraction.of(aggregate.primitives, path.ray, hit)
-            return on_surface(Vertex(interaction, self.materials.at(interaction), None))
+            return on_surface(Vertex(*self.materials.at(interaction), None))
 
         return branch(hit.found, on_hit, missed)
 
@@ -182,6 +188,7 @@ class WorldTables:
 
     def _shadow(self, path: Path, aggregate: Aggregate, ray: Ray, max_distance: Fix, tests_planes: Mask) -> Shadow:
         """A delta light's shadow ray goes on through glass."""
+        aggregate = aggregate.serving(Int32(Purpose.LAMP.value))
         if not (self.glass and path.media):
             return aggregate.shadow(ray, max_distance, tests_planes)
         through = partial(self.glass.transmittance, ray, max_distance, aggregate, path.media, self.materials)
@@ -211,6 +218,18 @@ class WorldTables:
 
         return branch((weight > 0) & ~bsdf.interaction.is_far, unless_occluded, 0)
 
+    def _purpose_of(self, path: Path) -> Int32:
+        """A ray that a light's sample could stand in for must see what the sample's shadow ray does."""
+        if path.sqrt_pdf is None or path.is_diffuse is None:
+            is_view = Mask(True)
+        else:
+            is_view = (path.sqrt_pdf == SPECULAR) & ~path.is_diffuse
+        triangles = self.aggregate.primitives.triangles
+        # Where no ray can meet a back, none is looked for.
+        return where(
+            is_view & (triangles.shows_backs if triangles else False), Int32(Purpose.VIEW.value), Purpose.GATHER.value
+        )
+
     def _seen_by(self, path: Path) -> Aggregate:
         """Light on its way to a matte surface passes what casts no shadow, unless that glows and so must be found."""
         if path.is_diffuse is None:
@@ -220,8 +239,8 @@ class WorldTables:
         )
 
 
-def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.ndarray | None]:
-    """Returns the tables, the raw box of each glass solid, and the result of `_sealed_meshes`."""
+def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.ndarray | None, list[Shell]]:
+    """Returns the tables, the raw box of each glass solid, and the results of `_sealed_meshes` and `shells_of`."""
     memo, (is_path, samples, bounces, _) = world.memo, world.sampling
     if units.zoom > 1:
         zoom = Transform.scaling(units.zoom)
@@ -234,7 +253,9 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
     has_glass = world.is_general or (materials.has.glass and world.primitives)
     glass, boxes = Glass.of(world) if has_glass else (None, np.empty(0))
     weight = SampleWeight(Int32(samples * units.gain), q30.of(1 / math.sqrt(samples * units.gain)))
-    aggregate = replace(aggregate, alpha_test=materials.alpha_test(aggregate.primitives), shadowless=_shadowless(world))
+    shells = shells_of(world) if materials.has.single_sided else []
+    alpha_test = AlphaTest.of(world, materials, aggregate.primitives, bool(shells))
+    aggregate = replace(aggregate, alpha_test=alpha_test, shadowless=_shadowless(world))
     # Every ray passes what is hidden. In the general kernel, this also lets all rays share one function.
     may_hide = world.is_general or "visible" in world.animation.keyed
     tables = WorldTables(
@@ -248,7 +269,7 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
         is_path,
         _may_overflow(world, materials.has),
     )
-    return tables, boxes, _sealed_meshes(world)
+    return tables, boxes, _sealed_meshes(world), shells
 
 
 def _sealed_meshes(world: World) -> np.ndarray | None:
@@ -260,6 +281,8 @@ def _sealed_meshes(world: World) -> np.ndarray | None:
     if not 0 < sum(len(each.faces) for each in surfaces) <= _ROM_FACES or any(map(world.uses, _SEE_THROUGH)):
         return None
     if any(each.open_materials or each.is_backed.any() for each in surfaces):
+        return None
+    if world.uses("is_single_sided") and any(each.sides.any() for each in surfaces):
         return None
     return np.array([raw_box(each.shape) for each in world.primitives if isinstance(each.shape, Instance)])
 

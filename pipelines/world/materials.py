@@ -9,6 +9,7 @@ from pipelines.world.picture import Picture
 Wrap = Literal["repeat", "mirror", "clamp"]
 
 RED, GREEN, BLUE, ALPHA = range(4)
+MAX_NORMAL_SCALE = 64
 
 
 class Image(NamedTuple):
@@ -21,6 +22,8 @@ class Image(NamedTuple):
     transform: tuple[tuple[float, float], ...] = ((1, 0), (0, 1), (0, 0))  # where u and v go, and the origin
     wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
     is_nearest: bool = False  # when magnified
+    is_nearest_far: bool = False  # when minified
+    has_mipmaps: bool = True
 
 
 class Pattern(NamedTuple):
@@ -49,7 +52,9 @@ class Binding(NamedTuple):
 
 @dataclass(frozen=True)
 class Material:
-    """Textures may multiply any of the parameters that are colours or floats, but for `cutoff`.
+    """Textures may multiply any of the parameters that are colours or floats, as far as `opacity`.
+
+    A texture on the parameter `normal` is a normal map.
 
     `reflect`, `metal` and `glass` each take their share of the light that the ones before leave. The rest is matte.
     """
@@ -65,9 +70,13 @@ class Material:
     highlight: float = 0
     highlight_tint: float = 0  # the share of the highlight that takes the colour
     opacity: float = 1  # only a mesh's faces can cover less than all
+    attenuation: Triple = (1, 1, 1)  # multiplies the light that passes a face of its glass
+    normal_scale: float = 0  # multiplies its normal map's tilt
     cutoff: float = 0  # less opacity than this is a hole
     is_blended: bool = False  # what is no hole covers only as much as its opacity
     is_unlit: bool = False  # it glows in its colour, and takes no light
+    is_single_sided: bool = False  # a face is not seen from behind, unless it bounds solid glass
+    is_thin: bool = False  # its glass is a film, which encloses nothing
     casts_shadow: bool = True
     tone: float | None = None  # for a look, in place of the colour's
     fill: tuple[int, ...] | None = None  # for a look, eight rows of eight bits

@@ -1,8 +1,13 @@
-"""A mesh's triangles, which face out and have a normal at each corner."""
+"""A mesh's triangles, which face out and have a normal at each corner.
+
+The attribute `tangent` holds in any pose. At each corner it has the weights of the triangle's three corners, which add
+up to 0; the weight of its normal, taken as long as the root of its sides' summed squares; and glTF's handedness.
+"""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 
 import numpy as np
 
@@ -14,6 +19,14 @@ from vecfix.lazy import cached_property
 Attributes = Mapping[str, np.ndarray]  # by name, a row for each corner
 
 _BLANKS = {"color": 1, "material": -1}
+
+
+class Sides(IntEnum):
+    """The bits of the attribute `sides` tell how the file wound a face."""
+
+    TURNED = 1  # the other way
+    DOUBLED = 2  # both ways
+    INWARD = 4  # towards the inside of a shell
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,20 @@ class Surface:
         """This tells for each face whether another lies on its back."""
         return self.attributes["is_backed"][:, 0] if "is_backed" in self.attributes else np.zeros(len(self.faces), bool)
 
+    @property
+    def sides(self) -> np.ndarray:
+        """This has each face's `Sides`."""
+        return self.attributes["sides"][:, 0] if "sides" in self.attributes else np.zeros(len(self.faces), np.int8)
+
+    @cached_property
+    def inward_boxes(self) -> dict[int, np.ndarray]:
+        """These hold the faces that are `Sides.INWARD`, by the number of their material."""
+        if "sides" not in self.attributes:
+            return {}
+        is_inward = self.sides & Sides.INWARD != 0
+        faces, numbers = self.faces[is_inward], self.material_numbers[is_inward]
+        return {n: box_of(self.vertices[faces[numbers == n].ravel()]) for n in np.unique(numbers).tolist()}
+
     @cached_property
     def has_hue(self) -> bool:
         """True if some vertex colour is not grey."""
@@ -96,7 +123,7 @@ class Surface:
         if normals is not None:
             normals = unit(map_vectors(normals[:, ::sign], axes * sign)).astype(np.float32)
         digest = hashlib.sha256(self.digest.encode() + matrix.tobytes()).hexdigest()
-        attributes = {name: values[:, ::sign] for name, values in self.attributes.items()}
+        attributes = mirrored(self.attributes) if sign < 0 else self.attributes
         return Surface(digest, map_points(self.vertices, matrix), self.faces[:, ::sign], normals, attributes)
 
     def selected(self, is_kept: np.ndarray) -> "Surface":
@@ -111,6 +138,14 @@ class Surface:
         shrunk = (self.vertices - self.box[0]) / (self.size or 1)
         loose = topology.adjacency_of(shrunk, self.faces, topology.welded(shrunk)).loose
         return set(self.material_numbers[loose // 3].tolist())
+
+
+def mirrored(attributes: Attributes) -> Attributes:
+    """Returns those of a mirror image, whose triangles have their corners reversed."""
+    found = {name: values[:, ::-1] for name, values in attributes.items()}
+    if "tangent" in found:
+        found["tangent"] = found["tangent"][..., [2, 1, 0, 3, 4]] * np.array([1, 1, 1, 1, -1], np.float32)
+    return found
 
 
 def stacked(arrays: Sequence[np.ndarray | None], counts: Sequence[int], blank: int = 0) -> np.ndarray | None:

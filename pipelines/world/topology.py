@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.world.vectors import across, batches, cross, dot, unit
+from pipelines.world.vectors import across, batches, cross, dot, lengths, unit
 
 _WELD_BITS = 21  # three such coordinates make one key
 _MOST_HOLDERS = 256
 _LAYER_COSINE = 0.9  # between two triangles on an edge that lie on each other, as a quad's two cuts nearly do
 # For an edge of three or four triangles, the ways to sort them into two sides. A lone one stands for both of its side.
 _SIDES = {3: [(0, 1, 2, 2), (0, 2, 1, 1), (1, 2, 0, 0)], 4: [(0, 1, 2, 3), (0, 2, 1, 3), (0, 3, 1, 2)]}
+_LEAST_VOLUME = 0.01  # six times a shell's, over its area to the power 1.5; a ball has 0.56
 _NORMAL_STEPS = 251  # odd, so that no common normal falls between two steps
 
 
@@ -36,8 +37,13 @@ class Adjacency(NamedTuple):
         return Adjacency(*(each + is_turned[each // 3] * np.array([1, -1, 0], np.int32)[each % 3] for each in self))
 
 
-def inside_out(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, adjacency: Adjacency) -> np.ndarray:
-    """Marks the triangles to turn over, so that neighbours agree and closed shells face out. A cavity stays one."""
+def inside_out(
+    vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, adjacency: Adjacency
+) -> tuple[np.ndarray, np.ndarray]:
+    """Marks the triangles to turn over, so that neighbours agree and closed shells face out. A cavity stays one.
+
+    Also marks those of the shells that face inward as they are, and have at most small holes.
+    """
     count, starts = len(faces), places[faces].ravel()
     first, second, loose, _ = adjacency
     if (disagree := starts[first] == starts[second]).any():
@@ -47,18 +53,24 @@ def inside_out(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray, adja
     else:
         is_turned, lowest = np.zeros(count, bool), components(count, first // 3, second // 3)
     shell = np.unique(lowest, return_inverse=True)[1]
-    volumes, areas = np.empty(count), np.empty(count)
+    volumes, areas, origins = np.empty(count), np.empty(count), vertices[faces[lowest // (1 + disagree.any()), 0]]
     for part in batches(count):
         corners = vertices.take(faces[part], 0)
         normals = across(corners)
-        volumes[part], areas[part] = dot(corners[:, 0], normals), np.sqrt(dot(normals, normals))
+        volumes[part], areas[part] = dot(corners[:, 0] - origins[part], normals), np.sqrt(dot(normals, normals))
     signs = np.where(is_turned, -1, 1)
     is_turned ^= (np.bincount(shell, areas * signs) < 0)[shell]  # as most of the shell has it
     volume = np.bincount(shell, np.where(is_turned, -volumes, volumes))
+    rims, area = (
+        lengths(vertices[faces.ravel()[loose]] - vertices[faces.ravel()[next_corner(loose)]]),
+        np.bincount(shell, areas) / 2,
+    )
+    rim = np.bincount(shell[loose // 3], rims, len(volume))
+    is_inward = (volume < -_LEAST_VOLUME * area * np.sqrt(area)) & (rim * rim < area)
     volume[shell[loose // 3]] = 0
-    if not (volume < 0).any():
-        return is_turned
-    return is_turned ^ (volume[_holders(vertices, faces, shell, volume)] < 0)[shell]
+    if (volume < 0).any():
+        is_turned ^= (volume[_holders(vertices, faces, shell, volume)] < 0)[shell]
+    return is_turned, is_inward[shell]
 
 
 def backed(vertices: np.ndarray, faces: np.ndarray, places: np.ndarray) -> np.ndarray:

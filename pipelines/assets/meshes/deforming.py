@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.assets.meshes.model import Part, Skin, Targets
-from pipelines.world.surface import Surface
+from pipelines.world.surface import Surface, mirrored
 from pipelines.world.transform import IDENTITY_MATRIX, cofactors, composed, stretch
 from pipelines.world.vectors import dot, lengths
 from vecfix.lazy import cached_property
@@ -120,7 +120,7 @@ def _is_mirrored(skin: Skin, world: np.ndarray) -> bool:
 
 def _rewound(surface: Surface) -> Surface:
     normals = None if surface.normals is None else surface.normals[:, ::-1]
-    attributes = {name: values[:, ::-1] for name, values in surface.attributes.items()}
+    attributes = mirrored(surface.attributes)
     return Surface(f"rewound {surface.digest}", surface.vertices, surface.faces[:, ::-1].copy(), normals, attributes)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipelines.assets.pictures.transfer import ONE, light_table, srgb
-from pipelines.world.materials import Image, Material
+from pipelines.world.materials import MAX_NORMAL_SCALE, Image, Material
 
 _FAINTEST = 1 / 512  # a blended surface is cut away where it is less opaque than this, so that it gets no outline
 _SRGB_LEVELS = 255 * 16
@@ -17,6 +17,14 @@ def blended(material: Material, has_vertex_alpha: bool = False) -> Material:
     if material.opacity < 1 or has_vertex_alpha or any(each.is_partly_clear for each in masks):
         return replace(material, cutoff=_FAINTEST, is_blended=True)
     return replace(material, cutoff=0.5) if masks else material
+
+
+def normal_mapped(material: Material, image: Image | None, scale: float) -> Material:
+    """Returns a copy with a normal map, if there is one and it has any strength."""
+    if not (image and scale):
+        return material
+    scale = min(max(scale, -MAX_NORMAL_SCALE), MAX_NORMAL_SCALE)
+    return replace(material, normal_scale=scale).textured("normal", image)
 
 
 def from_srgb(levels: np.ndarray) -> np.ndarray:

@@ -101,6 +101,7 @@ class Model:
     lights: tuple[Light, ...] = field(default=(), compare=False, repr=False)
     warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
     faults: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of the materials that were left out
+    is_single_sided: bool = field(default=False, compare=False, repr=False)  # of the faces that have no material
     memo: Memo = field(default_factory=Memo, init=False, compare=False, repr=False)
 
     @classmethod

@@ -11,22 +11,24 @@ import numpy as np
 from pipelines import exact
 from pipelines.assets.meshes import text
 from pipelines.assets.meshes.locating import is_absolute
-from pipelines.assets.meshes.materials import blended, share
+from pipelines.assets.meshes.materials import blended, normal_mapped, share
 from pipelines.assets.meshes.sources import Sources
 from pipelines.limits import MAX_LIGHT
 from pipelines.world.materials import ALPHA, BLUE, GREEN, Image, Material
+from pipelines.world.vectors import lengths
 
 Statements = dict[str, str]  # of one material: what follows each keyword, which is in lower case
 
-_MAPS = "map_kd", "map_d", "map_ke", "map_pr", "map_pm"
+_NORMAL_MAPS, _BUMP_MAPS = ("norm", "map_kn"), ("map_bump", "bump")
+_MAPS = "map_kd", "map_d", "map_ke", "map_pr", "map_pm", *_NORMAL_MAPS, *_BUMP_MAPS
 _BLENDERS_MAPS = {"map_ns": "map_pr", "map_refl": "map_pm", "refl": "map_pm"}  # what it means by these
 _BLENDER = re.compile(rb"\W*Blender")  # its first comment
 _BY_BLENDER = "by blender"  # marks a material's statements, and cannot be a keyword
 _IGNORED = {
-    **dict.fromkeys(("bump", "map_bump", "norm", "map_kn"), "normal maps"),
     **dict.fromkeys(("map_ks", "map_ns", "refl", "map_refl"), "specular maps"),
     "disp": "displacement maps",
 }
+_LEAST_HUE, _LENGTH_ERROR = 0.1, 0.2  # of a normal map's typical texel, as a vector
 _MIRRORING, _REFRACTING = (3, 5), (4, 6, 7)  # illumination models
 _COMMENT = re.compile(r"(?<=\.\w{3})\s+#\s.*")  # after a file's name
 _NUMBER = r"\s+[-+]?[\d.]+(?:e[-+]?\d+)?(?=\s)"
@@ -105,7 +107,7 @@ def material_of(name: str, statements: Statements, sources: Sources) -> Material
         metal=share(number("pm", 0)),
         roughness=share(number("pr", 0)),
     )
-    material = material.textured("color", color_map).textured("emit", emit_map)
+    material = _with_normal_map(material.textured("color", color_map).textured("emit", emit_map), statements, sources)
     ior = min(max(number("ni", 1.5), 1), 4)
     if _BY_BLENDER in statements and illum not in (4, 5, 7):  # today's Blender writes none of these
         # It writes a Principled BSDF: metal as Ka under illum 3 or 6, roughness as Ns, and transmission as Tf.
@@ -147,6 +149,21 @@ def _texture(statements: Statements, key: str, sources: Sources, *, is_data: boo
     (across, up), (left, bottom) = statement.pair("s", 1), statement.pair("o", 0)
     texture = Image(picture, transform=((across, 0), (0, up), (left, 1 - up - bottom)))  # OBJ's v runs upwards
     return texture._replace(wrap=("clamp", "clamp")) if statement.options.get("clamp") == ["on"] else texture
+
+
+def _with_normal_map(material: Material, statements: Statements, sources: Sources) -> Material:
+    """A bump statement was meant for heights, but Blender and others give it normals. Only the picture tells which."""
+    for key in (*_NORMAL_MAPS, *_BUMP_MAPS):
+        if not (image := _texture(statements, key, sources, is_data=True)):
+            continue
+        pixels = np.atleast_3d(image.picture.pixels)
+        texels = pixels[:: len(pixels) // 64 + 1, :: pixels.shape[1] // 64 + 1].reshape(-1, pixels.shape[2]) / 32768 - 1
+        if np.median(np.ptp(texels, axis=1)) > _LEAST_HUE and (
+            key in _NORMAL_MAPS or np.median(abs(lengths(texels) - 1) + (texels[:, 2] < 0)) < _LENGTH_ERROR
+        ):
+            return normal_mapped(material, image, _MapStatement.of(statements[key]).pair("bm", 1)[0])
+        sources.ignore("height maps")
+    return material
 
 
 def _opacity_map(statements: Statements, color_map: Image | None, sources: Sources) -> Image | None:

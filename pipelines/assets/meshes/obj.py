@@ -13,6 +13,7 @@ from pipelines.assets.meshes.materials import from_srgb
 from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.polygons import MeshError, Polygons, check_count
 from pipelines.assets.meshes.sources import Sources
+from pipelines.assets.meshes.tangents import with_tangents
 from pipelines.assets.meshes.tidying import surface_of
 from pipelines.world.materials import Material
 
@@ -68,7 +69,8 @@ def read_obj(sources: Sources) -> Model:
         numbers, materials = {name: number for number, name in enumerate(found)}, list(found.values())
         if found:
             attributes["material"] = groups.at_corners([numbers.get(run[2], -1) for run in groups.runs], polygons.sizes)
-    return Model.rigid(surface_of(polygons._replace(attributes=attributes)), materials, groups.hierarchy())
+    surface = with_tangents(surface_of(polygons._replace(attributes=attributes)), materials, follows_winding=False)
+    return Model.rigid(surface, materials, groups.hierarchy())
 
 
 def texture_names(sources: Sources) -> list[str]:

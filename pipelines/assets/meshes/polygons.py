@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.limits import MAX_CONCAVE_CORNERS, MAX_TRIANGLES
-from pipelines.world.surface import Attributes, stacked, stacked_attributes
+from pipelines.world.surface import Attributes, Sides, stacked, stacked_attributes
 from pipelines.world.vectors import dot
 
 # What a file says of faces besides their shape. Each is there only if the file has it:
@@ -16,6 +16,8 @@ from pipelines.world.vectors import dot
 #   material       its number among the model's, or -1
 #   node           the node that hides it, where one surface spans several
 #   is_backed      another face lies on it, facing the other way
+#   sides          how the file wound it, as `Sides`
+#   file_tangent   glTF's, from which `with_tangents` makes `tangent`
 
 
 class MeshError(Exception):
@@ -55,21 +57,38 @@ class Polygons(NamedTuple):
 
         Corners are compared by their place, or `by_number` if their vertices can move apart.
         """
-        columns = [self.corners if by_number else self.vertices[self.corners], *self.attributes.values()]
-        keys = np.zeros(len(self.corners), np.uint64)
-        for column in (each for values in columns for each in values.reshape(len(keys), -1).T):
-            keys = _mixed(keys + (column.astype(np.float64) + 0).view(np.uint64))  # adding 0 makes -0 into 0
+        columns = [
+            self.corners if by_number else self.vertices[self.corners],
+            *(values for name, values in self.attributes.items() if name != "file_tangent"),
+        ]
+        keys = hashed_rows(columns, len(self.corners))
         ends, following = np.cumsum(self.sizes), np.arange(1, len(keys) + 1)
         following[ends[self.sizes > 0] - 1] -= self.sizes[self.sizes > 0]
-        totals = np.append(np.uint64(0), np.cumsum(_mixed(keys + keys[following])))
-        is_first = np.zeros(len(ends), bool)
-        is_first[np.unique(totals[ends] - totals[ends - self.sizes], return_index=True)[1]] = True
+
+        def by_face(edges: np.ndarray) -> np.ndarray:
+            totals = np.append(np.uint64(0), np.cumsum(_mixed(edges)))
+            return totals[ends] - totals[ends - self.sizes]
+
+        _, firsts, groups = np.unique(by_face(keys + keys[following]), return_index=True, return_inverse=True)
+        is_first = np.bincount(firsts, minlength=len(ends)) > 0
         if is_first.all():
             return self
         kept = np.repeat(is_first, self.sizes)
         normals = None if self.normals is None else self.normals[kept]
         attributes = {name: values[kept] for name, values in self.attributes.items()}
+        windings = by_face(keys * np.uint64(3) + keys[following])
+        if len(doubled := firsts[groups[windings != windings[firsts[groups]]]]):
+            is_doubled = np.repeat(np.bincount(doubled, minlength=len(ends)) > 0, self.sizes)[kept]
+            attributes["sides"] = (is_doubled * Sides.DOUBLED).astype(np.int8)
         return Polygons(self.vertices, self.corners[kept], self.sizes[is_first], normals, attributes)
+
+
+def hashed_rows(arrays: Sequence[np.ndarray], count: int) -> np.ndarray:
+    """Returns a hash of each of the `count` rows that these arrays have side by side."""
+    keys = np.zeros(count, np.uint64)
+    for column in (each for values in arrays for each in values.reshape(count, -1).T):
+        keys = _mixed(keys + (column.astype(np.float64) + 0).view(np.uint64))  # adding 0 makes -0 into 0
+    return keys
 
 
 def _mixed(keys: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from pipelines.assets.meshes.normals import smooth_normals
 from pipelines.assets.meshes.polygons import MeshError, Polygons, triangulated
 from pipelines.world import topology
-from pipelines.world.surface import Attributes, Surface, without_unused
+from pipelines.world.surface import Attributes, Sides, Surface, without_unused
 from pipelines.world.vectors import across, batches, box_of, dot, unit
 
 LARGEST, SMALLEST = 1e20, 1e-20
@@ -29,15 +29,21 @@ def surface_of(polygons: Polygons, *, can_deform: bool = False, smooths: bool = 
     adjacency = topology.adjacency_of(shrunk, faces, places)
     if len(adjacency.crowded) and (single := polygons.without_repeats(can_deform)) is not polygons:
         return surface_of(single, can_deform=can_deform, smooths=smooths)
-    is_turned = topology.inside_out(shrunk, faces, places, adjacency)
+    is_turned, is_inward = topology.inside_out(shrunk, faces, places, adjacency)
     attributes = {}
     if _has_two_looks(polygons.attributes) and (is_backed := topology.backed(shrunk, faces, places)).any():
         is_turned &= ~is_backed
+        is_inward &= ~is_backed
         attributes["is_backed"] = np.repeat(is_backed[:, None], 3, 1)
     faces[is_turned], corners[is_turned] = faces[is_turned, ::-1], corners[is_turned, ::-1]
     given = None if polygons.normals is None else polygons.normals.astype(np.float32)[corners]
     normals = _normals(shrunk, faces, adjacency.turned(is_turned) if smooths else None, given)
     attributes |= {name: values[corners] for name, values in polygons.attributes.items()}
+    sides = is_turned * Sides.TURNED + is_inward * Sides.INWARD
+    if "sides" in attributes:
+        sides = np.where(attributes["sides"][:, 0], Sides.DOUBLED, sides)
+    if sides.any():
+        attributes["sides"] = np.repeat(sides.astype(np.int8)[:, None], 3, 1)
     return Surface.hashed(vertices, faces, normals, attributes)
 
 
@@ -66,7 +72,9 @@ def _triangles(polygons: Polygons, keeps_all: bool) -> tuple[np.ndarray, np.ndar
 
 def _has_two_looks(attributes: Attributes) -> bool:
     """Tells whether it could matter which of two faces in one place is seen."""
-    return "material" in attributes and (len(attributes.keys() - {"node"}) > 1 or np.ptp(attributes["material"]) > 0)
+    return "material" in attributes and (
+        len(attributes.keys() - {"node", "sides"}) > 1 or np.ptp(attributes["material"]) > 0
+    )
 
 
 def _has_three_corners(corners: np.ndarray) -> np.ndarray:

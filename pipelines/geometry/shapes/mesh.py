@@ -1,10 +1,11 @@
 """An instance of a triangle mesh. All of a scene's instances are searched together, by the graph's `search`."""
 
+from enum import IntEnum
 from functools import reduce
 from typing import NamedTuple, Protocol
 
 from pipelines.geometry import q30
-from pipelines.geometry.flags import Flag, when
+from pipelines.geometry.flags import Flag, may, when
 from pipelines.geometry.rays import EPSILON, Hit, Ray, Shadow, TriangleHit
 from pipelines.geometry.shapes.shape import Primitive, Shape, ShapeSample, TextureCoordinates
 from vecfix import Fix, Int32, Mask, Vec3, add, branch, clamp, loop, maximum, minimum, where
@@ -13,8 +14,23 @@ from vecfix.search import triangle
 from vecfix.search.instances import Key, Query
 
 _ROUNDING = Fix.from_raw(2)
+_DECAL_DEPTH = Fix.from_raw(3)  # rounding may put a decal this far under its face
+_MOST_SLACK = Fix.from_raw(256)  # and that is at most this far along a ray
 
 START = Key(Fix(0), Int32(MAX), Int32(MAX))  # it comes before every hit
+
+
+class Purpose(IntEnum):
+    """What a ray is for decides which sides of a single-sided face stop it."""
+
+    VIEW = 0  # it comes from the camera, by way of any mirrors and glass
+    GATHER = 1  # it finds the light that reaches a surface
+    LAMP = 2  # it is the shadow ray of a light that has no size
+
+
+class Cover(NamedTuple):
+    opacity: Fix
+    may_be_decal: Mask  # its material is blended or cut out
 
 
 class AlphaTest(Protocol):
@@ -26,7 +42,12 @@ class AlphaTest(Protocol):
     @property
     def has_blending(self) -> bool: ...
 
-    def opacity(self, ray: Ray, hit: Hit) -> Fix: ...
+    @property
+    def has_decals(self) -> Flag: ...
+
+    def serving(self, purpose: Int32) -> "AlphaTest": ...
+
+    def cover(self, ray: Ray, hit: Hit) -> Cover: ...
 
 
 class Layers(NamedTuple):
@@ -34,6 +55,7 @@ class Layers(NamedTuple):
 
     after: Key = START
     least_clear: Fix = q30.ONE  # a face stops the ray once it and those before it leave less than this Q2.30 share
+    finds_decals: Mask = Mask(False)  # one comes before the face that it lies on
 
 
 UNLESS_OPAQUE = Layers(least_clear=EPSILON)
@@ -48,10 +70,11 @@ class Mesh(Shape):
         assert first.triangles
         wins_tie = best.found & (best.primitive < first.triangles.first_solid)
         limit = add(best.distance, Fix.from_raw(Int32(wins_tie)), overflow="saturate")
-        (_, instance, number), clear, opacity = _walk(first, ray, limit, alpha_test, layers)
-        hit = branch(instance >= 0, lambda: _hit(first, ray, instance, number), best._replace(triangle=TriangleHit()))
-        assert hit.triangle
-        return hit._replace(triangle=hit.triangle._replace(clear=clear, opacity=opacity))
+        best = best._replace(triangle=TriangleHit())
+        if alpha_test:
+            return _walk(first, ray, best, limit, alpha_test, layers)
+        instance, number = first.triangles.instances.nearest(_query(first, ray, limit)._replace(after=layers.after))
+        return branch(instance >= 0, lambda: _hit(first, ray, instance, number), best)
 
     @classmethod
     def shadow(cls, first: Primitive, alpha_test: AlphaTest | None, ray: Ray, max_distance: Fix) -> Shadow:
@@ -63,8 +86,9 @@ class Mesh(Shape):
             return Shadow(is_occluded, q30.ONE if has_blending else None)
 
         def through_faces() -> Shadow:
-            last, clear, _ = _walk(first, ray, max_distance, alpha_test, UNLESS_OPAQUE)
-            return Shadow(last.instance >= 0, clear if has_blending else None)
+            assert alpha_test
+            hit = _walk(first, ray, Hit(triangle=TriangleHit()), max_distance, alpha_test, None)
+            return Shadow(hit.found, hit.triangle.clear if hit.triangle and has_blending else None)
 
         return when(alpha_test.cuts_shadows if alpha_test else False, through_faces, at_any_face)
 
@@ -88,36 +112,63 @@ class Mesh(Shape):
         return ShapeSample.of_point(offset, cls.normal(primitive, a, offset), is_two_sided=True)
 
 
-def _walk(
-    first: Primitive, ray: Ray, max_distance: Fix, alpha_test: AlphaTest | None, layers: Layers
-) -> tuple[Key, Fix, Fix]:
-    """Returns the face that stops the ray, the Q2.30 share that the faces before it leave, and its opacity.
+class _Walk(NamedTuple):
+    last: Key
+    hit: Hit  # that stops the ray, or else what lies behind the meshes
+    reach: Fix  # only a decal counts from this distance on
+    clear: Fix  # the Q2.30 share that the faces so far leave
+    goes_on: Mask
 
-    The instance is -1 if no face does. Each hit comes after the last, so the walk ends.
+
+def _walk(first: Primitive, ray: Ray, best: Hit, reach: Fix, alpha_test: AlphaTest, layers: Layers | None) -> Hit:
+    """Returns the hit on the face that stops the ray, or else `best`. A shadow ray has no `layers`.
+
+    Each hit comes after the last, so the walk ends. Rounding may put a decal just behind what it lies on, so the walk
+    looks a little past an opaque face, and when it goes on behind a decal it starts a little before that.
     """
     assert first.triangles
-    instances, query = first.triangles.instances, _query(first, ray, max_distance)
-    if not alpha_test:
-        return Key(Fix(0), *instances.nearest(query._replace(after=layers.after))), q30.ONE, Fix(1)
+    triangles, query, (after, least_clear, finds_decals) = (
+        first.triangles,
+        _query(first, ray, reach),
+        layers or UNLESS_OPAQUE,
+    )
+    has_decals = alpha_test.has_decals if layers else False
+    finds_decals &= has_decals
 
-    def advance(state: tuple[Key, Fix, Fix, Mask]) -> tuple[Key, Fix, Fix, Mask]:
-        last, clear = state[0], clamp(state[1], 0, 16384)
-        instance, number = instances.nearest(query._replace(after=last))
+    def advance(walk: _Walk) -> _Walk:
+        limit = add(walk.reach, where(finds_decals, _MOST_SLACK, 0), overflow="saturate")
+        instance, number = triangles.instances.nearest(query._replace(after=walk.last, max_distance=limit))
 
-        def test() -> tuple[Fix, Fix]:
-            hit = _hit(first, ray, instance, number)
-            distance, opacity = maximum(hit.distance, 0), clamp(alpha_test.opacity(ray, hit))
+        def test() -> _Walk:
+            hit, last, clear = _hit(first, ray, instance, number), walk.last, clamp(walk.clear, 0, 16384)
+            assert hit.triangle
+            key, (opacity, may_be_decal) = Key(maximum(hit.distance, 0), instance, number), alpha_test.cover(ray, hit)
             # A ray through an edge hits the triangles on both its sides, but they are one layer.
-            is_on_edge = reduce(minimum, (hit.triangle or TriangleHit()).barycentrics) <= _ROUNDING
-            is_again = is_on_edge & (instance == last.instance) & (distance - _ROUNDING <= last.distance)
-            return distance, where(is_again & (opacity < 1) & alpha_test.has_blending, Fix(0), opacity)
+            is_on_edge = reduce(minimum, hit.triangle.barycentrics) <= _ROUNDING
+            is_again = is_on_edge & (instance == last.instance) & (key.distance - _ROUNDING <= last.distance)
+            is_void = is_again & (opacity < 1) & alpha_test.has_blending
 
-        distance, opacity = branch(instance >= 0, test, (Fix(0), Fix(1)))
-        passes = clear * (1 - opacity) >= layers.least_clear
-        return Key(distance, instance, number), where(passes, clear * (1 - opacity), clear), opacity, passes
+            def slack() -> Fix:
+                cosine = abs(q30.cosine(triangles.normals(instance, number)[0], ray.direction))
+                return clamp(q30.div(_DECAL_DEPTH, maximum(cosine, EPSILON)), 0, _MOST_SLACK)
 
-    start = layers.after, q30.ONE, Fix(1), Mask(True)
-    return loop(lambda state: state[3], advance, start, limit=MAX, on_limit="stop")[:3]
+            if may(has_decals):
+                is_beyond = key.distance >= walk.reach
+                is_void |= branch(is_beyond & may_be_decal, lambda: key.distance - slack() >= walk.reach, is_beyond)
+                is_void |= may_be_decal & ~after.is_before(key)
+            opacity = where(is_void, Fix(0), clamp(opacity))
+            passes = clear * (1 - opacity) >= least_clear
+            hit = hit._replace(triangle=hit.triangle._replace(opacity=opacity))
+            stopped = _Walk(key, hit, key.distance, clear, finds_decals & ~may_be_decal)
+            return where(passes, walk._replace(last=key, clear=clear * (1 - opacity)), stopped)
+
+        return branch(instance >= 0, test, walk._replace(goes_on=Mask(False)))
+
+    rewound = START._replace(distance=maximum(after.distance, 2 * _MOST_SLACK) - 2 * _MOST_SLACK)
+    start = _Walk(where(finds_decals, rewound, after), best, reach, q30.ONE, Mask(True))
+    _, hit, _, clear, _ = loop(lambda walk: walk.goes_on, advance, start, limit=MAX, on_limit="stop")
+    assert hit.triangle
+    return hit._replace(triangle=hit.triangle._replace(clear=clear))
 
 
 def _hit(first: Primitive, ray: Ray, instance: Int32, number: Int32) -> Hit:

@@ -90,7 +90,10 @@ def _animation_of(
     glows += [exact.moved(each.emit, each.color, each.is_unlit) for each in materials]
     textures = [each for material in materials for each in material.textures_of("color", "emit")]
     pairs = [*still.values_of([], "colors"), *(each.colors for each in textures if isinstance(each, Pattern))]
-    colors = [*still.values_of([], "color"), *(one for each in materials for one in (each.color, each.emit))]
+    colors = [
+        *still.values_of([], "color"),
+        *(one for each in materials for one in (each.color, each.emit, each.attenuation)),
+    ]
     surfaces = (each.shape.surface_at_rest for each in primitives if isinstance(each.shape, Instance))
     is_color = (
         has_hue(*radiances, *glows, *colors, *(each for pair in pairs for each in pair))

@@ -28,6 +28,9 @@ def materials_of(thing: SceneObject, unit: float = 1, memo: Memo | None = None) 
     colors = VertexColors() if any("color" in each.attributes for each in surfaces) else None
     alphas = colors if colors and any(each.is_partly_clear for each in surfaces) else None
 
+    def is_single_sided(in_file: bool) -> bool:
+        return in_file if thing.double_sided is None else not thing.double_sided
+
     def of_file(file: Material) -> Material:
         keys = _with_keys(thing, thing.replacement_for(file.name))
         given, wanted = keys.model_fields_set, own if keys is thing else _own_material(keys, unit)
@@ -36,7 +39,8 @@ def materials_of(thing: SceneObject, unit: float = 1, memo: Memo | None = None) 
         material = replace(
             file,
             **{name: getattr(wanted, name) for name in (*replaced, "reflect", "highlight", "casts_shadow")},
-            is_blended=file.is_blended and "glass" not in given and not file.glass,
+            is_single_sided=is_single_sided(file.is_single_sided),
+            is_thin=file.is_thin and "ior" not in given,
             bindings=(*wanted.bindings, *(each for each in file.bindings if each.parameter not in replaced)),
         )
         material = _following_metal(material, "highlight_tint", material.metal)
@@ -46,7 +50,9 @@ def materials_of(thing: SceneObject, unit: float = 1, memo: Memo | None = None) 
             else material
         )
 
-    return own, *map(of_file, thing.model.materials)
+    return replace(own, is_single_sided=is_single_sided(thing.model.is_single_sided)), *map(
+        of_file, thing.model.materials
+    )
 
 
 def _own_material(thing: SceneObject, unit: float) -> Material:

@@ -32,10 +32,12 @@ _LAMPS = _Lamp((-0.4, 0.8, -0.45), 0.62), _Lamp((-0.05, 0.05, -1), 0.34)
 
 
 def viewpoint(surface: SurfaceSamples) -> exact.Triple:
-    """Returns the unit direction to the camera. It is the same for all models but those that it would show edge on."""
-    directions = [exact.turned(exact.turned(exact.Z, exact.X, -up), exact.Y, around) for around, up in _VIEWPOINTS]
-    areas = [surface.mean(np.abs(dot(surface.normals, np.array(each)))) for each in directions]
-    return next(each for each, area in zip(directions, areas, strict=True) if area >= _ENOUGH_AREA * max(areas))
+    """Returns the unit direction to the camera. It is the same for all models but those that it would barely show."""
+    usual = [exact.turned(exact.turned(exact.Z, exact.X, -up), exact.Y, around) for around, up in _VIEWPOINTS]
+    opposite, behind = [exact.scaled(each, -1) for each in usual], [(-x, y, -z) for x, y, z in usual]
+    areas = {each: surface.mean(surface.facing(np.array(each))) for each in (*usual, *behind, *opposite)}
+    best = max(areas[each] for each in (*usual, *opposite))
+    return next(each for each, area in areas.items() if area >= _ENOUGH_AREA * best)
 
 
 def lighting(scene: RaytraceScene, seen: SurfaceSamples) -> dict[str, Any]:

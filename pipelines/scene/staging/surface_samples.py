@@ -13,7 +13,8 @@ from pipelines.scene.tables.camera import Camera
 from pipelines.scene.tables.shapes import Mesh
 from pipelines.scene.values import ONE
 from pipelines.world.materials import Image, Material, Pattern
-from pipelines.world.transform import composed, map_points
+from pipelines.world.surface import Sides
+from pipelines.world.transform import cofactors, composed, map_points
 from pipelines.world.vectors import across, batches, dot, lengths, unit
 
 _COUNT = 2048
@@ -25,9 +26,10 @@ class SurfaceSamples(NamedTuple):
 
     weights: np.ndarray  # the area that it stands for; after `seen_by`, the solid angle
     points: np.ndarray
-    normals: np.ndarray  # after `seen_by`, on the camera's side
+    normals: np.ndarray  # on the file's front; after `seen_by`, on the camera's side
     colors: np.ndarray
     emit: np.ndarray
+    is_single_sided: np.ndarray
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
@@ -46,8 +48,8 @@ class SurfaceSamples(NamedTuple):
         for owner in np.unique(owners):
             numbers = np.flatnonzero(owners == owner)
             parts.append(_sampled(looks, groups[owner], chosen[numbers] - starts[owner], numbers))
-        is_drawn, points, normals, colors, emit = map(np.concatenate, zip(*parts, strict=True))
-        return cls(areas[chosen] / chances[chosen] * is_drawn + 1e-30, points, normals, colors, emit)
+        is_drawn, points, normals, colors, emit, is_single_sided = map(np.concatenate, zip(*parts, strict=True))
+        return cls(areas[chosen] / chances[chosen] * is_drawn + 1e-30, points, normals, colors, emit, is_single_sided)
 
     def seen_by(self, camera: Camera, size: tuple[int, int]) -> Self:
         """Weights each sample by how large it would be in the frame, if nothing hid it."""
@@ -59,7 +61,12 @@ class SurfaceSamples(NamedTuple):
                 to_camera, weights = unit(offsets), weights / (dot(offsets, offsets) + 1e-12)
         cosines = dot(self.normals, to_camera)[:, None]
         normals = np.where(cosines == 0, to_camera, self.normals * np.sign(cosines))
-        return self._replace(weights=weights * (np.abs(cosines[:, 0]) + 1e-6), normals=normals)
+        return self._replace(weights=weights * (self.facing(to_camera) + 1e-6), normals=normals)
+
+    def facing(self, to_camera: np.ndarray) -> np.ndarray:
+        """Returns the share of each sample's area that shows from a direction."""
+        cosines = dot(self.normals, to_camera)
+        return np.where(self.is_single_sided, np.maximum(cosines, 0), np.abs(cosines))
 
     def mean(self, values: np.ndarray) -> float:
         return math.fsum((values * self.weights).tolist()) / math.fsum(self.weights.tolist())
@@ -85,7 +92,7 @@ def _areas(group: Part) -> np.ndarray:
 
 
 def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Picks a point on each face. Returns whether it is drawn, and its place, normal, colour and glow."""
+    """Picks a point on each face. Returns whether it is drawn, and the other fields of its sample."""
     surface, (u, v) = group.surface, np.multiply.outer(_STEPS, numbers + 0.5) % 1
     shares = np.stack([np.minimum(u, v), np.abs(u - v), 1 - np.maximum(u, v)], -1)
 
@@ -108,7 +115,7 @@ def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers:
         return values
 
     colors, emit = np.zeros((2, len(faces), 3))
-    is_drawn, is_unlit = np.zeros((2, len(faces)), bool)
+    is_drawn, is_unlit, is_single_sided = np.zeros((3, len(faces)), bool)
     materials, tints = surface.material_numbers[faces] + 1, attribute("color", 4, 1)
     for number in np.unique(materials):
         look, has_it = looks[number], materials == number
@@ -116,9 +123,13 @@ def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers:
         emit[has_it] = parameter(look, "emit")[has_it, :3] * look.emit
         is_drawn[has_it] = parameter(look, "opacity")[has_it, 3] * look.opacity >= look.cutoff
         is_unlit[has_it] = look.is_unlit
-    corners = map_points(surface.vertices[surface.faces[faces]], group.maps[numbers % len(group.maps), None])
+        is_single_sided[has_it] = look.is_single_sided and (look.is_thin or not look.glass)
+    maps, sides = group.maps[numbers % len(group.maps)], surface.sides[faces]
+    corners = map_points(surface.vertices[surface.faces[faces]], maps[:, None])
+    is_reversed = (dot(maps[:, 0], cofactors(maps)[:, 0]) < 0) ^ (sides & Sides.TURNED != 0)
+    normals = unit(across(corners)) * np.where(is_reversed, -1, 1)[:, None]
     glow = colors * is_unlit[:, None]
-    return is_drawn, between(corners), unit(across(corners)), colors - glow, emit + glow
+    return is_drawn, between(corners), normals, colors - glow, emit + glow, is_single_sided & (sides != Sides.DOUBLED)
 
 
 def _texels(texture: Image, uvs: np.ndarray) -> np.ndarray:

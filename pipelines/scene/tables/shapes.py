@@ -294,6 +294,8 @@ class Mesh(SceneObject):
     """Gives the file's materials, by name or pattern, a named material or keys. False ignores them; true insists."""
     smooth: Annotated[bool, Field(strict=True)] | None = None
     """If false, every face is flat. If true, even a glTF file with no normals is shaded smoothly, up to its creases."""
+    double_sided: Annotated[bool, Field(strict=True)] | None = None
+    """If true, every face is seen from behind too. If false, none is. Without it, the file decides."""
     root: Annotated[Path | None, PlainValidator(_root_folder, json_schema_input_type=str)] = None
     """A folder, relative to the scene file, under which the model's buffers, MTL files and textures may also lie."""
     model: Annotated[Model, PlainValidator(_read_model, json_schema_input_type=str)] = Field(alias="file")

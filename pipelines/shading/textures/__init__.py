@@ -150,7 +150,8 @@ def _bindings(material: Material, parameters: Collection[str]) -> dict[Texture, 
 
 def _needs_three(binding: Binding) -> bool:
     """True if it reads a channel that a grey scene would not keep."""
-    return binding.channel != RED and isinstance(binding.texture, Image) and np.ndim(binding.texture.picture.pixels) > 2
+    reads_more = binding.channel != RED or binding.parameter == "normal"
+    return reads_more and isinstance(binding.texture, Image) and np.ndim(binding.texture.picture.pixels) > 2
 
 
 def _part(texel: Spectrum, channel: Int32, like: Spectrum) -> Spectrum:

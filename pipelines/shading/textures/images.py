@@ -40,7 +40,7 @@ class _Wrap(NamedTuple):
 class _Row(NamedTuple):
     first_level: Int32
     top_level: Fix  # counted from that one
-    is_nearest: Mask
+    is_nearest: tuple[Mask, Mask]  # when magnified, and when minified
     first_face: Int32  # where the coordinates of its faces start
     wraps: tuple[_Wrap, _Wrap]
     tiling: tuple[Frequency, Frequency]
@@ -89,8 +89,8 @@ class Images(Kind):
         tiles = np.array([each.size * slots.zoom for each in images])
         columns = _Row(
             Int32(firsts),
-            Fix(tops),
-            Mask([each.is_nearest for each in images]),
+            Fix(tops * [each.has_mipmaps for each in images]),
+            (Mask([each.is_nearest for each in images]), Mask([each.is_nearest_far for each in images])),
             Int32(np.multiply(layers, sum(len(each.surface.faces) for each in painted))),
             (across, down),
             (Frequency.of(tiles), Frequency.of(tiles * heights / widths)),
@@ -124,12 +124,14 @@ class Images(Kind):
         else:
             uv, repeats, level = on_face() if self.corners else on_solid()
 
+        is_nearest, is_nearest_far = row.is_nearest[0], row.is_nearest[1] & (level > 0)
+
         def bilinear(number: Int32) -> Spectrum:
             level = self.mipmaps.levels[row.first_level + number]
-            return self.mipmaps.bilinear(level, uv, repeats, row.is_nearest & (number == 0))
+            return self.mipmaps.bilinear(level, uv, repeats, is_nearest_far | (is_nearest & (number == 0)))
 
         level = clamp(level, 0, row.top_level) if self.is_filtered else Fix(0)
-        level = where(row.is_nearest & (level < 0.5), Fix(0), level)
+        level = where(is_nearest & (level < 0.5), Fix(0), level)
         finer, share = bilinear(level.to_int()), fract(level)
         value = branch(share > 0, lambda: mix(finer, bilinear(level.to_int() + 1), share), finer)
         return tree.map_leaves(lambda each: clamp(each, 0, 1), value)

@@ -14,11 +14,26 @@ from pipelines.renderers.finish import finish_for
 from pipelines.runtime.finish import NO_FINISH
 from pipelines.scene import RaytraceScene
 from pipelines.scene.lowering import lower
+from tests.pipelines.renderers import test_faces as faces
 from tests.pipelines.renderers.scene_files import box, combined, cone, cylinder, floor, lamp, sphere, spot, sun, torus
 from tests.pipelines.renderers.test_layers import cards
+from tests.pipelines.renderers.test_model_materials import CORNERS, LEVELS, card, matte
+from tools.gltf_writer import GltfWriter
 from vecfix import Fix, Vec3, kernel
 
 TRACERS = {"raytrace": raytrace.TRACER, "pathtrace": pathtrace.TRACER}
+
+
+def toon(folder):
+    """A hull holds a normal-mapped mirror with a decal, and a cube of coloured glass."""
+    writer, volume = GltfWriter(), {"thicknessFactor": 1, "attenuationDistance": 1, "attenuationColor": [0.5] * 3}
+    parts = [
+        faces.solid(writer, faces.cube(2.2), matte(faces.BLACK), True),
+        faces.bumpy(writer, LEVELS, {"pbrMetallicRoughness": {"roughnessFactor": 0.1}}),
+        card(writer, matte((1, 1, 1, 0.5), alphaMode="BLEND", extensions=faces.CLEAR), CORNERS / 2),
+        faces.solid(writer, faces.cube(0.5), matte(extensions=faces.CLEAR | {"KHR_materials_volume": volume})),
+    ]
+    return faces.saved(folder, writer, *parts, position=[0.5, 1, 1], scale=0.6)
 
 
 def random_scene(seed, folder, size):
@@ -51,6 +66,7 @@ def random_scene(seed, folder, size):
     objects = [*map(solid, range(-1, dice.randrange(3))), *[floor(**surface())] * (dice.random() < 0.7)]
     if dice.random() < 0.25:
         objects.append(cards(folder, 2, [0.9, 0.9, 0.9, 0.4], dice.choice(["BLEND", "MASK"]), scale=0.1))
+    objects += [toon(folder)] if seed % 4 == 1 else []
     objects += [sphere([x / 8 - 2, 0.1, 1], 0.1) for x in range(30 * (dice.random() < 0.15))]
     lights = some(
         {1: sun(), 2: lamp([2, 3, 2], 40) | ({"range": 5} if seed % 2 else {}), 3: spot([-2, 4, 1], [0, 0, 0], 25, 90)},

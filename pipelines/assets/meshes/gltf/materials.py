@@ -1,6 +1,7 @@
 """glTF's materials, with their textures, samplers and images."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from pipelines.assets.meshes.gltf.accessors import Accessors
 from pipelines.assets.meshes.gltf.container import embedded_data, file_name, is_embedded
 from pipelines.assets.meshes.gltf.document import BufferView, Document, Finite, Index, Name, Object, item
 from pipelines.assets.meshes.gltf.specular import with_specular
-from pipelines.assets.meshes.materials import blended, share
+from pipelines.assets.meshes.materials import blended, normal_mapped, share
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.sources import Sources
 from pipelines.limits import MAX_LIGHT
@@ -20,7 +21,8 @@ from pipelines.world.materials import ALPHA, BLUE, GREEN, Image, Material, Wrap
 from pipelines.world.picture import Picture
 
 _STAND_IN = Material(color=(0.8, 0.8, 0.8))  # for a faulty material
-_NEAREST = 9728
+_NEAREST, _LINEAR = 9728, 9729
+_NEAREST_FAR = _NEAREST, 9984, 9986  # the last two choose the nearest texel in a mip level
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
 
 
@@ -39,6 +41,10 @@ class _Reference(Object):
     index: Index
     tex_coord: Index = 0
     extensions: _ReferenceExtensions = _ReferenceExtensions()
+
+
+class _NormalReference(_Reference):
+    scale: Finite = 1
 
 
 class _MetallicRoughness(Object):
@@ -64,7 +70,9 @@ class _Factors(Object):
     ior: Finite = 1.5
     transmission_factor: Finite = 0
     transmission_texture: _Reference | None = None
-    attenuation_color: Any = None
+    thickness_factor: Finite = 0
+    attenuation_color: list[Finite] = Field(default=[1, 1, 1], min_length=3, max_length=4)
+    attenuation_distance: float = math.inf
 
 
 class _Extensions(Object):
@@ -79,10 +87,11 @@ class _Extensions(Object):
 class _Material(Object):
     name: Name = ""
     pbr_metallic_roughness: _MetallicRoughness = _MetallicRoughness()
-    normal_texture: Any = None
+    normal_texture: _NormalReference | None = None
     occlusion_texture: Any = None
     emissive_factor: list[Finite] = Field(default=[0, 0, 0], min_length=3, max_length=4)
     emissive_texture: _Reference | None = None
+    double_sided: bool = False
     alpha_mode: str = "OPAQUE"
     alpha_cutoff: Finite = 0.5
     extensions: _Extensions = _Extensions()
@@ -104,6 +113,7 @@ class _Texture(_Source):
 
 class _Sampler(Object):
     mag_filter: int | None = None
+    min_filter: int | None = None
     wrap_s: int = 0
     wrap_t: int = 0
 
@@ -122,28 +132,35 @@ class Materials:
         self._pictures: dict[tuple[int, bool], Picture | None] = {}
         self._views: dict[BufferView, bytes] = {}
         self._blended: dict[int, bool] = {}  # by number: whether any of its vertices is partly clear
-        self._found: list[Material] = []
+        self._volumes: dict[int, _Factors] = {}  # by number, of those that absorb light
+        self.found: list[Material] = []
 
-    def number_of(self, index: int | None, colors: np.ndarray | None, place: str) -> tuple[int, set[int]]:
-        """Returns the number of a primitive's material, or -1 if it needs none; and the sets of uvs that it reads."""
+    def number_of(self, index: int | None, colors: np.ndarray | None, place: str) -> int:
+        """Returns the number of a primitive's material, or -1 if it needs none."""
         if not self._sources.wants_materials or (index is None and colors is None):
-            return -1, set()
+            return -1
         if index not in self._numbers:
-            self._numbers[index] = len(self._found)
+            self._numbers[index] = len(self.found)
             try:
-                self._found.append(Material() if index is None else self._material(index, place))
+                self.found.append(Material(is_single_sided=True) if index is None else self._material(index, place))
             except MeshError as error:
                 self._sources.fault("a material", error)
-                self._blended.pop(len(self._found), None)
-                self._found.append(_STAND_IN)
+                self._blended.pop(len(self.found), None)
+                self.found.append(_STAND_IN)
         number = self._numbers[index]
         if number in self._blended and colors is not None:
             self._blended[number] |= bool(colors[:, 3].min() < 1)
-        return number, {each.uv_set for each in self._found[number].images}
+        return number
 
-    def all(self) -> list[Material]:
-        found = enumerate(self._found)
-        return [blended(each, self._blended[n]) if n in self._blended else each for n, each in found]
+    def all(self, scale_of: Callable[[int], float]) -> tuple[Material, ...]:
+        """`scale_of` tells, by its number, how much nodes enlarge the meshes that have a material."""
+        found = [blended(each, self._blended[n]) if n in self._blended else each for n, each in enumerate(self.found)]
+        for number, volume in self._volumes.items():
+            # Light is taken to go as far as the thickness, and loses half of that at each of two faces.
+            depth = volume.thickness_factor * scale_of(number) / volume.attenuation_distance / 2
+            r, g, b = (_power(share(each), depth) for each in volume.attenuation_color[:3])
+            found[number] = replace(found[number], attenuation=(r, g, b))
+        return tuple(found)
 
     def _material(self, index: int, place: str) -> Material:
         given = _Material.at(item(self._document.materials, index, place), place := f"materials[{index}]")
@@ -156,7 +173,7 @@ class Materials:
             )
         r, g, b, opacity, *_ = map(share, [*pbr.base_color_factor, 1])
         color_map = self._texture(pbr.base_color_texture, place)
-        material = Material(given.name or f"material {index}", (r, g, b))
+        material = Material(given.name or f"material {index}", (r, g, b), is_single_sided=not given.double_sided)
         if older and extensions.unlit is None:
             material = self._with_specular(material, color_map, older, place)
         else:
@@ -166,10 +183,14 @@ class Materials:
             cutoff = min(max(given.alpha_cutoff, 0), 2) if mode == "MASK" else 0
             material = replace(material, opacity=opacity, cutoff=cutoff).textured("opacity", mask, ALPHA)
         if mode == "BLEND":
-            self._blended[len(self._found)] = False
+            self._blended[len(self.found)] = False
         if extensions.unlit is not None:
             return replace(material, is_unlit=True)
-        self._note_ignored(given)
+        if given.occlusion_texture:
+            self._sources.ignore("occlusion maps")
+        if given.normal_texture:
+            normal_map = self._texture(given.normal_texture, place, is_data=True)
+            material = normal_mapped(material, normal_map, given.normal_texture.scale)
         r, g, b = (
             min(max(each * extensions.strength.emissive_strength, 0), MAX_LIGHT) for each in given.emissive_factor[:3]
         )
@@ -181,11 +202,15 @@ class Materials:
             material = material.textured("roughness", both, GREEN).textured("metal", both, BLUE)
         glass = share(extensions.transmission.transmission_factor)
         glass_map = self._texture(extensions.transmission.transmission_texture, place, is_data=True) if glass else None
+        is_thin = bool(glass) and extensions.volume.thickness_factor <= 0
+        if glass and not is_thin and 0 < extensions.volume.attenuation_distance < math.inf:
+            self._volumes[len(self.found)] = extensions.volume
         return replace(
             material.textured("emit", emit_map).textured("glass", glass_map),
             emit=(r, g, b) if emit_map or not given.emissive_texture else (0, 0, 0),
             glass=glass,
-            ior=min(max(extensions.ior.ior, 1), 4),
+            ior=1 if is_thin else min(max(extensions.ior.ior, 1), 4),
+            is_thin=is_thin,
         )
 
     def _with_specular(
@@ -196,16 +221,6 @@ class Materials:
         # A factor is usually left at 1 beside its texture, and without that it would make a mirror of everything.
         r, g, b = map(share, given.specular_factor[:3] if both or not given.specular_glossiness_texture else [0] * 3)
         return with_specular(matte, diffuse, (r, g, b), share(given.glossiness_factor), both, self._sources.pictures)
-
-    def _note_ignored(self, given: _Material) -> None:
-        features = {
-            "normal maps": given.normal_texture,
-            "occlusion maps": given.occlusion_texture,
-            "the colour of a volume": given.extensions.volume.attenuation_color,
-        }
-        for feature, value in features.items():
-            if value:
-                self._sources.ignore(feature)
 
     def _texture(self, reference: _Reference | None, place: str, *, is_data: bool = False) -> Image | None:
         if reference is None:
@@ -232,6 +247,8 @@ class Materials:
             transform=((across * cos, -across * sin), (down * sin, down * cos), transform.offset),
             wrap=(_WRAPS.get(sampler.wrap_s, "repeat"), _WRAPS.get(sampler.wrap_t, "repeat")),
             is_nearest=sampler.mag_filter == _NEAREST,
+            is_nearest_far=sampler.min_filter in _NEAREST_FAR,
+            has_mipmaps=sampler.min_filter not in (_NEAREST, _LINEAR),
         )
 
     def _picture(self, index: int, place: str, is_data: bool) -> Picture | None:
@@ -246,3 +263,15 @@ class Materials:
                 self._accessors.spend(view.byte_length // 4)
             content = self._views[view]
         return self._sources.picture(place, content, is_data=is_data)
+
+
+def _power(base: float, exponent: float) -> float:
+    """Takes a base from 0 to 1. It multiplies square roots, so that every machine gives the same result."""
+    exponent, result = min(exponent, 1023) if exponent > 0 else 0, 1.0
+    whole, fraction = divmod(exponent, 1)
+    for _ in range(int(whole)):
+        result *= base
+    for _ in range(30):
+        base, (bit, fraction) = math.sqrt(base), divmod(2 * fraction, 1)
+        result *= base if bit else 1
+    return result

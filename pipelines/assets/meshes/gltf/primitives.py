@@ -13,7 +13,9 @@ from pipelines.assets.meshes.gltf.materials import Materials
 from pipelines.assets.meshes.model import Targets
 from pipelines.assets.meshes.polygons import MeshError, Polygons, check_corners, check_count, strip_triangles
 from pipelines.assets.meshes.sources import Sources
+from pipelines.assets.meshes.tangents import with_tangents
 from pipelines.assets.meshes.tidying import NothingToDraw, surface_of
+from pipelines.world.materials import Material
 from pipelines.world.surface import Surface
 
 
@@ -66,6 +68,7 @@ class Meshes:
         except NothingToDraw as error:
             self.why_empty = str(error)
             return None
+        surface = with_tangents(surface, self._materials.found, follows_winding=True)
         if not moves.size:
             return Mesh(surface, joints, weights, None)
         targets = Targets(moves.swapaxes(0, 1).copy(), turns.swapaxes(0, 1).copy() if turns.size else None)
@@ -105,14 +108,17 @@ class Meshes:
         if colors is not None:
             colors = np.pad(np.nan_to_num(colors).clip(0, 1), ((0, 0), (0, 4 - colors.shape[1])), constant_values=1)
             attributes["color"] = colors
-        number, uv_sets = self._materials.number_of(primitive.material, colors, f"{place}.material")
+        number = self._materials.number_of(primitive.material, colors, f"{place}.material")
+        material, normals = self._materials.found[number] if number >= 0 else Material(), optional("NORMAL", "VEC3")
+        if material.normal_scale and normals is not None and (tangents := optional("TANGENT", "VEC4")) is not None:
+            attributes["file_tangent"] = np.nan_to_num(tangents, posinf=0, neginf=0)
         if number >= 0:
             attributes["material"] = np.full(len(corners), number, np.int32)
-        for uv_set in sorted({0, *uv_sets}):
+        for uv_set in sorted({0, *(each.uv_set for each in material.images)}):
             if (uvs := optional(f"TEXCOORD_{uv_set}", "VEC2")) is not None:
                 attributes[f"uv{uv_set}"] = uvs
         vertices = self._accessors.floats(positions, "VEC3", f"{place}.attributes.POSITION", used)
-        polygons = Polygons(vertices, corners, np.full(len(corners) // 3, 3), optional("NORMAL", "VEC3"), attributes)
+        polygons = Polygons(vertices, corners, np.full(len(corners) // 3, 3), normals, attributes)
         changes = (self._changes(primitive, name, used, place) for name in ("POSITION", "NORMAL"))
         return _Primitive(polygons, *self._influences(primitive, used, place), *changes)
 

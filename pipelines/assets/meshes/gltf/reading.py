@@ -1,6 +1,7 @@
 """From a glTF or GLB file to a model."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,8 +18,7 @@ from pipelines.assets.meshes.polygons import MeshError, check_count
 from pipelines.assets.meshes.quaternions import from_matrices, from_trs
 from pipelines.assets.meshes.sources import Sources
 from pipelines.limits import MAX_MESH_NODES
-from pipelines.world.materials import Material
-from pipelines.world.transform import IDENTITY_MATRIX
+from pipelines.world.transform import IDENTITY_MATRIX, composed, stretch
 
 _EXTENSIONS = {
     *("EXT_mesh_gpu_instancing", "EXT_texture_avif", "EXT_texture_webp", "KHR_draco_mesh_compression"),
@@ -56,7 +56,7 @@ def read_gltf(sources: Sources) -> Model:
     animations = enumerate(document.animations if sources.wants_poses else ())
     clips = tuple(read_clip(each, f"animations[{n}]", accessors, tree.numbers) for n, each in animations)
     (cameras, lights), world = read_cameras_and_lights(document, tree, sources), tree.hierarchy.world()
-    found = _with_thin_sheets(materials.all(), parts)
+    found = materials.all(partial(_scale_of, parts, world))
     digests = {key: digest_of(each) for key, each in {id(each): each for each in buffers}.items()}
     rest = (
         [digests[id(each)] for each in buffers],
@@ -68,7 +68,8 @@ def read_gltf(sources: Sources) -> Model:
     digest = digest_of(sources.content, repr(rest).encode())
     model = Model(digest, tree.hierarchy, tuple(parts), found, clips, placed(cameras, world), placed(lights, world))
     check_count(model.stored_triangles)
-    return model
+    has_default = any(each.material_numbers.min() < 0 for each in {part.surface for part in parts})
+    return replace(model, is_single_sided=has_default and sources.wants_materials)
 
 
 def _check_extensions(document: Document, sources: Sources) -> None:
@@ -121,9 +122,7 @@ def _skin(document: Document, node: Node, mesh: Mesh, tree: Tree, accessors: Acc
     return Skin(np.array([tree.numbers[joint][0] for joint in skin.joints]), binds[:count], joints, mesh.weights)
 
 
-def _with_thin_sheets(materials: list[Material], parts: list[Part]) -> tuple[Material, ...]:
-    """Glass that has no inside, as a pane of one quad has none, does not bend light."""
-    if not any(each.glass for each in materials):
-        return tuple(materials)
-    sheets = {number for surface in {part.surface for part in parts} for number in surface.open_materials}
-    return tuple(replace(each, ior=1) if each.glass and n in sheets else each for n, each in enumerate(materials))
+def _scale_of(parts: list[Part], world: np.ndarray, material: int) -> float:
+    """Returns how much its nodes enlarge the first part that has a material."""
+    own = (part for part in parts if material in part.surface.material_numbers)
+    return next((float(stretch(composed(part.maps[:1], world[part.node]))[0]) for part in own), 1)
