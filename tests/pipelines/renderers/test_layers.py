@@ -33,7 +33,7 @@ def cards(folder, count, color, mode="BLEND", metal=0, **keys):
     primitive = {
         "attributes": {"POSITION": writer.accessor(corners)},
         "indices": writer.accessor(faces, "uint16"),
-        "material": writer.add("materials", pbrMetallicRoughness=look, alphaMode=mode),
+        "material": writer.add("materials", pbrMetallicRoughness=look, alphaMode=mode, doubleSided=True),
     }
     writer.document["meshes"] = [{"primitives": [primitive]}]
     (folder / "cards.glb").write_bytes(writer.glb())

@@ -287,10 +287,10 @@ def test_textures_lose_their_finest_levels_to_fit_the_budget(staged, monkeypatch
 
 @pytest.mark.parametrize("key", ["extensionsUsed", "extensionsRequired"])
 def test_a_look_that_is_not_supported_is_named_and_the_rest_is_drawn(staged, key):
-    model = textured(normalTexture={"index": 0})
+    model = textured(occlusionTexture={"index": 0})
     model[0].document[key] = ["KHR_materials_variants", "KHR_texture_transform"]
     (warning,) = warnings_for(scene := staged(model, {"materials": True}))
-    assert warning.endswith("does not support: KHR_materials_variants, normal maps")
+    assert warning.endswith("does not support: KHR_materials_variants, occlusion maps")
     assert np.allclose(light(scene), linear(LEVELS), atol=1e-3)
 
 
