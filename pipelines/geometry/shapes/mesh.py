@@ -114,6 +114,7 @@ class Mesh(Shape):
 
 class _Walk(NamedTuple):
     last: Key
+    layer: Key  # the last hit on a blended face
     hit: Hit  # that stops the ray, or else what lies behind the meshes
     reach: Fix  # only a decal counts from this distance on
     clear: Fix  # the Q2.30 share that the faces so far leave
@@ -127,11 +128,8 @@ def _walk(first: Primitive, ray: Ray, best: Hit, reach: Fix, alpha_test: AlphaTe
     looks a little past an opaque face, and when it goes on behind a decal it starts a little before that.
     """
     assert first.triangles
-    triangles, query, (after, least_clear, finds_decals) = (
-        first.triangles,
-        _query(first, ray, reach),
-        layers or UNLESS_OPAQUE,
-    )
+    triangles, query = first.triangles, _query(first, ray, reach)
+    after, least_clear, finds_decals = layers or UNLESS_OPAQUE
     has_decals = alpha_test.has_decals if layers else False
     finds_decals &= has_decals
 
@@ -140,13 +138,14 @@ def _walk(first: Primitive, ray: Ray, best: Hit, reach: Fix, alpha_test: AlphaTe
         instance, number = triangles.instances.nearest(query._replace(after=walk.last, max_distance=limit))
 
         def test() -> _Walk:
-            hit, last, clear = _hit(first, ray, instance, number), walk.last, clamp(walk.clear, 0, 16384)
+            hit, layer, clear = _hit(first, ray, instance, number), walk.layer, clamp(walk.clear, 0, 16384)
             assert hit.triangle
             key, (opacity, may_be_decal) = Key(maximum(hit.distance, 0), instance, number), alpha_test.cover(ray, hit)
             # A ray through an edge hits the triangles on both its sides, but they are one layer.
             is_on_edge = reduce(minimum, hit.triangle.barycentrics) <= _ROUNDING
-            is_again = is_on_edge & (instance == last.instance) & (key.distance - _ROUNDING <= last.distance)
-            is_void = is_again & (opacity < 1) & alpha_test.has_blending
+            is_again = is_on_edge & (instance == layer.instance) & (key.distance - _ROUNDING <= layer.distance)
+            is_blended = (opacity > 0) & (opacity < 1) & alpha_test.has_blending
+            is_void, layer = is_again & is_blended, where(is_blended, key, layer)
 
             def slack() -> Fix:
                 cosine = abs(q30.cosine(triangles.normals(instance, number)[0], ray.direction))
@@ -159,16 +158,17 @@ def _walk(first: Primitive, ray: Ray, best: Hit, reach: Fix, alpha_test: AlphaTe
             opacity = where(is_void, Fix(0), clamp(opacity))
             passes = clear * (1 - opacity) >= least_clear
             hit = hit._replace(triangle=hit.triangle._replace(opacity=opacity))
-            stopped = _Walk(key, hit, key.distance, clear, finds_decals & ~may_be_decal)
-            return where(passes, walk._replace(last=key, clear=clear * (1 - opacity)), stopped)
+            stopped = _Walk(key, layer, hit, key.distance, clear, finds_decals & ~may_be_decal)
+            return where(passes, walk._replace(last=key, layer=layer, clear=clear * (1 - opacity)), stopped)
 
         return branch(instance >= 0, test, walk._replace(goes_on=Mask(False)))
 
     rewound = START._replace(distance=maximum(after.distance, 2 * _MOST_SLACK) - 2 * _MOST_SLACK)
-    start = _Walk(where(finds_decals, rewound, after), best, reach, q30.ONE, Mask(True))
-    _, hit, _, clear, _ = loop(lambda walk: walk.goes_on, advance, start, limit=MAX, on_limit="stop")
-    assert hit.triangle
-    return hit._replace(triangle=hit.triangle._replace(clear=clear))
+    last = where(finds_decals, rewound, after)
+    start = _Walk(last, last, best, reach, q30.ONE, Mask(True))
+    end = loop(lambda walk: walk.goes_on, advance, start, limit=MAX, on_limit="stop")
+    assert end.hit.triangle
+    return end.hit._replace(triangle=end.hit.triangle._replace(clear=end.clear))
 
 
 def _hit(first: Primitive, ray: Ray, instance: Int32, number: Int32) -> Hit:

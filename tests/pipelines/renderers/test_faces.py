@@ -118,6 +118,14 @@ def test_a_decal_shows_on_its_face(tmp_path, renderer, order, mode, alpha):
         assert np.allclose(light, (alpha, 0, 1 - alpha), atol=0.02)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_decal_counts_once_along_its_diagonal(tmp_path, order):
+    writer = GltfWriter()
+    faces = card(writer, matte(BLUE)), card(writer, matte((1, 0, 0, 0.25), alphaMode="BLEND"), CORNERS / 2)
+    camera = {"position": [0, 0, 1], "projection": "orthographic", "span": 0.75}
+    assert np.allclose(seen(saved(tmp_path, writer, *faces[::order]), ambient=1, camera=camera), (0.25, 0, 0.75))
+
+
 def test_blended_glass_covers_by_its_opacity(tmp_path):
     writer = GltfWriter()
     pane = saved(tmp_path, writer, card(writer, matte((1, 0, 0, 0.25), alphaMode="BLEND", extensions=CLEAR)))

@@ -235,9 +235,9 @@ def listed(faces):
     "again", [lambda q: q[:, ::-1], lambda q: np.roll(q, 1, 1), lambda q: [*q[::3, ::-1], *q[::2]]]
 )
 def test_repeated_faces_change_nothing(tmp_path, again):
-    assert read(tmp_path, "a.obj", ball(lambda q: listed(q) + listed(again(q)))) == read(
-        tmp_path, "a.obj", ball(listed)
-    )
+    twice = read(tmp_path, "a.obj", ball(lambda q: listed(q) + listed(again(q))))
+    once = read(tmp_path, "a.obj", ball(listed))
+    assert all(np.array_equal(getattr(twice, name), getattr(once, name)) for name in ("vertices", "faces", "normals"))
 
 
 @pytest.mark.parametrize("step", [1, -1])
