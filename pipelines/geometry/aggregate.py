@@ -86,12 +86,14 @@ class Aggregate:
     layers: Layers | None = None  # by default, a search stops at the first face that is no hole
 
     @classmethod
-    def of(
-        cls, primitives: Sequence[world.Primitive], memo: Memo, *, is_incoherent: bool = False, is_general: bool = False
-    ) -> "Aggregate":
-        tables = Primitives.of(primitives, memo, is_general)
-        boxes = [raw_box(each.shape) for each in primitives if isinstance(each.shape, Solid | Boolean)]
-        return cls(tables, accel.build(np.array(boxes, np.int32), int(tables.first_solid), is_incoherent, is_general))
+    def of(cls, primitives: Sequence[world.Primitive], memo: Memo, *, is_incoherent: bool = False) -> "Aggregate":
+        tables = Primitives.of(primitives, memo)
+        return cls(tables, accel.build(_solid_boxes(primitives), int(tables.first_solid), is_incoherent))
+
+    def general(self, primitives: Sequence[world.Primitive]) -> "Aggregate":
+        """Returns a copy for the general kernel. It takes the primitives that this was made of."""
+        either = accel.Either.of(self.accelerator, partial(_solid_boxes, primitives), int(self.primitives.first_solid))
+        return Aggregate(self.primitives.general(), either)
 
     @property
     def has_blending(self) -> bool:
@@ -270,6 +272,10 @@ class Aggregate:
 def _intersect(primitives: Primitives, index: Int32, ray: Ray, best: Hit) -> Hit:
     solid = primitives[index]
     return dispatch(solid.kind, primitives.solids, lambda shape: shape.intersect(solid, ray, best))
+
+
+def _solid_boxes(primitives: Sequence[world.Primitive]) -> np.ndarray:
+    return np.array([raw_box(each.shape) for each in primitives if isinstance(each.shape, Solid | Boolean)], np.int32)
 
 
 def raw_box(shape: Shape) -> list[int]:

@@ -11,7 +11,7 @@ import numpy as np
 from pipelines import world
 from pipelines.geometry import q30
 from pipelines.geometry.boolean_tables import Booleans
-from pipelines.geometry.flags import Flag, flag
+from pipelines.geometry.flags import Flag
 from pipelines.geometry.rays import NO_TRIANGLE
 from pipelines.geometry.shapes import KINDS, OPERAND_KINDS, SHAPES, kinds_among
 from pipelines.geometry.shapes.boolean.shape import Boolean
@@ -42,29 +42,40 @@ class Primitives:
     kinds: Kinds
     has_solids: Flag
     has_meshes: Flag
-    is_general: bool
+    is_general: bool = False
 
     @classmethod
-    def of(cls, primitives: Sequence[world.Primitive], memo: Memo, is_general: bool = False) -> "Primitives":
+    def of(cls, primitives: Sequence[world.Primitive], memo: Memo) -> "Primitives":
         shapes: list[Any] = [each.shape for each in primitives]
         counts = Counter(shape.rank for shape in shapes)
         first_solid, first_boolean, first_operand, first_mesh = accumulate(counts[n] for n in range(Instance.rank))
         booleans, instances = shapes[first_boolean:first_operand], shapes[first_mesh:]
-        operands = [each.shape for each in shapes[first_operand:first_mesh]]
-        operand_kinds = OPERAND_KINDS if is_general else kinds_among(operands)
-        triangles = Triangles.of(instances, first_solid, first_mesh, memo) if instances or is_general else None
+        operand_kinds = kinds_among(each.shape for each in shapes[first_operand:first_mesh])
         # These stay the same while a model changes only its pose.
         rows = [(each.shape.layout(), _kind_of(each.shape), each.materials.start, each.object) for each in primitives]
         return cls(
             *memo.get("primitives", (rows,), lambda: _tables(rows)),
-            booleans_of(booleans, first_boolean, operand_kinds, _kind_of) if booleans or is_general else None,
-            replace(triangles, has_smooth=True) if triangles and is_general else triangles,
+            booleans_of(booleans, first_boolean, operand_kinds, _kind_of) if booleans else None,
+            Triangles.of(instances, first_solid, first_mesh, memo) if instances else None,
             Int32(first_solid),
             Int32(first_mesh),
-            KINDS if is_general else kinds_among(shapes),
-            flag(first_operand > first_solid, is_general),
-            flag(instances, is_general),
-            is_general,
+            kinds_among(shapes),
+            has_solids=first_operand > first_solid,
+            has_meshes=bool(instances),
+        )
+
+    def general(self) -> "Primitives":
+        """Returns a copy for the general kernel, with empty tables for what it lacks."""
+        booleans = self.booleans or booleans_of([], int(self.first_mesh), OPERAND_KINDS, _kind_of)
+        triangles = self.triangles or Triangles.empty(self.first_solid, self.first_mesh)
+        return replace(
+            self,
+            booleans=replace(booleans, kinds=OPERAND_KINDS),
+            triangles=replace(triangles, has_smooth=True),
+            kinds=KINDS,
+            has_solids=Mask(self.has_solids),
+            has_meshes=Mask(self.has_meshes),
+            is_general=True,
         )
 
     def call(self, function: Callable[..., T], *args: Any) -> T:

@@ -65,9 +65,6 @@ class Triangles:
     @classmethod
     def of(cls, instances: Sequence[Instance], first_solid: int, first_mesh: int, memo: Memo) -> "Triangles":
         firsts = Int32(first_solid), Int32(first_mesh)
-        if not instances:
-            maps, facets = _maps((), np.empty((0, 3, 3)), np.empty(0), np.empty(0, int)), np.empty((0, 13), np.int32)
-            return cls(Instances.empty(), maps, _facet_table(facets), *firsts, False, Mask(True))
         number_of = {one: number for number, one in enumerate(dict.fromkeys(each.surface for each in instances))}
         numbers = [number_of[each.surface] for each in instances]
         meshes, facets = zip(*(_built(surface, memo) for surface in number_of), strict=True)
@@ -88,6 +85,11 @@ class Triangles:
         sizes = np.array([2 * mesh.half.max() for mesh in meshes])[numbers]
         maps = _maps(instances, matrices[:, :3], sizes, np.cumsum([0, *map(len, facets)])[numbers])
         return cls(Instances.of(trees, placed), maps, facet_table, *firsts, any(map(_is_smooth, instances)), Mask(True))
+
+    @classmethod
+    def empty(cls, first_solid: Int32, first_mesh: Int32) -> "Triangles":
+        maps, facets = _maps((), np.empty((0, 3, 3)), np.empty(0), np.empty(0, int)), np.empty((0, 13), np.int32)
+        return cls(Instances.empty(), maps, _facet_table(facets), first_solid, first_mesh, False, Mask(True))
 
     def instance_of(self, primitive: Int32) -> Int32:
         return sub(primitive, self.first_mesh, overflow="wrap")

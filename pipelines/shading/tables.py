@@ -246,8 +246,9 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
         zoom = Transform.scaling(units.zoom)
         zoomed = (each._replace(shape=each.shape.transformed(zoom)) for each in world.primitives)
         world = world._replace(primitives=memo.get("zoomed", (world.primitives, zoom), partial(tuple, zoomed)))
-    build = partial(Aggregate.of, world.primitives, memo, is_incoherent=is_path, is_general=world.is_general)
-    aggregate = memo.get("aggregate", (world.primitives, is_path, world.is_general), build, is_shared=True)
+    build = partial(Aggregate.of, world.primitives, memo, is_incoherent=is_path)
+    aggregate = memo.get("aggregate", (world.primitives, is_path), build, is_shared=True)
+    aggregate = aggregate.general(world.primitives) if world.is_general else aggregate
     looks = [each.materials for each in world.primitives], _surfaces_at_rest(world), world.materials, units
     materials = memo.get("materials", looks, lambda: Materials.of(world, units))
     has_glass = world.is_general or (materials.has.glass and world.primitives)

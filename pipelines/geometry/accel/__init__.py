@@ -26,21 +26,29 @@ class Accelerator(Protocol):
 
 
 class Either(NamedTuple):
-    """The general kernel has both. The tree is empty if the list is short."""
+    """The general kernel has both, and searches the list if the tree is empty."""
 
     linear: Linear
     bvh: Bvh
+
+    @classmethod
+    def of(cls, built: Accelerator, boxes: Callable[[], np.ndarray], first: int) -> "Either":
+        if isinstance(built, Shortlist):
+            built = build(boxes(), first, is_incoherent=False)
+        if isinstance(built, Linear):
+            return cls(built, Bvh.empty())
+        assert isinstance(built, Bvh)
+        return cls(Linear(Int32(first), Int32(first)), built)
 
     def search(self, ray: Ray, skip: Int32, best: Hit, intersect: Callable[[Int32, Hit], Hit], any_hit: bool) -> Hit:
         in_list, in_tree = (partial(each.search, ray, skip, best, intersect, any_hit) for each in self)
         return branch(count(self.bvh.tree.nodes) == 0, in_list, in_tree)
 
 
-def build(boxes: np.ndarray, first: int, is_incoherent: bool, is_general: bool = False) -> Accelerator:
+def build(boxes: np.ndarray, first: int, is_incoherent: bool) -> Accelerator:
     """The raw boxes, of shape (n, 6) with lows then highs, lie around the solids numbered from `first`."""
-    linear = Linear(Int32(first), Int32(first + len(boxes)))
-    if is_general:
-        return Either(linear, Bvh.empty() if len(boxes) in _LINEAR else Bvh.of(boxes, first))
     if is_incoherent and len(boxes) in _SHORTLIST:
         return Shortlist.of(boxes, Int32(first))
-    return linear if len(boxes) in _LINEAR else Bvh.of(boxes, first)
+    if len(boxes) in _LINEAR:
+        return Linear(Int32(first), Int32(first + len(boxes)))
+    return Bvh.of(boxes, first)

@@ -114,7 +114,7 @@ def test_a_long_frame_shows_progress_and_stops_on_ctrl_c(tmp_path):
     command = [sys.executable, "-c", "from pipelines.cli import main; main()", "render", "long.toml", "-j", "1"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         try:
-            progress = process.stderr.readline()
+            progress = next((line for line in process.stderr if "left" in line), "")  # It may be compiling at first.
             process.send_signal(signal.SIGINT)
             errors = process.communicate(timeout=30)[1]
         finally:

@@ -53,6 +53,10 @@ def solids(*, ground=None, **material):
     }
 
 
+# The oracle does not filter, so it is compared only where a floor's texels are larger than pixels.
+FROM_ABOVE = {"camera": camera([0.3, 6, 5], [0, 0.7, 0], 38)}
+
+
 def from_behind(scene):
     return scene | {"camera": camera([-1, -2.5, -5], [0, 1, 0], 38), "object": scene["object"][:3], "ambient": 0.7}
 
@@ -115,13 +119,14 @@ CASES = {
     "tinted, cloudy, mirrored glass": solids(glass=0.7, color=0.6, reflect=0.2, ior=2.4),
     "a glass floor": solids(ground={"glass": 1, "ior": 1.33}, checker=checker(0.5))
     | {"camera": camera([0.3, -2, 1.5], [0, 0, 0.3], 50)},
-    "textures": solids(texture="grey.png", ground={"texture": {"file": "grey.png", "size": 3}}),
+    "textures": solids(texture="grey.png", ground={"texture": {"file": "grey.png", "size": 3}}) | FROM_ABOVE,
     "textures from behind": from_behind(solids(texture="grey.png")),
     "colour": solids(
         checker=checker(0.5, [[0.9, 0.2, 0.1], [0.1, 0.3, 0.8]]),
         emit=[0, 0.05, 0.1],
         ground={"texture": {"file": "colour.png", "size": 3}, "reflect": 0.3},
     )
+    | FROM_ABOVE
     | {
         "background": [0.2, 0.4, 0.7],
         "ambient": [0.1, 0.05, 0],
