@@ -25,6 +25,7 @@ _REPAYING_RAYS = 2_000_000
 _MOST_CORES = 8
 
 _chosen: set[Hashable] = set()  # the special kernels that are compiled, or soon will be
+_started: set[Hashable] = set()  # by `_compile_later`
 _rays_drawn = Counter[Hashable]()  # by the general kernel, for each special one that it has stood in for
 
 
@@ -41,7 +42,10 @@ class Tracer:
         return program.with_only(planes, world.animation.is_color)
 
     def soonest(self, world: World, planes: tuple[str, ...], finish: Finish, frames: int) -> Program:
-        """Returns the program with which `fused` should be first to finish this many frames like this one."""
+        """Returns the program with which `fused` should be first to finish this many frames like this one.
+
+        0 stands for the window, where nobody should wait, and where any edit may come next.
+        """
         arguments, rays = self.arguments(world, planes, finish), _rays(world)
         key, special = (self.kernel, tree.signature(arguments)), partial(self._bound, world, arguments)
         enough = _REPAYING_RAYS * min(CPU_COUNT, _MOST_CORES)
@@ -53,10 +57,12 @@ class Tracer:
             or os.environ.get("VECFIX_SPECIALISE") == "1"
         ):
             _chosen.add(key)
+            if not frames:
+                _compile_later(self.kernel, special, partial(self.general, world, planes, finish))
             return special()
         _rays_drawn[key] += rays
-        if _rays_drawn[key] - rays < enough <= _rays_drawn[key]:  # More came than was known of, as in the window.
-            threading.Thread(target=lambda: special().compile()).start()
+        if _rays_drawn[key] >= enough:  # More came than was known of.
+            _compile_later(key, special)
         return self.general(world, planes, finish)
 
     def _bound(self, world: World, arguments: tuple[Any, ...]) -> Program:
@@ -68,6 +74,18 @@ class Tracer:
         if is_first := not cache.load(mark):
             cache.save(mark, pickle.dumps(True))
         return is_first
+
+
+def _compile_later(key: Hashable, *programs: Callable[[], Program]) -> None:
+    """Traces and compiles them in order on another thread, once for each key."""
+
+    def compile_all() -> None:
+        for program in programs:
+            program().compile()
+
+    if key not in _started:
+        _started.add(key)
+        threading.Thread(target=compile_all, name="vecfix-compiler").start()
 
 
 def _rays(world: World) -> int:

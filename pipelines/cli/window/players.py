@@ -151,7 +151,7 @@ class FramePlayer(Player):
         elif isinstance(source, RaycastScene) and state:
             camera = _walked_camera(source.at(phase), state)
         if not self._last or self._last[0] != (phase, state, orbit, samples):
-            program = playable.program(phase, state, ahead=0)  # Nobody should wait for the compiler here.
+            program = playable.program(phase, state, ahead=0)
             self._last = (phase, state, orbit, samples), render(program, playable.dither(phase))
         captions = [f"frame {number if self.has_state else phase}"] * self.is_animated
         if isinstance(source, PathtraceScene):

@@ -137,7 +137,7 @@ def test_a_special_kernel_is_compiled_for_the_first_picture_and_for_enough_work(
     assert not is_special(4, frames=0, size=4096)
     for thread in set(threading.enumerate()) - before:
         thread.join()
-    assert is_special(4, frames=0)
+    assert is_special(4)
 
     monkeypatch.setenv("VECFIX_SPECIALISE", "1")
     assert is_special(5)
