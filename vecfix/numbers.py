@@ -28,6 +28,20 @@ def _operator(method: Operator) -> Operator:
     return cast(Operator, wraps(method)(deferring))
 
 
+class Canonical(int):
+    """A whole number with other spellings, as a letter has two cases.
+
+    A value is put in this number's spelling before it is compared with it, or has it subtracted.
+    """
+
+    def canonical(self, value: Any) -> Any:
+        raise NotImplementedError
+
+
+def _spelt_as(other: Any, value: Any) -> Any:
+    return other.canonical(value) if isinstance(other, Canonical) else value
+
+
 class Number(Value):
     """Does arithmetic for both types. With a `Fix` or a float on either side, the result is a `Fix`."""
 
@@ -40,7 +54,7 @@ class Number(Value):
 
     @_operator
     def __sub__(self, other: Any) -> Self:
-        return sub(self, other)
+        return sub(_spelt_as(other, self), other)
 
     @_operator
     def __rsub__(self, other: Any) -> Self:
@@ -348,6 +362,7 @@ def _is_exact(thing: Any, beside: Number) -> bool:
 
 
 def _compare(a: Number, relation: str, b: Any) -> Mask:
+    a = _spelt_as(b, a)
     if not _is_exact(b, a):
         return constants.compared(a, a._POINT, relation, b)
     a, b = alike(a, b)

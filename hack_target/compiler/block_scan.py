@@ -16,6 +16,9 @@ from hack_target.compiler.spans import BlockPlan, SpanTest
 from hack_target.compiler.words import Value
 from vecfix.graph.ranges import Range
 from vecfix.graph.statements import Block
+from vecfix.primitives import WIDE
+
+_MOST_UNPOLLED = 64  # wide operations in a column
 
 
 class BlockScan:
@@ -47,6 +50,7 @@ class BlockScan:
             back = code.label("back")
             code.emit(f"@{back} D=A @column 0;JMP ({back}) @{self._column} D=M @{source} M=D")
         code.mark("draw")
+        rom.operations.poll()
         self._patterns.draw(again="lanes")
         rom.finish_frame()
         self._write_column()
@@ -62,6 +66,7 @@ class BlockScan:
         rom, code = self._rom, self._code
         if block.statements:
             code.emit(f"@{Y} M=0 ({label})")
+            rom.operations.poll()
             writer, y = rom.write(as_region(block, rom.ranges), frequency), rom.input(ROW_SLOT)
             for value in block.yields:
                 rom.kept[value] = rom.memory.column(self._rows, rom.ranges[value], HOISTED), y
@@ -78,6 +83,7 @@ class BlockScan:
         code.emit(f"@{self._length} D=A @{self._column} MD=D+M @{self._levels + LANES * self._length - 1} D=D-A")
         code.emit(f"@column.start D;JLT @{self._levels - 1} D=A @{self._column} M=D (column.start)")
         code.emit(f"@{self._column} D=M @{self._level} M=D")
+        self._rom.operations.poll()
         writer = self._keep(self._plan.column.body, 1 / self._rows)
         number = int(test.first_outcome) if test else 0
         if test:
@@ -131,6 +137,8 @@ class BlockScan:
             code.emit(f"({same}) @{self._has_run} D=M @{store} D;JNE ({changed})")
             code.move(found, last)
             rom.places[key] = last.place
+        if self._rows * sum(getattr(each, "op", "") in WIDE for each in tail.walk()) > _MOST_UNPOLLED:
+            rom.operations.poll()
         region = as_region(tail, rom.ranges)
         rom.operations.memoised = worth_memoising(region, rom.ranges, frozenset())
         writer = rom.write(region, 1)  # its slots are its own, so the level stays until it runs again

@@ -37,6 +37,7 @@ class Operations:
         self.start, self.code, self.stubs = (Code(numbers) for _ in range(3))
         self.frequency = 1.0  # how often the code being written runs, for each pixel
         self.memoised: set[int] = set()  # the nodes that may keep their last result
+        self.poll: Callable[[], None] = lambda: None  # lets a playing ROM read the keyboard
         self.savings: list[Saving] = []
         self.sites: dict[str, tuple[Source, str]] = {}
         self.wide_routines: set[str] = set()

@@ -56,6 +56,7 @@ class Animation(NamedTuple):
     update: Graph  # of the same inputs as the pixel's
     state: Sequence[int]  # slots
     key: int  # the slot of the keyboard's code
+    period: int = 0  # the fewest cycles that a frame may take
 
 
 @dataclass(frozen=True)

@@ -122,6 +122,7 @@ class RegionWriter:
         self._note(loop.source)
         self.jump(loop.test, body, done)
         self._code.mark(body)
+        self._operations.poll()
         self.region(loop.body)
         self._assign(loop.body.yields, loop.state, loop.source)
         self._code.jump(head)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hack_target import screen
 from hack_target.compiler import faults, shared, wide
+from hack_target.compiler.counting import counted
 from hack_target.compiler.flow import Region, as_region
 from hack_target.compiler.folding import Callee, FoldedProgram
 from hack_target.compiler.lookups import Lookup
@@ -14,11 +15,12 @@ from hack_target.compiler.memory import ARRAYS, FRAMES, LOOKUPS, Column, Memory,
 from hack_target.compiler.operations import Operations, Saving
 from hack_target.compiler.packing import Escaped, Packed, stored
 from hack_target.compiler.peephole import tidy
+from hack_target.compiler.polling import Poller
 from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT, varying_inputs
 from hack_target.compiler.regions import RegionWriter
 from hack_target.compiler.slots import assign_slots
 from hack_target.compiler.words import Code, Value, stored_words
-from hack_target.machine import KEYBOARD, LARGEST_CONSTANT, SCREEN
+from hack_target.machine import SCREEN
 from vecfix.graph.dependences import array_sizes
 from vecfix.graph.fold import Folded
 from vecfix.graph.ranges import ANY, Range
@@ -77,6 +79,9 @@ class RomWriter:
         self._tables: dict[tuple[int, ...], Column | Escaped | Packed] = {}
         self._callees, self._update, self._packs = folded.callees, folded.update, tradeoffs.packs
         self._linkages = {number: self._linkage(callee) for number, callee in self._callees.items()}
+        self._poller = program.animation and Poller(self.code, memory, program.animation.period)
+        if self._poller:
+            self.operations.poll = self._poller.poll
 
     def keep(self, values: Iterable[int]) -> None:
         """Gives places to values that later stages read."""
@@ -102,18 +107,21 @@ class RomWriter:
         self.write(as_region(work, self.ranges), 0)
 
     def finish_frame(self) -> None:
-        """Halts, or else reads the key, counts the frame and updates the state."""
+        """Halts, or else waits out the frame, reads the key, counts the frame and updates the state."""
         code, animation = self.code, self.program.animation
-        if not (animation and self._update):
+        if not (animation and self._update and self._poller):
             code.emit("(halt) @halt 0;JMP")
             return
-        code.emit(f"(update) @{KEYBOARD} D=M @{LARGEST_CONSTANT} D=D&A @{self.inputs[animation.key]} M=D")
+        self._poller.wait()
+        code.mark("update")
+        self._poller.read(self.inputs[animation.key])
         code.emit(f"@{FRAMES} M=M+1 @{X} M=0 @{Y} M=0")
         body, ranges = self._update.body, Values(self._update.ranges)
         self.operations.memoised, self.operations.frequency = set(), 0
         writer = self._write(as_region(body, ranges), ranges, {}, self.inputs, array_sizes(body))
         writer.copy_all([*map(writer.value, body.yields)], [*map(self.input, animation.state)])
         code.emit("@frame 0;JMP")
+        self._poller.write_routine()
 
     def input(self, slot: int) -> Value:
         return Value(self.inputs[slot], self.varying[slot], self.stored[slot].rows if slot in self.stored else 0)
@@ -131,6 +139,9 @@ class RomWriter:
             self._routine(number, callee.folded)
         lines = tidy(self.code.lines + operations.stubs.lines)
         routines = wide.library(operations.wide_routines) | shared.library(operations.shared_routines)
+        if self._poller and self.program.animation and self.program.animation.period:
+            routines = counted({"": lines} | routines, self._poller.cycles_left, self.memory.reserve(1, "values"))
+            lines = routines.pop("")
         faults.handlers(handlers := Code(), self.program.blocks.size if self.program.blocks else 1)
         routines["fault"] = handlers.lines
         sites = faults.site_comments(operations.sites)

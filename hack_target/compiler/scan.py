@@ -45,6 +45,7 @@ class RasterScan:
         for value, table in cached.items():
             rom.operations.scatter(table, x, column.value(value))
         code.emit(f"@pixel.start 0;JMP (pixel) @{Y} D=M @column D;JEQ (pixel.start)")
+        rom.operations.poll()
         self._finish_pixel(rom.write(self._pixel, 1))
         self._advance()
         rom.finish_frame()

@@ -168,9 +168,9 @@ def with_choices(overrides: dict[str, Any], **choices: Any) -> dict[str, Any]:
     return overrides | {key: value for key, value in choices.items() if value is not None}
 
 
-def clock_option(description: str) -> Callable[[Any], Any]:
+def clock_option(description: str, default: int | None = DEFAULT_CLOCK) -> Callable[[Any], Any]:
     rates = click.IntRange(1, 10**10)
-    return click.option("--clock", metavar="HZ", type=rates, default=DEFAULT_CLOCK, show_default=True, help=description)
+    return click.option("--clock", metavar="HZ", type=rates, default=default, show_default=True, help=description)
 
 
 def overrides_option(description: str) -> Callable[[Any], Any]:

@@ -38,10 +38,11 @@ def checked_cycles(
 ) -> list[int]:
     """Returns each frame's cycles, the first with start-up. Raises `HackError` unless the ROM draws these bits.
 
-    Each key is held as one frame gives way to the next.
+    Each key is held as one frame gives way to the next. `report` is given the cycles of all the frames so far.
     """
     cycles: list[int] = []
-    for bits, computer in zip(frames, finished_frames(compiled, keys, report), strict=False):
+    total = 0
+    for bits, computer in zip(frames, finished_frames(compiled, keys, lambda own: report(total + own)), strict=False):
         if fault := explain_fault(computer.ram, compiled.text):
             raise HackError(f"the ROM stopped where the host does not, so nothing was written: {fault}")
         if len(wrong := np.argwhere(screen.unpack(computer.screen ^ screen.pack(bits)) == 0)):
@@ -51,6 +52,7 @@ def checked_cycles(
                 f"pixels that differ: {len(wrong):,}, the first at ({wrong[0, 1]}, {wrong[0, 0]})"
             )
         cycles.append(computer.cycles)
+        report(total := total + computer.cycles)
     return cycles
 
 

@@ -1,6 +1,9 @@
 """Traces a dither step around a frame's program."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
 
 from hack_target.compiler import Blocks, ScreenProgram
 from hack_target.errors import HackError
@@ -31,10 +34,15 @@ def screen_program(program: Program, dither: Dither, title: str = "") -> ScreenP
     return _traced(program, dither, title, None)
 
 
-def playing_program(playable: Playable, title: str = "") -> ScreenProgram:
-    """Traces a graph that draws every frame in turn, and reads the keyboard. Raises `HackError` if it cannot fit."""
+def playing_program(playable: Playable, title: str = "", clock: int = 0) -> ScreenProgram:
+    """Traces a graph that draws every frame in turn, and reads the keyboard. Raises `HackError` if it cannot fit.
+
+    With a `clock`, in instructions a second, no frame is shorter than 1 / fps.
+    """
     driver = Driver(playable)
-    return _traced(driver.program, driver.dither, title, driver)
+    program, period = _traced(driver.program, driver.dither, title, driver), clock / Fraction(str(playable.source.fps))
+    assert program.animation
+    return replace(program, animation=program.animation._replace(period=math.ceil(period)))
 
 
 def _traced(program: Program, dither: Dither, title: str, driver: Driver | None) -> ScreenProgram:

@@ -50,6 +50,7 @@ def load_shader(path: str | os.PathLike[str], overrides: Mapping[str, Any] | Non
         except StateError as error:
             raise ShaderError.at(_assignments(file, "STATE") or [Line(file, 1)], str(error)) from error
     shader.warnings += warnings
+    shader.named = {*given, *overrides}
     return shader
 
 

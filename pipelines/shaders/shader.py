@@ -39,6 +39,7 @@ class Shader:
         self.function, self.settings = function, settings
         self.size, self.frames, self.fps = settings.size, settings.frames or 1, settings.fps
         self.warnings: list[str] = []  # about its file
+        self.named: set[str] = set()  # the settings that its file or an override gives
         self.update: Update | None = None
         self._slots = {"frame": range(FRAME_SLOT, FRAME_SLOT + 1), "time": range(TIME_SLOT, TIME_SLOT + 1)}
         if update:
