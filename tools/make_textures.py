@@ -98,6 +98,14 @@ def small_door() -> Image.Image:
     return image
 
 
+def small_urn() -> Image.Image:
+    """Draws an urn of few texels, each opaque or clear, which the Hack computer paints quickest."""
+    y, x = np.indices((SMALL_SIDE, 12))
+    radius, off = np.array([4, 4, 3, 3, 4, 5, 6, 6, 6, 6, 5, 4, 3, 3, 4, 4])[y], abs(x - 5.5)
+    is_dark = (off > radius - 1) | (y == 0) | (y == SMALL_SIDE - 1) | ((y == 7) | (y == 8)) & ((x + y) % 3 == 0)
+    return Image.fromarray(np.dstack([255 * ~is_dark, 255 * (off < radius)]).astype(np.uint8))
+
+
 if __name__ == "__main__":
     pictures = {
         "planet": planet(),
@@ -109,6 +117,7 @@ if __name__ == "__main__":
         "small-brick": small_masonry(4, 2, 225),
         "small-stone": small_masonry(2, 1, 250),
         "small-door": small_door(),
+        "small-urn": small_urn(),
         "urn": urn(),
         "lantern": lantern(),
     }

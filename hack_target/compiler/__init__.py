@@ -7,6 +7,6 @@ writes its listing through `rom`, `regions` and `operations`, and `fitting` make
 
 from hack_target.compiler.faults import explain_fault
 from hack_target.compiler.fitting import compile_screen
-from hack_target.compiler.program import Animation, Blocks, Carry, Compiled, ScreenProgram, Store
+from hack_target.compiler.program import Animation, Blocks, Carry, Compiled, Layers, ScreenProgram, Store
 
-__all__ = ["Animation", "Blocks", "Carry", "Compiled", "ScreenProgram", "Store", "compile_screen", "explain_fault"]
+__all__ = ["Animation", "Blocks", "Carry", "Compiled", "Layers", "ScreenProgram", "Store", "compile_screen", "explain_fault"]

@@ -3,9 +3,12 @@
 A column's values stay in registers, and a row's in tables.
 """
 
+from collections.abc import Callable
+
 from hack_target.compiler import comparisons, sums
 from hack_target.compiler.flow import as_region
 from hack_target.compiler.induction import Reduced
+from hack_target.compiler.layers import LayerWriter
 from hack_target.compiler.memory import HOISTED, X, Y
 from hack_target.compiler.memos import cut_at_keys, worth_memoising
 from hack_target.compiler.patterns import LANES, PatternWriter
@@ -35,6 +38,7 @@ class BlockScan:
             rom.memory.reserve(1, "drawing") for _ in range(5)
         )
         self._after_column, self._after_span = (rom.memory.reserve(1, "drawing") for _ in range(2))
+        self._layers = plan.layers and LayerWriter(rom, plan.layers, self._level, self._repeats)
         rom.places |= {value: rom.inputs[slot] for value, slot in plan.inputs.items()}
 
     def draft(self) -> Draft:
@@ -42,6 +46,8 @@ class BlockScan:
         self._tabulate("fixed_rows", plan.fixed_rows, 0)
         rom.start_frame(plan.frame)
         self._tabulate("rows", plan.rows, 1 / self._columns)
+        if self._layers:
+            self._layers.start_frame()
         self._keep(plan.column.entry, 0)
         self._patterns.start_frame()
         code.copy(self._levels + (LANES - 1) * self._length - 1, self._column)
@@ -84,6 +90,8 @@ class BlockScan:
         code.emit(f"@column.start D;JLT @{self._levels - 1} D=A @{self._column} M=D (column.start)")
         code.emit(f"@{self._column} D=M @{self._level} M=D")
         self._rom.operations.poll()
+        if self._layers:
+            self._layers.start_column()
         writer = self._keep(self._plan.column.body, 1 / self._rows)
         number = int(test.first_outcome) if test else 0
         if test:
@@ -91,6 +99,8 @@ class BlockScan:
                 self._call_span(number, f"@{self._find_edge(test, run, bool(number), writer)} D=M")
                 number ^= 1
         self._call_span(number, f"@{self._rows} D=A")
+        if self._layers:
+            self._layers.paint(self._column, self._stop, self._write_loop)
         self._step(self._plan.column, writer)
         code.emit(f"@{X} M=M+1 {back} 0;JMP")
 
@@ -121,20 +131,33 @@ class BlockScan:
         self._code.emit(f"{load_stop} @{self._stop} M=D @{back} D=A @span{number} 0;JMP ({back})")
 
     def _write_span(self, number: int, span: Reduced) -> None:
-        """Writes a routine that gives the levels from row `Y` up to `_stop`. An unchanged key repeats the level."""
-        rom, code, back = self._rom, self._code, f"@{self._after_span} A=M"
+        """Writes a routine that gives the levels from row `Y` up to `_stop`."""
+        code, back = self._code, f"@{self._after_span} A=M"
         code.emit(f"(span{number}) @{self._after_span} M=D @{Y} D=M @{self._stop} D=D-M {back} D;JGE")
+
+        def store(level: Value, *light: Value) -> None:
+            code.load(level.low)
+            code.emit(f"@{self._level} AM=M+1 M=D " * self._repeats)
+            if self._layers:
+                self._layers.store_light(light)
+
+        self._write_loop(f"span{number}.block", span, store)
+        code.emit(f"{back} 0;JMP")
+
+    def _write_loop(self, label: str, span: Reduced, store: Callable[..., None]) -> None:
+        """Writes the loop from row `Y` up to `_stop`. `store` takes the yields, which an unchanged key repeats."""
+        rom, code = self._rom, self._code
         self._keep(span.entry, 1 / self._rows)
         rows = (value for value, slot in self._plan.inputs.items() if slot == ROW_SLOT)
         *heads, tail = cut_at_keys(span.body, span.body.reads.difference(rows, span.steps), rom.ranges, self._rows)
-        places, store = dict(rom.places), code.label()
-        code.emit(f"@{self._has_run} M=0 " * bool(heads) + f"(span{number}.block)")
+        places, done = dict(rom.places), code.label()
+        code.emit(f"@{self._has_run} M=0 " * bool(heads) + f"({label})")
         for head in heads:
             [key], same, changed = head.yields, code.label(), code.label()
             found = rom.write(as_region(head, rom.ranges), 1).value(key)
             last = found._replace(place=rom.memory.reserve(2, "values"))
             comparisons.equal(code, found, last, same, changed)
-            code.emit(f"({same}) @{self._has_run} D=M @{store} D;JNE ({changed})")
+            code.emit(f"({same}) @{self._has_run} D=M @{done} D;JNE ({changed})")
             code.move(found, last)
             rom.places[key] = last.place
         if self._rows * sum(getattr(each, "op", "") in WIDE for each in tail.walk()) > _MOST_UNPOLLED:
@@ -143,11 +166,10 @@ class BlockScan:
         rom.operations.memoised = worth_memoising(region, rom.ranges, frozenset())
         writer = rom.write(region, 1)  # its slots are its own, so the level stays until it runs again
         rom.operations.memoised, rom.places = set(), places
-        code.emit(f"@{self._has_run} M=1 " * bool(heads) + f"({store})")
-        code.load(writer.value(tail.yields[0]).low)
-        code.emit(f"@{self._level} AM=M+1 M=D " * self._repeats)
+        code.emit(f"@{self._has_run} M=1 " * bool(heads) + f"({done})")
+        store(*map(writer.value, tail.yields))
         self._step(span, writer)
-        code.emit(f"@{Y} MD=M+1 @{self._stop} D=D-M @span{number}.block D;JLT {back} 0;JMP")
+        code.emit(f"@{Y} MD=M+1 @{self._stop} D=D-M @{label} D;JLT")
 
     def _step(self, loop: Reduced, writer: RegionWriter) -> None:
         for variable, step in loop.steps.items():

@@ -124,7 +124,7 @@ def _drafted(folded: FoldedProgram, tradeoffs: Tradeoffs) -> Draft:
         tradeoffs.column_words / (ROOM // program.width),
     )
     if program.blocks:
-        planned = plan(pixel, folder, state, keeps_rows=share == 1)
+        planned = plan(pixel, folder, state, share == 1, program.blocks.layers)
         return BlockScan(RomWriter(folded, tradeoffs), planned).draft()
     room = _LOOKUP_WORDS if share >= 1 / 4 else 0
     pixel, lookups = with_lookups(pixel, folder.keys, folder.series, folder.ranges, prod(program.grid), room)

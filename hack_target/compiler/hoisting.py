@@ -34,7 +34,9 @@ class Stage(IntFlag):
     COLUMN = 3
     FIXED_ROW = 4
     ROW = 5
-    PIXEL = 7
+    LAYER = 9
+    LAYER_COLUMN = 11
+    PIXEL = 15
 
 
 class RomHoister(Hoister):
@@ -46,7 +48,8 @@ class RomHoister(Hoister):
         self._ranges, self._mutable = ranges, mutable
 
     def stage_of(self, values: Iterable[int]) -> int:
-        return super().stage_of(self._varying(values))
+        stage = super().stage_of(self._varying(values))
+        return Stage.PIXEL if stage & Stage.FIXED_ROW and stage & ~Stage.ROW else stage
 
     def block(self, stage: int, wanted: Set[int]) -> Block:
         block = super().block(stage, self._varying(wanted))

@@ -12,6 +12,7 @@ from hack_target.machine import LARGEST_CONSTANT
 from vecfix.errors import Source
 from vecfix.graph import Graph
 from vecfix.graph.ranges import ANY, Range
+from vecfix.primitives import ONE
 
 COLUMN_SLOT, ROW_SLOT = 0, 1
 
@@ -37,6 +38,33 @@ class Store:
     when: int | None = None
 
 
+class Layers(NamedTuple):
+    """Layers are painted over each column of blocks, from the farthest. Of two as far, the first is painted last.
+
+    The graph yields a `Paint`'s values for the layer whose number is the input in `slot`, and then those of a blend:
+    the level and the light where the inputs in `over` are laid on those in `behind`.
+    """
+
+    total: int
+    slot: int
+    over: Sequence[int]  # the slots of a layer's light and its alpha
+    behind: Sequence[int]  # slots. The graph yields this light after the level that has no layer on it.
+
+
+class Paint(NamedTuple):
+    """These are values. Only `level` and `over` vary down a column, and only `rows` too along a row."""
+
+    depth: int
+    columns: Sequence[int]  # the first block and the stop
+    rows: Sequence[int]
+    level: int  # where it is opaque
+    over: Sequence[int]
+
+    @classmethod
+    def of(cls, values: Sequence[int]) -> "Paint":
+        return cls(values[0], values[1:3], values[3:5], values[5], values[6:])
+
+
 class Blocks(NamedTuple):
     """The graph runs once for each square of `size` pixels a side, and its first two inputs count squares.
 
@@ -45,6 +73,7 @@ class Blocks(NamedTuple):
 
     size: int
     ranks: NDArray[np.int32]  # square, with a side that divides 16
+    layers: Layers | None = None
 
 
 class Animation(NamedTuple):
@@ -93,6 +122,9 @@ def varying_inputs(program: ScreenProgram) -> dict[int, Range]:
     if animation := program.animation:
         slots += animation.state
         changing[animation.key] = Range(0, LARGEST_CONSTANT)
+    if layers := program.blocks and program.blocks.layers:
+        changing |= dict.fromkeys((*layers.over, *layers.behind), Range(0, ONE))
+        changing[layers.slot] = Range(0, layers.total - 1)
     return changing | {slot: Range(*program.bounds.get(slot, ANY)) for slot in slots}
 
 

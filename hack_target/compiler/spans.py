@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from hack_target.compiler.hoisting import RomHoister, Stage, tidied
 from hack_target.compiler.induction import Reduced, reduced
-from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT
+from hack_target.compiler.program import COLUMN_SLOT, ROW_SLOT, Layers, Paint
 from hack_target.compiler.specialise import Specialiser
 from vecfix.errors import Source
+from vecfix.graph.prune import prune
 from vecfix.graph.statements import Block, Branch, Node
 from vecfix.primitives import Mode
 
@@ -30,6 +31,16 @@ class SpanTest(NamedTuple):
     first_outcome: bool
 
 
+class LayerPlan(NamedTuple):
+    """`frame` runs for each layer, and `column` for each layer in a column, which reads by `stored_value` nodes."""
+
+    paint: Paint
+    frame: Block
+    column: Block
+    span: Reduced  # It yields the paint's `level` and `over`.
+    blend: Block
+
+
 class BlockPlan(NamedTuple):
     """Each stage yields what later ones read of it. A row's value is read by a `stored_value` node."""
 
@@ -40,14 +51,18 @@ class BlockPlan(NamedTuple):
     test: SpanTest | None
     spans: list[Reduced]  # for a clear test and a set one, or else for all rows
     inputs: dict[int, int]  # slots, by value
+    layers: LayerPlan | None
 
 
-def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: bool) -> BlockPlan:
+def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: bool, layers: Layers | None) -> BlockPlan:
     """Splits a block's work, as `folder` gave it, into stages. The inputs in `state` change between frames."""
     ranges = folder.ranges
     inputs = dict.fromkeys(state, Stage.FRAME) | {COLUMN_SLOT: Stage.COLUMN}
+    inputs |= {layers.slot: Stage.LAYER} if layers else {}
     hoister = RomHoister(ranges, inputs | {ROW_SLOT: Stage.FIXED_ROW if keeps_rows else Stage.PIXEL})
-    block = hoister.hoist(body)
+    block = whole = hoister.hoist(body)
+    if layers:
+        block = _behind_layers(whole, hoister, layers)
     test = _span_test(block, hoister, folder)
     blocks = [hoister.hoist(folder.assuming(block, test.mask, -n), False) for n in range(2)] if test else [block]
 
@@ -63,7 +78,25 @@ def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: boo
 
     read = set(test.operands if test else ()).union(*(each.reads for each in blocks))
     blocks = [with_row_values(each, Stage.FIXED_ROW, Stage.ROW) for each in blocks]
-    stages = {}
+    stages, layered = {}, None
+    if layers:
+        count = 1 + len(layers.behind)  # of a level and its light
+        paint = Paint.of(whole.yields[count:-count])
+        span, blend = (
+            prune(Block(whole.statements, yields), keep_faults=False)
+            for yields in ((paint.level, *paint.over), whole.yields[-count:])
+        )
+        read |= {*span.reads, *blend.reads, *paint.rows}
+        column = hoister.block(Stage.LAYER_COLUMN, read)
+        kept = sorted(value for value in read | column.reads if hoister.stages.get(value) == Stage.LAYER)
+        kept = [value for value in kept if value not in hoister.slots and ranges[value].constant is None]
+        loads = [Node(value, "stored_value", (), Mode(), Source("layer", ()), False) for value in kept]
+        column = Block((*loads, *column.statements), (*column.yields, *(value for value in kept if value in read)))
+        frame = hoister.block(Stage.LAYER, {*kept, paint.depth, *paint.columns})
+        read |= {*column.reads, *frame.reads, paint.depth, *paint.columns}
+        invariant = Stage.FIXED, Stage.FRAME, Stage.COLUMN, Stage.LAYER, Stage.LAYER_COLUMN
+        loop = in_loop(with_row_values(span, Stage.FIXED_ROW, Stage.ROW), ROW_SLOT, *invariant)
+        layered = LayerPlan(paint, frame, column, loop, blend)
     for stage in Stage.COLUMN, Stage.ROW, Stage.FRAME, Stage.FIXED_ROW:
         stages[stage] = hoister.block(stage, read)
         read |= stages[stage].reads
@@ -75,7 +108,21 @@ def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: boo
         test,
         [in_loop(each, ROW_SLOT, Stage.FIXED, Stage.FRAME, Stage.COLUMN) for each in blocks],
         hoister.slots,
+        layered,
     )
+
+
+def _behind_layers(block: Block, hoister: RomHoister, layers: Layers) -> Block:
+    """Returns the work that has nothing to do with any layer, which yields a level and its light."""
+    layered = {value for value, stage in hoister.stages.items() if stage in (Stage.LAYER, Stage.LAYER_COLUMN)}
+    layered.update(node.id for node in block.nodes("input") if node.mode.slot in (*layers.over, *layers.behind))
+    rest = []
+    for statement in block.statements:
+        if layered.isdisjoint((*statement.reads, *statement.results)):
+            rest.append(statement)
+        else:
+            layered.update(statement.results)
+    return tidied(rest, block.yields[: 1 + len(layers.behind)])
 
 
 def _span_test(block: Block, hoister: RomHoister, folder: Specialiser) -> SpanTest | None:

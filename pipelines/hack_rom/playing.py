@@ -1,6 +1,7 @@
 """Traces what changes between the frames of a ROM that plays: the state, the clock, and any keyframed values."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -9,6 +10,8 @@ import numpy as np
 from hack_target.errors import HackError
 from pipelines.api.playing import Playable
 from pipelines.hack_rom.raster_loop import RasterLoop
+from pipelines.renderers.raycast import layered_program
+from pipelines.scene import RaycastScene
 from pipelines.shaders import Shader
 from pipelines.state.update import as_inputs
 from vecfix import Int32, gather, product, where
@@ -29,20 +32,25 @@ class Driver:
         if count > _MOST_KEYFRAMED:
             raise HackError(f"a ROM has no room for the keyframed values of {count:,} frames; lower `frames`")
         self.program, self.dither, self._fps = playable.program(), playable.dither(), source.fps
-        if playable.has_state and "state" not in self.program.slots:
-            raise HackError("a ROM cannot walk among sprites, which the host sorts for each frame; add --set sprite=[]")
-        self._programs = [playable.program(frame) for frame in range(count)]
+        self.layers = len(source.sprites) if isinstance(source, RaycastScene) else 0
+        if isinstance(source, RaycastScene) and source.sprites:
+            self._programs = [layered_program(source.at(frame)) for frame in range(count)]
+            self.program = replace(self._programs[0], finish=self.program.finish)
+        else:
+            self._programs = [playable.program(frame) for frame in range(count)]
         self._updates = [update for frame in range(count) if (update := playable.update(frame))]
         layouts = {(each.graph, each.pixel_size, playable.dither(frame)) for frame, each in enumerate(self._programs)}
         if len(layouts) > 1:
             raise HackError("a ROM cannot play keyframes of exposure, contrast or gamma")
 
-    def trace(self, raster: RasterLoop) -> list[Int32]:
+    def trace(self, raster: RasterLoop, layer: Int32 | None = None) -> list[Int32]:
         """Gives `raster` its state and its update. Returns the inputs of the program after the first two."""
         frame, *state = map(raster.state, as_inputs([0, *(self._updates[0].initial if self._updates else ())]))
         slots = self.program.slots
         given = dict(zip(slots.get("state", ()), state, strict=True))
         number = frame.within(0, self._period - 1)
+        if layer is not None:
+            given[slots["layer"][0]] = layer
         if "frame" in slots:
             given |= {slots["frame"][0]: number << 16, slots["time"][0]: _time(number, self._fps)}
 
@@ -67,7 +75,7 @@ def _by_frame(values: Sequence[np.ndarray], frame: Int32) -> Any:
     if all(each is values[0] or np.array_equal(each, values[0]) for each in values):
         return Int32.adopt(values[0])
     if values[0].ndim:
-        raise HackError("a ROM cannot play keyframes of a wall's, floor's or ceiling's color")
+        raise HackError("a ROM cannot play keyframes of a wall's, floor's or ceiling's color, or of a sprite")
     return gather(Int32.adopt(np.array(values)), frame)
 
 

@@ -18,6 +18,7 @@ from pipelines.dither.ordered import Ordered
 from pipelines.dither.tone import Toned
 from pipelines.hack_rom.classic import classic_step
 from pipelines.hack_rom.diffusion import diffusion_step
+from pipelines.hack_rom.layers import layered
 from pipelines.hack_rom.meshes import WorldWalk
 from pipelines.hack_rom.playing import Driver
 from pipelines.hack_rom.raster_loop import RasterLoop
@@ -66,15 +67,29 @@ def _traced(program: Program, dither: Dither, title: str, driver: Driver | None)
     raster, size = RasterLoop(program.size), min(program.pixel_size, WIDTH)
     plain = dither.dither if isinstance(dither, Toned) else dither
 
-    def light(x: Int32, y: Int32) -> Sequence[Int32]:
-        values = driver.trace(raster) if driver else map(Int32.adopt, program.values)
-        channels = splice(program.graph, [x, y, *values], WorldWalk())
+    def results(x: Int32, y: Int32, layer: Int32 | None = None) -> Sequence[Int32]:
+        values = driver.trace(raster, layer) if driver else map(Int32.adopt, program.values)
+        return splice(program.graph, [x, y, *values], WorldWalk())
+
+    def toned(channels: Sequence[Int32]) -> Sequence[Int32]:
         return [dither.pixel_light(channels)] if isinstance(dither, Toned) else channels
 
-    if isinstance(plain, Ordered) and len(plain.ranks()) <= WORD_BITS and (driver or size > 1):
-        blocks = Blocks(size, plain.ranks())
-        return raster.program(lambda: _level(plain, light(raster.x * size, raster.y * size)), title, blocks)
-    return raster.program(lambda: _is_white(raster, plain, light(raster.x, raster.y)), title)
+    layers = driver.layers if driver else 0
+    if not (isinstance(plain, Ordered) and len(plain.ranks()) <= WORD_BITS and (driver or size > 1)):
+        if layers:
+            raise HackError("a ROM plays sprites only through a small ordered dither; add --dither bayer")
+        return raster.program(lambda: [_is_white(raster, plain, toned(results(raster.x, raster.y)))], title)
+
+    def level(channels: Sequence[Int32]) -> Int32:
+        return _level(plain, toned(channels))
+
+    def in_block(layer: Int32 | None = None) -> Sequence[Int32]:
+        return results(raster.x * size, raster.y * size, layer)
+
+    if not layers:
+        return raster.program(lambda: [level(in_block())], title, Blocks(size, plain.ranks()))
+    shade, described = layered(raster, layers, program.channels, in_block, level)
+    return raster.program(shade, title, Blocks(size, plain.ranks(), described))
 
 
 def _level(dither: Ordered, channels: Sequence[Int32]) -> Int32:

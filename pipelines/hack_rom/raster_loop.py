@@ -57,14 +57,19 @@ class RasterLoop:
         self._state.append(self._input(first))
         return self._state[-1]
 
+    def given(self) -> tuple[Int32, int]:
+        """Declares a value that the scan itself sets, and returns it with its slot."""
+        value = self._input(0)
+        return value, self._slot(value)
+
     def animate(self, update: Callable[[Int32], Sequence[Int32]]) -> None:
         """Sets the update, which takes the key held after a frame and gives the next value of each `state`."""
         self._update = update
 
     def program(
-        self, shade: Callable[[], Mask | Int32], title: str = "", blocks: Blocks | None = None
+        self, shade: Callable[[], Sequence[Value]], title: str = "", blocks: Blocks | None = None
     ) -> ScreenProgram:
-        """Traces the loop. `shade` gives whether the pixel is white, or with `blocks` the block's level."""
+        """Traces the loop. `shade` gives whether the pixel is white, or with `blocks` what they ask for."""
         yields: list[Value] = []
         carries, stores = list[Carry](), list[Store]()
 
@@ -73,7 +78,7 @@ class RasterLoop:
             return len(yields) - 1
 
         def record() -> list[Any]:
-            number(shade())
+            yields.extend(shade())
             carries.extend(Carry(slot, number(register.value)) for slot, register in self._registers.items())
             stores.extend(Store(slot, *map(number, values)) for slot, values in self._writes)
             return [value.symbol_in(self._trace) for value in yields]

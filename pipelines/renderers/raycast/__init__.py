@@ -1,5 +1,5 @@
 """In the `raycast` renderer, a ray for each column finds a wall, and a row's place gives its distance on the floor."""
 
-from pipelines.renderers.raycast.pixel import program, update
+from pipelines.renderers.raycast.pixel import layered_program, program, update
 
-__all__ = ["program", "update"]
+__all__ = ["layered_program", "program", "update"]

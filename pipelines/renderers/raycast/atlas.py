@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from pipelines.limits import MAX_SIDE
 from pipelines.scene.values import ONE
 from pipelines.shading.textures.mipmaps import Level, Mipmaps, pyramid
 from pipelines.world.picture import Picture
-from vecfix import Fix, Int32, Table, add, maximum, minimum, mul
+from vecfix import Fix, Int32, Table, add, clamp, maximum, minimum, mul
 
 LEVELS = MAX_SIDE.bit_length()
 _OPAQUE = np.iinfo(np.uint16).max
@@ -33,6 +33,19 @@ def _share(coordinate: Int32, side: Int32) -> Int32:
     return mul(coordinate, side, overflow="wrap") >> 16
 
 
+class Strip(NamedTuple):
+    """A column of pixels sees this column of texels. Places on it have the atlas's `row_bits` of fraction."""
+
+    top: Int32
+    last: Int32  # the greatest place, without its low 16 bits
+    horizon: Int32
+    rate: Int32  # for each half pixel
+
+    def texel_at(self, down: Int32, bits: Int32) -> Int32:
+        place = add(mul(self.rate, down, overflow="wrap"), self.horizon, overflow="wrap") >> 16
+        return add(self.top, clamp(place & -1 << bits - 16, 0, self.last) >> bits - 16, overflow="wrap")
+
+
 @dataclass(frozen=True)
 class Atlas:
     levels: Table[MipLevel]
@@ -49,6 +62,10 @@ class Atlas:
         starts, heights, widths = mipmaps.levels.cells.raw.reshape(-1, 3)[numbers].T
         levels = Table.of(MipLevel(Int32(starts), Int32(widths), Int32(heights)))
         return cls(levels, mipmaps.texels, Int32(min(30 - (int(heights.max()) - 1).bit_length(), 24)))
+
+    def rows(self, level: MipLevel) -> Int32:
+        """Returns a level's height as a place on a `Strip`, without its low 16 bits."""
+        return mul(level.height, 1 << self.row_bits - 16, overflow="wrap")
 
     def level(self, picture: Int32, footprint: Fix) -> MipLevel:
         """Returns the level with about a texel to a pixel. `footprint` is a pixel's share of the longer side."""

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pipelines.renderers.film import Planes
-from pipelines.renderers.raycast.atlas import Atlas, MipLevel
+from pipelines.renderers.raycast.atlas import Atlas, MipLevel, Strip
 from pipelines.renderers.raycast.grid import Grid
-from pipelines.renderers.raycast.sprites import Sprites
+from pipelines.renderers.raycast.sprites import InView, Layer, Sprites
 from pipelines.renderers.raycast.view import DIRECTION_SCALE, Fog, Pose, Shading, View, Walker, scaled
 from pipelines.renderers.raycast.walk import Pace, walk
 from pipelines.runtime.program import Program
@@ -20,7 +20,7 @@ from pipelines.scene.tables.raycast import Surface, Wall
 from pipelines.shading.spectrum import Spectrum, as_spectrum, filled
 from pipelines.state import State, Update
 from pipelines.state.update import state_of, with_state
-from vecfix import Fix, Int32, Mask, Table, add, branch, clamp, div, kernel, maximum, minimum, mul, product, where
+from vecfix import Fix, Int32, Mask, Table, add, branch, div, kernel, maximum, minimum, mul, product, where
 from vecfix.numbers import LARGEST
 
 _FLOOR, _CEILING = 0, 1  # indices of surfaces; the kinds of wall follow
@@ -39,19 +39,6 @@ class _SurfaceHit(NamedTuple):
     shade: Shading
 
 
-class _Strip(NamedTuple):
-    """A column of pixels sees this column of texels. Places on it have the atlas's `row_bits` of fraction."""
-
-    top: Int32
-    last: Int32  # the greatest place, without its low 16 bits
-    horizon: Int32
-    rate: Int32  # for each half pixel
-
-    def texel_at(self, down: Int32, bits: Int32) -> Int32:
-        place = add(mul(self.rate, down, overflow="wrap"), self.horizon, overflow="wrap") >> 16
-        return add(self.top, clamp(place & -1 << bits - 16, 0, self.last) >> bits - 16, overflow="wrap")
-
-
 @kernel
 def cast_pixel(
     x: Int32,
@@ -60,12 +47,34 @@ def cast_pixel(
     view: View,
     world: World,
     fog: Fog,
-    sprites: Sprites | None,
+    sprites: InView | None,
     planes: tuple[str, ...],
     is_transparent: bool,
 ) -> Planes:
     view = view.following(walker)
     across, down = view.centre(x, 0), view.centre(y, 1)
+    seen, wall_depth, is_open = _scenery(across, down, view, world, fog)
+    clear = Fix(1)
+    if is_transparent:
+        seen = where(is_open, filled(seen, 0), seen)
+    if sprites is not None:
+        seen, clear = sprites.over(seen, across, down, wall_depth, view)
+    return {"light": seen, "alpha": where(is_open, 1 - clear, 1)} if planes else {"light": seen}
+
+
+@kernel
+def cast_layers(
+    x: Int32, y: Int32, walker: Walker, number: Int32, view: View, world: World, fog: Fog, sprites: Sprites
+) -> tuple[Spectrum, Layer]:
+    """Returns the light behind all sprites, and what one of them lays over it."""
+    view = view.following(walker)
+    across, down = view.centre(x, 0), view.centre(y, 1)
+    seen, wall_depth, _ = _scenery(across, down, view, world, fog)
+    return seen, sprites.layer(number, across, down, wall_depth, view, fog)
+
+
+def _scenery(across: Int32, down: Int32, view: View, world: World, fog: Fog) -> tuple[Spectrum, Fix, Mask]:
+    """Returns the light of the wall, floor or ceiling, the depth of the column's wall, and whether this is open sky."""
     direction = view.direction(across)
     wall, strip = _wall(direction, view, world, fog)
     plane, is_sky = _plane(down, view, world, fog)
@@ -81,17 +90,10 @@ def cast_pixel(
         return plane.shade.on(world.atlas.texels[plane.level.texel_at(*place)])
 
     is_wall = wall.depth < plane.depth
-    seen = branch(is_wall, on_wall, on_plane)
-    is_open, clear = is_sky & ~is_wall, Fix(1)
-    if is_transparent:
-        seen = where(is_open, filled(seen, 0), seen)
-    if sprites is not None:
-        depth = where(is_wall, wall.depth, where(is_sky, LARGEST, plane.depth))
-        seen, clear = sprites.over(seen, across, down, wall.depth, depth, fog)
-    return {"light": seen, "alpha": where(is_open, 1 - clear, 1)} if planes else {"light": seen}
+    return branch(is_wall, on_wall, on_plane), wall.depth, is_sky & ~is_wall
 
 
-def _wall(direction: tuple[Fix, Fix], view: View, world: World, fog: Fog) -> tuple[_SurfaceHit, _Strip]:
+def _wall(direction: tuple[Fix, Fix], view: View, world: World, fog: Fog) -> tuple[_SurfaceHit, Strip]:
     hit = world.grid.cast(view.position, direction)
     surface = _CEILING + hit.wall
     pitch = product(hit.depth, 8192).over(view.focal, saturate=True)  # cells to a half pixel, in Q2.30
@@ -101,9 +103,9 @@ def _wall(direction: tuple[Fix, Fix], view: View, world: World, fog: Fog) -> tup
     footprint = branch(slant < 1, lambda: div(footprint, slant, overflow="saturate"), footprint)
     shade = fog.shade(scaled(world.tints[surface], where(hit.is_side, fog.side_light, 1)), fog.transmittance(hit.depth))
     level = world.atlas.level(surface, footprint)
-    rows = mul(level.height, 1 << world.atlas.row_bits - 16, overflow="wrap")
+    rows = world.atlas.rows(level)
     rate = product(pitch, rows).narrow(14, overflow="saturate").steps
-    strip = _Strip(level.column_at(hit.u), rows - 1, mul((1 - view.height).steps, rows, overflow="wrap"), rate)
+    strip = Strip(level.column_at(hit.u), rows - 1, mul((1 - view.height).steps, rows, overflow="wrap"), rate)
     return _SurfaceHit(hit.depth, level, shade), strip
 
 
@@ -126,19 +128,30 @@ def _floor_coordinate(start: Fix, direction: Fix, depth: Fix) -> Int32:
 
 
 def program(scene: RaycastScene, planes: tuple[str, ...] = (), state: State | None = None) -> Program:
-    """Sprites are sorted and projected here, so only a scene without them has the state as its only changing input."""
-    is_color, pose = scene.is_color, Pose.of(scene)
-    walker = Walker.of(scene, pose)
+    """Sprites are sorted here, so only a scene without them has the state as its only changing input."""
+    walker, view, world, fog = _set_up(scene)
     walker = with_state(walker, state) if state else walker
+    sprites = Sprites.of(scene).in_view(walker, view, fog) if scene.sprites else None
+    bound = Program.of(cast_pixel.bind, scene.size, walker, view, world, fog, sprites, planes, scene.transparent)
+    slots = {} if sprites else {"state": range(2, 2 + len(state_of(walker)))}
+    return replace(bound, slots=slots, pixel_size=scene.pixel_size)
+
+
+def layered_program(scene: RaycastScene) -> Program:
+    """Returns a program for a caller that sorts the sprites itself. It yields the light behind them, and a `Layer`."""
+    walker, view, world, fog = _set_up(scene)
+    bound = Program.of(cast_layers.bind, scene.size, walker, Int32(0), view, world, fog, Sprites.of(scene))
+    end = 2 + len(state_of(walker))
+    return replace(bound, slots={"state": range(2, end), "layer": range(end, end + 1)}, pixel_size=scene.pixel_size)
+
+
+def _set_up(scene: RaycastScene) -> tuple[Walker, View, World, Fog]:
+    is_color, pose = scene.is_color, Pose.of(scene)
     contents = scene.map, scene.walls, scene.floor, scene.ceiling, is_color
     world = scene.memo.get("world", contents, lambda: _world(scene, is_color))
     fog_keys = scene.background, scene.fade, scene.side_light, is_color
     fog = scene.memo.get("fog", fog_keys, lambda: Fog.of(scene, is_color))
-    sprites = Sprites.of(scene, pose.following(walker), is_color) if scene.sprites else None
-    view = View.of(scene, pose)
-    bound = Program.of(cast_pixel.bind, scene.size, walker, view, world, fog, sprites, planes, scene.transparent)
-    slots = {} if sprites else {"state": range(2, 2 + len(state_of(walker)))}
-    return replace(bound, slots=slots, pixel_size=scene.pixel_size)
+    return Walker.of(scene, pose), View.of(scene, pose), world, fog
 
 
 def update(scene: RaycastScene) -> Update:

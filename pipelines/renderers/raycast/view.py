@@ -58,12 +58,6 @@ class Pose(NamedTuple):
         position = (place[0] / ONE, place[1] / ONE) if place else camera.position
         return cls(position, (cos, -sin), (sin, cos), scene.size[0] / 2 * ahead / aside)
 
-    def following(self, walker: Walker) -> "Pose":
-        if not walker.has_moved:
-            return self
-        (x, y), (cos, sin) = map(float, walker.position), exact.cos_sin(float(walker.heading))
-        return Pose((x, y), (cos, -sin), (sin, cos), self.focal)
-
 
 class View(NamedTuple):
     position: tuple[Fix, Fix]
@@ -101,6 +95,12 @@ class View(NamedTuple):
         """Returns the centre of a pixel's `pixel_size` square, in half pixels from the centre of the frame."""
         start = pixel - pixel % self.pixel_size
         return start + minimum(start + self.pixel_size, self.size[axis]) - self.size[axis]
+
+    def squares_before(self, place: Int32, axis: int) -> Int32:
+        """Counts the `pixel_size` squares whose `centre` is less than a place."""
+        size, side = self.size[axis], self.pixel_size
+        whole = clamp((place + size + side - 1) // (2 * side), 0, (size - 1) // side)  # The last may be cut short.
+        return whole + Int32(place > self.centre(size - 1, axis))
 
     def direction(self, across: Int32) -> tuple[Fix, Fix]:
         """Returns a column's ray, times `DIRECTION_SCALE`. Its component along the heading is 1."""
