@@ -153,13 +153,15 @@ class BlockScan:
         places, done = dict(rom.places), code.label()
         code.emit(f"@{self._has_run} M=0 " * bool(heads) + f"({label})")
         for head in heads:
-            [key], same, changed = head.yields, code.label(), code.label()
-            found = rom.write(as_region(head, rom.ranges), 1).value(key)
-            last = found._replace(place=rom.memory.reserve(2, "values"))
-            comparisons.equal(code, found, last, same, changed)
-            code.emit(f"({same}) @{self._has_run} D=M @{done} D;JNE ({changed})")
-            code.move(found, last)
-            rom.places[key] = last.place
+            changed, found = code.label(), [*map(rom.write(as_region(head, rom.ranges), 1).value, head.yields)]
+            lasts = [each._replace(place=rom.memory.reserve(2, "values")) for each in found]
+            for value, last in zip(found, lasts, strict=True):
+                comparisons.equal(code, value, last, same := code.label(), changed)
+                code.mark(same)
+            code.emit(f"@{self._has_run} D=M @{done} D;JNE ({changed})")
+            for key, value, last in zip(head.yields, found, lasts, strict=True):
+                code.move(value, last)
+                rom.places[key] = last.place
         if self._rows * sum(getattr(each, "op", "") in WIDE for each in tail.walk()) > _MOST_UNPOLLED:
             rom.operations.poll()
         region = as_region(tail, rom.ranges)

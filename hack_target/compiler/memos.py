@@ -39,9 +39,9 @@ def worth_memoising(region: Region, ranges: Ranges, mutable: Set[int]) -> set[in
 
 
 def cut_at_keys(block: Block, invariant: Set[int], ranges: Ranges, passes: int) -> list[Block]:
-    """Cuts a loop's body into parts. Each but the last yields a key: the only value that changes and is read after it.
+    """Cuts a loop's body into parts. Each but the last yields keys: the only values that change and are read after it.
 
-    While a key stays the same, so does the result. A key is a table's cell, or a coordinate that has lost its low bits.
+    While they stay the same, so does the result. They are a table's cells, or a coordinate that has lost its low bits.
     """
 
     def is_coarse(node: Node) -> bool:
@@ -55,7 +55,9 @@ def cut_at_keys(block: Block, invariant: Set[int], ranges: Ranges, passes: int) 
             continue
         rest = Block(statements[stop:], block.yields)
         is_costly = any(isinstance(each, Node) and each.op in WIDE for each in rest.walk())
-        if is_costly and rest.reads - invariant == {node.id}:
-            parts.append(Block(statements[start:stop], node.results))
+        keys = sorted(value for value in rest.reads - invariant if ranges[value].constant is None)
+        cells = (each for each in statements[start:stop] if isinstance(each, Node) and each.op == "gather")
+        if is_costly and node.id in keys and {node.id, *(each.id for each in cells)}.issuperset(keys):
+            parts.append(Block(statements[start:stop], tuple(keys)))
             start = stop
     return [*parts, Block(statements[start:], block.yields)]
