@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 # The Java VM emulator numbers a program's commands with a signed 16-bit integer.
 VM_COMMANDS = 32767
+OS_COMMANDS = 3947  # of the course's OS
 # The most VM commands and Hack instructions that a class may take, beside a small Main and the course's OS. The OS is
-# 3,947 commands, and about 21,700 instructions from the course's own VM translator.
+# about 21,700 instructions from the course's own VM translator.
 VM_BUDGET = 28_000
 ROM_BUDGET = 10_000
 # The heap has 14,336 words, of which the course's OS takes about 2,800.
@@ -56,6 +57,12 @@ def class_name(stem: str) -> str:
     return name
 
 
+def commands_in(text: str) -> int:
+    """Returns the VM commands of a class that vecfix wrote, which its first line gives."""
+    match = re.match(r"// Made by vecfix: ([0-9,]+) VM", text)
+    return int(match[1].replace(",", "")) if match else 0
+
+
 def jack_class(
     name: str,
     frames: Sequence["ArrayLike"],
@@ -73,11 +80,11 @@ def jack_class(
     (height, width), (x, y) = pictures[0].shape, at
     if not (-width < x < screen.WIDTH and -height < y < screen.HEIGHT):
         raise HackError(f"a {width}x{height} picture at {x},{y} is wholly off the Hack screen")
-    hundredths, warnings = _in_hundredths(name, durations, len(pictures))
+    hundredths, warnings = in_hundredths(name, durations, len(pictures))
     if not (0 <= x <= screen.WIDTH - width and 0 <= y <= screen.HEIGHT - height):
         warnings.insert(0, f"{name}.draw cuts the {width}x{height} picture at {x},{y} at the edge of the screen")
     write = partial(write_class, name, pictures, at, hundredths)
-    return _fitted(name, write, warnings, len(pictures), for_rom=", or the hack format")
+    return _fitted(name, write, warnings, len(pictures))
 
 
 def sprite_class(
@@ -99,7 +106,7 @@ def sprite_class(
     opaque = [np.ones(shape, np.bool_)] * len(pictures) if masks is None else [np.asarray(mask) for mask in masks]
     if len(opaque) != len(pictures) or any(mask.shape != shape or mask.dtype != np.bool_ for mask in opaque):
         raise HackError("each frame of a sprite needs one mask: an array of bool, of the frame's size")
-    hundredths, warnings = _in_hundredths(name, durations, len(pictures))
+    hundredths, warnings = in_hundredths(name, durations, len(pictures))
     if (words := heap_words(width, height)) > HEAP_BUDGET:
         warnings.append(
             f"{name}.new needs {words:,} words of heap, where the OS leaves about {HEAP_BUDGET:,}; "
@@ -119,7 +126,7 @@ def _as_pictures(frames: Sequence["ArrayLike"]) -> list["NDArray[np.bool_]"]:
     return pictures
 
 
-def _in_hundredths(name: str, durations: Sequence[Fraction] | None, frames: int) -> tuple[list[int], list[str]]:
+def in_hundredths(name: str, durations: Sequence[Fraction] | None, frames: int) -> tuple[list[int], list[str]]:
     """Returns what `duration` returns for each frame, and any warning."""
     from hack_target.machine import LARGEST_CONSTANT
 
@@ -132,7 +139,7 @@ def _in_hundredths(name: str, durations: Sequence[Fraction] | None, frames: int)
     return [min(time, LARGEST_CONSTANT) for time in hundredths], warnings
 
 
-def _fitted(name: str, write: Callable[[bool], str], warnings: list[str], frames: int, for_rom: str = "") -> JackClass:
+def _fitted(name: str, write: Callable[[bool], str], warnings: list[str], frames: int) -> JackClass:
     """Returns the class with its size. `write(True)` may unroll stores, and is used unless that breaks a budget."""
     from hack_target.jack.size import measure
 
@@ -145,16 +152,10 @@ def _fitted(name: str, write: Callable[[bool], str], warnings: list[str], frames
             code, commands, words = compact, fewer_commands, fewer_words
 
     size = f"{commands:,} VM commands, roughly {words:,} Hack instructions"
-    remedy = "a smaller size" if frames == 1 else "fewer frames or a smaller size"
     if commands > VM_BUDGET:
         warnings.append(
-            f"class {name} ({size}) fits neither the VM emulator nor a ROM: the OS and a small Main leave "
-            f"{VM_BUDGET:,} of the emulator's {VM_COMMANDS:,} commands; try {remedy}"
-        )
-    elif words > ROM_BUDGET:
-        warnings.append(
-            f"class {name} ({size}) fits the VM emulator but probably not a ROM, where the OS and a small Main leave "
-            f"about {ROM_BUDGET:,} instructions; for a ROM, try {remedy}{for_rom}"
+            f"class {name} ({commands:,} VM commands) does not fit the VM emulator: the OS and a small Main leave "
+            f"{VM_BUDGET:,} of its {VM_COMMANDS:,}; try {'fewer frames or ' * (frames > 1)}a smaller size"
         )
     return JackClass(f"// Made by vecfix: {size}, not counting the OS.\n{code}", commands, words, tuple(warnings))
 

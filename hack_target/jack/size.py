@@ -27,7 +27,9 @@ _CONSTRUCTS = {
     r"method .*": "function push discard",
     r"constructor .*": "function constant call discard",
     r"do \w+\(": "push call discard",
+    r"do [a-z]\w*\.\w+": "push call discard",
     r"do \w+\.\w+": "call discard",
+    r"[a-z]\w*\.\w+|[a-z]\w*\(": "push call",
     r"\w+\.\w+": "call",
     r"let \w+\[\d+\] =": "constant push binary discard discard push pop",
     r"let \w+\[\w+\] =": "push push binary discard discard push pop",
@@ -42,6 +44,7 @@ _CONSTRUCTS = {
     r"\w+": "push",
     r"~": "unary",
     r"[-+&|]": "binary",
+    r"[*/]": "call",
     r"[<=>]": "compare",
 }
 _SCANNER = re.compile("|".join(f"({pattern})" for pattern in _CONSTRUCTS))

@@ -11,6 +11,7 @@ import click
 
 from pipelines.batch.jobs import Job, Settings, Skipped, distinct_jobs
 from pipelines.cli import options
+from pipelines.cli.messages import show_jack_total
 from pipelines.cli.progress import BatchProgress
 from pipelines.errors import PipelineError
 from pipelines.export.formats import FORMATS
@@ -129,4 +130,8 @@ def _run(
             progress.reject(path, cause)
         run_batch(jobs, settings, progress)
     progress.summarise(len(jobs) + len(unusable))
+    if progress.jack_classes:
+        from hack_target.jack import commands_in
+
+        show_jack_total(settings.output, [commands_in(path.read_text("ascii")) for path in progress.jack_classes])
     return 1 if progress.failures else 0

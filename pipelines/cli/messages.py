@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -38,6 +39,20 @@ def lines_of(message: str) -> list[str]:
 
 def show_warning(source: Path, warning: str) -> None:
     show_line(f"Warning: {source}: {warning}")
+
+
+def show_jack_total(folder: Path, commands: Sequence[int]) -> None:
+    """Says what these Jack classes take together. The Java VM emulator crashes on a program that is too long."""
+    from hack_target.jack import OS_COMMANDS, VM_BUDGET, VM_COMMANDS
+
+    own, whole = sum(commands), sum(commands) + OS_COMMANDS
+    subject = f"{len(commands)} Jack classes take" if len(commands) > 1 else "1 Jack class takes"
+    total = f"{subject} {own:,} VM commands, or {whole:,} with the OS, of the VM emulator's {VM_COMMANDS:,}"
+    if own > VM_BUDGET:
+        verdict = "they do not fit one program" if whole > VM_COMMANDS else "that leaves little for your own code"
+        show_warning(folder, f"{total}: {verdict}; use fewer frames or smaller sizes")
+    else:
+        show_line(f"{total}. That leaves {VM_COMMANDS - whole:,} for your own code")
 
 
 class Heartbeat:

@@ -27,6 +27,7 @@ class BatchProgress:
 
     def __init__(self, jobs: int, as_json: bool) -> None:
         self.failures: list[Path] = []
+        self.jack_classes: list[Path] = []  # of this run, whether written or up to date
         self._as_json, self._is_terminal = as_json, sys.stderr.isatty()
         self._total, self._done, self._share = jobs, 0, 0.0
         self._statuses: Counter[str] = Counter()
@@ -78,6 +79,7 @@ class BatchProgress:
         if statuses["failed"]:
             self.failures.append(job.path)
         if last and last.files:
+            self.jack_classes += [file for file in last.files if file.suffix == ".jack"]
             self.close()
             show_line(f"{job.path} -> {_describe(last, statuses)}")
 

@@ -46,6 +46,6 @@ def _check_length(info: MovieInfo) -> None:
 
 def _save(file: BinaryIO, info: MovieInfo, name: str, made: JackClass) -> None:
     file.write(made.text.encode("ascii"))
-    info.note(f"class {name} takes about {made.rom_words:,} words of ROM")
+    info.note(f"class {name} takes {made.vm_commands:,} VM commands")
     for warning in made.warnings:
         info.warn(warning)

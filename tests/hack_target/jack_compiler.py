@@ -1,4 +1,4 @@
-"""A strict Jack compiler after the book's grammar, without strings, `*`, `/`, `true`, `false` and `null`."""
+"""A strict Jack compiler after the book's grammar, without strings, `true` and `null`."""
 
 import re
 from itertools import count
@@ -9,6 +9,7 @@ KEYWORDS = re.compile(
 )
 TOKEN = re.compile(r"\s+|//[^\n]*|/\*.*?\*/|([A-Za-z_]\w*|\d+|.)", re.ASCII | re.DOTALL)
 BINARY = {"+": "add", "-": "sub", "&": "and", "|": "or", "<": "lt", ">": "gt", "=": "eq"}
+CALLED = {"*": "Math.multiply", "/": "Math.divide"}
 UNARY = {"-": "neg", "~": "not"}
 
 
@@ -21,7 +22,7 @@ class Compiler:
     def __init__(self, text):
         self.tokens = [token for token in TOKEN.findall(text) if token][::-1]
         self.code, self.statics, self.scope, self.labels = [], {}, {}, count()
-        self.fields = {}
+        self.fields, self.types = {}, {}
 
     def accept(self, *choices):
         return self.tokens.pop() if self.tokens[-1] in choices else None
@@ -36,11 +37,13 @@ class Compiler:
         return name
 
     def type_(self):
-        return self.accept("int", "char", "boolean") or self.identifier()
+        self.last_type = self.accept("int", "char", "boolean") or self.identifier()
+        return self.last_type
 
     def declare(self, table, segment):
         name = self.identifier()
         assert name not in table
+        self.types[name] = self.last_type
         table[name] = segment, sum(kind == segment for kind, _ in table.values())
 
     def declarations(self, keyword, table, segment):
@@ -102,7 +105,7 @@ class Compiler:
         self.code += ending
 
     def if_statement(self):
-        yes, no, end = (f"L{next(self.labels)}" for _ in range(3))
+        yes, no, end = (f"{self.owner}${next(self.labels)}" for _ in range(3))
         self.expect("(")
         self.expression(")", "{")
         self.code += [("if-goto", yes), ("goto", no), ("label", yes)]
@@ -115,7 +118,7 @@ class Compiler:
         self.code.append(("label", no))
 
     def while_statement(self):
-        top, end = (f"L{next(self.labels)}" for _ in range(2))
+        top, end = (f"{self.owner}${next(self.labels)}" for _ in range(2))
         self.code.append(("label", top))
         self.expect("(")
         self.expression(")", "{")
@@ -138,9 +141,9 @@ class Compiler:
 
     def expression(self, *closers):
         self.term()
-        while operator := self.accept(*BINARY):
+        while operator := self.accept(*BINARY, *CALLED):
             self.term()
-            self.code.append((BINARY[operator],))
+            self.code.append(("call", CALLED[operator], 2) if operator in CALLED else (BINARY[operator],))
         self.expect(*closers)
 
     def term(self):
@@ -148,6 +151,8 @@ class Compiler:
             number = int(self.tokens.pop())
             assert number <= 32767
             self.code.append(("push", "constant", number))
+        elif self.accept("false"):
+            self.code.append(("push", "constant", 0))
         elif self.accept("this"):
             self.code.append(("push", *self.visible_fields["this"]))
         elif self.accept("("):
@@ -172,6 +177,8 @@ class Compiler:
     def call(self, first):
         if not self.accept("."):
             owner, name, receiver = self.owner, first, [("push", *self.visible_fields["this"])]
+        elif first in self.scope or first in self.visible_fields:
+            owner, name, receiver = self.types[first], self.identifier(), [("push", *self.variable(first))]
         else:
             owner, name, receiver = first, self.identifier(), []
         self.code += receiver

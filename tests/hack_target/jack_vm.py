@@ -1,4 +1,4 @@
-"""The book's 16-bit virtual machine with no OS but, on request, a heap. Only the screen and live blocks may be used.
+"""The book's 16-bit virtual machine with no OS but, on request, a heap and functions that it is given. Only the screen and live blocks may be used.
 
 `steps` counts as the Java VM emulator does: every command but labels, and one for a call of its built-in OS.
 """
@@ -24,12 +24,13 @@ def signed(number):
 
 
 class Machine:
-    def __init__(self, code, screen, has_heap=False):
+    def __init__(self, code, screen, has_heap=False, os=()):
         self.code, self.screen, self.steps = code, [signed(word) for word in screen], 0
         places = [(command[1], place) for place, command in enumerate(code) if command[0] in ("function", "label")]
         self.places = dict(places)
         assert len(self.places) == len(places)
         self.os = {"Memory.alloc": self.allocate, "Memory.deAlloc": self.free} if has_heap else {}
+        self.os.update(os)
         calls = [call for call in code if call[0] == "call" and call[1] not in self.os]
         assert all(code[self.places[name]][3] == count for _, name, count in calls)
         self.globals = {"static": defaultdict(lambda: UNSET), "temp": {}}

@@ -42,6 +42,13 @@ class FontFile:
         except ValueError as error:
             raise PipelineError(f"{self._path}: {error}") from error
 
+    def has(self, character: str, size: int | None = None) -> bool:
+        """Raises `PipelineError` for a glyph that is there but cannot be drawn."""
+        try:
+            return self._reader.glyph(character, size) is not None
+        except ValueError as error:
+            raise PipelineError(f"{self._path}: {error}") from error
+
     def _glyph(self, character: str, size: int | None) -> Glyph:
         if (character, size) not in self._glyphs:
             if self._pixels_left < 0:

@@ -4,6 +4,7 @@ import click
 
 from hack_target.errors import HackError
 from pipelines.cli.hack.compile import compile_
+from pipelines.cli.hack.pack import pack
 from pipelines.cli.hack.run import run
 from pipelines.cli.hack.translate import asm, disasm
 from pipelines.cli.hack.verify import verify
@@ -20,6 +21,6 @@ class _Hack(click.Group):
             ctx.exit(1)
 
 
-@click.group(cls=_Hack, commands=[asm, compile_, disasm, run, verify])
+@click.group(cls=_Hack, commands=[asm, compile_, disasm, pack, run, verify])
 def hack() -> None:
     """Tools for the nand2tetris Hack computer."""
