@@ -31,7 +31,7 @@ REPEATS = 7
 KEYS = [key_code(key) for key in (["up"] * 16 + ["right"] * 6) * 2 + ["left"] * 24]
 PLAIN_WALLS = [{"symbol": symbol, "color": color} for symbol, color in zip("#=D", (0.8, 0.5, 0.3), strict=True)]
 PLAYED = [
-    ("labyrinth.toml with plain walls", "labyrinth.toml", {"wall": PLAIN_WALLS}, 2),
+    ("labyrinth.toml with plain walls and no sprites", "labyrinth.toml", {"wall": PLAIN_WALLS, "sprite": []}, 2),
     ("labyrinth.toml", "labyrinth.toml", {}, 3),
     ("bricks.py", "bricks.py", {}, None),
     ("life.py", "life.py", {}, 1),

@@ -9,4 +9,14 @@ from hack_target.compiler.faults import explain_fault
 from hack_target.compiler.fitting import compile_screen
 from hack_target.compiler.program import Animation, Blocks, Carry, Compiled, Layers, ScreenProgram, Store
 
-__all__ = ["Animation", "Blocks", "Carry", "Compiled", "Layers", "ScreenProgram", "Store", "compile_screen", "explain_fault"]
+__all__ = [
+    "Animation",
+    "Blocks",
+    "Carry",
+    "Compiled",
+    "Layers",
+    "ScreenProgram",
+    "Store",
+    "compile_screen",
+    "explain_fault",
+]

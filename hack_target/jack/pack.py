@@ -12,7 +12,6 @@ from hack_target.errors import HackError
 from hack_target.jack import HEAP_BUDGET, in_hundredths
 from hack_target.jack.data import word_calls
 from hack_target.jack.size import measure
-from hack_target.jack.sprite import heap_words
 from hack_target.jack.syntax import block, class_text, do, duration_function
 from hack_target.screen import HEIGHT, WIDTH, WORD_BITS
 
@@ -68,7 +67,8 @@ def sprite_heap(width: int, height: int, planes: int) -> int:
     """Returns the words of heap for a sprite with so many inks and masks. Raises `HackError` for too many."""
     if width > WIDTH or height > HEIGHT:
         raise HackError(f"{width}x{height} pixels do not fit the {WIDTH}x{HEIGHT} Hack screen")
-    return _check_heap(planes * -(-width // WORD_BITS) * height + heap_words(width, height))
+    wide = -(-width // WORD_BITS)
+    return _check_heap((planes * wide + 4 * (wide + 1)) * height)  # The object has four arrays to draw from.
 
 
 def _check_heap(words: int) -> int:

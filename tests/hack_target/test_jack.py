@@ -144,14 +144,14 @@ def test_repeats_cost_little():
 
 def test_a_class_that_fits_leaves_room_for_the_os():
     made = jack_class("A", [noise(256, 420, seed) for seed in range(2)] + [noise(256, 420, 2) | (np.arange(420) > 300)])
-    assert 32767 - 3947 < made.vm_commands < 32767 and "fits neither" in made.warnings[0]
+    assert 32767 - 3947 < made.vm_commands < 32767 and "does not fit the VM emulator" in made.warnings[0]
     made = jack_class("A", [noise(128, 128)])
     assert 32768 - 21700 < made.rom_words < 32768 and "probably not a ROM" in made.warnings[0]
 
 
 def test_too_much_for_the_vm_emulator_is_said():
     (warning,) = jack_class("A", [noise(256, 512, seed) for seed in range(3)]).warnings
-    assert "fits neither" in warning and "fewer frames" in warning
+    assert "does not fit the VM emulator" in warning and "fewer frames" in warning
 
 
 @pytest.mark.parametrize(

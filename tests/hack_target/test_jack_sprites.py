@@ -163,8 +163,8 @@ def test_sizes_that_do_not_fit_are_said():
         return " ".join(sprite_class("A", *art(*size)).warnings)
 
     assert not warnings(16, 16, 4) and not warnings(16, 16, 4, False) and not warnings(32, 32)
-    assert "probably not a ROM" in warnings(128, 64)
-    assert "fits neither" in warnings(128, 128, 9)
+    assert not warnings(128, 64)
+    assert "does not fit the VM emulator" in warnings(128, 128, 9)
     (warning,) = sprite_class("A", [np.ones((256, 512), bool)]).warnings
     assert "25,344 words of heap" in warning
 

@@ -65,7 +65,9 @@ class PackReader:
             elif sheet := _SHEET.fullmatch(file.stem):
                 yield sheet[1], [file]
             elif numbered := _NUMBERED.fullmatch(file.stem):
-                series[file.parent, class_name(numbered[1] or file.absolute().parent.name)].append((int(numbered[2]), file))
+                series[file.parent, class_name(numbered[1] or file.absolute().parent.name)].append(
+                    (int(numbered[2]), file)
+                )
             else:
                 yield file.stem, [file]
         for (_, stem), frames in series.items():
@@ -90,7 +92,9 @@ class PackReader:
             for warning in source.warnings:
                 self.warn(path, warning)
             if source.size != (size := size or source.size):
-                raise PipelineError("{}: is {}x{}, but the frames before it are {}x{}".format(path, *source.size, *size))
+                raise PipelineError(
+                    "{}: is {}x{}, but the frames before it are {}x{}".format(path, *source.size, *size)
+                )
             pack.sprite_heap(*size, len(black) + source.frames)  # It refuses before they are decoded.
             for number in range(source.frames):
                 frame = replace(source.picture(number, ()), dither=source.dither(number))

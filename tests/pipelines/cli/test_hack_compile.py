@@ -1,9 +1,12 @@
 """`vecfix hack compile`: the ROM's screen is compared with the file that `render` or `shade` writes."""
 
+import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
+from pipelines.cli import messages
 from pipelines.cli.hack import compile as command
 
 SCENES = Path(__file__).parents[3] / "scenes"
@@ -82,6 +85,8 @@ def test_a_fault_is_foretold_and_then_explained(vecfix):
         (["--play", "--frame", "1"], 2, "cannot take --frame"),
         (["--play", "--keys", "a.keys"], 2, "--keys needs --play and --check"),
         (["--play", "--check", "--keys", "a.keys"], 1, "a.keys"),
+        (["--clock", "9"], 2, "--clock needs --play"),
+        (["--play", "--clock", "1000000000", "--set", "fps=1"], 1, "lower --clock"),
         (["-o", "rom.png"], 2, ".hack or .asm"),
     ],
 )
@@ -100,9 +105,37 @@ def test_the_examples_play(vecfix, name):
     assert vecfix("hack", "run", "rom.hack", "--max-cycles", "9e6", "--dump", "15").stdout > "RAM[15] = 2"
 
 
-@pytest.mark.parametrize(("name", "message"), [("maze.toml", "sprite=[]"), ("bounce.toml", "a raycast scene or a")])
-def test_what_cannot_play_is_refused(vecfix, name, message):
-    result = vecfix("hack", "compile", SCENES / name, "--play", "-o", "rom.hack")
+@pytest.mark.parametrize(
+    ("lines", "chosen"),
+    [
+        ("", "--set dither=bayer --set pixel_size=2"),
+        ("PIXEL_SIZE = 1", "--set dither=bayer"),
+        ("DITHER = 'threshold'", "--set pixel_size=2"),
+    ],
+)
+def test_playing_chooses_what_the_file_leaves_open(vecfix, lines, chosen):
+    Path("a.py").write_text(f"SIZE, FRAMES = (128, 72), 1\n{lines}\ndef shade(p):\n    return p.u\n")
+    report = vecfix("hack", "compile", "a.py", "--play", "--check", "-o", "rom.hack").stderr
+    assert f"plays with {chosen}\n" in report
+    assert "9 screens match" in report
+    vecfix("hack", "run", "rom.hack", "--max-cycles", "3e6", "--screen", "rom.screen.bin")
+    vecfix("shade", "a.py", "-f", "screen", *chosen.split())
+    assert Path("rom.screen.bin").read_bytes() == Path("out/a.screen.bin").read_bytes()
+
+
+def test_the_progress_of_a_check_advances(vecfix, ramp, monkeypatch):
+    monkeypatch.setattr(messages, "BEAT_SECONDS", -1)
+    report = vecfix("hack", "compile", ramp, "--play", "--check", "--clock", "25000000", "-o", "rom.hack").stderr
+    counts = [int(count.replace(",", "")) for count in re.findall(r"([0-9,]+) cycles so far", report)]
+    assert [round(b - a, -5) for a, b in pairwise(counts)] == [1_000_000] * 8
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["labyrinth.toml", "--dither", "atkinson"], "--dither bayer"), (["bounce.toml"], "a raycast scene or a")],
+)
+def test_what_cannot_play_is_refused(vecfix, arguments, message):
+    result = vecfix("hack", "compile", SCENES / arguments[0], *arguments[1:], "--play", "-o", "rom.hack")
     assert (result.exit_code, Path("rom.hack").exists()) == (1, False)
     assert message in result.stderr
 

@@ -12,6 +12,7 @@ from hack_target.emulator import Computer
 from hack_target.errors import HackError
 from pipelines import key_code, load_scene, load_shader
 from pipelines.api.playing import Playable
+from pipelines.cli.window.keyboard import Keyboard
 from pipelines.hack_rom import playing_program, screen_program
 from pipelines.hack_rom.checking import checked_cycles, finished_frames, host_frames
 
@@ -138,3 +139,114 @@ def test_a_fault_names_the_first_pixel_of_its_block(tmp_path):
     *fine, last = (explain_fault(computer.ram, compiled.text) for computer in finished_frames(compiled, [0, 0]))
     assert fine == [None, None]
     assert last.endswith("shader.py:3, pixel (20, 8): division by zero")
+
+
+@pytest.mark.parametrize(
+    ("seed", "keys", "count"),
+    [
+        (0, "size = [128, 64]\npixel_size = 4\nbackground = 0.6\nfade = 3", 12),
+        (3, "size = [90, 41]\npixel_size = 8\nceiling = {color = [0.9, 0.2, 0.1]}", 9),
+        (5, "size = [40, 24]\nexposure = 0.5", 1),
+    ],
+)
+def test_walking_among_sprites(tmp_path, seed, keys, count):
+    rng = np.random.default_rng(seed)
+    Image.fromarray(rng.choice(np.uint8([0, 0, 90, 255, 255]), (9, 6, 2))).save(tmp_path / "s.png")
+    keys += '\ndither = "bayer"\ncamera = {position = [0.5, 3.5]}'
+    places = rng.uniform((2, 2.5), (6, 4.5), (count, 2)).round().tolist()  # Some are equally far.
+    sprites = (
+        f"{{position = {place}, size = {rng.uniform(0.5, 3)}, elevation = {rng.uniform(-0.4, 0.4)}, "
+        f"""color = {rng.random()}{', texture = "s.png"' * (number % 4 < 3)}}}"""
+        for number, place in enumerate(places)
+    )
+    playable = maze(tmp_path, seed, f"{keys}\nsprite = [{', '.join(sprites)}]", textured=False)
+    check(playable, [0, *ARROWS, *ARROWS[:2]])
+    assert (next(host_frames(playable, [])) != next(host_frames(maze(tmp_path, seed, keys, 0, False), []))).any()
+
+
+def frame_ends(computer, frames):
+    """Yields the cycle at which each frame is counted, to within 200."""
+    for _ in range(frames):
+        count = computer.ram[15]
+        while computer.ram[15] == count:
+            assert not computer.run(200)
+        yield computer.cycles
+
+
+UNEVEN = """
+from vecfix import Fix, Int32, for_each, sin, sqrt
+SIZE, FPS, STATE = (16, 4), 2.5, (Int32(0), Fix(1))
+def update(state, key):
+    return state[0] + 23 & 63, for_each(state[0], lambda n, x: sqrt(x * x + n) / (sin(x) + 3), state[1])
+def shade(p, state):
+    return p.u * state[1] / 4
+"""
+
+
+@pytest.mark.parametrize("dither", ["bayer", "atkinson"])
+def test_a_clock_holds_uneven_frames_to_their_fps(tmp_path, dither):
+    playable = shader(tmp_path, UNEVEN, dither=dither)
+    compiled = compile_screen(playing_program(playable, clock=1_500_000))
+    cycles = checked_cycles(compiled, host_frames(playable, [0] * 8), [0] * 8)[1:]
+    assert 600_000 <= min(cycles) <= max(cycles) < 660_000
+
+
+def test_a_frame_that_is_late_does_not_wait(tmp_path):
+    playable = shader(tmp_path, UNEVEN, dither="bayer")
+    free, paced = (
+        checked_cycles(compile_screen(playing_program(playable, clock=clock)), host_frames(playable, [0] * 2), [0] * 2)
+        for clock in (0, 100_000)
+    )
+    assert 40_000 < free[-1] < paced[-1] < 1.3 * free[-1]
+
+
+KEY_SHOWN = """
+SIZE, FPS, DITHER, STATE = (64, 16), 1, "threshold", 0
+def update(state, key):
+    return key
+def shade(p, key):
+    return key >> (p.x.to_int() & 15) & 1 == 0
+"""
+
+
+@pytest.mark.parametrize("clock", [0, 100_000])
+@pytest.mark.parametrize("taps", ["aab", "abcdef"])
+def test_taps_reach_the_frames_that_the_window_gives_them(tmp_path, taps, clock):
+    computer, window = (
+        Computer(compile_screen(playing_program(shader(tmp_path, KEY_SHOWN), clock=clock)).rom),
+        Keyboard(),
+    )
+    first, second = frame_ends(computer, 2)
+    for code in map(ord, taps):
+        window.press(code, code)
+        window.release(code)
+        for key in code, 0:
+            computer.press(key)
+            computer.run((second - first) // 13)
+    _, *shown = (computer.screen[0] for _ in frame_ends(computer, 7))
+    assert shown == [window.read() for _ in range(6)]
+
+
+LETTERS = """
+from pipelines import key_code
+from vecfix import Int32, where
+SIZE, DITHER, STATE = (16, 1), "threshold", 0
+def update(state, key):
+    return key
+def shade(p, key):
+    is_letter = (key >= key_code("a")) & (key <= key_code("z"))
+    tests = key == key_code("d"), key_code("D") == key, key != key_code("d"), key == key_code("100"), key == 68, is_letter
+    bits = sum(Int32(test) << place for place, test in enumerate(tests)) + (where(is_letter, key - key_code("a"), 0) << 8)
+    return bits >> (p.u * 16).to_int() & 1 == 0
+"""
+
+
+def test_a_letter_answers_to_either_case(tmp_path):
+    playable = shader(tmp_path, LETTERS)
+    expected = {"d": 0x32B, "D": 0x333, "Z": 0x1924, "[": 4, "$": 4}
+    keys = [*map(key_code, expected)]
+    assert keys == [*map(ord, expected)]
+    assert [screen.pack(bits)[0] for bits in host_frames(playable, keys)][1:] == [*expected.values()]
+    check(playable, keys)
+    on_limbs = playable.program(0, playable.update()(playable.update().initial, 68, "limbs"))
+    assert on_limbs.run(range(3), range(1), "limbs").tolist() == [[0, 0, 65536]]
