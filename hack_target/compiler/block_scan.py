@@ -8,7 +8,7 @@ from collections.abc import Callable
 from hack_target.compiler import comparisons, sums
 from hack_target.compiler.flow import as_region
 from hack_target.compiler.induction import Reduced
-from hack_target.compiler.layers import LayerWriter
+from hack_target.compiler.layers import LayerWriter, SpanLoop
 from hack_target.compiler.memory import HOISTED, X, Y
 from hack_target.compiler.memos import cut_at_keys, worth_memoising
 from hack_target.compiler.patterns import LANES, PatternWriter
@@ -38,7 +38,8 @@ class BlockScan:
             rom.memory.reserve(1, "drawing") for _ in range(5)
         )
         self._after_column, self._after_span = (rom.memory.reserve(1, "drawing") for _ in range(2))
-        self._layers = plan.layers and LayerWriter(rom, plan.layers, self._level, self._repeats)
+        loop = SpanLoop(self._write_loop, self._stop, self._column, self._level, self._repeats)
+        self._layers = plan.layers and LayerWriter(rom, plan.layers, loop)
         rom.places |= {value: rom.inputs[slot] for value, slot in plan.inputs.items()}
 
     def draft(self) -> Draft:
@@ -100,7 +101,7 @@ class BlockScan:
                 number ^= 1
         self._call_span(number, f"@{self._rows} D=A")
         if self._layers:
-            self._layers.paint(self._column, self._stop, self._write_loop)
+            self._layers.paint()
         self._step(self._plan.column, writer)
         code.emit(f"@{X} M=M+1 {back} 0;JMP")
 

@@ -36,6 +36,7 @@ class Stage(IntFlag):
     ROW = 5
     LAYER = 9
     LAYER_COLUMN = 11
+    LAYER_ROW = 13
     PIXEL = 15
 
 
@@ -49,7 +50,7 @@ class RomHoister(Hoister):
 
     def stage_of(self, values: Iterable[int]) -> int:
         stage = super().stage_of(self._varying(values))
-        return Stage.PIXEL if stage & Stage.FIXED_ROW and stage & ~Stage.ROW else stage
+        return Stage.PIXEL if stage == Stage.COLUMN | Stage.ROW else stage
 
     def block(self, stage: int, wanted: Set[int]) -> Block:
         block = super().block(stage, self._varying(wanted))

@@ -47,7 +47,7 @@ def cut_at_keys(block: Block, invariant: Set[int], ranges: Ranges, passes: int) 
     def is_coarse(node: Node) -> bool:
         if node.op == "and":
             return (mask := ranges[node.args[1]].constant) is not None and mask % 2 == 0
-        return node.op == "shift_right" and ranges[node.id].high - ranges[node.id].low < passes
+        return node.op in ("shift_right", "stored_value") and ranges[node.id].high - ranges[node.id].low < passes
 
     statements, parts, start = block.statements, list[Block](), 0
     for stop, node in enumerate(statements, start=1):

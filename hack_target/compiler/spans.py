@@ -32,10 +32,11 @@ class SpanTest(NamedTuple):
 
 
 class LayerPlan(NamedTuple):
-    """`frame` runs for each layer, and `column` for each layer in a column, which reads by `stored_value` nodes."""
+    """`frame` and `rows` run once for each layer. The stages in a column read their values by `stored_value` nodes."""
 
     paint: Paint
     frame: Block
+    rows: Reduced
     column: Block
     span: Reduced  # It yields the paint's `level` and `over`.
     blend: Block
@@ -87,16 +88,17 @@ def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: boo
             for yields in ((paint.level, *paint.over), whole.yields[-count:])
         )
         read |= {*span.reads, *blend.reads, *paint.rows}
-        column = hoister.block(Stage.LAYER_COLUMN, read)
-        kept = sorted(value for value in read | column.reads if hoister.stages.get(value) == Stage.LAYER)
-        kept = [value for value in kept if value not in hoister.slots and ranges[value].constant is None]
+        column, rows = (hoister.block(stage, read) for stage in (Stage.LAYER_COLUMN, Stage.LAYER_ROW))
+        frame = hoister.block(Stage.LAYER, {*read, *column.reads, *rows.reads, paint.depth, *paint.columns})
+        kept = [value for value in frame.yields if value in read | column.reads]
         loads = [Node(value, "stored_value", (), Mode(), Source("layer", ()), False) for value in kept]
-        column = Block((*loads, *column.statements), (*column.yields, *(value for value in kept if value in read)))
-        frame = hoister.block(Stage.LAYER, {*kept, paint.depth, *paint.columns})
-        read |= {*column.reads, *frame.reads, paint.depth, *paint.columns}
-        invariant = Stage.FIXED, Stage.FRAME, Stage.COLUMN, Stage.LAYER, Stage.LAYER_COLUMN
-        loop = in_loop(with_row_values(span, Stage.FIXED_ROW, Stage.ROW), ROW_SLOT, *invariant)
-        layered = LayerPlan(paint, frame, column, loop, blend)
+        column = Block((*loads, *column.statements), (*column.yields, *kept))
+        read |= {*column.reads, *rows.reads, *frame.reads, paint.depth, *paint.columns}
+        by_row, invariant = (Stage.FIXED_ROW, Stage.ROW), (Stage.FIXED, Stage.FRAME, Stage.LAYER)
+        row_loop = in_loop(with_row_values(rows, *by_row), ROW_SLOT, *invariant)
+        span = with_row_values(span, *by_row, Stage.LAYER_ROW)
+        loop = in_loop(span, ROW_SLOT, *invariant, Stage.COLUMN, Stage.LAYER_COLUMN)
+        layered = LayerPlan(paint, frame, row_loop, column, loop, blend)
     for stage in Stage.COLUMN, Stage.ROW, Stage.FRAME, Stage.FIXED_ROW:
         stages[stage] = hoister.block(stage, read)
         read |= stages[stage].reads
@@ -114,7 +116,8 @@ def plan(body: Block, folder: Specialiser, state: Sequence[int], keeps_rows: boo
 
 def _behind_layers(block: Block, hoister: RomHoister, layers: Layers) -> Block:
     """Returns the work that has nothing to do with any layer, which yields a level and its light."""
-    layered = {value for value, stage in hoister.stages.items() if stage in (Stage.LAYER, Stage.LAYER_COLUMN)}
+    stages = Stage.LAYER, Stage.LAYER_COLUMN, Stage.LAYER_ROW
+    layered = {value for value, stage in hoister.stages.items() if stage in stages}
     layered.update(node.id for node in block.nodes("input") if node.mode.slot in (*layers.over, *layers.behind))
     rest = []
     for statement in block.statements:

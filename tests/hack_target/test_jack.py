@@ -49,8 +49,7 @@ def test_a_screen_of_noise_is_drawn_and_fits_the_vm_emulator():
     drawing = Drawing([picture])
     drawing.check(picture, 0, 0, "draw")
     assert drawing.made.vm_commands < 14000
-    (warning,) = drawing.made.warnings
-    assert "fits the VM emulator but probably not a ROM" in warning
+    assert not drawing.made.warnings
 
 
 @pytest.mark.parametrize("width", [1, 7, 15, 16, 17, 33, 100, 497])
@@ -146,7 +145,7 @@ def test_a_class_that_fits_leaves_room_for_the_os():
     made = jack_class("A", [noise(256, 420, seed) for seed in range(2)] + [noise(256, 420, 2) | (np.arange(420) > 300)])
     assert 32767 - 3947 < made.vm_commands < 32767 and "does not fit the VM emulator" in made.warnings[0]
     made = jack_class("A", [noise(128, 128)])
-    assert 32768 - 21700 < made.rom_words < 32768 and "probably not a ROM" in made.warnings[0]
+    assert 32768 - 21700 < made.rom_words < 32768 and not made.warnings
 
 
 def test_too_much_for_the_vm_emulator_is_said():

@@ -145,7 +145,7 @@ def test_a_fault_names_the_first_pixel_of_its_block(tmp_path):
     ("seed", "keys", "count"),
     [
         (0, "size = [128, 64]\npixel_size = 4\nbackground = 0.6\nfade = 3", 12),
-        (3, "size = [90, 41]\npixel_size = 8\nceiling = {color = [0.9, 0.2, 0.1]}", 9),
+        (7, "size = [90, 41]\npixel_size = 8\nceiling = {color = [0.9, 0.2, 0.1]}", 9),
         (5, "size = [40, 24]\nexposure = 0.5", 1),
     ],
 )
