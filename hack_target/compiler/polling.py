@@ -12,6 +12,7 @@ from hack_target.machine import KEYBOARD, LARGEST_CONSTANT
 
 _MOST_WAITING = 4  # presses
 _LAP = 1 << 14  # A frame's cycles are counted down in two words: whole laps, and the cycles left of this one.
+_MOST_UNPOLLED = 8  # wide operations, the slowest of which take about 3,000 cycles
 _NAP = 512  # cycles between the polls of a frame that waits
 
 
@@ -24,7 +25,7 @@ class Poller:
                 f"a frame can last at most {_LAP * LARGEST_CONSTANT:,} cycles, not {period:,}; "
                 "lower --clock or raise fps"
             )
-        self._code, self._period = code, period
+        self._code, self._period, self._unpolled = code, period, 0
         first = np.array([*divmod(period, _LAP), 0, 0, 0])
         start = memory.column(len(first), SHORT, "values", first).start
         self._laps, self.cycles_left, self._held, self._waiting, self._back = range(start, start + len(first))
@@ -32,8 +33,14 @@ class Poller:
 
     def poll(self) -> None:
         """Writes a call that changes only A and D. A pace stays true if one comes in every 32,768 cycles."""
-        back = self._code.label("back")
+        back, self._unpolled = self._code.label("back"), 0
         self._code.emit(f"@{back} D=A @poll 0;JMP ({back})")
+
+    def poll_at_times(self) -> None:
+        """Call it before each wide operation, so that a long run of them has polls."""
+        self._unpolled += 1
+        if self._unpolled > _MOST_UNPOLLED:
+            self.poll()
 
     def wait(self) -> None:
         code = self._code

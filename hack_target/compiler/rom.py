@@ -25,6 +25,7 @@ from vecfix.graph.dependences import array_sizes
 from vecfix.graph.fold import Folded
 from vecfix.graph.ranges import ANY, Range
 from vecfix.graph.statements import Block, Node, Values
+from vecfix.primitives import WIDE
 
 
 class Draft(NamedTuple):
@@ -197,6 +198,8 @@ class RomWriter:
             case "call_result":
                 code.move(Value(self._linkages[number].results[node.mode.column], Range(*node.mode.bounds)), result)
             case _:
+                if self._poller and node.op in WIDE:
+                    self._poller.poll_at_times()
                 self.operations.node(node, operands, result)
 
     def _table(self, node: Node) -> Column | Escaped | Packed:

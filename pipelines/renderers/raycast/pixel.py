@@ -129,9 +129,9 @@ def _floor_coordinate(start: Fix, direction: Fix, depth: Fix) -> Int32:
 
 def program(scene: RaycastScene, planes: tuple[str, ...] = (), state: State | None = None) -> Program:
     """Sprites are sorted here, so only a scene without them has the state as its only changing input."""
-    walker, view, world, fog = _set_up(scene)
+    walker, view, world, fog = _set_up(scene, is_color := scene.is_color)
     walker = with_state(walker, state) if state else walker
-    sprites = Sprites.of(scene).in_view(walker, view, fog) if scene.sprites else None
+    sprites = Sprites.of(scene, is_color).in_view(walker, view, fog) if scene.sprites else None
     bound = Program.of(cast_pixel.bind, scene.size, walker, view, world, fog, sprites, planes, scene.transparent)
     slots = {} if sprites else {"state": range(2, 2 + len(state_of(walker)))}
     return replace(bound, slots=slots, pixel_size=scene.pixel_size)
@@ -139,14 +139,14 @@ def program(scene: RaycastScene, planes: tuple[str, ...] = (), state: State | No
 
 def layered_program(scene: RaycastScene) -> Program:
     """Returns a program for a caller that sorts the sprites itself. It yields the light behind them, and a `Layer`."""
-    walker, view, world, fog = _set_up(scene)
-    bound = Program.of(cast_layers.bind, scene.size, walker, Int32(0), view, world, fog, Sprites.of(scene))
+    walker, view, world, fog = _set_up(scene, is_color := scene.is_color)
+    bound = Program.of(cast_layers.bind, scene.size, walker, Int32(0), view, world, fog, Sprites.of(scene, is_color))
     end = 2 + len(state_of(walker))
     return replace(bound, slots={"state": range(2, end), "layer": range(end, end + 1)}, pixel_size=scene.pixel_size)
 
 
-def _set_up(scene: RaycastScene) -> tuple[Walker, View, World, Fog]:
-    is_color, pose = scene.is_color, Pose.of(scene)
+def _set_up(scene: RaycastScene, is_color: bool) -> tuple[Walker, View, World, Fog]:
+    pose = Pose.of(scene)
     contents = scene.map, scene.walls, scene.floor, scene.ceiling, is_color
     world = scene.memo.get("world", contents, lambda: _world(scene, is_color))
     fog_keys = scene.background, scene.fade, scene.side_light, is_color

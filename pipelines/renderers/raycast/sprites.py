@@ -115,8 +115,8 @@ class Sprites(NamedTuple):
     has_ceiling: Mask
 
     @classmethod
-    def of(cls, scene: RaycastScene) -> "Sprites":
-        sprites, is_color = scene.sprites, scene.is_color
+    def of(cls, scene: RaycastScene, is_color: bool) -> "Sprites":
+        sprites = scene.sprites
         numbers = {picture: at for at, picture in enumerate(dict.fromkeys(sprite.texture for sprite in sprites))}
         atlas = scene.memo.get("cutouts", ([*numbers], is_color), lambda: Atlas.of([*numbers], is_color, cutouts=True))
         pictures = np.array([numbers[sprite.texture] for sprite in sprites])
@@ -131,8 +131,7 @@ class Sprites(NamedTuple):
         every = _project(Int32(np.arange(int(count(self.sprites)))), self, walker, view, fog)
         shown = np.flatnonzero(every.across.first.raw < every.across.stop.raw)
         order = shown[np.argsort(every.depth.raw[shown], kind="stable")[::-1]]
-        columns = (np.broadcast_to(each.raw, every.depth.shape)[order] for each in tree.values_in(every))
-        values = (each.adopt(column) for each, column in zip(tree.values_in(every), columns, strict=True))
+        values = (each.adopt(np.broadcast_to(each.raw, every.depth.shape)[order]) for each in tree.values_in(every))
         return InView(Table.of(tree.with_values(every, values)), self.atlas)
 
     def layer(self, number: Int32, across: Int32, down: Int32, wall_depth: Fix, view: View, fog: Fog) -> Layer:
@@ -194,15 +193,19 @@ class InView(NamedTuple):
         sky_stop = _wall_top(wall_depth, view)
 
         def add_one(index: Int32, state: tuple[Spectrum, Fix]) -> tuple[Spectrum, Fix]:
-            (total, clear), each = state, self.billboards[index]
+            total, clear = state
 
             def covered() -> tuple[Spectrum, Fix]:
                 each = self.billboards[index]
                 light, alpha = each.texel(each.level.column_at(each.across.u_at(across)), down, self.atlas)
                 return over(light, alpha, total), scaled(clear, 1 - alpha)
 
-            is_in_rows = (each.rows[0] <= down) & (down < each.stop_at(wall_depth, lambda: sky_stop))
-            return branch(each.across.contains(across) & is_in_rows, covered, state)
+            def in_column() -> tuple[Spectrum, Fix]:
+                each = self.billboards[index]
+                stop = each.stop_at(wall_depth, lambda: sky_stop)
+                return branch((each.rows[0] <= down) & (down < stop), covered, state)
+
+            return branch(self.billboards[index].across.contains(across), in_column, state)
 
         start = behind, Fix(1)
         return branch(first < stop, lambda: for_each(stop, add_one, start, start=first), start)
