@@ -24,7 +24,8 @@ def counted(parts: Mapping[str, list[str]], counter: int, spare: int) -> dict[st
     No part may fall into another. The first gains the code that jumps are diverted through.
     """
     flow = _Flow(parts)
-    before, after, replaced, diversions = defaultdict(list), {}, {}, []
+    before = defaultdict[int, list[str]](list)
+    after, replaced, diversions = {}, {}, []
 
     def tally(cycles: int, at: int | None) -> list[str]:
         """Returns the code for a detour that goes on at this instruction. It counts its own cycles too."""

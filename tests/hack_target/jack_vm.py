@@ -1,5 +1,6 @@
-"""The book's 16-bit virtual machine with no OS but, on request, a heap and functions that it is given. Only the screen and live blocks may be used.
+"""The book's 16-bit virtual machine with no OS but, on request, a heap and functions that it is given.
 
+Only the screen and live blocks may be used.
 `steps` counts as the Java VM emulator does: every command but labels, and one for a call of its built-in OS.
 """
 

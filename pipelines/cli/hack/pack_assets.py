@@ -84,9 +84,13 @@ class PackReader:
         if first.suffix.lower() in _FONTS:
             file, size = FontFile(first), None if first.suffix.lower() == ".bdf" else self.font_size
             return _font_class(name, file.font((each for each in pack.CHARACTERS if file.has(each, size)), size))
-        sheet = _SHEET.fullmatch(first.stem)
+        return self._frames_class(name, files)
+
+    def _frames_class(self, name: str, files: list[Path]) -> pack.PackClass:
+        sheet = _SHEET.fullmatch(files[0].stem)
         conversion = Conversion(dither=self.dither, transparent=True, cell=sheet and (int(sheet[2]), int(sheet[3])))
-        black, opaque, size = [], [], None
+        black: list[np.ndarray] = []
+        opaque, size = [], None
         for path in files:
             source = PictureSource(path, conversion, Settings())
             for warning in source.warnings:
@@ -109,7 +113,7 @@ def _font_class(name: str, font: Font) -> pack.PackClass:
     inked = {at: glyph for at, glyph in glyphs.items() if at and glyph.bitmap.any()}
     if not inked:
         raise HackError("has no glyph of an ASCII character")
-    lead, rise = (max(0, *(-glyph[side] for glyph in inked.values())) for side in (1, 2))
+    lead, rise = max(0, *(-each.left for each in inked.values())), max(0, *(-each.top for each in inked.values()))
     advances = [max(0, glyphs[at].advance) if at in glyphs else 0 for at in range(len(pack.CHARACTERS))]
     width = lead + max(*advances, *(glyph.left + glyph.bitmap.shape[1] for glyph in inked.values()))
     height = rise + max(font.line_height - font.spacing[1], *(each.top + len(each.bitmap) for each in inked.values()))

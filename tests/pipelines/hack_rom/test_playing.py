@@ -235,8 +235,10 @@ def update(state, key):
     return key
 def shade(p, key):
     is_letter = (key >= key_code("a")) & (key <= key_code("z"))
-    tests = key == key_code("d"), key_code("D") == key, key != key_code("d"), key == key_code("100"), key == 68, is_letter
-    bits = sum(Int32(test) << place for place, test in enumerate(tests)) + (where(is_letter, key - key_code("a"), 0) << 8)
+    tests = key == key_code("d"), key_code("D") == key, key != key_code("d")
+    tests += key == key_code("100"), key == 68, is_letter
+    bits = sum(Int32(test) << place for place, test in enumerate(tests))
+    bits += where(is_letter, key - key_code("a"), 0) << 8
     return bits >> (p.u * 16).to_int() & 1 == 0
 """
 
