@@ -78,7 +78,7 @@ def _traced(program: Program, dither: Dither, title: str, driver: Driver | None)
     if not (isinstance(plain, Ordered) and len(plain.ranks()) <= WORD_BITS and (driver or size > 1)):
         if layers:
             raise HackError("a ROM plays sprites only through a small ordered dither; add --dither bayer")
-        return raster.program(lambda: [_is_white(raster, plain, toned(results(raster.x, raster.y)))], title)
+        return raster.program(lambda: _is_white(raster, plain, toned(results(raster.x, raster.y))), title)
 
     def level(channels: Sequence[Int32]) -> Int32:
         return _level(plain, toned(channels))
@@ -87,7 +87,7 @@ def _traced(program: Program, dither: Dither, title: str, driver: Driver | None)
         return results(raster.x * size, raster.y * size, layer)
 
     if not layers:
-        return raster.program(lambda: [level(in_block())], title, Blocks(size, plain.ranks()))
+        return raster.program(lambda: level(in_block()), title, Blocks(size, plain.ranks()))
     shade, described = layered(raster, layers, program.channels, in_block, level)
     return raster.program(shade, title, Blocks(size, plain.ranks(), described))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hack_target.compiler import Animation, Blocks, Carry, ScreenProgram, Store
-from vecfix import Int32, Mask, gather, where
+from vecfix import Int32, Mask, gather, tree, where
 from vecfix.primitives import MAX, MIN
 from vecfix.tracing import Trace
 from vecfix.value import Value
@@ -67,7 +67,7 @@ class RasterLoop:
         self._update = update
 
     def program(
-        self, shade: Callable[[], Sequence[Value]], title: str = "", blocks: Blocks | None = None
+        self, shade: Callable[[], Value | Sequence[Value]], title: str = "", blocks: Blocks | None = None
     ) -> ScreenProgram:
         """Traces the loop. `shade` gives whether the pixel is white, or with `blocks` what they ask for."""
         yields: list[Value] = []
@@ -78,7 +78,7 @@ class RasterLoop:
             return len(yields) - 1
 
         def record() -> list[Any]:
-            yields.extend(shade())
+            yields.extend(tree.values_in(shade()))
             carries.extend(Carry(slot, number(register.value)) for slot, register in self._registers.items())
             stores.extend(Store(slot, *map(number, values)) for slot, values in self._writes)
             return [value.symbol_in(self._trace) for value in yields]
