@@ -8,11 +8,11 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 _PACKAGES = "vecfix", "hack_target", "pipelines"
 # Leaves out caches, backups and copies, and the examples, which a wheel holds in pipelines/example-scenes.
-_CODE = re.compile(r"(\w+/)+\w+\.(py|asm|npy|glyphs)")
+_CODE = re.compile(r"(\w+/)+\w+\.(py|asm|npy|glyphs|jack)")
 
 
 def code_files(root: Path = ROOT) -> list[str]:
-    """Returns the modules, assembly routines, tables and the font, as paths from `root`."""
+    """Returns the modules, assembly routines, Jack classes, tables and the font, as paths from `root`."""
     names = (file.relative_to(root).as_posix() for package in _PACKAGES for file in (root / package).rglob("*"))
     return sorted(filter(_CODE.fullmatch, names))
 

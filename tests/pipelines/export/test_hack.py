@@ -112,7 +112,7 @@ def test_a_fault_in_packing_stops_the_export(export, dots, monkeypatch, name, co
 def test_a_class_names_its_file_and_reports_its_size(export, dots, count):
     frames = dots(20, 4, count)
     expected = jack_class("MyTitle", list(frames), at=(5, 6))
-    assert f"{expected.rom_words:,} words" in export(frames, "-f jack --at 5,6", ["my-title"]).stderr
+    assert f"{expected.vm_commands:,} VM commands" in export(frames, "-f jack --at 5,6", ["my-title"]).stderr
     assert Path("out/MyTitle.jack").read_text() == expected.text
 
 
