@@ -47,7 +47,8 @@ def compile_screen(program: ScreenProgram) -> Compiled:
     routines: list[Graph] = []
     while True:
         folded = folded_program(program, routines, rolled)
-        smaller = None if folded.unrolled else outlined(program.graph, len(routines))
+        has_layers = program.blocks and program.blocks.layers  # Their work must be hoisted, and a call never is.
+        smaller = None if folded.unrolled or has_layers else outlined(program.graph, len(routines))
         bodies = [folded.pixel, *(callee.folded.body for callee in folded.callees.values())]
         work = [each.source for block in bodies for each in block.walk() if each.reads]
         if len(work) <= _MOST_OPERATIONS:
