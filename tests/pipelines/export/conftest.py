@@ -33,6 +33,8 @@ def export(tmp_path, monkeypatch):
             frames=len(frames),
             fps=10,
             durations=durations,
+            planes=(),
+            state_cells=0,
             fingerprint=frames.tobytes().hex(),
             warnings=(),
             palette=BLACK_AND_WHITE,
