@@ -15,12 +15,12 @@ from pipelines.runtime.finish import Finish
 from pipelines.shading.bsdf import Bsdf
 from pipelines.shading.lobes import SPECULAR
 from pipelines.shading.paths import Path, Vertex
-from pipelines.shading.sampler import Sampler
+from pipelines.shading.sampler import Sampler, Sequence
 from pipelines.shading.spectrum import Radiance, Spectrum, max_component, plus, scaled, tinted, weighted
 from pipelines.shading.tables import WorldTables
 from pipelines.shading.units import Units
 from pipelines.world import World
-from vecfix import Fix, Int32, Vec3, branch, clamp, kernel, loop, mul, random_bits, tree, where
+from vecfix import Fix, Int32, Vec3, branch, clamp, kernel, loop, mul, tree, where
 from vecfix.primitives import MAX
 
 
@@ -29,11 +29,11 @@ def trace_pixel(
     x: Int32, y: Int32, camera: Camera, lens: Lens, world: WorldTables, samples: Int32, seed: Int32, film: Film
 ) -> Planes:
     """One loop serves all of a pixel's paths, so no lane waits for another's longer one."""
-    key = random_bits(seed, y << 14 | x)
+    sequence = Sequence.of(seed, x, y, samples)
     world = world.seen_from(camera.position) if isinstance(camera, PerspectiveCamera) and not lens.is_used else world
 
     def camera_path(sample: Int32) -> Path:
-        sampler = Sampler.of(key, sample, Int32(0))
+        sampler = sequence.at(sample, Int32(0))
         across, down = sampler.get_2d("pixel")
         pinhole = camera.generate_ray(Fix(x) + (across >> 14), Fix(y) + (down >> 14))
         ray = when(lens.is_used, lambda: lens.refract(pinhole, *sample_disc(*sampler.get_2d("lens"))), pinhole)
@@ -43,7 +43,7 @@ def trace_pixel(
         path, started, sums = state
         path, started = branch(path.has_ended, lambda: (camera_path(started), started + 1), (path, started))
         path = path._replace(ray=path.ray.clamped(), throughput=clamp(path.throughput, 0, 16384))
-        onward, emitted, reflected, planes = _follow(path, Sampler.of(key, started - 1, path.depth), world, film)
+        onward, emitted, reflected, planes = _follow(path, sequence.at(started - 1, path.depth), world, film)
         return onward, started, sums.with_light(Radiance(emitted, None)).with_light(reflected).with_planes(path, planes)
 
     start = world.start(Ray(Vec3(0, 0, 0), Vec3(0, 0, 0)), world.gray(0)), Int32(0), film.blank(world)
@@ -53,7 +53,7 @@ def trace_pixel(
 
 def _follow(path: Path, sampler: Sampler, world: WorldTables, film: Film) -> tuple[Path, Spectrum, Radiance, Planes]:
     """Returns the next path; the emitted and reflected light of this ray, times the throughput; and its planes."""
-    dither, ended = sampler.get_2d("rounding")[0], (path.ended(), world.darkness)
+    dither, ended = sampler.dithers()[0], (path.ended(), world.darkness)
 
     def on_surface(vertex: Vertex) -> tuple[Path, Spectrum, Radiance, Planes]:
         (interaction, material, _), (clarity, glow) = vertex, world.fog_along(path, vertex.interaction.hit.distance)
@@ -75,7 +75,7 @@ def _follow(path: Path, sampler: Sampler, world: WorldTables, film: Film) -> tup
 
 def _scatter(path: Path, vertex: Vertex, sampler: Sampler, world: WorldTables) -> tuple[Path, Radiance]:
     """Chooses one lobe, and returns the path that it scatters and the light that it reflects."""
-    choice, roulette = sampler.get_2d("lobe and roulette")
+    choice, roulette = sampler.get_1d("lobe"), sampler.get_1d("roulette")
     origin, bsdf = vertex.interaction.spawn_origin(), Bsdf(*vertex, world.has, choice)
     may_bounce = path.bounces <= world.bounces  # if not, it may only go straight on
     if path.is_diffuse is not None:
@@ -94,7 +94,7 @@ def _scatter(path: Path, vertex: Vertex, sampler: Sampler, world: WorldTables) -
 
 def _light(path: Path, vertex: Vertex, bsdf: Bsdf, origin: Vec3, sampler: Sampler, world: WorldTables) -> Radiance:
     """Returns the throughput times the direct light. A highlight does not depend on the lobe, so it has no noise."""
-    (dither, light_dither), color = sampler.get_2d("rounding"), where(bsdf.is_specular, 0, bsdf.color)
+    (dither, light_dither), color = sampler.dithers(), where(bsdf.is_specular, 0, bsdf.color)
     glossy = (bsdf.is_glossy, bsdf.glossy) if world.has.rough else None
     receiver = world.receiver(vertex, color, path.throughput)._replace(glossy=glossy, dither=light_dither)
     direct, tint = world.direct_light(path, receiver)

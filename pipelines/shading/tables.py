@@ -198,7 +198,7 @@ class WorldTables:
     def sampled_light(self, path: Path, bsdf: Bsdf, origin: Vec3, sampler: Sampler) -> Iterator[Spectrum]:
         """Yields what a sample of each other light adds to a path, whose throughput has the surface's colour."""
         for light in self.lights.samples(Reference(bsdf.interaction, origin, self.materials, sampler)):
-            yield self._estimate(light, path, bsdf, origin, sampler.get_2d("rounding")[0])
+            yield self._estimate(light, path, bsdf, origin, sampler.dithers()[0])
 
     def _estimate(self, light: LightSample, path: Path, bsdf: Bsdf, origin: Vec3, dither: Fix) -> Spectrum:
         """The shadow ray sees what the path's next ray would, so that their weights add up to 1."""
