@@ -31,6 +31,7 @@ SUITES = (
     "embree",
     "snowman",
     "cornell",
+    "convergence",
     "emulator",
     "jack",
 )

@@ -63,6 +63,8 @@ def _described(scene: Any, sampler: str, folder: str) -> Plugin:
     parts = [*(_shape(each, scene.camera, folder) for each in scene.objects), *map(_light, scene.lights)]
     if any(scene.background):
         parts.append({"type": "constant", "radiance": _rgb(scene.background)})
+    if scene.sky:
+        parts.append(_sky(scene.sky))
     # No ray can hit a point or directional light, so a ray sampled from the surface would be wasted.
     direct = {"type": "direct", "emitter_samples": 1, "bsdf_samples": 0}
     return {
@@ -154,7 +156,19 @@ def _color(thing: Any) -> Plugin:
     return {"type": "checkerboard", "color0": first, "color1": second, "to_uv": to_uv}
 
 
+def _sky(sky: Any) -> Plugin:
+    """Mitsuba's rows run from pole to pole, so one is put between each two. Its longitude runs the other way."""
+    _refuse("a gradient sky", not sky.panorama)
+    pixels = sky.panorama.pixels[:, ::-1] * np.array(sky.intensity, np.float32)
+    padded = np.concatenate([pixels[:1], pixels, pixels[-1:]])
+    rows = np.repeat((padded[:-1] + padded[1:]) / 2, 2, axis=0)[:-1]
+    rows[1::2] = pixels
+    bitmap, axes = importlib.import_module("mitsuba").Bitmap(rows), exact.rotated_axes((0, sky.rotate, 0))
+    return {"type": "envmap", "bitmap": bitmap, "to_world": _placed((0, 0, 0), axes)}
+
+
 def _light(light: Any) -> Plugin:
+    _refuse("a light with a size", getattr(light, "radius", 0) or getattr(light, "angle", 0))
     if light.type == "point":
         return {"type": "point", "position": light.position, "intensity": _rgb(light.intensity)}
     return {"type": "directional", "direction": exact.unit(light.direction), "irradiance": _rgb(light.intensity)}

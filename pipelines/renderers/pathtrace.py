@@ -97,7 +97,7 @@ def _light(path: Path, vertex: Vertex, bsdf: Bsdf, origin: Vec3, sampler: Sample
     (dither, light_dither), color = sampler.dithers(), where(bsdf.is_specular, 0, bsdf.color)
     glossy = (bsdf.is_glossy, bsdf.glossy) if world.has.rough else None
     receiver = world.receiver(vertex, color, path.throughput)._replace(glossy=glossy, dither=light_dither)
-    direct, tint = world.direct_light(path, receiver)
+    direct, tint = world.direct_light(path, receiver, sampler)
     total = direct._replace(value=weighted(direct.value, tinted(path.throughput, tint), dither))
     for term in world.sampled_light(path._replace(throughput=tinted(path.throughput, color)), bsdf, origin, sampler):
         total = world.add(total, term)

@@ -1,5 +1,7 @@
 """The `raytrace` renderer: a Whitted integrator, with hard shadows, mirrors, glass and fog."""
 
+from dataclasses import replace
+
 from pipelines.geometry.camera import Camera, camera_of
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_positions
@@ -26,12 +28,12 @@ def trace_pixel(
 ) -> Planes:
     world = world.in_pixel(camera, x, y)
 
-    def sample(across: Fix, down: Fix) -> tuple[Radiance, Planes]:
-        return _radiance(camera.generate_ray(Fix(x) + across, Fix(y) + down), world, film)
+    def sample(across: Fix, down: Fix, index: Int32 | None = None) -> tuple[Radiance, Planes]:
+        return _radiance(camera.generate_ray(Fix(x) + across, Fix(y) + down), replace(world, sample=index), film)
 
     if samples is None:
         return film.developed(*sample(Fix(0.5), Fix(0.5)), Int32(1), world, camera, x, y)
-    sums = sum_over(count(samples), lambda index: Sums.of(*sample(*samples[index])), film.blank(world))
+    sums = sum_over(count(samples), lambda index: Sums.of(*sample(*samples[index], index)), film.blank(world))
     return film.developed(sums.mean(count(samples)), sums.planes, count(samples), world, camera, x, y)
 
 

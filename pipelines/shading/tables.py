@@ -68,6 +68,7 @@ class WorldTables:
     # A kernel fills these in.
     in_view: Aggregate | None = None  # what the camera rays of one pixel can hit
     camera_media: Media | None = None
+    sample: Int32 | None = None  # its number in the pixel, if `raytrace` takes several
 
     @classmethod
     def of(cls, world: World, units: Units) -> "WorldTables":
@@ -178,11 +179,12 @@ class WorldTables:
         has_highlights = self.has.highlights
         return Receiver(vertex.interaction, color, throughput, glint if may(has_highlights) else None, has_highlights)
 
-    def direct_light(self, path: Path, receiver: Receiver) -> tuple[Radiance, Spectrum]:
+    def direct_light(self, path: Path, receiver: Receiver, sampler: Sampler | None = None) -> tuple[Radiance, Spectrum]:
         """Returns the light that a surface reflects from the delta lights, and a colour that must still multiply it."""
         view = self.lights.viewpoint
         origin = receiver.interaction.spawn_origin(clears_planes=unless(view.is_used) if view else True)
-        reference, shadow = Reference(receiver.interaction, origin, self.materials, None), partial(self._shadow, path)
+        reference = Reference(receiver.interaction, origin, self.materials, sampler, self.sample)
+        shadow = partial(self._shadow, path)
         light = self.lights.from_deltas(self.aggregate, receiver, reference, self.darkness, shadow, bool(self.glass))
         return light, receiver.colors[1]
 
@@ -205,7 +207,7 @@ class WorldTables:
         direction = light.direction
         assert light.pdf and direction is not None
         sqrt_pdf, bsdf_weight = bsdf.evaluate(direction)
-        weight = light.pdf.light_weight(sqrt_pdf)
+        weight = light.doubled(light.pdf.light_weight(sqrt_pdf))
         weight = q30.mul(weight if light.share is None else q30.mul(weight, light.share), bsdf_weight)
 
         def unless_occluded() -> Spectrum:

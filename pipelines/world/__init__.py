@@ -43,8 +43,8 @@ class Animation(NamedTuple):
     """This tells what the scene's other frames hold, so that one kernel can be made for all of them."""
 
     is_color: bool  # false if one channel is enough
-    # `aperture`, and the materials' parameters, that have a keyframe other than 0; `visible`, if keyframes hide a
-    # primitive; and `position`, if the camera may be in other things from frame to frame.
+    # `aperture`, `lamp size` and the materials' parameters, that have a keyframe other than 0; `visible`, if keyframes
+    # hide a primitive; and `position`, if the camera may be in other things from frame to frame.
     keyed: frozenset[str]
     brightest: float  # the sum of all the lights' brightest channels, and that of the brightest glow
 

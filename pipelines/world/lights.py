@@ -1,7 +1,11 @@
 """The sources of a world's light, other than surfaces that glow. Colours are linear."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pipelines.exact import Triple
 
@@ -17,6 +21,7 @@ class AmbientLight:
 class DistantLight:
     intensity: Triple  # at π, a white surface that faces it is white
     direction: Triple  # to the light, of any length
+    angle: float = 0  # from the middle of its disc to the edge, in degrees
 
 
 class Beam(NamedTuple):
@@ -33,6 +38,7 @@ class PointLight:
     position: Triple
     beam: Beam | None = None
     range: float | None = None  # it fades to nothing at this distance
+    radius: float = 0  # of the ball that it shines from
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,39 @@ class Sky:
         return r, g, b
 
 
-Light: TypeAlias = AmbientLight | DistantLight | PointLight | Sky
+@dataclass(frozen=True)
+class Panorama:
+    """This longitude-latitude picture is compared and hashed by its digest alone."""
+
+    digest: str
+    peak: Triple  # the most that it has in each channel
+    pixels: NDArray[np.float32] = field(compare=False, repr=False)  # (h, w, 3), or (h, w, 1) if it is grey
+
+    @classmethod
+    def of(cls, pixels: NDArray[np.float32]) -> "Panorama":
+        pixels = np.ascontiguousarray(pixels[..., :1] if (pixels == pixels[..., :1]).all() else pixels, "<f4")
+        digest = hashlib.sha256(repr(pixels.shape).encode())
+        digest.update(pixels.data)
+        r, g, b = (float(pixels[..., channel % pixels.shape[2]].max()) for channel in range(3))
+        return cls(digest.hexdigest(), (r, g, b), pixels)
+
+
+@dataclass(frozen=True)
+class PictureSky:
+    """In each direction, it has what a sphere with that texture has on that side."""
+
+    panorama: Panorama
+    tint: Triple  # multiplies it
+    rotate: float  # degrees about y
+
+    @property
+    def intensity(self) -> Triple:
+        """This is the most that it has in each channel."""
+        r, g, b = (peak * tint for peak, tint in zip(self.panorama.peak, self.tint, strict=True))
+        return r, g, b
+
+
+Light: TypeAlias = AmbientLight | DistantLight | PointLight | Sky | PictureSky
 
 
 class Fog(NamedTuple):

@@ -12,7 +12,7 @@ from pipelines.scene.tables.materials import has_hue
 from pipelines.scene.tables.raytrace import PathtraceScene, RaytraceScene
 from pipelines.scene.values import BLACK
 from pipelines.world import Animation, Camera, Primitive, Sampling, World
-from pipelines.world.lights import AmbientLight, Beam, DistantLight, Fog, Light, PointLight, Sky
+from pipelines.world.lights import AmbientLight, Beam, DistantLight, Fog, Light, PictureSky, PointLight, Sky
 from pipelines.world.materials import Image, Material, Pattern, VertexColors
 from pipelines.world.shapes import Instance
 
@@ -51,16 +51,22 @@ def _lights_of(still: RaytraceScene) -> tuple[Light, ...]:
             dark = lamp(light.changed({"visible": True, "intensity": BLACK}))
             return replace(dark, position=BLACK) if isinstance(dark, PointLight) else dark
         if isinstance(light, tables.DirectionalLight):
-            return DistantLight(light.intensity, exact.scaled(light.direction, -1))
+            return DistantLight(light.intensity, exact.scaled(light.direction, -1), light.angle)
         if not isinstance(light, tables.SpotLight):
-            return PointLight(light.intensity, light.position, range=light.range)
+            return PointLight(light.intensity, light.position, range=light.range, radius=light.radius)
         axis = exact.unit(exact.moved(light.position, light.look_at, -1))
         beam = Beam(axis, light.angle * (1 - light.softness), light.angle)
-        return PointLight(light.intensity, light.position, beam, light.range)
+        return PointLight(light.intensity, light.position, beam, light.range, light.radius)
 
-    given = still.sky
-    sky = Sky(given.horizon, (given.zenith, given.nadir or given.horizon)) if given else Sky(still.background)
+    sky = _sky_of(still.sky) if still.sky else Sky(still.background)
     return AmbientLight(still.ambient), *map(lamp, _lamps_of(still)), sky
+
+
+def _sky_of(sky: tables.Sky) -> Light:
+    if sky.panorama:
+        return PictureSky(sky.panorama, sky.intensity, sky.rotate)
+    assert sky.horizon and sky.zenith
+    return Sky(sky.horizon, (sky.zenith, sky.nadir or sky.horizon))
 
 
 def _camera_of(camera: camera_tables.Camera, size: tuple[int, int]) -> Camera:
@@ -81,11 +87,17 @@ def _animation_of(
         keyed.add("visible")
     if moving_places(paths) or any(path[0] == "camera" for path in paths):
         keyed.add("position")
+    sizes = ["angle" if isinstance(each, tables.DirectionalLight) else "radius" for each in still.lights]
+    if any(path[0] == "lights" and path[-1] == sizes[int(path[1])] for path in still.keyed_paths):
+        keyed.add("lamp size")
     if "roughness" in keyed and any(each.highlight_tint for each in materials):  # a file's metal mirrors once polished
         keyed.add("metal")
     skies = [each for light in lights if isinstance(light, Sky) for each in (light.horizon, *(light.poles or ()))]
     radiances = [*(each.intensity for each in lights), *skies, still.background, *still.values_of([], *_RADIANCES)]
     radiances += [each.intensity for each in _lamps_of(still) if not each.visible]
+    panorama = still.sky and still.sky.panorama
+    if panorama:
+        radiances += [exact.scaled(each, max(panorama.peak)) for each in still.values_of([still.sky], "intensity")]
     radiances += still.values_of([still.fog], "color") if still.fog else ()
     glows += [exact.moved(each.emit, each.color, each.is_unlit) for each in materials]
     textures = [each for material in materials for each in material.textures_of("color", "emit")]
@@ -98,6 +110,7 @@ def _animation_of(
     is_color = (
         has_hue(*radiances, *glows, *colors, *(each for pair in pairs for each in pair))
         or any(isinstance(each, Image) and each.picture.pixels.ndim == 3 for each in textures)
+        or bool(panorama and panorama.pixels.shape[2] == 3)
         or (VertexColors() in textures and any(each.has_hue for each in surfaces))
     )
     return Animation(is_color, frozenset(keyed), sum(map(max, radiances)) + max(map(max, glows), default=0))

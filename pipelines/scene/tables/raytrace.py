@@ -27,7 +27,7 @@ class RaytraceScene(BaseScene):
     background: Radiance = BLACK
     """What a ray that hits nothing sees: a number or [r, g, b]."""
     sky: Sky | None = None
-    """A gradient from the horizon up, in place of background."""
+    """A picture, or a gradient from the horizon up, in place of background."""
     fog: Fog | None = None
     """A haze that fades what is far away."""
     ambient: Radiance = BLACK

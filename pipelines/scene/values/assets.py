@@ -23,6 +23,7 @@ from pipelines.assets.pictures.fitting import Size
 from pipelines.colour.palettes import Palette
 from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS, MAX_TRIANGLES
+from pipelines.world.lights import Panorama
 from pipelines.world.picture import Picture
 
 if TYPE_CHECKING:
@@ -90,6 +91,7 @@ class Assets:
         self._folder, self._root = folder, root
         self.included: list[Path] = []  # scene files
         self._pictures: dict[tuple[Path, bool], Picture | PipelineError] = {}
+        self._panoramas: dict[Path, Panorama] = {}
         self._fonts: dict[Path, FontFile] = {}
         self._textures = Pictures(MAX_PICTURE_PIXELS)  # of models
         self._own_pictures = Pictures(MAX_PICTURE_PIXELS)
@@ -225,6 +227,19 @@ class Assets:
                 raise ValueError(f"the scene's arrays have more than the limit of {MAX_PICTURE_PIXELS:,} pixels")
             self._of_arrays[key] = _picture(light_of(array), keep_alpha), array
         return self._of_arrays[key][0]
+
+    @encodable_errors()
+    def panorama(self, name: str) -> Panorama:
+        """Raises `ValueError`."""
+        from pipelines.assets.pictures.panoramas import read_panorama  # Only a scene with one waits for the decoders.
+
+        self._side_files.append(path := path_in(self.folder_of(name), name))
+        try:
+            if path not in self._panoramas:
+                self._panoramas[path] = read_panorama(path)
+        except PipelineError as error:
+            raise ValueError(str(error)) from error
+        return self._panoramas[path]
 
     @encodable_errors()
     def font(self, name: str, characters: Iterable[str], size: int | None) -> Font:

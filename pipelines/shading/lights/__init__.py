@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate, Visibility
-from pipelines.geometry.flags import Flag, when
+from pipelines.geometry.flags import Flag, unless, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray, Shadow
 from pipelines.shading.lights.area import AreaLights
 from pipelines.shading.lights.lamps import DistantLights, Lamps, PointLights
 from pipelines.shading.lights.light import Light, LightSample, Reference, Source
 from pipelines.shading.lights.reflection import Receiver, Reflection
-from pipelines.shading.lights.sky import Ambient, Sky
+from pipelines.shading.lights.sky import Ambient, Sky, SkyAmbient
 from pipelines.shading.spectrum import Radiance, SampleWeight, Spectrum, max_component, modulate, plus, weighted
 from pipelines.shading.units import Units
 from pipelines.world import World
 from vecfix import Fix, Int32, Mask, Vec3, branch, count, for_each, where
 
-LIGHTS: tuple[type[Light], ...] = Ambient, DistantLights, PointLights, AreaLights, Sky
+LIGHTS: tuple[type[Light], ...] = Ambient, SkyAmbient, DistantLights, PointLights, AreaLights, Sky
 
 ShadowTracer = Callable[[Aggregate, Ray, Fix, Mask], Shadow]  # such as `Aggregate.shadow`
 
@@ -46,16 +46,16 @@ class Lights:
     def along(self, ray: Ray, sqrt_pdf: Fix | None) -> Spectrum:
         """Returns the radiance along a ray that hits nothing, less the share that samples of the lights carry."""
 
-        def weighed(light: Light) -> Spectrum:
-            if sqrt_pdf is None or not (pdf := light.pdf(ray, None)):
-                return light.along(ray)
-            return weighted(light.along(ray), pdf.path_weight(sqrt_pdf))
+        def weighed(light: LightSample) -> Spectrum:
+            if sqrt_pdf is None or not light.pdf:
+                return light.radiance
+            return weighted(light.radiance, light.doubled(light.pdf.path_weight(sqrt_pdf)))
 
-        return reduce(plus, map(weighed, self.kinds), 0)
+        return reduce(plus, map(weighed, filter(None, (light.along(ray) for light in self.kinds))), 0)
 
     def path_weight(self, interaction: SurfaceInteraction, sqrt_pdf: Fix) -> Fix:
         """Returns the Q2.30 share of a surface's glow that the path which hit it carries."""
-        pdfs = filter(None, (light.pdf(interaction.ray, interaction) for light in self.kinds))
+        pdfs = filter(None, (light.pdf(interaction) for light in self.kinds))
         return next((pdf.path_weight(sqrt_pdf) for pdf in pdfs), q30.ONE)
 
     def samples(self, reference: Reference) -> Iterator[LightSample]:
@@ -72,7 +72,7 @@ class Lights:
 
         is_clear = Mask(True)
         for lamps in self._lamps:
-            is_clear = for_each(count(lamps.rows), partial(check, lamps), is_clear)
+            is_clear = for_each(count(lamps.rows), partial(check, lamps), is_clear) & unless(lamps.has_size)
         return replace(self, viewpoint=_Viewpoint(position, is_clear, is_used))
 
     def from_deltas(
@@ -95,7 +95,7 @@ class Lights:
         add = partial(self._add, aggregate.seen_by(Visibility.CASTING), receiver, reference.origin, trace)
         for group in [self._lamps] if is_one_loop and self._lamps else [[each] for each in self._lamps]:
             sample_of = partial(_sample_among, group, reference)
-            stop = reduce(lambda stop, lamps: stop + count(lamps.rows), group, Int32(0))
+            stop = reduce(lambda stop, lamps: stop + lamps.draws, group, Int32(0))
             total = for_each(stop, lambda n, total, sample_of=sample_of: add(sample_of(n), total), total)  # type: ignore[misc]
         return total
 
@@ -114,6 +114,7 @@ class Lights:
     ) -> Radiance:
         interaction, view, direction, source = receiver.interaction, self.viewpoint, light.direction, light.source
         assert source and direction is not None
+        receiver = receiver if light.dither is None else receiver._replace(dither=light.dither)
         cosine, ray = q30.cosine(interaction.shading_normal, direction), interaction.spawn_ray(origin, direction)
         is_hidden, tests_planes = Mask(False), Mask(True)
         if view:
@@ -146,12 +147,14 @@ def _sample_among(group: Sequence[Lamps], reference: Reference, number: Int32) -
     def alike(sample: LightSample) -> LightSample:
         assert sample.source
         source = sample.source._replace(is_distant=Mask(sample.source.is_distant), beam_axes=None)
-        return sample._replace(share=q30.ONE if sample.share is None else sample.share, source=source)
+        share, dither = q30.ONE if sample.share is None else sample.share, sample.dither
+        dither = Fix(0) if dither is None and not reference.sampler else dither
+        return sample._replace(share=share, source=source, dither=dither)
 
     return branch(
-        number < count(first.rows),
+        number < first.draws,
         lambda: alike(first.sample(number, reference)),
-        lambda: alike(_sample_among(rest, reference, number - count(first.rows))),
+        lambda: alike(_sample_among(rest, reference, number - first.draws)),
     )
 
 

@@ -16,6 +16,7 @@ from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.shape import Kinds, ShapeSample, View, dispatch
 from pipelines.geometry.triangle_areas import triangle_areas
 from pipelines.memo import Memo
+from pipelines.shading.lights.cdf import find_interval
 from pipelines.shading.lights.light import Light, LightSample, Pdf, Reference
 from pipelines.shading.units import Units
 from pipelines.world import World
@@ -85,12 +86,12 @@ class LightDistribution(NamedTuple):
 
     def sample(self, u: Fix) -> Emitter:
         """Takes a uniform Q2.30 number."""
-        return self.emitters[_find_interval(self.cdf, Int32(0), count(self.cdf), u)]
+        return self.emitters[find_interval(self.cdf, Int32(0), count(self.cdf), u)]
 
     def sample_triangle(self, primitive: Int32, u: Fix) -> Int32:
         """Chooses a triangle of a glowing mesh, by area."""
         start, length = self.triangle_ranges[primitive]
-        return _find_interval(self.triangle_cdfs, start, start + length, u) - start
+        return find_interval(self.triangle_cdfs, start, start + length, u) - start
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ class AreaLights(Light):
         return cls(memo.get("light distribution", (glows,), lambda: LightDistribution.of(glows, memo)), kinds)
 
     def sample(self, number: Int32, reference: Reference) -> LightSample:
-        interaction, origin, materials, sampler = reference
+        interaction, origin, materials, sampler, _ = reference
         assert sampler
         emitter, (u, v) = self.distribution.sample(sampler.get_1d("emitter")), sampler.get_2d("light")
         primitives = interaction.primitives
@@ -138,23 +139,11 @@ class AreaLights(Light):
         pdf = Pdf(gather(self.distribution.radii, emitter.primitive), view)
         return LightSample(direction, emit, max_distance, emitter.correction, pdf)
 
-    def pdf(self, ray: Ray, interaction: SurfaceInteraction | None) -> Pdf | None:
+    def pdf(self, interaction: SurfaceInteraction) -> Pdf:
         """The inside of a solid is never sampled."""
-        if not interaction:
-            return None
+        ray = interaction.ray
         hit, primitive, points = interaction.hit, interaction.primitive, (ray.origin, interaction.position)
         by_area = View(hit.distance, -q30.dot(ray.direction, interaction.geometric_normal))
         view = dispatch(primitive.kind, self.kinds, lambda shape: shape.view(primitive, *points, by_area))
         is_inside = hit.is_back & (interaction.index < interaction.primitives.first_mesh)
         return Pdf(where(is_inside, Fix(0), gather(self.distribution.radii, interaction.index)), view)
-
-
-def _find_interval(cdf: Int32, start: Int32, stop: Int32, u: Fix) -> Int32:
-    """Finds the last place whose value is at most `u`, by binary search."""
-
-    def halve(bounds: tuple[Int32, Int32]) -> tuple[Int32, Int32]:
-        low, high = bounds
-        middle = (low + high) >> 1
-        return where(gather(cdf, middle) <= u.steps, (middle, high), (low, middle))
-
-    return loop(lambda ends: ends[1] > ends[0] + 1, halve, (start, stop), limit=32)[0]

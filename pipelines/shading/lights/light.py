@@ -14,7 +14,7 @@ from pipelines.shading.sampler import Sampler
 from pipelines.shading.spectrum import Spectrum
 from pipelines.shading.units import Units
 from pipelines.world import World
-from vecfix import Fix, Int32, Mask, Vec3, maximum, minimum, product, where
+from vecfix import Fix, Int32, Mask, Vec3, clamp, maximum, minimum, mul, product, where
 from vecfix.numbers import LARGEST
 
 RANGE_BITS = 8
@@ -27,6 +27,7 @@ class Reference(NamedTuple):
     origin: Vec3  # of shadow rays
     materials: Materials
     sampler: Sampler | None  # `raytrace` has none, and samples only delta lights
+    sample: Int32 | None = None  # its number in the pixel, if `raytrace` takes several
 
 
 class Pdf(NamedTuple):
@@ -76,6 +77,14 @@ class LightSample(NamedTuple):
     share: Fix | None = None  # a Q2.30 factor on the radiance
     pdf: Pdf | None = None  # unless it is a delta light
     source: Source | None = None  # if it is one that casts shadows
+    halvings: Int32 | None = None  # how often the radiance was halved, to fit in Q16.16
+    dither: Fix | None = None  # replaces the receiver's, so that the roundings of a lamp's many rays cancel
+
+    def doubled(self, weight: Fix) -> Fix:
+        """Returns a Q2.30 weight that makes up for the halvings, as far as a weight of 1 does."""
+        if self.halvings is None:
+            return weight
+        return minimum(mul(weight, 1 << clamp(self.halvings, 0, 30), overflow="saturate"), q30.ONE)
 
 
 class Light(ABC):
@@ -92,10 +101,10 @@ class Light(ABC):
     def sample(self, number: Int32, reference: Reference) -> LightSample | None:
         """A delta light is asked for by its number. Any other kind chooses among its own, or is never sampled."""
 
-    def pdf(self, ray: Ray, interaction: SurfaceInteraction | None) -> Pdf | None:
-        """Returns the density with which `sample` gives a ray that hit or missed, or None if it gives no such ray."""
+    def pdf(self, interaction: SurfaceInteraction) -> Pdf | None:
+        """Returns the density with which `sample` gives the ray that found this hit, or None if it gives no hits."""
         return None
 
-    def along(self, ray: Ray) -> Spectrum:
-        """Returns its radiance along a ray that hits nothing."""
-        return 0
+    def along(self, ray: Ray) -> LightSample | None:
+        """Returns its light along a ray that hits nothing, as `sample` would give it."""
+        return None

@@ -1,7 +1,9 @@
 """Light from all around: the sky, and ambient light."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,13 +14,15 @@ from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_circle
 from pipelines.geometry.shapes.shape import View
+from pipelines.shading.lights.environment import EnvironmentMap, irradiance_map, radiance_map
 from pipelines.shading.lights.light import Light, LightSample, Pdf, Reference
-from pipelines.shading.spectrum import Spectrum, plus, weighted
+from pipelines.shading.spectrum import Spectrum, filled, plus, weighted
 from pipelines.shading.units import Units
 from pipelines.world import World, lights
-from vecfix import Fix, Int32, Vec3, maximum, sqrt, where
+from vecfix import Fix, Int32, Vec3, call, maximum, sqrt, where
 
 _PEAK = 4096
+_BLACK = lights.PictureSky(lights.Panorama.of(np.zeros((1, 1, 1), np.float32)), (0, 0, 0), 0)
 
 
 @dataclass(frozen=True)
@@ -72,27 +76,72 @@ class Sky(Light):
     poles: tuple[Spectrum, Spectrum]  # the zenith and the nadir
     is_gradient: Flag
     density: _Density | None
+    picture: EnvironmentMap | None
+    is_picture: Flag
+    is_general: bool
 
     @classmethod
     def of(cls, world: World, units: Units) -> Self | None:
-        if not (sky := next((each for each in world.lights if isinstance(each, lights.Sky)), None)):
-            return None
+        sky = next((each for each in world.lights if isinstance(each, lights.Sky)), lights.Sky((0, 0, 0)))
         horizon, zenith, nadir = map(units.light, (sky.horizon, *(sky.poles or [sky.horizon] * 2)))
-        is_gradient = flag(sky.poles, world.is_general)
-        is_sampled = world.sampling.is_path_traced and may(is_gradient)
-        return cls(horizon, (zenith, nadir), is_gradient, _Density.of(sky) if is_sampled else None)
+        is_gradient, (picture, is_picture) = flag(sky.poles, world.is_general), _picture_in(world)
+        is_sampled = world.sampling.is_path_traced and (may(is_gradient) or may(is_picture))
+        texels = radiance_map(picture, units, is_sampled, world.memo) if may(is_picture) else None
+        density = _Density.of(sky) if is_sampled else None
+        return cls(horizon, (zenith, nadir), is_gradient, density, texels, is_picture, world.is_general)
 
     def sample(self, number: Int32, reference: Reference) -> LightSample | None:
-        if not (self.density and (sampler := reference.sampler)):
+        if not ((density := self.density) and (sampler := reference.sampler)):
             return None
-        ray = Ray(reference.origin, self.density.sample(sampler.get_1d("emitter"), *sampler.get_2d("light")))
-        return LightSample(ray.direction, self.along(ray), pdf=self.density.pdf(ray.direction))
+        u, v = sampler.get_2d("sky", is_fine=True)
+        return self._either(
+            EnvironmentMap.sample, (u, v), lambda: self._gradient(density.sample(sampler.get_1d("emitter"), u, v))
+        )
 
-    def pdf(self, ray: Ray, interaction: SurfaceInteraction | None) -> Pdf | None:
-        return self.density.pdf(ray.direction) if self.density and not interaction else None
+    def along(self, ray: Ray) -> LightSample:
+        look_up = EnvironmentMap.towards if self.density else EnvironmentMap.seen
+        return self._either(look_up, (ray.direction,), lambda: self._gradient(ray.direction))
 
-    def along(self, ray: Ray) -> Spectrum:
-        return when(self.is_gradient, lambda: _between(self.horizon, self.poles, ray.direction), self.horizon)
+    def _either(
+        self, of_picture: Callable[..., LightSample], args: tuple[object, ...], otherwise: Callable[[], LightSample]
+    ) -> LightSample:
+        function = partial(call, of_picture) if self.is_general else of_picture
+        return when(self.is_picture, lambda: function(self.picture, *args), otherwise)
+
+    def _gradient(self, direction: Vec3) -> LightSample:
+        radiance = when(self.is_gradient, lambda: _between(self.horizon, self.poles, direction), self.horizon)
+        if not self.density:
+            return LightSample(None, radiance)
+        halvings = Int32(0) if self.picture else None
+        return LightSample(direction, radiance, pdf=self.density.pdf(direction), halvings=halvings)
+
+
+@dataclass(frozen=True)
+class SkyAmbient(Light):
+    """Under `raytrace`, a matte surface takes all the light of a sky picture that it faces, even in shadow."""
+
+    is_delta = True
+
+    irradiance: EnvironmentMap
+    is_used: Flag
+
+    @classmethod
+    def of(cls, world: World, units: Units) -> Self | None:
+        picture, is_used = _picture_in(world)
+        if world.sampling.is_path_traced or not may(is_used):
+            return None
+        return cls(irradiance_map(picture, units, world.memo), is_used)
+
+    def sample(self, number: Int32, reference: Reference) -> LightSample:
+        interaction = reference.interaction
+        look_up = partial(interaction.primitives.call, EnvironmentMap.seen, self.irradiance, interaction.shading_normal)
+        return when(self.is_used, look_up, LightSample(None, filled(self.irradiance.tint, 0)))
+
+
+def _picture_in(world: World) -> tuple[lights.PictureSky, Flag]:
+    """Returns the sky picture or else a black one, and whether there is one."""
+    found = next((each for each in world.lights if isinstance(each, lights.PictureSky)), None)
+    return found or _BLACK, flag(found, world.is_general)
 
 
 def _between(horizon: Spectrum, poles: tuple[Spectrum, Spectrum], direction: Vec3) -> Spectrum:
