@@ -11,7 +11,7 @@ from pipelines.geometry.shapes.plane import true_distance
 from pipelines.runtime.finish import Finish
 from pipelines.shading.materials import Material
 from pipelines.shading.paths import Path
-from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, plus
+from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, max_component, plus
 from pipelines.shading.tables import WorldTables
 from pipelines.world import World
 from vecfix import Fix, Int32, Vec3, add, maximum, product, tree, where
@@ -82,10 +82,10 @@ class Film(NamedTuple):
     def blank(self, world: WorldTables) -> Sums:
         return Sums.of(world.darkness, tree.map_leaves(lambda each: type(each)(0), self.missed))
 
-    def background(self, world: WorldTables, path: Path) -> Spectrum:
+    def background(self, world: WorldTables, path: Path) -> Radiance:
         """A transparent film sees no background directly, so its light is premultiplied."""
         light = world.background(path)
-        return when(self.is_transparent, lambda: where(path.is_camera_ray, filled(light, 0), light), light)
+        return when(self.is_transparent, lambda: where(path.is_camera_ray, world.darkness, light), light)
 
     @property
     def missed(self) -> Planes:

@@ -13,7 +13,6 @@ from pipelines.renderers.film import Film, Planes, Sums
 from pipelines.renderers.kernels import Tracer
 from pipelines.runtime.finish import Finish
 from pipelines.shading.bsdf import Bsdf
-from pipelines.shading.lobes import SPECULAR
 from pipelines.shading.paths import Path, Vertex
 from pipelines.shading.sampler import Sampler, Sequence
 from pipelines.shading.spectrum import Radiance, Spectrum, max_component, plus, scaled, tinted, weighted
@@ -24,7 +23,7 @@ from vecfix import Fix, Int32, Vec3, branch, clamp, kernel, loop, mul, tree, whe
 from vecfix.primitives import MAX
 
 
-@kernel(cached=True)
+@kernel
 def trace_pixel(
     x: Int32, y: Int32, camera: Camera, lens: Lens, world: WorldTables, samples: Int32, seed: Int32, film: Film
 ) -> Planes:
@@ -69,7 +68,8 @@ def _follow(path: Path, sampler: Sampler, world: WorldTables, film: Film) -> tup
         onward, reflected = branch(scatters, lambda: _scatter(arrived, vertex, sampler, world), ended)
         return onward, light, reflected, film.at(interaction, material)
 
-    missed = ended[0], weighted(film.background(world, path), path.throughput, dither), ended[1], film.missed
+    sky, excess = film.background(world, path)
+    missed = ended[0], weighted(sky, path.throughput, dither), ended[1]._replace(excess=excess), film.missed
     return world.follow(path, on_surface, missed, sampler.get_1d("coverage"))
 
 
@@ -82,31 +82,28 @@ def _scatter(path: Path, vertex: Vertex, sampler: Sampler, world: WorldTables) -
         path = path._replace(is_diffuse=path.is_diffuse | ~(bsdf.is_specular | bsdf.is_glossy))
     is_lit = ~bsdf.is_specular & (max_component(tinted(path.throughput, bsdf.color)) > 0)
     is_lit |= (vertex.material.highlight > 0) & world.has.highlights
-    reflected = branch(is_lit & may_bounce, lambda: _light(path, vertex, bsdf, origin, sampler, world), world.darkness)
+    reflected = branch(is_lit & may_bounce, lambda: _light(path, vertex, bsdf, sampler, world), world.darkness)
+    reflected = branch(may_bounce, lambda: world.with_sampled_light(reflected, path, bsdf, origin, sampler), reflected)
 
     ray, scattering, color, is_refracted = bsdf.sample(origin, sampler)
     is_unbent = is_refracted & path.goes_unbent(vertex)
     throughput = where(may_bounce | is_unbent, scaled(tinted(path.throughput, color), scattering.weight), 0)
     onward = path.scattered(vertex, ray, _russian_roulette(throughput, roulette, path.depth), is_refracted, is_unbent)
-    # No light is sampled from a far hit, whose position is not known.
-    return onward._replace(sqrt_pdf=where(vertex.interaction.is_far, SPECULAR, scattering.sqrt_pdf)), reflected
+    return onward._replace(sqrt_pdf=scattering.sqrt_pdf), reflected
 
 
-def _light(path: Path, vertex: Vertex, bsdf: Bsdf, origin: Vec3, sampler: Sampler, world: WorldTables) -> Radiance:
-    """Returns the throughput times the direct light. A highlight does not depend on the lobe, so it has no noise."""
+def _light(path: Path, vertex: Vertex, bsdf: Bsdf, sampler: Sampler, world: WorldTables) -> Radiance:
+    """Returns the throughput times the lamps' light. A highlight does not depend on the lobe, so it has no noise."""
     (dither, light_dither), color = sampler.dithers(), where(bsdf.is_specular, 0, bsdf.color)
     glossy = (bsdf.is_glossy, bsdf.glossy) if world.has.rough else None
     receiver = world.receiver(vertex, color, path.throughput)._replace(glossy=glossy, dither=light_dither)
     direct, tint = world.direct_light(path, receiver, sampler)
-    total = direct._replace(value=weighted(direct.value, tinted(path.throughput, tint), dither))
-    for term in world.sampled_light(path._replace(throughput=tinted(path.throughput, color)), bsdf, origin, sampler):
-        total = world.add(total, term)
-    return total
+    return direct._replace(value=weighted(direct.value, tinted(path.throughput, tint), dither))
 
 
 def _russian_roulette(throughput: Spectrum, u: Fix, depth: Int32) -> Spectrum:
     """Multiplies by the power of two that brings it over a half, or ends the path. Every path survives depth 0."""
-    shortfall = q30.BITS - max_component(throughput).steps.bit_length()
+    shortfall = q30.BITS - int(__import__("os").environ.get("RR",0)) - max_component(throughput).steps.bit_length()
     doublings = clamp(shortfall, 0, where(depth == 0, Int32(0), 14))
     factor = where(u < q30.ONE >> doublings, 1 << doublings, 0)
     return tree.map_leaves(lambda each: mul(each, factor, overflow="wrap"), throughput)

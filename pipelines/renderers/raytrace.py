@@ -70,8 +70,7 @@ def _follow(state: _State, world: WorldTables, film: Film) -> _State:
         found = film.at(vertex.interaction, vertex.material, behind.throughput if path.after else None)
         return *_go_on(here, behind, splits, vertex, shares, world), fogged, here.throughput, light, found
 
-    background = world.darkness._replace(value=film.background(world, path))
-    missed = path.ended(), splits, total, path.throughput, background, film.missed
+    missed = path.ended(), splits, total, path.throughput, film.background(world, path), film.missed
     onward, splits, total, throughput, light, found = world.follow(path, on_surface, missed)
     total = world.add(total.with_excess_of(light), modulate(where(is_new, throughput, 0), light.value))
     return onward, splits, total, film.layered(planes, path, found)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pipelines.geometry import q30
+from pipelines.geometry.flags import Flag, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.shading import lobes, optics
@@ -13,7 +14,7 @@ from pipelines.shading.lobes import SPECULAR, Scattering
 from pipelines.shading.materials import Features, Material
 from pipelines.shading.paths import Vertex
 from pipelines.shading.sampler import Sampler
-from pipelines.shading.spectrum import Spectrum, filled, max_component, modulate, plus
+from pipelines.shading.spectrum import Spectrum, filled, max_component, modulate, plus, scaled, tinted
 from vecfix import Fix, Mask, Vec3, branch, maximum, where
 
 
@@ -82,9 +83,22 @@ class Bsdf:
             self.interaction.ray.direction, self.interaction.shading_normal, self.material.alpha, direction
         )
 
+    def matte(self, direction: Vec3) -> Scattering:
+        return lobes.lambertian(q30.clamp_abs(q30.dot(direction, self.interaction.shading_normal)))
+
+    def throughputs(self, arriving: Spectrum, takes_both: Flag) -> tuple[Spectrum, Spectrum]:
+        """Returns what the matte and the glossy lobe pass of a throughput: each its share, or the chosen one all."""
+        colored, (coat, metal, glass) = tinted(arriving, self.material.color), self.material.cdf
+        if not (self.has.mirrors or self.has.glass):
+            return colored, 0
+        chosen = tuple(where(self.choice < each, q30.ONE, 0) for each in self.material.cdf)
+        coat, metal, glass = when(takes_both, lambda: (coat, metal, glass), chosen)
+        glossy = plus(scaled(arriving, coat), scaled(colored, metal - coat))
+        return scaled(colored, q30.ONE - glass), where(self.material.alpha > 0, glossy, 0) if self.has.rough else 0
+
     def evaluate(self, direction: Vec3) -> Scattering:
         """The lobe must not be specular."""
-        matte = lobes.lambertian(q30.clamp_abs(q30.dot(direction, self.interaction.shading_normal)))
+        matte = self.matte(direction)
         return branch(self.is_glossy, lambda: self.glossy(direction), matte) if self.has.rough else matte
 
     def sample(self, origin: Vec3, sampler: Sampler) -> BsdfSample:

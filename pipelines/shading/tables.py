@@ -1,7 +1,7 @@
 """A world as the tables that a kernel reads, and all that an integrator asks of them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -11,7 +11,7 @@ import numpy as np
 from pipelines.geometry import q30
 from pipelines.geometry.aggregate import Aggregate, Shadowless, Visibility, raw_box
 from pipelines.geometry.camera import Camera, PerspectiveCamera
-from pipelines.geometry.flags import flag, may, unless, when
+from pipelines.geometry.flags import Flag, flag, may, unless, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import EPSILON, WORLD, Ray, Shadow
 from pipelines.geometry.shapes.mesh import START, Layers, Purpose
@@ -23,7 +23,7 @@ from pipelines.shading.glass import Glass, may_hold
 from pipelines.shading.lights import Lights
 from pipelines.shading.lights.light import LightSample, Reference
 from pipelines.shading.lights.reflection import Receiver
-from pipelines.shading.lobes import SPECULAR
+from pipelines.shading.lobes import SPECULAR, Scattering
 from pipelines.shading.materials import Features, Materials
 from pipelines.shading.media import Media
 from pipelines.shading.paths import Path, Vertex
@@ -32,10 +32,12 @@ from pipelines.shading.spectrum import (
     Radiance,
     SampleWeight,
     Spectrum,
+    max_component,
     modulate,
     plus,
     scaled,
     tinted,
+    to_q30,
     weighted,
 )
 from pipelines.shading.textures.footprint import Footprint
@@ -65,6 +67,7 @@ class WorldTables:
     is_color: bool
     is_path_traced: bool
     may_overflow: bool  # light can pass the end of Q16.16 before it is weighted
+    lobes_see_alike: Flag  # no fog or shadowless object tells a matte lobe from a glossy one, so one ray serves both
     # A kernel fills these in.
     in_view: Aggregate | None = None  # what the camera rays of one pixel can hit
     camera_media: Media | None = None
@@ -167,10 +170,12 @@ class WorldTables:
         clarity = clarity if path.is_diffuse is None else where(path.is_diffuse, Fix(1), clarity)
         return clarity, self.fog.glow(clarity)
 
-    def background(self, path: Path) -> Spectrum:
-        """Returns what the path sees if its ray hits nothing."""
+    def background(self, path: Path) -> Radiance:
+        """Returns what the path sees if its ray hits nothing. Only the excess has the path's throughput in it."""
         clarity, glow = self.fog_along(path, LARGEST)
-        return plus(modulate(self.lights.along(path.ray, path.sqrt_pdf), clarity), glow)
+        throughput = tinted(path.throughput if self.is_path_traced else to_q30(path.throughput), clarity)
+        light = self.lights.along(path.ray, path.sqrt_pdf, throughput if self.may_overflow else None)
+        return light._replace(value=plus(modulate(light.value, clarity), glow))
 
     def receiver(self, vertex: Vertex, color: Spectrum, throughput: Spectrum) -> Receiver:
         def glint(to_light: Vec3) -> Spectrum:
@@ -197,28 +202,28 @@ class WorldTables:
         stopped = partial(aggregate.shadow, ray, max_distance, tests_planes)
         return when(self.glass.is_used, lambda: Shadow(Mask(False), through()), stopped)
 
-    def sampled_light(self, path: Path, bsdf: Bsdf, origin: Vec3, sampler: Sampler) -> Iterator[Spectrum]:
-        """Yields what a sample of each other light adds to a path, whose throughput has the surface's colour."""
-        for light in self.lights.samples(Reference(bsdf.interaction, origin, self.materials, sampler)):
-            yield self._estimate(light, path, bsdf, origin, sampler.dithers()[0])
+    def with_sampled_light(self, total: Radiance, path: Path, bsdf: Bsdf, origin: Vec3, sampler: Sampler) -> Radiance:
+        """Adds the path's throughput times what its surface reflects from a sample of each other light."""
+        matte, glossy = bsdf.throughputs(path.throughput, self.lobes_see_alike)
+
+        def lit(total: Radiance) -> Radiance:
+            for light in self.lights.samples(Reference(bsdf.interaction, origin, self.materials, sampler)):
+                weighed = path._replace(throughput=_weighed(light, bsdf, matte, glossy))
+                estimate = partial(self._estimate, light, weighed, bsdf, origin, sampler.dithers()[0])
+                total = self.add(total, branch(~weighed.has_ended, estimate, 0))
+            return total
+
+        return branch(max_component(plus(matte, glossy)) > 0, partial(lit, total), total)
 
     def _estimate(self, light: LightSample, path: Path, bsdf: Bsdf, origin: Vec3, dither: Fix) -> Spectrum:
         """The shadow ray sees what the path's next ray would, so that their weights add up to 1."""
-        direction = light.direction
-        assert light.pdf and direction is not None
-        sqrt_pdf, bsdf_weight = bsdf.evaluate(direction)
-        weight = light.doubled(light.pdf.light_weight(sqrt_pdf))
-        weight = q30.mul(weight if light.share is None else q30.mul(weight, light.share), bsdf_weight)
-
-        def unless_occluded() -> Spectrum:
-            ray = bsdf.interaction.spawn_ray(origin, direction)
-            clarity, _ = self.fog_along(path._replace(ray=ray), light.max_distance)
-            is_occluded, share = self._seen_by(path).shadow(ray, light.max_distance)
-            throughput = tinted(scaled(path.throughput, weight), clarity)
-            term = weighted(light.radiance, throughput if share is None else scaled(throughput, share), dither)
-            return where(is_occluded, 0, term)
-
-        return branch((weight > 0) & ~bsdf.interaction.is_far, unless_occluded, 0)
+        assert light.direction is not None
+        ray = bsdf.interaction.spawn_ray(origin, light.direction)
+        clarity, _ = self.fog_along(path._replace(ray=ray), light.max_distance)
+        is_occluded, share = self._seen_by(path).shadow(ray, light.max_distance)
+        throughput = tinted(path.throughput, clarity)
+        term = weighted(light.radiance, throughput if share is None else scaled(throughput, share), dither)
+        return where(is_occluded, 0, term)
 
     def _purpose_of(self, path: Path) -> Int32:
         """A ray that a light's sample could stand in for must see what the sample's shadow ray does."""
@@ -239,6 +244,22 @@ class WorldTables:
         return self.aggregate.seen_by(
             where(path.is_diffuse, Int32(Visibility.GLOWING.value), Visibility.SHADOWLESS.value)
         )
+
+
+def _weighed(light: LightSample, bsdf: Bsdf, matte: Spectrum, glossy: Spectrum) -> Spectrum:
+    """Sums the lobes' throughputs, each times the share of a light's sample that is its due."""
+    direction, pdf = light.direction, light.pdf
+    assert pdf and direction is not None
+
+    def through(throughput: Spectrum, lobe: Callable[[Vec3], Scattering]) -> Spectrum:
+        sqrt_pdf, lobe_weight = lobe(direction)
+        weight = light.doubled(pdf.light_weight(sqrt_pdf))
+        return scaled(throughput, q30.mul(weight if light.share is None else q30.mul(weight, light.share), lobe_weight))
+
+    total = through(matte, bsdf.matte)
+    if not bsdf.has.rough:
+        return total
+    return branch(max_component(glossy) > 0, lambda: plus(total, through(glossy, bsdf.glossy)), total)
 
 
 def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.ndarray | None, list[Shell]]:
@@ -271,6 +292,7 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
         units.is_color,
         is_path,
         _may_overflow(world, materials.has),
+        flag(not world.fog and all(each.casts_shadow for each in world.materials), world.is_general),
     )
     return tables, boxes, _sealed_meshes(world), shells
 

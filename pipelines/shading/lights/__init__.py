@@ -15,10 +15,10 @@ from pipelines.shading.lights.lamps import DistantLights, Lamps, PointLights
 from pipelines.shading.lights.light import Light, LightSample, Reference, Source
 from pipelines.shading.lights.reflection import Receiver, Reflection
 from pipelines.shading.lights.sky import Ambient, Sky, SkyAmbient
-from pipelines.shading.spectrum import Radiance, SampleWeight, Spectrum, max_component, modulate, plus, weighted
+from pipelines.shading.spectrum import Radiance, SampleWeight, Spectrum, filled, max_component, modulate, plus, weighted
 from pipelines.shading.units import Units
 from pipelines.world import World
-from vecfix import Fix, Int32, Mask, Vec3, branch, count, for_each, where
+from vecfix import Fix, Int32, Mask, Vec3, branch, clamp, count, for_each, product, tree, where
 
 LIGHTS: tuple[type[Light], ...] = Ambient, SkyAmbient, DistantLights, PointLights, AreaLights, Sky
 
@@ -43,15 +43,25 @@ class Lights:
     def of(cls, world: World, units: Units, sample_weight: SampleWeight) -> "Lights":
         return cls(tuple(filter(None, (kind.of(world, units) for kind in LIGHTS))), sample_weight)
 
-    def along(self, ray: Ray, sqrt_pdf: Fix | None) -> Spectrum:
-        """Returns the radiance along a ray that hits nothing, less the share that samples of the lights carry."""
+    def along(self, ray: Ray, sqrt_pdf: Fix | None, throughput: Spectrum | None) -> Radiance:
+        """Returns the radiance along a ray that hits nothing, less the share that samples of the lights carry.
 
-        def weighed(light: LightSample) -> Spectrum:
-            if sqrt_pdf is None or not light.pdf:
-                return light.radiance
-            return weighted(light.radiance, light.doubled(light.pdf.path_weight(sqrt_pdf)))
+        The Q2.30 throughput weighs the excess. It is None in a world that can have none.
+        """
+        [light] = filter(None, (each.along(ray) for each in self.kinds))
+        value, weight, halvings = light.radiance, q30.ONE, light.halvings
+        if sqrt_pdf is not None and light.pdf:
+            weight = light.pdf.path_weight(sqrt_pdf)
+            value = weighted(value, light.doubled(weight))
+        if throughput is None or halvings is None:
+            return Radiance(value, None if throughput is None else filled(throughput, 0))
 
-        return reduce(plus, map(weighed, filter(None, (light.along(ray) for light in self.kinds))), 0)
+        def in_pixel(radiance: Fix, throughput: Fix) -> Fix:
+            doubled = product(q30.mul(q30.mul(radiance, throughput), weight), 1 << clamp(halvings, 0, 30))
+            return doubled.over(self.sample_weight.divisor, saturate=True)
+
+        dark, overflows = filled(throughput, 0), (halvings > 0) & (light.doubled(weight) == q30.ONE)
+        return branch(overflows, lambda: Radiance(dark, tree.map_leaves(in_pixel, light.radiance, throughput)), Radiance(value, dark))
 
     def path_weight(self, interaction: SurfaceInteraction, sqrt_pdf: Fix) -> Fix:
         """Returns the Q2.30 share of a surface's glow that the path which hit it carries."""

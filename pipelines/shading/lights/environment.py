@@ -52,10 +52,8 @@ class EnvironmentMap:
         return self._at(direction, q30.mul(Fix(width), u) - 0.5, y, sine)
 
     def seen(self, direction: Vec3) -> LightSample:
-        """Returns only the light from a direction, which saturates."""
-        light = self.towards(direction)
-        factor = 1 << clamp(light.halvings, 0, 30)
-        return LightSample(None, tree.map_leaves(lambda each: mul(each, factor, overflow="saturate"), light.radiance))
+        """Returns only the light from a direction, for a sky that is not sampled."""
+        return self.towards(direction)._replace(direction=None, pdf=None)
 
     def sample(self, u: Fix, v: Fix) -> LightSample:
         """Chooses a row and a texel in it. What is left of each number then places the sample under the texel's tent."""

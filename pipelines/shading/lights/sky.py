@@ -19,7 +19,7 @@ from pipelines.shading.lights.light import Light, LightSample, Pdf, Reference
 from pipelines.shading.spectrum import Spectrum, filled, plus, weighted
 from pipelines.shading.units import Units
 from pipelines.world import World, lights
-from vecfix import Fix, Int32, Vec3, call, maximum, sqrt, where
+from vecfix import Fix, Int32, Vec3, call, clamp, maximum, mul, sqrt, where
 
 _PEAK = 4096
 _BLACK = lights.PictureSky(lights.Panorama.of(np.zeros((1, 1, 1), np.float32)), (0, 0, 0), 0)
@@ -110,9 +110,9 @@ class Sky(Light):
 
     def _gradient(self, direction: Vec3) -> LightSample:
         radiance = when(self.is_gradient, lambda: _between(self.horizon, self.poles, direction), self.horizon)
-        if not self.density:
-            return LightSample(None, radiance)
         halvings = Int32(0) if self.picture else None
+        if not self.density:
+            return LightSample(None, radiance, halvings=halvings)
         return LightSample(direction, radiance, pdf=self.density.pdf(direction), halvings=halvings)
 
 
@@ -134,8 +134,12 @@ class SkyAmbient(Light):
 
     def sample(self, number: Int32, reference: Reference) -> LightSample:
         interaction = reference.interaction
-        look_up = partial(interaction.primitives.call, EnvironmentMap.seen, self.irradiance, interaction.shading_normal)
-        return when(self.is_used, look_up, LightSample(None, filled(self.irradiance.tint, 0)))
+
+        def look_up() -> Spectrum:
+            light = interaction.primitives.call(EnvironmentMap.seen, self.irradiance, interaction.shading_normal)
+            return mul(light.radiance, 1 << clamp(light.halvings, 0, 30), overflow="saturate")
+
+        return LightSample(None, when(self.is_used, look_up, filled(self.irradiance.tint, 0)))
 
 
 def _picture_in(world: World) -> tuple[lights.PictureSky, Flag]:
