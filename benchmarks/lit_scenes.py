@@ -19,7 +19,23 @@ def lit_scene(name: str, folder: Path, **keys: Any) -> Scene:
         return load_scene(SCENES / "cornell.toml", keys)
     if not (sky := folder / "sky.hdr").exists():
         sky.write_bytes(imagecodecs.rgbe_encode(sky_pixels()))
-    return make_scene({"renderer": "pathtrace", "bounces": 6} | (_ROOM if name == "room" else _STILL_LIFE) | keys, folder)
+    return make_scene(
+        {"renderer": "pathtrace", "bounces": 6} | (_ROOM if name == "room" else _STILL_LIFE) | keys, folder
+    )
+
+
+def matte_still_life(folder: Path, **keys: Any) -> Scene:
+    """Its sky is turned, and its surfaces are ones that every renderer agrees on."""
+    objects = [each | {"metal": 0, "reflect": 0} for each in _STILL_LIFE["object"]]
+    return lit_scene("still life", folder, object=objects, sky={"file": "sky.hdr", "rotate": 40}, **keys)
+
+
+def under_lamps(count: int, **keys: Any) -> Scene:
+    """Returns the still life at night, among lamps."""
+    places = np.random.default_rng(0).uniform([-10, 1.5, -10], [10, 3, 10], (count, 3)).tolist()
+    lamps = [{"type": "point", "position": each, "intensity": 200 / count} for each in places]
+    night = {key: _STILL_LIFE[key] for key in ("camera", "object")}
+    return make_scene({"renderer": "pathtrace", "light": lamps, **night, **keys})
 
 
 def sky_pixels(height: int = 256) -> np.ndarray:
@@ -40,7 +56,7 @@ def _ball(x: float, z: float, radius: float, **rest: Any) -> dict[str, Any]:
     return {"type": "sphere", "center": [x, radius, z], "radius": radius, **rest}
 
 
-_ROOM = {
+_ROOM: dict[str, Any] = {
     "background": [2.4, 3, 4],
     "light": [{"type": "directional", "direction": [-1, -0.8, -0.3], "intensity": [12, 11, 9]}],
     "camera": {"position": [-1.2, 1.5, 2.8], "look_at": [0.3, 1.1, -1], "fov": 65},
@@ -56,7 +72,7 @@ _ROOM = {
         _ball(0.7, -0.6, 0.35, color=[0.7, 0.2, 0.15]),
     ],
 }
-_STILL_LIFE = {
+_STILL_LIFE: dict[str, Any] = {
     "sky": {"file": "sky.hdr"},
     "camera": {"position": [0, 2.2, 5], "look_at": [0, 0.5, 0], "fov": 40},
     "object": [

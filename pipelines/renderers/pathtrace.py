@@ -23,7 +23,7 @@ from vecfix import Fix, Int32, Vec3, branch, clamp, kernel, loop, mul, tree, whe
 from vecfix.primitives import MAX
 
 
-@kernel
+@kernel(cached=True)
 def trace_pixel(
     x: Int32, y: Int32, camera: Camera, lens: Lens, world: WorldTables, samples: Int32, seed: Int32, film: Film
 ) -> Planes:
@@ -75,7 +75,7 @@ def _follow(path: Path, sampler: Sampler, world: WorldTables, film: Film) -> tup
 
 def _scatter(path: Path, vertex: Vertex, sampler: Sampler, world: WorldTables) -> tuple[Path, Radiance]:
     """Chooses one lobe, and returns the path that it scatters and the light that it reflects."""
-    choice, roulette = sampler.get_1d("lobe"), sampler.get_1d("roulette")
+    choice, roulette = sampler.get_third("bounce"), sampler.get_1d("roulette")
     origin, bsdf = vertex.interaction.spawn_origin(), Bsdf(*vertex, world.has, choice)
     may_bounce = path.bounces <= world.bounces  # if not, it may only go straight on
     if path.is_diffuse is not None:
@@ -103,7 +103,7 @@ def _light(path: Path, vertex: Vertex, bsdf: Bsdf, sampler: Sampler, world: Worl
 
 def _russian_roulette(throughput: Spectrum, u: Fix, depth: Int32) -> Spectrum:
     """Multiplies by the power of two that brings it over a half, or ends the path. Every path survives depth 0."""
-    shortfall = q30.BITS - int(__import__("os").environ.get("RR",0)) - max_component(throughput).steps.bit_length()
+    shortfall = q30.BITS - max_component(throughput).steps.bit_length()
     doublings = clamp(shortfall, 0, where(depth == 0, Int32(0), 14))
     factor = where(u < q30.ONE >> doublings, 1 << doublings, 0)
     return tree.map_leaves(lambda each: mul(each, factor, overflow="wrap"), throughput)

@@ -5,14 +5,11 @@ neighbours fill each other's gaps and the error is blue noise, as in Ahmed and W
 and the pixels that come after those start another.
 """
 
+import zlib
 from typing import NamedTuple
 
 from vecfix import Fix, Int32, add, mul, random_bits
 
-_DIMENSIONS = (
-    *("pixel", "lens", "coverage", "rounding", "lobe", "bounce", "masking", "second bounce", "roulette"),
-    *("emitter", "triangle", "light", "sky", "lamp", "lamp's disc"),
-)
 _SWAPS = (1, 0x55555555), (2, 0x33333333), (4, 0x0F0F0F0F), (8, 0x00FF00FF)  # a distance, and the bits that move up
 _GOLDEN, _SILVER = 0x61C88647, 0x6A09E667  # odd, and near the fractions of those ratios times 2^32
 
@@ -22,15 +19,16 @@ class Sequence(NamedTuple):
 
     key: Int32
     first: Int32
+    bits: Int32  # it has 2 to this many points
 
     @classmethod
     def of(cls, seed: Int32, x: Int32, y: Int32, samples: Int32) -> "Sequence":
         place, bits = _spread(x) | _spread(y) << 1, (samples - 1).bit_length() & 15
-        return cls(random_bits(seed, place >> 16 - bits), (place & 0xFFFF) << bits & 0xFFFF)
+        return cls(random_bits(seed, place >> 16 - bits), (place & 0xFFFF) << bits & 0xFFFF, bits)
 
     def at(self, sample: Int32, depth: Int32) -> "Sampler":
         index = (self.first | sample) & 0xFFFF
-        return Sampler(random_bits(depth, prefix=self.key), index, _reversed(index))
+        return Sampler(random_bits(depth, prefix=self.key), index, _reversed(index), self.bits)
 
 
 class Sampler(NamedTuple):
@@ -39,6 +37,7 @@ class Sampler(NamedTuple):
     key: Int32
     into: Int32  # how far into the sequence it is
     radical_inverse: Int32  # the 16 bits of that, reversed
+    bits: Int32
 
     def get_1d(self, dimension: str) -> Fix:
         """The number has 30 random bits."""
@@ -56,13 +55,20 @@ class Sampler(NamedTuple):
         u, v = (self._noise(seed, each) >> 16 if is_fine else 0x2000 for each in (_GOLDEN, _SILVER))
         return Fix.from_raw((both & 0xFFFF) << 14 | u), Fix.from_raw(both >> 2 & 0x3FFFC000 | v)
 
+    def get_third(self, dimension: str) -> Fix:
+        """The samples that this number chooses are stratified in `get_2d` too, as all three form a Hammersley set."""
+        seed = self._seed(dimension)
+        place = _times(_reversed(_scrambled(self.radical_inverse, seed)), 1 << 30 - self.bits) & (2**30 - 1)
+        return Fix.from_raw(place | self._noise(_times(seed, 0x2C1B3C6D), _GOLDEN) >> self.bits)
+
     def dithers(self) -> tuple[Fix, Fix]:
         """Rounding needs no more than an even spread, which costs far less."""
         seed = self._seed("rounding")
         return Fix.from_raw(self._noise(seed, _GOLDEN)), Fix.from_raw(self._noise(_times(seed, _GOLDEN), _SILVER))
 
     def _seed(self, dimension: str) -> Int32:
-        return random_bits(_DIMENSIONS.index(dimension), prefix=self.key)
+        bits = _times(self.key, zlib.crc32(dimension.encode()) >> 1 | 1)
+        return bits ^ bits >> 16 & 0xFFFF
 
     def _noise(self, start: Int32, stride: int) -> Int32:
         """Returns 30 bits of a Kronecker sequence."""

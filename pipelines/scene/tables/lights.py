@@ -80,7 +80,9 @@ Light = Annotated[DirectionalLight | PointLight | SpotLight, Field(discriminator
 
 
 def _read_panorama(name: Any, info: ValidationInfo) -> Panorama:
-    return name if isinstance(name, Panorama) else (info.context or Assets()).panorama(file_name(name, "a picture file"))
+    return (
+        name if isinstance(name, Panorama) else (info.context or Assets()).panorama(file_name(name, "a picture file"))
+    )
 
 
 class Sky(TomlTable):

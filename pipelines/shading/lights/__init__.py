@@ -61,7 +61,11 @@ class Lights:
             return doubled.over(self.sample_weight.divisor, saturate=True)
 
         dark, overflows = filled(throughput, 0), (halvings > 0) & (light.doubled(weight) == q30.ONE)
-        return branch(overflows, lambda: Radiance(dark, tree.map_leaves(in_pixel, light.radiance, throughput)), Radiance(value, dark))
+        return branch(
+            overflows,
+            lambda: Radiance(dark, tree.map_leaves(in_pixel, light.radiance, throughput)),
+            Radiance(value, dark),
+        )
 
     def path_weight(self, interaction: SurfaceInteraction, sqrt_pdf: Fix) -> Fix:
         """Returns the Q2.30 share of a surface's glow that the path which hit it carries."""

@@ -10,7 +10,7 @@ import numpy as np
 from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.interaction import SurfaceInteraction
-from pipelines.geometry.rays import Hit, Ray, TriangleHit
+from pipelines.geometry.rays import Hit, TriangleHit
 from pipelines.geometry.shapes import KINDS, SHAPES, kinds_among
 from pipelines.geometry.shapes.mesh import Mesh
 from pipelines.geometry.shapes.shape import Kinds, ShapeSample, View, dispatch
@@ -21,7 +21,7 @@ from pipelines.shading.lights.light import Light, LightSample, Pdf, Reference
 from pipelines.shading.units import Units
 from pipelines.world import World
 from pipelines.world.shapes import Instance, Shape, Solid
-from vecfix import Fix, Int32, Table, branch, count, gather, loop, where
+from vecfix import Fix, Int32, Table, branch, count, gather, where
 from vecfix.tables import Between
 
 _TOTAL = 1 << 30  # probabilities are Q2.30
@@ -120,7 +120,7 @@ class AreaLights(Light):
     def sample(self, number: Int32, reference: Reference) -> LightSample:
         interaction, origin, materials, sampler, _ = reference
         assert sampler
-        emitter, (u, v) = self.distribution.sample(sampler.get_1d("emitter")), sampler.get_2d("light")
+        emitter, (u, v) = self.distribution.sample(sampler.get_third("light")), sampler.get_2d("light")
         primitives = interaction.primitives
         primitive = primitives[emitter.primitive]
         if Mesh in self.kinds:

@@ -2,13 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import reduce
-from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pipelines import exact
 from pipelines.geometry import q30
 from pipelines.geometry.sampling import sample_circle
 from pipelines.geometry.shapes.shape import View
@@ -18,9 +12,8 @@ from pipelines.shading.lights.light import LightSample, Pdf
 from pipelines.shading.lights.panoramas import TOP_EXPONENT, TOTAL, Texels, irradiance_of, probabilities_of, texels_of
 from pipelines.shading.spectrum import Spectrum, max_component
 from pipelines.shading.units import Units
-from pipelines.world.lights import Panorama, PictureSky
-from vecfix import Fix, Int32, Table, Vec3, atan2, clamp, fract, gather, length, maximum, mul, product, sub, tree, where
-from vecfix.tables import Between
+from pipelines.world.lights import PictureSky
+from vecfix import Fix, Int32, Vec3, atan2, clamp, fract, gather, length, maximum, mul, product, sub, tree, where
 
 _TURNS_PER_RADIAN = q30.of(1 / math.tau)
 
@@ -105,7 +98,9 @@ def radiance_map(sky: PictureSky, units: Units, is_sampled: bool, memo: Memo) ->
 
 def irradiance_map(sky: PictureSky, units: Units, memo: Memo) -> EnvironmentMap:
     """Towards a normal, the map has the light of a white matte surface that nothing shades."""
-    texels = memo.get("irradiance", (sky.panorama,), lambda: texels_of(irradiance_of(sky.panorama), None), is_shared=True)
+    texels = memo.get(
+        "irradiance", (sky.panorama,), lambda: texels_of(irradiance_of(sky.panorama), None), is_shared=True
+    )
     return EnvironmentMap.of(sky, texels, units, has_poles=True)
 
 

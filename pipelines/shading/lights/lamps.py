@@ -47,7 +47,9 @@ class _Disc(NamedTuple):
         counts = np.where(np.array(sizes) > 0, 1 if world.sampling.is_path_traced else -(-rays // samples), 1)
         lamps = np.repeat(np.arange(len(sizes)), counts)
         firsts = (np.arange(len(lamps)) - (np.cumsum(counts) - counts)[lamps]) * samples
-        discs = cls(Fix(np.array(sizes)[lamps]), q30.of(1 / counts[lamps]), Int32(firsts), q30.of(1 / counts[lamps] / samples))
+        discs = cls(
+            Fix(np.array(sizes)[lamps]), q30.of(1 / counts[lamps]), Int32(firsts), q30.of(1 / counts[lamps] / samples)
+        )
         has_size = flag(any(sizes) or "lamp size" in world.animation.keyed, world.is_general)
         return lamps, discs if may(has_size) else None, has_size
 
@@ -112,7 +114,9 @@ def _drawn(light: LightSample, probability: Fix) -> LightSample:
     assert light.source and light.share is not None
     distance = maximum(q30.mul(light.source.distance, q30.sqrt(probability)), EPSILON)
     radiance = tree.map_leaves(lambda each: q30.div(each, probability), light.radiance)
-    return light._replace(radiance=radiance, share=light.share / _DRAWS, source=light.source._replace(distance=distance))
+    return light._replace(
+        radiance=radiance, share=light.share / _DRAWS, source=light.source._replace(distance=distance)
+    )
 
 
 def _tree_for(lamps: Sequence[PointLight], zoom: int, world: World, name: str) -> tuple[LightTree | None, Flag]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from pipelines.geometry import q30
 from pipelines.geometry.flags import Flag, flag, may, when
-from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.rays import Ray
 from pipelines.geometry.sampling import sample_circle
 from pipelines.geometry.shapes.shape import View
@@ -95,7 +94,7 @@ class Sky(Light):
             return None
         u, v = sampler.get_2d("sky", is_fine=True)
         return self._either(
-            EnvironmentMap.sample, (u, v), lambda: self._gradient(density.sample(sampler.get_1d("emitter"), u, v))
+            EnvironmentMap.sample, (u, v), lambda: self._gradient(density.sample(sampler.get_third("sky"), u, v))
         )
 
     def along(self, ray: Ray) -> LightSample:

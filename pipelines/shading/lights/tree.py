@@ -23,7 +23,9 @@ class _Cluster(NamedTuple):
     radius: Fix
     power: Fix  # Q2.30: its share of its parent's
     reach: Fix | None  # from the centre, beyond which it gives no light
-    cone: tuple[Vec3, Fix, Fix] | None  # Q2.30: an axis to the lamps, and the cosine and sine of an angle around all beams
+    cone: (
+        tuple[Vec3, Fix, Fix] | None
+    )  # Q2.30: an axis to the lamps, and the cosine and sine of an angle around all beams
 
     def bounds(self, origin: Vec3, normal: Vec3) -> tuple[Fix, Fix]:
         """Returns a typical distance, and the Q2.30 product of its power and the most that a cosine can be."""

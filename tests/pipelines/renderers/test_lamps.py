@@ -34,7 +34,9 @@ def test_a_penumbra_is_the_uncovered_share_of_the_disc(renderer, samples, is_dis
     "source", [sun([0, -1, 0], 0.04) | {"angle": 60}, lamp([0, 2, 0], 0.16) | {"radius": 1.5}], ids=["sun", "bulb"]
 )
 def test_a_size_changes_no_brightness(renderer, samples, source):
-    picture = light([source], renderer=renderer, samples=samples, size=[2, 2], camera=camera([0, 1, 1], [0, 0, 0], 0.01))
+    picture = light(
+        [source], renderer=renderer, samples=samples, size=[2, 2], camera=camera([0, 1, 1], [0, 0, 0], 0.01)
+    )
     assert picture == pytest.approx(0.04 / math.pi, rel=0.004)
 
 
@@ -50,11 +52,11 @@ def test_many_lamps_add_up_with_little_noise(kind):
     dice = np.random.default_rng(2)
     places = dice.uniform([-20, 0.5, -20], [20, 3, 20], (200, 3))
     make = {
-        "bulbs": lambda at, power: lamp(at, power) | ({"range": 6} if power > 0.5 else {}),
-        "spots": lambda at, power: spot(at, [at[0] + power, 0, at[2]], 60, power, softness=0.3),
+        "bulbs": lambda at, power: lamp(at, power) | ({"range": 6} if power > 50 else {}),
+        "spots": lambda at, power: spot(at, [at[0] + power / 100, 0, at[2]], 60, power, softness=0.3),
         "suns": lambda at, power: sun([at[0], 4 - 8 * at[1], at[2]], power / 20),
     }[kind]
-    lights = list(map(make, places.tolist(), dice.random(200).tolist()))
+    lights = list(map(make, places.tolist(), dice.uniform(0, 100, 200).tolist()))
     keys = {"size": [16, 8], "camera": camera([0, 9, 9], [0, 0, 0], 5), "samples": 256, "bounces": 0}
     ours, exact = (light(lights, sphere([0, 0, 0], 0.3), renderer=each, **keys) for each in ("pathtrace", "raytrace"))
     assert ours.mean() == pytest.approx(exact.mean(), rel=0.01)
