@@ -1,6 +1,6 @@
 """The `pathtrace` renderer: a path integrator, with multiple importance sampling and Russian roulette.
 
-A delta light has no size, so no path can hit it, and its shadow rays go through glass. Glowing shapes and the sky shine
+No path can hit a lamp, even one with a size, and its shadow rays go through glass. Glowing shapes and the sky shine
 through glass only along refracted paths, which keeps their caustics. So nothing counts twice. Throughputs are Q2.30.
 """
 

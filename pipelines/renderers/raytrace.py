@@ -1,4 +1,4 @@
-"""The `raytrace` renderer: a Whitted integrator, with hard shadows, mirrors, glass and fog."""
+"""The `raytrace` renderer: a Whitted integrator, with shadows, mirrors, glass and fog."""
 
 from dataclasses import replace
 

@@ -19,16 +19,16 @@ class Sequence(NamedTuple):
 
     key: Int32
     first: Int32
-    bits: Int32  # it has 2 to this many points
+    samples: Int32
 
     @classmethod
     def of(cls, seed: Int32, x: Int32, y: Int32, samples: Int32) -> "Sequence":
         place, bits = _spread(x) | _spread(y) << 1, (samples - 1).bit_length() & 15
-        return cls(random_bits(seed, place >> 16 - bits), (place & 0xFFFF) << bits & 0xFFFF, bits)
+        return cls(random_bits(seed, place >> 16 - bits), (place & 0xFFFF) << bits & 0xFFFF, samples)
 
     def at(self, sample: Int32, depth: Int32) -> "Sampler":
-        index = (self.first | sample) & 0xFFFF
-        return Sampler(random_bits(depth, prefix=self.key), index, _reversed(index), self.bits)
+        index, bits = (self.first | sample) & 0xFFFF, ((sample ^ self.samples) >> 1).bit_length() & 15
+        return Sampler(random_bits(depth, prefix=self.key), index, _reversed(index), bits)
 
 
 class Sampler(NamedTuple):
@@ -37,7 +37,7 @@ class Sampler(NamedTuple):
     key: Int32
     into: Int32  # how far into the sequence it is
     radical_inverse: Int32  # the 16 bits of that, reversed
-    bits: Int32
+    bits: Int32  # The samples fall into runs, one for each bit of their count, and its own has 2 to this many.
 
     def get_1d(self, dimension: str) -> Fix:
         """The number has 30 random bits."""

@@ -48,6 +48,8 @@ def is_readable(path: Path) -> bool:
 def why_unreadable(path: Path) -> str | None:
     """Returns advice for a kind of picture that has no decoder here, and None for any other file."""
     kind = _KINDS.get(path.suffix.lower())
+    if kind == "Radiance HDR":
+        return "vecfix reads Radiance HDR only as a scene's sky; export it as PNG"
     return kind and f"vecfix does not read {kind} files; export it as {'GIF' if kind == 'video' else 'PNG'}"
 
 

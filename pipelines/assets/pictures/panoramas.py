@@ -12,6 +12,8 @@ from pipelines.errors import PipelineError
 from pipelines.limits import MAX_PICTURE_PIXELS
 from pipelines.world.lights import Panorama
 
+_MOST_TEXELS = 4096 * 2048
+
 
 def read_panorama(path: Path) -> Panorama:
     try:
@@ -21,6 +23,9 @@ def read_panorama(path: Path) -> Panorama:
     if pixels is None:
         light = first_frame(PictureReader(path, MAX_PICTURE_PIXELS), path).over_white()
         pixels = np.atleast_3d(light).astype(np.float32) / 65536
+    while pixels[..., 0].size > _MOST_TEXELS and not any(side % 2 for side in pixels.shape[:2]):
+        pixels = pixels[::2] / 2 + pixels[1::2] / 2
+        pixels = pixels[:, ::2] / 2 + pixels[:, 1::2] / 2
     return Panorama.of(pixels)
 
 
@@ -32,6 +37,8 @@ def _radiance_pixels(path: Path) -> NDArray[np.float32] | None:
         if file.read(len(radiance.SIGNATURE)) == radiance.SIGNATURE:
             file.seek(0)
             return radiance.read_pixels(file, MAX_PICTURE_PIXELS)
+    if path.suffix.lower() == ".exr":
+        raise ValueError("vecfix does not read OpenEXR files; export it as Radiance HDR")
     if path.suffix.lower() == ".hdr":
         raise ValueError("not a Radiance HDR picture, which starts with #?RADIANCE")
     return None

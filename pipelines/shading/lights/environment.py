@@ -49,7 +49,7 @@ class EnvironmentMap:
         return self.towards(direction)._replace(direction=None, pdf=None)
 
     def sample(self, u: Fix, v: Fix) -> LightSample:
-        """Chooses a row and a texel in it. What is left of each number then places the sample under the texel's tent."""
+        """Chooses a row and a texel in it. What is left of each number places the sample under the texel's tent."""
         _, width, height, cdf, row_cdf, *_ = self.texels
         row = find_interval(row_cdf, Int32(0), height, u)
         start, stop = (Fix.from_raw(gather(row_cdf, row + n)) for n in (0, 1))

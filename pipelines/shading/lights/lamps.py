@@ -74,8 +74,8 @@ class Lamps(Light):
 
     @property
     def draws(self) -> Int32:
-        """This is how many samples a surface takes."""
-        return when(self.is_many, lambda: Int32(_DRAWS), count(self.rows))
+        """This is how many samples a surface takes. It is never a constant, for which the loop would be unrolled."""
+        return when(self.is_many, lambda: minimum(count(self.rows), _DRAWS), count(self.rows))
 
     @abstractmethod
     def seen_from(self, number: Int32, origin: Vec3) -> LightSample:

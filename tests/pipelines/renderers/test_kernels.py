@@ -3,6 +3,7 @@
 import threading
 from random import Random
 
+import imagecodecs
 import numpy as np
 import pytest
 
@@ -79,6 +80,15 @@ def random_scene(seed, folder, size):
     keys |= {"renderer": "pathtrace", "samples": 1 + seed % 2, "bounces": 2} if is_path else {"bounces": 2}
     for each in objects[:4]:
         each |= some({"visible": {0: False, 1: True}}, 0.15)
+    if seed % 4 == 1:
+        sky = np.random.default_rng(seed).random((4, 8, 3 if is_color else 1)) ** -6 * np.ones(3) / 100
+        (folder / "sky.hdr").write_bytes(imagecodecs.rgbe_encode(sky.astype(np.float32)))
+        keys["sky"] = {"file": "sky.hdr", "rotate": 70}
+    lights |= some({4: sun([1, -1, 0]) | {"angle": 5}, 5: lamp([-2, 2, 2], 20) | {"radius": 0.3}})
+    if seed % 6 == 2:
+        lights |= {
+            10 + n: spot([n - 4, 3, 1], [0, 0, n], 40, 9) if seed % 4 else sun([n, -9, 1], 0.2) for n in range(9)
+        }
     camera = {"position": [1, 2, 4], "look_at": [0, 0.5, 0], **view}
     return make_scene({"size": size, "camera": camera, "object": objects, "light": [*lights.values()], **keys}, folder)
 

@@ -37,6 +37,11 @@ def test_every_bounce_is_stratified(depth):
     assert is_net(u[third < 0.25], v[third < 0.25])
 
 
+def test_any_count_of_samples_chooses_evenly():
+    for x in range(8):
+        assert abs((drawn(x, 0, 96, np.arange(96), 0)[-1] < 0.3).sum() - 0.3 * 96) < 2
+
+
 def test_dimensions_and_bounces_are_unrelated():
     numbers = [each for depth in range(3) for each in drawn(5, 6, 4096, np.arange(4096), depth)]
     assert np.abs(np.corrcoef(numbers) - np.eye(18)).max() < 0.1
