@@ -47,7 +47,7 @@ class Sampler(NamedTuple):
     def get_2d(self, dimension: str, *, is_fine: bool = False) -> tuple[Fix, Fix]:
         """Each number has 16 random bits, or 30 if it is fine."""
         seed = self._seed(dimension)
-        x = y = _reversed(_scrambled(self.radical_inverse, seed))
+        x = y = self._shuffled(seed)
         for distance, mask in _SWAPS:  # Sobol's second matrix is Pascal's triangle, modulo 2.
             y ^= y >> distance & mask
         first, second = (_times(seed ^ seed >> 15, each) for each in (_GOLDEN, _SILVER))
@@ -58,13 +58,18 @@ class Sampler(NamedTuple):
     def get_third(self, dimension: str) -> Fix:
         """The samples that this number chooses are stratified in `get_2d` too, as all three form a Hammersley set."""
         seed = self._seed(dimension)
-        place = _times(_reversed(_scrambled(self.radical_inverse, seed)), 1 << 30 - self.bits) & (2**30 - 1)
+        place = _times(self._shuffled(seed), 1 << 30 - self.bits) & (2**30 - 1)
         return Fix.from_raw(place | self._noise(_times(seed, 0x2C1B3C6D), _GOLDEN) >> self.bits)
 
     def dithers(self) -> tuple[Fix, Fix]:
         """Rounding needs no more than an even spread, which costs far less."""
         seed = self._seed("rounding")
         return Fix.from_raw(self._noise(seed, _GOLDEN)), Fix.from_raw(self._noise(_times(seed, _GOLDEN), _SILVER))
+
+    def _shuffled(self, seed: Int32) -> Int32:
+        """Returns another place in the sequence. Scrambling alone would leave the halves of a run the same samples."""
+        place = _reversed(_scrambled(self.radical_inverse, seed))
+        return place ^ (place ^ _times(place, _GOLDEN)) & (1 << self.bits) - 1
 
     def _seed(self, dimension: str) -> Int32:
         bits = _times(self.key, zlib.crc32(dimension.encode()) >> 1 | 1)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from pipelines.geometry import q30
+from pipelines.geometry.rays import EPSILON
 from pipelines.geometry.sampling import sample_circle
 from pipelines.geometry.shapes.shape import View
 from pipelines.memo import Memo
@@ -55,8 +56,13 @@ class EnvironmentMap:
         start, stop = (Fix.from_raw(gather(row_cdf, row + n)) for n in (0, 1))
         texel = find_interval(cdf, row * width, (row + 1) * width, start + q30.mul(stop - start, v))
         low, high = (Fix.from_raw(gather(cdf, texel + n)) for n in (0, 1))
-        across = (product(stop - start, v) - product(low - start, q30.ONE)).over(high - low, saturate=True)
-        x, y = Fix(texel - row * width) + _tent(across), Fix(row) + _tent(q30.div(u - start, stop - start))
+        across = (product(stop - start, v) - product(low - start, q30.ONE)).over(
+            maximum(high - low, EPSILON), saturate=True
+        )
+        x, y = (
+            Fix(texel - row * width) + _tent(across),
+            Fix(row) + _tent(q30.div(u - start, maximum(stop - start, EPSILON))),
+        )
         down = abs(y + 0.5)  # What passes a pole is folded back.
         down = Fix(height) - abs(Fix(height) - down)
         cosine, sine = sample_circle(q30.div(down, Fix(height)) >> 1, q30.ONE)

@@ -16,7 +16,7 @@ TOTAL = 1 << 30  # probabilities are Q2.30
 TOP_EXPONENT = 63  # that of the brightest texel
 _BAND_TEXELS = 1 << 18
 # A surface's own lobe finds the dim parts of a sky well enough, so they are sampled less (Karlík and others, 2019).
-_COMPENSATION = 0.75
+_COMPENSATION = 1.001
 _CELLS, _NORMALS = (32, 64), (33, 64)  # the rows and columns over which irradiance is summed, and in which it is kept
 
 
@@ -52,7 +52,7 @@ def texels_of(pixels: NDArray[np.floating], probabilities: NDArray[np.int32] | N
     if probabilities is not None:
         cells[..., 2], cdf = probabilities, np.cumsum(np.append(cdf, probabilities), dtype=np.int32)
     table = Table.packed(cells.reshape(-1, 3), _Texel(Int32(0), Int32(0), Int32(0)), (None, None, Between(0, TOTAL)))
-    radius = Fix(math.sqrt(math.tau / (width * height)) * 2**13)
+    radius = Fix(math.sqrt(math.tau / (width * height)) * 2**13 * bool(cdf[-1]))
     return Texels(table, Int32(width), Int32(height), Int32.adopt(cdf), Int32(cdf[::width]), radius, base - 16)
 
 
@@ -61,13 +61,15 @@ def _peaks(pixels: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def probabilities_of(pixels: NDArray[np.float32]) -> NDArray[np.int32]:
-    """Returns whole numbers that add up to `TOTAL`. Sums run in order, so that every machine agrees."""
+    """Returns whole numbers that add up to `TOTAL`, or zeros for an even sky. Sums run in order, so that every machine agrees."""
     height, width, _ = pixels.shape
     sines, weights = _circle(180, height, np.arange(height) + 0.5)[1][:, None], _peaks(pixels).astype(np.float64)
     mean = np.cumsum(weights * sines)[-1] / (math.fsum(sines.ravel()) * width)
     typical = np.cumsum(np.minimum(weights, 2 * mean) * sines)[-1] / (math.fsum(sines.ravel()) * width)  # less any sun
-    totals = np.cumsum((np.maximum(weights - _COMPENSATION * typical, 0) if mean else 1 + weights) * sines)
-    return np.diff(np.rint(totals / totals[-1] * TOTAL).astype(np.int32), prepend=np.int32(0)).reshape(height, width)
+    totals = np.cumsum(np.maximum(weights - _COMPENSATION * typical, 0) * sines)
+    return np.diff(np.rint(totals / (totals[-1] or 1) * TOTAL).astype(np.int32), prepend=np.int32(0)).reshape(
+        height, width
+    )
 
 
 def irradiance_of(panorama: Panorama) -> NDArray[np.float64]:

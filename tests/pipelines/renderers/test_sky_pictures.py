@@ -48,8 +48,7 @@ def test_a_surface_under_one_bright_texel(light, renderer, height, radiance, nor
 def test_a_white_ball_vanishes_under_an_even_picture(light, renderer, shape):
     keys = {"renderer": renderer, "camera": camera([0, 1, 5], [0, 0, 0], 25), "sky": {"intensity": [1, 2, 3]}}
     picture = light(np.full(shape, 0.25), sphere([0, 0, 0], 1, color=1), **keys)
-    assert picture / [0.25, 0.5, 0.75] == pytest.approx(1, rel=0.03)
-    assert picture.mean() == pytest.approx(0.5, rel=0.002)
+    assert picture / [0.25, 0.5, 0.75] == pytest.approx(1, rel=0.002)
 
 
 @pytest.mark.parametrize("finish", [{}, {"metal": 1, "roughness": 0.3}], ids=str)
