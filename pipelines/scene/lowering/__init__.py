@@ -96,7 +96,7 @@ def _animation_of(
     radiances = [*(each.intensity for each in lights), *skies, still.background, *still.values_of([], *_RADIANCES)]
     radiances += [each.intensity for each in _lamps_of(still) if not each.visible]
     panorama = still.sky and still.sky.panorama
-    if panorama:
+    if still.sky and panorama:
         radiances += [exact.scaled(each, max(panorama.peak)) for each in still.values_of([still.sky], "intensity")]
     radiances += still.values_of([still.fog], "color") if still.fog else ()
     glows += [exact.moved(each.emit, each.color, each.is_unlit) for each in materials]

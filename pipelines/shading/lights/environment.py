@@ -33,8 +33,8 @@ class EnvironmentMap:
     def of(cls, sky: PictureSky, texels: Texels, units: Units, *, has_poles: bool = False) -> "EnvironmentMap":
         _, exponent = math.frexp(max(sky.tint) * units.gain)
         tint = units.color([math.ldexp(each * units.gain, 14 - exponent) for each in sky.tint])
-        exponent, turn = Int32((texels.exponent or 0) + exponent + 2), q30.of((0.5 - sky.rotate / 360) % 1)
-        return cls(texels._replace(exponent=None), tint, exponent, turn, has_poles)
+        shift, turn = Int32((texels.exponent or 0) + exponent + 2), q30.of((0.5 - sky.rotate / 360) % 1)
+        return cls(texels._replace(exponent=None), tint, shift, turn, has_poles)
 
     def towards(self, direction: Vec3) -> LightSample:
         """Returns the light from a direction, and the density with which `sample` gives it."""
@@ -56,13 +56,9 @@ class EnvironmentMap:
         start, stop = (Fix.from_raw(gather(row_cdf, row + n)) for n in (0, 1))
         texel = find_interval(cdf, row * width, (row + 1) * width, start + q30.mul(stop - start, v))
         low, high = (Fix.from_raw(gather(cdf, texel + n)) for n in (0, 1))
-        across = (product(stop - start, v) - product(low - start, q30.ONE)).over(
-            maximum(high - low, EPSILON), saturate=True
-        )
-        x, y = (
-            Fix(texel - row * width) + _tent(across),
-            Fix(row) + _tent(q30.div(u - start, maximum(stop - start, EPSILON))),
-        )
+        across = product(stop - start, v) - product(low - start, q30.ONE)
+        x = Fix(texel - row * width) + _tent(across.over(maximum(high - low, EPSILON), saturate=True))
+        y = Fix(row) + _tent(q30.div(u - start, maximum(stop - start, EPSILON)))
         down = abs(y + 0.5)  # What passes a pole is folded back.
         down = Fix(height) - abs(Fix(height) - down)
         cosine, sine = sample_circle(q30.div(down, Fix(height)) >> 1, q30.ONE)

@@ -43,7 +43,7 @@ class _Disc(NamedTuple):
     def of(cls, sizes: Sequence[float], world: World) -> tuple[np.ndarray, "_Disc | None", Flag]:
         """Returns the lamp of each row, the rows' discs, and whether any lamp has a size in any frame."""
         (least, most, total), samples = _SOFT_RAYS, world.sampling.samples
-        rays = min(max(total // max(np.count_nonzero(sizes), 1), least), most)
+        rays = min(max(total // max(sum(map(bool, sizes)), 1), least), most)
         counts = np.where(np.array(sizes) > 0, 1 if world.sampling.is_path_traced else -(-rays // samples), 1)
         lamps = np.repeat(np.arange(len(sizes)), counts)
         firsts = (np.arange(len(lamps)) - (np.cumsum(counts) - counts)[lamps]) * samples
@@ -82,7 +82,8 @@ class Lamps(Light):
         """Returns the light of a row, as from the middle of its disc."""
 
     @abstractmethod
-    def _spread(self, light: LightSample, size: Fix, u: Fix, v: Fix, reference: Reference) -> LightSample: ...
+    def _spread(self, light: LightSample, size: Fix, point: tuple[Fix, Fix], reference: Reference) -> LightSample:
+        """Moves the light to a point of its disc, which is given as two uniform numbers."""
 
     @abstractmethod
     def _place(self, origin: Vec3) -> Vec3:
@@ -102,10 +103,11 @@ class Lamps(Light):
             source = light.source._replace(beam_axes=None)
             light = light._replace(share=q30.ONE if light.share is None else light.share, source=source)
         if disc:
+            assert light.share is not None
             dither = None if reference.sampler else mul(disc.step, disc.first, overflow="wrap")
             sharp = light._replace(dither=dither)
             soft = sharp._replace(share=q30.mul(light.share, disc.share))
-            light = when(self.has_size, lambda: self._spread(soft, disc.size, *disc.point(reference), reference), sharp)
+            light = when(self.has_size, lambda: self._spread(soft, disc.size, disc.point(reference), reference), sharp)
         return when(self.is_many, lambda: _drawn(light, probability), light)
 
 
@@ -160,9 +162,9 @@ class DistantLights(Lamps):
         direction, beam_axes, radiance, power, _ = self.rows[number]
         return LightSample(direction, radiance, source=Source(direction, True, beam_axes, Fix(1), *power))
 
-    def _spread(self, light: LightSample, size: Fix, u: Fix, v: Fix, reference: Reference) -> LightSample:
+    def _spread(self, light: LightSample, size: Fix, point: tuple[Fix, Fix], reference: Reference) -> LightSample:
         assert light.source
-        direction = q30.clamp_abs(reference.interaction.primitives.call(_in_cone, light.direction, size, u, v))
+        direction = q30.clamp_abs(reference.interaction.primitives.call(_in_cone, light.direction, size, *point))
         return light._replace(direction=direction, source=light.source._replace(place=direction))
 
     def _place(self, origin: Vec3) -> Vec3:
@@ -222,13 +224,13 @@ class PointLights(Lamps):
             source=Source(position, False, None, distance, range_, color),
         )
 
-    def _spread(self, light: LightSample, size: Fix, u: Fix, v: Fix, reference: Reference) -> LightSample:
+    def _spread(self, light: LightSample, size: Fix, point: tuple[Fix, Fix], reference: Reference) -> LightSample:
         """Aims at the near side of a ball, which for a point inside it ends at that point."""
         assert light.source and light.direction is not None and light.share is not None
         middle, sine = light.source.distance, clamp(q30.div(size, light.source.distance), 0, 16384)
         depth = q30.ONE - clamp(q30.sin_from_cos(sine), 0, 16384)
-        direction = q30.clamp_abs(reference.interaction.primitives.call(_in_cone, light.direction, depth, u, v))
-        cosine = q30.ONE - clamp(q30.mul(depth, u), 0, 16384)
+        direction = q30.clamp_abs(reference.interaction.primitives.call(_in_cone, light.direction, depth, *point))
+        cosine = q30.ONE - clamp(q30.mul(depth, point[0]), 0, 16384)
         miss = minimum(q30.sin_from_cos(cosine), sine)
         distance = q30.mul(middle, cosine - clamp((product(sine, sine) - product(miss, miss)).sqrt(), 0, cosine))
         place = q30.clamp_abs(q30.mul(direction, minimum(distance, 2 * WORLD)) + reference.origin, WORLD)

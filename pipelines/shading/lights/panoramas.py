@@ -61,7 +61,7 @@ def _peaks(pixels: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def probabilities_of(pixels: NDArray[np.float32]) -> NDArray[np.int32]:
-    """Returns whole numbers that add up to `TOTAL`, or zeros for an even sky. Sums run in order, so that every machine agrees."""
+    """They add up to `TOTAL`, or for an even sky are 0. Sums run in order, so that every machine agrees."""
     height, width, _ = pixels.shape
     sines, weights = _circle(180, height, np.arange(height) + 0.5)[1][:, None], _peaks(pixels).astype(np.float64)
     mean = np.cumsum(weights * sines)[-1] / (math.fsum(sines.ravel()) * width)

@@ -10,7 +10,6 @@ import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.assets.pictures.reader import size_limits
 from pipelines.limits import MAX_SIDE
 
 SIGNATURE = b"#?"
@@ -19,8 +18,8 @@ _LONGEST_HEADER = 1 << 16
 _RESOLUTION = rb"\n\r?\n([-+])([XY]) +(\d{1,9}) +([-+])(?!\2)[XY] +(\d{1,9}) *\r?\n"
 
 
-def read_pixels(file: BinaryIO, max_pixels: int) -> NDArray[np.float32]:
-    """Returns linear light of shape (h, w, 3), upright. Raises `ValueError`."""
+def read_pixels(file: BinaryIO, max_pixels: int, limits: str) -> NDArray[np.float32]:
+    """Returns linear light of shape (h, w, 3), upright. Raises `ValueError`, with `limits` for one too large."""
     start = file.read(_LONGEST_HEADER)
     if not (found := re.search(_RESOLUTION, start)):
         raise ValueError("its Radiance header is damaged: no size follows it")
@@ -29,7 +28,7 @@ def read_pixels(file: BinaryIO, max_pixels: int) -> NDArray[np.float32]:
     lines, length, is_by_columns = int(found[3]), int(found[5]), found[2] == b"X"
     if max(lines, length) > MAX_SIDE or lines * length > max_pixels:
         width, height = (lines, length) if is_by_columns else (length, lines)
-        raise ValueError(f"{width}x{height} is too large; {size_limits(max_pixels)}")
+        raise ValueError(f"{width}x{height} is too large; {limits}")
     if not lines * length:
         raise ValueError("has no pixels")
     file.seek(found.end())
