@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -14,6 +15,7 @@ from pipelines.batch.keys import Keys
 from pipelines.dither import Dither, dither_for
 from pipelines.errors import PipelineError
 from pipelines.files.reading import visible_files
+from pipelines.files.spelling import folded
 from pipelines.limits import MAX_SCENE_BYTES
 from pipelines.scene import load_scene, warnings_for
 from pipelines.scene.reading.includes import document_or_nothing, included_by
@@ -103,15 +105,20 @@ def _may_include(file: Path) -> bool:
 def scene_jobs(
     path: Path, settings: Settings, overrides: Mapping[str, Any], turntable: int | None = None, keys: Keys | None = None
 ) -> list[Job]:
-    """Returns one job for each scene, with the sub-folders of a folder mirrored in the output folder."""
+    """Returns one job for each scene, with the sub-folders of a folder mirrored in the output folder.
+
+    Models that differ only in their format, as a kit's do, get it in their names.
+    """
+    stems = {file: output_stem(file, path, settings.output) for file in find_scenes(path)}
+    uses = Counter(map(folded, stems.values()))
     return [
         Job(
             file,
-            output_stem(file, path, settings.output),
+            stem.with_name(f"{stem.name}-{file.suffix[1:]}") if uses[folded(stem)] > 1 and is_model(file) else stem,
             partial(SceneSource, file, overrides, settings.frames or ALL_FRAMES, turntable, keys, settings.engine),
             (*_files_named_in(file, overrides), *([keys.path] if keys else [])),
         )
-        for file in find_scenes(path)
+        for file, stem in stems.items()
     ]
 
 

@@ -72,7 +72,7 @@ class _Hiding(NamedTuple):
 
     def cover(self, ray: Ray, hit: Hit) -> Cover:
         is_seen = gather(self.shadowless.visibilities, hit.primitive) >= self.least_visibility
-        cover = self.others.cover(ray, hit) if self.others else Cover(Fix(1), Mask(False))
+        cover = self.others.cover(ray, hit) if self.others else Cover(Fix(1), Int32(0))
         return cover._replace(opacity=where(is_seen, cover.opacity, 0))
 
 

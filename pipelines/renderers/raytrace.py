@@ -99,9 +99,9 @@ def _go_on(
         back = modulate(here.throughput, shares.mirror)
         if not passage:
             return here.scattered(vertex, ray, back, False, False), splits
-        direction, reflectance = optics.refract(incident, normal, *passage.etas)
+        direction, reflectance = passage.refract(incident, normal)
         clear = modulate(here.throughput, shares.glass)
-        back = plus(back, modulate(clear, reflectance))
+        back = where(here.bounces < world.bounces, plus(back, modulate(clear, reflectance)), 0)
         through = modulate(clear, maximum(1 - reflectance, 0), material.color, passage.tint)
         refracts, chosen = splits.choose(back, through)
         ray, throughput = where(

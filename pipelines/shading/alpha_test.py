@@ -23,7 +23,7 @@ from pipelines.world.shapes import Instance
 from pipelines.world.surface import Sides
 from pipelines.world.transform import map_points
 from pipelines.world.vectors import box_corners, box_of
-from vecfix import Fix, Int32, Mask, branch, gather, where
+from vecfix import Fix, Int32, branch, gather, where
 
 _BLACK = 0.05  # a hull this dark reflects too little light to be missed
 _SEALED = max(Purpose) + 1
@@ -102,7 +102,7 @@ class AlphaTest(NamedTuple):
             is_hidden |= is_culled & material.is_single_sided & ((material.glass == 0) | material.is_thin)
         may_be_clear = ((material.cutoff > 0) | material.is_blended) & self.materials.has_holes
         opacity = branch(may_be_clear & ~is_hidden, covered, where(is_hidden, Fix(0), 1))
-        return Cover(opacity, Mask(may_be_clear))
+        return Cover(opacity, where(may_be_clear, 1 + Int32(material.is_blended), 0))
 
 
 def shells_of(world: World) -> list[Shell]:

@@ -123,7 +123,7 @@ class Bsdf:
 
         def at_glass() -> BsdfSample:
             assert self.passage
-            onward, reflectance = optics.refract(incident, normal, *self.passage.etas)
+            onward, reflectance = self.passage.refract(incident, normal)
             ray = self.interaction.spawn_refracted_ray(self.passage.origin, onward)
             refracted = BsdfSample(ray, delta, modulate(material.color, self.passage.tint), Mask(True))
             # Where the choice fell within the glass lobe's range is uniform again.

@@ -49,11 +49,16 @@ class Passage(NamedTuple):
     beyond: Media
     tint: Spectrum  # of the faces that do not show, and of the volume
     origin: Vec3  # of a ray that goes through
+    is_film: Mask  # the second index is that of a film, which mirrors light but has the first on both its sides
 
     @property
     def is_matched(self) -> Mask:
-        """True if it neither bends light nor mirrors any."""
-        return self.etas[0] == self.etas[1]
+        """True if it does not bend light."""
+        return (self.etas[0] == self.etas[1]) | self.is_film
+
+    def refract(self, direction: Vec3, normal: Vec3) -> optics.Refraction:
+        bent, reflectance = optics.refract(direction, normal, *self.etas)
+        return optics.Refraction(where(self.is_film, direction, bent), reflectance)
 
 
 class _Face(NamedTuple):
@@ -222,8 +227,11 @@ class Glass:
         # An open mesh has no inside, but bends light as if glass lay behind its front. So does a forgotten solid.
         is_sheet = (contact.face.medium == 0) | (hit.is_back & ~is_exit & (contact.shown.side == hit.side))
         at_sheet = where(contact.shown.is_back, (material.ior, beyond.ior), (media.ior, material.ior))
-        etas = where(is_sheet & (material.ior != 1), at_sheet, (media.ior, beyond.ior))
-        return at, material, Passage(etas, beyond, modulate(contact.tint, material.attenuation), position - depth)
+        etas = where(is_sheet & (material.ior != 1) & ~material.is_thin, at_sheet, (media.ior, beyond.ior))
+        is_film = material.is_thin & (media.ior == beyond.ior)
+        etas = etas[0], where(is_film, maximum(material.ior, media.ior), etas[1])
+        tint = modulate(contact.tint, material.attenuation)
+        return at, material, Passage(etas, beyond, tint, position - depth, is_film)
 
     def transmittance(
         self, ray: Ray, max_distance: Fix, aggregate: Aggregate, media: Media, materials: Materials

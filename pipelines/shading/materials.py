@@ -21,6 +21,7 @@ from pipelines.shading.textures.footprint import Footprint
 from pipelines.shading.textures.texture import Context
 from pipelines.shading.units import Units
 from pipelines.world import World, materials
+from pipelines.world.surface import Sides
 from vecfix import Fix, Int32, Mask, Table, Vec3, branch, clamp, maximum, where
 from vecfix.tables import Between
 
@@ -69,6 +70,11 @@ class Material(NamedTuple):
     @property
     def albedo(self) -> Spectrum:
         return where(self.is_unlit, clamp(self.emit, 0, 1), self.color)
+
+    def hides(self, face: Face, is_back: Mask) -> Mask:
+        """True if this side of a face is neither seen nor glows."""
+        is_behind = (is_back ^ (face.sides & Sides.TURNED.value != 0)) & (face.sides & Sides.DOUBLED.value == 0)
+        return is_behind & self.is_single_sided & ((self.glass == 0) | self.is_thin)
 
     def glint(self, interaction: SurfaceInteraction, to_light: Vec3) -> Spectrum:
         """Returns what the highlight adds to the colour under one light: GGX's distribution, peaking at `highlight`."""
@@ -154,6 +160,12 @@ class Materials:
     def untextured(self, primitives: Primitives, hit: Hit) -> Material:
         return self.table[self.row_of(primitives, hit)[0]]
 
+    def glow(self, primitives: Primitives, hit: Hit) -> Spectrum:
+        """Returns the even glow of the side that was hit."""
+        row, _, face = self.row_of(primitives, hit)
+        material = self.table[row]
+        return where(material.hides(face, hit.is_back) & self.has.single_sided, 0, material.emit)
+
     def at(self, interaction: SurfaceInteraction) -> tuple[SurfaceInteraction, Material]:
         """Returns the interaction as a normal map leaves it, and its material."""
         row, number, face = self.row_of(interaction.primitives, interaction.hit)
@@ -173,6 +185,8 @@ class Materials:
         if self.has.unlit:
             color, emit = where(material.is_unlit, (0, plus(material.emit, material.color)), material[:2])
             material = material._replace(color=color, emit=emit)
+        if self.has.single_sided:
+            material = material._replace(emit=where(material.hides(face, interaction.hit.is_back), 0, material.emit))
         return interaction, material._replace(is_light=material.is_light & ~face.is_backed)
 
     def for_only(self, subset: Subset) -> "Materials":

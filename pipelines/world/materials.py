@@ -85,7 +85,7 @@ class Material:
     @property
     def is_light(self) -> bool:
         """True if its glow is the same all over, so that a path tracer can sample it. Paths meet others by chance."""
-        return not (self.textures_of("emit") or self.is_unlit or self.cutoff)
+        return not (self.textures_of("emit", "opacity") or self.is_unlit or self.opacity < max(self.cutoff, 1))
 
     @property
     def images(self) -> tuple[Image, ...]:

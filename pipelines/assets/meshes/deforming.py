@@ -44,12 +44,13 @@ class Deformer:
 
     def __init__(self, parts: Sequence[Part], world: np.ndarray) -> None:
         """`world` has each node's map in a typical pose. A part that it mirrors is wound the other way."""
-        surfaces, bones, joints, signs = [], [], [], []
+        surfaces, joints, signs = [], [], []
+        self._bones: list[Skin] = []
         self._morphs: list[_Morph] = []
         first_vertex = first_bone = 0
         for part, copy in ((each, one) for each in parts for one in each.maps):
             vertices = slice(first_vertex, first_vertex + len(part.surface.vertices))
-            bones.append(own := _bones(part, copy))
+            self._bones.append(own := _bones(part, copy))
             is_mirrored = _is_mirrored(own, world)
             surfaces.append(_rewound(part.surface) if is_mirrored else part.surface)
             signs.append(np.full(len(part.surface.vertices), -1 if is_mirrored else 1, np.float32))
@@ -59,10 +60,23 @@ class Deformer:
             first_vertex, first_bone = vertices.stop, first_bone + len(own.nodes)
         self.unposed = Surface.joined(surfaces)
         self._signs = np.concatenate(signs)
-        self.nodes = np.concatenate([each.nodes for each in bones])
-        self._binds = np.concatenate([each.inverse_binds for each in bones])
-        influences = zip(_by_influence(joints), _by_influence([each.weights for each in bones]), strict=True)
+        self.nodes = np.concatenate([each.nodes for each in self._bones])
+        self._binds = np.concatenate([each.inverse_binds for each in self._bones])
+        influences = zip(_by_influence(joints), _by_influence([each.weights for each in self._bones]), strict=True)
         self._influences = [(joints, shares) for joints, shares in influences if shares.any()]
+        self._parts, self._mirrors = parts, _mirrors(self._binds, world[self.nodes])
+        self._flipped = {self._mirrored_parts(world): self}
+
+    def wound_for(self, world: np.ndarray) -> "Deformer":
+        """Returns itself, or another for a pose that mirrors other parts."""
+        if (_mirrors(self._binds, world[self.nodes]) == self._mirrors).all():
+            return self
+        if (key := self._mirrored_parts(world)) not in self._flipped:
+            self._flipped[key] = Deformer(self._parts, world)
+        return self._flipped[key]
+
+    def _mirrored_parts(self, world: np.ndarray) -> tuple[bool, ...]:
+        return tuple(_is_mirrored(each, world) for each in self._bones)
 
     @cached_property
     def _normals(self) -> _Normals:
@@ -110,10 +124,14 @@ class Deformer:
         return (x * maps[0] + y * maps[1] + z * maps[2] + maps[3]).T, maps
 
 
+def _mirrors(binds: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    maps = composed(binds, nodes)
+    return dot(maps[:, 0], cofactors(maps)[:, 0]) < 0
+
+
 def _is_mirrored(skin: Skin, world: np.ndarray) -> bool:
     """Tells whether most vertices follow a bone that mirrors them."""
-    maps = composed(skin.inverse_binds, world[skin.nodes])
-    mirrors = dot(maps[:, 0], cofactors(maps)[:, 0]) < 0
+    mirrors = _mirrors(skin.inverse_binds, world[skin.nodes])
     strongest = np.take_along_axis(skin.joints, skin.weights.argmax(1)[:, None], 1)
     return bool(2 * np.count_nonzero(mirrors[strongest]) > len(strongest))
 

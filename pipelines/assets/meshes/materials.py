@@ -16,7 +16,7 @@ def blended(material: Material, has_vertex_alpha: bool = False) -> Material:
     masks = [each.picture for each in material.textures_of("opacity") if isinstance(each, Image)]
     if material.opacity < 1 or has_vertex_alpha or any(each.is_partly_clear for each in masks):
         return replace(material, cutoff=_FAINTEST, is_blended=True)
-    return replace(material, cutoff=0.5) if masks else material
+    return replace(material, cutoff=0.5)
 
 
 def normal_mapped(material: Material, image: Image | None, scale: float) -> Material:

@@ -137,7 +137,7 @@ def material_of(name: str, statements: Statements, sources: Sources) -> Material
         return blended(replace(material, opacity=opacity or 1).textured("opacity", mask, ALPHA))
     if opacity == 1 and color_map and color_map.picture.alpha is not None:
         return replace(material, cutoff=0.5).textured("opacity", color_map, ALPHA)
-    return blended(replace(material, opacity=opacity))
+    return blended(replace(material, opacity=opacity)) if opacity < 1 else material
 
 
 def _texture(statements: Statements, key: str, sources: Sources, *, is_data: bool = False) -> Image | None:

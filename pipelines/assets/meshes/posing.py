@@ -51,9 +51,10 @@ class Figure:
         still = [each for each in still if stretch(each.maps).any()] or still  # scale 0 draws nothing, however far off
         single = [each.surface.mapped(each.maps[0]) for each in still if copies[each.surface] == 1]
         self._deforming: tuple[Deformer, Surface] | None = None
+        self._rests: dict[Deformer, Surface] = {}
         if deforming := list(itertools.compress(parts, deforms)):
             deformer = Deformer(deforming, self._state(self._clip.seconds / 2)[0])
-            at_rest = deformer.unposed.reshaped(self._digest, *deformer.posed(rest, {}))
+            at_rest = self._rest_of(deformer.wound_for(rest))
             morphed = {node for track in self._clip.tracks if track.target == "weights" for node in track.nodes}
             if is_moving[deformer.nodes].any() or morphed & deformer.morphed_nodes:
                 self._deforming = deformer, at_rest
@@ -104,7 +105,7 @@ class Figure:
         world, weights = self._state(time)
         found = [*self._still, *(_placed(part, world, False) for part in self._moving)]
         if self._deforming:
-            deformer, at_rest = self._deforming
+            at_rest = self._rest_of(deformer := self._deforming[0].wound_for(world))
             surface = at_rest.reshaped(f"{self._digest} at {time!r}", *deformer.posed(world, weights))
             found.append(Part(0, replace(surface, rest=at_rest), is_still=False))
         self._latest = time, found
@@ -147,6 +148,12 @@ class Figure:
         """Returns each node's map, and the morph weights that the clip sets."""
         values = self._clip.at(time)
         return self._hierarchy.world(values), morph_weights(values)
+
+    def _rest_of(self, deformer: Deformer) -> Surface:
+        if deformer not in self._rests:
+            digest = digest_of(f"{self._digest} {deformer.unposed.digest}".encode())
+            self._rests[deformer] = deformer.unposed.reshaped(digest, *deformer.posed(self._hierarchy.world(), {}))
+        return self._rests[deformer]
 
     def _at_rest(self, world: np.ndarray) -> list[Part]:
         deformed = [Part(0, self._deforming[1], is_still=False)] if self._deforming else []

@@ -30,7 +30,7 @@ class Purpose(IntEnum):
 
 class Cover(NamedTuple):
     opacity: Fix
-    may_be_decal: Mask  # its material is blended or cut out
+    rank: Int32  # 2 if its material is blended, 1 if it is cut out, and else 0
 
 
 class AlphaTest(Protocol):
@@ -116,6 +116,7 @@ class _Walk(NamedTuple):
     last: Key
     layer: Key  # the last hit on a blended face
     hit: Hit  # that stops the ray, or else what lies behind the meshes
+    rank: Int32  # of that hit
     reach: Fix  # only a decal counts from this distance on
     clear: Fix  # the Q2.30 share that the faces so far leave
     goes_on: Mask
@@ -126,6 +127,7 @@ def _walk(first: Primitive, ray: Ray, best: Hit, reach: Fix, alpha_test: AlphaTe
 
     Each hit comes after the last, so the walk ends. Rounding may put a decal just behind what it lies on, so the walk
     looks a little past an opaque face, and when it goes on behind a decal it starts a little before that.
+    Of faces in one place, that of the highest rank is the decal, or among cut-outs and blended ones the last listed.
     """
     assert first.triangles
     triangles, query = first.triangles, _query(first, ray, reach)
@@ -140,7 +142,7 @@ def _walk(first: Primitive, ray: Ray, best: Hit, reach: Fix, alpha_test: AlphaTe
         def test() -> _Walk:
             hit, layer, clear = _hit(first, ray, instance, number), walk.layer, clamp(walk.clear, 0, 16384)
             assert hit.triangle
-            key, (opacity, may_be_decal) = Key(maximum(hit.distance, 0), instance, number), alpha_test.cover(ray, hit)
+            key, (opacity, rank) = Key(maximum(hit.distance, 0), instance, number), alpha_test.cover(ray, hit)
             # A ray through an edge hits the triangles on both its sides, but they are one layer.
             is_on_edge = reduce(minimum, hit.triangle.barycentrics) <= _ROUNDING
             is_again = is_on_edge & (instance == layer.instance) & (key.distance - _ROUNDING <= layer.distance)
@@ -152,20 +154,23 @@ def _walk(first: Primitive, ray: Ray, best: Hit, reach: Fix, alpha_test: AlphaTe
                 return clamp(q30.div(_DECAL_DEPTH, maximum(cosine, EPSILON)), 0, _MOST_SLACK)
 
             if may(has_decals):
-                is_beyond = key.distance >= walk.reach
-                is_void |= branch(is_beyond & may_be_decal, lambda: key.distance - slack() >= walk.reach, is_beyond)
-                is_void |= may_be_decal & ~after.is_before(key)
+                assert walk.hit.triangle
+                is_beyond, under = key.distance >= walk.reach, walk.hit.primitive
+                is_later = where(hit.primitive == under, number > walk.hit.triangle.number, hit.primitive > under)
+                is_decal = (rank > 0) & (rank + Int32(is_later) > walk.rank)
+                is_void |= branch(is_beyond & is_decal, lambda: key.distance - slack() >= walk.reach, is_beyond)
+                is_void |= is_blended & ~after.is_before(key)
             opacity = where(is_void, Fix(0), clamp(opacity))
             passes = clear * (1 - opacity) >= least_clear
             hit = hit._replace(triangle=hit.triangle._replace(opacity=opacity))
-            stopped = _Walk(key, layer, hit, key.distance, clear, finds_decals & ~may_be_decal)
+            stopped = _Walk(key, layer, hit, rank, key.distance, clear, finds_decals & ~is_blended)
             return where(passes, walk._replace(last=key, layer=layer, clear=clear * (1 - opacity)), stopped)
 
         return branch(instance >= 0, test, walk._replace(goes_on=Mask(False)))
 
     rewound = START._replace(distance=maximum(after.distance, 2 * _MOST_SLACK) - 2 * _MOST_SLACK)
     last = where(finds_decals, rewound, after)
-    start = _Walk(last, last, best, reach, q30.ONE, Mask(True))
+    start = _Walk(last, last, best, Int32(0), reach, q30.ONE, Mask(True))
     end = loop(lambda walk: walk.goes_on, advance, start, limit=MAX, on_limit="stop")
     assert end.hit.triangle
     return end.hit._replace(triangle=end.hit.triangle._replace(clear=end.clear))

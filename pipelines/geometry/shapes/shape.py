@@ -55,14 +55,15 @@ class ShapeSample(NamedTuple):
     direction: Vec3
     max_distance: Fix  # for the shadow ray
     view: View
+    is_back: Mask = Mask(False)
 
     @classmethod
     def of_point(cls, offset: Vec3, normal: Vec3, *, is_two_sided: bool = False) -> "ShapeSample":
         """The point was sampled by area, and lies `offset` from the reference point."""
         direction = q30.normalize(offset)
         distance, cosine = maximum(q30.dot(offset, direction), 0), -q30.clamp_abs(q30.dot(direction, normal))
-        cosine = abs(cosine) if is_two_sided else cosine
-        return cls(direction, shadow_distance(distance, cosine), View(distance, cosine))
+        is_back, cosine = (cosine < 0, abs(cosine)) if is_two_sided else (Mask(False), cosine)
+        return cls(direction, shadow_distance(distance, cosine), View(distance, cosine), is_back)
 
 
 def shadow_distance(distance: Fix, cosine: Fix) -> Fix:

@@ -132,10 +132,9 @@ class AreaLights(Light):
 
         is_own = (interaction.index == emitter.primitive) & primitives.is_convex(emitter.primitive)
         nothing = ShapeSample(interaction.shading_normal, Fix(0), View(Fix(1), Fix(0)))
-        direction, max_distance, view = branch((emitter.correction > 0) & ~is_own, sample, nothing)
-        emit = materials.untextured(
-            primitives, Hit(2 * primitive.number, triangle=TriangleHit(primitive.triangle))
-        ).emit
+        direction, max_distance, view, is_back = branch((emitter.correction > 0) & ~is_own, sample, nothing)
+        side = 2 * primitive.number + Int32(is_back)
+        emit = materials.glow(primitives, Hit(side, triangle=TriangleHit(primitive.triangle)))
         pdf = Pdf(gather(self.distribution.radii, emitter.primitive), view)
         return LightSample(direction, emit, max_distance, emitter.correction, pdf)
 

@@ -120,6 +120,13 @@ def test_a_folder_gives_its_models_unless_it_has_scenes(vecfix):
     assert find_scenes(Path("kit")) == [Path("kit/ball.toml")]
 
 
+def test_a_kit_s_formats_of_one_model_get_their_own_names(vecfix):
+    Path("kit").mkdir()
+    write_obj("kit/box.obj"), write_stl("kit/Box.stl", CUBE), write_obj("kit/post.obj")
+    assert vecfix("render", "kit", "--size", "32x32", "-f", "png").exit_code == 0
+    assert {each.name for each in Path("out").glob("*.png")} == {"box-obj.png", "Box-stl.png", "post.png"}
+
+
 def test_the_pieces_of_a_kit_share_a_view():
     sides = (1, 1, 1), (1, 0, 1), (1, 0.02, 1), (0, 1, 1), (1, 1, 0), (0.05, 0.05, 1), (0.05, 1, 0.05)
     views = [load_scene(write_obj("piece.obj", CUBE * each)).camera.forward for each in sides]

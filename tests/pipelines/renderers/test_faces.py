@@ -108,14 +108,33 @@ def test_a_lone_card_is_shown_from_its_front(tmp_path, corners):
 
 @RENDERERS
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize(("mode", "alpha"), [("BLEND", 0.25), ("MASK", 1)])
-def test_a_decal_shows_on_its_face(tmp_path, renderer, order, mode, alpha):
+@pytest.mark.parametrize(
+    ("under", "mode", "alpha"),
+    [("OPAQUE", "BLEND", 0.25), ("OPAQUE", "BLEND", 1), ("OPAQUE", "MASK", 1), ("MASK", "BLEND", 0.25)],
+)
+def test_a_decal_shows_on_its_face(tmp_path, renderer, order, under, mode, alpha):
     writer = GltfWriter()
-    faces = card(writer, matte(BLUE)), card(writer, matte((1, 0, 0, alpha), alphaMode=mode), CORNERS * 0.77)
+    decal = card(writer, matte((1, 0, 0, alpha), alphaMode=mode), CORNERS * 0.77)
+    faces = card(writer, matte(BLUE, alphaMode=under)), decal
     for turn in [0, 0, 0], [20, 65, 10]:
         model = saved(tmp_path, writer, *faces[::order], rotate=turn)
         light = seen(model, ambient=1, **renderer and renderer | {"samples": 256})
         assert np.allclose(light, (alpha, 0, 1 - alpha), atol=0.02)
+
+
+@pytest.mark.parametrize("size", [0.77, 1])
+def test_the_later_of_two_cut_outs_is_the_decal(tmp_path, size):
+    writer = GltfWriter()
+    faces = [card(writer, matte(color, alphaMode="MASK"), CORNERS * n) for color, n in [(BLUE, 1), (RED, size)]]
+    for turn in [0, 0, 0], [20, 65, 10]:
+        assert np.allclose(seen(saved(tmp_path, writer, *faces, rotate=turn), ambient=1), RED[:3])
+
+
+@pytest.mark.parametrize("under", [plane([0, 0, 0], [0, 0, 1]), box([0, 0, -1.5], 3)], ids=["plane", "box"])
+def test_a_decal_shows_on_another_object(tmp_path, under):
+    writer = GltfWriter()
+    decal = saved(tmp_path, writer, card(writer, matte((1, 0, 0, 0.25), alphaMode="BLEND")))
+    assert np.allclose(seen(under | {"color": BLUE[:3]}, decal, eye=(4, 2, 1.5), ambient=1), (0.25, 0, 0.75))
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -129,7 +148,7 @@ def test_a_decal_counts_once_along_its_diagonal(tmp_path, order):
 def test_blended_glass_covers_by_its_opacity(tmp_path):
     writer = GltfWriter()
     pane = saved(tmp_path, writer, card(writer, matte((1, 0, 0, 0.25), alphaMode="BLEND", extensions=CLEAR)))
-    assert np.allclose(seen(pane, background=1), (1, 0.75, 0.75), atol=1e-3)
+    assert np.allclose(seen(pane, background=1), (1, 0.76, 0.76), atol=1e-3)
 
 
 @pytest.mark.parametrize("thickness", [0, 2])
@@ -138,8 +157,52 @@ def test_thickness_decides_whether_glass_bends_light(tmp_path, thickness):
     look = matte(extensions=CLEAR | {"KHR_materials_volume": {"thicknessFactor": thickness}})
     ball = saved(tmp_path, writer, solid(writer, trimesh.creation.icosphere(1), look))
     keys, wall = {"ambient": 1, "fov": 15}, plane([0, 0, -3], [0, 0, 1], noise={"colors": [0, 1], "size": 0.3})
-    expected = [ball | {"materials": False, "glass": 1}] if thickness else []
-    assert np.allclose(seen(ball, wall, **keys), seen(*expected, wall, **keys), atol=0.005)
+    keys |= {} if thickness else {"fov": 8}
+    expected = seen(ball | {"materials": False, "glass": 1}, wall, **keys) if thickness else 0.96 * seen(wall, **keys)
+    assert np.allclose(seen(ball, wall, **keys), expected, atol=0.005)
+
+
+@RENDERERS
+@pytest.mark.parametrize(("ior", "degrees"), [(1.5, 0), (1.5, 75), (2, 110), (1, 60)])
+def test_thin_glass_mirrors_fresnel_s_share(tmp_path, renderer, ior, degrees):
+    writer, angle = GltfWriter(), np.radians(degrees)
+    look = matte(BLUE, doubleSided=True, extensions=CLEAR | {"KHR_materials_ior": {"ior": ior}})
+    cos_in, cos_out = abs(np.cos(angle)), np.sqrt(1 - (np.sin(angle) / ior) ** 2)
+    share = np.mean([((a - ior * b) / (a + ior * b)) ** 2 for a, b in [(cos_in, cos_out), (cos_out, cos_in)]])
+    pane = saved(tmp_path, writer, card(writer, look), rotate=[0, degrees, 0])
+    light = seen(pane, fov=0.1, background=1, **renderer and renderer | {"samples": 256})
+    assert np.allclose(light.mean((0, 1)), (share, share, 1), atol=0.01)
+
+
+@pytest.mark.parametrize("scale", [1, [-1, 1, 1]])
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_a_single_sided_face_lights_only_what_is_before_it(tmp_path, scale, is_closed):
+    """The card faces up, and the cube faces inward."""
+    writer, look = GltfWriter(), matte(BLACK, emissiveFactor=[1, 1, 1])
+    faces = solid(writer, cube(1), look, True) if is_closed else card(writer, look)
+    lamp = saved(tmp_path, writer, faces, rotate=[-90, 0, 0], position=[0, 1, 0], scale=scale)
+    keys = PATH | {"eye": (0, 0.3, 0.01), "fov": 1, "samples": 64}
+    assert seen(lamp, floor(color=1), **keys).max() == 0
+    lit_side = lamp | ({"double_sided": True} if is_closed else {"rotate": [90, 0, 0]})
+    form_factor = 4 / np.pi * 0.5**0.5 * np.arctan(0.5**0.5)  # of a square that is twice as wide as it is far
+    assert seen(lit_side, floor(color=1), **keys).mean() == pytest.approx(form_factor, abs=0.02)
+
+
+@pytest.mark.parametrize("deforms", ["morph", "skin"])
+def test_a_card_keeps_its_front_when_a_clip_mirrors_it(tmp_path, deforms):
+    writer = GltfWriter()
+    face = bumpy(writer, tangent=(1, 0, 0, 1))
+    writer.add("nodes", mesh=0, **{"skin": writer.add("skins", joints=[0])} if deforms == "skin" else {})
+    if deforms == "skin":
+        joints, weights = writer.accessor(np.zeros((4, 4)), "uint8"), writer.accessor([(1, 0, 0, 0)] * 4)
+        face["attributes"] |= {"JOINTS_0": joints, "WEIGHTS_0": weights}
+    else:
+        face["targets"] = [{"POSITION": writer.accessor(0 * CORNERS)}]
+    poses = (0, "scale", [(1, 1, 1), (-1, 1, 1), (1, 1, 1)]), (0, "rotation", [(0, 0, 0, 1)] * 2 + [(0, 0, 1, 0)])
+    writer.clip("flip", [0, 1, 2], *poses, interpolation="STEP")
+    model = saved(tmp_path, writer, face, animation="flip", double_sided=False)
+    for time, axes in enumerate([[X, Y, Z], [-X, Y, Z], [-X, -Y, Z]]):
+        assert seen(model | {"time": time}, light=[sun(-TO_SUN, np.pi)]) == pytest.approx(lit(axes), abs=2e-3)
 
 
 def test_a_volume_absorbs_light_over_its_thickness(tmp_path):
@@ -157,7 +220,7 @@ def test_a_shadow_follows_the_texture_of_glass(tmp_path):
     look = matte(extensions={"KHR_materials_transmission": {"transmissionFactor": 1, "transmissionTexture": mask}})
     pane, wall = saved(tmp_path, writer, card(writer, look), position=[0, 0, 2]), plane([0, 0, 0], [0, 0, 1], color=1)
     light = seen(pane, wall, eye=(0, 0, 1), fov=20, light=[sun((0, 0, -1), np.pi)])
-    assert np.allclose(light[:, :3], 0) and np.allclose(light[:, 3:], 1, atol=1e-3)
+    assert np.allclose(light[:, :3], 0) and np.allclose(light[:, 3:], 0.96, atol=1e-3)
 
 
 @pytest.mark.parametrize(("name", "bleeds"), [(NEAREST, False), (9729, False), (9987, True)])

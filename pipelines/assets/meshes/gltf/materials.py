@@ -21,6 +21,7 @@ from pipelines.world.materials import ALPHA, BLUE, GREEN, Image, Material, Wrap
 from pipelines.world.picture import Picture
 
 _STAND_IN = Material(color=(0.8, 0.8, 0.8))  # for a faulty material
+_DIAMOND = 0.18  # what it mirrors head on
 _NEAREST, _LINEAR = 9728, 9729
 _NEAREST_FAR = _NEAREST, 9984, 9986  # the last two choose the nearest texel in a mip level
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
@@ -73,6 +74,12 @@ class _Factors(Object):
     thickness_factor: Finite = 0
     attenuation_color: list[Finite] = Field(default=[1, 1, 1], min_length=3, max_length=4)
     attenuation_distance: float = math.inf
+    specular_factor: Finite = 1
+    specular_color_factor: list[Finite] = Field(default=[1, 1, 1], min_length=3, max_length=4)
+    specular_color_texture: _Reference | None = None
+    sheen_color_factor: list[Finite] = Field(default=[0, 0, 0], min_length=3, max_length=4)
+    sheen_color_texture: _Reference | None = None
+    sheen_roughness_factor: Finite = 0
 
 
 class _Extensions(Object):
@@ -82,6 +89,8 @@ class _Extensions(Object):
     ior: _Factors = Field(default=_Factors(), alias="KHR_materials_ior")
     transmission: _Factors = Field(default=_Factors(), alias="KHR_materials_transmission")
     volume: _Factors = Field(default=_Factors(), alias="KHR_materials_volume")
+    specular: _Factors = Field(default=_Factors(), alias="KHR_materials_specular")
+    sheen: _Factors = Field(default=_Factors(), alias="KHR_materials_sheen")
 
 
 class _Material(Object):
@@ -174,8 +183,9 @@ class Materials:
         r, g, b, opacity, *_ = map(share, [*pbr.base_color_factor, 1])
         color_map = self._texture(pbr.base_color_texture, place)
         material = Material(given.name or f"material {index}", (r, g, b), is_single_sided=not given.double_sided)
-        if older and extensions.unlit is None:
-            material = self._with_specular(material, color_map, older, place)
+        specular = None if extensions.unlit is not None else older or _as_specular(pbr, extensions)
+        if specular:
+            material = self._with_specular(material, color_map, specular, place, alpha_is_gloss=bool(older))
         else:
             material = material.textured("color", color_map)
         if (mode := given.alpha_mode.upper()) in ("MASK", "BLEND"):
@@ -195,11 +205,16 @@ class Materials:
             min(max(each * extensions.strength.emissive_strength, 0), MAX_LIGHT) for each in given.emissive_factor[:3]
         )
         emit_map = self._texture(given.emissive_texture, place) if r or g or b else None
-        if not older:
+        if not (color_map or extensions.sheen.sheen_color_texture):
+            material = _with_sheen(material, extensions.sheen)
+        if not specular:
             metal = share(pbr.metallic_factor)
             both = self._texture(pbr.metallic_roughness_texture, place, is_data=True) if metal else None
             material = replace(material, metal=metal, roughness=share(pbr.roughness_factor))
             material = material.textured("roughness", both, GREEN).textured("metal", both, BLUE)
+        elif not older and material.metal and pbr.metallic_roughness_texture:
+            rough_map = self._texture(pbr.metallic_roughness_texture, place, is_data=True)
+            material = material.textured("roughness", rough_map, GREEN)
         glass = share(extensions.transmission.transmission_factor)
         glass_map = self._texture(extensions.transmission.transmission_texture, place, is_data=True) if glass else None
         is_thin = bool(glass) and extensions.volume.thickness_factor <= 0
@@ -209,17 +224,19 @@ class Materials:
             material.textured("emit", emit_map).textured("glass", glass_map),
             emit=(r, g, b) if emit_map or not given.emissive_texture else (0, 0, 0),
             glass=glass,
-            ior=1 if is_thin else min(max(extensions.ior.ior, 1), 4),
+            ior=min(max(extensions.ior.ior, 1), 4),
             is_thin=is_thin,
         )
 
     def _with_specular(
-        self, matte: Material, diffuse: Image | None, given: _SpecularGlossiness, place: str
+        self, matte: Material, diffuse: Image | None, given: _SpecularGlossiness, place: str, alpha_is_gloss: bool
     ) -> Material:
         assert self._sources.pictures
         both = self._texture(given.specular_glossiness_texture, place)
         # A factor is usually left at 1 beside its texture, and without that it would make a mirror of everything.
         r, g, b = map(share, given.specular_factor[:3] if both or not given.specular_glossiness_texture else [0] * 3)
+        if both and not alpha_is_gloss and both.picture.alpha is not None:
+            both = both._replace(picture=Picture(f"{both.picture.digest} opaque", both.picture.pixels))
         return with_specular(matte, diffuse, (r, g, b), share(given.glossiness_factor), both, self._sources.pictures)
 
     def _texture(self, reference: _Reference | None, place: str, *, is_data: bool = False) -> Image | None:
@@ -263,6 +280,29 @@ class Materials:
                 self._accessors.spend(view.byte_length // 4)
             content = self._views[view]
         return self._sources.picture(place, content, is_data=is_data)
+
+
+def _as_specular(pbr: _MetallicRoughness, extensions: _Extensions) -> _SpecularGlossiness | None:
+    """Describes a non-metal that mirrors more than any real one, as converters from specular-glossiness write it."""
+    given, ior = extensions.specular, extensions.ior.ior
+    amplitude = 1 - 2 / (max(ior, 1) + 1) if ior else 1  # 0 stands for an infinite index
+    color = [share(amplitude * amplitude * each) * share(given.specular_factor) for each in given.specular_color_factor]
+    if pbr.metallic_factor > 0 or extensions.transmission.transmission_factor > 0 or max(color[:3]) <= _DIAMOND:
+        return None
+    return _SpecularGlossiness.model_construct(
+        specular_factor=color,
+        glossiness_factor=1 - pbr.roughness_factor,
+        specular_glossiness_texture=given.specular_color_texture,
+    )
+
+
+def _with_sheen(material: Material, given: _Factors) -> Material:
+    """Dark velvet has all its colour in its sheen, so what that reflects on average joins the base colour."""
+    roughness = share(given.sheen_roughness_factor)
+    albedo = roughness * (0.42 - 0.18 * roughness)  # fitted to the Charlie lobe with Ashikhmin's visibility
+    sheen = [share(each) * albedo for each in given.sheen_color_factor[:3]]
+    r, g, b = (base * (1 - max(sheen)) + layer for base, layer in zip(material.color, sheen, strict=True))
+    return replace(material, color=(r, g, b))
 
 
 def _power(base: float, exponent: float) -> float:

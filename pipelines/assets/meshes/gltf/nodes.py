@@ -47,7 +47,9 @@ def read_tree(document: Document) -> Tree:
     numbers: dict[int, list[int]] = {}
     for number, (index, _) in enumerate(visits):
         numbers.setdefault(index, []).append(number)
-    return Tree(hierarchy, [(n, visits[n][0], nodes[n]) for n in range(in_scene) if not is_hidden[n]], numbers)
+    for n in np.flatnonzero(is_hidden).tolist():
+        nodes[n] = Node(name=nodes[n].name, camera=nodes[n].camera)  # a hidden camera still sees
+    return Tree(hierarchy, [(n, visits[n][0], nodes[n]) for n in range(in_scene)], numbers)
 
 
 def _walk(document: Document, roots: list[int], number: int) -> Iterator[tuple[int, int]]:
