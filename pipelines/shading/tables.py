@@ -307,7 +307,7 @@ def _sealed_meshes(world: World) -> np.ndarray | None:
         return None
     if any(each.open_materials or each.is_backed.any() for each in surfaces):
         return None
-    if world.uses("is_single_sided") and any(each.sides.any() for each in surfaces):
+    if world.uses("is_single_sided") and any(each.sides.any() or each.windings[0].any() for each in surfaces):
         return None
     return np.array([raw_box(each.shape) for each in world.primitives if isinstance(each.shape, Instance)])
 

@@ -133,6 +133,13 @@ class Surface:
         return self.hashed(*without_unused(self.vertices, self.faces[is_kept]), normals, attributes)
 
     @cached_property
+    def windings(self) -> tuple[np.ndarray, np.ndarray]:
+        """This is what `topology.inside_out` gives. Joined pieces may make shells that none has alone."""
+        shrunk = (self.vertices - self.box[0]) / (self.size or 1)
+        places = topology.welded(shrunk)
+        return topology.inside_out(shrunk, self.faces, places, topology.adjacency_of(shrunk, self.faces, places))
+
+    @cached_property
     def open_materials(self) -> set[int]:
         """These are the numbers of the materials with a face at an edge that no other face shares."""
         shrunk = (self.vertices - self.box[0]) / (self.size or 1)

@@ -13,12 +13,13 @@ from pipelines.assets.meshes.model import Camera, Light, Model, Part, digest_of,
 from pipelines.assets.meshes.playlists import Playlist, morph_weights, playing
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.tidying import LARGEST, SMALLEST
-from pipelines.world.surface import Surface
+from pipelines.world.surface import Sides, Surface
 from pipelines.world.transform import composed, map_points, stretch
 from pipelines.world.vectors import box_corners, box_of, lengths
 from vecfix.lazy import cached_property
 
 _MOST_POINTS = 1 << 20  # of one surface's copies; any more, and the corners of its box stand for its vertices
+_WALL_FACES = 256  # a piece with more is not worth trying as one wall of a room
 _PROBES = 16  # moments of a clip, which measure a model that has no size at rest
 
 
@@ -60,7 +61,7 @@ class Figure:
                 self._deforming = deformer, at_rest
             else:
                 single.append(at_rest)
-        self._still = [Part(0, Surface.joined(single))] if single else []
+        self._still = [Part(0, _assembled(single))] if single else []
         self._still += [each for each in still if copies[each.surface] > 1]
         self.rest = self._at_rest(rest)
         self._latest: tuple[float | None, list[Part]] = None, self.rest
@@ -176,6 +177,18 @@ class Figure:
         grains = [each.surface.grain * each.surface.size * stretch(each.maps).max() / size for each in rest]
         counts = [len(each.surface.faces) * len(each.maps) for each in rest]
         return box, float(np.quantile(grains, 0.5, weights=counts, method="inverted_cdf")) or 1
+
+
+def _assembled(pieces: list[Surface]) -> Surface:
+    """Joins the pieces, and marks the faces of those that together make a room."""
+    whole, is_wall = Surface.joined(pieces), [len(each.faces) <= _WALL_FACES for each in pieces]
+    if sum(is_wall) < 2 or not (is_inward := Surface.joined([*itertools.compress(pieces, is_wall)]).windings[1]).any():
+        return whole
+    is_room = np.repeat(is_wall, [len(each.faces) for each in pieces])
+    is_room[is_room.copy()] = is_inward
+    sides = whole.sides | (is_room & ~whole.is_backed & (whole.sides != Sides.DOUBLED)) * Sides.INWARD
+    attributes = whole.attributes | {"sides": np.repeat(sides.astype(np.int8)[:, None], 3, 1)}
+    return replace(whole, digest=f"room of {whole.digest}", attributes=attributes)
 
 
 def _points(part: Part) -> np.ndarray:

@@ -54,7 +54,7 @@ def lighting(scene: RaytraceScene, seen: SurfaceSamples) -> dict[str, Any]:
     keys = {"light": lights, "ambient": AMBIENT, "background": background(seen)}
     if scene.renderer != "pathtrace":
         return keys | {"exposure": _stops(gain_for(seen, seen.colors * lit[:, None] + seen.emit))}
-    if seen.mean(luminance(seen.colors)) < _DARK:
+    if seen.mean(luminance(seen.colors)) < _DARK or seen.mean(seen.is_mirror) > 0.5:
         return keys
     return keys | {"background": 0, "ambient": 2 * AMBIENT}
 

@@ -12,12 +12,13 @@ from pipelines.scene.staging.clouds import extent_of
 from pipelines.scene.tables.camera import Camera
 from pipelines.scene.tables.shapes import Mesh
 from pipelines.scene.values import ONE
-from pipelines.world.materials import Image, Material, Pattern
+from pipelines.world.materials import BLUE, GREEN, Image, Material, Pattern
 from pipelines.world.surface import Sides
 from pipelines.world.transform import cofactors, composed, map_points
 from pipelines.world.vectors import across, batches, dot, lengths, unit
 
 _COUNT = 2048
+_HULL = 0.125  # the brightest that a toon outline is taken to be
 _STEPS = 0.7548776662, 0.5698402910  # of the R2 sequence, which covers a square evenly
 
 
@@ -30,6 +31,7 @@ class SurfaceSamples(NamedTuple):
     colors: np.ndarray
     emit: np.ndarray
     is_single_sided: np.ndarray
+    is_mirror: np.ndarray  # polished metal, on which lamps make only highlights
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
@@ -48,8 +50,8 @@ class SurfaceSamples(NamedTuple):
         for owner in np.unique(owners):
             numbers = np.flatnonzero(owners == owner)
             parts.append(_sampled(looks, groups[owner], chosen[numbers] - starts[owner], numbers))
-        is_drawn, points, normals, colors, emit, is_single_sided = map(np.concatenate, zip(*parts, strict=True))
-        return cls(areas[chosen] / chances[chosen] * is_drawn + 1e-30, points, normals, colors, emit, is_single_sided)
+        counts, *fields = map(np.concatenate, zip(*parts, strict=True))
+        return cls(areas[chosen] / chances[chosen] * counts + 1e-30, *fields)
 
     def seen_by(self, camera: Camera, size: tuple[int, int]) -> Self:
         """Weights each sample by how large it would be in the frame, if nothing hid it."""
@@ -92,7 +94,7 @@ def _areas(group: Part) -> np.ndarray:
 
 
 def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Picks a point on each face. Returns whether it is drawn, and the other fields of its sample."""
+    """Picks a point on each face. Returns whether it counts, and the other fields of its sample."""
     surface, (u, v) = group.surface, np.multiply.outer(_STEPS, numbers + 0.5) % 1
     shares = np.stack([np.minimum(u, v), np.abs(u - v), 1 - np.maximum(u, v)], -1)
 
@@ -115,13 +117,15 @@ def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers:
         return values
 
     colors, emit = np.zeros((2, len(faces), 3))
-    is_drawn, is_unlit, is_single_sided = np.zeros((3, len(faces)), bool)
+    is_drawn, is_unlit, is_single_sided, is_mirror = np.zeros((4, len(faces)), bool)
     materials, tints = surface.material_numbers[faces] + 1, attribute("color", 4, 1)
     for number in np.unique(materials):
         look, has_it = looks[number], materials == number
         colors[has_it] = parameter(look, "color")[has_it, :3] * look.color
         emit[has_it] = parameter(look, "emit")[has_it, :3] * look.emit
         is_drawn[has_it] = parameter(look, "opacity")[has_it, 3] * look.opacity >= look.cutoff
+        metal, roughness = parameter(look, "metal")[has_it, BLUE], parameter(look, "roughness")[has_it, GREEN]
+        is_mirror[has_it] = (metal * look.metal > 0.5) & (roughness * look.roughness < 0.5)
         is_unlit[has_it] = look.is_unlit
         is_single_sided[has_it] = look.is_single_sided and (look.is_thin or not look.glass)
     maps, sides = group.maps[numbers % len(group.maps)], surface.sides[faces]
@@ -129,7 +133,9 @@ def _sampled(looks: Sequence[Material], group: Part, faces: np.ndarray, numbers:
     is_reversed = (dot(maps[:, 0], cofactors(maps)[:, 0]) < 0) ^ (sides & Sides.TURNED != 0)
     normals = unit(across(corners)) * np.where(is_reversed, -1, 1)[:, None]
     glow = colors * is_unlit[:, None]
-    return is_drawn, between(corners), normals, colors - glow, emit + glow, is_single_sided & (sides != Sides.DOUBLED)
+    is_single_sided &= sides != Sides.DOUBLED
+    is_hull = is_single_sided & (sides & Sides.INWARD != 0) & ((colors + emit).max(1) <= _HULL)  # its model hides it
+    return is_drawn & ~is_hull, between(corners), normals, colors - glow, emit + glow, is_single_sided, is_mirror
 
 
 def _texels(texture: Image, uvs: np.ndarray) -> np.ndarray:

@@ -99,6 +99,42 @@ def test_a_room_is_seen_into_and_keeps_light_out_while_the_camera_is_in_it(tmp_p
     assert seen(room, eye=(0, 0, 1), **keys | {"background": 1}).max() == 0
 
 
+@pytest.mark.parametrize("inverted", [range(6), [2]], ids=["room", "one wall"])
+def test_walls_that_are_separate_meshes_keep_their_sides(tmp_path, inverted):
+    writer, room = GltfWriter(), cube(4)
+    for number, axis in enumerate([X, Y, Z, -X, -Y, -Z]):
+        wall = room.submesh([room.face_normals @ axis > 0.5], append=True)
+        writer.add("meshes", primitives=[solid(writer, wall, matte(RED if number == 2 else GREEN), number in inverted)])
+    (tmp_path / "a.glb").write_bytes(writer.glb())
+    model = {"type": "mesh", "file": str(tmp_path / "a.glb")}
+    light = seen(model, light=[sun((0, 0, -1), np.pi)], background=BLUE[:3])
+    assert np.allclose(light, (GREEN if len(inverted) == 6 else BLUE)[:3], atol=1e-3)
+
+
+def test_a_lone_model_s_hull_does_not_change_its_exposure(tmp_path):
+    writer = GltfWriter()
+    body, hull = solid(writer, cube(2), matte((0.4, 0.2, 0.1, 1))), solid(writer, cube(2.1), matte(BLACK), True)
+    bare, toon = (
+        load_scene(saved(tmp_path, writer, *each)["file"], {"palette": "full"}) for each in ([body], [body, hull])
+    )
+    assert toon.exposure == bare.exposure > 0
+
+
+@pytest.mark.parametrize(("roughness", "background"), [(0.1, 1), (1, 0)])
+def test_a_lone_mirror_gets_a_sky_to_reflect(tmp_path, roughness, background):
+    writer = GltfWriter()
+    model = saved(tmp_path, writer, solid(writer, cube(1), {"pbrMetallicRoughness": {"roughnessFactor": roughness}}))
+    assert load_scene(model["file"], {"renderer": "pathtrace"}).background == (background,) * 3
+
+
+def test_a_hidden_node_s_camera_is_used(tmp_path):
+    writer, hidden = GltfWriter(), {"KHR_node_visibility": {"visible": False}}
+    camera = writer.add("cameras", type="perspective", perspective={"yfov": 1})
+    writer.add("nodes", mesh=0), writer.add("nodes", mesh=0, camera=camera, translation=[0, 0, 8], extensions=hidden)
+    scene = load_scene(saved(tmp_path, writer, card(writer, matte()))["file"])
+    assert scene.camera.position == (0, 0, 8) and scene.objects[0].figure.copies == 1
+
+
 @pytest.mark.parametrize("corners", [CORNERS[::-1], CORNERS[:, [0, 2, 1]], CORNERS[:, [2, 1, 0]]])
 def test_a_lone_card_is_shown_from_its_front(tmp_path, corners):
     writer = GltfWriter()

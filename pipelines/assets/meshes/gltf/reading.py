@@ -28,8 +28,8 @@ _EXTENSIONS = {
     *("EXT_meshopt_compression", "KHR_meshopt_compression"),
 }
 # Words in the names of extensions that change no picture, and of those that leave geometry alone.
-_UNSEEN = "audio", "physics", "collision", "xmp"
-_LOOKS = "material", "texture", "light", "technique", "image", "animation"
+_UNSEEN = "audio", "physics", "collision", "xmp", "metadata", "features", "selectability", "hoverability"
+_LOOKS = "material", "texture", "light", "technique", "image", "animation", "interactivity", "lod"
 
 
 def read_gltf(sources: Sources) -> Model:
