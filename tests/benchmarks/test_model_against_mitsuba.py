@@ -57,5 +57,4 @@ def test_normal_maps_and_blending_agree_with_mitsuba(tmp_path, renderer, levels,
     ours = seen(
         saved(tmp_path, writer, *faces), eye=EYE, fov=FOV, size=[SIDE, SIDE], light=[sun(-TO_SUN, np.pi)], **keys
     )
-    print(abs(ours - expected).mean(), abs(ours - expected).max(), ours.mean(), expected.mean())
     assert abs(ours - expected).mean() < error and abs(ours - expected).max() < 10 * error

@@ -187,7 +187,7 @@ def _assembled(pieces: list[Surface]) -> Surface:
     is_room = np.repeat(is_wall, [len(each.faces) for each in pieces])
     is_room[is_room.copy()] = is_inward
     sides = whole.sides | (is_room & ~whole.is_backed & (whole.sides != Sides.DOUBLED)) * Sides.INWARD
-    attributes = whole.attributes | {"sides": np.repeat(sides.astype(np.int8)[:, None], 3, 1)}
+    attributes = {**whole.attributes, "sides": np.repeat(sides.astype(np.int8)[:, None], 3, 1)}
     return replace(whole, digest=f"room of {whole.digest}", attributes=attributes)
 
 
