@@ -100,8 +100,9 @@ def _go_on(
         if not passage:
             return here.scattered(vertex, ray, back, False, False), splits
         direction, reflectance = passage.refract(incident, normal)
+        reflectance = where(here.bounces < world.bounces, reflectance, 0)  # with no bounce left, a film passes all
         clear = modulate(here.throughput, shares.glass)
-        back = where(here.bounces < world.bounces, plus(back, modulate(clear, reflectance)), 0)
+        back = plus(back, modulate(clear, reflectance))
         through = modulate(clear, maximum(1 - reflectance, 0), material.color, passage.tint)
         refracts, chosen = splits.choose(back, through)
         ray, throughput = where(
