@@ -79,7 +79,7 @@ def texture_names(materials: Iterable[Statements]) -> Iterator[str]:
 
 def material_of(name: str, statements: Statements, sources: Sources) -> Material:
     def numbers(key: str) -> list[float]:
-        words = statements.get(key, "").partition("#")[0].split()
+        words = statements.get(key, "").partition("#")[0].removeprefix("-halo").split()
         if text.are_numbers(words):
             return np.nan_to_num(text.numbers(words)).tolist()
         sources.warn(f"material {name[:80]!r}: {key} {' '.join(words)[:60]} is left out, as it should be numbers")

@@ -365,6 +365,7 @@ BLENDER = "# Blender 4.2.0 MTL File: 'None'\n"
     ("header", "statements", "expected"),
     [
         ("", "d 0.25\nNi 1.45\nillum 9", {"opacity": 0.25, "glass": 0, "is_blended": True}),
+        ("", "d -halo 0.25", {"opacity": 0.25}),
         ("", "d 0.25\nNi 1.45\nillum 7", {"opacity": 1, "glass": 0.75, "ior": 1.45}),
         ("", "Tf 1 0.5 1\nNi 1.3\nillum 7", {"glass": 1, "color": (1, 0.5, 1)}),
         ("", "Kd 0 0 0\nKs 0.9 0.9 0.5\nillum 5", {"metal": 1, "color": (0.9, 0.9, 0.5)}),
