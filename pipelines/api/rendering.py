@@ -97,7 +97,7 @@ def render_program(
     threads = _threads(workers)
     pixels = tile**2 if tile else task_pixels(program, engine, task_seconds)
     tiles = cut(program.size, tile, pixels, threads.workers)
-    return Frame.of(program, trace(program, tiles, engine, threads, advance), dither, engine)
+    return Frame.of(program, trace(program, tiles, engine, threads, advance), dither, engine, threads.workers)
 
 
 @lru_cache(maxsize=2)

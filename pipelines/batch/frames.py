@@ -14,7 +14,7 @@ from pipelines.dither import Dither
 from pipelines.export.formats import Format
 from pipelines.image.frame import Frame
 from pipelines.runtime.program import Program
-from pipelines.runtime.scheduling import Scheduler, trace
+from pipelines.runtime.scheduling import CPU_COUNT, Scheduler, trace
 from pipelines.runtime.tiles import cut, task_pixels
 
 _WHOLE_FRAME_PIXELS = 1 << 20  # a larger frame is always tiled, which bounds a worker's memory
@@ -47,7 +47,7 @@ class FrameTask:
             return outcome
         tiles = cut(program.size, self.tile, outcome, scheduler.workers)
         traced = trace(program, tiles, self.engine, scheduler, advance)
-        return scheduler.run_here(partial(self._finish, program, traced))
+        return scheduler.run_here(partial(self._finish, program, traced, min(scheduler.workers, CPU_COUNT)))
 
     def _whole_if_quick(self, program: Program) -> list[Any] | int:
         """Returns the encoded frame if it is quick, and otherwise the number of pixels that a tile should have."""
@@ -58,8 +58,8 @@ class FrameTask:
         width, height = program.size
         return self._finish(program, program.run(range(width), range(height), self.engine))
 
-    def _finish(self, program: Program, traced: NDArray[np.int32]) -> list[Any]:
-        return self._encode(Frame.of(program, traced, self.dither, self.engine))
+    def _finish(self, program: Program, traced: NDArray[np.int32], workers: int = 1) -> list[Any]:
+        return self._encode(Frame.of(program, traced, self.dither, self.engine, workers))
 
     def _encode(self, frame: Frame) -> list[Any]:
         frame = (frame.inverted() if self.invert else frame).rotated(self.rotate)

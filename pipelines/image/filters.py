@@ -1,7 +1,9 @@
 """A filter is a row of passes. Each is a graph that reads planes at a pixel and its neighbours, and gives one more."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,6 +17,7 @@ from vecfix.value import Value
 
 REACH = 64  # A neighbour is at most this many pixels away along each axis.
 _BAND_PIXELS = 1 << 22  # A larger frame is filtered in bands, since a table's size is limited.
+_SHARED_PIXELS = 1 << 14  # Threads take bands of this size.
 _TRACED = {
     "light": Vec3(0),
     "alpha": Fix(0),
@@ -80,11 +83,12 @@ class Filter:
     """It is traced once for frames of any size and any set of planes, and can be pickled."""
 
     passes: tuple[Pass, ...]
+    widths: Mapping[str, int]  # These are the planes that it can be given, and their channels.
 
     @property
     def reads(self) -> frozenset[str]:
         """Returns the renderer's planes that it needs, besides the light."""
-        return frozenset(name for each in self.passes for name in each.reads & _TRACED.keys() - {"light"})
+        return frozenset(name for each in self.passes for name in each.reads & self.widths.keys() - {"light"})
 
     @classmethod
     def of(
@@ -92,10 +96,11 @@ class Filter:
         functions: Mapping[str, Callable[..., Any]],
         arguments: Any,
         trace: Callable[..., kernels.Call] = lambda name, body, *stand_ins: kernels.trace(body, *stand_ins),
+        planes: Mapping[str, Any] = _TRACED,
     ) -> "Filter":
         """Traces each `function((x, y), (width, height), planes, arguments)`. Later ones read its result by its name.
 
-        The values in `arguments` are stand-ins for those given to `run`.
+        The values in `arguments` are stand-ins for those given to `run`, and so are those in `planes`.
         """
         made: dict[str, Table[Any]] = {}
 
@@ -120,39 +125,47 @@ class Filter:
                 return values
 
             pair, cells = (Int32(0), Int32(0)), np.zeros(1, np.int32)
-            traced = tree.map_leaves(lambda each: each.adopt(cells), _TRACED)
+            traced = tree.map_leaves(lambda each: each.adopt(cells), dict(planes))
             stand_ins = pair, pair, pair, {key: (Int32(0), each) for key, each in traced.items()}, dict(made), arguments
             call = trace(name, body, *stand_ins)
             return Pass(name, call.graph, tuple(call.inputs[len(tree.values_in(stand_ins)) :]), frozenset(reads))
 
-        return cls(tuple(map(pass_of, functions)))
+        return cls(tuple(map(pass_of, functions)), {name: len(tree.values_in(each)) for name, each in planes.items()})
 
     def run(
-        self, traced: NDArray[np.int32], planes: Sequence[Plane], engine: str, arguments: Sequence[np.ndarray] = ()
+        self,
+        traced: NDArray[np.int32],
+        planes: Sequence[Plane],
+        engine: str,
+        arguments: Sequence[np.ndarray] = (),
+        threads: Executor | None = None,
     ) -> NDArray[np.int32]:
         """Returns the last pass's raw values, of shape (height, width, channels), for a program's whole output."""
         traced, made = np.ascontiguousarray(np.atleast_3d(traced)), dict[str, NDArray[np.int32]]()
         (height, width, stride), spans = traced.shape, _spans(traced, planes)
-        step, x = max(_BAND_PIXELS // width, 1), np.arange(width, dtype=np.int32)
+        step, x = max((_SHARED_PIXELS if threads else _BAND_PIXELS) // width, 1), np.arange(width, dtype=np.int32)
+
+        def run_band(each: Pass, top: int) -> None:
+            y = np.arange(top, min(top + step, height), dtype=np.int32)[:, None]
+            first, last = max(top - REACH, 0), min(top + step + REACH, height) - 1
+            cells, *tables = (array[first : last + 1].reshape(-1) for array in (traced, *list(made.values())[:-1]))
+            inputs = [x, y, *map(_scalar, (width, height, first, last))]
+            for name, count in self.widths.items():
+                # Grey light is read as three equal channels. A plane that was not traced is never read.
+                channels = (list(spans.get(name, [0])) * 3)[:count]
+                inputs += [_scalar(stride), *(cells[channel:] for channel in channels)]
+            inputs += [*tables, *arguments, *each.values]
+            try:
+                engines.run_into(each.graph, inputs, made[each.name][top : top + step], engine)
+            except FixError as error:
+                row, column = top + error.element[0], error.element[1]
+                raise FixError(error.reason, error.source, (row, column), f"pixel ({column}, {row})") from None
+
         for number, each in enumerate(self.passes):
             wanted = {name for later in self.passes[number:] for name in later.reads}
             made = {name: plane if name in wanted else traced[:0] for name, plane in made.items()}  # This frees memory.
             made[each.name] = np.empty((height, width, len(each.graph.body.yields)), np.int32)
-            for top in range(0, height, step):
-                y = np.arange(top, min(top + step, height), dtype=np.int32)[:, None]
-                first, last = max(top - REACH, 0), min(top + step + REACH, height) - 1
-                cells, *tables = (array[first : last + 1].reshape(-1) for array in (traced, *list(made.values())[:-1]))
-                inputs = [x, y, *map(_scalar, (width, height, first, last))]
-                for name, kind in _TRACED.items():
-                    # Grey light is read as three equal channels. A plane that was not traced is never read.
-                    channels = (list(spans.get(name, [0])) * 3)[: 3 if isinstance(kind, Vec3) else 1]
-                    inputs += [_scalar(stride), *(cells[channel:] for channel in channels)]
-                inputs += [*tables, *arguments, *each.values]
-                try:
-                    engines.run_into(each.graph, inputs, made[each.name][top : top + step], engine)
-                except FixError as error:
-                    row, column = top + error.element[0], error.element[1]
-                    raise FixError(error.reason, error.source, (row, column), f"pixel ({column}, {row})") from None
+            list((threads.map if threads else map)(partial(run_band, each), range(0, height, step)))
         return made[self.passes[-1].name]
 
 

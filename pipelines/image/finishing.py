@@ -1,4 +1,4 @@
-"""Turns a program's light and planes into the picture, with straight colour, opacity, outlines and a look."""
+"""Turns a program's light and planes into a picture, denoised, with straight colour, alpha, outlines and a look."""
 
 from typing import Any, NamedTuple
 
@@ -27,24 +27,26 @@ class Drawing(NamedTuple):
 
 
 def finished(
-    program: Program, traced: NDArray[np.int32], engine: str
+    program: Program, traced: NDArray[np.int32], engine: str, workers: int = 1
 ) -> tuple[NDArray[np.int32], NDArray[np.int32] | None, Lines | None, Drawing | None]:
     """Returns the light, and whichever there are of the alpha, the lines and the drawing. No argument is changed."""
     finish, alpha, lines, drawing = program.finish, None, None, None
-    if finish.is_premultiplied and finish.look:
-        traced = traced.copy()
-    planes = split(traced, program.planes)
-    light = planes["light"].raw
+    looked_at = traced.copy() if finish.denoise or (finish.is_premultiplied and finish.look) else traced
+    planes, looks_light = split(traced, program.planes), split(looked_at, program.planes)["light"].raw
+    if finish.denoise:
+        channels = np.atleast_3d(looks_light)
+        channels[:] = finish.denoise(traced, program.planes, engine, workers)[..., : channels.shape[2]]
+    light = looks_light if finish.is_denoised else planes["light"].raw
     if finish.is_transparent:
         alpha = planes["alpha"].raw.clip(0, WHITE)
-    if finish.is_transparent or finish.outline:
+    if finish.is_transparent or finish.outline or finish.is_denoised:
         light = light.copy()
     if alpha is not None and finish.is_premultiplied:
         _unpremultiply(light, alpha)
         if finish.look:
-            np.atleast_3d(traced)[..., : np.atleast_3d(light).shape[2]] = np.atleast_3d(light)
+            _unpremultiply(looks_light, alpha)
     if finish.look:
-        drawn = finish.look(traced, program.planes, engine)
+        drawn = finish.look(looked_at, program.planes, engine)
         drawing = Drawing(drawn[..., 0] if drawn.shape[2] == 2 else drawn[..., :3], None)
         if alpha is not None:
             drawing = drawing._replace(alpha=np.where(drawn[..., -1] < 0, alpha, drawn[..., -1]))

@@ -13,6 +13,7 @@ from pipelines.colour.srgb import to_rgb, to_srgb
 from pipelines.dither import WHITE_LIGHT, Dither
 from pipelines.dither.diffusion import FLOYD_STEINBERG
 from pipelines.dither.mounting import Inverted, Rotated
+from pipelines.image.denoising import GUIDES
 from pipelines.image.filters import split
 from pipelines.image.finishing import Drawing, Lines, finished
 from pipelines.image.overlay import Overlay
@@ -47,12 +48,14 @@ class Frame:
             raise ValueError(f"alpha must be a Fix of the light's shape, {size}")
 
     @classmethod
-    def of(cls, program: Program, traced: NDArray[np.int32], dither: Dither, engine: str = "fused") -> "Frame":
+    def of(
+        cls, program: Program, traced: NDArray[np.int32], dither: Dither, engine: str = "fused", workers: int = 1
+    ) -> "Frame":
         """Makes a frame from a program's whole output. The planes are views of that, and `engine` runs its filters."""
-        planes = split(traced, program.planes)
+        planes = {name: plane for name, plane in split(traced, program.planes).items() if name not in GUIDES}
         light, alpha, lines, drawing = planes.pop("light").raw, None, None, None
         if program.finish != NO_FINISH:
-            light, alpha, lines, drawing = finished(program, traced, engine)
+            light, alpha, lines, drawing = finished(program, traced, engine, workers)
         captions = Overlay.of(program.finish.captions, (light.shape[1], light.shape[0]))
         cover = None if alpha is None else Fix.adopt(alpha)
         return cls(Fix.adopt(light), dither, planes, cover, lines, captions, drawing)

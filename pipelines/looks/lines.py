@@ -14,7 +14,7 @@ from pipelines.looks.outline import is_jump, rise_of
 from pipelines.looks.style import Style
 from pipelines.looks.tones import lightness
 from pipelines.shaders.pixel import Pixel
-from vecfix import Fix, Int32, Mask, Vec3, branch, clamp, for_each, length, maximum, minimum, mul, sub, where
+from vecfix import Fix, Int32, Mask, Vec3, branch, clamp, length, maximum, minimum, mul, sub, where
 
 NONE, FAINT, CREASE, SHARP, BORDER, JUMP, RIM = range(7)  # These are the kinds of line, from the weakest.
 SIDES = (1, 0), (-1, 0), (0, 1), (0, -1)
@@ -24,7 +24,6 @@ _LEAST_JUMP = 2  # Depth jumps by more than this many pixels' widths at a silhou
 _ONWARD = (1, 0), (0, 1)
 _LEAST_BEND, _LEAST_CONTRAST = 1 / 32, 3  # Less counts as none, which spares later passes most pixels.
 _MOST_LIGHT = 256
-_SMOOTHING = 2  # A path tracer's light is averaged over this many pixels to each side.
 _DARK_BACKGROUND = 0.15
 _ACROSS, _DOWN, _KIND = 1, 2, 2  # A mark holds which of a pixel's edges gave it, and above those bits its kind.
 
@@ -38,8 +37,7 @@ class Surface(NamedTuple):
 def surface(pixel: Pixel, planes: Planes, style: Style) -> Surface:
     def seen() -> Surface:
         (red, green, blue), chosen = (colour := style.spaced(planes.albedo)), style.chosen(planes)
-        light = branch(style.is_noisy, lambda: _smoothed(planes), _brightest(planes.light))
-        shade = style.shade(light, where(chosen.shows_light, Fix(0.8), _brightest(planes.albedo)))
+        shade = style.shade(_brightest(planes.light), where(chosen.shows_light, Fix(0.8), _brightest(planes.albedo)))
         shade = where(chosen.glints, shade, minimum(shade, 1))
         tone = where(chosen.shows_light, minimum(3 * shade, 1), style.swatch(colour).tone)
         return Surface(red << 16 | green << 8 | blue, where(chosen.tone >= 0, chosen.tone, tone), shade)
@@ -53,21 +51,6 @@ def surface(pixel: Pixel, planes: Planes, style: Style) -> Surface:
 
 def _brightest(colour: Vec3) -> Fix:
     return clamp(reduce(maximum, colour), 0, _MOST_LIGHT)
-
-
-def _smoothed(planes: Planes) -> Fix:
-    """Returns the mean light of the nearby pixels that lie on a like surface."""
-    side, normal, albedo = 2 * _SMOOTHING + 1, clamp(planes.normal, -1, 1), _brightest(planes.albedo)
-
-    def add_pixel(index: Int32, sums: tuple[Fix, Int32]) -> tuple[Fix, Int32]:
-        other = planes.at(index % side - _SMOOTHING, index // side - _SMOOTHING)
-        is_like = (abs(_brightest(other.albedo) - albedo) <= albedo / 8) & (
-            normal.dot(clamp(other.normal, -1, 1)) > 0.9
-        )
-        return where(is_like, (sums[0] + _brightest(other.light), sums[1] + 1), sums)
-
-    total, count = for_each(side * side, add_pixel, (_brightest(planes.light), Int32(1)))
-    return total / count
 
 
 def edges(pixel: Pixel, planes: Planes, style: Style) -> tuple[Int32, ...]:

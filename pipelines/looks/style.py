@@ -68,7 +68,6 @@ class Style:
     white: Fix  # A tone of this or more is white.
     has_lines: Mask
     is_transparent: Mask
-    is_noisy: Mask  # The light was path traced.
     lit: Fix  # This is the light on a well-lit white surface.
     curve: Fix  # This is a table of the scene's exposure, contrast and gamma.
     swatches: Table[Swatch]

@@ -46,7 +46,6 @@ def style_of(still: Scene, tones: Tones | None) -> Style:
         white=_fix(keys.white),
         has_lines=Mask(keys.lines),
         is_transparent=Mask(still.transparent),
-        is_noisy=Mask(still.renderer == "pathtrace"),
         lit=Fix.from_raw((tones or NEUTRAL).lit),
         # The dither applies these to a look that is dithered.
         curve=_curve(0, 1, 1) if still.is_dithered else _curve(still.exposure, still.contrast, still.gamma),

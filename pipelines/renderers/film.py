@@ -8,9 +8,10 @@ from pipelines.geometry.camera import Camera
 from pipelines.geometry.flags import Flag, flag, may, when
 from pipelines.geometry.interaction import SurfaceInteraction
 from pipelines.geometry.shapes.plane import true_distance
+from pipelines.renderers.guides import Features, Guides
 from pipelines.runtime.finish import Finish
 from pipelines.shading.materials import Material
-from pipelines.shading.paths import Path
+from pipelines.shading.paths import Path, Vertex
 from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, max_component, plus
 from pipelines.shading.tables import WorldTables
 from pipelines.world import World
@@ -39,6 +40,7 @@ class Sums(NamedTuple):
     light: SampleSum
     excess: Spectrum | None
     planes: Planes
+    guides: Guides | None = None
 
     @classmethod
     def of(cls, light: Radiance, planes: Planes) -> "Sums":
@@ -50,7 +52,7 @@ class Sums(NamedTuple):
 
     def with_planes(self, path: Path, planes: Planes) -> "Sums":
         """Only a camera ray's planes count."""
-        sums = tree.map_leaves(lambda a, b: add(a, b, overflow="wrap"), self.planes, planes)
+        sums = tree.map_leaves(lambda a, b: add(a, b, overflow="wrap"), self.planes, selected(planes, [*self.planes]))
         return self._replace(planes=where(path.is_camera_ray, sums, self.planes))
 
     def mean(self, divisor: Int32) -> Radiance:
@@ -65,6 +67,7 @@ class Film(NamedTuple):
     has_centred: Flag
     inverse_zoom: Fix | None  # Q2.30; None without depth
     is_transparent: Flag
+    has_guides: Flag
 
     @classmethod
     def of(cls, names: Sequence[str], world: World, finish: Finish, zoom: int) -> "Film":
@@ -73,14 +76,31 @@ class Film(NamedTuple):
         # The path tracer jitters even a single sample, which would fray a line.
         is_off_centre = world.sampling.samples > 1 or (bool(finish.outline or finish.look) if is_path else is_general)
         has_centred = flag(is_off_centre and set(names) - {"alpha"}, is_general)
+        has_guides = is_path and flag(finish.denoise, is_general)
         names = list(MISSED) if is_general else names
         centred = tuple(name for name in names if may(has_centred) and name != "alpha")
         sampled = tuple(name for name in names if name not in centred or (is_general and is_path))
         inverse_zoom = q30.of(1 / zoom) if "depth" in names else None
-        return cls(sampled, centred, has_centred, inverse_zoom, flag(finish.is_transparent, world.is_general))
+        is_transparent = flag(finish.is_transparent, world.is_general)
+        return cls(sampled, centred, has_centred, inverse_zoom, is_transparent, has_guides)
 
     def blank(self, world: WorldTables) -> Sums:
-        return Sums.of(world.darkness, tree.map_leaves(lambda each: type(each)(0), self.missed))
+        sums = Sums.of(world.darkness, tree.map_leaves(lambda each: type(each)(0), self.missed))
+        return sums._replace(guides=Guides.blank(world.darkness)) if may(self.has_guides) else sums
+
+    def features(self, world: WorldTables, vertex: Vertex | None) -> Planes:
+        """Returns what `guided` needs to find among a ray's planes. A ray that missed has no vertex."""
+        if not may(self.has_guides):
+            return {}
+        missed = Features.missed(world.gray(0))
+        return {"features": when(self.has_guides, lambda: Features.at(vertex), missed) if vertex else missed}
+
+    def guided(self, sums: Sums, path: Path, planes: Planes, *light_and_sample: Any) -> Sums:
+        """Adds a ray to the guides. The last arguments are those of `Guides.plus`."""
+        if not (guides := sums.guides):
+            return sums
+        added = when(self.has_guides, lambda: guides.plus(path, planes["features"], *light_and_sample), guides)
+        return sums._replace(guides=added)
 
     def background(self, world: WorldTables, path: Path) -> Radiance:
         """A transparent film sees no background directly, so its light is premultiplied."""

@@ -1,13 +1,14 @@
-"""What a scene's `transparent`, `[outline]` and `look` ask of a frame, once it is traced."""
+"""What a scene's `transparent`, `denoise`, `[outline]` and `look` ask of a frame, once it is traced."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from pipelines.image import denoising
 from pipelines.image.finishing import outline_lines
 from pipelines.image.looks import PHOTO
 from pipelines.runtime.finish import Finish
-from pipelines.scene import Scene
+from pipelines.scene import PathtraceScene, Scene
 from pipelines.scene.values import ONE
 
 if TYPE_CHECKING:
@@ -19,6 +20,9 @@ def finish_for(still: Scene, tones: Callable[[], "Tones | None"]) -> tuple[Finis
     finish, planes = Finish(still.transparent, is_premultiplied=still.transparent), set[str]()
     if still.transparent:
         planes.add("alpha")
+    if isinstance(still, PathtraceScene) and (still.denoise or _bands_light(still)):
+        finish = finish._replace(denoise=denoising.denoiser(), is_denoised=still.denoise)
+        planes |= denoising.PLANES
     if still.look == PHOTO and not still.drawn_outline:
         return finish, planes
     # These import the shaders' machinery, which a plain scene should not wait for.
@@ -38,3 +42,8 @@ def finish_for(still: Scene, tones: Callable[[], "Tones | None"]) -> tuple[Finis
         style = style_of(still, tones() if look.takes_style else None)
         finish = finish._replace(look=partial(look.filter.run, arguments=style.raws))
     return finish, planes
+
+
+def _bands_light(still: Scene) -> bool:
+    """A look that takes a style cuts the light into bands, whose edges any noise would fray."""
+    return still.look != PHOTO if isinstance(still.look, str) else still.look.takes_style

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from pipelines.image.denoising import GUIDES
 from pipelines.runtime.finish import Finish
 from pipelines.runtime.program import ANY_PIXEL, Program
 from pipelines.runtime.scheduling import CPU_COUNT
@@ -39,7 +40,7 @@ class Tracer:
 
     def general(self, world: World, planes: tuple[str, ...], finish: Finish) -> Program:
         program = self._bound(world, self.arguments(world.general(), planes, finish))
-        return program.with_only(planes, world.animation.is_color)
+        return program.with_only([*planes, *(GUIDES if finish.denoise else ())], world.animation.is_color)
 
     def soonest(self, world: World, planes: tuple[str, ...], finish: Finish, frames: int) -> Program:
         """Returns the program with which `fused` should be first to finish this many frames like this one.

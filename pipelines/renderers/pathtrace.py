@@ -43,11 +43,14 @@ def trace_pixel(
         path, started = branch(path.has_ended, lambda: (camera_path(started), started + 1), (path, started))
         path = path._replace(ray=path.ray.clamped(), throughput=clamp(path.throughput, 0, 16384))
         onward, emitted, reflected, planes = _follow(path, sequence.at(started - 1, path.depth), world, film)
+        sums = film.guided(sums, path, planes, emitted, reflected, started - 1, samples)
         return onward, started, sums.with_light(Radiance(emitted, None)).with_light(reflected).with_planes(path, planes)
 
     start = world.start(Ray(Vec3(0, 0, 0), Vec3(0, 0, 0)), world.gray(0)), Int32(0), film.blank(world)
     sums = loop(lambda state: ~state[0].has_ended | (state[1] < samples), step, start, limit=MAX)[2]
-    return film.developed(sums.mean(world.lights.sample_weight.divisor), sums.planes, samples, world, camera, x, y)
+    divisor = world.lights.sample_weight.divisor
+    planes = film.developed(sums.mean(divisor), sums.planes, samples, world, camera, x, y)
+    return planes | (sums.guides.planes(samples, divisor) if sums.guides else {})
 
 
 def _follow(path: Path, sampler: Sampler, world: WorldTables, film: Film) -> tuple[Path, Spectrum, Radiance, Planes]:
@@ -66,10 +69,10 @@ def _follow(path: Path, sampler: Sampler, world: WorldTables, film: Film) -> tup
         light = plus(branch(max_component(material.emit) > 0, emitted, 0), weighted(glow, path.throughput, dither))
         scatters = (path.bounces <= world.bounces) | vertex.is_matched
         onward, reflected = branch(scatters, lambda: _scatter(arrived, vertex, sampler, world), ended)
-        return onward, light, reflected, film.at(interaction, material)
+        return onward, light, reflected, film.at(interaction, material) | film.features(world, vertex)
 
-    sky, excess = film.background(world, path)
-    missed = ended[0], weighted(sky, path.throughput, dither), ended[1]._replace(excess=excess), film.missed
+    (sky, excess), nothing = film.background(world, path), film.missed | film.features(world, None)
+    missed = ended[0], weighted(sky, path.throughput, dither), ended[1]._replace(excess=excess), nothing
     return world.follow(path, on_surface, missed, sampler.get_1d("coverage"))
 
 

@@ -12,6 +12,8 @@ Step = Callable[[Any, Any, str], Any]
 class Finish(NamedTuple):
     is_transparent: bool = False  # The plane `alpha` is the picture's opacity.
     is_premultiplied: bool = False  # The light has been multiplied by alpha.
+    denoise: Callable[..., Any] | None = None  # This step also takes a number of threads, and gives raw RGB light.
+    is_denoised: bool = False  # The frame takes that light. Otherwise only its look does.
     outline: Step | None = None  # It gives the frame's `Lines`.
     look: Step | None = None  # It gives the raw light that is dithered in place of the frame's, and then alpha.
     captions: tuple[Lettering, ...] = ()

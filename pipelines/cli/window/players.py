@@ -56,7 +56,7 @@ class Player(ABC):
 
     @abstractmethod
     def passes(self) -> list[Pass]:
-        """Returns ever better drawings of the present frame. The last is exact."""
+        """Returns ever better drawings of the present frame. The last is exact, and the others are denoised."""
 
     @abstractmethod
     def reads(self, key: int) -> bool:
@@ -147,6 +147,7 @@ class FramePlayer(Player):
             camera = as_toml(moved, position=moved.position, **({"fit": 0} if source.camera.fit else {}))
             lit = with_lights_turned(still, moved) if self._lights_follow and orbit != Orbit() else still
             changes = {"lights": lit.lights, "samples": samples or still.samples}
+            changes |= {"denoise": True} if samples else {}
             playable = Playable(still.seen_by(moved).model_copy(update=changes))
         elif isinstance(source, RaycastScene) and state:
             camera = _walked_camera(source.at(phase), state)

@@ -3,7 +3,7 @@
 from itertools import chain, starmap
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, StrictBool
 
 from pipelines.image.planes import PLANES, SURFACE_PLANES
 from pipelines.limits import MAX_BOUNCES, MAX_LIGHTS, MAX_OBJECTS, MAX_PATHS, MAX_SAMPLES
@@ -93,5 +93,7 @@ class PathtraceScene(RaytraceScene):
     """How many surfaces light may meet before the one that is seen. 0 is direct light only."""
     seed: Annotated[Whole, Field(ge=0, le=2**31 - 1)] = 0
     """Another seed gives other noise."""
+    denoise: StrictBool = False
+    """Smooths the noise out of the light, and keeps its edges and textures."""
     camera: LensCamera = LensCamera()
     """Where the scene is seen from."""
