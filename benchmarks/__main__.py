@@ -32,6 +32,7 @@ SUITES = (
     "snowman",
     "cornell",
     "convergence",
+    "denoise",
     "emulator",
     "jack",
 )

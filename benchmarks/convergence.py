@@ -5,13 +5,12 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from benchmarks.cornell import Picture, Renderer
 from benchmarks.harness import Figure, Row, best_seconds
-from benchmarks.lit_scenes import NAMES, lit_scene, matte_still_life, under_lamps
+from benchmarks.lit_scenes import NAMES, displayed, lit_scene, matte_still_life, under_lamps
 from benchmarks.mitsuba_scene import LLVM, MitsubaScene
 from pipelines import render
 from pipelines.scene import Scene
@@ -42,7 +41,7 @@ def _at_equal_time(name: str, folder: Path) -> Figure:
         return _light(lit_scene(name, folder, size=SIZE, samples=samples, seed=seed))
 
     def error(pictures: list[Picture], reference: Picture) -> float:
-        return float(np.sqrt(np.mean((_displayed(np.array(pictures), scene) - _displayed(reference, scene)) ** 2)))
+        return float(np.sqrt(np.mean((displayed(np.array(pictures), scene) - displayed(reference, scene)) ** 2)))
 
     reference, peers = _reference(MitsubaScene(scene, LLVM, "multijitter").render), []
     for sampler, samples in SAMPLERS.items():
@@ -71,9 +70,3 @@ def _light(scene: Scene) -> Picture:
 
 def _reference(renderer: Renderer) -> Picture:
     return np.mean([renderer(256, seed) for seed in range(1, REFERENCE_PASSES + 1)], axis=0)
-
-
-def _displayed(light: Picture, scene: Any) -> Picture:
-    """Applies the scene's exposure, clips, and encodes as sRGB from 0 to 1."""
-    light = (light * 2**scene.exposure).clip(0, 1)
-    return np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)

@@ -38,6 +38,12 @@ def under_lamps(count: int, **keys: Any) -> Scene:
     return make_scene({"renderer": "pathtrace", "light": lamps, **night, **keys})
 
 
+def displayed(light: np.ndarray, scene: Any) -> np.ndarray:
+    """Applies the scene's exposure, clips, and encodes as sRGB from 0 to 1."""
+    light = (light * 2**scene.exposure).clip(0, 1)
+    return np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
 def sky_pixels(height: int = 256) -> np.ndarray:
     """Returns a blue sky over brown ground, with a bright cloud, and a sun that is too bright for Q16.16."""
     down, across = np.meshgrid(*((np.arange(n) + 0.5) / n for n in (height, 2 * height)), indexing="ij")

@@ -60,10 +60,10 @@ class _Layer(NamedTuple):
     weight: float  # A neighbour that is just like a pixel has this weight, and the pixel has 1.
 
 
-_DIRECT = _Layer((1, 2, 4), 1 / 9, 0.5, 1.4)
-_INDIRECT = _Layer((1, 2, 4, 7), 1 / 14, 0.75, 0.8)
+_DIRECT = _Layer((1, 2, 4), 1 / 5, 0.5, 1)
+_INDIRECT = _Layer((1, 2, 4, 8), 1 / 11, 0.75, 0.8)
 _FIREFLIES = _Layer((1, 3, 9), 0, 0.15, 1.8)
-_ALBEDO = _Layer((1,), 1 / 3, 1, 0.7)
+_ALBEDO = _Layer((1,), 1 / 2, 1, 0.7)
 
 
 class _Level(NamedTuple):
@@ -181,7 +181,8 @@ def _weights(place: Any, size: Any, planes: Planes, level: _Level) -> Vec4:
         allowed = maximum(add(run, minimum(planes.depth, other.depth) >> 5, overflow="saturate"), _STEP)
         jump = clamp(div(_apart(planes.depth, other.depth), allowed, overflow="saturate"), 1, 17) - 1
         gap = clamp(_blurred(lambda *step: tuple(planes.at(*step).gaps)[index]), 0, _MOST_GAP)
-        likeness = clamp(1 - gap - turn.dot(turn) * clamp(level.normal, 0, 4) - (jump >> 4))
+        bend = minimum(turn.dot(turn), 2)
+        likeness = clamp(1 - gap - bend * (clamp(level.normal, 0, 4) + (bend >> 2)) - (jump >> 4))
         square = likeness * likeness
         full = clamp(level.weight, 0, 2) >> abs(right * down)
         return where(_is_inside(place, size, *offset), full * square * square, 0)

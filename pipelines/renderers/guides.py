@@ -1,11 +1,13 @@
 """The planes that guide `denoise`. They are means over a pixel's paths, so their edges are as soft as the light's."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from pipelines.geometry import q30
 from pipelines.shading.paths import Path, Vertex
 from pipelines.shading.spectrum import Radiance, SampleSum, Spectrum, filled, max_component, plus
-from vecfix import Fix, Int32, Mask, Vec3, add, clamp, length, mul, product, tree, where
+from vecfix import Fix, Int32, Mask, Vec2, Vec3, add, clamp, maximum, mul, product, sub, tree, where
 from vecfix.numbers import LARGEST
 
 _SHIFT = 2  # A feature is divided by 4, so that the sum of 32,768 fits.
@@ -31,69 +33,92 @@ class Features(NamedTuple):
         return cls(filled(like, 0), Vec3(0), Mask(False))
 
 
+class Spread(NamedTuple):
+    """This tells how far a mean over a pixel's paths may be off."""
+
+    contrasts: Vec2  # Each is the sum over two quarters of the paths, less that over the others.
+    peak: Fix  # the largest term
+
+    def plus(self, term: Fix, signs: list[Int32]) -> "Spread":
+        signed = Vec2(*(mul(term, sign, overflow="wrap") for sign in signs))
+        return Spread(_sum(self.contrasts, signed), maximum(self.peak, term))
+
+    def error(self, mean: Fix, samples: Int32, scaled: Callable[[Any], Any]) -> Fix:
+        """Returns the root mean square of three estimates. `scaled` takes a sum to a mean.
+
+        Quarters are stratified as the whole is, but may all err alike. Bhatia and Davis's bound on variance cannot.
+        """
+        (first, second), peak, mean = scaled(self.contrasts), scaled(self.peak), maximum(mean, 0)
+        above = maximum(sub(peak, _mean(1, samples, mean), overflow="saturate"), 0)
+        squares = product(first, first) + product(second, second) + product(mean, above)
+        return squares.sqrt(saturate=True) * 0.577
+
+
 class Guides(NamedTuple):
-    """These are sums over a pixel's paths. A contrast is the sum over half of them, less that over the rest."""
+    """These are sums over a pixel's paths."""
 
     emitted: SampleSum  # the light that camera rays see, which has no noise to remove
-    direct: SampleSum  # the light that only one surface has scattered, besides polished ones
+    direct: SampleSum  # the light that was sampled at the first surface that is not polished
     excess: Spectrum | None  # that of the direct light, which is left as it is
     albedo: Spectrum
     normal: Vec3
-    contrasts: tuple[Vec3, ...]  # three each of the direct light, the indirect light and the albedo
-    scatterings: Int32  # how many surfaces that are not polished the present path has met
+    spreads: tuple[Spread, ...]  # of the direct light, the indirect light and the albedo
+    is_seen: Mask  # The present path has met only polished surfaces.
 
     @classmethod
     def blank(cls, darkness: Radiance) -> "Guides":
         none, nothing = darkness.value, SampleSum.empty(darkness.value)
-        return cls(nothing, nothing, darkness.excess, none, Vec3(0), (Vec3(0),) * 3, Int32(0))
+        return cls(nothing, nothing, darkness.excess, none, Vec3(0), (Spread(Vec2(0), Fix(0)),) * 3, Mask(False))
 
     def plus(
         self, path: Path, found: Features, emitted: Spectrum, reflected: Radiance, sample: Int32, samples: Int32
     ) -> "Guides":
         """Takes in one ray. A polished surface has the normal of what it shows, plus that thing's albedo."""
         is_first, none = path.is_camera_ray, filled(emitted, 0)
-        scatterings = where(is_first, Int32(0), clamp(self.scatterings, 0, 2))
-        is_seen = scatterings == 0
+        is_seen = is_first | self.is_seen
         albedo, normal = (tree.map_leaves(lambda each: each >> _SHIFT, each) for each in found[:2])
         normal = where(is_seen & ~found.is_polished, _sum(normal, _as_vector(where(is_first, none, albedo))), 0)
         albedo = where(is_first, albedo, none)
 
-        direct = plus(where(is_seen, reflected.value, none), where(~is_first & (scatterings < 2), emitted, none))
-        indirect = max_component(plus(where(is_seen, none, reflected.value), where(scatterings < 2, none, emitted)))
+        light = plus(reflected.value, where(is_first, none, emitted))
+        direct, indirect = where(is_seen, light, none), where(is_seen, 0, max_component(light))
         excess = self.excess
         if reflected.excess is not None:
             excess = plus(excess, where(is_seen, reflected.excess, none))
             indirect = where(~is_seen & (max_component(reflected.excess) > 0), LARGEST >> 1, indirect)
 
-        # Halves and quarters are stratified as the whole is. Odd against even finds noise that the quarters share.
         quarter = clamp(samples >> 2, 1, 1 << 16)
         is_late = sample >= 2 * quarter
-        halves = is_late, (sample >= quarter) ^ is_late ^ (sample >= 3 * quarter), sample & 1 != 0
+        halves = is_late, (sample >= quarter) ^ is_late ^ (sample >= 3 * quarter)
         signs = [where(sample < 4 * quarter, 1 - 2 * Int32(each), 0) for each in halves]
         terms = max_component(direct), indirect, where(samples < 4, 0, max_component(albedo))
-        signed = tuple(Vec3(*(mul(term, sign, overflow="wrap") for sign in signs)) for term in terms)
         return Guides(
             self.emitted.plus(where(is_first, emitted, none)),
             self.direct.plus(direct),
             excess,
-            *_sum((self.albedo, self.normal, self.contrasts), (albedo, normal, signed)),
-            scatterings + Int32(~found.is_polished),
+            _sum(self.albedo, albedo),
+            _sum(self.normal, normal),
+            tuple(spread.plus(term, signs) for spread, term in zip(self.spreads, terms, strict=True)),
+            is_seen & found.is_polished,
         )
 
-    def planes(self, samples: Int32, divisor: Int32) -> dict[str, Any]:
-        """`noise` holds the likely errors of the three things that have contrasts. `divisor` is the light's."""
-
-        def mean(sums: Spectrum, factor: int, count: Int32) -> Vec3:
-            return _as_vector(tree.map_leaves(lambda x: product(x, Int32(factor)).over(count, saturate=True), sums))
-
-        errors = map(mean, self.contrasts, (1, 1, 1 << _SHIFT), (divisor, divisor, samples))
+    def planes(self, light: Spectrum, samples: Int32, divisor: Int32) -> dict[str, Any]:
+        """Takes the pixel's light and its divisor. `noise` holds the likely error of each thing that has a spread."""
+        as_light, as_feature = partial(_mean, 1, divisor), partial(_mean, 1 << _SHIFT, samples)
+        emitted, direct = Radiance(self.emitted.mean(divisor), self.excess).in_pixel(), self.direct.mean(divisor)
+        means = direct, sub(light, plus(emitted, direct), overflow="saturate"), as_feature(self.albedo)
+        parts = zip(self.spreads, means, (as_light, as_light, as_feature), strict=True)
         return {
-            "emitted": _as_vector(Radiance(self.emitted.mean(divisor), self.excess).in_pixel()),
-            "direct": _as_vector(self.direct.mean(divisor)),
-            "mean_albedo": mean(self.albedo, 1 << _SHIFT, samples),
-            "mean_normal": mean(self.normal, 1 << _SHIFT, samples),
-            "noise": Vec3(*(length(clamp(each, -16384, 16384)) * 0.577 for each in errors)),
+            "emitted": _as_vector(emitted),
+            "direct": _as_vector(direct),
+            "mean_albedo": _as_vector(means[2]),
+            "mean_normal": as_feature(self.normal),
+            "noise": Vec3(*(spread.error(max_component(mean), samples, scaled) for spread, mean, scaled in parts)),
         }
+
+
+def _mean(factor: int, divisor: Int32, sums: Any) -> Any:
+    return tree.map_leaves(lambda each: product(each, Int32(factor)).over(divisor, saturate=True), sums)
 
 
 def _sum(a: Any, b: Any) -> Any:

@@ -50,7 +50,7 @@ def trace_pixel(
     sums = loop(lambda state: ~state[0].has_ended | (state[1] < samples), step, start, limit=MAX)[2]
     divisor = world.lights.sample_weight.divisor
     planes = film.developed(sums.mean(divisor), sums.planes, samples, world, camera, x, y)
-    return planes | (sums.guides.planes(samples, divisor) if sums.guides else {})
+    return planes | (sums.guides.planes(planes["light"], samples, divisor) if sums.guides else {})
 
 
 def _follow(path: Path, sampler: Sampler, world: WorldTables, film: Film) -> tuple[Path, Spectrum, Radiance, Planes]:
