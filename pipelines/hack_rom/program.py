@@ -56,6 +56,8 @@ def _traced(program: Program, dither: Dither, title: str, driver: Driver | None)
         raise HackError(f"the Hack screen cannot show {describe(dither.palette)}; add --set palette=bw")
     if program.finish.look:
         raise HackError("a ROM sees one pixel at a time, so its only look is photo; add --set look=photo")
+    if program.finish.denoise:
+        raise HackError("a ROM sees one pixel at a time, so it cannot denoise; add --set denoise=false")
     if program.finish.outline:
         raise HackError("a ROM has no room for the planes that outlines need; add --set outline.enabled=false")
     if program.finish.is_transparent:

@@ -165,7 +165,7 @@ def _gaps(place: Any, size: Any, planes: Planes, level: _Level) -> Vec4:
         difference, own_share, other_share = _compared(planes, other)
         noise = (product(planes.spread, own_share) + product(other.spread, other_share)).narrow(overflow="saturate")
         ratio = clamp(div(_top(abs(difference)), maximum(noise, _STEP), overflow="saturate"), 0, 16)
-        return minimum(ratio * ratio * clamp(level.light), _MOST_GAP)
+        return ratio * ratio * clamp(level.light)
 
     return Vec4(*(gap(*each) for each in _ONWARD))
 
@@ -180,7 +180,8 @@ def _weights(place: Any, size: Any, planes: Planes, level: _Level) -> Vec4:
         run = mul(maximum(*slopes), level.step, overflow="saturate")
         allowed = maximum(add(run, minimum(planes.depth, other.depth) >> 5, overflow="saturate"), _STEP)
         jump = clamp(div(_apart(planes.depth, other.depth), allowed, overflow="saturate"), 1, 17) - 1
-        gap = clamp(_blurred(lambda *step: tuple(planes.at(*step).gaps)[index]), 0, _MOST_GAP)
+        patch = _blurred(lambda *step: minimum(tuple(planes.at(*step).gaps)[index], _MOST_GAP))
+        gap = clamp(maximum(patch, tuple(planes.gaps)[index] >> 3))  # A lone glint is kept if it is certain.
         bend = minimum(turn.dot(turn), 2)
         likeness = clamp(1 - gap - bend * (clamp(level.normal, 0, 4) + (bend >> 2)) - (jump >> 4))
         square = likeness * likeness

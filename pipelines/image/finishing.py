@@ -32,11 +32,12 @@ def finished(
     """Returns the light, and whichever there are of the alpha, the lines and the drawing. No argument is changed."""
     finish, alpha, lines, drawing = program.finish, None, None, None
     looked_at = traced.copy() if finish.denoise or (finish.is_premultiplied and finish.look) else traced
-    planes, looks_light = split(traced, program.planes), split(looked_at, program.planes)["light"].raw
+    planes = split(traced, program.planes)
+    light = planes["light"].raw
+    looks_light = np.atleast_3d(looked_at)[..., : np.atleast_3d(light).shape[2]]
     if finish.denoise:
-        channels = np.atleast_3d(looks_light)
-        channels[:] = finish.denoise(traced, program.planes, engine, workers)[..., : channels.shape[2]]
-    light = looks_light if finish.is_denoised else planes["light"].raw
+        looks_light[:] = finish.denoise(traced, program.planes, engine, workers)[..., : looks_light.shape[2]]
+        light = looks_light.reshape(light.shape) if finish.is_denoised else light
     if finish.is_transparent:
         alpha = planes["alpha"].raw.clip(0, WHITE)
     if finish.is_transparent or finish.outline or finish.is_denoised:

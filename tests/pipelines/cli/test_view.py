@@ -172,10 +172,12 @@ def test_the_printed_camera_gives_the_picture_after_a_drag(view, capsys, name):
 
 
 def test_a_path_traced_view_refines_to_the_render(view, monkeypatch):
-    overrides, captions, finish = {"size": [16, 16], "samples": 40}, [], Viewer._finish
-    monkeypatch.setattr(Viewer, "_finish", lambda self, job: finish(self, job) or captions.append(self.drawing.caption))
+    overrides, drawings, finish = {"size": [16, 16], "samples": 40}, [], Viewer._finish
+    monkeypatch.setattr(Viewer, "_finish", lambda self, job: finish(self, job) or drawings.append(self.drawing))
     window = view(ROOT / "cornell.toml", overrides)
-    assert captions == [f"{count} of 40 samples" for count in (1, 4, 16, 40)]
+    assert [each.caption for each in drawings] == [f"{count} of 40 samples" for count in (1, 4, 16, 40)]
+    early = load_scene(ROOT / "cornell.toml", overrides | {"samples": 4, "denoise": True})
+    assert np.array_equal(drawings[1].frame.rgb, render(early).rgb)
     assert np.array_equal(window.command("d"), render(load_scene(ROOT / "cornell.toml", overrides)).rgb)
 
 

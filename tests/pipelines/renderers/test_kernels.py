@@ -78,6 +78,7 @@ def random_scene(seed, folder, size):
     keys = some({"ambient": 0.1, "fog": fog, "transparent": True, "samples": 2})
     keys |= dice.choice([{}, {"background": color()}, {"sky": {"zenith": color(), "horizon": 0.8}}])
     keys |= {"renderer": "pathtrace", "samples": 1 + seed % 2, "bounces": 2} if is_path else {"bounces": 2}
+    keys |= {"denoise": True, "samples": seed} if seed % 6 == 2 else {}
     for each in objects[:4]:
         each |= some({"visible": {0: False, 1: True}}, 0.15)
     if seed % 4 == 1:
