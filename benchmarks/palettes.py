@@ -18,7 +18,7 @@ def _random_palette(count: int) -> Palette:
 
 
 def figures() -> Iterator[Figure]:
-    keys = {"samples": 4, "outline.enabled": False}  # colourful, and as grainy as a photo
+    keys = {"samples": 4, "denoise": False, "outline.enabled": False}  # colourful, and as grainy as a photo
     frame = render(load_scene(SCENES / "sphere-field.toml", keys))
     picture, pixels = Image.fromarray(frame.rgb), frame.gray.size
     palettes = {name: colours for name, colours in PRESETS.items() if len(colours) > 2}

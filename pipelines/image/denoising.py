@@ -8,6 +8,7 @@ pixels of a pair get one weight, so a firefly's light is spread and not lost. No
 import pickle
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
@@ -45,6 +46,7 @@ _SMOOTHED = {"light": Vec3(0), "scattered": Vec3(0), "albedo": Vec3(0), "smooth_
 
 _ONWARD = (1, 0), (0, 1), (1, 1), (-1, 1)  # A pixel holds the weights of its pairs with these neighbours.
 _AROUND = [(right, down) for down in (-1, 0, 1) for right in (-1, 0, 1)]
+_BAND_PIXELS = 1 << 20  # A larger frame is filtered in bands, which bounds the memory.
 _STEP = Fix.from_raw(1)
 _BLACK_ALBEDO = 1 / 128  # Every surface has this much more, so that a black one shares its light too.
 _MOST_GAP = 1.5  # One pair counts for no more than this in its patch.
@@ -64,6 +66,7 @@ _DIRECT = _Layer((1, 2, 4), 1 / 5, 0.5, 1)
 _INDIRECT = _Layer((1, 2, 4, 8), 1 / 11, 0.75, 0.8)
 _FIREFLIES = _Layer((1, 3, 9), 0, 0.15, 1.8)
 _ALBEDO = _Layer((1,), 1 / 2, 1, 0.7)
+_REACH = 1 + max(sum(step + 2 for step in each.steps) for each in (_DIRECT, _INDIRECT, _FIREFLIES, _ALBEDO))  # pixels
 
 
 class _Level(NamedTuple):
@@ -73,7 +76,8 @@ class _Level(NamedTuple):
     weight: Fix
 
 
-class Denoiser(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Denoiser:
     """This is a step of a frame's finish."""
 
     parting: Filter
@@ -84,10 +88,15 @@ class Denoiser(NamedTuple):
         self, traced: NDArray[np.int32], planes: Sequence[Plane], engine: str, workers: int
     ) -> NDArray[np.int32]:
         """Returns raw light of shape (height, width, 3), which is premultiplied if the traced light is."""
+        height, width = traced.shape[:2]
+        light, rows = np.empty((height, width, 3), np.int32), max(_BAND_PIXELS // width, _REACH)
         with ThreadPoolExecutor(workers, "vecfix-denoise") as threads:
-            return self._run(
-                traced, planes, partial(Filter.run, engine=engine, threads=threads if workers > 1 else None)
-            )
+            run = partial(Filter.run, engine=engine, threads=threads if workers > 1 else None)
+            for top in range(0, height, rows):
+                first = max(top - _REACH, 0)
+                band = self._run(traced[first : top + rows + _REACH], planes, run)
+                light[top : top + rows] = band[top - first :][:rows]
+        return light
 
     def _run(self, traced: NDArray[np.int32], planes: Sequence[Plane], run: Callable[..., Any]) -> NDArray[np.int32]:
         given = {name: np.atleast_3d(plane.raw) for name, plane in split(traced, planes).items()}

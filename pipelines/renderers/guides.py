@@ -81,7 +81,7 @@ class Guides(NamedTuple):
         albedo = where(is_first, albedo, none)
 
         light = plus(reflected.value, where(is_first, none, emitted))
-        direct, indirect = where(is_seen, light, none), where(is_seen, 0, max_component(light))
+        direct, indirect = where(is_seen, light, none), where(is_seen, Fix(0), max_component(light))
         excess = self.excess
         if reflected.excess is not None:
             excess = plus(excess, where(is_seen, reflected.excess, none))
@@ -91,7 +91,8 @@ class Guides(NamedTuple):
         is_late = sample >= 2 * quarter
         halves = is_late, (sample >= quarter) ^ is_late ^ (sample >= 3 * quarter)
         signs = [where(sample < 4 * quarter, 1 - 2 * Int32(each), 0) for each in halves]
-        terms = max_component(direct), indirect, where(samples < 4, 0, max_component(albedo))
+        # Too few samples would make every texture look like noise.
+        terms = max_component(direct), indirect, where(samples < 4, Fix(0), max_component(albedo))
         return Guides(
             self.emitted.plus(where(is_first, emitted, none)),
             self.direct.plus(direct),

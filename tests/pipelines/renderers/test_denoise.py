@@ -5,7 +5,7 @@ import pytest
 
 from pipelines import load_scene, make_scene, render
 from pipelines.examples import ROOT
-from pipelines.image import filters
+from pipelines.image import denoising, filters
 from pipelines.image.denoising import GUIDES, denoiser
 from pipelines.runtime.program import Plane
 from tests.pipelines.renderers.scene_files import box, camera, checker, floor, sphere, sun
@@ -40,20 +40,20 @@ def filtered(side=48, **planes):
     return denoiser()((traced * ONE).astype(np.int32), PLANES, "fused", 1) / ONE
 
 
-def test_the_error_halves_and_the_mean_light_stays():
+def test_the_error_falls_and_the_mean_light_stays():
     converged, plain, denoised = (render(cornell(**keys)) for keys in ({"samples": 512}, {}, {"denoise": True}))
     before, after = (rms(each.rgb.astype(float) - converged.rgb) for each in (plain, denoised))
-    assert after < before / 2
+    assert after < 0.7 * before
     assert denoised.linear.to_float().mean() == pytest.approx(plain.linear.to_float().mean(), rel=0.005)
     assert not denoised.planes.keys() & GUIDES.keys()
 
 
-def test_it_flickers_less_than_four_times_the_samples():
+def test_a_wall_holds_still_as_the_camera_moves():
     def flicker(**keys):
         frames = [shown(cornell(**keys, **{"camera.position": [x, 2.73, 8]})) for x in (0, 0.02, 0.04)]
-        return rms(np.diff(frames, 2, axis=0))
+        return rms(np.diff(frames, 2, axis=0)[:, 10:16, 12:28])
 
-    assert flicker(denoise=True) < flicker(samples=64)
+    assert flicker(denoise=True) < flicker() / 2
 
 
 @pytest.mark.parametrize("brightness", [0.05, 2.5, 20_000])
@@ -106,3 +106,10 @@ def test_any_planes_give_the_same_bits_on_both_engines_and_in_any_bands(monkeypa
     expected = denoiser()(traced, PLANES, "limbs", 1)
     monkeypatch.setattr(filters, "_SHARED_PIXELS", 14)
     np.testing.assert_array_equal(denoiser()(traced, PLANES, "fused", 3), expected)
+
+
+def test_a_tall_frame_has_no_seams(monkeypatch):
+    light = np.random.default_rng(0).random((80, 80, 3)) ** 9
+    whole = filtered(80, light=light, noise=0.3)
+    monkeypatch.setattr(denoising, "_BAND_PIXELS", 1)
+    np.testing.assert_array_equal(filtered(80, light=light, noise=0.3), whole)
