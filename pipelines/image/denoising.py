@@ -25,6 +25,7 @@ from vecfix import (
     Vec4,
     Wide,
     add,
+    branch,
     cache,
     clamp,
     div,
@@ -176,7 +177,7 @@ def _gaps(place: Any, size: Any, planes: Planes, level: _Level) -> Vec4:
         ratio = clamp(div(_top(abs(difference)), maximum(noise, _STEP), overflow="saturate"), 0, 16)
         return ratio * ratio * clamp(level.light)
 
-    return Vec4(*(gap(*each) for each in _ONWARD))
+    return branch(level.light > 0, lambda: Vec4(*(gap(*each) for each in _ONWARD)), Vec4(0))
 
 
 def _weights(place: Any, size: Any, planes: Planes, level: _Level) -> Vec4:

@@ -29,10 +29,6 @@ def cornell(**keys):
     return load_scene(ROOT / "cornell.toml", {"size": [40, 40], "samples": 16} | keys)
 
 
-def shown(scene):
-    return render(scene).rgb.astype(float)
-
-
 def filtered(side=48, **planes):
     """Takes floats that broadcast to (side, side, channels). A plane that is not named is the wall's, or 0."""
     widths = {"light": 3} | {each.name: each.channels for each in PLANES}
@@ -50,8 +46,8 @@ def test_the_error_falls_and_the_mean_light_stays():
 
 def test_a_wall_holds_still_as_the_camera_moves():
     def flicker(**keys):
-        frames = [shown(cornell(**keys, **{"camera.position": [x, 2.73, 8]})) for x in (0, 0.02, 0.04)]
-        return rms(np.diff(frames, 2, axis=0)[:, 10:16, 12:28])
+        frames = [render(cornell(**keys, **{"camera.position": [x, 2.73, 8]})) for x in (0, 0.02, 0.04)]
+        return rms(np.diff([each.linear.to_float() for each in frames], 2, axis=0)[:, 10:16, 12:28])
 
     assert flicker(denoise=True) < flicker() / 2
 
