@@ -11,6 +11,7 @@ MAX_BOUNCES = 30
 MAX_MEDIA = 8  # the glass solids that a ray can know itself to be in
 MAX_CLEAR_FACES = 1 << 20  # that a ray passes unbent at no cost in bounces, which is more than any scene lines up
 MAX_FRAMES = 100_000
+MAX_DIRECTIONS = 360  # of a sprite
 MIN_FPS, MAX_FPS = 0.01, 1000
 MAX_STOPS = 16  # of exposure, either way
 MAX_CONTRAST = 16

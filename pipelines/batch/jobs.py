@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 from hack_target.clock import DEFAULT_CLOCK
 from pipelines.colour.palettes import BLACK_AND_WHITE, Palette
 from pipelines.errors import PipelineError
+from pipelines.export import SpriteSet
 from pipelines.export.formats import DEFAULT_FORMATS, Format
 from pipelines.export.names import frame_name, split_frame_name
 from pipelines.files.spelling import file_id, folded
@@ -24,7 +25,7 @@ Status = Literal["rendered", "skipped", "failed"]
 
 
 class Source(Protocol):
-    """An opened input: a scene, a shader or a picture. One thread asks it for frames, in ascending order.
+    """An opened input: a scene, a shader or a picture. One thread asks it for frames, in its `drawing_order`.
 
     Only `picture` and `dither` should do heavy work or imports: a batch that is up to date calls neither.
     """
@@ -39,6 +40,11 @@ class Source(Protocol):
     palette: Palette = BLACK_AND_WHITE  # of every frame's dither
     is_transparent: bool = False
     state_cells: int = 0  # the numbers that each frame holds besides its pixels
+    sprites: Sequence[SpriteSet] = ()  # what its frames are, if they are sprites
+
+    def drawing_order(self) -> Iterable[int]:
+        """Gives each frame once, with the first and last in their places. A movie holds back those that come early."""
+        return range(self.frames)
 
     def picture(self, frame: int, planes: Collection[str]) -> "Program | Frame":
         """Returns a program that yields the light and these planes, or a frame that needs only its dither."""

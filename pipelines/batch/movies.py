@@ -1,5 +1,6 @@
 """One job's open movie files, each written a frame at a time."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
@@ -17,15 +18,15 @@ class MovieWriters:
         self._drafts: dict[Output, tuple[ExitStack, Append]] = {}
         self.failed: set[Output] = set()
 
-    def append(self, plan: Plan, output: Output, piece: Any, *, is_last: bool) -> None:
+    def append(self, plan: Plan, output: Output, frame: int, piece: Any) -> None:
         """Adds a piece; the last puts the file in place. A movie that has raised ignores its later pieces."""
         if output in self.failed:
             return
         try:
             draft, append = self._drafts.pop(output) if output in self._drafts else self._open(plan, output)
             with draft:
-                append(piece)
-                if not is_last:
+                append((frame, piece))
+                if frame != plan.last:
                     self._drafts[output] = draft.pop_all(), append
         except Exception:
             self.failed.add(output)
@@ -43,4 +44,19 @@ class MovieWriters:
         with ExitStack() as draft:
             file = draft.enter_context(self._ledger.writing(output.path, output.key, plan.owner))
             append = draft.enter_context(output.format.movie(file, info))
-            return draft.pop_all(), append
+            return draft.pop_all(), _in_order(plan.frames(), append)
+
+
+def _in_order(frames: Iterator[int], append: Append) -> Append:
+    """Returns a function that takes each frame with its piece, in any order."""
+    early: dict[int | None, Any] = {}
+    due = next(frames, None)
+
+    def take(numbered: tuple[int, Any]) -> None:
+        nonlocal due
+        early.update([numbered])
+        while due in early:
+            append(early.pop(due))
+            due = next(frames, None)
+
+    return take

@@ -1,7 +1,7 @@
 """Which files a job has, and which of them are stale."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -74,10 +74,13 @@ class Plan:
         source = self.source
         durations = source.durations and [source.durations[frame] for frame in self.frames()]
         info = MovieInfo(movie.name, self._size, source.fps, self.count, durations=durations)
-        return info._replace(palette=source.palette, is_transparent=source.is_transparent)
+        return info._replace(palette=source.palette, is_transparent=source.is_transparent, sprites=source.sprites)
 
     def frames(self) -> Iterator[int]:
         return (frame for span in self._spans for frame in span)
+
+    def drawing_order(self) -> Iterable[int]:
+        return self.frames() if self.is_partial else self.source.drawing_order()
 
     def stills(self, frame: int) -> list[Output]:
         """Returns the files that hold only this frame. The first frame also gets their formats' companion files."""

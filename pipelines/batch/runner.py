@@ -96,7 +96,7 @@ class _Runner:
         self._listener.job_opened(plan.count)
         for warning in (*source.warnings, *plan.notes):
             self._listener.warn(job.path, warning)
-        for frame in plan.frames():
+        for frame in plan.drawing_order():
             while self._pending and not self._has_room(source):
                 self._retire_oldest()
             self._pending.append(self._start(plan, frame))
@@ -202,7 +202,7 @@ class _Runner:
             elif not state.error:
                 try:
                     with _errors_named_for(plan.job):
-                        state.movies.append(plan, output, content, is_last=pending.frame == plan.last)
+                        state.movies.append(plan, output, pending.frame, content)
                 except PipelineError as error:
                     causes.append(str(error))
         self._ledger.register(plan.owner)  # the input may have moved, even if nothing was stale

@@ -23,6 +23,7 @@ with interrupts.Guard():
     from pipelines.cli.schema import schema
     from pipelines.cli.selftest import selftest
     from pipelines.cli.shade import shade
+    from pipelines.cli.sprites import sprites
     from pipelines.cli.view import view
     from pipelines.errors import PipelineError
 
@@ -58,7 +59,7 @@ class _Vecfix(click.Group):
 @click.group(
     "vecfix",
     cls=_Vecfix,
-    commands=[render, shade, convert, view, preview, profile, init, check, schema, selftest, hack],
+    commands=[render, sprites, shade, convert, view, preview, profile, init, check, schema, selftest, hack],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="vecfix")

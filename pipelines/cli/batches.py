@@ -1,11 +1,11 @@
-"""The options and the main loop that `render`, `shade` and `convert` share."""
+"""The options and the main loop that `render`, `sprites`, `shade` and `convert` share."""
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -96,21 +96,46 @@ def batch_command(finder: Callable[..., JobFinder]) -> Callable[..., None]:
 
     @functools.wraps(finder)
     def callback(paths: Sequence[Path], as_json: bool, **given: Any) -> None:
-        settings = Settings(**{setting.name: given.pop(setting.name) for setting in fields(Settings)})
-        for entry in settings.formats:
-            if "layout" in entry.takes and settings.layout is None:
-                raise click.UsageError(f"format {entry.name} needs --layout, one of {', '.join(LAYOUTS)}.")
-        given["palette"], palette_file = given["palette"]
-        click.get_current_context().exit(_run(paths, finder(**given), settings, as_json, palette_file))
+        settings, palette_file = settings_from(given)
+        run(paths, finder(**given), settings, as_json, palette_file)
 
-    for option in reversed(_OPTIONS):
-        option(callback)
-    return callback
+    return batch_options()(callback)
 
 
-def _run(
-    paths: Sequence[Path], find_jobs: JobFinder, settings: Settings, as_json: bool, palette_file: Path | None
-) -> int:
+def batch_options(*left_out: str, **helps: str) -> Callable[[Any], Any]:
+    """Adds the shared options. Both arguments name options as the callback does, to drop them or reword their help."""
+
+    def decorate(callback: Any) -> Any:
+        for option in reversed(_OPTIONS):
+            option(callback)
+        callback.__click_params__ = [each for each in callback.__click_params__ if each.name not in left_out]
+        for each in callback.__click_params__:
+            if each.name in helps:
+                each.help = helps[each.name]
+        return callback
+
+    return decorate
+
+
+def settings_from(given: dict[str, Any]) -> tuple[Settings, Path | None]:
+    """Takes the batch's own options out of a command's. Also returns the palette's file, and leaves its colours."""
+    settings = Settings(**{each.name: given.pop(each.name) for each in fields(Settings) if each.name in given})
+    for entry in settings.formats:
+        if "layout" in entry.takes and settings.layout is None:
+            raise click.UsageError(f"format {entry.name} needs --layout, one of {', '.join(LAYOUTS)}.")
+    given["palette"], palette_file = given["palette"]
+    return settings, palette_file
+
+
+def run(
+    paths: Sequence[Path],
+    find_jobs: JobFinder,
+    settings: Settings,
+    as_json: bool,
+    palette_file: Path | None,
+    combine: Callable[[list[Job]], list[Job]] = list,
+) -> NoReturn:
+    """Runs the batch and exits. `combine` may replace the jobs, once all are found."""
     from pipelines.batch.runner import run_batch
 
     found: list[Job | Skipped] = []
@@ -120,7 +145,7 @@ def _run(
             found += find_jobs(path, settings)
         except PipelineError as error:
             unusable[path] = error
-    jobs = distinct_jobs((job for job in found if isinstance(job, Job)), settings.formats)
+    jobs = combine(distinct_jobs((job for job in found if isinstance(job, Job)), settings.formats))
     if palette_file:
         jobs = [replace(job, assets=(*job.assets, palette_file)) for job in jobs]
     with closing(BatchProgress(len(jobs), as_json)) as progress:
@@ -134,4 +159,4 @@ def _run(
         from hack_target.jack import commands_in
 
         show_jack_total(settings.output, [commands_in(path.read_text("ascii")) for path in progress.jack_classes])
-    return 1 if progress.failures else 0
+    click.get_current_context().exit(1 if progress.failures else 0)

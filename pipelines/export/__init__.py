@@ -1,6 +1,6 @@
 """Turning frames into bytes: the table of formats, and their encoders."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,6 +11,27 @@ Content: TypeAlias = bytes | tuple[bytes | memoryview, ...]
 
 # Adds the next frame to a movie, as its format's `encode` returned it.
 Append: TypeAlias = Callable[[Any], None]
+
+
+class SpriteSet(NamedTuple):
+    """Describes one model's frames, which run by clip, direction and then pose."""
+
+    name: str  # starts its tags in an atlas, and is otherwise empty
+    size: tuple[int, int]
+    pivot: tuple[int, int]
+    clips: tuple[tuple[str, int], ...]  # each name and number of poses
+    directions: int
+    fps: float
+    scale: float  # pixels for each unit of its file
+
+    @property
+    def frames(self) -> int:
+        return sum(poses for _, poses in self.clips) * self.directions
+
+    def tags(self) -> Iterator[tuple[str, int]]:
+        """Yields the name and the number of frames of each direction of each clip."""
+        prefix = self.name and f"{self.name}/"
+        return ((f"{prefix}{clip}_{each}", poses) for clip, poses in self.clips for each in range(self.directions))
 
 
 class MovieInfo(NamedTuple):
@@ -25,3 +46,4 @@ class MovieInfo(NamedTuple):
     durations: Sequence[Fraction] | None = None  # the seconds that each frame shows, if not 1 / fps
     palette: Palette = BLACK_AND_WHITE
     is_transparent: bool = False
+    sprites: Sequence[SpriteSet] = ()

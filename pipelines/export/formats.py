@@ -124,6 +124,15 @@ FORMATS = {
     )
 }
 DEFAULT_FORMATS = FORMATS["png"], FORMATS["screen"]
+# `vecfix sprites` always writes one of these pairs.
+SPRITE_SHEET = (
+    Format("sprites", ".sprites.png", "sheet:cell", writer="aseprite:sheet_png", takes=("columns",)),
+    Format("sprites", ".sprites.json", "aseprite:nothing", writer="aseprite:sheet_json", takes=("columns",)),
+)
+ATLAS = (
+    Format("atlas", ".sprites.png", "aseprite:trimmed", writer="aseprite:atlas_png"),
+    Format("atlas", ".sprites.json", "aseprite:trim", writer="aseprite:atlas_json"),
+)
 _DRIVER_BMP = replace(FORMATS["bmp"], takes=("layout",))
 
 

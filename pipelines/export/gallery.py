@@ -1,4 +1,4 @@
-"""A static page that shows everything in an output folder. It is made without reading any file."""
+"""A static page that shows everything in an output folder. Of the files, it reads only the JSON of sprites."""
 
 import html
 import os
@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from pipelines.export.formats import FORMATS
+from pipelines.export import clip_players
+from pipelines.export.formats import FORMATS, SPRITE_SHEET
 from pipelines.export.names import split_frame_name
 from pipelines.files.reading import visible_files
 from pipelines.files.spelling import folded, is_one_file
@@ -17,8 +18,9 @@ from pipelines.files.spelling import folded, is_one_file
 NAME = "index.html"
 
 _MOVIES = (".gif", ".apng", ".mp4")
-_PICTURES = (".png", ".rgb.png", ".gray.png")
-_DOUBLE_SUFFIXES = tuple(entry.suffix for entry in FORMATS.values() if entry.suffix.count(".") > 1)
+_SHEET, _SHEET_JSON = (entry.suffix for entry in SPRITE_SHEET)
+_PICTURES = (".png", ".rgb.png", ".gray.png", _SHEET)
+_DOUBLE_SUFFIXES = tuple(entry.suffix for entry in (*FORMATS.values(), *SPRITE_SHEET) if entry.suffix.count(".") > 1)
 
 # A large picture scrolls: shrinking a dithered one would fill it with moiré.
 _HEAD = """\
@@ -78,13 +80,15 @@ class _File(NamedTuple):
 def page(output_folder: Path, provenances: Mapping[str, Provenance] | None = None) -> bytes:
     """Returns the bytes of a folder's `index.html`. `provenances` go by the files' names in the folder."""
     lines = []
-    files = _list_files(output_folder, provenances or {})
+    files = list(_list_files(output_folder, provenances or {}))
     folders = _group(sorted(files, key=lambda file: (int(file.frame or 0), file.frame or "")))
     for folder, items in sorted(folders.items(), key=lambda pair: pair[0].split("/")):
         if folder:
             lines.append(f"<h2>{_text(folder)}</h2>")
-        lines += ["<section>", *(_figure(folder, key[0], items[key]) for key in sorted(items)), "</section>"]
-    return (_HEAD + "\n".join(lines or ["<p>Nothing here yet.</p>"]) + "\n</html>\n").encode()
+        figures = (_figure(output_folder, folder, key[0], items[key]) for key in sorted(items))
+        lines += ["<section>", *figures, "</section>"]
+    head = _HEAD + clip_players.STYLE * any(file.suffix == _SHEET_JSON for file in files)
+    return (head + "\n".join(lines or ["<p>Nothing here yet.</p>"]) + "\n</html>\n").encode()
 
 
 def _list_files(root: Path, provenances: Mapping[str, Provenance]) -> Iterator[_File]:
@@ -128,14 +132,17 @@ def _split(name: str) -> tuple[str, str]:
     return (name[:start], name[start:]) if start > 0 else (name, "")
 
 
-def _figure(folder: str, stem: str, item: _Item) -> str:
+def _figure(root: Path, folder: str, stem: str, item: _Item) -> str:
     path, latest = folder + stem, item.latest
     caption = f"<b>{_text(stem)}</b>{_links(path, latest)}"
     if older := _links(path, item.older):
         caption += f"<br><small>Not from the latest render:{older}</small>"
     views = [path + suffix for suffix in (*_MOVIES, *_PICTURES) if suffix in latest.suffixes]
     views += [f"{path}/{latest.frames[suffix][0]}{suffix}" for suffix in _PICTURES if suffix in latest.frames]
-    return f"<figure>{_view(views[0], stem) if views else ''}<figcaption>{caption}</figcaption></figure>"
+    view = _view(views[0], stem) if views else ""
+    if {_SHEET, _SHEET_JSON} <= latest.suffixes:
+        view = clip_players.players(root / (path + _SHEET_JSON), _url(path + _SHEET)) or view
+    return f"<figure>{view}<figcaption>{caption}</figcaption></figure>"
 
 
 def _links(path: str, files: _Files) -> str:

@@ -63,15 +63,21 @@ def finished(
                 drawing.alpha[lines.mask] = WHITE
     if alpha is not None:
         light[alpha == 0] = 0
+    if alpha is not None and finish.shadow:
+        shadow = finish.shadow(traced, program.planes, engine)
+        for colour, cover in (light, alpha), *([drawing] if drawing else []):
+            assert cover is not None
+            is_shown = shadow & (cover < WHITE // 2)
+            colour[is_shown], cover[is_shown] = 0, WHITE
     return light, alpha, lines, drawing
 
 
 def outline_lines(marked: Step, width: int, light: tuple[int, ...], *frame: Any) -> Lines:
     """Widens the lines that a step marks in a frame, which are one pixel wide, or two for an even width."""
-    return Lines(_dilated(marked(*frame)[..., 0] != 0, (width - 1) // 2), light)
+    return Lines(dilated(marked(*frame)[..., 0] != 0, (width - 1) // 2), light)
 
 
-def _dilated(mask: NDArray[np.bool_], radius: int) -> NDArray[np.bool_]:
+def dilated(mask: NDArray[np.bool_], radius: int) -> NDArray[np.bool_]:
     """Widens the mask by a disc, so that lines are as wide at any slant. The disc is swept by rows, from its ends."""
     wide, result, reach = mask.copy(), mask.copy(), 0
     for rows in range(radius, -1, -1):

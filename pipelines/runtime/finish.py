@@ -17,6 +17,9 @@ class Finish(NamedTuple):
     outline: Step | None = None  # It gives the frame's `Lines`.
     look: Step | None = None  # It gives the raw light that is dithered in place of the frame's, and then alpha.
     captions: tuple[Lettering, ...] = ()
+    shadow: Step | None = (
+        None  # It gives the pixels of a transparent frame that are black unless something covers them.
+    )
 
 
 NO_FINISH = Finish()

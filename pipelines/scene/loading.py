@@ -1,7 +1,7 @@
 """From a TOML file, a model or a dict to a scene, or to a line for each mistake in it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,12 +48,25 @@ def load_scene(
 
     `root`, or the override of that name, is a folder that stands for the key `root` of every mesh.
     """
-    overrides = dict(overrides or {})
-    assets = Assets(Path(path).parent, _root_folder(overrides.pop("root", root), path))
-    if is_model(Path(path)):
-        source, document = Source(path), model_document(Path(path), assets, overrides, turntable, _validate)
-    else:
-        source, document = read_source(path)
+    keys = {key: value for key, value in (overrides or {}).items() if key != "root"}
+
+    def stage(assets: Assets) -> Document:
+        return model_document(Path(path), assets, keys, turntable, _validate)
+
+    return load_staged(path, {"root": root, **(overrides or {})}, stage, frames, turntable)
+
+
+def load_staged(
+    path: str | os.PathLike[str],
+    overrides: Mapping[str, Any],
+    stage: Callable[[Assets], Document],
+    frames: Sequence[range] | None = ALL_FRAMES,
+    turntable: int | None = None,
+) -> Scene:
+    """Loads a file as `load_scene` does. If it is a model, `stage` gives the document of its scene."""
+    overrides = dict(overrides)
+    assets = Assets(Path(path).parent, _root_folder(overrides.pop("root", None), path))
+    source, document = (Source(path), stage(assets)) if is_model(Path(path)) else read_source(path)
     return _scene_of(Origins(source), document, assets, overrides, frames, turntable)
 
 

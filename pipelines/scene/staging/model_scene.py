@@ -35,13 +35,18 @@ _Validator = Callable[[_Document, str, Assets], tuple[Scene | None, list[Problem
 _SIZE, _MAX_SIZE = 2, 512
 _LEAST_DRAWN = 1 / 8  # the longest side of what the first frame draws
 _FOV = 30
-_STEADY_DITHER = "blue-noise"  # what holds still keeps its dots
+STEADY_DITHER = "blue-noise"  # what holds still keeps its dots
 _FIT = 0.9
 
 
 def is_model(path: Path) -> bool:
     """True for any known format of models, even one that is not read."""
     return path.suffix.lower() in (*SUFFIXES, *OTHER_FORMATS)
+
+
+def upright(path: Path) -> list[int]:
+    """Returns the `rotate` that stands a model up. In an STL file z is up, as in CAD programs and printers."""
+    return [-90 * (path.suffix.lower() == ".stl"), 0, 0]
 
 
 def model_document(
@@ -57,9 +62,8 @@ def model_document(
         raise SceneError(f"{path}: renderer (overridden): {renderer} cannot draw a model; raytrace and pathtrace can")
     materials, root = (settings.get(("object", 0, key)) for key in ("materials", "root"))
     size = _size_for(path, assets, materials is not False, root)
-    is_z_up = path.suffix.lower() == ".stl"  # as in CAD programs and printers
     document: _Document = {
-        "object": [{"type": "mesh", "file": path.name, "fit": size, "rotate": [-90 * is_z_up, 0, 0]}],
+        "object": [{"type": "mesh", "file": path.name, "fit": size, "rotate": upright(path)}],
         "camera": {"position": [0, 0, 2.5 * size], "look_at": [0, 0, 0], "fov": _FOV},
         "light": [{"type": "directional", "direction": [0, 0, -1], "intensity": 1} for _ in range(2)],
     }
@@ -97,7 +101,7 @@ def model_document(
     if turntable and isinstance(mesh.clip, Clip) and mesh.clip.seconds:
         document["fps"] = _fps_for_whole_passes(turntable, mesh.clip.seconds, scene.fps)
     if scene.frames > 1:
-        document["dither"] = _STEADY_DITHER
+        document["dither"] = STEADY_DITHER
     scene, mesh = draft() or found
     seen = surface.seen_by(scene.camera, scene.size)
     lights = cameras_and_lights.lighting(scene, mesh, seen) if uses_its_own else None
@@ -148,7 +152,7 @@ def add_turntable(path: Path, document: dict[str, Any], frames: int) -> None:
     if (renderer := document.get("renderer", DEFAULT_RENDERER)) in ("classic", "raycast"):
         raise SceneError(f"{path}: a turntable needs a camera that can orbit, which the {renderer} renderer lacks")
     document["frames"] = frames
-    document.setdefault("dither", _STEADY_DITHER)
+    document.setdefault("dither", STEADY_DITHER)
     if isinstance(camera := document.setdefault("camera", {}), dict):
         camera["orbit"] = 360
         if "look_at" not in camera:

@@ -40,16 +40,27 @@ def viewpoint(surface: SurfaceSamples) -> exact.Triple:
     return next(each for each, area in areas.items() if area >= _ENOUGH_AREA * best)
 
 
+def lamps(axes: exact.Axes) -> list[dict[str, Any]]:
+    """Returns the tables of the lights, for a camera with these axes."""
+    return [
+        {
+            "type": "directional",
+            "direction": [-each for each in Transform(axes).vector(lamp.towards)],
+            "intensity": round(lamp.level * np.pi, 3),
+        }
+        for lamp in _LAMPS
+    ]
+
+
 def lighting(scene: RaytraceScene, seen: SurfaceSamples) -> dict[str, Any]:
     """Returns keys for a scene's document. The lights move with its camera."""
     last = scene.frames - 1 if "camera" in scene.motion else 0
     frames = sorted({last * step // _LIGHT_KEYFRAMES for step in range(_LIGHT_KEYFRAMES + 1)})
-    axes = {frame: scene.at(frame).camera.axes for frame in frames}
+    placed = {str(frame): lamps(scene.at(frame).camera.axes) for frame in frames}
     lights, lit = [], np.full(len(seen.normals), AMBIENT)
-    for lamp in _LAMPS:
-        directions = {str(frame): [-each for each in Transform(axes[frame]).vector(lamp.towards)] for frame in frames}
-        direction = directions if last else directions["0"]
-        lights.append({"type": "directional", "direction": direction, "intensity": round(lamp.level * np.pi, 3)})
+    for number, lamp in enumerate(_LAMPS):
+        directions = {frame: each[number]["direction"] for frame, each in placed.items()}
+        lights.append(placed["0"][number] | ({"direction": directions} if last else {}))
         lit += np.maximum(-dot(seen.normals, np.array(directions["0"])), 0) * lamp.level
     keys = {"light": lights, "ambient": AMBIENT, "background": background(seen)}
     if scene.renderer != "pathtrace":
