@@ -23,10 +23,15 @@ _shared_lock = threading.RLock()
 class Memo:
     """Holds the latest result under each name. It lives as long as its owner, and is no part of the owner's value."""
 
-    def __init__(self) -> None:
+    def __init__(self, trunk: "Memo | None" = None) -> None:
+        """Memos with one `trunk` each keep their own results, and also find the latest that any of them built.
+
+        So views of a scene that take turns keep what depends on the view, and share what depends on the frame.
+        """
         self._latest: dict[Hashable, _Entry] = {}
-        self._building: list[_Entry] = []
-        self._lock = threading.RLock()
+        self._common: dict[Hashable, _Entry] = trunk._latest if trunk else self._latest
+        self._building: list[_Entry] = trunk._building if trunk else []
+        self._lock: threading.RLock = trunk._lock if trunk else threading.RLock()
 
     def get(self, name: Hashable, inputs: tuple[Any, ...], make: Callable[[], T], *, is_shared: bool = False) -> T:
         """Calls `make`, unless `inputs` equal those of the last call. They must be all that the result depends on.
@@ -36,8 +41,10 @@ class Memo:
         with self._lock:
             entry = self._latest.get(name)
             if entry is None or entry.inputs != inputs:
-                entry = self._find(name, inputs, make) if is_shared else self._build(inputs, make)
-                self._latest[name] = entry
+                common = self._common.get(name)
+                if common is None or common is entry or common.inputs != inputs:
+                    common = self._find(name, inputs, make) if is_shared else self._build(inputs, make)
+                entry = self._latest[name] = self._common[name] = common
             if self._building and is_shared:
                 self._building[-1].parts.append(entry)
             return entry.result

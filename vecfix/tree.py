@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import Any
 
 from vecfix.errors import check_depth
@@ -67,10 +68,14 @@ def flatten(tree: Any, convert: Callable[[Any], Any] | None = None) -> tuple[lis
         if isinstance(node, Value):
             values.append(node)
             marks.append(type(node))
+        elif isinstance(node, tuple):  # Most containers are, and they need no dict.
+            marks.append((type(node), *range(len(node))))
+            check_depth(depth, "containers")
+            waiting += zip(reversed(node), repeat(depth + 1))
         elif (items := _parts(node)) is not None:
             marks.append((type(node), *items))
             check_depth(depth, "containers")
-            waiting += [(item, depth + 1) for item in reversed(items.values())]
+            waiting += zip(reversed(items.values()), repeat(depth + 1))
         elif convert and (converted := convert(node)) is not node:
             waiting.append((converted, depth))
         else:

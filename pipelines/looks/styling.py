@@ -25,6 +25,14 @@ _LEAST_GREY = 56  # This leaves room for a darker line.
 _MAX_SPREAD = 0.25  # A very wide lens is this coarse only at its centre.
 
 
+def raw_style(still: Scene, tones: Tones | None) -> list[np.ndarray]:
+    """Returns the arguments of a look's filter. They hold still while only shapes move or change their pose."""
+    keys = [value for name, value in vars(still).items() if name not in ("objects", "parts")]
+    if isinstance(still, RaytraceScene):
+        keys += still.fitted_camera, tones and lower(still).materials
+    return still.memo.get(("style", bool(tones)), (still.frame, tones, *keys), lambda: style_of(still, tones).raws)
+
+
 def style_of(still: Scene, tones: Tones | None) -> Style:
     """Without `tones`, only the clock, the lens and the keys are filled in."""
     keys, outline, memo = still.style, still.outline or base.Outline(), still.memo

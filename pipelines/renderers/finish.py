@@ -27,20 +27,20 @@ def finish_for(still: Scene, tones: Callable[[], "Tones | None"]) -> tuple[Finis
         return finish, planes
     # These import the shaders' machinery, which a plain scene should not wait for.
     from pipelines.looks.loading import built_in
-    from pipelines.looks.styling import style_of
+    from pipelines.looks.styling import raw_style
     from pipelines.looks.tones import PLANES
 
     if outline := still.drawn_outline:
         lines = built_in("outline", last="line").filter
-        marked = partial(lines.run, arguments=style_of(still, None).raws)
+        marked = partial(lines.run, arguments=raw_style(still, None))
         light = tuple(round(channel * ONE) for channel in outline.color)
         finish = finish._replace(outline=partial(outline_lines, marked, outline.width, light))
         planes |= lines.reads
     if still.look != PHOTO:
         look = built_in(still.look) if isinstance(still.look, str) else still.look
         planes |= look.filter.reads | (PLANES if look.takes_style else set())
-        style = style_of(still, tones() if look.takes_style else None)
-        finish = finish._replace(look=partial(look.filter.run, arguments=style.raws))
+        style = raw_style(still, tones() if look.takes_style else None)
+        finish = finish._replace(look=partial(look.filter.run, arguments=style))
     return finish, planes
 
 

@@ -282,10 +282,11 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
     aggregate = replace(aggregate, alpha_test=alpha_test, shadowless=_shadowless(world))
     # Every ray passes what is hidden. In the general kernel, this also lets all rays share one function.
     may_hide = world.is_general or "visible" in world.animation.keyed
+    lighting = world.lights, world.sampling, world.animation, units, is_path and (world.primitives, world.materials)
     tables = WorldTables(
         aggregate.seen_by(Visibility.SHADOWLESS) if may_hide else aggregate,
         materials,
-        Lights.of(world, units, weight),
+        memo.get("light tables", lighting, lambda: Lights.of(world, units, weight)),
         Fog.of(world, units),
         glass,
         Int32(bounces),

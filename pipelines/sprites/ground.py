@@ -1,7 +1,7 @@
 """Two steps of a sprite's finish that know where the ground is: a tile's seamless edges, and the shadow."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pipelines.colour.luminance import WHITE
 from pipelines.image.filters import split
 from pipelines.image.finishing import dilated
+from pipelines.memo import Memo
 from pipelines.renderers import program_for
 from pipelines.runtime.finish import Step
 from pipelines.runtime.program import Plane, Program
@@ -91,14 +92,16 @@ class Shadows:
 
     def __init__(self, stage: Stage, ground: float) -> None:
         self._stage, self._scene = stage, RaytraceScene(bounces=0)
+        self._memos = [Memo(self._scene.memo) for _ in range(stage.views.directions)]
         self._ground = shapes.Plane(point=(0, ground * stage.unit, 0), normal=(0, 1, 0), color=(1, 1, 1))
 
     def added(self, program: Program, view: RaytraceScene, direction: int, ahead: int | None) -> Program:
         way = self._stage.sunlight(direction)
         sun = DirectionalLight.model_construct(direction=way, intensity=(math.pi / -way[1],) * 3)
-        keys = {name: getattr(view, name) for name in ("size", "camera", "parts", "materials")}
+        keys = {name: getattr(view, name) for name in ("size", "parts", "materials")}
         scene = self._scene.changed({**keys, "objects": (self._ground, *view.objects), "lights": (sun,)})
-        shadow: Callable[..., _Mask] = partial(_shadow, program_for(scene, 0, ["object"], ahead=ahead))
+        scene = scene.seen_by(view.camera, self._memos[direction])
+        shadow = partial(_shadow, program_for(scene, 0, ["object"], ahead=ahead))
         return replace(program, finish=program.finish._replace(shadow=shadow))
 
 

@@ -16,8 +16,10 @@ from pipelines.assets.meshes.posing import Figure
 from pipelines.colour.palettes import BLACK_AND_WHITE
 from pipelines.errors import SceneError
 from pipelines.limits import MAX_FRAMES, MIN_TRIANGLE
+from pipelines.memo import Memo
 from pipelines.scene import RaytraceScene, warnings_for
 from pipelines.scene.loading import load_staged
+from pipelines.scene.lowering import lower
 from pipelines.scene.staging import studio
 from pipelines.scene.staging.model_scene import STEADY_DITHER, is_model, upright
 from pipelines.scene.tables.lights import DirectionalLight
@@ -60,10 +62,12 @@ class Stage:
             keys |= {"background": (_SURROUNDINGS[scene.renderer],) * 3} if "background" not in overrides else {}
             if scene.palette == BLACK_AND_WHITE and not {"dither", "look"} & overrides.keys():
                 keys["look"] = "ink"
-        elif not (scene.lights or scene.sky or any(scene.ambient)):
+        elif not _has_light(scene):
             keys |= {"lights": self._lamps(), "ambient": (studio.AMBIENT,) * 3}
         tracks = {place: each for place, each in scene.tracks.items() if place[0] not in ("camera", *keys)}
         self.scene = scene.changed(keys).seen_by(type(scene.camera)()).loaded(tracks, scene.assets)
+        self.scene = self.scene.having_included(scene.included_materials)
+        self._memos = [Memo(self.scene.memo) for _ in range(views.directions)]
         self.warnings = list(warnings_for(self.scene))
         if any(isinstance(each, Plane) for each in scene.objects):
             self.warnings.append("planes are endless, so sprites leave them out")
@@ -104,9 +108,10 @@ class Stage:
                 for each in pose.lights
             )
 
-        camera_now = pose.memo.get(("sprite camera", direction), (cell,), camera)
-        lights_now = pose.memo.get(("sprite lights", direction), (pose.lights,), lights)
-        return pose.changed({"size": cell.size, "camera": camera_now, "lights": lights_now})
+        memo = self._memos[direction]
+        turned = memo.get("turned lights", (direction, pose.lights), lights)
+        view = pose.seen_by(memo.get("sprite camera", (direction, cell), camera), memo)
+        return view.changed({"size": cell.size, "lights": turned})
 
     def sunlight(self, direction: int) -> exact.Triple:
         """Returns the way that the light which casts the ground's shadow travels: the first that shines down."""
@@ -146,6 +151,13 @@ class Stage:
             if fault := next((clip.fault for clip in clips if clip.fault), None):
                 raise SceneError(f"{path}: the clip {name!r} cannot be played: {fault}")
             yield Clip(name, max(clip.frames(self.scene.fps) for clip in clips), found[name])
+
+
+def _has_light(scene: RaytraceScene) -> bool:
+    """A sky, a background or a glow lights only a path-traced scene."""
+    if scene.renderer == "pathtrace":
+        return bool(lower(scene.at(0)).animation.brightest)
+    return bool(scene.lights) or any(map(any, scene.values_of([scene], "ambient")))
 
 
 def _unit_for(figure: Figure) -> float:

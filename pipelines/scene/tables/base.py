@@ -201,10 +201,10 @@ class BaseScene(TomlTable):
         scene._info = replace(self._info, framing=framing)
         return scene
 
-    def seen_by(self, camera: TomlTable) -> Self:
-        """Returns a copy of a still scene with another camera, which `fit` does not move."""
+    def seen_by(self, camera: TomlTable, memo: Memo | None = None) -> Self:
+        """Returns a copy of a still scene with another camera, which `fit` does not move, and any memo given."""
         scene = self.model_copy(update={"camera": camera})
-        scene._info = replace(self._info, framing=None, animation=self.animation)
+        scene._info = replace(self._info, framing=None, animation=self.animation, memo=memo or self.memo)
         return scene
 
     def at(self, frame: int) -> Self:
