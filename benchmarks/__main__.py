@@ -28,6 +28,7 @@ SUITES = (
     "window",
     "meshes",
     "character",
+    "sprites",
     "embree",
     "snowman",
     "cornell",

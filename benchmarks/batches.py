@@ -56,9 +56,9 @@ def _against_baseline(frame: float) -> Iterator[Figure]:
     yield Figure("that frame against baseline.c", frame / run_baseline().seconds, "×", 1)
 
 
-def run_render(scenes: Path, output: Path, *options: str) -> Run:
-    """Runs `vecfix render`, and returns its time, with start-up, and its peak memory."""
-    command = [sys.executable, "-c", _VECFIX, "render", str(scenes), "-o", str(output), "-j", "2", *options]
+def run_render(scenes: Path, output: Path, *options: str, verb: str = "render") -> Run:
+    """Runs `vecfix render` or another batch, and returns its time, with start-up, and its peak memory."""
+    command = [sys.executable, "-c", _VECFIX, verb, str(scenes), "-o", str(output), "-j", "2", *options]
     start = time.perf_counter()
     peak = peak_bytes(*command)
     return Run(time.perf_counter() - start, peak / 1e6)

@@ -16,7 +16,12 @@ from pipelines.export.formats import ATLAS, SPRITE_SHEET
 from pipelines.limits import MAX_DIRECTIONS, MAX_FPS, MIN_FPS
 from pipelines.sprites.views import ELEVATIONS, Views
 
-_OWN_KEYS = {"camera": "--view and --scale", "size": "--scale", "transparent": "a clear background"}
+_UNUSED_KEYS = {
+    "camera": "--view and --scale place the camera",
+    "size": "a cell's size follows from --scale",
+    "caption": "sprites have no captions",
+    "fog": "sprites have no fog",
+}
 
 
 def _parse_view(_context: click.Context, _option: click.Parameter, text: str) -> str | float:
@@ -100,8 +105,8 @@ def sprites(
     if atlas and (settings.formats or settings.columns):
         raise click.UsageError("--format and --columns are for each model's own sheet, not for an --atlas.")
     for key in overrides:
-        if instead := _OWN_KEYS.get(str(parse_key_path(key)[0])):
-            raise click.UsageError(f"--set {key} would change nothing: sprites have {instead}.")
+        if cause := _UNUSED_KEYS.get(str(parse_key_path(key)[0])):
+            raise click.UsageError(f"--set {key} would change nothing: {cause}.")
     settings = replace(settings, formats=[*(ATLAS if atlas else SPRITE_SHEET), *settings.formats])
     views = Views(*(given.pop(name) for name in ("view", "directions", "clips", "shadow", "join")))
     given["outline.enabled"] = given.pop("outline")

@@ -74,7 +74,10 @@ class Kit:
         """Only the latest is kept, so that memory does not grow with the kit."""
         if not self._latest or self._latest[0] != path:
             self._latest = None
-            self._latest = path, Stage(path, self._overrides, self.views)
+            stage, survey = Stage(path, self._overrides, self.views), self._surveys.get(path)
+            if isinstance(survey, Survey) and survey.fingerprint != stage.fingerprint:
+                raise PipelineError(f"{path}: it changed after it was measured; run the command again")
+            self._latest = path, stage
         return self._latest[1]
 
     def survey(self, path: Path) -> Survey:
@@ -119,8 +122,7 @@ class Kit:
 
 
 def _survey_of(stage: Stage) -> Survey:
-    scene = stage.scene
-    fingerprint = hashlib.sha256(repr((scene.fingerprint, stage.unit, stage.views)).encode()).hexdigest()
+    scene, fingerprint = stage.scene, stage.fingerprint
 
     def measure() -> tuple[Measures, int]:
         measures = Measures.of(stage)

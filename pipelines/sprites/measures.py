@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.errors import PipelineError
-from pipelines.limits import MAX_SIDE
+from pipelines.limits import MAX_COORDINATE, MAX_SIDE
 from pipelines.scene import RaytraceScene
 from pipelines.scene.staging.framing import Subject
+from pipelines.scene.tables.camera import MAX_REACH
 from pipelines.sprites.stage import Stage
 from pipelines.sprites.views import Cell
 
@@ -16,6 +17,7 @@ _EXACT_DIRECTIONS = 16  # A `Subject` is exact for this many at once.
 _SLACK = 1e-4  # of a length, for what float32 has rounded
 _LEAST_CORNER = 0.96  # A tile reaches this share of the way to each corner of its square.
 _THICKEST_TILE = 0.26  # of its side
+_MOST_REACH = 2 * MAX_COORDINATE
 _TILT = 2**-7
 # Patterns start at a cell's corner. These many pixels keep them in step from model to model, and from tile to tile.
 _PERIOD, _TILE_PERIOD = 2, 8
@@ -34,6 +36,7 @@ class Measures(NamedTuple):
     longest: float  # the greatest width or height in any one picture, without the shadow
     ground: float  # the height at which the shadow falls
     square: Square | None
+    unit: float  # as a length in the stage's scene
 
     @classmethod
     def of(cls, stage: Stage) -> "Measures":
@@ -57,11 +60,11 @@ class Measures(NamedTuple):
                 found = _support(subject, ways.reshape(-1, 3)).reshape(-1, 5) / stage.unit + offsets
                 own = found[: views.directions]
                 reach, longest = np.maximum(reach, found.max(0)), max(longest, (own[:, :2] + own[:, 2:4]).max())
-        if not np.isfinite(reach).all():
-            raise PipelineError("a pose's coordinates are not finite")
+        if not reach.max() * stage.unit <= _MOST_REACH:
+            raise PipelineError(f"a pose or its shadow reaches {reach.max():.6g} from the origin, which is too far")
         if not longest:
             raise PipelineError("it draws nothing")
-        return cls(tuple(reach.tolist()), float(longest), float(ground), square)
+        return cls(tuple(reach.tolist()), float(longest), float(ground), square, stage.unit)
 
     @property
     def is_tile(self) -> bool:
@@ -78,6 +81,8 @@ class Measures(NamedTuple):
                 "its cell would be {:,}x{:,} with the origin in it, past the limit of {:,} pixels a side; "
                 "use a smaller --scale".format(*size, MAX_SIDE)
             )
+        if max(size) / scale * self.unit > 2 * MAX_REACH - 2 * _MOST_REACH:
+            raise PipelineError(f"it is far smaller than a pixel, at {scale:.3g} pixels a unit; use a larger --scale")
         return Cell(size, (left, top), scale, self.reach[4] + self.longest / 8)
 
 

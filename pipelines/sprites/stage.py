@@ -1,5 +1,6 @@
 """A model or a scene, set up for sprites: in the file's units, lit, and ready to be posed and seen from any side."""
 
+import hashlib
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -68,6 +69,7 @@ class Stage:
         self.scene = scene.changed(keys).seen_by(type(scene.camera)()).loaded(tracks, scene.assets)
         self.scene = self.scene.having_included(scene.included_materials)
         self._memos = [Memo(self.scene.memo) for _ in range(views.directions)]
+        self.fingerprint = hashlib.sha256(repr((self.scene.fingerprint, self.unit, views)).encode()).hexdigest()
         self.warnings = list(warnings_for(self.scene))
         if any(isinstance(each, Plane) for each in scene.objects):
             self.warnings.append("planes are endless, so sprites leave them out")
@@ -124,9 +126,8 @@ class Stage:
 
     def _document(self, path: Path, overrides: Mapping[str, Any], assets: Assets) -> dict[str, Any]:
         """Returns what a scene of one model would hold, before the overrides."""
-        own = {
-            key[2]: value for text, value in overrides.items() if (key := parse_key_path(text))[:-1] == ("object", 0)
-        }
+        given = ((parse_key_path(text), value) for text, value in overrides.items())
+        own = {key[2]: value for key, value in given if key[:2] == ("object", 0) and key[2:]}
         if not {"scale", "position"} & own.keys() and not own.get("fit"):
             with suppress(ValueError, MeshError):  # Loading reports it.
                 root = assets.root(own["root"]) if "root" in own else None

@@ -28,3 +28,13 @@ def test_shared_results_live_as_long_as_any_memo_holds_them_or_what_was_built_fr
     memos.clear()
     gc.collect()
     assert not any(each() for each in built)
+
+
+def test_memos_of_one_trunk_keep_their_own_results_and_find_each_other_s_latest():
+    trunk, built = Memo(), []
+    views = Memo(trunk), Memo(trunk)
+    for frame in range(2):
+        for number, memo in enumerate(views):
+            for key in ("pose", frame), ("camera", number):
+                assert memo.get(key[0], key, lambda key=key: built.append(key) or key) == key
+    assert built == [("pose", 0), ("camera", 0), ("camera", 1), ("pose", 1)]
