@@ -1,4 +1,4 @@
-"""Writes the manual's pictures: the README's, one of each example, a sprite sheet and three animations."""
+"""Writes the manual's pictures: the README's, one of each example, two sprite sheets and three animations."""
 
 import shutil
 from pathlib import Path
@@ -50,7 +50,10 @@ def write_stills() -> None:
 
 
 def write_sheet(scratch: Path) -> None:
-    """Writes the sprite sheet with the README's command."""
+    """Writes the README's sprites, with its command, and the sheet that the guide to Jack reads."""
+    sprites = "--directions 4 --clips Waddle --fps 8 --shadow --palette full --look toon"
+    vecfix("sprites", SCENES / "meshes/penguin.glb", *sprites.split(), "-o", scratch)
+    shutil.copy(scratch / "penguin.sprites.png", DOCS)
     clip = "--set object.0.animation=Waddle --set fps=8"
     look = "--size 96x112 --outline --transparent --palette full -f sheet --columns 8"
     vecfix("render", SCENES / "meshes/penguin.glb", *clip.split(), *look.split(), "-o", scratch)

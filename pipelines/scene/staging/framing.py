@@ -131,7 +131,7 @@ class Subject:
 
 def _moving_objects(scene: RaytraceScene) -> set[int]:
     def moves(shape: Placed) -> bool:
-        return shape.moves or (scene.frames > 1 and isinstance(shape.model, Mesh) and shape.model.clip is not None)
+        return scene.frames > 1 and (shape.moves or (isinstance(shape.model, Mesh) and shape.model.clip is not None))
 
     return {number for number, items in enumerate(scene.expanded) if any(map(moves, shapes_in(items)))}
 

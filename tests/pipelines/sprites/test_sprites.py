@@ -184,9 +184,9 @@ def test_what_stands_on_a_tile_keeps_its_line_and_so_does_a_block(sprites):
 
     def growth(name, *options):
         sprites("kit", "--scale", 11, *options)
+        sprites("kit", "--scale", 11, *options, "--look", "photo", "-o", "bare")
         return (np.array(extent(*read(f"out/{name}")["rest_0"])) - extent(*read(f"bare/{name}")["rest_0"])).tolist()
 
-    sprites("kit", "--scale", 11, "--look", "photo", "-o", "bare")
     assert growth("tower") == [0, -1, 0, 0]
     assert growth("block") == growth("tower", "--no-join") == [-1, -1, 1, 1]
     assert growth("block", "--join") == [0, 0, 0, 0]
