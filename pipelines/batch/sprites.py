@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pipelines.batch.jobs import Job, Settings, Source
 from pipelines.dither import Dither, dither_for
@@ -17,7 +17,6 @@ from pipelines.export import SpriteSet
 from pipelines.scene import RaytraceScene
 from pipelines.sprites.kit import Kit
 from pipelines.sprites.stage import Stage
-from pipelines.sprites.views import Views
 
 if TYPE_CHECKING:
     from pipelines.runtime.program import Program
@@ -92,22 +91,14 @@ class SpriteSource(Source):
         return model, direction, stage, self._pose[1]
 
 
-def sprite_jobs(
-    jobs: Sequence[Job],
-    settings: Settings,
-    overrides: Mapping[str, Any],
-    views: Views,
-    scale: float | None,
-    atlas: str | None,
-) -> tuple[list[Job], Kit]:
-    """Turns the jobs that would render some scenes into those that make their sprites, or into one for an atlas."""
-    kit = Kit([job.path for job in jobs], overrides, views, scale)
+def sprite_jobs(jobs: Sequence[Job], kit: Kit, settings: Settings, atlas: str | None) -> list[Job]:
+    """Turns the jobs that would render a kit's scenes into those that make its sprites, or into one for an atlas."""
     source = partial(SpriteSource, kit, engine=settings.engine)
     if atlas is None or not jobs:
-        return [replace(job, open=partial(source, {"": job.path})) for job in jobs], kit
+        return [replace(job, open=partial(source, {"": job.path})) for job in jobs]
     models = {job.stem.relative_to(settings.output).as_posix(): job.path for job in jobs}
     inputs = tuple(path for job in jobs for path in (job.path, *job.assets))
-    return [Job(_folder_of(jobs), settings.output / atlas, partial(source, models), inputs)], kit
+    return [Job(_folder_of(jobs), settings.output / atlas, partial(source, models), inputs)]
 
 
 def _folder_of(jobs: Sequence[Job]) -> Path:

@@ -1,6 +1,8 @@
 """`vecfix sprites`: models, scenes and folders to a game's sprite sheets."""
 
 import math
+import time
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +13,7 @@ import click
 from pipelines.batch.jobs import Job
 from pipelines.cli import options
 from pipelines.cli.batches import batch_options, run, settings_from
-from pipelines.cli.messages import show_line
+from pipelines.cli.messages import BEAT_SECONDS, show_line
 from pipelines.export.formats import ATLAS, SPRITE_SHEET
 from pipelines.limits import MAX_DIRECTIONS, MAX_FPS, MIN_FPS
 from pipelines.sprites.views import ELEVATIONS, Views
@@ -46,6 +48,16 @@ def _parse_atlas(_context: click.Context, _option: click.Parameter, name: str | 
     if not stem.strip(".") or Path(stem).name != stem:
         raise click.BadParameter(f"{name!r} is not a file's name; -o chooses the folder.")
     return stem
+
+
+def _reported(jobs: list[Job]) -> Iterator[Path]:
+    """Yields the paths, and now and then tells how far the measuring has come."""
+    last = time.monotonic()
+    for number, job in enumerate(jobs):
+        if time.monotonic() - last > BEAT_SECONDS:
+            show_line(f"{job.path}: measuring, {number}/{len(jobs)} inputs")
+            last = time.monotonic()
+        yield job.path
 
 
 @click.command()
@@ -100,6 +112,7 @@ def sprites(
     from pipelines.batch.scenes import scene_jobs
     from pipelines.batch.sprites import sprite_jobs
     from pipelines.scene.values.keys import parse_key_path
+    from pipelines.sprites.kit import Kit
 
     settings, palette_file = settings_from(given)
     if atlas and (settings.formats or settings.columns):
@@ -113,9 +126,9 @@ def sprites(
     overrides = options.with_choices(overrides, **given)
 
     def as_sprites(scenes: list[Job]) -> list[Job]:
-        jobs, kit = sprite_jobs(scenes, settings, overrides, views, scale, atlas)
+        kit = Kit(_reported(scenes), overrides, views, scale)
         if kit.tile:
             show_line(f"Tiles are {kit.tile} pixels wide, at {kit.scale:.6g} pixels a unit")
-        return jobs
+        return sprite_jobs(scenes, kit, settings, atlas)
 
     run(paths, partial(scene_jobs, overrides=overrides), settings, as_json, palette_file, as_sprites)

@@ -26,7 +26,7 @@ from vecfix.primitives import MAX
 
 _Mask = NDArray[np.bool_]
 _CONTINUED = 8  # pixels, which is further than a built-in look sees
-_NEIGHBOURS = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
+_NEIGHBOURS: tuple[tuple[Any, Any], ...] = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
 
 
 class TileEdges(NamedTuple):
@@ -79,11 +79,13 @@ class TileEdges(NamedTuple):
         is_hit = depth < MAX
         is_raised, is_side = is_hit & (y > 0.5), np.maximum(abs(x), abs(z)) > self.half_side - 1 / 16
         is_top = is_hit & ~is_raised & ~is_side
-        source, is_filled = np.arange(depth.size).reshape(depth.shape), is_top.copy()
+        source: NDArray[np.intp] = rows * depth.shape[1] + columns
+        is_filled = is_top.copy()
         for pair in _NEIGHBOURS * _CONTINUED:
             for one, other in pair, pair[::-1]:
                 takes = is_filled[other] & ~is_filled[one] & ~is_raised[one]
-                source[one][takes], is_filled[one][takes] = source[other][takes], True
+                source[one][takes] = source[other][takes]
+                is_filled[one] |= takes
         return is_hit, is_top, dilated(is_raised, self.line), traced.reshape(depth.size, -1)[source]
 
 

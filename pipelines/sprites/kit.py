@@ -8,7 +8,7 @@ import hashlib
 import math
 import pickle
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 _LARGEST_MODEL = 64  # pixels, at the default scale
 _TONE_MODELS, _TONE_VIEWS = 32, 16  # the most models that settle the tones, and the fewest views
-_MOST_ROUNDING = 1 / 16  # of the scale, for the sake of patterns that line up
+_SLIGHT_ROUNDING, _MOST_ROUNDING = 1 / 16, 1 / 3  # of the scale; the second is only so that tiles join
 _LISTED_CLIPS = 20
 
 
@@ -50,7 +50,7 @@ class Survey(NamedTuple):
 
 
 class Kit:
-    def __init__(self, paths: Sequence[Path], overrides: Mapping[str, Any], views: Views, scale: float | None) -> None:
+    def __init__(self, paths: Iterable[Path], overrides: Mapping[str, Any], views: Views, scale: float | None) -> None:
         """Raises `PipelineError` for a clip that no input has. An input's own error waits for `survey`."""
         self.views, self._overrides = views, overrides
         self._latest: tuple[Path, Stage] | None = None
@@ -65,7 +65,7 @@ class Kit:
             except (ArithmeticError, PipelineError, ValueError) as error:
                 self._surveys[path] = f"{path}: {error}"
         good = {path: each for path, each in self._surveys.items() if isinstance(each, Survey)}
-        if len(good) == len(paths):
+        if len(good) == len(self._surveys):
             _check_clips(views.clips, list(clip_names))
         self.scale, self.tile = _scale_for([each.measures for each in good.values()], views, scale)
         self.tones = self._settled_tones({each.fingerprint: path for path, each in good.items() if each.has_tones})
@@ -144,7 +144,7 @@ def _own_look_reach(stage: Stage, measures: Measures) -> int:
 
     view = stage.view(stage.pose(stage.clips[0], 0), 0, _trial_cell(measures, REACH + 1))
     program = program_for(view, ahead=1, tones=NEUTRAL)
-    frame = Frame.of(program, program.run(*map(range, view.size), "fused"), dither_for(view))
+    frame = Frame.of(program, program.run(range(view.size[0]), range(view.size[1]), "fused"), dither_for(view))
     drawn, shape = np.argwhere(frame.mask), np.argwhere(frame.planes["alpha"].raw)
     if not (len(drawn) and len(shape)) or frame.mask[0, 0]:  # A look that fills the background has no edge to keep.
         return 1
@@ -173,17 +173,17 @@ def _check_clips(patterns: Sequence[str], names: Sequence[str]) -> None:
 def _scale_for(kit: Sequence[Measures], views: Views, asked: float | None) -> tuple[float, int | None]:
     """Returns the scale, and the width in pixels of any tile. Tiles join only if each step is a whole pixel."""
     scale = asked or _LARGEST_MODEL / max((each.longest for each in kit), default=1)
-    squares = [each.square for each in kit if each.square]
-    sides = [float(f"{each.side:.5g}") for each in [each for each in squares if each.top is not None] or squares]
-    if not sides:
+    tiles = [float(f"{each.square.side:.5g}") for each in kit if each.square and each.is_tile]
+    squares = [float(f"{each.square.side:.5g}") for each in kit if each.square]
+    whole = math.gcd(*(int(side) for side in tiles or squares if side.is_integer()))
+    if not (tiles or whole) or (asked and views.view != "iso"):
         return scale, None
-    wholes = [int(side) for side in sides if side.is_integer()]
-    side = math.gcd(*wholes) or Counter(sorted(sides)).most_common(1)[0][0]
+    side = whole or Counter(sorted(tiles)).most_common(1)[0][0]
     # The next isometric tile is half a width across and a quarter down. Ink's patterns repeat every two pixels.
     length, steps = (side * math.sqrt(2), (8, 4)) if views.view == "iso" else (side, (1,))
     for step in steps:
         count = length * scale / step
         width = step * (round(count) if asked else math.floor(count + 1e-3))
-        if abs(width / length - scale) <= _MOST_ROUNDING * scale or (step == steps[-1] and width):
+        if abs(width / length - scale) <= scale * (_MOST_ROUNDING if tiles and step == steps[-1] else _SLIGHT_ROUNDING):
             return width / length, width
     return scale, None

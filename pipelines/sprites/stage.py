@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,6 @@ import numpy as np
 
 from pipelines import exact
 from pipelines.assets.meshes.model import matches
-from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
 from pipelines.colour.palettes import BLACK_AND_WHITE
 from pipelines.errors import SceneError
@@ -22,7 +20,7 @@ from pipelines.scene import RaytraceScene, warnings_for
 from pipelines.scene.loading import load_staged
 from pipelines.scene.lowering import lower
 from pipelines.scene.staging import studio
-from pipelines.scene.staging.model_scene import STEADY_DITHER, is_model, upright
+from pipelines.scene.staging.model_scene import STEADY_DITHER, is_model, model_in, upright
 from pipelines.scene.tables.lights import DirectionalLight
 from pipelines.scene.tables.objects import meshes_in
 from pipelines.scene.tables.shapes import Plane
@@ -129,9 +127,8 @@ class Stage:
         given = ((parse_key_path(text), value) for text, value in overrides.items())
         own = {key[2]: value for key, value in given if key[:2] == ("object", 0) and key[2:]}
         if not {"scale", "position"} & own.keys() and not own.get("fit"):
-            with suppress(ValueError, MeshError):  # Loading reports it.
-                root = assets.root(own["root"]) if "root" in own else None
-                self.unit = _unit_for(Figure.of(assets.model(path.name, own.get("materials") is not False, root)))
+            model = model_in(path, assets, own.get("materials") is not False, own.get("root"))
+            self.unit = _unit_for(Figure.of(model))
         mesh = {"type": "mesh", "file": path.name, "scale": self.unit, "rotate": upright(path)}
         return {"object": [mesh], "light": studio.lamps(self.views.axes(0)), "ambient": studio.AMBIENT}
 
@@ -147,8 +144,8 @@ class Stage:
                 found.setdefault(name, {})[place] = number
         self.clip_names += found
         for name in dict.fromkeys(name for pattern in self.views.clips for name in found if matches(name, pattern)):
-            playing = [meshes[place].changed({"animation": number}) for place, number in found[name].items()]
-            clips = [mesh.clip for mesh in playing if mesh.clip]
+            playing = {place: meshes[place].model.clips[number] for place, number in found[name].items()}
+            clips = [clip if meshes[place].loop else clip._replace(ending="hold") for place, clip in playing.items()]
             if fault := next((clip.fault for clip in clips if clip.fault), None):
                 raise SceneError(f"{path}: the clip {name!r} cannot be played: {fault}")
             yield Clip(name, max(clip.frames(self.scene.fps) for clip in clips), found[name])

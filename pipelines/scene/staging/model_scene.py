@@ -12,6 +12,7 @@ from pipelines import exact
 from pipelines.assets.meshes.clips import Clip
 from pipelines.assets.meshes.extent import Extent
 from pipelines.assets.meshes.files import OTHER_FORMATS, SUFFIXES
+from pipelines.assets.meshes.model import Model
 from pipelines.assets.meshes.placing import Placement
 from pipelines.assets.meshes.polygons import MeshError
 from pipelines.assets.meshes.posing import Figure
@@ -61,7 +62,7 @@ def model_document(
     if renderer in ("classic", "raycast"):
         raise SceneError(f"{path}: renderer (overridden): {renderer} cannot draw a model; raytrace and pathtrace can")
     materials, root = (settings.get(("object", 0, key)) for key in ("materials", "root"))
-    size = _size_for(path, assets, materials is not False, root)
+    size = _size_for(model_in(path, assets, materials is not False, root))
     document: _Document = {
         "object": [{"type": "mesh", "file": path.name, "fit": size, "rotate": upright(path)}],
         "camera": {"position": [0, 0, 2.5 * size], "look_at": [0, 0, 0], "fov": _FOV},
@@ -114,18 +115,24 @@ def model_document(
     return document
 
 
-def _size_for(path: Path, assets: Assets, materials: bool, root: object) -> float:
-    """Returns the model's longest side in the scene. It grows only if Q16.16 would not resolve the triangles."""
+def model_in(path: Path, assets: Assets, materials: bool, root: object) -> Model:
+    """Reads a lone model that can be drawn at rest, or raises `SceneError`."""
     try:
         folder = None if root is None else assets.root(as_toml(root))
     except ValueError as error:
         raise SceneError(f"{path}: object[0].root (overridden): {error}") from error
     try:
-        figure = Figure.of(model := assets.model(path.name, materials, folder))
+        Figure.of(model := assets.model(path.name, materials, folder))
     except ValueError as error:
         raise SceneError(str(error)) from error
     except MeshError as error:
         raise SceneError(f"{path}: {error}") from error
+    return model
+
+
+def _size_for(model: Model) -> float:
+    """Returns the model's longest side in the scene. It grows only if Q16.16 would not resolve the triangles."""
+    figure = Figure.of(model)
     size, placement = _SIZE, Placement(figure, 0, None, (1, 1, 1), (0, 0, 0), (0, 0, 0), Extent.of(model, figure))
     while placement._replace(fit=size).size * figure.grain < 4 * MIN_TRIANGLE and size < _MAX_SIZE:
         size *= 2
