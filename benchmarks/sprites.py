@@ -12,7 +12,7 @@ from benchmarks.harness import Figure, MissingPeer, Row
 from tools.make_penguin import penguin
 
 _DIRECTIONS, _SECONDS = 8, 0.96  # of the clip
-_SCALE = "26"  # which gives a cell of about 64x64
+_SCALE = "26"  # which gives a cell of 60x66
 
 
 class _Cost(NamedTuple):

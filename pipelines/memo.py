@@ -28,6 +28,7 @@ class Memo:
 
         So views of a scene that take turns keep what depends on the view, and share what depends on the frame.
         """
+        self._trunk, self._inner = trunk, dict[Hashable, Memo]()
         self._latest: dict[Hashable, _Entry] = {}
         self._common: dict[Hashable, _Entry] = trunk._latest if trunk else self._latest
         self._building: list[_Entry] = trunk._building if trunk else []
@@ -48,6 +49,13 @@ class Memo:
             if self._building and is_shared:
                 self._building[-1].parts.append(entry)
             return entry.result
+
+    def inner(self, name: Hashable) -> "Memo":
+        """Returns a memo that lives as long as this one, and has names of its own."""
+        with self._lock:
+            if name not in self._inner:
+                self._inner[name] = Memo(self._trunk and self._trunk.inner(name))
+            return self._inner[name]
 
     def _find(self, name: Hashable, inputs: tuple[Any, ...], make: Callable[[], Any]) -> _Entry:
         with _shared_lock:

@@ -1,7 +1,6 @@
 """`vecfix sprites`: models, scenes and folders to a game's sprite sheets."""
 
 import math
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,7 @@ import click
 from pipelines.batch.jobs import Job
 from pipelines.cli import options
 from pipelines.cli.batches import batch_options, run, settings_from
-from pipelines.cli.messages import BEAT_SECONDS, show_line
+from pipelines.cli.messages import Heartbeat, show_line
 from pipelines.export.formats import ATLAS, SPRITE_SHEET
 from pipelines.limits import MAX_DIRECTIONS, MAX_FPS, MIN_FPS
 from pipelines.sprites.views import ELEVATIONS, Views
@@ -52,11 +51,9 @@ def _parse_atlas(_context: click.Context, _option: click.Parameter, name: str | 
 
 def _reported(jobs: list[Job]) -> Iterator[Path]:
     """Yields the paths, and now and then tells how far the measuring has come."""
-    last = time.monotonic()
+    heartbeat = Heartbeat()
     for number, job in enumerate(jobs):
-        if time.monotonic() - last > BEAT_SECONDS:
-            show_line(f"{job.path}: measuring, {number}/{len(jobs)} inputs")
-            last = time.monotonic()
+        heartbeat.say(f"{job.path}: measuring, {number}/{len(jobs)} inputs")
         yield job.path
 
 

@@ -70,7 +70,7 @@ class World(NamedTuple):
         return self.materials[primitive.materials.start : primitive.materials.stop]
 
     def general(self) -> "World":
-        animation, memo = self.animation._replace(is_color=True), self.memo.get("general", (), Memo)
+        animation, memo = self.animation._replace(is_color=True), self.memo.inner("general")
         return self._replace(animation=animation, memo=memo, is_general=True)
 
     def uses(self, parameter: str) -> bool:

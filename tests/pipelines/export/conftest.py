@@ -35,6 +35,8 @@ def export(tmp_path, monkeypatch):
             durations=durations,
             planes=(),
             state_cells=0,
+            sprites=(),
+            drawing_order=lambda: range(len(frames)),
             fingerprint=frames.tobytes().hex(),
             warnings=(),
             palette=BLACK_AND_WHITE,
