@@ -271,7 +271,10 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
         world = world._replace(primitives=memo.get("zoomed", (world.primitives, zoom), partial(tuple, zoomed)))
     build = partial(Aggregate.of, world.primitives, memo, is_incoherent=is_path)
     aggregate = memo.get("aggregate", (world.primitives, is_path), build, is_shared=True)
-    aggregate = aggregate.general(world.primitives) if world.is_general else aggregate
+    if world.is_general:
+        aggregate = memo.get(
+            "general aggregate", (world.primitives, is_path), partial(aggregate.general, world.primitives)
+        )
     looks = [each.materials for each in world.primitives], _surfaces_at_rest(world), world.materials, units
     materials = memo.get("materials", looks, lambda: Materials.of(world, units))
     has_glass = world.is_general or (materials.has.glass and world.primitives)

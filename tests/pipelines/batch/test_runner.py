@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
@@ -16,7 +15,7 @@ from PIL import Image, ImageSequence
 
 import pipelines
 from pipelines import Frame
-from pipelines.batch.jobs import Job, Settings, Skipped
+from pipelines.batch.jobs import Job, Settings, Source, Skipped
 from pipelines.batch.runner import run_batch
 from pipelines.batch.scenes import scene_jobs
 from pipelines.dither import named_dither
@@ -183,10 +182,9 @@ def test_a_full_disk_is_one_error_and_leaves_no_part(ball, render, contents):
 
 
 def ramp_job(folder, frames, picture):
-    source = SimpleNamespace(size=(4, 2), frames=frames, fps=10, fingerprint="ramp", warnings=())
+    source = type("Ramp", (Source,), {"size": (4, 2), "frames": frames, "fps": 10, "fingerprint": "ramp"})()
     source.picture = lambda frame, planes: Frame(Fix.adopt(picture(frame, planes)))
-    source.palette, source.is_transparent = named_dither().palette, False
-    source.dither, source.durations = lambda frame: named_dither(), None
+    source.dither = lambda frame: named_dither()
     return Job(folder / "ramp.source", folder / "ramp", lambda: source)
 
 
