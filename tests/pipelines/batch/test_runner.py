@@ -15,7 +15,7 @@ from PIL import Image, ImageSequence
 
 import pipelines
 from pipelines import Frame
-from pipelines.batch.jobs import Job, Settings, Source, Skipped
+from pipelines.batch.jobs import Job, Settings, Skipped, Source
 from pipelines.batch.runner import run_batch
 from pipelines.batch.scenes import scene_jobs
 from pipelines.dither import named_dither
