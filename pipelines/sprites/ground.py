@@ -59,7 +59,7 @@ class TileEdges(NamedTuple):
 
     def _look(self, step: Step, traced: NDArray[np.int32], planes: Sequence[Plane], engine: str) -> Any:
         is_hit, is_top, is_near_raised, continued = self._parts(traced, planes)
-        drawn = np.where(is_top[..., None], step(continued, planes, engine), step(traced, planes, engine))
+        drawn: Any = np.where(is_top[..., None], step(continued, planes, engine), step(traced, planes, engine))
         drawn[~is_hit & ~is_near_raised, -1] = 0
         return drawn
 
