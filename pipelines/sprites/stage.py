@@ -111,7 +111,9 @@ class Stage:
         memo = self._memos[direction]
         turned = memo.get("turned lights", (direction, pose.lights), lights)
         view = pose.seen_by(memo.get("sprite camera", (direction, cell), camera), memo)
-        return view.changed({"size": cell.size, "lights": turned})
+        if (sky := pose.sky) and sky.panorama:
+            sky = sky.changed({"rotate": sky.rotate + self.views.turn(direction)})
+        return view.changed({"size": cell.size, "lights": turned, "sky": sky})
 
     def sunlight(self, direction: int) -> exact.Triple:
         """Returns the way that the light which casts the ground's shadow travels: the first that shines down."""
@@ -152,10 +154,12 @@ class Stage:
 
 
 def _has_light(scene: RaytraceScene) -> bool:
-    """A sky, a background or a glow lights only a path-traced scene."""
+    """A gradient sky, a background or a glow lights only a path-traced scene."""
     if scene.renderer == "pathtrace":
         return bool(lower(scene.at(0)).animation.brightest)
-    return bool(scene.lights) or any(map(any, scene.values_of([scene], "ambient")))
+    return bool(scene.lights or (scene.sky and scene.sky.panorama)) or any(
+        map(any, scene.values_of([scene], "ambient"))
+    )
 
 
 def _unit_for(figure: Figure) -> float:

@@ -23,9 +23,12 @@ class Views:
     def elevation(self) -> float:
         return ELEVATIONS[self.view] if isinstance(self.view, str) else self.view
 
+    def turn(self, direction: int) -> float:
+        """Returns the degrees about y that the camera and lights move, so that the model seems to go anticlockwise."""
+        return -360 * direction / self.directions
+
     def turned(self, vector: exact.Triple, direction: int) -> exact.Triple:
-        """A model turns anticlockwise, as seen from above. It is the camera and lights that move, the other way."""
-        return exact.turned(vector, exact.Y, -360 * direction / self.directions)
+        return exact.turned(vector, exact.Y, self.turn(direction))
 
     def axes(self, direction: int) -> exact.Axes:
         """Returns the camera's right, up and forward."""

@@ -89,8 +89,11 @@ def test_the_largest_model_fills_64_pixels_and_the_others_share_its_scale(sprite
     assert [extent(*read(f"out/{name}")["rest_0"]) for name in ("tall", "low")] == [(0, -64, 8, 0), (0, -8, 16, 0)]
 
 
-@pytest.mark.parametrize("light", ["", 'light = [{ type = "point", position = [-3, 4, 2], intensity = 40 }]'])
+@pytest.mark.parametrize(
+    "light", ["", 'light = [{ type = "point", position = [-3, 4, 2], intensity = 40 }]', 'sky = { file = "sky.png" }']
+)
 def test_the_lights_stay_with_the_camera(sprites, light):
+    Image.fromarray(np.tile(np.repeat(np.uint8([255, 0]), 16), (16, 1))).save("sky.png")
     Path("a.toml").write_text(f'object = [{{ type = "sphere", center = [0, 1, 0], radius = 1 }}]\n{light}')
     sprites("a.toml", "--directions", 3, "--scale", 10, "--palette", "full")
     first, *others = (cells.astype(int) for cells, _ in read("out/a").values())
