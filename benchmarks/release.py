@@ -11,9 +11,11 @@ from benchmarks.harness import COMMAND, SCENES, Figure, MissingPeer, ratio
 from benchmarks.processes import render_seconds
 
 _PRINT_WARM_SECONDS = """
-import sys, time, timeit
-from pipelines import load_scene, render
-scene = load_scene(sys.argv[1], {"size": [256, 128]})
+import sys, time, timeit, tomllib
+from pipelines import make_scene, render
+keys = tomllib.load(open(sys.argv[1], "rb")) | {"size": [256, 128]}
+keys.pop("look", None)  # Release 0.2 has none.
+scene = make_scene(keys)
 print(min(timeit.repeat(lambda: render(scene, workers=1), timer=time.process_time, repeat=4, number=1)))
 """
 

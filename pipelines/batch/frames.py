@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pipelines.batch.plans import Plan
 from pipelines.dither import Dither
 from pipelines.export.formats import Format
+from pipelines.image.finishing import compile_with_finish
 from pipelines.image.frame import Frame
 from pipelines.runtime.program import Program
 from pipelines.runtime.scheduling import CPU_COUNT, Scheduler, trace
@@ -40,7 +41,7 @@ class FrameTask:
             plan.untimed_frames -= 1
             return scheduler.run(partial(self._whole, program))
         if scheduler.shares_memory and self.engine == "fused":
-            program.compile()  # No worker waits for this, so they trace other scenes meanwhile.
+            compile_with_finish(program)  # No worker waits for this, so they trace other scenes meanwhile.
         outcome = self.tile**2 if self.tile else scheduler.run(partial(self._whole_if_quick, program))
         if isinstance(outcome, list):
             plan.untimed_frames = _UNTIMED_FRAMES

@@ -1,5 +1,8 @@
 """Turns a program's light and planes into a picture, denoised, with straight colour, alpha, outlines and a look."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +12,7 @@ from pipelines.colour.luminance import WHITE, bands
 from pipelines.image.filters import split
 from pipelines.runtime.finish import Step
 from pipelines.runtime.program import Program
+from vecfix import FixError
 from vecfix.primitives import MAX
 
 
@@ -70,6 +74,18 @@ def finished(
             is_shown = shadow & (cover < WHITE // 2)
             colour[is_shown], cover[is_shown] = 0, WHITE
     return light, alpha, lines, drawing
+
+
+def compile_with_finish(program: Program) -> None:
+    """Has `fused` compile a program, and meanwhile its finish, which is tried on four blank pixels."""
+    if program.is_compiled:
+        return
+    with ThreadPoolExecutor(1, "vecfix-compiler") as thread:
+        kernel = thread.submit(program.compile)
+        without_shadow = replace(program, finish=program.finish._replace(shadow=None))  # That is a whole picture.
+        with suppress(FixError):  # A look need not expect such planes.
+            finished(without_shadow, np.zeros_like(program.blank(range(2), range(2))), "fused")
+        kernel.result()
 
 
 def outline_lines(marked: Step, width: int, light: tuple[int, ...], *frame: Any) -> Lines:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pipelines.errors import SceneError
 from pipelines.image.filters import split
+from pipelines.image.finishing import compile_with_finish
 from pipelines.limits import MAX_SIDE
 from pipelines.renderers.finish import finish_for
 from pipelines.runtime.finish import NO_FINISH
@@ -75,6 +76,7 @@ def tones_of(stills: Iterable[RaytraceScene], planes: Collection[str] = (), *, a
             width, height = (min(math.ceil(side * scale), MAX_SIDE) for side in still.size)
             small = still.changed({"size": (width, height), "samples": min(still.samples, _SURVEY_SAMPLES)})
             program = program_for(small, 0, {*planes, *PLANES}, ahead=ahead, tones=NEUTRAL)
+            compile_with_finish(program)
             with suppress(FixError):  # The frame itself will report it.
                 traced = program.run(range(width), range(height), "fused")
                 yield {name: plane.raw for name, plane in split(traced, program.planes).items()}
