@@ -89,9 +89,11 @@ class Kernel(Generic[Result]):
                 call = self._traces.get(signature) or self._traced(signature, args, kwargs, len(values))
         return Call(call.graph, [value.raw for value in values] + call.inputs, call.results)
 
-    def is_traced(self, *args: Any, **kwargs: Any) -> bool:
-        """Returns whether `bind` would find a trace, in memory or in the cache."""
-        return self._found(tree.flatten((args, kwargs), _from_numpy)[1]) is not None
+    def bind_if_traced(self, *args: Any, **kwargs: Any) -> Call | None:
+        """Does what `bind` does, unless no trace is in memory or in the cache."""
+        values, signature = tree.flatten((args, kwargs), _from_numpy)
+        call = self._found(signature)
+        return call and Call(call.graph, [value.raw for value in values] + call.inputs, call.results)
 
     def _found(self, signature: Hashable) -> Call | None:
         if call := self._traces.get(signature):

@@ -12,6 +12,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from weakref import WeakSet
 
 from pipelines.image.denoising import GUIDES
 from pipelines.runtime.finish import Finish
@@ -19,13 +20,14 @@ from pipelines.runtime.program import ANY_PIXEL, Program
 from pipelines.runtime.scheduling import CPU_COUNT
 from pipelines.world import World
 from vecfix import cache, tree
+from vecfix.graph import Graph
 from vecfix.kernels import Kernel
 
 # Over this many rays on each core, a special kernel saves about the time that it takes to compile.
 _REPAYING_RAYS = 2_000_000
 _MOST_CORES = 8
 
-_chosen: set[Hashable] = set()  # the special kernels that are compiled, or soon will be
+_chosen = WeakSet[Graph]()  # the special kernels that are compiled, or soon will be
 _started: set[Hashable] = set()  # by `_compile_later`
 _rays_drawn = Counter[Hashable]()  # by the general kernel, for each special one that it has stood in for
 
@@ -48,19 +50,21 @@ class Tracer:
         0 stands for the window, where nobody should wait, and where any edit may come next.
         """
         arguments, rays = self.arguments(world, planes, finish), _rays(world)
-        key, special = (self.kernel, tree.signature(arguments)), partial(self._bound, world, arguments)
+        special, call = partial(self._bound, world, arguments), self.kernel.bind_if_traced(*ANY_PIXEL, *arguments)
+        program = call and Program.of(lambda *_: call, world.camera.size)
         enough = _REPAYING_RAYS * min(CPU_COUNT, _MOST_CORES)
         if (
-            key in _chosen
-            or (self.kernel.is_traced(*ANY_PIXEL, *arguments) and special().is_compiled)
+            (program and (program.graph in _chosen or program.is_compiled))
             or self._is_first_use()
             or rays * frames >= enough
             or os.environ.get("VECFIX_SPECIALISE") == "1"
         ):
-            _chosen.add(key)
+            program = program or special()
+            _chosen.add(program.graph)
             if not frames:
                 _compile_later(self.kernel, special, partial(self.general, world, planes, finish))
-            return special()
+            return program
+        key = self.kernel, tree.signature(arguments)
         _rays_drawn[key] += rays
         if _rays_drawn[key] >= enough:  # More came than was known of.
             _compile_later(key, special)

@@ -59,7 +59,7 @@ def lookup(table, index, names):
     return call(row, table, index).x * len(names)
 
 table, names = Table.of(Vec3(Fix([1, 2]), 0, 0)), frozenset("abcde")
-print(lookup.is_traced(table, Int32(0), names), lookup(table, Int32([1, 0]), names).tolist(), end=" ")
+print(bool(lookup.bind_if_traced(table, Int32(0), names)), lookup(table, Int32([1, 0]), names).tolist(), end=" ")
 print("_contents" in vars(lookup.bind(table, Int32(0), names).graph), end=" ")
 try:
     lookup(table, Int32([1, 2]), names)

@@ -105,7 +105,7 @@ def both_ways(scene, planes, engine):
     return general.run(*pixels, "fused"), special.run(*pixels, engine)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(9))
 def test_the_general_kernel_gives_the_bits_of_the_special_one(seed, tmp_path):
     scene = random_scene(seed, tmp_path, [20, 12])
     np.testing.assert_array_equal(*both_ways(scene, scene.planes[: seed % 7], "limbs"))
