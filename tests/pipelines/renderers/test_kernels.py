@@ -108,7 +108,8 @@ def both_ways(scene, planes, engine):
 @pytest.mark.parametrize("seed", range(9))
 def test_the_general_kernel_gives_the_bits_of_the_special_one(seed, tmp_path):
     scene = random_scene(seed, tmp_path, [20, 12])
-    np.testing.assert_array_equal(*both_ways(scene, scene.planes[: seed % 7], "limbs"))
+    engine = "limbs" if seed % 4 == 3 else "fused"
+    np.testing.assert_array_equal(*both_ways(scene, scene.planes[: seed % 7], engine))
 
 
 @pytest.mark.parametrize("name", ["spheres.toml", "nightcap.toml", "penguins.toml", "cornell.toml"])
