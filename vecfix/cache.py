@@ -14,11 +14,14 @@ import re
 import stat
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
+
+T = TypeVar("T")
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _MOST_BYTES = 512 << 20
@@ -56,6 +59,13 @@ def save(recipe: object, payload: bytes) -> None:
             Path(draft).replace(path)
         finally:
             Path(draft).unlink(missing_ok=True)
+
+
+def kept(recipe: object, make: Callable[[], T]) -> T:
+    """Returns what is stored for this recipe, or else makes and stores it."""
+    if (found := load(recipe)) is None:
+        save(recipe, pickle.dumps(found := make()))
+    return found
 
 
 def source_digest(*files: Path) -> str:

@@ -46,13 +46,6 @@ def compile_ahead(graph: Graph, inputs: Sequence[np.ndarray]) -> None:
     engine.prepare(graph, Job.of(graph, inputs, _shape_of(graph, inputs)), 1)
 
 
-def compile_seconds(graph: Graph) -> float:
-    """Estimates the processor time to compile a graph and its functions, if none of them is in the cache."""
-    from vecfix.fused import costs
-
-    return costs.compile_seconds(graph)
-
-
 def _shape_of(graph: Graph, inputs: Sequence[np.ndarray]) -> Shape:
     return np.broadcast_shapes(*{inputs[slot].shape for slot in graph.lane_slots})
 

@@ -155,7 +155,6 @@ def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
             this_row, next_row = next_row, this_row
         carried[0], carried[1], carried[2], carried[3], carried[4] = ahead1, ahead2, near_rest, far_rest, noise
 
-    scan.__qualname__ += f"[{table}, {has_skips}, {WHITE}]"  # the cache tells compiled functions apart by name
     return native(scan)
 
 

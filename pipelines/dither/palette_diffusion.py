@@ -121,5 +121,4 @@ def _scanner(table: Diffusion, has_skips: bool) -> Callable[..., None]:
                 here[i], row[4 * width + i] = row[i & 3], row[4 * width - 4 + (i & 3)]
         carried[0], carried[1] = carried[0] + height, noise
 
-    scan.__qualname__ += f"[{table}, {has_skips}]"  # the cache tells compiled functions apart by name
     return native(scan)

@@ -5,7 +5,6 @@ only if their noise could explain their difference. That is judged over a patch,
 pixels of a pair get one weight, so a firefly's light is spread and not lost. No weight jumps, so nothing flickers.
 """
 
-import pickle
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -126,12 +125,11 @@ def denoiser() -> Denoiser:
     def traced(planes: dict[str, Any], arguments: Any, *passes: Callable[..., Any]) -> Filter:
         return Filter.of({each.__name__.lstrip("_"): each for each in passes}, arguments, planes=planes)
 
-    recipe = cache.digest(cache.package_digest(__name__), __file__, np.__version__)
-    if not (found := cache.load(recipe)):
+    def make() -> Denoiser:
         level = traced(_LAYER, _Level(Int32(0), Fix(0), Fix(0), Fix(0)), _spread, _gaps, _weights, _mixed)
-        found = Denoiser(traced(_FRAME, (), _indirect, _parts), level, traced(_SMOOTHED, (), _joined))
-        cache.save(recipe, pickle.dumps(found))
-    return found
+        return Denoiser(traced(_FRAME, (), _indirect, _parts), level, traced(_SMOOTHED, (), _joined))
+
+    return cache.kept(cache.digest(cache.package_digest(__name__), __file__, np.__version__), make)
 
 
 def _planes_of(kinds: dict[str, Any]) -> list[Plane]:

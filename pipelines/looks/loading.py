@@ -4,7 +4,6 @@ import functools
 import hashlib
 import inspect
 import os
-import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -41,10 +40,7 @@ def load_look(path: str | os.PathLike[str]) -> Look:
 def built_in(name: str, last: str = "look") -> Look:
     """Returns one of our own looks, as far as the pass named `last`. Its trace is kept on disk."""
     recipe = cache.digest(_SOURCE, __file__, np.__version__, name, last)
-    if not (look := cache.load(recipe)):
-        look = _look_of(vars(import_module(f"{__package__}.{name}")), name, last)
-        cache.save(recipe, pickle.dumps(look))
-    return look
+    return cache.kept(recipe, lambda: _look_of(vars(import_module(f"{__package__}.{name}")), name, last))
 
 
 def _look_of(variables: Mapping[str, Any], file: str, last: str = "look") -> Look:

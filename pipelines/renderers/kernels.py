@@ -51,7 +51,7 @@ class Tracer:
         """
         arguments, rays = self.arguments(world, planes, finish), _rays(world)
         special, call = partial(self._bound, world, arguments), self.kernel.bind_if_traced(*ANY_PIXEL, *arguments)
-        program = call and Program.of(lambda *_: call, world.camera.size)
+        program = call and Program.of_call(call, world.camera.size)
         enough = _REPAYING_RAYS * min(CPU_COUNT, _MOST_CORES)
         if (
             (program and (program.graph in _chosen or program.is_compiled))

@@ -41,7 +41,10 @@ class Program:
 
         That returns linear light, as a `Fix` or a `Vec3`, or else a dict of planes by name with the light first.
         """
-        call = bind(*ANY_PIXEL, *args)
+        return cls.of_call(bind(*ANY_PIXEL, *args), size)
+
+    @classmethod
+    def of_call(cls, call: Call, size: tuple[int, int]) -> "Program":
         named = list(call.results.items())[1:] if isinstance(call.results, dict) else []
         planes = (Plane(name, type(values[0]), len(values)) for name, each in named if (values := tree.values_in(each)))
         return cls(call.graph, tuple(call.inputs[2:]), size, tuple(planes))

@@ -282,9 +282,11 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
     weight = SampleWeight(Int32(samples * units.gain), q30.of(1 / math.sqrt(samples * units.gain)))
     shells = shells_of(world) if materials.has.single_sided else []
     alpha_test = AlphaTest.of(world, materials, aggregate.primitives, bool(shells))
-    aggregate = replace(aggregate, alpha_test=alpha_test, shadowless=_shadowless(world))
     # Every ray passes what is hidden. In the general kernel, this also lets all rays share one function.
     may_hide = world.is_general or "visible" in world.animation.keyed
+    casts_all = all(each.casts_shadow for each in world.materials)
+    shadowless = _shadowless(world) if may_hide or not casts_all else None
+    aggregate = replace(aggregate, alpha_test=alpha_test, shadowless=shadowless)
     lighting = world.lights, world.sampling, world.animation, units, is_path and (world.primitives, world.materials)
     tables = WorldTables(
         aggregate.seen_by(Visibility.SHADOWLESS) if may_hide else aggregate,
@@ -296,7 +298,7 @@ def _tables(world: World, units: Units) -> tuple[WorldTables, np.ndarray, np.nda
         units.is_color,
         is_path,
         _may_overflow(world, materials.has),
-        flag(not world.fog and all(each.casts_shadow for each in world.materials), world.is_general),
+        flag(not world.fog and casts_all, world.is_general),
     )
     return tables, boxes, _sealed_meshes(world), shells
 
@@ -320,11 +322,7 @@ def _surfaces_at_rest(world: World) -> list[Surface]:
     return [each.shape.surface_at_rest for each in world.primitives if isinstance(each.shape, Instance)]
 
 
-def _shadowless(world: World) -> Shadowless | None:
-    if all(each.casts_shadow for each in world.materials) and not (
-        world.is_general or "visible" in world.animation.keyed
-    ):
-        return None
+def _shadowless(world: World) -> Shadowless:
     by_solid: dict[int, Visibility] = {}  # a boolean's operands follow it
     for each in world.primitives:
         own = world.materials_of(each)

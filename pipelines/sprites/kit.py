@@ -6,7 +6,6 @@ is kept in the cache.
 
 import hashlib
 import math
-import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -157,10 +156,7 @@ def _trial_cell(measures: Measures, margin: int) -> Cell:
 
 
 def _cached(recipe: tuple[object, ...], make: Callable[[], T]) -> T:
-    recipe = (cache.digest("sprites", cache.package_digest(__name__), recipe),)
-    if (found := cache.load(recipe)) is None:
-        cache.save(recipe, pickle.dumps(found := make()))
-    return found
+    return cache.kept(cache.digest("sprites", cache.package_digest(__name__), recipe), make)
 
 
 def _check_clips(patterns: Sequence[str], names: Sequence[str]) -> None:
